@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(stowage VERSION 0.1.0 LANGUAGES CXX)
+
+option(STOWAGE_TESTS "Build the tests and benchmarks" OFF)
+option(STOWAGE_WERROR "Treat compiler warnings as errors" OFF)
+option(STOWAGE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/layers.cmake)
+
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(simdjson REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
+
+# Each layer is a folder under src/ and may include only the layers it names here, and theirs.
+stowage_layer(base fmt::fmt absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings absl::time)
+stowage_layer(model stowage_base)
+stowage_layer(cluster stowage_model)
+stowage_layer(scheduler stowage_cluster)
+stowage_layer(autoscaler stowage_scheduler)
+stowage_layer(workloads stowage_cluster)
+stowage_layer(codec stowage_cluster Boost::json simdjson::simdjson ${YAML_LIBRARY})
+stowage_layer(sim stowage_autoscaler stowage_workloads stowage_codec)
+stowage_layer(report stowage_sim)
+stowage_layer(cli stowage_report)
+
+add_executable(stowage src/main.cpp)
+target_link_libraries(stowage PRIVATE stowage_cli)
+target_compile_definitions(stowage PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
+
+if(STOWAGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,24 @@
+#include "base/diagnostics.h"
+
+#include <fmt/core.h>
+
+namespace stowage {
+
+std::string Problem::str() const {
+  std::string text;
+  if (!file.empty()) text = line > 0 ? fmt::format("{}:{}: ", file, line) : file + ": ";
+  text += severity == Severity::kError ? "error: " : severity == Severity::kWarning ? "warning: " : "note: ";
+  if (!object.empty()) text += object + ": ";
+  if (!field.empty()) text += field + ": ";
+  text += message;
+  if (!fix.empty()) text += "\n  fix: " + fix;
+  return text;
+}
+
+void Diagnostics::add(Problem problem, Severity severity) {
+  problem.severity = severity;
+  if (severity == Severity::kError) ++error_count_;
+  if (seen_.insert(problem.str()).second) problems_.push_back(std::move(problem));
+}
+
+}  // namespace stowage

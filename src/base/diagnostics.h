@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace stowage {
+
+enum class Severity : uint8_t { kNote, kWarning, kError };
+
+// Something to tell the user about their input. Every part but the message may be absent.
+struct Problem {
+  std::string file;
+  int line = 0;
+  std::string object;  // "Deployment default/web"
+  std::string field;   // "spec.template.spec.containers[0].image"
+  std::string message;
+  std::string fix;
+  Severity severity = Severity::kError;
+
+  // "app.yaml:12: error: Deployment default/web: spec.replicas: must not be negative", and the fix on a second line.
+  std::string str() const;
+};
+
+// Bad input or usage that ends the command with exit status 2.
+class InputError : public std::runtime_error {
+ public:
+  explicit InputError(const Problem& problem) : std::runtime_error(problem.str()) {}
+};
+
+// Collects problems, so that one run reports all of them. A repeated problem is kept once.
+class Diagnostics {
+ public:
+  void error(Problem problem) { add(std::move(problem), Severity::kError); }
+  void warn(Problem problem) { add(std::move(problem), Severity::kWarning); }
+  // An assumption that was made, or something that was left out.
+  void note(Problem problem) { add(std::move(problem), Severity::kNote); }
+
+  bool has_errors() const { return error_count_ > 0; }
+  // Counts repeats too, so a caller can tell whether a step failed.
+  int error_count() const { return error_count_; }
+  const std::vector<Problem>& problems() const { return problems_; }
+
+ private:
+  void add(Problem problem, Severity severity);
+
+  std::vector<Problem> problems_;
+  std::set<std::string> seen_;
+  int error_count_ = 0;
+};
+
+}  // namespace stowage

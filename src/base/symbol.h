@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace stowage {
+
+// An interned string: four bytes, compared as an integer. The default is the empty string.
+// Symbols live as long as the process and belong to the thread that owns the cluster state.
+class Symbol {
+ public:
+  Symbol() = default;
+  explicit Symbol(std::string_view text);
+
+  std::string_view view() const;
+  std::string str() const { return std::string(view()); }
+  bool empty() const { return id_ == 0; }
+  // Depends on the order of interning, so it may key a cache but must not decide a result.
+  uint32_t id() const { return id_; }
+
+  friend bool operator==(Symbol, Symbol) = default;
+  friend bool operator==(Symbol symbol, std::string_view text) { return symbol.view() == text; }
+  // Alphabetical.
+  friend bool operator<(Symbol a, Symbol b) { return a != b && a.view() < b.view(); }
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash state, Symbol symbol) {
+    return Hash::combine(std::move(state), symbol.id_);
+  }
+
+ private:
+  uint32_t id_ = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,40 @@
+#include "model/labels.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+
+namespace stowage {
+
+Labels::Labels(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
+  for (const auto& [key, value] : pairs) set(Symbol(key), Symbol(value));
+}
+
+bool Labels::includes(const Labels& wanted) const {
+  return std::all_of(wanted.begin(), wanted.end(), [&](const Label& label) { return find(label.key) == label.value; });
+}
+
+void Labels::set(Symbol key, Symbol value) {
+  const auto place = std::partition_point(labels_.begin(), labels_.end(), [&](const Label& l) { return l.key < key; });
+  if (place != labels_.end() && place->key == key) {
+    place->value = value;
+  } else {
+    labels_.insert(place, {key, value});
+  }
+}
+
+void Labels::set_all(const Labels& others) {
+  for (const Label& label : others) set(label.key, label.value);
+}
+
+void Labels::erase(Symbol key) {
+  std::erase_if(labels_, [&](const Label& label) { return label.key == key; });
+}
+
+std::string Labels::str() const {
+  std::string text;
+  for (const Label& label : labels_) text += fmt::format("{}{}={}", text.empty() ? "" : ",", label.key, label.value);
+  return text;
+}
+
+}  // namespace stowage

@@ -1,0 +1,54 @@
+#include "model/node.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/well_known.h"
+
+namespace stowage {
+namespace {
+
+Symbol label_or_beta(const Labels& labels, Symbol key, Symbol beta_key) {
+  const std::optional<Symbol> value = labels.find(key);
+  return value ? *value : labels.get(beta_key);
+}
+
+}  // namespace
+
+bool Node::has_taint(Symbol key) const {
+  return std::any_of(taints.begin(), taints.end(), [&](const Taint& taint) { return taint.key == key; });
+}
+
+Symbol Node::zone() const { return label_or_beta(meta.labels, known::kZone, known::kBetaZone); }
+Symbol Node::region() const { return label_or_beta(meta.labels, known::kRegion, known::kBetaRegion); }
+Symbol Node::instance_type() const {
+  return label_or_beta(meta.labels, known::kInstanceType, known::kBetaInstanceType);
+}
+
+Symbol Node::pool_name() const {
+  static const std::array keys{known::kPool,
+                               Symbol("cloud.google.com/gke-nodepool"),
+                               Symbol("eks.amazonaws.com/nodegroup"),
+                               Symbol("alpha.eksctl.io/nodegroup-name"),
+                               Symbol("kubernetes.azure.com/agentpool"),
+                               Symbol("karpenter.sh/nodepool"),
+                               Symbol("agentpool")};
+  for (const Symbol key : keys) {
+    if (const Symbol name = meta.labels.get(key); !name.empty()) return name;
+  }
+  return {};
+}
+
+bool Node::is_spot() const {
+  static const Labels marks{{"cloud.google.com/gke-spot", "true"},
+                            {"cloud.google.com/gke-preemptible", "true"},
+                            {"eks.amazonaws.com/capacityType", "SPOT"},
+                            {"karpenter.sh/capacity-type", "spot"},
+                            {"kubernetes.azure.com/priority", "spot"},
+                            {"kubernetes.azure.com/scalesetpriority", "spot"},
+                            {"node-lifecycle", "spot"}};
+  return std::any_of(marks.begin(), marks.end(),
+                     [&](const Label& mark) { return meta.labels.find(mark.key) == mark.value; });
+}
+
+}  // namespace stowage

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/meta.h"
+#include "model/resources.h"
+#include "model/taint.h"
+
+namespace stowage {
+
+enum class Readiness : uint8_t { kReady, kNotReady, kUnknown };  // the Ready condition: True, False, Unknown
+
+struct NodeImage {
+  Symbol name;  // one entry for each name of an image
+  int64_t size_bytes = 0;
+};
+
+struct Node {
+  ObjectMeta meta;
+  bool unschedulable = false;
+  std::vector<Taint> taints;
+  std::string provider_id;
+  ResourceList capacity;
+  ResourceList allocatable;
+  std::shared_ptr<const std::vector<NodeImage>> images;  // null: none
+  Readiness readiness = Readiness::kReady;
+  Instant readiness_changed = kNever;  // never: as it has been since its creation
+
+  bool is_ready() const { return readiness == Readiness::kReady; }
+  bool has_taint(Symbol key) const;
+  // These read the current label, else its beta forerunner, and are empty without either.
+  Symbol zone() const;
+  Symbol region() const;
+  Symbol instance_type() const;
+  // From the first of the pool labels that the node carries.
+  Symbol pool_name() const;
+  bool is_spot() const;
+};
+
+}  // namespace stowage

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/meta.h"
+#include "model/node.h"
+
+namespace stowage {
+
+// The contract's NodePool spec, as the user wrote it.
+struct PoolSpec {
+  Symbol machine_type;
+  ResourceList allocatable;
+  std::vector<Symbol> zones;
+  std::optional<int> min_nodes;  // these three are per zone
+  std::optional<int> max_nodes;
+  std::optional<int> initial_nodes;
+  std::optional<int> total_min_nodes;
+  std::optional<int> total_max_nodes;
+  bool spot = false;
+  Labels labels;
+  std::vector<Taint> taints;
+  std::optional<Quantity> disk_size;
+  std::optional<int> max_pods;
+  int gpus = 0;
+  ResourceList system_requests;
+  std::optional<double> price_per_hour;
+  Duration provision_time = 60s;
+  std::optional<int> priority;
+};
+
+// A pool's nodes in one zone, as the cloud reports them. This is what the autoscaler calls a node group.
+struct NodeGroup {
+  Symbol zone;  // empty for nodes without one
+  int min_nodes = 0;
+  int max_nodes = 0;
+  int target = 0;  // asked for: registered, on their way, or failed
+  int failed = 0;  // of the target: launches that the cloud has given up, until they are withdrawn
+  std::string failure;
+  Node sample;  // what a new node looks like, but for its name
+};
+
+struct NodePool {
+  enum class Origin : uint8_t { kDeclared, kInferred, kAssumed };
+
+  ObjectMeta meta;
+  PoolSpec spec;
+  Origin origin = Origin::kDeclared;
+
+  // The rest is worked out from the spec, the catalogue and the pool's nodes.
+  std::vector<NodeGroup> groups;
+  int total_min_nodes = 0;
+  int total_max_nodes = 0;
+  std::optional<double> price_per_hour;  // of one node; unset when it is unknown
+};
+
+}  // namespace stowage

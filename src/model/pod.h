@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/meta.h"
+#include "model/pod_demand.h"
+#include "model/pod_spec.h"
+
+namespace stowage {
+
+// What the pods of one workload share.
+struct PodTemplate {
+  Symbol ns;
+  Labels labels;
+  Labels annotations;
+  std::shared_ptr<const PodSpec> spec;
+  // A StatefulSet pod's own claims. They replace the spec's volumes of the same names, so its pods share one spec.
+  std::vector<Volume> own_claims;
+
+  // A copy whose spec has been through `change(PodSpec&)`.
+  template <class Change>
+  PodTemplate with_spec(Change&& change) const {
+    auto changed = std::make_shared<PodSpec>(*spec);
+    change(*changed);
+    return {ns, labels, annotations, std::move(changed), own_claims};
+  }
+
+  friend bool operator==(const PodTemplate& a, const PodTemplate& b) {
+    return a.ns == b.ns && a.labels == b.labels && a.annotations == b.annotations && a.own_claims == b.own_claims &&
+           (a.spec == b.spec || (a.spec && b.spec && *a.spec == *b.spec));
+  }
+};
+
+// An admitted template, interned by Cluster::intern, with what follows from it. Equal templates share one address.
+struct PodClass : PodTemplate {
+  uint32_t index = 0;  // dense, for tables kept per class
+  PodDemand demand;
+  int32_t priority = 0;
+  std::vector<Volume> volumes;  // the spec's, with own_claims laid over them
+};
+
+enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
+std::string_view name_of(PodPhase phase);
+
+// Why a pod is as it is, in Kubernetes' words. Pods with the same cause share one.
+struct PodNote {
+  Symbol reason;
+  std::string message;
+  friend bool operator==(const PodNote&, const PodNote&) = default;
+};
+
+// What a pod that was read has beyond its class.
+struct PodOrigin {
+  std::string uid;
+  RawJson source;  // the codec's own business: metadata, status and the parts of the spec that differ from pod to pod
+};
+
+struct Pod {
+  std::string name;  // never changes
+  const PodClass* cls = nullptr;
+  WorkloadId owner;  // its controller, if any
+
+  Symbol node_name;       // spec.nodeName: set once the pod is bound or assumed
+  Symbol nominated_node;  // where preemption is making room for it
+  Symbol pinned_node;     // a DaemonSet pod's required affinity to one node, kept out of the shared class
+  uint32_t serial = 0;    // set by the cluster: rises with each pod added
+  NodeId node;            // set by the cluster: the node of that name, when it exists
+
+  Instant created = kNever;
+  Instant scheduled = kNever;    // when it was bound
+  Instant started = kNever;      // status.startTime: when a kubelet took it
+  Instant ready_since = kNever;  // never: not ready
+  Instant finished = kNever;
+  Instant deletion = kNever;  // deletionTimestamp: the end of its grace period
+
+  int32_t deletion_cost = 0;
+  int32_t restarts = 0;
+  int32_t ordinal = -1;  // in a StatefulSet or an indexed Job
+  PodPhase phase = PodPhase::kPending;
+  bool assumed = false;    // the scheduler has chosen its node, and the binding is not confirmed yet
+  bool mirror = false;     // a static pod: it belongs to its node
+  bool preempted = false;  // terminating because the scheduler chose it as a victim
+
+  // Unbound: the PodScheduled=False condition. Failed: status.reason and status.message.
+  std::shared_ptr<const PodNote> note;
+  std::shared_ptr<const PodOrigin> origin;
+
+  Symbol ns() const { return cls->ns; }
+  const PodSpec& spec() const { return *cls->spec; }
+  std::string key() const { return ns().str() + "/" + name; }
+
+  bool has_node() const { return !node_name.empty(); }
+  bool is_bound() const { return has_node() && !assumed; }
+  bool is_ready() const { return ready_since != kNever; }
+  bool is_terminating() const { return deletion != kNever; }
+  bool is_finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }
+  bool is_active() const { return !is_finished() && !is_terminating(); }
+  bool is_gated() const { return !spec().scheduling_gates.empty(); }
+  // Whether it needs a node from the scheduler. A gated pod does too, once its gates are lifted.
+  bool awaits_node() const { return !has_node() && is_active(); }
+  // Whether the scheduler has tried it and failed.
+  bool is_unschedulable() const { return awaits_node() && !is_gated() && note != nullptr; }
+};
+
+// The claim that a kClaim or kEphemeral volume of this pod uses.
+Symbol claim_name(const Pod& pod, const Volume& volume);
+
+}  // namespace stowage

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/symbol.h"
+#include "base/time.h"
+
+namespace stowage {
+
+enum class TaintEffect : uint8_t { kAny, kNoSchedule, kPreferNoSchedule, kNoExecute };  // kAny: tolerations only
+
+std::string_view name_of(TaintEffect effect);
+std::optional<TaintEffect> parse_taint_effect(std::string_view text);
+
+struct Taint {
+  Symbol key;
+  Symbol value;
+  TaintEffect effect = TaintEffect::kNoSchedule;
+  Instant added = kNever;
+
+  // kubectl's syntax: "key=value:Effect" or "key:Effect".
+  static std::optional<Taint> parse(std::string_view text);
+  std::string str() const;
+  bool blocks_scheduling() const { return effect != TaintEffect::kPreferNoSchedule; }
+  friend bool operator==(const Taint&, const Taint&) = default;
+};
+
+struct Toleration {
+  enum class Match : uint8_t { kUnset, kEqual, kExists };  // unset means equal
+
+  Symbol key;  // empty: every key
+  Match match = Match::kUnset;
+  Symbol value;
+  TaintEffect effect = TaintEffect::kAny;
+  std::optional<int64_t> seconds;
+
+  bool tolerates(const Taint& taint) const {
+    return (effect == TaintEffect::kAny || effect == taint.effect) && (key.empty() || key == taint.key) &&
+           (match == Match::kExists || value == taint.value);
+  }
+
+  friend bool operator==(const Toleration&, const Toleration&) = default;
+  template <class Hash>
+  friend Hash AbslHashValue(Hash state, const Toleration& t) {
+    return Hash::combine(std::move(state), t.key, t.match, t.value, t.effect);
+  }
+};
+
+bool tolerated(const Taint& taint, std::span<const Toleration> tolerations);
+// The first NoSchedule or NoExecute taint that nothing tolerates, or null.
+const Taint* first_blocking_taint(std::span<const Taint> taints, std::span<const Toleration> tolerations);
+
+}  // namespace stowage

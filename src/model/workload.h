@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/meta.h"
+#include "model/pod.h"
+
+namespace stowage {
+
+enum class WorkloadKind : uint8_t {
+  kDeployment,
+  kReplicaSet,
+  kReplicationController,
+  kStatefulSet,
+  kDaemonSet,
+  kJob,
+  kCronJob,
+  kCustom,  // known only from an owner reference
+};
+
+std::string_view name_of(WorkloadKind kind);
+std::string_view api_version_of(WorkloadKind kind);
+// Reads kubectl's spellings: "Deployment", "deployments", "deploy", "deployment.apps".
+std::optional<WorkloadKind> parse_workload_kind(std::string_view text);
+
+enum class Presence : uint8_t {
+  kPresent,
+  // The next two stand for an owner that the input names and lacks. Neither is written out.
+  kAssumed,  // taken to exist: it replaces its pods, with the template, selector and count found from them
+  kMissing,  // known not to exist: it does nothing, and its pods stay
+};
+
+struct UpdateStrategy {
+  enum class Type : uint8_t { kRolling, kRecreate, kOnDelete };
+
+  Type type = Type::kRolling;
+  IntOrPercent max_unavailable{25, true};
+  IntOrPercent max_surge{25, true};
+  int partition = 0;
+  bool paused = false;
+  int history_limit = 10;
+  Duration progress_deadline = 600s;
+};
+
+struct ClaimTemplate {
+  ObjectMeta meta;
+  ClaimSpec spec;
+};
+
+struct StatefulSetSpec {
+  bool parallel = false;
+  int first_ordinal = 0;
+  Symbol service_name;
+  std::vector<ClaimTemplate> claim_templates;
+  bool delete_claims_when_deleted = false;
+  bool delete_claims_when_scaled = false;
+};
+
+struct JobSpec {
+  int parallelism = 1;
+  std::optional<int> completions;
+  int backoff_limit = 6;
+  bool indexed = false;
+  bool suspend = false;
+  bool manual_selector = false;
+  bool replace_only_failed = false;  // podReplacementPolicy: Failed
+  std::optional<Duration> active_deadline;
+  std::optional<Duration> ttl_after_finished;
+};
+
+struct CronJobSpec {
+  enum class Concurrency : uint8_t { kAllow, kForbid, kReplace };
+
+  std::string schedule;
+  std::string time_zone;
+  Concurrency concurrency = Concurrency::kAllow;
+  bool suspend = false;
+  std::optional<Duration> starting_deadline;
+  int successful_history = 3;
+  int failed_history = 1;
+  Labels job_labels;
+  Labels job_annotations;
+};
+
+struct WorkloadCondition {
+  Symbol type;
+  bool status = true;
+  Symbol reason;
+  std::string message;
+  Instant changed = kNever;
+  Instant updated = kNever;
+  friend bool operator==(const WorkloadCondition&, const WorkloadCondition&) = default;
+};
+
+// Each kind uses the fields that its Kubernetes status has.
+struct WorkloadStatus {
+  int64_t observed_generation = 0;
+  int replicas = 0;  // a DaemonSet's currentNumberScheduled, a Job's active
+  int ready = 0;
+  int available = 0;
+  int updated = 0;
+  int desired = 0;  // a DaemonSet's desiredNumberScheduled
+  int misscheduled = 0;
+  int current = 0;  // a StatefulSet's currentReplicas
+  Symbol current_revision;
+  Symbol update_revision;
+  int succeeded = 0;
+  int failed = 0;
+  std::string completed_indexes;
+  Instant started = kNever;    // a Job's startTime, a CronJob's lastScheduleTime
+  Instant completed = kNever;  // a Job's completionTime, a CronJob's lastSuccessfulTime
+  std::vector<WorkloadCondition> conditions;
+  friend bool operator==(const WorkloadStatus&, const WorkloadStatus&) = default;
+};
+
+// Anything that owns pods. One record serves every kind, so that an owner is one id.
+struct Workload {
+  ObjectMeta meta;
+  WorkloadKind kind = WorkloadKind::kDeployment;
+  Presence presence = Presence::kPresent;
+  Symbol custom_kind;  // kCustom only, as the owner reference gave them
+  Symbol custom_api_version;
+  WorkloadId owner;
+
+  int replicas = 1;
+  LabelSelector selector;
+  PodTemplate pod;  // before admission; its spec is null when nothing tells what the pods look like
+  // The template that its loaded pods count as made from. It differs from `pod` only when a manifest was applied
+  // over a dump's copy, which is what starts a rollout. Unset for a workload that came without a uid.
+  std::optional<PodTemplate> loaded_pod;
+  Duration min_ready{0};
+  UpdateStrategy update;
+  StatefulSetSpec stateful;
+  JobSpec job;  // a CronJob's too
+  CronJobSpec cron;
+  WorkloadStatus status;
+
+  std::string_view kind_name() const { return kind == WorkloadKind::kCustom ? custom_kind.view() : name_of(kind); }
+};
+
+}  // namespace stowage

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC stowage_cluster)
+
+# One program for each layer, from the folder of its name.
+foreach(layer base model cluster scheduler autoscaler workloads codec sim report cli)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_test ${sources})
+  target_link_libraries(${layer}_test PRIVATE stowage_${layer} test_support GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${layer}_test PRIVATE STOWAGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST)
+endforeach()
