@@ -49,7 +49,7 @@ struct NodeAffinity {
   friend bool operator==(const NodeAffinity&, const NodeAffinity&) = default;
   template <class Hash>
   friend Hash AbslHashValue(Hash state, const NodeAffinity& affinity) {
-    return Hash::combine(std::move(state), affinity.required, affinity.preferred);
+    return Hash::combine(std::move(state), affinity.required.value_or(NodeSelector{}), affinity.preferred);
   }
 };
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "cluster/cluster.h"
+
+namespace stowage {
+
+struct Admission {
+  PodTemplate pod;      // admitted as far as it could be, even when refused
+  std::string refusal;  // the API server's words after `is forbidden: `; empty when the pod is let in
+};
+
+enum class PodAge : uint8_t {
+  kNew,
+  kAdmitted,  // it has a uid: only what is absent is filled in, LimitRanges do not apply, and nothing refuses it
+};
+
+// What the API server does to a pod on creation, as far as it bears on placement: requests from limits, host ports
+// under hostNetwork, LimitRange, PriorityClass, RuntimeClass, default tolerations and matchLabelKeys.
+// Admitting an admitted pod changes nothing.
+Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age);
+
+}  // namespace stowage

@@ -1,0 +1,114 @@
+#include <algorithm>
+
+#include "cluster/cluster.h"
+#include "model/well_known.h"
+
+namespace stowage {
+
+template <class Row>
+Id<Row> Cluster::put(Row row) {
+  ensure_namespace(row.meta.ns);
+  if constexpr (std::is_same_v<Row, Namespace>) row.meta.labels.set(known::kNamespaceName, row.meta.name);
+
+  if (const Id<Row> existing = all<Row>().find(key_of(row))) {
+    if constexpr (std::is_same_v<Row, DisruptionBudget>) {
+      if (row.selector != (*this)[existing].selector) budgets_by_class_.clear();
+    }
+    row.meta.created = (*this)[existing].meta.created;
+    update(existing, [&](Row& stored) { stored = std::move(row); });
+    return existing;
+  }
+  if (row.meta.created == kNever) row.meta.created = now_;
+  const Id<Row> id = table<Row>().insert(std::move(row));
+  if (journal_.is_recording()) journal_.record([this, id] { remove(id); });
+  object_appeared(id);
+  return id;
+}
+
+template <class Row>
+void Cluster::object_appeared(Id<Row> id) {
+  if constexpr (std::is_same_v<Row, Workload>) owner_changed(id, {}, (*this)[id].owner);
+  if constexpr (std::is_same_v<Row, DisruptionBudget>) budgets_by_class_.clear();
+  object_changed({Change::kAdded, id});
+}
+
+template <class Row>
+void Cluster::remove(Id<Row> id) {
+  object_changed({Change::kRemoved, id});
+  if constexpr (std::is_same_v<Row, Workload>) owner_changed(id, (*this)[id].owner, {});
+  Row removed = table<Row>().erase(id);
+  if constexpr (std::is_same_v<Row, DisruptionBudget>) budgets_by_class_.clear();
+  if (!journal_.is_recording()) return;
+  journal_.record([this, id, saved = std::move(removed)]() mutable {
+    table<Row>().revive(id, std::move(saved));
+    object_appeared(id);
+  });
+}
+
+void Cluster::object_changed(const ObjectChange& change) {
+  if (change.as<Namespace>()) pod_index_.namespace_labels_changed();
+  if (!change.as<Workload>() && !change.as<DisruptionBudget>()) placement_stamp_ = ++last_stamp_;
+  if (journal_.is_open()) return;
+  for (ClusterObserver* observer : observers_) observer->on_object(change);
+}
+
+void Cluster::ensure_namespace(Symbol name) {
+  if (!name.empty() && !find<Namespace>({}, name.view())) put(Namespace{.meta = {.name = name}, .implied = true});
+}
+
+void Cluster::owner_changed(WorkloadId id, WorkloadId before, WorkloadId after) {
+  if (before == after) return;
+  if (before && std::erase(owned_workloads_[before], id) > 0 && owned_workloads_[before].empty()) {
+    owned_workloads_.erase(before);
+  }
+  if (after) owned_workloads_[after].push_back(id);
+}
+
+std::span<const WorkloadId> Cluster::workloads_of(WorkloadId owner) const {
+  const auto found = owned_workloads_.find(owner);
+  return found == owned_workloads_.end() ? std::span<const WorkloadId>{} : found->second;
+}
+
+WorkloadId Cluster::top_owner(WorkloadId workload) const {
+  // Bounded, because owner references in the input can form a ring.
+  constexpr int kLongestChain = 8;
+  for (int step = 0; step < kLongestChain && get(workload) != nullptr; ++step) {
+    if (get((*this)[workload].owner) == nullptr) break;
+    workload = (*this)[workload].owner;
+  }
+  return workload;
+}
+
+std::span<const BudgetId> Cluster::budgets_of(const PodClass& cls) const {
+  if (all<DisruptionBudget>().empty()) return {};
+  const auto [entry, is_new] = budgets_by_class_.try_emplace(&cls);
+  std::vector<BudgetId>& budgets = entry->second;
+  if (is_new) {
+    all<DisruptionBudget>().for_each([&](BudgetId id, const DisruptionBudget& budget) {
+      if (budget.meta.ns == cls.ns && budget.selector && budget.selector->matches(cls.labels)) budgets.push_back(id);
+    });
+  }
+  return budgets;
+}
+
+// Compiled here once, and not in every file that changes an object.
+#define STOWAGE_OBJECT_KIND(Row)      \
+  template Id<Row> Cluster::put(Row); \
+  template void Cluster::remove(Id<Row>);
+STOWAGE_OBJECT_KIND(Workload)
+STOWAGE_OBJECT_KIND(NodePool)
+STOWAGE_OBJECT_KIND(Namespace)
+STOWAGE_OBJECT_KIND(Service)
+STOWAGE_OBJECT_KIND(DisruptionBudget)
+STOWAGE_OBJECT_KIND(PriorityClass)
+STOWAGE_OBJECT_KIND(RuntimeClass)
+STOWAGE_OBJECT_KIND(LimitRange)
+STOWAGE_OBJECT_KIND(ResourceQuota)
+STOWAGE_OBJECT_KIND(PersistentVolume)
+STOWAGE_OBJECT_KIND(PersistentVolumeClaim)
+STOWAGE_OBJECT_KIND(StorageClass)
+STOWAGE_OBJECT_KIND(CsiNode)
+STOWAGE_OBJECT_KIND(OtherObject)
+#undef STOWAGE_OBJECT_KIND
+
+}  // namespace stowage

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "scheduler/plugins/inter_pod_affinity.h"
+#include "scheduler/plugins/node_affinity.h"
+#include "scheduler/plugins/node_resources.h"
+#include "scheduler/plugins/topology_spread.h"
+#include "scheduler/plugins/volume_binding.h"
+#include "scheduler/plugins/volume_limits.h"
+#include "scheduler/plugins/volume_restrictions.h"
+#include "scheduler/plugins/volume_zone.h"
+#include "scheduler/rejection.h"
+
+namespace stowage {
+
+// kube-scheduler's filters for one pod, prepared once and then asked node by node.
+// It serves every pod that is `alike`. A node's own room is read live; the topology counts are taken when it is
+// built, so tell it of each pod that comes or goes (`count`), and build a new one after a node has changed.
+// Preparing takes well under a microsecond, unless the pod has spread constraints or is concerned by inter-pod
+// affinity.
+class FitCheck {
+ public:
+  // The pod need not be in the cluster. If it is on a node, take it off first.
+  FitCheck(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
+
+  // The first filter that says no.
+  Rejection check(NodeId node) const { return check(node, cluster_.load(node)); }
+  bool fits(NodeId node) const { return check(node) == Rejection::kNone; }
+  // The same with another load on the node, whose differences `count` has been told.
+  Rejection check(NodeId node, const NodeLoad& load) const;
+  // Only the filters that look at nothing but the node itself, and only those that look at more.
+  Rejection check_static(const Node& node) const;
+  Rejection check_local(NodeId node, const NodeLoad& load) const;
+  Rejection check_topology(uint32_t node_slot) const;
+
+  // kube-scheduler's words for a rejection of this node: "Insufficient cpu", "Insufficient memory".
+  std::vector<std::string> reasons(NodeId node, const NodeLoad& load, Rejection rejection) const;
+  std::vector<std::string> reasons(NodeId node) const { return reasons(node, cluster_.load(node), check(node)); }
+  // Why no node at all can take it, such as a missing claim. Usually empty.
+  const std::string& refusal() const { return refusal_; }
+
+  // A pod came to (+1) or left (-1) a node.
+  void count(const Pod& pod, NodeId node, int sign);
+  // Whether nodes or other pods coming and going can change its answer for a node that stays as it is.
+  // If not, it stays valid through every such change.
+  bool depends_on_other_nodes() const;
+
+  const NodeAffinityRule& node_affinity() const { return node_affinity_; }
+  const SpreadFilter& spread() const { return spread_; }
+  const InterPodFilter& inter_pod() const { return inter_pod_; }
+  const VolumeBinding& volume_binding() const { return volume_binding_; }
+
+ private:
+  const Cluster& cluster_;
+  const SchedulerProfile& profile_;
+  const PodClass& cls_;
+  NodeAffinityRule node_affinity_;
+  ResourceFilter resources_;
+  VolumeRestrictions volume_restrictions_;
+  VolumeLimits volume_limits_;
+  VolumeBinding volume_binding_;
+  VolumeZone volume_zone_;
+  SpreadFilter spread_;
+  InterPodFilter inter_pod_;
+  std::string refusal_;
+};
+
+// Whether the scheduler can tell two pods apart by nothing but their names.
+bool alike(const Pod& a, const Pod& b);
+
+}  // namespace stowage
