@@ -7,6 +7,7 @@
 
 #include "model/meta.h"
 #include "model/node.h"
+#include "model/pod.h"
 
 namespace stowage {
 
@@ -32,6 +33,12 @@ struct PoolSpec {
   std::optional<int> priority;
 };
 
+// A pod that the kubelet itself starts on each node. It is named NAME-NODE.
+struct StaticPod {
+  Symbol name;
+  PodTemplate pod;
+};
+
 // A pool's nodes in one zone, as the cloud reports them. This is what the autoscaler calls a node group.
 struct NodeGroup {
   Symbol zone;  // empty for nodes without one
@@ -41,6 +48,9 @@ struct NodeGroup {
   int failed = 0;  // of the target: launches that the cloud has given up, until they are withdrawn
   std::string failure;
   Node sample;  // what a new node looks like, but for its name
+  std::vector<StaticPod> static_pods;
+  std::string name;  // in events: the cloud's own if it is known, else POOL or, with several zones, POOL-ZONE
+  std::optional<int> priority;  // for the priority expander
 };
 
 struct NodePool {
@@ -55,6 +65,22 @@ struct NodePool {
   int total_min_nodes = 0;
   int total_max_nodes = 0;
   std::optional<double> price_per_hour;  // of one node; unset when it is unknown
+};
+
+// What Cluster Autoscaler's ConfigMaps in kube-system say about node groups.
+struct AutoscalerConfigMaps {
+  struct Group {
+    std::string name;  // the cloud's: an instance group's URL, or an auto scaling group's name
+    int min_nodes = 0;
+    int max_nodes = 0;
+  };
+  struct Priority {
+    int value = 0;
+    std::string pattern;  // a regular expression for group names
+  };
+
+  std::vector<Group> groups;         // cluster-autoscaler-status
+  std::vector<Priority> priorities;  // cluster-autoscaler-priority-expander
 };
 
 }  // namespace stowage
