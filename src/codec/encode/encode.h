@@ -1,0 +1,34 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "cluster/cluster.h"
+
+// One object, shaped as Kubernetes shapes it: the typed fields laid over what was read, if anything was.
+namespace stowage {
+
+namespace json = boost::json;
+
+json::object encode(const Cluster& cluster, const Pod& pod);
+json::object encode(const Cluster& cluster, const Node& node);
+json::object encode(const Cluster& cluster, const Workload& workload);
+json::object encode(const Cluster& cluster, const NodePool& pool);
+json::object encode(const Cluster& cluster, const Namespace& ns);
+json::object encode(const Cluster& cluster, const Service& service);
+json::object encode(const Cluster& cluster, const DisruptionBudget& budget);
+json::object encode(const Cluster& cluster, const PriorityClass& priority);
+json::object encode(const Cluster& cluster, const RuntimeClass& runtime);
+json::object encode(const Cluster& cluster, const LimitRange& range);
+json::object encode(const Cluster& cluster, const ResourceQuota& quota);
+json::object encode(const Cluster& cluster, const PersistentVolume& volume);
+json::object encode(const Cluster& cluster, const PersistentVolumeClaim& claim);
+json::object encode(const Cluster& cluster, const StorageClass& storage);
+json::object encode(const Cluster& cluster, const CsiNode& node);
+json::object encode(const Cluster& cluster, const OtherObject& object);
+// `serial` is the event's place in the log, which makes its name unique.
+json::object encode(const Event& event, size_t serial);
+
+// A pool as a user would write it: no uid, creation time or status.
+json::object encode_manifest(const NodePool& pool);
+
+}  // namespace stowage

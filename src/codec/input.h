@@ -1,0 +1,59 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "cluster/cluster.h"
+#include "model/scheduler_profile.h"
+
+namespace stowage {
+
+struct Document;
+class SourceMap;
+
+// Where the clock starts when the input has no timestamp.
+inline constexpr Instant kDefaultStart = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
+
+struct LoadOptions {
+  std::optional<Instant> now;  // unset: the input's newest timestamp, else kDefaultStart
+};
+
+// Where the workloads and pools of the input were written, for checks that come after loading.
+class Provenance {
+ public:
+  void remember(Symbol kind, const ObjectMeta& meta, const Document& document);
+  // A problem with the object filled in, and its file and the field's line if it was read.
+  Problem problem(std::string_view kind, const ObjectMeta& meta, std::string field, std::string message,
+                  std::string fix = {}) const;
+
+ private:
+  struct Place {
+    Symbol file;
+    std::shared_ptr<const SourceMap> lines;
+  };
+
+  absl::flat_hash_map<std::tuple<Symbol, Symbol, Symbol>, Place> places_;
+};
+
+// What the input holds beside the cluster's objects.
+struct Input {
+  SchedulerProfiles profiles;
+  std::vector<std::shared_ptr<Document>> scenarios;  // in input order, normalized and not decoded
+  Provenance provenance;
+};
+
+// Reads files, folders or "-" into an empty cluster, and sets its clock. After an error in `diagnostics` the cluster
+// holds what could be read. NodePools come as they were declared, without their groups.
+Input load_input(const std::vector<std::string>& paths, const LoadOptions& options, Cluster& cluster,
+                 Diagnostics& diagnostics);
+// The same for YAML or JSON in memory, which is reported as "input.yaml".
+Input load_text(std::string_view text, const LoadOptions& options, Cluster& cluster, Diagnostics& diagnostics);
+
+}  // namespace stowage
