@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "codec/read/input_text.h"
+#include "codec/read/object_stream.h"
+
+namespace stowage {
+
+// Reads JSON values for as long as the text is JSON. Returns the offset from which it must be read as YAML, which
+// is the text's size when nothing is left.
+size_t read_json_values(const std::shared_ptr<InputText>& input, ObjectStream& stream);
+
+}  // namespace stowage

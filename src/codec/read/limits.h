@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+
+// What one input may hold. Each is far above what a real cluster stores, and is stated in docs/input.md.
+namespace stowage::input_limits {
+
+inline constexpr int kNesting = 200;
+// What the aliases of one object may expand to.
+inline constexpr size_t kAliasBytesPerObject = size_t{16} << 20;
+// What the aliases of a whole file may expand to beyond that, for each byte of the file.
+inline constexpr size_t kAliasBytesPerInputByte = 200;
+
+}  // namespace stowage::input_limits

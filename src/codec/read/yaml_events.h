@@ -1,0 +1,61 @@
+#pragma once
+
+#include <yaml.h>
+
+#include <string>
+#include <string_view>
+
+#include "codec/read/input_text.h"
+
+namespace stowage {
+
+// Ends the reading of one document.
+struct YamlError {
+  int line = 0;
+  std::string message;
+  std::string fix;
+};
+
+// libyaml's events for a part of an input, one at a time.
+class YamlEvents {
+ public:
+  YamlEvents(InputText& input, size_t begin, size_t end);
+  YamlEvents(const YamlEvents&) = delete;
+  YamlEvents& operator=(const YamlEvents&) = delete;
+  ~YamlEvents();
+
+  // Throws YamlError.
+  void next();
+  // Moves from the first event of a value to its last.
+  void skip_value();
+
+  yaml_event_type_t type() const { return event_.type; }
+  int line() const { return line_of(event_.start_mark); }
+  // Of a scalar.
+  std::string_view text() const;
+  std::string_view tag() const;
+  bool is_plain() const { return event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE; }
+  // The anchor that this value defines, or that this alias names.
+  std::string_view anchor() const;
+
+  // Stops at a fault on `line`. A template's braces there are named as the cause instead.
+  [[noreturn]] void fail(int line, std::string message, std::string fix) const;
+  [[noreturn]] void fail_too_deep() const;
+
+ private:
+  static int feed(void* events, unsigned char* buffer, size_t room, size_t* size);
+  int line_of(const yaml_mark_t& mark) const { return first_line_ + static_cast<int>(mark.line); }
+  std::string_view line_text(int line) const;
+  void fail_if_template(int line) const;
+  [[noreturn]] void fail_with_parser_error() const;
+
+  InputText& input_;
+  size_t begin_;
+  size_t end_;
+  size_t fed_to_;
+  int first_line_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+};
+
+}  // namespace stowage

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace stowage {
+
+// A kind that Kubernetes or Stowage defines, at its current version.
+struct KindInfo {
+  std::string_view api_version;  // "apps/v1"
+  std::string_view kind;
+  std::string_view plural;
+  bool namespaced = false;
+};
+
+// Only the group of `api_version` counts. Null for a custom kind.
+const KindInfo* find_kind(std::string_view api_version, std::string_view kind);
+
+// Nothing for a custom kind, whose scope only its definition tells.
+inline std::optional<bool> is_namespaced(std::string_view api_version, std::string_view kind) {
+  const KindInfo* info = find_kind(api_version, kind);
+  return info != nullptr ? std::optional(info->namespaced) : std::nullopt;
+}
+
+// Makes `base`, a live object, what `kubectl apply` of `manifest` would leave. Both are normalized. Give the manifest
+// before apply_defaults, so that an absent `replicas` is seen as absent; the result has its defaults.
+void apply_over(boost::json::object& base, const boost::json::object& manifest);
+
+}  // namespace stowage
