@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -38,6 +39,9 @@ class Diagnostics {
   // An assumption that was made, or something that was left out.
   void note(Problem problem) { add(std::move(problem), Severity::kNote); }
 
+  // How often `topic` has come up, this time included, so that a warning need not be repeated for every object.
+  int count_mention(const std::string& topic) { return ++mentions_[topic]; }
+
   bool has_errors() const { return error_count_ > 0; }
   // Counts repeats too, so a caller can tell whether a step failed.
   int error_count() const { return error_count_; }
@@ -48,6 +52,7 @@ class Diagnostics {
 
   std::vector<Problem> problems_;
   std::set<std::string> seen_;
+  std::map<std::string, int> mentions_;
   int error_count_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <boost/json/parser.hpp>
 
 #include <algorithm>
+#include <optional>
 
 #include "codec/read/limits.h"
 
@@ -60,7 +61,7 @@ struct JsonCursor {
   // Moves from the start of an object or array to one of its values. Gives the offset where that member starts.
   std::optional<size_t> enter(std::string_view key) {
     size_t index = 0;
-    if (peek() == '[' && absl::SimpleAtoi(key, &index)) {
+    if (peek() == '[' && absl::SimpleAtoi(std::string(key), &index)) {
       for (++at; index > 0; --index) {
         skip_value();
         if (!take(',')) return std::nullopt;

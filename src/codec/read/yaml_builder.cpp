@@ -129,7 +129,9 @@ json::value YamlBuilder::build_scalar() const {
   const std::string_view tag = events_.tag();
   if (tag == "tag:yaml.org,2002:binary") {
     std::string bytes;
-    if (!absl::Base64Unescape(text, &bytes)) events_.fail(events_.line(), "!!binary is not base64", "remove the tag");
+    if (!absl::Base64Unescape(std::string(text), &bytes)) {
+      events_.fail(events_.line(), "!!binary is not base64", "remove the tag");
+    }
     return json::value(bytes, target_.storage);
   }
   const bool typed = tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG || tag == YAML_BOOL_TAG || tag == YAML_NULL_TAG;

@@ -1,12 +1,11 @@
 #include "codec/read/yaml_events.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <fmt/core.h>
 
 #include <new>
 
 #include "codec/read/limits.h"
+#include "codec/read/strings.h"
 
 namespace stowage {
 namespace {
@@ -16,7 +15,7 @@ std::string_view yaml_chars(const yaml_char_t* chars) {
 }
 
 std::string fix_for_yaml_problem(std::string_view problem, std::string_view line) {
-  if (absl::StrContains(line.substr(0, line.find_first_not_of(" \t-")), '\t')) return "indent with spaces, not tabs";
+  if (strings::contains(line.substr(0, line.find_first_not_of(" \t-")), '\t')) return "indent with spaces, not tabs";
   static constexpr std::pair<std::string_view, std::string_view> kFixes[] = {
       {"mapping values", "line this field up with its siblings, or put a value that holds \": \" in quotes"},
       {"expected ':'", "write a field as \"name: value\", with a space after the colon"},
@@ -29,7 +28,7 @@ std::string fix_for_yaml_problem(std::string_view problem, std::string_view line
       {"<document start>", "put a line of --- between documents"},
   };
   for (const auto& [part, fix] : kFixes) {
-    if (absl::StrContains(problem, part)) return std::string(fix);
+    if (strings::contains(problem, part)) return std::string(fix);
   }
   return "line this line up with its siblings, and close any quote or bracket above it";
 }
@@ -49,8 +48,8 @@ YamlEvents::~YamlEvents() {
 
 int YamlEvents::feed(void* events, unsigned char* buffer, size_t room, size_t* size) {
   auto& self = *static_cast<YamlEvents*>(events);
-  *size = self.input_.view().copy(reinterpret_cast<char*>(buffer), std::min(room, self.end_ - self.fed_to_),
-                                  self.fed_to_);
+  *size =
+      self.input_.view().copy(reinterpret_cast<char*>(buffer), std::min(room, self.end_ - self.fed_to_), self.fed_to_);
   self.fed_to_ += *size;
   self.input_.reached(self.fed_to_);
   return 1;
@@ -129,7 +128,7 @@ void YamlEvents::fail_with_parser_error() const {
   }
   // A scanner's fault lies where its token starts: an open quote is noticed only at the end of the file.
   const bool has_context = parser_.context != nullptr;
-  const bool at_token = has_context && parser_.error == YAML_SCANNER_ERROR && !absl::StrContains(problem, "tab");
+  const bool at_token = has_context && parser_.error == YAML_SCANNER_ERROR && !strings::contains(problem, "tab");
   const int line = line_of(at_token ? parser_.context_mark : parser_.problem_mark);
   std::string message = fmt::format("invalid YAML: {}", problem);
   if (has_context && line_of(parser_.context_mark) != line) {

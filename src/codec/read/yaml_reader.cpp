@@ -1,10 +1,9 @@
 #include "codec/read/yaml_reader.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
 
 #include "codec/read/limits.h"
+#include "codec/read/strings.h"
 #include "codec/read/yaml_builder.h"
 
 namespace stowage {
@@ -22,13 +21,14 @@ size_t find_marker_line(InputText& input, std::string_view word, size_t from, si
 
 // Whether there is nothing to read: only comments and directives, or what Helm prints around its manifests.
 bool is_yaml_preamble(std::string_view text) {
-  for (std::string_view line : absl::StrSplit(text, '\n')) {
-    line = absl::StripAsciiWhitespace(line);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = strings::trimmed(strings::take_until(rest, '\n'));
     if (line.starts_with("# Source: ") && line.ends_with("/NOTES.txt")) return true;
     if (line.empty() || line == "---" || line[0] == '#' || line[0] == '%') continue;
     const std::string_view head = text.substr(0, 1024);
-    return ((line.starts_with("NAME: ") || line.starts_with("Release \"")) && absl::StrContains(head, "\nREVISION: ")) ||
-           (line.starts_with("Pulled: ") && absl::StrContains(head, "\nDigest: "));
+    return ((line.starts_with("NAME: ") || line.starts_with("Release \"")) &&
+            strings::contains(head, "\nREVISION: ")) ||
+           (line.starts_with("Pulled: ") && strings::contains(head, "\nDigest: "));
   }
   return true;
 }
@@ -71,7 +71,7 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
     end = find_marker_line(input, "---", begin, text.size());
     const std::string_view part = text.substr(begin, end - begin);
     if (is_yaml_preamble(part)) continue;
-    const bool from_helm = absl::StrContains(part.substr(0, 20), "# Source: ");
+    const bool from_helm = strings::contains(part.substr(0, 20), "# Source: ");
     const size_t notes = from_helm ? find_marker_line(input, "NOTES:", begin, end) : end;
     read_yaml_part(input, begin, notes, stream, alias_budget);
     if (notes != end) return;

@@ -3,7 +3,6 @@
 #include <boost/json/value.hpp>
 
 #include <optional>
-#include <span>
 #include <string_view>
 
 // Reads the fields of a document. A field of another type counts as absent.
@@ -76,6 +75,17 @@ void each(Object& parent, std::string_view key, const Visit& visit) {
 inline json::object& ensure(json::object& parent, std::string_view key) {
   json::object* child = object(parent, key);
   return child != nullptr ? *child : parent[key].emplace_object();
+}
+
+// Sets a field that is absent. An empty string counts as absent, as it does in Go.
+template <class Value>
+void fill(json::object& parent, std::string_view key, const Value& value) {
+  json::value* present = find(parent, key);
+  if (present == nullptr) {
+    parent.emplace(key, value);
+  } else if (present->is_null() || (present->is_string() && present->get_string().empty())) {
+    *present = value;
+  }
 }
 
 }  // namespace stowage::fields

@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/time.h"
+#include "codec/document.h"
+#include "codec/schema/advice.h"
+#include "codec/schema/fields.h"
+#include "codec/schema/quantities.h"
+#include "codec/schema/versions.h"
+
+namespace stowage {
+namespace schema {
+namespace {
+
+bool is_valid_time(std::string_view text) {
+  // The form that every dump uses is known at a glance, up to the 28th of a month.
+  constexpr std::string_view kLowest = "0000-00-00T00:00:00Z";
+  constexpr std::string_view kHighest = "9999-19-29T29:59:59Z";
+  bool usual = text.size() == kLowest.size();
+  for (size_t i = 0; usual && i < text.size(); ++i) usual = text[i] >= kLowest[i] && text[i] <= kHighest[i];
+  const auto within = [&](size_t at, int low, int high) {
+    const int number = (text[at] - '0') * 10 + text[at + 1] - '0';
+    return number >= low && number <= high;
+  };
+  return (usual && within(5, 1, 12) && within(8, 1, 28) && within(11, 0, 23)) || parse_instant(text).has_value();
+}
+
+// Makes 3.0 the integer 3, as kubectl does on the way to the server.
+bool settle_as_integer(json::value& value, Scalar scalar) {
+  if (const double* number = value.if_double()) {
+    if (*number == std::trunc(*number) && std::abs(*number) < 0x1p63) value = static_cast<int64_t>(*number);
+  }
+  return value.is_int64() && (scalar == Scalar::kInt64 || value.get_int64() == static_cast<int32_t>(value.get_int64()));
+}
+
+bool settle_scalar(json::value& value, Scalar scalar) {
+  switch (scalar) {
+    case Scalar::kString:
+      return value.is_string();
+    case Scalar::kBool:
+      return value.is_bool();
+    case Scalar::kInt32:
+    case Scalar::kInt64:
+      return settle_as_integer(value, scalar);
+    case Scalar::kIntOrString:
+      return value.is_string() || settle_as_integer(value, scalar);
+    case Scalar::kNumber:
+      return value.is_number();
+    case Scalar::kQuantity:
+      return is_plainly_canonical(fields::text(value)) || quantity_of(value).has_value();
+    case Scalar::kTime:
+      return is_valid_time(fields::text(value));
+    case Scalar::kDuration:
+      if (value.is_int64() && value.get_int64() == 0) value = "0s";
+      return parse_duration(fields::text(value)).has_value();
+    default:
+      return scalar == Scalar::kAny;
+  }
+}
+
+// Checks a document against its type, and drops its nulls.
+class TypeCheck {
+ public:
+  TypeCheck(Document& document, Diagnostics& diagnostics, const Type& root)
+      : document_(document), diagnostics_(diagnostics), root_(root) {}
+
+  void check_object(json::object& object, const Type& type, const FieldPath& path) {
+    for (auto* member = object.begin(); member != object.end();) {
+      const FieldPath at = path.field(member->key());
+      const Field* field = type.find(at.name);
+      if (member->value().is_null()) {
+        member = object.stable_erase(member);
+        continue;
+      }
+      if (field != nullptr) {
+        check_field(member->value(), *field, at);
+      } else {
+        report_unknown(type, at);
+      }
+      ++member;
+    }
+  }
+
+ private:
+  void check_field(json::value& value, const Field& field, const FieldPath& path) {
+    if (field.shape == Shape::kSingle) return check_element(value, field, path);
+    if (field.shape == Shape::kList && value.is_array()) {
+      size_t index = 0;
+      for (json::value& item : value.get_array()) check_element(item, field, path.item(index++));
+    } else if (field.shape == Shape::kMap && value.is_object()) {
+      json::object& map = value.get_object();
+      for (auto* entry = map.begin(); entry != map.end();) {
+        if (entry->value().is_null() && field.scalar != Scalar::kString) {
+          entry = map.stable_erase(entry);
+          continue;
+        }
+        check_element(entry->value(), field, path.key(entry->key()));
+        ++entry;
+      }
+    } else {
+      report_type(value, field, field.shape, path);
+    }
+  }
+
+  void check_element(json::value& value, const Field& field, const FieldPath& path) {
+    if (field.scalar == Scalar::kString && value.is_string()) return;
+    // In a list or a map of strings, the API server reads null as an empty value.
+    if (value.is_null() && field.scalar == Scalar::kString) value.emplace_string();
+    if (value.is_null() && field.scalar == Scalar::kObject) value.emplace_object();
+    if (field.scalar == Scalar::kObject && value.is_object())
+      return check_object(value.get_object(), *field.type, path);
+    if (!settle_scalar(value, field.scalar)) return report_type(value, field, Shape::kSingle, path);
+    if (field.scalar == Scalar::kQuantity && fields::text(value).ends_with('m')) check_millibytes(value, path);
+  }
+
+  void check_millibytes(const json::value& value, const FieldPath& path) {
+    const std::string_view name = path.name;
+    if (name != "memory" && !name.ends_with("storage") && name != "sizeLimit" && name != "diskSize") return;
+    // The API server itself prints 1.1Gi as 1181116006400m.
+    constexpr int64_t kLeastMeantBytes = 1 << 20;
+    const std::optional<Quantity> bytes = quantity_of(value);
+    if (!bytes || bytes->is_zero() || bytes->value() >= kLeastMeantBytes) return;
+    warn_sparingly(document_, diagnostics_, "millibytes", path, [&] {
+      const std::string_view text = fields::text(value);
+      return Advice{
+          fmt::format("{} means {} bytes: m is a thousandth", text, static_cast<double>(bytes->milli()) / 1000),
+          fmt::format("write {}Mi", text.substr(0, text.size() - 1))};
+    });
+  }
+
+  void report_type(const json::value& value, const Field& field, Shape shape, const FieldPath& path) {
+    Advice advice = advise_on_type(value, field, shape);
+    diagnostics_.error(document_.problem(path.str(), std::move(advice.message), std::move(advice.fix)));
+  }
+
+  void report_unknown(const Type& type, const FieldPath& path) {
+    const FieldPath* top = &path;
+    while (top->parent->parent != nullptr) top = top->parent;
+    // What a cluster of another version wrote is no mistake of the user's.
+    const bool retired = type.name == "ObjectMeta" && (path.name == "clusterName" || path.name == "initializers");
+    if (retired || (top->name == "status" && !fields::metadata_text(document_.body, "uid").empty())) return;
+    warn_sparingly(document_, diagnostics_, fmt::format("{}.{}", type.name, path.name), path,
+                   [&] { return advise_on_unknown_field(root_, path); });
+  }
+
+  Document& document_;
+  Diagnostics& diagnostics_;
+  const Type& root_;
+};
+
+}  // namespace
+}  // namespace schema
+
+bool normalize(Document& document, Diagnostics& diagnostics) {
+  const int errors_before = diagnostics.error_count();
+  const schema::Kind* kind = schema::upgrade_to_current_version(document, diagnostics);
+  if (kind != nullptr && kind->type != nullptr) {
+    schema::TypeCheck(document, diagnostics, *kind->type).check_object(document.body, *kind->type, {});
+  }
+  return diagnostics.error_count() == errors_before;
+}
+
+}  // namespace stowage

@@ -1,0 +1,113 @@
+#include "codec/schema/versions.h"
+
+#include <fmt/core.h>
+
+#include "base/spelling.h"
+#include "codec/read/strings.h"
+#include "codec/schema/fields.h"
+
+namespace stowage::schema {
+namespace {
+
+struct OldVersion {
+  std::string_view api_version;
+  std::string_view group;  // where its kinds are today
+  void (*convert)(json::object&, std::string_view) = nullptr;
+};
+
+constexpr OldVersion kOldVersions[] = {
+    {"extensions/v1beta1", "apps", convert_beta_workload},
+    {"apps/v1beta1", "apps", convert_beta_workload},
+    {"apps/v1beta2", "apps", convert_beta_workload},
+    {"policy/v1beta1", "policy", convert_beta_budget},
+    {"autoscaling/v1", "autoscaling", convert_v1_autoscaler},
+    {"autoscaling/v2beta1", "autoscaling", convert_v2beta1_autoscaler},
+    {"autoscaling/v2beta2", "autoscaling"},
+    {"batch/v1beta1", "batch"},
+    {"batch/v2alpha1", "batch"},
+    {"scheduling.k8s.io/v1beta1", "scheduling.k8s.io"},
+    {"scheduling.k8s.io/v1alpha1", "scheduling.k8s.io"},
+    {"storage.k8s.io/v1beta1", "storage.k8s.io"},
+    {"storage.k8s.io/v1alpha1", "storage.k8s.io"},
+    {"node.k8s.io/v1beta1", "node.k8s.io"},
+};
+
+// A custom resource's group always has a dot.
+bool is_reserved_group(std::string_view group) { return !strings::contains(group, '.'); }
+
+// Whether skipping a kind of this group as unknown could change a result.
+bool bears_on_placement(std::string_view group) {
+  return is_reserved_group(group) || group == "stowage.dev" || group == "scheduling.k8s.io" ||
+         group == "storage.k8s.io" || group == "node.k8s.io";
+}
+
+// The built-in kind that was meant by a type which is not one; null if it may well be a custom or retired kind.
+const Kind* likely_kind(std::string_view api_version, std::string_view name) {
+  const std::string_view group = group_of(api_version);
+  const bool prerelease = strings::contains(api_version, "alpha") || strings::contains(api_version, "beta");
+  std::vector<std::string_view> names;
+  std::vector<const Kind*> candidates;
+  for (const Kind& kind : kinds()) {
+    const std::string_view home = group_of(kind.api_version);
+    if (kind.kind == name) {
+      if (prerelease && !bears_on_placement(home) && (group == home || group == "extensions")) return nullptr;
+      if (group == home || (bears_on_placement(home) && likely_word(group, {&home, 1}))) return &kind;
+    }
+    if (is_reserved_group(group) || api_version == kind.api_version) {
+      names.push_back(kind.kind);
+      candidates.push_back(&kind);
+    }
+  }
+  const std::optional<std::string_view> likely = likely_word(name, names);
+  return likely ? candidates[std::find(names.begin(), names.end(), *likely) - names.begin()] : nullptr;
+}
+
+void report_unknown_type(const Document& document, Diagnostics& diagnostics) {
+  const std::string_view api_version = fields::text(document.body, "apiVersion");
+  const std::string_view name = fields::text(document.body, "kind");
+  const Kind* likely = likely_kind(api_version, name);
+  if (likely == nullptr && group_of(api_version) != "stowage.dev") return;
+  const bool right_kind = likely != nullptr && likely->kind == name;
+  std::string fix = "Stowage's kinds are NodePool and Scenario, in stowage.dev/v1alpha1";
+  if (likely != nullptr) {
+    fix = right_kind ? fmt::format("write apiVersion: {}", likely->api_version)
+                     : fmt::format("did you mean kind: {}, in {}?", likely->kind, likely->api_version);
+  }
+  diagnostics.error(document.problem(right_kind ? "apiVersion" : "kind",
+                                     fmt::format(R"(no matches for kind "{}" in version "{}")", name, api_version),
+                                     fix));
+}
+
+void report_missing_type(const Document& document, std::string_view field, Diagnostics& diagnostics) {
+  std::vector<std::string_view> written;
+  for (const json::key_value_pair& member : document.body) written.emplace_back(member.key());
+  const std::optional<std::string_view> typo = likely_word(field, written);
+  const Kind* kind = likely_kind("", fields::text(document.body, "kind"));
+  std::string fix = "every object has an apiVersion and a kind; if this is not a manifest, leave the file out";
+  if (kind != nullptr) fix = fmt::format("add apiVersion: {}", kind->api_version);
+  if (typo && *typo != field) fix = fmt::format(R"(write "{}" for "{}")", field, *typo);
+  diagnostics.error(document.problem(std::string(field), "Required value", fix));
+}
+
+}  // namespace
+
+const Kind* upgrade_to_current_version(Document& document, Diagnostics& diagnostics) {
+  const std::string_view api_version = fields::text(document.body, "apiVersion");
+  const std::string_view name = fields::text(document.body, "kind");
+  if (api_version.empty() || name.empty()) {
+    report_missing_type(document, name.empty() ? "kind" : "apiVersion", diagnostics);
+    return nullptr;
+  }
+  const Kind* kind = kind_in_group(group_of(api_version), name);
+  if (kind != nullptr && kind->api_version == api_version) return kind;
+  for (const OldVersion& old : kOldVersions) {
+    if (old.api_version != api_version || (kind = kind_in_group(old.group, name)) == nullptr) continue;
+    if (old.convert != nullptr) old.convert(document.body, old.api_version);
+    document.body["apiVersion"] = kind->api_version;
+    return kind;
+  }
+  report_unknown_type(document, diagnostics);
+  return nullptr;
+}
+
+}  // namespace stowage::schema
