@@ -74,6 +74,8 @@ class Cluster {
   std::vector<PodId> select_pods(Symbol ns, const LabelSelector& selector) const;
   std::span<const PodId> pods_nominated_to(Symbol node_name) const;
   bool has_nominated_pods() const { return !nominated_.empty(); }
+  // The nodes that some pod is nominated to, by id.
+  std::vector<NodeId> nominated_nodes() const;
   // How many pods that take room on a node use this claim.
   int claim_users(Symbol ns, Symbol claim) const;
   // Whether any pod that takes room on a node has a lower priority.

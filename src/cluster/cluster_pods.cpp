@@ -130,6 +130,15 @@ std::span<const PodId> Cluster::pods_of(WorkloadId owner) const { return pods_li
 
 std::span<const PodId> Cluster::pods_nominated_to(Symbol node_name) const { return pods_listed(nominated_, node_name); }
 
+std::vector<NodeId> Cluster::nominated_nodes() const {
+  std::vector<NodeId> found;
+  for (const auto& entry : nominated_) {
+    if (const NodeId node = find_node(entry.first)) found.push_back(node);
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
 std::vector<PodId> Cluster::select_pods(Symbol ns, const LabelSelector& selector) const {
   std::vector<PodId> selected;
   for (const PodClass* cls : pod_index_.select({{.namespaces = {ns}, .selector = selector}}).classes) {

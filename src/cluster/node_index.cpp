@@ -16,12 +16,14 @@ void Topology::add(uint32_t node_slot, const Node& node) {
     free_numbers_.pop_back();
   }
   domain_of_[node_slot] = entry->second;
+  ++labelled_nodes_;
   if (++node_counts_[entry->second] == 2) ++shared_domains_;
 }
 
 void Topology::remove(uint32_t node_slot, const Node& node) {
   const int32_t domain = std::exchange(domain_of_[node_slot], kNoDomain);
   if (domain == kNoDomain) return;
+  --labelled_nodes_;
   const int left = --node_counts_[domain];
   if (left == 1) --shared_domains_;
   if (left == 0 && domain != kEmptyValue) {
@@ -39,9 +41,9 @@ const Topology& NodeIndex::topology(Symbol key) const {
   return made;
 }
 
-NodeIndex::ImageSpread NodeIndex::image(Symbol name) const {
+const NodeIndex::ImageSpread* NodeIndex::image(Symbol name) const {
   const auto found = images_.find(name);
-  return found == images_.end() ? ImageSpread{} : found->second;
+  return found == images_.end() ? nullptr : &found->second;
 }
 
 void NodeIndex::add(NodeId id, const Node& node) {
@@ -49,14 +51,19 @@ void NodeIndex::add(NodeId id, const Node& node) {
   if (!node.images) return;
   for (const NodeImage& image : *node.images) {
     ImageSpread& spread = images_[image.name];
-    if (spread.nodes++ == 0) spread.size_bytes = image.size_bytes;
+    if (spread.node_slots.empty()) spread.size_bytes = image.size_bytes;
+    spread.node_slots.insert(id.index);
   }
 }
 
 void NodeIndex::remove(NodeId id, const Node& node) {
   for (const auto& topology : topologies_) topology->remove(id.index, node);
   if (!node.images) return;
-  for (const NodeImage& image : *node.images) --images_[image.name].nodes;
+  for (const NodeImage& image : *node.images) {
+    absl::flat_hash_set<uint32_t>& holders = images_[image.name].node_slots;
+    holders.erase(id.index);
+    if (holders.empty()) images_.erase(image.name);
+  }
 }
 
 }  // namespace stowage

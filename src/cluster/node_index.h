@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <cstdint>
 #include <memory>
@@ -23,7 +24,9 @@ class Topology {
   // Every domain's number is below this.
   size_t domain_slots() const { return node_counts_.size(); }
   // True for a key such as the hostname, where a domain is a node.
-  bool is_per_node() const { return shared_domains_ == 0; }
+  bool is_per_node() const { return shared_domains_ == 0 && node_counts_[kEmptyValue] == 0; }
+  int nodes_in(size_t domain) const { return node_counts_[domain]; }
+  size_t labelled_nodes() const { return labelled_nodes_; }
 
   void add(uint32_t node_slot, const Node& node);
   void remove(uint32_t node_slot, const Node& node);
@@ -34,6 +37,7 @@ class Topology {
   absl::flat_hash_map<Symbol, int32_t> numbers_{{Symbol{}, kEmptyValue}};
   std::vector<int> node_counts_{0};
   std::vector<int32_t> free_numbers_;
+  size_t labelled_nodes_ = 0;
   int shared_domains_ = 0;  // those with more than one node
 };
 
@@ -42,14 +46,16 @@ class NodeIndex {
  public:
   struct ImageSpread {
     int64_t size_bytes = 0;  // as the first node to have it reported it
-    int nodes = 0;
+    absl::flat_hash_set<uint32_t> node_slots;
   };
 
   explicit NodeIndex(const Table<Node>& nodes) : nodes_(nodes) {}
 
   // Built on first use, and kept up to date from then on.
   const Topology& topology(Symbol key) const;
-  ImageSpread image(Symbol name) const;
+  bool has_images() const { return !images_.empty(); }
+  // Null when no node has it.
+  const ImageSpread* image(Symbol name) const;
 
   void add(NodeId id, const Node& node);
   void remove(NodeId id, const Node& node);

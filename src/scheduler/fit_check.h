@@ -48,7 +48,11 @@ class FitCheck {
   // If not, it stays valid through every such change.
   bool depends_on_other_nodes() const;
 
+  // False when check_local has nothing to look at but CPU, memory and the number of pods.
+  bool has_unusual_needs() const;
+
   const NodeAffinityRule& node_affinity() const { return node_affinity_; }
+  const ResourceFilter& resources() const { return resources_; }
   const SpreadFilter& spread() const { return spread_; }
   const InterPodFilter& inter_pod() const { return inter_pod_; }
   const VolumeBinding& volume_binding() const { return volume_binding_; }

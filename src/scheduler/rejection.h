@@ -13,7 +13,6 @@ enum class Rejection : uint8_t {
   kBeforeFilters,  // no node could: see FitCheck::refusal
   kNotNamed,       // the pod's affinity names other nodes
   kUnschedulable,
-  kNodeName,
   kTaint,
   kNodeAffinity,
   kEnforcedNodeAffinity,

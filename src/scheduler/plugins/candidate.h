@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace stowage {
+
+// Feasible nodes that the normalising plugins cannot tell apart, through one of them.
+// The plain path makes one for each node, and the fast path one for each cell.
+struct Candidate {
+  uint32_t node_slot = 0;
+  int32_t nodes = 1;
+  int64_t own_score = 0;  // weighted: the plugins that look at no other node
+
+  // Raw, until Scorer::finish turns them into scores from 0 to 100. It works out the last two itself.
+  int64_t taints = 0;
+  int64_t node_affinity = 0;
+  int64_t spread = 0;
+  int64_t pod_affinity = 0;
+
+  int64_t total = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,125 @@
+#include "scheduler/plugins/inter_pod_affinity.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace stowage {
+
+void AffinitySums::add_selected(const PodSet& pods, Symbol topology_key, int weight) {
+  add_source({.selected = &pods, .weight = weight}, topology_key, pods.placed);
+}
+
+void AffinitySums::add_carriers(const CarriedTerm& term, int weight) {
+  add_source({.carried = &term, .weight = weight}, term.topology_key, term.carriers);
+}
+
+void AffinitySums::add_source(Source source, Symbol topology_key, const NodeCounts& pods) {
+  const auto has_key = [&](const DomainTally& tally) { return tally.topology().key() == topology_key; };
+  source.tally = std::find_if(tallies_.begin(), tallies_.end(), has_key) - tallies_.begin();
+  if (source.tally == tallies_.size()) tallies_.emplace_back(cluster_.node_index().topology(topology_key));
+  sources_.push_back(source);
+  for (const auto& [slot, count] : pods) add(source, slot, count.all);
+}
+
+void AffinitySums::add(const Source& source, uint32_t node_slot, int pods) {
+  DomainTally& tally = tallies_[source.tally];
+  if (!tally.covers(node_slot)) return;
+  tally.add(node_slot, source.weight * pods);
+  total_ += source.weight * pods;
+}
+
+void AffinitySums::count(const PodClass& pod, uint32_t node_slot, int sign) {
+  const PodIndex& index = cluster_.pod_index();
+  for (const Source& source : sources_) {
+    const std::vector<CarriedTerm*>& carried = index.terms_of(pod);
+    const auto times = source.carried != nullptr ? std::count(carried.begin(), carried.end(), source.carried)
+                                                 : (index.contains(*source.selected, pod) ? 1 : 0);
+    if (times > 0) add(source, node_slot, sign * static_cast<int>(times));
+  }
+}
+
+void AffinitySums::list_tallies(TallyList& list) const {
+  for (const DomainTally& tally : tallies_) list.push_back(&tally);
+}
+
+InterPodFilter::InterPodFilter(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod)
+    : wanted_(cluster), shunned_(cluster), shunned_by_(cluster) {
+  if (!profile.runs(Plugin::kInterPodAffinity)) return;
+  PodIndex& index = cluster.pod_index();
+
+  if (const auto& terms = pod.spec->pod_affinity.required; !terms.empty()) {
+    // One pod has to match all the terms.
+    PodQuery query;
+    for (const PodAffinityTerm& term : terms) query.push_back(PodMatcher::of(term, pod.ns));
+    const PodSet& company = index.select(std::move(query));
+    for (const PodAffinityTerm& term : terms) wanted_.add_selected(company, term.topology_key, 1);
+    wants_own_kind_ = index.contains(company, pod);
+  }
+  for (const PodAffinityTerm& term : pod.spec->pod_anti_affinity.required) {
+    shunned_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, 1);
+  }
+  for (const PodSet* set : index.sets_of(pod)) {
+    for (const CarriedTerm* term : set->terms) {
+      if (term->role == CarriedTerm::Role::kRequiredAntiAffinity) shunned_by_.add_carriers(*term, 1);
+    }
+  }
+}
+
+bool InterPodFilter::finds_company(uint32_t node_slot) const {
+  bool found = true;
+  for (const DomainTally& tally : wanted_.tallies()) {
+    if (!tally.covers(node_slot)) return false;
+    found = found && tally.at(node_slot) > 0;
+  }
+  // The first of a group that wants its own kind may go anywhere.
+  return found || (wanted_.total() == 0 && wants_own_kind_);
+}
+
+void InterPodFilter::count(const PodClass& pod, uint32_t node_slot, int sign) {
+  for (AffinitySums* sums : {&wanted_, &shunned_, &shunned_by_}) sums->count(pod, node_slot, sign);
+}
+
+void InterPodFilter::list_tallies(TallyList& list) const {
+  for (const AffinitySums* sums : {&wanted_, &shunned_, &shunned_by_}) sums->list_tallies(list);
+}
+
+InterPodScore::InterPodScore(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod)
+    : sums_(cluster) {
+  const std::vector<PodAffinityTerm>& liked = pod.spec->pod_affinity.preferred;
+  const std::vector<PodAffinityTerm>& disliked = pod.spec->pod_anti_affinity.preferred;
+  if (profile.weight(Plugin::kInterPodAffinity) == 0) return;
+  if (profile.ignore_preferred_terms_of_existing_pods && liked.empty() && disliked.empty()) return;
+
+  PodIndex& index = cluster.pod_index();
+  for (const PodAffinityTerm& term : liked) {
+    sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, term.weight);
+  }
+  for (const PodAffinityTerm& term : disliked) {
+    sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, -term.weight);
+  }
+  for (const PodSet* set : index.sets_of(pod)) {
+    for (const CarriedTerm* term : set->terms) {
+      const bool required = term->role == CarriedTerm::Role::kRequiredAffinity;
+      const int weight = required ? profile.hard_pod_affinity_weight : term->weight;
+      if (weight != 0) sums_.add_carriers(*term, weight);
+    }
+  }
+}
+
+void InterPodScore::score(std::span<Candidate> candidates) const {
+  int64_t lowest = std::numeric_limits<int64_t>::max();
+  int64_t highest = std::numeric_limits<int64_t>::min();
+  for (Candidate& candidate : candidates) {
+    candidate.pod_affinity = sums_.sum_at(candidate.node_slot);
+    lowest = std::min(lowest, candidate.pod_affinity);
+    highest = std::max(highest, candidate.pod_affinity);
+  }
+  for (Candidate& candidate : candidates) {
+    // Divided first and in floating point, as Kubernetes does it: 29 of 100 scores 28.
+    const auto above = static_cast<double>(candidate.pod_affinity - lowest);
+    candidate.pod_affinity =
+        highest > lowest ? static_cast<int64_t>(100 * (above / static_cast<double>(highest - lowest))) : 0;
+  }
+}
+
+}  // namespace stowage

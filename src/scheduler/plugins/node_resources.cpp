@@ -1,0 +1,144 @@
+#include "scheduler/plugins/node_resources.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace stowage {
+namespace {
+
+bool is_ignored_resource(const SchedulerProfile& profile, Symbol name) {
+  if (!is_extended_resource(name)) return false;
+  const std::string_view group = name.view().substr(0, name.view().find('/'));
+  const auto& names = profile.ignored_resources;
+  const auto& groups = profile.ignored_resource_groups;
+  return std::find(names.begin(), names.end(), name) != names.end() ||
+         std::find(groups.begin(), groups.end(), group) != groups.end();
+}
+
+// A resource's use on a node once the pod is there. Zero allocatable leaves it out of the score.
+struct ResourceUse {
+  int64_t requested = 0;
+  int64_t allocatable = 0;
+};
+
+ResourceUse use_by_requests(Symbol name, const PodDemand& pod, const NodeLoad& load) {
+  const int64_t own = pod.requests.get(name);
+  const bool is_basic = name == known::kCpu || name == known::kMemory || name == known::kEphemeralStorage;
+  if (own == 0 && !is_basic) return {};
+  return {load.requested.get(name) + own, load.allocatable.get(name)};
+}
+
+ResourceUse use_with_stand_ins(Symbol name, const PodDemand& pod, const NodeLoad& load) {
+  if (name == known::kCpu) return {load.scoring.milli_cpu + pod.as_incoming.milli_cpu, load.allocatable.milli_cpu};
+  if (name == known::kMemory) return {load.scoring.memory + pod.as_incoming.memory, load.allocatable.memory};
+  return use_by_requests(name, pod, load);
+}
+
+int64_t score_on_shape(const std::vector<ScoringStrategy::Point>& shape, int64_t utilization) {
+  constexpr int64_t kScale = 10;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (utilization > shape[i].utilization) continue;
+    if (i == 0) return shape[0].score * kScale;
+    const ScoringStrategy::Point& from = shape[i - 1];
+    const ScoringStrategy::Point& to = shape[i];
+    return from.score * kScale +
+           (to.score - from.score) * kScale * (utilization - from.utilization) / (to.utilization - from.utilization);
+  }
+  return shape.empty() ? 0 : shape.back().score * kScale;
+}
+
+}  // namespace
+
+ResourceFilter::ResourceFilter(const SchedulerProfile& profile, const PodClass& pod) : wanted_(pod.demand.requests) {
+  std::erase_if(wanted_.scalars, [&](const Resources::Scalar& s) { return is_ignored_resource(profile, s.name); });
+}
+
+template <class Report>
+void ResourceFilter::find_shortages(const NodeLoad& load, Report&& report) const {
+  const auto compare = [&](Symbol name, int64_t wanted, int64_t used, int64_t allocatable) {
+    if (wanted > 0 && wanted > allocatable - used) report(Shortage{name, wanted, used, allocatable});
+  };
+  compare(known::kPods, 1, std::ssize(load.pods), load.max_pods);
+  compare(known::kCpu, wanted_.milli_cpu, load.requested.milli_cpu, load.allocatable.milli_cpu);
+  compare(known::kMemory, wanted_.memory, load.requested.memory, load.allocatable.memory);
+  compare(known::kEphemeralStorage, wanted_.ephemeral_storage, load.requested.ephemeral_storage,
+          load.allocatable.ephemeral_storage);
+  for (const auto& [name, amount] : wanted_.scalars) {
+    compare(name, amount, load.requested.get(name), load.allocatable.get(name));
+  }
+}
+
+Rejection ResourceFilter::check(const NodeLoad& load) const {
+  Rejection result = Rejection::kNone;
+  find_shortages(load, [&](const Shortage& shortage) {
+    const bool hopeless = shortage.wanted > shortage.allocatable && shortage.resource != known::kPods;
+    result = std::max(result, hopeless ? Rejection::kNoRoomEver : Rejection::kNoRoomNow);
+  });
+  return result;
+}
+
+std::vector<ResourceFilter::Shortage> ResourceFilter::shortages(const NodeLoad& load) const {
+  std::vector<Shortage> found;
+  find_shortages(load, [&](const Shortage& shortage) { found.push_back(shortage); });
+  return found;
+}
+
+std::vector<std::string> ResourceFilter::reasons(const NodeLoad& load) const {
+  std::vector<std::string> found;
+  find_shortages(load, [&](const Shortage& shortage) {
+    found.push_back(shortage.resource == known::kPods ? "Too many pods" : "Insufficient " + shortage.resource.str());
+  });
+  return found;
+}
+
+int64_t fit_score(const ScoringStrategy& strategy, const PodDemand& pod, const NodeLoad& load) {
+  using Type = ScoringStrategy::Type;
+  int64_t sum = 0;
+  int64_t weights = 0;
+  for (const auto& [name, weight] : strategy.resources) {
+    const ResourceUse use = use_with_stand_ins(name, pod, load);
+    if (use.allocatable == 0) continue;
+    const int64_t used = std::min(use.requested, use.allocatable);
+    int64_t score = (strategy.type == Type::kLeastAllocated ? use.allocatable - used : used) * 100 / use.allocatable;
+    if (strategy.type == Type::kRequestedToCapacityRatio) {
+      score = score_on_shape(strategy.shape, score);
+      if (score == 0) continue;
+    }
+    sum += score * weight;
+    weights += weight;
+  }
+  if (weights == 0) return 0;
+  if (strategy.type != Type::kRequestedToCapacityRatio) return sum / weights;
+  return std::llround(static_cast<double>(sum) / static_cast<double>(weights));
+}
+
+bool affects_balance(const std::vector<WeightedResource>& resources, const PodDemand& pod) {
+  return std::any_of(resources.begin(), resources.end(), [&](const auto& r) { return pod.requests.get(r.name) != 0; });
+}
+
+int64_t balance_score(const std::vector<WeightedResource>& resources, const PodDemand& pod, const NodeLoad& load) {
+  absl::InlinedVector<double, 4> fractions;
+  double total = 0;
+  for (const WeightedResource& resource : resources) {
+    const ResourceUse use = use_by_requests(resource.name, pod, load);
+    if (use.allocatable == 0) continue;
+    fractions.push_back(std::min(static_cast<double>(use.requested) / static_cast<double>(use.allocatable), 1.0));
+    total += fractions.back();
+  }
+
+  double deviation = 0;
+  if (fractions.size() == 2) {
+    deviation = std::abs((fractions[0] - fractions[1]) / 2);
+  } else if (fractions.size() > 2) {
+    const auto count = static_cast<double>(fractions.size());
+    const double mean = total / count;
+    double squares = 0;
+    for (const double fraction : fractions) squares += (fraction - mean) * (fraction - mean);
+    deviation = std::sqrt(squares / count);
+  }
+  return static_cast<int64_t>((1 - deviation) * 100);
+}
+
+}  // namespace stowage

@@ -1,0 +1,214 @@
+#include "scheduler/plugins/topology_spread.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace stowage {
+namespace {
+
+const std::vector<SpreadConstraint>& system_spread_defaults() {
+  static const std::vector<SpreadConstraint> constraints{
+      {.max_skew = 3, .topology_key = known::kHostname, .hard = false},
+      {.max_skew = 5, .topology_key = known::kZone, .hard = false}};
+  return constraints;
+}
+
+// The default constraints count the pods that the pod's Services and its controller all select.
+LabelSelector default_spread_selector(const Cluster& cluster, const Pod& pod) {
+  LabelSelector selector;
+  cluster.all<Service>().for_each([&](Id<Service>, const Service& service) {
+    if (service.meta.ns == pod.ns() && pod.cls->labels.includes(service.selector)) {
+      selector.match_labels.set_all(service.selector);
+    }
+  });
+  const Workload* owner = cluster.get(pod.owner);
+  if (owner == nullptr || owner->presence == Presence::kMissing) return selector;
+  if (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController ||
+      owner->kind == WorkloadKind::kStatefulSet) {
+    selector.match_labels.set_all(owner->selector.match_labels);
+    selector.expressions = owner->selector.expressions;
+  }
+  return selector;
+}
+
+}  // namespace
+
+SpreadCounts::SpreadCounts(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod, Strength strength)
+    : cluster_(cluster), spec_(pod.spec()), pinned_node_(pod.pinned_node) {
+  const bool hard = strength == Strength::kHard;
+  if (hard ? !profile.runs(Plugin::kPodTopologySpread) : profile.weight(Plugin::kPodTopologySpread) == 0) return;
+
+  const bool by_default = spec_.spread.empty();
+  needs_every_key_ = !by_default || !profile.system_spread_defaults;
+  const auto& defaults = profile.system_spread_defaults ? system_spread_defaults() : profile.default_spread;
+  std::optional<LabelSelector> default_selector;
+  for (const SpreadConstraint& constraint : by_default ? defaults : spec_.spread) {
+    if (constraint.hard != hard) continue;
+    if (by_default && !default_selector) default_selector = default_spread_selector(cluster, pod);
+    if (by_default && default_selector->empty()) return;
+
+    const std::optional<LabelSelector>& selector = by_default ? default_selector : constraint.selector;
+    const PodSet* counted = nullptr;
+    // An empty selector matches the pod itself, yet counts no others.
+    if (selector && !selector->empty()) {
+      counted = &cluster.pod_index().select({{.namespaces = {pod.ns()}, .selector = *selector}});
+    }
+    const bool per_node = !hard && constraint.topology_key == known::kHostname;
+    terms_.push_back({&constraint, counted, selector && selector->matches(pod.cls->labels),
+                      DomainTally(cluster.node_index().topology(constraint.topology_key),
+                                  per_node ? DomainTally::Scope::kNode : DomainTally::Scope::kDomain)});
+  }
+}
+
+void SpreadCounts::list_tallies(TallyList& list) const {
+  for (const Term& term : terms_) list.push_back(&term.pods);
+}
+
+bool SpreadCounts::has_every_key(uint32_t node_slot) const {
+  return std::all_of(terms_.begin(), terms_.end(), [&](const Term& term) { return term.pods.covers(node_slot); });
+}
+
+bool SpreadCounts::includes(const Term& term, uint32_t node_slot) const {
+  if (needs_every_key_ && !has_every_key(node_slot)) return false;
+  const Node& node = cluster_[cluster_.nodes().id_at(node_slot)];
+  if (term.constraint->honor_node_affinity) {
+    if (!pinned_node_.empty() && pinned_node_ != node.meta.name) return false;
+    if (!spec_.selects_node(node.meta.name, node.meta.labels)) return false;
+  }
+  return !term.constraint->honor_node_taints || first_blocking_taint(node.taints, spec_.tolerations) == nullptr;
+}
+
+bool SpreadCounts::includes_every_node(const Term& term) const {
+  const bool selective = !pinned_node_.empty() || !spec_.node_selector.empty() || spec_.node_affinity.required;
+  if (term.constraint->honor_node_taints || (term.constraint->honor_node_affinity && selective)) return false;
+  return std::all_of(terms_.begin(), terms_.end(), [&](const Term& other) {
+    return &other == &term || other.pods.topology().labelled_nodes() == cluster_.nodes().size();
+  });
+}
+
+bool SpreadCounts::counts(const Term& term, const Pod& pod) const {
+  return term.counted != nullptr && !pod.is_terminating() && cluster_.pod_index().contains(*term.counted, *pod.cls);
+}
+
+SpreadFilter::SpreadFilter(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
+    : SpreadCounts(cluster, profile, pod, Strength::kHard) {
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    const int domains = count_domains(terms_[i]);
+    levels_.push_back({.domains = domains, .lowest = 0, .domains_with = {domains}});
+    if (terms_[i].counted == nullptr) continue;
+    for (const auto& [slot, pods] : terms_[i].counted->placed) add(i, slot, pods.active);
+  }
+}
+
+int SpreadFilter::count_domains(const Term& term) const {
+  const Topology& topology = term.pods.topology();
+  int domains = 0;
+  if (includes_every_node(term)) {
+    for (size_t domain = 0; domain < topology.domain_slots(); ++domain)
+      domains += topology.nodes_in(domain) > 0 ? 1 : 0;
+    return domains;
+  }
+  std::vector<bool> seen(topology.domain_slots());
+  cluster_.nodes().for_each([&](NodeId id, const Node&) {
+    const int32_t domain = topology.domain_of(id.index);
+    if (domain == Topology::kNoDomain || seen[domain] || !includes(term, id.index)) return;
+    seen[domain] = true;
+    ++domains;
+  });
+  return domains;
+}
+
+void SpreadFilter::add(size_t term, uint32_t node_slot, int pods) {
+  if (pods == 0 || !includes(terms_[term], node_slot)) return;
+  Levels& levels = levels_[term];
+  const int before = terms_[term].pods.at(node_slot);
+  const int after = before + pods;
+  terms_[term].pods.add(node_slot, pods);
+  if (after >= std::ssize(levels.domains_with)) levels.domains_with.resize(after + 1);
+  --levels.domains_with[before];
+  ++levels.domains_with[after];
+  levels.lowest = std::min(levels.lowest, after);
+  while (levels.domains_with[levels.lowest] == 0) ++levels.lowest;
+}
+
+void SpreadFilter::count(const Pod& pod, NodeId node, int sign) {
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    if (counts(terms_[i], pod)) add(i, node.index, sign);
+  }
+}
+
+SpreadScore::SpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
+    : SpreadCounts(cluster, profile, pod, Strength::kSoft), weights_(terms_.size()) {
+  for (Term& term : terms_) {
+    if (term.counted == nullptr) continue;
+    for (const auto& [slot, pods] : term.counted->placed) add(term, slot, pods.active);
+  }
+}
+
+void SpreadScore::add(Term& term, uint32_t node_slot, int pods) {
+  if (term.constraint->topology_key == known::kHostname) {
+    term.pods.add(node_slot, pods);
+  } else if (includes(term, node_slot)) {
+    term.pods.covers(node_slot) ? term.pods.add(node_slot, pods) : term.pods.add_to_empty_value(pods);
+  }
+}
+
+void SpreadScore::count(const Pod& pod, NodeId node, int sign) {
+  for (Term& term : terms_) {
+    if (counts(term, pod)) add(term, node.index, sign);
+  }
+}
+
+int SpreadScore::feasible_domains(const Term& term, std::span<const Candidate> candidates) {
+  const Topology& topology = term.pods.topology();
+  const bool by_hostname = term.constraint->topology_key == known::kHostname;
+  ++round_;
+  int domains = 0;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.spread == kIgnored) continue;
+    if (by_hostname || (topology.is_per_node() && term.pods.covers(candidate.node_slot))) {
+      domains += candidate.nodes;
+      continue;
+    }
+    const auto domain = static_cast<size_t>(std::max(topology.domain_of(candidate.node_slot), Topology::kEmptyValue));
+    if (domain >= seen_in_round_.size()) seen_in_round_.resize(domain + 1);
+    if (std::exchange(seen_in_round_[domain], round_) != round_) ++domains;
+  }
+  return domains;
+}
+
+void SpreadScore::score(std::span<Candidate> candidates) {
+  for (Candidate& candidate : candidates) {
+    candidate.spread = needs_every_key_ && !has_every_key(candidate.node_slot) ? kIgnored : 0;
+  }
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    const int domains = feasible_domains(terms_[i], candidates);
+    if (domains != weights_[i].domains) weights_[i] = {domains, std::log(domains + 2)};
+  }
+
+  int64_t lowest = std::numeric_limits<int64_t>::max();
+  int64_t highest = 0;
+  for (Candidate& candidate : candidates) {
+    if (candidate.spread == kIgnored) continue;
+    double crowding = 0;
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const Term& term = terms_[i];
+      if (!term.pods.covers(candidate.node_slot)) continue;
+      crowding += term.pods.at(candidate.node_slot) * weights_[i].value + (term.constraint->max_skew - 1);
+    }
+    candidate.spread = std::llround(crowding);
+    lowest = std::min(lowest, candidate.spread);
+    highest = std::max(highest, candidate.spread);
+  }
+
+  for (Candidate& candidate : candidates) {
+    if (candidate.spread == kIgnored) {
+      candidate.spread = 0;
+    } else {
+      candidate.spread = highest == 0 ? 100 : 100 * (highest + lowest - candidate.spread) / highest;
+    }
+  }
+}
+
+}  // namespace stowage

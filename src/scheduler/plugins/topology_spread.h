@@ -1,0 +1,106 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "model/scheduler_profile.h"
+#include "scheduler/plugins/candidate.h"
+#include "scheduler/plugins/domain_tally.h"
+#include "scheduler/rejection.h"
+
+namespace stowage {
+
+// A pod's hard or soft spread constraints, its own or the profile's defaults, with the pods that each one counts.
+class SpreadCounts {
+ public:
+  struct Term {
+    const SpreadConstraint* constraint;
+    const PodSet* counted;  // null: it counts no pod
+    bool selects_self;
+    DomainTally pods;
+  };
+
+  bool is_active() const { return !terms_.empty(); }
+  const std::vector<Term>& terms() const { return terms_; }
+  void list_tallies(TallyList& list) const;
+
+ protected:
+  enum class Strength : uint8_t { kHard, kSoft };
+  SpreadCounts(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod, Strength strength);
+
+  bool has_every_key(uint32_t node_slot) const;
+  // Whether the node belongs to the term's domains, by its keys and the two inclusion policies.
+  bool includes(const Term& term, uint32_t node_slot) const;
+  bool includes_every_node(const Term& term) const;
+  bool counts(const Term& term, const Pod& pod) const;
+
+  const Cluster& cluster_;
+  const PodSpec& spec_;
+  Symbol pinned_node_;
+  bool needs_every_key_ = true;  // the system's defaults also apply to nodes without a zone
+  std::vector<Term> terms_;
+};
+
+// PodTopologySpread's filter: DoNotSchedule.
+class SpreadFilter : public SpreadCounts {
+ public:
+  SpreadFilter(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
+
+  Rejection check(uint32_t node_slot) const {
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      if (!terms_[i].pods.covers(node_slot)) return Rejection::kSpreadLabelMissing;
+      if (skew(i, node_slot) > terms_[i].constraint->max_skew) return Rejection::kSpreadSkew;
+    }
+    return Rejection::kNone;
+  }
+  // With the pod on that node.
+  int skew(size_t term, uint32_t node_slot) const {
+    return terms_[term].pods.at(node_slot) + (terms_[term].selects_self ? 1 : 0) - fewest(term);
+  }
+  // What the skew is measured from: the emptiest domain, or zero while there are too few domains.
+  int fewest(size_t term) const {
+    return levels_[term].domains < terms_[term].constraint->min_domains ? 0 : levels_[term].lowest;
+  }
+  void count(const Pod& pod, NodeId node, int sign);
+
+ private:
+  // How many domains hold each number of pods, so that the minimum follows each change.
+  struct Levels {
+    int domains = 0;
+    int lowest = 0;
+    std::vector<int> domains_with;
+  };
+
+  int count_domains(const Term& term) const;
+  void add(size_t term, uint32_t node_slot, int pods);
+
+  std::vector<Levels> levels_;
+};
+
+// PodTopologySpread's score: ScheduleAnyway.
+class SpreadScore : public SpreadCounts {
+ public:
+  SpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
+
+  // Sets Candidate::spread.
+  void score(std::span<Candidate> candidates);
+  void count(const Pod& pod, NodeId node, int sign);
+
+ private:
+  static constexpr int64_t kIgnored = -1;
+  // A term's weight, kept while the number of domains stays the same.
+  struct Weight {
+    int domains = -1;
+    double value = 0;
+  };
+
+  void add(Term& term, uint32_t node_slot, int pods);
+  int feasible_domains(const Term& term, std::span<const Candidate> candidates);
+
+  std::vector<Weight> weights_;
+  std::vector<uint32_t> seen_in_round_;  // by domain
+  uint32_t round_ = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,109 @@
+#include "scheduler/plugins/volume_binding.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+bool volume_reaches(const PersistentVolume& volume, const Node& node) {
+  return !volume.node_affinity || volume.node_affinity->matches(node.meta.name, node.meta.labels);
+}
+
+bool can_provision_on(const StorageClass& storage_class, const Node& node) {
+  if (storage_class.provisioner.empty() || storage_class.provisioner == "kubernetes.io/no-provisioner") return false;
+  const std::optional<NodeSelector>& allowed = storage_class.allowed_topologies;
+  return !allowed || allowed->terms.empty() || allowed->matches(node.meta.name, node.meta.labels);
+}
+
+}  // namespace
+
+VolumeBinding::VolumeBinding(const Cluster& cluster, const Pod& pod) : cluster_(cluster) {
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type == Volume::Type::kClaim || volume.type == Volume::Type::kEphemeral) add_claim(pod, volume);
+    if (!refusal_.empty()) return;
+  }
+  if (has_unbound_immediate_) refusal_ = "pod has unbound immediate PersistentVolumeClaims";
+  std::stable_sort(waiting_.begin(), waiting_.end(), [&](const WaitingClaim& a, const WaitingClaim& b) {
+    return cluster[a.id].spec.storage < cluster[b.id].spec.storage;
+  });
+}
+
+void VolumeBinding::add_claim(const Pod& pod, const Volume& volume) {
+  const Symbol name = claim_name(pod, volume);
+  const auto id = cluster_.find<PersistentVolumeClaim>(pod.ns(), name.view());
+  if (!id) {
+    refusal_ =
+        volume.type == Volume::Type::kEphemeral
+            ? fmt::format("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{}\"", name)
+            : fmt::format("persistentvolumeclaim \"{}\" not found", name);
+    return;
+  }
+  const PersistentVolumeClaim& claim = cluster_[id];
+  const auto* storage_class = cluster_.get<StorageClass>({}, claim.spec.storage_class.value_or(Symbol{}));
+  if (claim.phase == PersistentVolumeClaim::Phase::kLost) {
+    refusal_ = fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")", name,
+                           claim.spec.volume_name);
+  } else if (claim.meta.deleted != kNever) {
+    refusal_ = fmt::format("persistentvolumeclaim \"{}\" is being deleted", name);
+  } else if (claim.phase == PersistentVolumeClaim::Phase::kBound) {
+    // VolumeZone is the one to report a volume that is missing.
+    if (const auto* bound = cluster_.get<PersistentVolume>({}, claim.spec.volume_name)) bound_.push_back(bound);
+  } else if (storage_class != nullptr && storage_class->wait_for_consumer && claim.spec.volume_name.empty()) {
+    const bool seen = std::any_of(waiting_.begin(), waiting_.end(), [&](const WaitingClaim& w) { return w.id == id; });
+    if (!seen) waiting_.push_back({id, storage_class, volumes_for(claim)});
+  } else {
+    has_unbound_immediate_ = true;
+  }
+}
+
+std::vector<Id<PersistentVolume>> VolumeBinding::volumes_for(const PersistentVolumeClaim& claim) const {
+  std::vector<Id<PersistentVolume>> free;
+  Id<PersistentVolume> reserved;
+  cluster_.all<PersistentVolume>().for_each([&](Id<PersistentVolume> id, const PersistentVolume& volume) {
+    const bool is_its = volume.claim_name == claim.meta.name && volume.claim_ns == claim.meta.ns;
+    if (!is_its && (!volume.claim_name.empty() || volume.phase != PersistentVolume::Phase::kAvailable)) return;
+    if (volume.meta.deleted != kNever || !satisfies(volume, claim.spec)) return;
+    is_its ? void(reserved = id) : free.push_back(id);
+  });
+  if (reserved) return {reserved};
+  std::stable_sort(free.begin(), free.end(), [&](auto a, auto b) { return cluster_[a].storage < cluster_[b].storage; });
+  return free;
+}
+
+const PersistentVolume* VolumeBinding::unreachable_volume(const Node& node) const {
+  for (const PersistentVolume* volume : bound_) {
+    if (!volume_reaches(*volume, node)) return volume;
+  }
+  return nullptr;
+}
+
+std::optional<std::vector<VolumeBinding::Choice>> VolumeBinding::choose(const Node& node) const {
+  std::vector<Choice> choices;
+  for (const WaitingClaim& claim : waiting_) {
+    const Symbol selected_node = cluster_[claim.id].selected_node;
+    if (!selected_node.empty() && selected_node != node.meta.name) return std::nullopt;
+    const auto usable = std::find_if(claim.volumes.begin(), claim.volumes.end(), [&](Id<PersistentVolume> volume) {
+      return volume_reaches(cluster_[volume], node) &&
+             std::none_of(choices.begin(), choices.end(), [&](const Choice& made) { return made.volume == volume; });
+    });
+    if (selected_node.empty() && usable != claim.volumes.end()) {
+      choices.push_back({claim.id, *usable});
+    } else if (can_provision_on(*claim.storage_class, node)) {
+      choices.push_back({claim.id, {}});
+    } else {
+      return std::nullopt;
+    }
+  }
+  return choices;
+}
+
+std::vector<std::string> VolumeBinding::reasons(const Node& node) const {
+  std::vector<std::string> found;
+  if (unreachable_volume(node) != nullptr) found.emplace_back("node(s) didn't match PersistentVolume's node affinity");
+  if (!choose(node)) found.emplace_back("node(s) didn't find available persistent volumes to bind");
+  return found;
+}
+
+}  // namespace stowage
