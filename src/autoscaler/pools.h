@@ -48,6 +48,8 @@ struct NodePrice {
 };
 inline constexpr double kHoursPerMonth = 730;
 
+// The catalogue's price for a node's instance type, if it has one.
+std::optional<double> list_price(const Node& node, bool spot);
 // Its pool's price, else the catalogue's for its instance type and spot label. Nothing when it is unknown.
 std::optional<NodePrice> price_of(const Cluster& cluster, const Node& node);
 

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "autoscaler/pools.h"
+
+// From a pool's spec to its groups. For the files that prepare pools.
+namespace stowage {
+
+inline constexpr int kUsualMaxNodes = 1000;
+inline const Symbol kSystemRequestsPod{"system-requests"};
+
+// Reports what contradicts itself or names no usable machine. `members` are the pool's nodes.
+bool check_pool(const Cluster& cluster, const NodePool& pool, std::span<const NodeId> members, Diagnostics& diagnostics,
+                const Problem& where);
+// Fills in the groups, limits and price of a pool that has passed the check.
+void shape_pool(const Cluster& cluster, NodePool& pool, std::span<const NodeId> members);
+
+// The member that a new node in this zone is most like: one of that zone, ready and schedulable if there is one.
+NodeId typical_member(const Cluster& cluster, std::span<const NodeId> members, Symbol zone);
+// A node without what is its alone or only passing: hostname, cordon, condition taints.
+Node without_particulars(const Node& node);
+
+// Pools for the nodes' pool labels, shaped, with the limits that the status ConfigMap reports.
+std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfigMaps& config_maps,
+                                  Diagnostics& diagnostics);
+// One ordinary pool, shaped, whose machines are large enough for the input's pods.
+NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics);
+// Gives groups the highest priority whose pattern matches, unless the pool's spec has one.
+void apply_priority_patterns(NodePool& pool, std::span<const AutoscalerConfigMaps::Priority> priorities,
+                             Diagnostics& diagnostics);
+
+}  // namespace stowage

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "model/catalogue.h"
+#include "model/node_pool.h"
+
+// What GKE and EKS make of a machine.
+namespace stowage {
+
+struct MachineRoom {
+  ResourceList capacity;
+  ResourceList allocatable;
+};
+
+// After the kernel, the kubelet's reservations and the eviction margins. Reads the pool's disk, pod cap and GPUs.
+MachineRoom room_of(const MachineType& machine, const PoolSpec& pool);
+// The labels that the cloud gives a node of this pool, but for the hostname.
+Labels cloud_labels(const MachineType& machine, Symbol pool_name, const PoolSpec& pool, Symbol zone);
+std::vector<Taint> cloud_taints(const MachineType& machine, const PoolSpec& pool);
+
+// A zone of the region that the catalogue's prices are for.
+Symbol default_zone(CloudKind cloud);
+// "us-central1" for "us-central1-a", and "us-east-1" for "us-east-1a".
+Symbol region_of_zone(Symbol zone);
+
+}  // namespace stowage
