@@ -28,7 +28,7 @@ stowage_layer(cli stowage_report)
 
 add_executable(stowage src/main.cpp)
 target_link_libraries(stowage PRIVATE stowage_cli)
-target_compile_definitions(stowage PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
 if(STOWAGE_TESTS)
   enable_testing()

@@ -19,6 +19,17 @@ bool Node::has_taint(Symbol key) const {
   return std::any_of(taints.begin(), taints.end(), [&](const Taint& taint) { return taint.key == key; });
 }
 
+void Node::set_taint(const Taint& taint) {
+  const auto same = std::find_if(taints.begin(), taints.end(), [&](const Taint& other) {
+    return other.key == taint.key && other.effect == taint.effect;
+  });
+  if (same == taints.end()) {
+    taints.push_back(taint);
+  } else if (same->value != taint.value) {
+    *same = taint;
+  }
+}
+
 Symbol Node::zone() const { return label_or_beta(meta.labels, known::kZone, known::kBetaZone); }
 Symbol Node::region() const { return label_or_beta(meta.labels, known::kRegion, known::kBetaRegion); }
 Symbol Node::instance_type() const {

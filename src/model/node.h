@@ -31,6 +31,8 @@ struct Node {
 
   bool is_ready() const { return readiness == Readiness::kReady; }
   bool has_taint(Symbol key) const;
+  // Replaces the taint with the same key and effect, if there is one.
+  void set_taint(const Taint& taint);
   // These read the current label, else its beta forerunner, and are empty without either.
   Symbol zone() const;
   Symbol region() const;

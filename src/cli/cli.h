@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "report/screen.h"
+
+namespace stowage {
+
+inline constexpr int kExitDone = 0;
+inline constexpr int kExitCheckFailed = 1;
+inline constexpr int kExitBadInput = 2;
+
+struct Console {
+  std::ostream& out;
+  std::ostream& err;
+  Screen screen;
+  bool color_on_err = false;
+  // Called with the exit status once all is written, and before the cluster is freed, which a process can skip.
+  std::function<void(int status)> on_done;
+};
+
+// The whole program. `args` are those after its name. Returns the exit status.
+int run_cli(const std::vector<std::string>& args, const Console& console);
+
+}  // namespace stowage

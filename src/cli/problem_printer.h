@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ostream>
+
+#include "base/diagnostics.h"
+
+namespace stowage {
+
+// Prints diagnostics as they gather. A long list is cut short, errors last.
+class ProblemPrinter {
+ public:
+  ProblemPrinter(std::ostream& err, bool color) : err_(err), color_(color) {}
+
+  // Those that came since the last call.
+  void print_new(const Diagnostics& diagnostics);
+  // A problem's text.
+  void print(std::string text);
+
+ private:
+  std::ostream& err_;
+  bool color_;
+  size_t printed_ = 0;
+};
+
+}  // namespace stowage

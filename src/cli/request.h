@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "autoscaler/options.h"
+#include "report/pod_filter.h"
+#include "sim/world.h"
+
+namespace stowage {
+
+enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv };
+
+// What the command line asks for.
+struct Request {
+  enum class Command : uint8_t { kPrint, kSimulate, kExplainPod, kExplainNode };
+
+  Command command = Command::kPrint;
+  std::string text;  // kPrint: the help, or the version
+
+  std::vector<std::string> files;
+  WorldOptions world;
+  AutoscalerOptions autoscaler;
+  std::optional<Duration> duration;
+  // The flags above but --for, as a shell takes them, for suggesting the next command.
+  std::string input_flags;
+
+  OutputFormat format = OutputFormat::kText;
+  PodFilter filter;
+  bool fail_on_pending = false;
+  Target target;  // of `explain`; the name may be empty
+};
+
+// Throws InputError for bad usage.
+Request parse_command_line(const std::vector<std::string>& args);
+
+}  // namespace stowage

@@ -1,0 +1,84 @@
+#include "codec/scenario/apply_step.h"
+
+#include <filesystem>
+
+#include "base/format.h"
+#include "codec/read/object_stream.h"
+#include "codec/schema/fields.h"
+
+namespace stowage {
+namespace {
+
+// The lines of an object that is written inside a Scenario.
+class InlineLines final : public SourceMap {
+ public:
+  InlineLines(std::shared_ptr<const SourceMap> outer, std::string path)
+      : outer_(std::move(outer)), path_(std::move(path)) {}
+
+  int line_of(std::string_view field) const override {
+    return outer_ ? outer_->line_of(field.empty() ? path_ : fmt::format("{}.{}", path_, field)) : 0;
+  }
+
+ private:
+  std::shared_ptr<const SourceMap> outer_;
+  std::string path_;
+};
+
+void read_applied(const StepFields& step, const json::value& source, const std::string& key, const DocumentSink& sink) {
+  const Document& scenario = step.scenario();
+  if (source.is_object()) {
+    json::value copy = source;
+    ObjectStream(scenario.file, step.diagnostics(), sink)
+        .add(copy, std::make_shared<InlineLines>(scenario.lines, step.path_to(key)));
+    return;
+  }
+  if (fields::text(source).empty()) {
+    return step.error(key, "must be a path or an object", "write it as `apply: pdb.yaml`");
+  }
+  const std::filesystem::path path = std::filesystem::path(scenario.file).parent_path() / fields::text(source);
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored)) return read_documents(path.string(), step.diagnostics(), sink);
+  step.error(key, fmt::format("there is no file {}", path.string()), "a path starts from the Scenario's own folder");
+}
+
+void check_applied(Document document, Diagnostics& diagnostics) {
+  const std::string_view kind = fields::text(document.body, "kind");
+  if (kind == "Scenario" || kind == "KubeSchedulerConfiguration") {
+    return diagnostics.error(document.problem("kind", "cannot be applied by a step", "give its file with -f"));
+  }
+  if (!normalize(document, diagnostics)) return;
+  apply_defaults(document.body);
+  validate(document, diagnostics);
+}
+
+std::string applied_names(const step::Apply& apply) {
+  if (apply.documents.empty()) return "nothing";
+  const json::object& first = apply.documents.front()->body;
+  const std::string name =
+      fmt::format("{}/{}", typed_kind(fields::text(first, "kind")), fields::metadata_text(first, "name"));
+  return apply.documents.size() == 1 ? name : fmt::format("{} and {} more", name, apply.documents.size() - 1);
+}
+
+}  // namespace
+
+Step decode_apply_step(const StepFields& step) {
+  step::Apply apply;
+  const std::string_view ns = step.text("namespace", "default");
+  const DocumentSink keep = [&](Document& document) {
+    if (!ns.empty()) fields::fill(fields::ensure(document.body, "metadata"), "namespace", ns);
+    check_applied(document, step.diagnostics());
+    const std::string_view kind = fields::text(document.body, "kind");
+    apply.brings_nodes = apply.brings_nodes || kind == "Node" || kind == "NodePool";
+    apply.documents.push_back(std::make_shared<const Document>(std::move(document)));
+  };
+  const json::value& source = *step.find("apply");
+  if (const json::array* list = source.if_array()) {
+    for (size_t i = 0; i < list->size(); ++i) read_applied(step, (*list)[i], fmt::format("apply[{}]", i), keep);
+  } else {
+    read_applied(step, source, "apply", keep);
+  }
+  std::string text = "apply " + (source.is_string() ? std::string(fields::text(source)) : applied_names(apply));
+  return {std::move(apply), std::move(text)};
+}
+
+}  // namespace stowage

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "model/scenario.h"
+
+namespace stowage {
+
+// The steps of a Scenario. The objects that they apply are read and checked now, so that a mistake in the last step
+// shows before the first is taken. A step with an error is left out.
+std::vector<Step> decode_scenario(const Document& scenario, Diagnostics& diagnostics);
+
+}  // namespace stowage

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "model/pod.h"
+#include "model/target.h"
+
+namespace stowage {
+
+struct Document;  // opaque here: only the codec looks inside
+
+namespace step {
+
+struct Apply {
+  std::vector<std::shared_ptr<const Document>> documents;
+  bool brings_nodes = false;  // one of them is a Node or a NodePool
+};
+struct Scale {
+  Target target;
+  int replicas = 0;
+};
+struct Relabel {
+  Target target;
+  Labels set;
+  std::vector<Symbol> remove;
+};
+struct Retaint {
+  Target target;
+  std::vector<Taint> add;
+  std::vector<Taint> remove;  // by key, and by effect unless that is kAny
+};
+// The steps that need nothing but their object.
+struct Act {
+  enum class Verb : uint8_t { kCordon, kUncordon, kDrain, kStop, kStart, kReclaim, kDelete, kUndo, kRestart };
+
+  Verb verb = Verb::kCordon;
+  Target target;
+};
+// An empty pool or zone stands for all of them.
+struct Stock {
+  Symbol pool;
+  Symbol zone;
+  bool available = false;
+};
+struct Wait {
+  Duration duration{0};
+};
+struct Expect {
+  enum class Subject : uint8_t { kPods, kNodes };
+
+  Subject subject = Subject::kPods;
+  LabelSelector selector;
+  Symbol ns;  // empty: every namespace
+  std::optional<PodPhase> phase;
+  std::optional<LabelSelector> on_nodes;  // only the pods on such nodes
+  int min = 0;
+  std::optional<int> max;
+
+  // "at least 5 Running pods with app=web"
+  std::string str() const;
+};
+
+}  // namespace step
+
+// One step of a Scenario.
+struct Step {
+  using Action = std::variant<step::Apply, step::Scale, step::Relabel, step::Retaint, step::Act, step::Stock,
+                              step::Wait, step::Expect>;
+
+  Action action;
+  std::string text;  // for the timeline: "scale deployment/web to 5"
+  Problem place;     // its file, line and field, with no message yet
+};
+
+}  // namespace stowage

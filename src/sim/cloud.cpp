@@ -1,0 +1,262 @@
+#include "sim/cloud.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "autoscaler/pools.h"
+#include "base/format.h"
+#include "sim/lookup.h"
+
+namespace stowage {
+namespace {
+
+struct GroupPlace {
+  PoolId pool;  // no id: there is no such group
+  size_t index = 0;
+};
+
+GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
+  const NodePool* pool = cluster.get(id);
+  for (size_t index = 0; pool != nullptr && index < pool->groups.size(); ++index) {
+    if (pool->groups[index].zone == zone) return {id, index};
+  }
+  return {};
+}
+
+GroupPlace group_of_node(const Cluster& cluster, const Node& node) {
+  const PoolId pool = cluster.pool_of(node);
+  const std::optional<size_t> index = pool ? group_index(cluster[pool], node) : std::nullopt;
+  return index ? GroupPlace{pool, *index} : GroupPlace{};
+}
+
+int total_target_of(const NodePool& pool) {
+  return std::accumulate(pool.groups.begin(), pool.groups.end(), 0,
+                         [](int sum, const NodeGroup& group) { return sum + group.target; });
+}
+
+// How far the group may shrink. Negative when it, or its pool, is short of the minimum.
+int above_minimum(const NodePool& pool, size_t group) {
+  return std::min(pool.groups[group].target - pool.groups[group].min_nodes,
+                  total_target_of(pool) - pool.total_min_nodes);
+}
+
+int below_maximum(const NodePool& pool, size_t group) {
+  return std::min(pool.groups[group].max_nodes - pool.groups[group].target,
+                  pool.total_max_nodes - total_target_of(pool));
+}
+
+int missing_of_minimum(const NodePool& pool, size_t group) {
+  return std::max(0, std::min(-above_minimum(pool, group), below_maximum(pool, group)));
+}
+
+void register_machine(Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random) {
+  const NodeId node = cluster.put(make_node(cluster, pool, group, random));
+  for (Pod& pod : make_static_pods(cluster, group, cluster[node].meta.name)) cluster.add(std::move(pod));
+}
+
+bool stock_covers(const std::pair<Symbol, Symbol>& wide, const std::pair<Symbol, Symbol>& narrow) {
+  return (wide.first.empty() || wide.first == narrow.first) && (wide.second.empty() || wide.second == narrow.second);
+}
+
+}  // namespace
+
+void add_initial_nodes(Cluster& cluster, uint64_t seed) {
+  Random random(seed, "initial nodes");
+  for (const PoolId id : cluster.all<NodePool>().ids()) {
+    const std::vector<int> missing = missing_initial_nodes(cluster[id]);
+    for (size_t group = 0; group < missing.size(); ++group) {
+      for (int i = 0; i < missing[group]; ++i)
+        register_machine(cluster, cluster[id], cluster[id].groups[group], random);
+      cluster.update(id, [&](NodePool& pool) { pool.groups[group].target += missing[group]; });
+    }
+  }
+}
+
+Cloud::Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed)
+    : cluster_(cluster), control_plane_(control_plane), random_(seed, "cloud") {}
+
+Wakeup Cloud::wakeup() const {
+  Instant due = reclaims_.next_due();
+  for (const auto& [place, times] : launches_) due = std::min(due, *times.begin());
+  return {.work = due};
+}
+
+void Cloud::reconcile() {
+  for (const NodeId node : reclaims_.take_due(cluster_.now())) {
+    if (cluster_.get(node) == nullptr) continue;
+    const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+    remove_machine(node);
+    if (group.pool) launch(group.pool, group.index, 1);
+  }
+  for (auto entry = launches_.begin(); entry != launches_.end();) {
+    std::multiset<Instant>& times = entry->second;
+    while (!times.empty() && *times.begin() <= cluster_.now()) {
+      times.erase(times.begin());
+      finish_launch(entry->first);
+    }
+    entry = times.empty() ? launches_.erase(entry) : std::next(entry);
+  }
+}
+
+Outcome Cloud::resize(const intent::Resize& resize) {
+  const GroupPlace group = group_in_zone(cluster_, resize.pool, resize.zone);
+  if (!group.pool) return Outcome::kGone;
+  if (resize.delta < 0) {
+    withdraw(group.pool, group.index, -resize.delta);
+    return Outcome::kDone;
+  }
+  if (resize.delta > below_maximum(cluster_[group.pool], group.index)) return refuse();
+  launch(group.pool, group.index, resize.delta);
+  return Outcome::kDone;
+}
+
+Outcome Cloud::delete_node(NodeId node) {
+  if (cluster_.get(node) == nullptr) return Outcome::kGone;
+  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  if (!group.pool || above_minimum(cluster_[group.pool], group.index) <= 0) return refuse();
+  remove_machine(node);
+  return Outcome::kDone;
+}
+
+Outcome Cloud::refuse() {
+  ++refusals_;
+  return Outcome::kRefused;
+}
+
+void Cloud::destroy(NodeId node) {
+  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  remove_machine(node);
+  if (group.pool && missing_of_minimum(cluster_[group.pool], group.index) > 0) launch(group.pool, group.index, 1);
+}
+
+void Cloud::destroy(PoolId pool) {
+  for (const NodeId node : cluster_.nodes().ids()) {
+    if (cluster_.pool_of(cluster_[node]) == pool) remove_machine(node);
+  }
+  std::erase_if(launches_, [&](const auto& entry) { return entry.first.first == cluster_[pool].meta.name; });
+  cluster_.remove(pool);
+}
+
+void Cloud::reclaim(NodeId node) {
+  if (cluster_[node].has_taint(kTaintReclaimed)) return;
+  cluster_.update(node, [&](Node& row) {
+    row.set_taint({.key = kTaintReclaimed, .added = cluster_.now()});
+    row.unschedulable = true;
+  });
+  cluster_.record({.about = ref_to(cluster_[node]),
+                   .reason = Symbol("Reclaimed"),
+                   .message = fmt::format("The cloud takes this machine back in {}", format_duration(kReclaimNotice)),
+                   .component = Symbol("cloud"),
+                   .warning = true});
+  const std::vector<PodId> pods = cluster_.load(node).pods;
+  for (const PodId id : pods) {
+    const Pod& pod = cluster_[id];
+    // The node's own pods would only be made again, so they go with the machine.
+    if (pod.is_bound() && !belongs_to_node(cluster_, pod)) {
+      control_plane_.delete_pod(id, std::min(pod.spec().termination_grace, kReclaimNotice));
+    }
+  }
+  reclaims_.add(cluster_.now() + kReclaimNotice, node);
+}
+
+void Cloud::stock_out(Symbol pool, Symbol zone) { stock_outs_.emplace(pool, zone); }
+
+void Cloud::restock(Symbol pool, Symbol zone) {
+  const Place restocked{pool, zone};
+  // A wider stock-out goes on everywhere else.
+  std::vector<Place> still_out;
+  cluster_.all<NodePool>().for_each([&](PoolId, const NodePool& row) {
+    for (const NodeGroup& group : row.groups) {
+      const Place place{row.meta.name, group.zone};
+      if (is_out_of_stock(place) && !stock_covers(restocked, place)) still_out.push_back(place);
+    }
+  });
+  stock_outs_ = {still_out.begin(), still_out.end()};
+
+  for (const PoolId id : cluster_.all<NodePool>().ids()) {
+    for (size_t group = 0; group < cluster_[id].groups.size(); ++group) {
+      const Place place{cluster_[id].meta.name, cluster_[id].groups[group].zone};
+      if (!stock_covers(restocked, place)) continue;
+      const int failed = cluster_[id].groups[group].failed;
+      withdraw(id, group, failed);
+      const bool is_short = short_of_minimum_.erase(place) > 0;
+      launch(id, group, std::max(failed, is_short ? missing_of_minimum(cluster_[id], group) : 0));
+    }
+  }
+}
+
+bool Cloud::is_out_of_stock(const Place& place) const {
+  return std::any_of(stock_outs_.begin(), stock_outs_.end(),
+                     [&](const Place& out) { return stock_covers(out, place); });
+}
+
+void Cloud::adopt(PoolId pool, bool is_new) {
+  const std::vector<int> initial = missing_initial_nodes(cluster_[pool]);
+  for (size_t group = 0; group < initial.size(); ++group) {
+    launch(pool, group, is_new ? initial[group] : missing_of_minimum(cluster_[pool], group));
+  }
+}
+
+void Cloud::recount() {
+  std::map<Place, int> machines;
+  for (const auto& [place, times] : launches_) machines[place] = static_cast<int>(times.size());
+  cluster_.nodes().for_each([&](NodeId, const Node& node) {
+    const GroupPlace group = group_of_node(cluster_, node);
+    if (group.pool) ++machines[{cluster_[group.pool].meta.name, cluster_[group.pool].groups[group.index].zone}];
+  });
+  for (const PoolId id : cluster_.all<NodePool>().ids()) {
+    for (size_t index = 0; index < cluster_[id].groups.size(); ++index) {
+      const NodeGroup& group = cluster_[id].groups[index];
+      const int target = machines[{cluster_[id].meta.name, group.zone}] + group.failed;
+      if (target != group.target) cluster_.update(id, [&](NodePool& pool) { pool.groups[index].target = target; });
+    }
+  }
+}
+
+void Cloud::launch(PoolId pool, size_t group, int count) {
+  if (count <= 0) return;
+  const NodePool& row = cluster_[pool];
+  std::multiset<Instant>& times = launches_[{row.meta.name, row.groups[group].zone}];
+  for (int i = 0; i < count; ++i) times.insert(cluster_.now() + row.spec.provision_time);
+  cluster_.update(pool, [&](NodePool& changed) { changed.groups[group].target += count; });
+}
+
+void Cloud::withdraw(PoolId pool, size_t group, int count) {
+  const Place place{cluster_[pool].meta.name, cluster_[pool].groups[group].zone};
+  const int failed = std::min(count, cluster_[pool].groups[group].failed);
+  int withdrawn = failed;
+  if (const auto entry = launches_.find(place); entry != launches_.end()) {
+    for (; withdrawn < count && !entry->second.empty(); ++withdrawn)
+      entry->second.erase(std::prev(entry->second.end()));
+    if (entry->second.empty()) launches_.erase(entry);
+  }
+  if (withdrawn == 0) return;
+  cluster_.update(pool, [&](NodePool& row) {
+    NodeGroup& changed = row.groups[group];
+    changed.target -= withdrawn;
+    changed.failed -= failed;
+    if (changed.failed == 0) changed.failure.clear();
+  });
+  if (failed > 0 && above_minimum(cluster_[pool], group) < 0) short_of_minimum_.insert(place);
+}
+
+void Cloud::finish_launch(const Place& place) {
+  const GroupPlace group = group_in_zone(cluster_, cluster_.find<NodePool>({}, place.first.view()), place.second);
+  if (!group.pool) return;
+  if (!is_out_of_stock(place)) {
+    register_machine(cluster_, cluster_[group.pool], cluster_[group.pool].groups[group.index], random_);
+    return;
+  }
+  cluster_.update(group.pool, [&](NodePool& pool) {
+    ++pool.groups[group.index].failed;
+    pool.groups[group.index].failure = "the cloud is out of stock";
+  });
+}
+
+void Cloud::remove_machine(NodeId node) {
+  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  control_plane_.delete_machine(node);
+  if (group.pool) cluster_.update(group.pool, [&](NodePool& pool) { --pool.groups[group.index].target; });
+}
+
+}  // namespace stowage

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "base/random.h"
+#include "cluster/controller.h"
+#include "cluster/port.h"
+#include "cluster/timer_queue.h"
+#include "workloads/control_plane.h"
+
+namespace stowage {
+
+inline constexpr Duration kReclaimNotice = 30s;
+// On a node from the notice until its machine goes.
+inline const Symbol kTaintReclaimed{"stowage.dev/reclaimed"};
+
+// Gives each pool the ready nodes that it lacks of its initial size.
+void add_initial_nodes(Cluster& cluster, uint64_t seed);
+
+// The machines behind the pools. A group's target is always its nodes, plus its launches, plus its failures.
+class Cloud final : public Controller {
+ public:
+  Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed);
+
+  Wakeup wakeup() const override;
+  void reconcile() override;
+
+  // As with a real cloud, both refuse to take a pool past its limits.
+  Outcome resize(const intent::Resize& resize);
+  Outcome delete_node(NodeId node);
+  // How often they have refused.
+  int refusals() const { return refusals_; }
+
+  // Deletes a machine whatever the limits say. One that its pool's minimum needs is replaced.
+  void destroy(NodeId node);
+  // With its machines.
+  void destroy(PoolId pool);
+  // Gives notice and stops the node's pods. When the notice is up the machine goes, and a new one is launched.
+  void reclaim(NodeId node);
+
+  // An empty pool or zone stands for all. Launches that end during a stock-out fail.
+  void stock_out(Symbol pool, Symbol zone);
+  // Ends every stock-out within that pool and zone, and launches again what had failed there.
+  void restock(Symbol pool, Symbol zone);
+
+  // Launches the initial nodes of a pool that was just added, or what a changed pool lacks of its minimum.
+  void adopt(PoolId pool, bool is_new);
+  // Sets the targets right after nodes were added or relabelled by hand.
+  void recount();
+
+ private:
+  using Place = std::pair<Symbol, Symbol>;  // pool and zone
+
+  void launch(PoolId pool, size_t group, int count);
+  void withdraw(PoolId pool, size_t group, int count);
+  void finish_launch(const Place& place);
+  bool is_out_of_stock(const Place& place) const;
+  // Lowers its group's target too.
+  void remove_machine(NodeId node);
+  Outcome refuse();
+
+  Cluster& cluster_;
+  ControlPlane& control_plane_;
+  Random random_;
+  std::map<Place, std::multiset<Instant>> launches_;  // when each is due; no set is empty
+  TimerQueue<NodeId> reclaims_;
+  std::set<Place> stock_outs_;
+  std::set<Place> short_of_minimum_;  // a failure was withdrawn that the minimum needs
+  int refusals_ = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,64 @@
+#include "sim/expectation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+struct Findings {
+  int count = 0;
+  std::vector<std::string> misses;  // selected by label, and left out for another reason
+  std::vector<std::string> hits;
+};
+
+std::string whereabouts(const Pod& pod) {
+  const std::string_view state = pod.is_terminating() ? "Terminating" : name_of(pod.phase);
+  if (pod.has_node()) return fmt::format("{} is {} on {}", pod.key(), state, pod.node_name);
+  return fmt::format("{} is {}{}", pod.key(), state, pod.note ? ": " + pod.note->message : "");
+}
+
+bool counts_toward(const Cluster& cluster, const Pod& pod, const step::Expect& expect) {
+  if (pod.is_terminating() || (expect.phase && pod.phase != *expect.phase)) return false;
+  const Node* node = cluster.get(pod.node);
+  return !expect.on_nodes || (node != nullptr && expect.on_nodes->matches(node->meta.labels));
+}
+
+Findings search_for(const Cluster& cluster, const step::Expect& expect) {
+  Findings found;
+  if (expect.subject == step::Expect::Subject::kNodes) {
+    cluster.nodes().for_each([&](NodeId, const Node& node) {
+      if (expect.selector.matches(node.meta.labels)) found.hits.push_back(node.meta.name.str());
+    });
+  } else {
+    cluster.pods().for_each([&](PodId, const Pod& pod) {
+      if ((!expect.ns.empty() && pod.ns() != expect.ns) || !expect.selector.matches(pod.cls->labels)) return;
+      (counts_toward(cluster, pod, expect) ? found.hits : found.misses).push_back(whereabouts(pod));
+    });
+  }
+  found.count = static_cast<int>(found.hits.size());
+  return found;
+}
+
+}  // namespace
+
+std::string unmet_expectation(const Cluster& cluster, const step::Expect& expect) {
+  Findings found = search_for(cluster, expect);
+  if (found.count >= expect.min && found.count <= expect.max.value_or(found.count)) return {};
+
+  std::string text = fmt::format("expected {}, found {}", expect.str(), found.count);
+  std::sort(found.misses.begin(), found.misses.end());
+  std::sort(found.hits.begin(), found.hits.end());
+  // Too few: those that did not count tell the most.
+  std::vector<std::string>& shown = found.count < expect.min && !found.misses.empty() ? found.misses : found.hits;
+  constexpr size_t kMostShown = 8;
+  for (size_t i = 0; i < std::min(shown.size(), kMostShown); ++i) text += "\n  " + shown[i];
+  if (shown.size() > kMostShown) text += fmt::format("\n  and {} more", shown.size() - kMostShown);
+  return text;
+}
+
+}  // namespace stowage

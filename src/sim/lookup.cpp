@@ -1,0 +1,146 @@
+#include "sim/lookup.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.h"
+#include "base/spelling.h"
+
+namespace stowage {
+namespace {
+
+struct NamedObject {
+  Symbol ns;
+  std::string_view name;
+  ObjectId id;
+};
+
+template <class Row>
+std::vector<NamedObject> named_rows(const Cluster& cluster, Symbol kind) {
+  std::vector<NamedObject> objects;
+  cluster.all<Row>().for_each([&](Id<Row> id, const Row& row) {
+    const RowKey key = key_of(row);
+    if (key.kind.empty() || key.kind == kind) objects.push_back({key.ns, key.name, id});
+  });
+  return objects;
+}
+
+std::vector<NamedObject> objects_of_kind(const Cluster& cluster, Symbol kind) {
+  using Lister = std::vector<NamedObject> (*)(const Cluster&, Symbol);
+  static const std::map<std::string_view, Lister> listers{{"Pod", named_rows<Pod>},
+                                                          {"Node", named_rows<Node>},
+                                                          {"NodePool", named_rows<NodePool>},
+                                                          {"Namespace", named_rows<Namespace>},
+                                                          {"Service", named_rows<Service>},
+                                                          {"PodDisruptionBudget", named_rows<DisruptionBudget>},
+                                                          {"PriorityClass", named_rows<PriorityClass>},
+                                                          {"RuntimeClass", named_rows<RuntimeClass>},
+                                                          {"LimitRange", named_rows<LimitRange>},
+                                                          {"ResourceQuota", named_rows<ResourceQuota>},
+                                                          {"PersistentVolume", named_rows<PersistentVolume>},
+                                                          {"PersistentVolumeClaim", named_rows<PersistentVolumeClaim>},
+                                                          {"StorageClass", named_rows<StorageClass>}};
+  if (parse_workload_kind(kind.view())) return named_rows<Workload>(cluster, kind);
+  const auto found = listers.find(kind.view());
+  return found != listers.end() ? found->second(cluster, kind) : named_rows<OtherObject>(cluster, kind);
+}
+
+// The name that was most likely meant, else a few of those that exist.
+std::string offer_names(std::string_view typed, std::vector<std::string_view> names) {
+  std::sort(names.begin(), names.end());
+  const auto longer = std::find_if(names.begin(), names.end(), [&](auto name) { return name.starts_with(typed); });
+  if (const auto likely = likely_word(typed, names)) return fmt::format("did you mean {}?", *likely);
+  if (longer != names.end()) return fmt::format("did you mean {}?", *longer);
+  if (names.empty()) return {};
+  const size_t shown = std::min<size_t>(names.size(), 5);
+  return fmt::format("there {} {}{}", names.size() == 1 ? "is" : "are",
+                     fmt::join(names.begin(), names.begin() + static_cast<ptrdiff_t>(shown), ", "),
+                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+// A workload of another kind that has the name.
+std::string offer_workload(const Cluster& cluster, const Target& target) {
+  std::string offer;
+  cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+    if (workload.meta.name != target.name || !offer.empty()) return;
+    offer = fmt::format("did you mean {}/{}{}?", typed_kind(workload.kind_name()), target.name,
+                        workload.meta.ns == target.ns ? "" : fmt::format(" in namespace {}", workload.meta.ns));
+  });
+  return offer;
+}
+
+std::string offer_object(const Cluster& cluster, const Target& target, const std::vector<NamedObject>& objects) {
+  std::vector<std::string_view> names;
+  std::set<Symbol> other_namespaces;
+  for (const NamedObject& object : objects) {
+    if (object.ns == target.ns) names.push_back(object.name);
+    if (object.name == target.name) other_namespaces.insert(object.ns);
+  }
+  if (!other_namespaces.empty()) {
+    return fmt::format("there is one in namespace {}", fmt::join(other_namespaces, " and in "));
+  }
+  const std::string workload = target.ns.empty() ? "" : offer_workload(cluster, target);
+  return workload.empty() ? offer_names(target.name, std::move(names)) : workload;
+}
+
+void require_zone(const Cluster& cluster, std::string_view name, Problem place) {
+  std::set<std::string_view> zones;
+  cluster.nodes().for_each([&](NodeId, const Node& node) { zones.insert(node.zone().view()); });
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    for (const NodeGroup& group : pool.groups) zones.insert(group.zone.view());
+  });
+  zones.erase("");
+  if (zones.contains(name)) return;
+  place.message = fmt::format("no node or pool is in zone {}", name);
+  place.fix = offer_names(name, {zones.begin(), zones.end()});
+  throw InputError(place);
+}
+
+}  // namespace
+
+ObjectId find_object(const Cluster& cluster, const Target& target, Problem place) {
+  const std::vector<NamedObject> objects = objects_of_kind(cluster, target.kind);
+  for (const NamedObject& object : objects) {
+    if (object.ns == target.ns && object.name == target.name) return object.id;
+  }
+  place.message = fmt::format("there is no {} {}{}", typed_kind(target.kind.view()), target.name,
+                              target.ns.empty() ? "" : fmt::format(" in namespace {}", target.ns));
+  place.fix = offer_object(cluster, target, objects);
+  throw InputError(place);
+}
+
+std::vector<NodeId> find_nodes(const Cluster& cluster, const Target& target, const Problem& place) {
+  if (target.kind == "Node") return {std::get<NodeId>(find_object(cluster, target, place))};
+  const bool by_zone = target.kind == "Zone";
+  if (by_zone) {
+    require_zone(cluster, target.name, place);
+  } else {
+    find_object(cluster, target, place);
+  }
+  std::vector<NodeId> nodes = nodes_by_name(cluster);
+  std::erase_if(nodes,
+                [&](NodeId id) { return (by_zone ? cluster[id].zone() : cluster[id].pool_name()) != target.name; });
+  return nodes;
+}
+
+std::vector<NodeId> nodes_by_name(const Cluster& cluster) {
+  std::vector<NodeId> nodes = cluster.nodes().ids();
+  std::sort(nodes.begin(), nodes.end(),
+            [&](NodeId a, NodeId b) { return cluster[a].meta.name < cluster[b].meta.name; });
+  return nodes;
+}
+
+Target target_of(const Cluster& cluster, const Pod& pod) {
+  const Workload* owner = cluster.get(cluster.top_owner(pod.owner));
+  if (owner == nullptr) return {Symbol("Pod"), pod.ns(), pod.name};
+  return {Symbol(owner->kind_name()), pod.ns(), owner->meta.name.str()};
+}
+
+bool belongs_to_node(const Cluster& cluster, const Pod& pod) {
+  const Workload* owner = cluster.get(pod.owner);
+  return pod.mirror || (owner != nullptr && owner->kind == WorkloadKind::kDaemonSet);
+}
+
+}  // namespace stowage

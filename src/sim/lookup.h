@@ -1,0 +1,32 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "cluster/cluster.h"
+#include "model/target.h"
+
+namespace stowage {
+
+using ObjectId = std::variant<PodId, NodeId, WorkloadId, PoolId, Id<Namespace>, Id<Service>, BudgetId,
+                              Id<PriorityClass>, Id<RuntimeClass>, Id<LimitRange>, Id<ResourceQuota>,
+                              Id<PersistentVolume>, Id<PersistentVolumeClaim>, Id<StorageClass>, Id<OtherObject>>;
+
+// The object that a user has named; not a zone. If there is none it throws an InputError at `place`, which offers
+// the likely name or the namespace that has one.
+ObjectId find_object(const Cluster& cluster, const Target& target, Problem place = {});
+
+// The nodes that a node, a pool or a zone stands for, by name. It throws in the same way.
+std::vector<NodeId> find_nodes(const Cluster& cluster, const Target& target, const Problem& place = {});
+
+// Every node, by name.
+std::vector<NodeId> nodes_by_name(const Cluster& cluster);
+
+// What a user would call a pod: its outermost owner, else the pod itself.
+Target target_of(const Cluster& cluster, const Pod& pod);
+
+// Whether the pod is there because its node is: a static pod or a DaemonSet's.
+bool belongs_to_node(const Cluster& cluster, const Pod& pod);
+
+}  // namespace stowage

@@ -1,0 +1,50 @@
+#include "sim/play.h"
+
+#include "autoscaler/explain.h"
+#include "base/format.h"
+#include "sim/steps.h"
+
+namespace stowage {
+namespace {
+
+PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnostics, const StepListener& before_step) {
+  PlayResult result;
+  const std::vector<Step>& steps = simulation.world().steps;
+  for (size_t i = 0; i < steps.size() && !result.failed_expectation; ++i) {
+    const auto* wait = std::get_if<step::Wait>(&steps[i].action);
+    const bool is_cut_short = wait != nullptr && simulation.cluster().now() + wait->duration > end;
+    if (before_step) before_step(steps[i]);
+    result.failed_expectation = take_step(simulation, steps[i], diagnostics, end);
+    if (std::holds_alternative<step::Expect>(steps[i].action) && !result.failed_expectation) ++result.expectations_met;
+    if (!is_cut_short || i + 1 == steps.size()) continue;
+
+    Problem problem = steps[i].place;
+    problem.message = fmt::format("--for ends the run during this step, which leaves out the {} after it",
+                                  counted(static_cast<int64_t>(steps.size() - i - 1), "step"));
+    diagnostics.note(std::move(problem));
+    break;
+  }
+  return result;
+}
+
+}  // namespace
+
+PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
+                const StepListener& before_step) {
+  const Instant end = duration ? simulation.start() + *duration : kNever;
+  simulation.settle();
+  PlayResult result = take_steps(simulation, end, diagnostics, before_step);
+  if (result.failed_expectation) return result;
+
+  if (duration) {
+    simulation.run_until(end);
+  } else if (simulation.world().steps.empty() && !simulation.run_until_quiet()) {
+    diagnostics.note({.message = fmt::format("the cluster was still changing after {}, so the run ends there",
+                                             format_duration(simulation.elapsed())),
+                      .fix = "choose the length with --for"});
+  }
+  if (simulation.world().options.autoscale) warn_of_empty_spread_domains(simulation.cluster(), diagnostics);
+  return result;
+}
+
+}  // namespace stowage

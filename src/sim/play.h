@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "sim/simulation.h"
+
+namespace stowage {
+
+struct PlayResult {
+  int expectations_met = 0;
+  std::optional<Problem> failed_expectation;  // the run ended there
+};
+
+using StepListener = std::function<void(const Step&)>;
+
+// Runs a simulation to its end: after `duration` if there is one, else after the world's last step, else when only
+// periodic things remain due. `before_step` hears of each step as it is about to be taken.
+PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
+                const StepListener& before_step = {});
+
+}  // namespace stowage

@@ -1,0 +1,37 @@
+#include "sim/pod_question.h"
+
+#include "base/format.h"
+#include "sim/lookup.h"
+#include "workloads/preview.h"
+
+namespace stowage {
+namespace {
+
+PodId add_next_pod(Cluster& cluster, WorkloadId workload, PodExplanation& explanation) {
+  NextPod next = next_pod_of(cluster, workload);
+  if (!next.pod)
+    throw InputError({.message = fmt::format("{} has no next pod: {}", explanation.workload, next.refusal)});
+  explanation.refusal = std::move(next.refusal);
+  return cluster.add(std::move(*next.pod));
+}
+
+}  // namespace
+
+PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, const Target& target) {
+  Cluster& cluster = world.cluster;
+  PodExplanation explanation;
+  const ObjectId object = find_object(cluster, target);
+  const auto* workload = std::get_if<WorkloadId>(&object);
+  if (workload != nullptr) explanation.workload = target.str();
+  const PodId pod = workload != nullptr ? add_next_pod(cluster, *workload, explanation) : std::get<PodId>(object);
+
+  explanation.demand = cluster[pod].cls->demand;
+  explanation.scheduler = explain_pod(cluster, world.profiles, pod, world.options.seed);
+  const PodAnswer& answer = explanation.scheduler;
+  if (cluster[pod].awaits_node() && answer.node.empty() && !answer.preemption && world.options.autoscale) {
+    explanation.autoscaler = explain_scale_up(cluster, world.profiles, options, pod, world.options.seed);
+  }
+  return explanation;
+}
+
+}  // namespace stowage

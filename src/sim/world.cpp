@@ -1,0 +1,51 @@
+#include "sim/world.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "codec/autoscaler_status.h"
+#include "codec/scenario_decode.h"
+#include "sim/cloud.h"
+#include "workloads/preview.h"
+
+namespace stowage {
+namespace {
+
+bool brings_nodes(const Step& step) {
+  const auto* apply = std::get_if<step::Apply>(&step.action);
+  return apply != nullptr && apply->brings_nodes;
+}
+
+}  // namespace
+
+World::World(const std::vector<std::string>& paths, const WorldOptions& world_options, Diagnostics& diagnostics)
+    : options(world_options) {
+  prepare(load_input(paths, {.now = options.now}, cluster, diagnostics), diagnostics);
+}
+
+World::World(Text text, const WorldOptions& world_options, Diagnostics& diagnostics) : options(world_options) {
+  prepare(load_text(text.yaml, {.now = options.now}, cluster, diagnostics), diagnostics);
+}
+
+void World::prepare(Input input, Diagnostics& diagnostics) {
+  profiles = std::move(input.profiles);
+  for (const std::shared_ptr<Document>& scenario : input.scenarios) {
+    for (Step& step : decode_scenario(*scenario, diagnostics)) steps.push_back(std::move(step));
+  }
+  if (input.scenarios.size() > 1) {
+    diagnostics.note({.message = fmt::format("the input holds {} Scenarios, which run one after the other",
+                                             input.scenarios.size())});
+  }
+  if (diagnostics.has_errors()) return;
+
+  pool_setup = {.autoscale = options.autoscale,
+                .assume_pool = options.assume_pool && std::none_of(steps.begin(), steps.end(), brings_nodes),
+                .config_maps = read_autoscaler_config_maps(cluster, diagnostics)};
+  prepare_pools(cluster, pool_setup, diagnostics,
+                [&](const NodePool& pool) { return input.provenance.problem("NodePool", pool.meta, "", ""); });
+  if (diagnostics.has_errors()) return;
+  add_initial_nodes(cluster, options.seed);
+  assume_storage_classes(cluster, diagnostics);
+}
+
+}  // namespace stowage

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "autoscaler/pools.h"
+#include "codec/input.h"
+#include "model/scenario.h"
+
+namespace stowage {
+
+struct WorldOptions {
+  std::optional<Instant> now;
+  uint64_t seed = 1;
+  bool autoscale = true;
+  bool assume_pool = true;  // when the input has neither nodes nor pools
+};
+
+// The user's input, read and checked, with its pools worked out and their initial nodes in place.
+// No controller has run. After an error in the diagnostics it must not be simulated.
+class World {
+ public:
+  struct Text {
+    std::string_view yaml;
+  };
+
+  World(const std::vector<std::string>& paths, const WorldOptions& world_options, Diagnostics& diagnostics);
+  World(Text text, const WorldOptions& world_options, Diagnostics& diagnostics);
+
+  WorldOptions options;
+  Cluster cluster;
+  SchedulerProfiles profiles;
+  PoolSetup pool_setup;
+  std::vector<Step> steps;  // of every Scenario, in input order
+
+ private:
+  void prepare(Input input, Diagnostics& diagnostics);
+};
+
+}  // namespace stowage
