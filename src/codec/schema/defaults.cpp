@@ -49,10 +49,9 @@ void default_daemon_set(json::object& body) {
   json::object& spec = ensure(body, "spec");
   default_pod_template(spec);
   fill(spec, "revisionHistoryLimit", 10);
-  if (json::object* rolling = default_rolling_update(ensure(spec, "updateStrategy"))) {
-    fill(*rolling, "maxSurge", 0);
-    fill(*rolling, "maxUnavailable", 1);
-  }
+  json::object& strategy = ensure(spec, "updateStrategy");
+  if (json::object* rolling = default_rolling_update(strategy)) fill(*rolling, "maxUnavailable", 1);
+  if (json::object* rolling = fields::object(strategy, "rollingUpdate")) fill(*rolling, "maxSurge", 0);
 }
 
 void default_claim(json::object& body) {
@@ -64,6 +63,7 @@ void default_claim(json::object& body) {
 
 void default_stateful_set(json::object& body) {
   json::object& spec = default_replicated(body);
+  fill(spec, "serviceName", "");
   fill(spec, "podManagementPolicy", "OrderedReady");
   fill(spec, "revisionHistoryLimit", 10);
   json::object& retention = ensure(spec, "persistentVolumeClaimRetentionPolicy");
@@ -120,6 +120,7 @@ void default_cron_job(json::object& body) {
   fill(spec, "suspend", false);
   fill(spec, "successfulJobsHistoryLimit", 3);
   fill(spec, "failedJobsHistoryLimit", 1);
+  ensure(ensure(spec, "jobTemplate"), "metadata");
   if (json::object* job = fields::object(spec, "jobTemplate", "spec")) default_pod_template(*job);
 }
 

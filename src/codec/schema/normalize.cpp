@@ -91,7 +91,7 @@ class TypeCheck {
     } else if (field.shape == Shape::kMap && value.is_object()) {
       json::object& map = value.get_object();
       for (auto* entry = map.begin(); entry != map.end();) {
-        if (entry->value().is_null() && field.scalar != Scalar::kString) {
+        if (entry->value().is_null()) {
           entry = map.stable_erase(entry);
           continue;
         }
@@ -105,7 +105,7 @@ class TypeCheck {
 
   void check_element(json::value& value, const Field& field, const FieldPath& path) {
     if (field.scalar == Scalar::kString && value.is_string()) return;
-    // In a list or a map of strings, the API server reads null as an empty value.
+    // In a list, the API server reads null as an empty value.
     if (value.is_null() && field.scalar == Scalar::kString) value.emplace_string();
     if (value.is_null() && field.scalar == Scalar::kObject) value.emplace_object();
     if (field.scalar == Scalar::kObject && value.is_object())

@@ -1,17 +1,100 @@
+#include <absl/container/flat_hash_map.h>
+
 #include "codec/document.h"
-#include "codec/schema/fields.h"
 #include "codec/schema/types.h"
+#include "codec/validate/rules.h"
 
 namespace stowage {
+namespace rules {
+namespace {
+
+struct KindRules {
+  const Format* name = &kPathSegment;
+  void (*check)(const Subject& body) = nullptr;
+};
+
+void check_node(const Subject& body) {
+  check_taints(body.child("spec"));
+  const Subject status = body.child("status");
+  check_amounts(status, "capacity");
+  check_amounts(status, "allocatable");
+}
+
+KindRules rules_for(std::string_view kind) {
+  static const absl::flat_hash_map<std::string_view, KindRules> by_kind = {
+      {"Pod", {&kDnsSubdomain, [](const Subject& body) { check_pod(body, PodRole::kPod); }}},
+      {"Node", {&kDnsSubdomain, check_node}},
+      {"Deployment", {&kDnsSubdomain, check_deployment}},
+      {"ReplicaSet", {&kDnsSubdomain, check_replica_set}},
+      {"ReplicationController", {&kDnsSubdomain, check_replication_controller}},
+      {"StatefulSet", {&kDnsLabel, check_stateful_set}},
+      {"DaemonSet", {&kDnsSubdomain, check_daemon_set}},
+      {"Job", {&kDnsSubdomain, check_job}},
+      {"CronJob", {&kDnsSubdomain, check_cron_job}},
+      {"PodDisruptionBudget", {&kPathSegment, check_budget}},
+      {"PriorityClass", {&kDnsSubdomain, check_priority_class}},
+      {"RuntimeClass", {&kDnsSubdomain, check_runtime_class}},
+      {"LimitRange", {&kDnsSubdomain, check_limit_range}},
+      {"HorizontalPodAutoscaler", {&kDnsSubdomain, check_autoscaler}},
+      {"PersistentVolume", {&kDnsSubdomain, check_persistent_volume}},
+      {"PersistentVolumeClaim", {&kDnsSubdomain, [](const Subject& body) { check_claim_spec(body.child("spec")); }}},
+      {"StorageClass", {&kDnsSubdomain, check_storage_class}},
+      {"CSINode", {&kDnsSubdomain, check_csi_node}},
+      {"Service", {&kServiceName, check_service}},
+      {"Namespace", {&kDnsLabel}},
+      {"ConfigMap", {&kDnsSubdomain}},
+      {"Secret", {&kDnsSubdomain}},
+      {"ServiceAccount", {&kDnsSubdomain}},
+      // The name becomes a label of its nodes.
+      {"NodePool", {&kLabelValue, check_node_pool}},
+  };
+  const auto found = by_kind.find(kind);
+  return found != by_kind.end() ? found->second : KindRules();
+}
+
+void check_name(const Subject& metadata, const Format& format) {
+  if (!metadata.text("name").empty()) return metadata.format("name", format);
+  const std::string_view prefix = metadata.text("generateName");
+  if (prefix.empty()) {
+    return metadata.error_at(metadata.path().field("name"), "Required value: name or generateName is required",
+                             "give the object a name under metadata");
+  }
+  if (!format.matches(std::string(prefix) + "x")) metadata.format("generateName", format);
+}
+
+void check_owners(const Subject& metadata) {
+  int controllers = 0;
+  metadata.each("ownerReferences", [&](const Subject& owner) {
+    for (const std::string_view key : {"apiVersion", "kind", "name", "uid"}) {
+      owner.require(key, "an owner has an apiVersion, a kind, a name and a uid");
+    }
+    if (fields::is_true(owner.object(), "controller") && ++controllers > 1) {
+      owner.invalid("controller", "Only one reference can have Controller set to true", "remove it from one of them");
+    }
+  });
+}
+
+}  // namespace
+}  // namespace rules
 
 bool validate(const Document& document, Diagnostics& diagnostics) {
-  const json::object& body = document.body;
-  const schema::Kind* kind =
-      schema::kind_in_group(schema::group_of(fields::text(body, "apiVersion")), fields::text(body, "kind"));
-  if (kind == nullptr || kind->type == nullptr) return true;
-  if (!fields::metadata_text(body, "name").empty() || !fields::metadata_text(body, "generateName").empty()) return true;
-  diagnostics.error(document.problem("metadata.name", "Required value: name or generateName is required"));
-  return false;
+  using namespace rules;
+  const Subject body(document, diagnostics);
+  const schema::Kind* kind = schema::kind_in_group(schema::group_of(body.text("apiVersion")), body.text("kind"));
+  if (kind == nullptr || kind->type == nullptr || kind->api_version != body.text("apiVersion")) return true;
+
+  const int errors_before = diagnostics.error_count();
+  const KindRules own = rules_for(kind->kind);
+  const Subject metadata = body.child("metadata");
+  check_name(metadata, *own.name);
+  if (!body.admitted()) {
+    if (kind->namespaced) metadata.format("namespace", kDnsLabel);
+    check_labels_and_annotations(metadata);
+    check_owners(metadata);
+    if (kind->kind != "Pod") check_no_pod_annotations(metadata);
+  }
+  if (own.check != nullptr) own.check(body);
+  return diagnostics.error_count() == errors_before;
 }
 
 }  // namespace stowage

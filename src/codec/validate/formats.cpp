@@ -1,0 +1,97 @@
+#include "codec/validate/formats.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "codec/read/strings.h"
+
+namespace stowage::rules {
+namespace {
+
+constexpr size_t kLongestLabel = 63;
+constexpr size_t kLongestSubdomain = 253;
+constexpr size_t kAnyLength = std::string_view::npos;
+
+bool is_lower_or_digit(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
+
+bool is_dns_label(std::string_view text) {
+  return !text.empty() && text.front() != '-' && text.back() != '-' &&
+         std::all_of(text.begin(), text.end(), [](char c) { return is_lower_or_digit(c) || c == '-'; });
+}
+
+bool is_dns_subdomain(std::string_view text) {
+  if (text.empty() || text.back() == '.') return false;
+  while (!text.empty()) {
+    if (!is_dns_label(strings::take_until(text, '.'))) return false;
+  }
+  return true;
+}
+
+bool is_label_value(std::string_view text) {
+  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
+  return text.empty() || (absl::ascii_isalnum(text.front()) && absl::ascii_isalnum(text.back()) &&
+                          std::all_of(text.begin(), text.end(), allowed));
+}
+
+bool is_qualified_name(std::string_view text) {
+  if (strings::contains(text, '/') && !kDnsSubdomain.allows(strings::take_until(text, '/'))) return false;
+  return !text.empty() && kLabelValue.allows(text);
+}
+
+bool is_annotation_key(std::string_view text) {
+  return is_qualified_name(text) || is_qualified_name(absl::AsciiStrToLower(std::string(text)));
+}
+
+bool is_service_name(std::string_view text) { return is_dns_label(text) && !absl::ascii_isdigit(text[0]); }
+
+bool is_path_segment(std::string_view text) {
+  return text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos;
+}
+
+bool is_port_name(std::string_view text) {
+  return is_dns_label(text) && !strings::contains(text, "--") &&
+         std::any_of(text.begin(), text.end(), absl::ascii_isalpha);
+}
+
+bool is_variable_name(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](char c) { return absl::ascii_isprint(c) && c != '='; });
+}
+
+constexpr std::string_view kQualifiedRule =
+    "name part must consist of alphanumeric characters, '-', '_' or '.', must start and end with an alphanumeric "
+    "character, and must be no more than 63 characters, after an optional DNS subdomain prefix and '/'";
+constexpr std::string_view kQualifiedFix = "write a key like tier or example.com/tier";
+
+}  // namespace
+
+const Format kDnsLabel{is_dns_label, kLongestLabel,
+                       "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', and must "
+                       "start and end with an alphanumeric character",
+                       "use only a-z, 0-9 and -, as in my-name"};
+const Format kDnsSubdomain{is_dns_subdomain, kLongestSubdomain,
+                           "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or "
+                           "'.', and must start and end with an alphanumeric character",
+                           "use only a-z, 0-9, - and dots, as in my-name"};
+const Format kServiceName{is_service_name, kLongestLabel,
+                          "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an "
+                          "alphabetic character, and end with an alphanumeric character",
+                          "start with a letter, and use only a-z, 0-9 and -"};
+const Format kPathSegment{is_path_segment, kAnyLength, "may not be '.' or '..', and may not contain '/' or '%'",
+                          "choose a name without them"};
+const Format kQualifiedName{is_qualified_name, kAnyLength, kQualifiedRule, kQualifiedFix};
+const Format kAnnotationKey{is_annotation_key, kAnyLength, kQualifiedRule, kQualifiedFix};
+const Format kLabelValue{is_label_value, kLongestLabel,
+                         "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or "
+                         "'.', and must start and end with an alphanumeric character",
+                         "replace other characters with - or _; an annotation can hold any text"};
+const Format kPortName{is_port_name, 15,
+                       "must contain only alpha-numeric characters (a-z, 0-9) and single inner hyphens (-), and at "
+                       "least one letter",
+                       "write a name like http, or a port number without quotes"};
+const Format kVariableName{is_variable_name, kAnyLength,
+                           "a valid environment variable name must consist only of printable ASCII characters other "
+                           "than '='",
+                           "put the name in name, and the value in value"};
+
+}  // namespace stowage::rules

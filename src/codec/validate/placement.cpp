@@ -1,0 +1,176 @@
+#include <absl/algorithm/container.h>
+#include <fmt/core.h>
+
+#include "codec/validate/rules.h"
+
+namespace stowage::rules {
+namespace {
+
+constexpr std::string_view kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view kPreferredTerms = "preferredDuringSchedulingIgnoredDuringExecution";
+const Words kTaintEffects = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
+
+void check_node_term(const Subject& term) {
+  term.each("matchExpressions", [](const Subject& expression) {
+    expression.require_one_of("operator", {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"});
+    check_expression_values(expression);
+    const std::string_view operation = expression.text("operator");
+    if ((operation == "Gt" || operation == "Lt") && expression.size("values") != 1) {
+      expression.missing("values", "must be specified single value when `operator` is 'Lt' or 'Gt'",
+                         "give one number, in quotes");
+    }
+  });
+  term.each("matchFields", [](const Subject& expression) {
+    expression.require_one_of("key", {"metadata.name"});
+    expression.require_one_of("operator", {"In", "NotIn"});
+    expression.formats("values", kDnsSubdomain);
+    if (expression.size("values") == 1) return;
+    expression.missing("values", "must be only one value when `operator` is 'In' or 'NotIn' for node field selector",
+                       "write one term for each node");
+  });
+}
+
+void check_term_weight(const Subject& term) {
+  term.require("weight", "add a weight from 1 to 100");
+  term.in_range("weight", 1, 100);
+}
+
+void check_label_keys(const Subject& term, std::string_view key) {
+  if (term.size(key) == 0 || term.admitted()) return;
+  term.formats(key, kQualifiedName);
+  if (term.has("labelSelector")) return;
+  term.forbidden(key, "must not be specified when labelSelector is not set",
+                 "add a labelSelector; {} matches all pods");
+}
+
+void check_pod_term(const Subject& term) {
+  check_label_selector(term.child("labelSelector"));
+  check_label_selector(term.child("namespaceSelector"));
+  term.formats("namespaces", kDnsLabel);
+  term.require_format("topologyKey", kQualifiedName, "add a topologyKey, such as kubernetes.io/hostname");
+  check_label_keys(term, "matchLabelKeys");
+  check_label_keys(term, "mismatchLabelKeys");
+  const json::array* mismatched = fields::array(term.object(), "mismatchLabelKeys");
+  term.each_value("matchLabelKeys", [&](const json::value& key, const FieldPath& at) {
+    if (mismatched == nullptr || !absl::c_linear_search(*mismatched, key)) return;
+    term.invalid_at(at, key, "exists in both matchLabelKeys and mismatchLabelKeys", "keep it in one of them");
+  });
+}
+
+void check_affinity(const Subject& affinity) {
+  const Subject nodes = affinity.child("nodeAffinity");
+  check_required_node_selector(nodes.child(kRequiredTerms));
+  nodes.each(kPreferredTerms, [](const Subject& term) {
+    check_term_weight(term);
+    check_node_term(term.child("preference"));
+  });
+  for (const std::string_view name : {"podAffinity", "podAntiAffinity"}) {
+    const Subject pods = affinity.child(name);
+    pods.each(kRequiredTerms, check_pod_term);
+    pods.each(kPreferredTerms, [](const Subject& term) {
+      check_term_weight(term);
+      if (term.require("podAffinityTerm", "put labelSelector and topologyKey under podAffinityTerm, beside weight")) {
+        check_pod_term(term.child("podAffinityTerm"));
+      }
+    });
+  }
+}
+
+// Refuses a second item with the same two fields.
+class UniquePairs {
+ public:
+  void add(const Subject& item, std::string_view first, std::string_view second) {
+    const std::pair pair(item.text(first), item.text(second));
+    if (absl::c_linear_search(seen_, pair)) {
+      item.error_at(item.path(), fmt::format("Duplicate value: \"{{{}, {}}}\"", pair.first, pair.second),
+                    fmt::format("keep one item for each {} and {}", first, second));
+    }
+    seen_.push_back(pair);
+  }
+
+ private:
+  absl::InlinedVector<std::pair<std::string_view, std::string_view>, 4> seen_;
+};
+
+void check_spread_constraint(const Subject& constraint) {
+  constraint.require("maxSkew", "add maxSkew: 1");
+  constraint.at_least("maxSkew", 1);
+  constraint.require("topologyKey", "add a topologyKey, such as topology.kubernetes.io/zone");
+  constraint.require_one_of("whenUnsatisfiable", {"DoNotSchedule", "ScheduleAnyway"});
+  constraint.at_least("minDomains", 1);
+  if (constraint.has("minDomains") && constraint.text("whenUnsatisfiable") == "ScheduleAnyway") {
+    constraint.invalid("minDomains", "can only use minDomains if whenUnsatisfiable=DoNotSchedule, not ScheduleAnyway",
+                       "remove minDomains, or use DoNotSchedule");
+  }
+  constraint.one_of("nodeAffinityPolicy", {"Honor", "Ignore"});
+  constraint.one_of("nodeTaintsPolicy", {"Honor", "Ignore"});
+  check_label_selector(constraint.child("labelSelector"));
+  check_label_keys(constraint, "matchLabelKeys");
+}
+
+}  // namespace
+
+void check_required_node_selector(const Subject& selector) {
+  if (!selector) return;
+  selector.require("nodeSelectorTerms", "add at least one term, or remove the required affinity");
+  selector.each("nodeSelectorTerms", [](const Subject& term) {
+    check_node_term(term);
+    term.each("matchExpressions", [](const Subject& expression) { expression.formats("values", kLabelValue); });
+  });
+}
+
+void check_tolerations(const Subject& parent) {
+  parent.each("tolerations", [](const Subject& toleration) {
+    toleration.one_of("operator", {"Equal", "Exists"});
+    toleration.one_of("effect", kTaintEffects);
+    if (toleration.admitted()) return;
+    toleration.format("key", kQualifiedName);
+    const bool exists = toleration.text("operator") == "Exists";
+    if (!exists) toleration.format("value", kLabelValue);
+    if (!exists && toleration.text("key").empty()) {
+      toleration.invalid("operator",
+                         "operator must be Exists when `key` is empty, which means \"match all values and all keys\"",
+                         "add the taint's key, or write operator: Exists");
+    }
+    if (exists && !toleration.text("value").empty()) {
+      toleration.invalid("operator", "value must be empty when `operator` is 'Exists'",
+                         "remove the value, or use Equal");
+    }
+    if (toleration.has("tolerationSeconds") && toleration.text("effect") != "NoExecute") {
+      toleration.invalid("effect", "effect must be 'NoExecute' when `tolerationSeconds` is set",
+                         "remove tolerationSeconds, or write effect: NoExecute");
+    }
+  });
+}
+
+void check_taints(const Subject& parent) {
+  UniquePairs seen;
+  parent.each("taints", [&](const Subject& taint) {
+    taint.require_format("key", kQualifiedName, "write a taint as {key: dedicated, value: batch, effect: NoSchedule}");
+    taint.format("value", kLabelValue);
+    taint.require_one_of("effect", kTaintEffects);
+    if (!taint.admitted()) seen.add(taint, "key", "effect");
+  });
+}
+
+void check_pod_placement(const Subject& spec) {
+  spec.format("nodeName", kDnsSubdomain);
+  spec.format("priorityClassName", kDnsSubdomain);
+  spec.format("runtimeClassName", kDnsSubdomain);
+  spec.one_of("preemptionPolicy", {"PreemptLowerPriority", "Never"});
+  check_label_map(spec, "nodeSelector");
+  if (const Subject affinity = spec.child("affinity")) check_affinity(affinity);
+  check_tolerations(spec);
+  UniquePairs constraints;
+  spec.each("topologySpreadConstraints", [&](const Subject& constraint) {
+    check_spread_constraint(constraint);
+    constraints.add(constraint, "topologyKey", "whenUnsatisfiable");
+  });
+  UniqueValues gates;
+  spec.each("schedulingGates", [&](const Subject& gate) {
+    gate.require_format("name", kQualifiedName, "name the gate");
+    gates.add(gate, "name");
+  });
+}
+
+}  // namespace stowage::rules

@@ -1,0 +1,101 @@
+#include <absl/algorithm/container.h>
+#include <fmt/core.h>
+
+#include "base/spelling.h"
+#include "base/time.h"
+#include "codec/read/limits.h"
+#include "codec/schema/quantities.h"
+#include "codec/validate/rules.h"
+
+namespace stowage::rules {
+namespace {
+
+constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
+constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "weights"};
+
+void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
+  const std::optional<Duration> duration = parse_duration(fields::text(value));
+  if (duration && *duration >= Duration::zero()) return;
+  subject.invalid_at(at, value, "must be a duration that is not negative",
+                     "write it with a unit, like 90s, 2m or 1h30m");
+}
+
+void check_pool_counts(const Subject& spec) {
+  for (const std::string_view key :
+       {"minNodes", "maxNodes", "initialNodes", "totalMinNodes", "totalMaxNodes", "gpus"}) {
+    spec.at_least(key, 0);
+  }
+  spec.at_least("maxPods", 1);
+  spec.not_above("minNodes", "maxNodes");
+  spec.not_above("initialNodes", "maxNodes");
+  spec.not_above("totalMinNodes", "totalMaxNodes");
+  const auto zones = static_cast<int64_t>(std::max<size_t>(spec.size("zones"), 1));
+  for (const std::string_view key : {"minNodes", "initialNodes", "totalMinNodes"}) {
+    if (spec.integer(key).value_or(0) * (key == "totalMinNodes" ? 1 : zones) <= input_limits::kNodesPerPool) continue;
+    spec.invalid(key,
+                 fmt::format("is beyond any real cluster, and Stowage's limit of {} nodes in a pool",
+                             input_limits::kNodesPerPool),
+                 "check the number: the largest clusters have about 65,000 nodes");
+  }
+  if (spec.integer("minNodes").value_or(0) * zones > spec.integer("totalMaxNodes").value_or(INT64_MAX)) {
+    spec.invalid("minNodes", "over all zones, is more than totalMaxNodes", "minNodes is per zone: use totalMinNodes");
+  }
+}
+
+void check_pool_zones(const Subject& spec) {
+  std::vector<std::string_view> seen;
+  spec.each_value("zones", [&](const json::value& zone, const FieldPath& at) {
+    const std::string_view name = fields::text(zone);
+    spec.format_at(at, name, kLabelValue);
+    if (absl::c_linear_search(seen, name))
+      spec.error_at(at, fmt::format("Duplicate value: \"{}\"", name), "list each zone once");
+    seen.push_back(name);
+  });
+}
+
+}  // namespace
+
+void check_node_pool(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_pool_counts(spec);
+  check_pool_zones(spec);
+  check_label_map(spec, "labels");
+  check_taints(spec);
+  check_amounts(spec, "allocatable");
+  check_amounts(spec, "systemRequests");
+  if (const json::value* time = fields::find(spec.object(), "provisionTime")) {
+    check_duration(spec, *time, spec.path().field("provisionTime"));
+  }
+  const json::value* disk = fields::find(spec.object(), "diskSize");
+  if (disk != nullptr && schema::quantity_of(*disk).value_or(Quantity()) < Quantity::from_bytes(1 << 20)) {
+    spec.invalid("diskSize", "is too small for a disk", "write it with a unit, like 100Gi");
+  }
+  const json::value* price = fields::find(spec.object(), "pricePerHour");
+  if (price != nullptr && price->is_number() && price->to_number<double>() < 0) {
+    spec.invalid("pricePerHour", "must be greater than or equal to 0", "remove the minus sign");
+  }
+}
+
+void check_pod_annotations(const Subject& metadata) {
+  metadata.each_value("annotations", [&](const json::value& value, const FieldPath& at) {
+    if (!at.name.starts_with(kAnnotationPrefix)) return;
+    const std::string_view name = at.name.substr(kAnnotationPrefix.size());
+    if (name == "weights") return metadata.one_of_at(at, fields::text(value), {"score", "ratio", "order"});
+    if (name == "run-time" || name == "start-time") return check_duration(metadata, value, at);
+    if (const std::optional<std::string_view> likely = likely_word(name, kPodAnnotations)) {
+      metadata.warn_at(at, "unknown annotation, which has no effect",
+                       fmt::format("did you mean \"{}{}\"?", kAnnotationPrefix, *likely));
+    }
+  });
+}
+
+void check_no_pod_annotations(const Subject& metadata) {
+  metadata.each_value("annotations", [&](const json::value& /*value*/, const FieldPath& at) {
+    if (at.name.starts_with(kAnnotationPrefix) &&
+        absl::c_linear_search(kPodAnnotations, at.name.substr(kAnnotationPrefix.size()))) {
+      metadata.warn_at(at, "this annotation has no effect here", "move it to the pod template's metadata.annotations");
+    }
+  });
+}
+
+}  // namespace stowage::rules

@@ -1,0 +1,146 @@
+#include "codec/validate/subject.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "base/spelling.h"
+#include "codec/schema/advice.h"
+
+namespace stowage::rules {
+namespace {
+
+const json::object kAbsentObject;
+
+std::string any_of_words(Words words) {
+  return fmt::format("{}{}", words.size() > 1 ? "one of " : "", fmt::join(words, ", "));
+}
+
+}  // namespace
+
+Subject::Subject(const Document& document, Diagnostics& diagnostics)
+    : document_(document),
+      diagnostics_(diagnostics),
+      object_(&document.body),
+      admitted_(!fields::metadata_text(document.body, "uid").empty()) {}
+
+Subject::Subject(const Subject& parent, const json::object* object, const FieldPath& path)
+    : document_(parent.document_),
+      diagnostics_(parent.diagnostics_),
+      object_(object != nullptr ? object : &kAbsentObject),
+      path_(path),
+      present_(object != nullptr),
+      admitted_(parent.admitted_) {}
+
+size_t Subject::size(std::string_view key) const {
+  if (const json::array* items = fields::array(*object_, key)) return items->size();
+  const json::object* entries = fields::object(*object_, key);
+  return entries != nullptr ? entries->size() : 0;
+}
+
+bool Subject::require(std::string_view key, std::string_view fix) const {
+  const json::value* value = fields::find(*object_, key);
+  const bool given = value != nullptr && !(value->is_string() && value->get_string().empty()) &&
+                     !(value->is_array() && value->get_array().empty());
+  if (!given) missing(key, "", fix);
+  return given;
+}
+
+void Subject::one_of(std::string_view key, Words allowed) const {
+  if (const std::string_view value = text(key); !value.empty()) one_of_at(path_of(key), value, allowed);
+}
+
+void Subject::require_one_of(std::string_view key, Words allowed) const {
+  if (text(key).empty()) return missing(key, "", fmt::format("add {}: {}", key, any_of_words(allowed)));
+  one_of(key, allowed);
+}
+
+void Subject::at_least(std::string_view key, int64_t lowest) const {
+  if (integer(key).value_or(lowest) >= lowest) return;
+  invalid(key, fmt::format("must be greater than or equal to {}", lowest), fmt::format("write {} or more", lowest));
+}
+
+void Subject::in_range(std::string_view key, int64_t lowest, int64_t highest) const {
+  const int64_t value = integer(key).value_or(lowest);
+  if (value >= lowest && value <= highest) return;
+  invalid(key, fmt::format("must be in the range {}-{}", lowest, highest),
+          fmt::format("write a number from {} to {}", lowest, highest));
+}
+
+void Subject::not_above(std::string_view key, std::string_view other_key) const {
+  const std::optional<int64_t> value = integer(key);
+  const std::optional<int64_t> bound = integer(other_key);
+  if (!value || !bound || *value <= *bound) return;
+  invalid(key, fmt::format("must be less than or equal to {} ({})", other_key, *bound),
+          fmt::format("lower {}, or raise {}", key, other_key));
+}
+
+void Subject::format(std::string_view key, const Format& format) const {
+  if (const std::string_view value = text(key); !value.empty()) format_at(path_of(key), value, format);
+}
+
+void Subject::require_format(std::string_view key, const Format& format, std::string_view fix) const {
+  if (require(key, fix)) this->format(key, format);
+}
+
+void Subject::formats(std::string_view key, const Format& format) const {
+  each_value(key, [&](const json::value& item, const FieldPath& at) { format_at(at, fields::text(item), format); });
+}
+
+void Subject::invalid(std::string_view key, std::string_view detail, std::string_view fix) const {
+  const json::value* value = fields::find(*object_, key);
+  invalid_at(path_of(key), value != nullptr ? *value : json::value(), detail, fix);
+}
+
+void Subject::forbidden(std::string_view key, std::string_view detail, std::string_view fix) const {
+  error_at(path_of(key), fmt::format("Forbidden: {}", detail), fix);
+}
+
+void Subject::missing(std::string_view key, std::string_view detail, std::string_view fix) const {
+  if (!admitted_) error_at(path_of(key), fmt::format("Required value{}{}", detail.empty() ? "" : ": ", detail), fix);
+}
+
+void Subject::one_of_at(const FieldPath& at, std::string_view value, Words allowed) const {
+  if (absl::c_linear_search(allowed, value)) return;
+  const std::optional<std::string_view> likely = likely_word(value, {allowed.begin(), allowed.size()});
+  error_at(at,
+           fmt::format("Unsupported value: {}: supported values: \"{}\"", schema::shown(json::value(value)),
+                       fmt::join(allowed, "\", \"")),
+           likely ? fmt::format("did you mean \"{}\"?", *likely) : "write " + any_of_words(allowed));
+}
+
+void Subject::format_at(const FieldPath& at, std::string_view value, const Format& format) const {
+  if (admitted_ || format.allows(value)) return;
+  if (!format.matches(value)) return invalid_at(at, json::value(value), format.rule, format.fix);
+  invalid_at(at, json::value(value), fmt::format("must be no more than {} characters", format.longest), "shorten it");
+}
+
+void Subject::invalid_at(const FieldPath& at, const json::value& value, std::string_view detail,
+                         std::string_view fix) const {
+  const std::string placeholder = schema::placeholder_fix(fields::text(value));
+  const std::string shown = value.is_null() ? "" : schema::shown(value) + ": ";
+  error_at(at, fmt::format("Invalid value: {}{}", shown, detail), placeholder.empty() ? fix : placeholder);
+}
+
+void Subject::error_at(const FieldPath& at, std::string message, std::string_view fix) const {
+  diagnostics_.error(document_.problem(at.str(), std::move(message), std::string(fix)));
+}
+
+void Subject::warn_at(const FieldPath& at, std::string_view message, std::string_view fix) const {
+  schema::warn_sparingly(document_, diagnostics_, fmt::format("{}: {}", at.name, message), at, [&] {
+    return schema::Advice{std::string(message), std::string(fix)};
+  });
+}
+
+void UniqueValues::add(const Subject& item, std::string_view key) {
+  const std::string_view value = item.text(key);
+  if (value.empty() || item.admitted()) return;
+  if (contains(value)) {
+    item.error_at(item.path().field(key), "Duplicate value: " + schema::shown(json::value(value)),
+                  "change or remove one of the two");
+  }
+  seen_.push_back(value);
+}
+
+bool UniqueValues::contains(std::string_view value) const { return absl::c_linear_search(seen_, value); }
+
+}  // namespace stowage::rules

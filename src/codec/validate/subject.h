@@ -1,0 +1,107 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "codec/document.h"
+#include "codec/schema/field_path.h"
+#include "codec/schema/fields.h"
+#include "codec/validate/formats.h"
+
+namespace stowage::rules {
+
+using Words = std::initializer_list<std::string_view>;
+
+// An object within the document under validation, with the common rules and the API server's forms of complaint.
+// An absent object reads as an empty one. Unless its name says otherwise, a rule passes an absent field.
+class Subject {
+ public:
+  Subject(const Document& document, Diagnostics& diagnostics);
+  Subject(const Subject&) = delete;
+  Subject& operator=(const Subject&) = delete;
+
+  // The child refers to its parent, which therefore cannot be a temporary.
+  Subject child(std::string_view key) const& { return {*this, fields::object(*object_, key), path_.field(key)}; }
+  Subject child(std::string_view key) const&& = delete;
+
+  // Calls `visit` with each object of the list `key`.
+  template <class Visit>
+  void each(std::string_view key, const Visit& visit) const {
+    each_value(key, [&](const json::value& item, const FieldPath& at) { visit(Subject(*this, item.if_object(), at)); });
+  }
+  // Calls `visit` with each value of the list or map `key`, and its path.
+  template <class Visit>
+  void each_value(std::string_view key, const Visit& visit) const {
+    const json::value* values = fields::find(*object_, key);
+    if (values == nullptr) return;
+    const FieldPath at = path_.field(key);
+    if (const json::array* items = values->if_array()) {
+      for (size_t i = 0; i < items->size(); ++i) visit((*items)[i], at.item(i));
+    } else if (const json::object* entries = values->if_object()) {
+      for (const json::key_value_pair& entry : *entries) visit(entry.value(), at.key(entry.key()));
+    }
+  }
+
+  explicit operator bool() const { return present_; }
+  const json::object& object() const { return *object_; }
+  const FieldPath& path() const { return path_; }
+  // An object with a uid was accepted once, by a server of any version, and may since have been trimmed or renamed.
+  // Only the values that the engine computes with are checked again: no name formats, and no required fields.
+  bool admitted() const { return admitted_; }
+
+  bool has(std::string_view key) const { return fields::has(*object_, key); }
+  std::string_view text(std::string_view key) const { return fields::text(*object_, key); }
+  std::optional<int64_t> integer(std::string_view key) const { return fields::integer(*object_, key); }
+  // Of a list or a map.
+  size_t size(std::string_view key) const;
+
+  // Present, and not an empty string or list. Returns whether it is.
+  bool require(std::string_view key, std::string_view fix) const;
+  void one_of(std::string_view key, Words allowed) const;
+  void require_one_of(std::string_view key, Words allowed) const;
+  void at_least(std::string_view key, int64_t lowest) const;
+  void in_range(std::string_view key, int64_t lowest, int64_t highest) const;
+  void not_above(std::string_view key, std::string_view other_key) const;
+  void format(std::string_view key, const Format& format) const;
+  void require_format(std::string_view key, const Format& format, std::string_view fix) const;
+  // Of each string in a list.
+  void formats(std::string_view key, const Format& format) const;
+
+  void invalid(std::string_view key, std::string_view detail, std::string_view fix) const;
+  void forbidden(std::string_view key, std::string_view detail, std::string_view fix) const;
+  void missing(std::string_view key, std::string_view detail, std::string_view fix) const;
+
+  // The same for any place in the document.
+  void one_of_at(const FieldPath& at, std::string_view value, Words allowed) const;
+  void format_at(const FieldPath& at, std::string_view value, const Format& format) const;
+  void invalid_at(const FieldPath& at, const json::value& value, std::string_view detail, std::string_view fix) const;
+  void error_at(const FieldPath& at, std::string message, std::string_view fix) const;
+  void warn_at(const FieldPath& at, std::string_view message, std::string_view fix) const;
+
+ private:
+  Subject(const Subject& parent, const json::object* object, const FieldPath& path);
+  // The object itself for an empty key.
+  FieldPath path_of(std::string_view key) const { return key.empty() ? path_ : path_.field(key); }
+
+  const Document& document_;
+  Diagnostics& diagnostics_;
+  const json::object* object_;
+  FieldPath path_;
+  bool present_ = true;
+  bool admitted_ = false;
+};
+
+// The values that a field has taken among the items of a list, where none may repeat.
+class UniqueValues {
+ public:
+  void add(const Subject& item, std::string_view key);
+  bool contains(std::string_view value) const;
+
+ private:
+  absl::InlinedVector<std::string_view, 8> seen_;
+};
+
+}  // namespace stowage::rules

@@ -1,0 +1,234 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <sstream>
+
+#include "codec/read/limits.h"
+#include "codec/validate/rules.h"
+
+namespace stowage::rules {
+namespace {
+
+void check_pod_count(const Subject& spec, std::string_view key) {
+  spec.at_least(key, 0);
+  if (spec.integer(key).value_or(0) <= input_limits::kPodsPerWorkload) return;
+  spec.invalid(key,
+               fmt::format("is beyond any real cluster, and Stowage's limit of {}", input_limits::kPodsPerWorkload),
+               "check the number: the largest clusters run about 2,000,000 pods");
+}
+
+// Returns whether there is a template.
+bool check_template(const Subject& spec, Words restart_policies) {
+  if (!spec.require("template", "describe the pods under template, with their metadata and spec")) return false;
+  const Subject pod = spec.child("template");
+  check_pod(pod, PodRole::kTemplate, fields::array(spec.object(), "volumeClaimTemplates"));
+  if (spec.admitted()) return true;
+  const Subject pod_spec = pod.child("spec");
+  pod_spec.one_of("restartPolicy", restart_policies);
+  return true;
+}
+
+void check_selects_template(const Subject& spec) {
+  const Subject selector = spec.child("selector");
+  const Subject pod = spec.child("template");
+  const Subject metadata = pod.child("metadata");
+  const Subject labels = metadata.child("labels");
+  check_label_selector(selector);
+  if (!pod || (spec.admitted() && !labels) || selector_matches(selector, labels.object())) return;
+  metadata.invalid("labels", "`selector` does not match template `labels`",
+                   "give the template every label that the selector asks for");
+}
+
+// What the workloads whose pods run for ever have in common.
+void check_long_running(const Subject& spec) {
+  check_pod_count(spec, "replicas");
+  spec.at_least("minReadySeconds", 0);
+  if (!check_template(spec, {"Always"}) || spec.admitted()) return;
+  const json::object* pod_spec = fields::object(spec.object(), "template", "spec");
+  if (pod_spec == nullptr || !fields::has(*pod_spec, "activeDeadlineSeconds")) return;
+  const Subject pod = spec.child("template");
+  const Subject at = pod.child("spec");
+  at.forbidden("activeDeadlineSeconds", "activeDeadlineSeconds is not supported in this workload",
+               "remove it, or use a Job");
+}
+
+void check_selecting_workload(const Subject& spec) {
+  check_long_running(spec);
+  constexpr std::string_view kFix = "add selector: {matchLabels: ...} with the template's labels";
+  if (!spec.require("selector", kFix)) return;
+  if (!spec.admitted() && selector_is_empty(spec.child("selector"))) {
+    spec.invalid("selector", "empty selector is invalid for this workload", kFix);
+  }
+  check_selects_template(spec);
+}
+
+// Returns maxSurge and maxUnavailable.
+std::pair<int64_t, int64_t> check_rolling_update(const Subject& rolling, bool surge_at_most_all) {
+  const std::optional<int64_t> surge = check_count_or_percent(rolling, "maxSurge", surge_at_most_all);
+  const std::optional<int64_t> unavailable = check_count_or_percent(rolling, "maxUnavailable");
+  if (surge == 0 && unavailable == 0) {
+    rolling.invalid("maxUnavailable", "may not be 0 when `maxSurge` is 0", "raise one of them, or no rollout can move");
+  }
+  return {surge.value_or(0), unavailable.value_or(0)};
+}
+
+void check_no_rolling_update(const Subject& strategy, std::string_view type) {
+  if (strategy.text("type") != type || !strategy.has("rollingUpdate") || strategy.admitted()) return;
+  strategy.forbidden("rollingUpdate", fmt::format("may not be specified when strategy `type` is '{}'", type),
+                     "remove rollingUpdate");
+}
+
+void check_job_spec(const Subject& spec) {
+  for (const std::string_view key : {"completions", "backoffLimit", "backoffLimitPerIndex", "maxFailedIndexes",
+                                     "activeDeadlineSeconds", "ttlSecondsAfterFinished"}) {
+    spec.at_least(key, 0);
+  }
+  spec.at_least("parallelism", 0);
+  if (spec.integer("completions").value_or(INT64_MAX) > input_limits::kPodsPerWorkload) {
+    check_pod_count(spec, "parallelism");
+  }
+  spec.one_of("completionMode", {"NonIndexed", "Indexed"});
+  spec.one_of("podReplacementPolicy", {"Failed", "TerminatingOrFailed"});
+  if (spec.text("completionMode") == "Indexed") {
+    spec.require("completions", "say how many indexes there are");
+  } else if (spec.has("backoffLimitPerIndex")) {
+    spec.invalid("backoffLimitPerIndex", "requires indexed completion mode", "add completionMode: Indexed");
+  }
+  if (spec.has("podFailurePolicy")) {
+    check_template(spec, {"Never"});
+  } else {
+    check_template(spec, {"OnFailure", "Never"});
+  }
+}
+
+void check_name_length(const Subject& body, size_t longest) {
+  const Subject metadata = body.child("metadata");
+  if (body.admitted() || metadata.text("name").size() <= longest) return;
+  metadata.invalid("name", fmt::format("must be no more than {} characters", longest), "shorten it");
+}
+
+void check_schedule(const Subject& spec) {
+  constexpr std::string_view kFix = R"(write minute, hour, day, month and weekday, as in "0 3 * * *")";
+  if (!spec.require("schedule", kFix) || spec.admitted()) return;
+  const std::string_view schedule = spec.text("schedule");
+  if (schedule.starts_with("TZ=") || schedule.starts_with("CRON_TZ=")) {
+    return spec.invalid("schedule", "cannot use TZ or CRON_TZ in schedule", "put the zone in timeZone");
+  }
+  std::istringstream words{std::string(schedule)};
+  int count = 0;
+  for (std::string word; words >> word;) ++count;
+  if (schedule[0] != '@' && count != 5)
+    spec.invalid("schedule", fmt::format("expected exactly 5 fields, found {}", count), kFix);
+}
+
+}  // namespace
+
+std::optional<int64_t> check_count_or_percent(const Subject& parent, std::string_view key, bool at_most_all) {
+  const json::value* value = fields::find(parent.object(), key);
+  if (value == nullptr || !value->is_string()) {
+    parent.at_least(key, 0);
+    return parent.integer(key);
+  }
+  const std::string_view text = fields::text(*value);
+  uint32_t percent = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), percent);
+  if (error != std::errc{} || std::string_view(end, text.end() - end) != "%") {
+    parent.invalid(key, "a valid percent string must be a numeric string followed by an ending '%'",
+                   "write a percentage like 25%, or a number without quotes");
+    return std::nullopt;
+  }
+  if (at_most_all && percent > 100) parent.invalid(key, "must not be greater than 100%", "write 100% or less");
+  return percent;
+}
+
+void check_deployment(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_selecting_workload(spec);
+  const Subject strategy = spec.child("strategy");
+  strategy.one_of("type", {"Recreate", "RollingUpdate"});
+  check_no_rolling_update(strategy, "Recreate");
+  check_rolling_update(strategy.child("rollingUpdate"), false);
+  spec.at_least("revisionHistoryLimit", 0);
+  const std::optional<int64_t> deadline = spec.integer("progressDeadlineSeconds");
+  if (deadline && *deadline <= spec.integer("minReadySeconds").value_or(0) && !spec.admitted()) {
+    spec.invalid("progressDeadlineSeconds", "must be greater than minReadySeconds", "raise progressDeadlineSeconds");
+  }
+}
+
+void check_replica_set(const Subject& body) { check_selecting_workload(body.child("spec")); }
+
+void check_replication_controller(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_long_running(spec);
+  if (spec.admitted()) return;
+  if (spec.size("selector") == 0) spec.missing("selector", "", "give the template some labels");
+  const json::object* labels = fields::object(spec.object(), "template", "metadata", "labels");
+  spec.each_value("selector", [&](const json::value& wanted, const FieldPath& at) {
+    if (labels != nullptr && labels->contains(at.name) && labels->at(at.name) == wanted) return;
+    spec.invalid_at(at, wanted, "`selector` does not match template `labels`", "give the template this label");
+  });
+}
+
+void check_stateful_set(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_selecting_workload(spec);
+  spec.one_of("podManagementPolicy", {"OrderedReady", "Parallel"});
+  spec.format("serviceName", kDnsLabel);
+  const Subject strategy = spec.child("updateStrategy");
+  strategy.one_of("type", {"RollingUpdate", "OnDelete"});
+  check_no_rolling_update(strategy, "OnDelete");
+  const Subject rolling = strategy.child("rollingUpdate");
+  rolling.at_least("partition", 0);
+  const Subject ordinals = spec.child("ordinals");
+  ordinals.at_least("start", 0);
+  const Subject retention = spec.child("persistentVolumeClaimRetentionPolicy");
+  for (const std::string_view key : {"whenDeleted", "whenScaled"}) retention.one_of(key, {"Retain", "Delete"});
+  spec.each("volumeClaimTemplates", [](const Subject& claim) { check_claim_spec(claim.child("spec")); });
+}
+
+void check_daemon_set(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_selecting_workload(spec);
+  spec.at_least("revisionHistoryLimit", 0);
+  const Subject strategy = spec.child("updateStrategy");
+  strategy.one_of("type", {"RollingUpdate", "OnDelete"});
+  if (strategy.text("type") != "RollingUpdate") return;
+  const Subject rolling = strategy.child("rollingUpdate");
+  const auto [surge, unavailable] = check_rolling_update(rolling, true);
+  if (surge > 0 && unavailable > 0) {
+    rolling.invalid("maxSurge", "may not be set when maxUnavailable is non-zero", "add maxUnavailable: 0");
+  }
+}
+
+void check_job(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_name_length(body,
+                    fields::is_true(spec.object(), "manualSelector") ? kDnsSubdomain.longest : kLabelValue.longest);
+  check_job_spec(spec);
+  if (fields::is_true(spec.object(), "manualSelector")) {
+    spec.require("selector", "add a selector, or remove manualSelector");
+  } else if (!spec.admitted()) {
+    const Subject selector = spec.child("selector");
+    selector.each_value("matchLabels", [&](const json::value& /*value*/, const FieldPath& at) {
+      if (at.name.ends_with("job-name") || at.name.ends_with("controller-uid")) return;
+      spec.invalid("selector", "`selector` not auto-generated", "remove the selector, or add manualSelector: true");
+    });
+  }
+  check_selects_template(spec);
+}
+
+void check_cron_job(const Subject& body) {
+  // Its jobs' names are 11 characters longer, and must fit a label.
+  check_name_length(body, kLabelValue.longest - 11);
+  const Subject spec = body.child("spec");
+  check_schedule(spec);
+  spec.one_of("concurrencyPolicy", {"Allow", "Forbid", "Replace"});
+  for (const std::string_view key :
+       {"startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit"}) {
+    spec.at_least(key, 0);
+  }
+  const Subject job = spec.child("jobTemplate");
+  check_job_spec(job.child("spec"));
+}
+
+}  // namespace stowage::rules
