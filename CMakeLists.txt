@@ -26,6 +26,10 @@ stowage_layer(sim stowage_autoscaler stowage_workloads stowage_codec)
 stowage_layer(report stowage_sim)
 stowage_layer(cli stowage_report)
 
+# The fast path's loops are written for the vectoriser. Neither option changes a result.
+target_compile_options(stowage_scheduler PRIVATE -fno-trapping-math
+                       $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+
 add_executable(stowage src/main.cpp)
 target_link_libraries(stowage PRIVATE stowage_cli)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")

@@ -35,6 +35,6 @@ struct PodAnswer {
 };
 
 // What the scheduler would do with this pod now. The cluster is left as it was.
-PodAnswer explain_pod(Cluster& cluster, const SchedulerProfiles& profiles, PodId pod, uint64_t seed);
+PodAnswer explain_pod(Cluster& cluster, const SchedulerProfiles& profiles, PodId id, uint64_t seed);
 
 }  // namespace stowage

@@ -94,7 +94,7 @@ void FitCheck::count(const Pod& pod, NodeId node, int sign) {
 }
 
 bool FitCheck::depends_on_other_nodes() const {
-  return spread_.is_active() || inter_pod_.is_active() || volume_restrictions_.has_exclusive_claims();
+  return spread_.is_active() || inter_pod_.is_active() || has_exclusive_claims();
 }
 
 bool FitCheck::has_unusual_needs() const {
@@ -106,10 +106,14 @@ bool FitCheck::has_unusual_needs() const {
          std::any_of(cls_.volumes.begin(), cls_.volumes.end(), is_attached);
 }
 
-bool alike(const Pod& a, const Pod& b) {
-  if (a.cls != b.cls || a.owner != b.owner || a.pinned_node != b.pinned_node) return false;
+bool has_claims_of_its_own(const Pod& pod) {
   const auto is_per_pod = [](const Volume& volume) { return volume.type == Volume::Type::kEphemeral; };
-  return a.name == b.name || std::none_of(a.cls->volumes.begin(), a.cls->volumes.end(), is_per_pod);
+  return std::any_of(pod.cls->volumes.begin(), pod.cls->volumes.end(), is_per_pod);
+}
+
+bool alike(const Pod& a, const Pod& b) {
+  return a.cls == b.cls && a.owner == b.owner && a.pinned_node == b.pinned_node &&
+         (!has_claims_of_its_own(a) || a.name == b.name);
 }
 
 }  // namespace stowage

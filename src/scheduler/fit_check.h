@@ -48,6 +48,7 @@ class FitCheck {
   // If not, it stays valid through every such change.
   bool depends_on_other_nodes() const;
 
+  bool has_exclusive_claims() const { return volume_restrictions_.has_exclusive_claims(); }
   // False when check_local has nothing to look at but CPU, memory and the number of pods.
   bool has_unusual_needs() const;
 
@@ -72,6 +73,8 @@ class FitCheck {
   std::string refusal_;
 };
 
+// Ephemeral volumes: their claims are named after the pod.
+bool has_claims_of_its_own(const Pod& pod);
 // Whether the scheduler can tell two pods apart by nothing but their names.
 bool alike(const Pod& a, const Pod& b);
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "scheduler/fast/cells.h"
+#include "scheduler/fast/room_columns.h"
+#include "scheduler/judge.h"
+
+namespace stowage {
+
+// Picks the same node as rank_nodes, much sooner. The first of a run of alike pods costs one vector pass over the
+// nodes; each further one costs a look at a few cells.
+class FastPath {
+ public:
+  FastPath(const Cluster& cluster, const SchedulerProfiles& profiles, uint64_t seed)
+      : cluster_(cluster), profiles_(profiles), seed_(seed), partitions_(seed) {}
+
+  // No id when nothing fits.
+  NodeId pick(const Pod& pod);
+  // Says that the pod has been put on the node just picked, and nothing else has changed, so that the run goes on.
+  void placed(const Pod& pod);
+
+ private:
+  static constexpr uint32_t kNoCell = UINT32_MAX;
+
+  struct Run {
+    Run(const Cluster& cluster, const SchedulerProfile& its_profile, Pod first)
+        : pod(std::move(first)), profile(its_profile), judge(cluster, profile, pod), scorer(cluster, profile, pod) {}
+
+    Pod pod;
+    const SchedulerProfile& profile;
+    Judge judge;
+    Scorer scorer;
+    std::vector<NodeId> promised_nodes;  // nominated to other pods, and so judged one by one
+    uint64_t stamp = 0;                  // the cluster's placement stamp that the cells reflect
+    uint32_t picked_cell = kNoCell;
+  };
+
+  void start_run(const Pod& pod, const SchedulerProfile& profile);
+  void score_all_nodes(const Partition& partition);
+  int32_t score_node(NodeId node) const;
+  NodeId pick_from_cells();
+
+  const Cluster& cluster_;
+  const SchedulerProfiles& profiles_;
+  uint64_t seed_;
+  RoomColumns columns_;
+  PartitionCache partitions_;
+  Cells cells_;
+  std::optional<Run> run_;
+
+  // Scratch space.
+  TallyList tallies_;
+  std::vector<int32_t> scores_;
+  std::vector<Candidate> candidates_;
+  std::vector<uint32_t> candidate_cells_;
+};
+
+}  // namespace stowage

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "cluster/cluster.h"
+
+namespace stowage {
+
+// The pods that wait for the scheduler. Alike pods form a batch, so that one failure answers for all of them.
+class SchedulingQueue {
+ public:
+  // DaemonSet pods first, so that they reach a new node before any other; then by priority; then by age.
+  using Urgency = std::tuple<bool, int64_t, Instant, uint32_t>;
+
+  struct Batch {
+    std::shared_ptr<const PodNote> note;  // of its last failure
+    // Which changes are worth a retry, besides those to nodes and other objects.
+    bool may_fit_when_pods_leave = false;
+    bool may_fit_when_pods_come = false;
+
+   private:
+    friend class SchedulingQueue;
+    using Key = std::tuple<const PodClass*, WorkloadId, Symbol, uint32_t>;
+
+    Key key;
+    uint64_t serial = 0;
+    std::deque<PodId> pods;  // may list pods that have left it
+    int live_pods = 0;
+    bool parked = false;
+    Urgency filed_as;  // while it is not parked
+  };
+
+  explicit SchedulingQueue(const Cluster& cluster) : cluster_(cluster) {}
+
+  // Adds a pod, or moves it to the batch that now suits it. Either way it will be tried.
+  void add(PodId id);
+  void remove(PodId id);
+
+  bool has_ready() const { return !ready_.empty(); }
+  bool has_parked() const { return !parked_.empty(); }
+  // The most urgent pod that is not parked; no id when there is none.
+  PodId next();
+  Batch& batch_of(PodId id) { return *members_[id.index].batch; }
+  PodId first_of(Batch& batch);
+  std::vector<PodId> pods_of(const Batch& batch) const;
+
+  // Sets a batch aside until `retry_if` picks it or a pod joins it.
+  void park(Batch& batch);
+  template <class Worthwhile>
+  void retry_if(Worthwhile&& worthwhile) {
+    for (auto entry = parked_.begin(); entry != parked_.end();) {
+      Batch& batch = *(entry++)->second;
+      if (worthwhile(batch)) wake(batch);
+    }
+  }
+
+ private:
+  struct Member {
+    PodId id;
+    Batch* batch = nullptr;
+  };
+
+  bool holds(const Batch& batch, PodId id) const {
+    return members_[id.index].id == id && members_[id.index].batch == &batch;
+  }
+  Urgency urgency_of(PodId id) const;
+  void wake(Batch& batch);
+  void file(Batch& batch);
+
+  const Cluster& cluster_;
+  absl::flat_hash_map<Batch::Key, std::unique_ptr<Batch>> batches_;  // none is empty
+  std::vector<Member> members_;                                      // by pod slot
+  std::map<std::pair<Urgency, uint64_t>, Batch*> ready_;             // never filed as less urgent than it is
+  std::map<uint64_t, Batch*> parked_;
+  uint64_t last_serial_ = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,233 @@
+#include "scheduler/scheduler.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "cluster/timer_queue.h"
+#include "scheduler/failure.h"
+#include "scheduler/fast/fast_path.h"
+#include "scheduler/queue.h"
+#include "scheduler/retry_hints.h"
+
+namespace stowage {
+namespace {
+
+constexpr Duration kPauseAfterError = 1s;
+
+class Scheduler final : public Controller, ClusterObserver, IntentSender {
+ public:
+  Scheduler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles, uint64_t seed)
+      : ClusterObserver(cluster),
+        cluster_(cluster),
+        port_(port),
+        profiles_(profiles),
+        seed_(seed),
+        queue_(cluster),
+        fast_path_(cluster, profiles, seed) {
+    std::vector<PodId> unbound;
+    cluster.pods().for_each([&](PodId id, const Pod& pod) {
+      if (!pod.is_bound()) unbound.push_back(id);
+    });
+    const auto age = [&](PodId id) { return std::pair(cluster[id].created, cluster[id].serial); };
+    std::sort(unbound.begin(), unbound.end(), [&](PodId a, PodId b) { return age(a) < age(b); });
+    for (const PodId id : unbound) {
+      forget_assumption(id);
+      enqueue(id);
+    }
+  }
+  ~Scheduler() override { port_.forget(*this); }
+
+  Wakeup wakeup() const override {
+    if (blocking_intents_ > 0) return {};
+    return {.work = queue_.has_ready() || (hints_.any() && queue_.has_parked()) ? kLongAgo : pauses_.next_due()};
+  }
+
+  void reconcile() override {
+    for (const PodId id : pauses_.take_due(cluster_.now())) {
+      paused_.erase(id);
+      if (cluster_.get(id) != nullptr) enqueue(id);
+    }
+    hints_.apply(cluster_, profiles_, queue_);
+    while (blocking_intents_ == 0 && queue_.has_ready()) schedule(queue_.next());
+  }
+
+ private:
+  const SchedulerProfile& profile_of(const Pod& pod) const { return profiles_.of(pod.spec().scheduler_name); }
+
+  void enqueue(PodId id) {
+    const Pod& pod = cluster_[id];
+    const bool gated = pod.is_gated() && profile_of(pod).runs(Plugin::kSchedulingGates);
+    pod.awaits_node() && !gated && !paused_.contains(id) ? queue_.add(id) : queue_.remove(id);
+  }
+
+  void schedule(PodId id) {
+    const Pod& pod = cluster_[id];
+    const NodeId node = fast_path_.pick(pod);
+    if (!node) return fail(id);
+    if (!pod.cls->volumes.empty() && reserve_volumes(id, node)) return;
+    cluster_.update(id, [&](Pod& assumed) {
+      assumed.node = node;
+      assumed.node_name = cluster_[node].meta.name;
+      assumed.nominated_node = {};
+      assumed.assumed = true;
+    });
+    fast_path_.placed(pod);
+    port_.send(intent::Bind{id, node}, *this);
+  }
+
+  // True if the pod has to wait for its claims. It stays first in the queue, and nothing is scheduled until they are
+  // answered, so no other pod takes the same volume or the room that the volume is made for.
+  bool reserve_volumes(PodId id, NodeId node) {
+    const VolumeBinding binding(cluster_, cluster_[id]);
+    if (!binding.has_waiting_claims() || !profile_of(cluster_[id]).runs(Plugin::kVolumeBinding)) return false;
+    for (const auto& [claim, volume] : binding.choose(cluster_[node]).value_or(std::vector<VolumeBinding::Choice>{})) {
+      const bool asked = volume ? !cluster_[volume].claim_name.empty() : !cluster_[claim].selected_node.empty();
+      if (!asked) send_blocking(id, intent::BindClaim{claim, volume, node});
+    }
+    return blocking_intents_ > 0;
+  }
+
+  void fail(PodId id) {
+    const Pod& pod = cluster_[id];
+    Judge judge(cluster_, profile_of(pod), pod);
+    Failure failure = diagnose(judge, profile_of(pod), seed_);
+
+    SchedulingQueue::Batch& batch = queue_.batch_of(id);
+    if (!batch.note || batch.note->message != failure.message) {
+      batch.note = std::make_shared<const PodNote>(PodNote{Symbol("Unschedulable"), std::move(failure.message)});
+    }
+    batch.may_fit_when_pods_leave = failure.may_fit_when_pods_leave;
+    batch.may_fit_when_pods_come = failure.may_fit_when_pods_come;
+    if (failure.preemption.node) return preempt(id, failure.preemption, batch.note);
+
+    for (const PodId member : queue_.pods_of(batch)) {
+      const Pod& waiting = cluster_[member];
+      const Symbol nomination = failure.preemption.keeps_nomination ? waiting.nominated_node : Symbol{};
+      const bool told = waiting.note == batch.note || (waiting.note && *waiting.note == *batch.note);
+      if (told && nomination == waiting.nominated_node) continue;
+      port_.send(intent::MarkUnschedulable{member, batch.note, nomination}, *this);
+      if (!told) record_failure(waiting, batch.note->message);
+    }
+    queue_.park(batch);
+  }
+
+  // The next pod has to see the nomination and the victims' end, so these too hold up the queue.
+  void preempt(PodId id, const Preemption& preemption, const std::shared_ptr<const PodNote>& note) {
+    const Pod& pod = cluster_[id];
+    const Symbol node = cluster_[preemption.node].meta.name;
+    record_failure(pod, note->message);
+    for (const PodId victim : preemption.victims) {
+      if (cluster_[victim].preempted) continue;
+      send_blocking(id, intent::Preempt{victim});
+      record(cluster_[victim], "Preempted", fmt::format("Preempted by pod {} on node {}", pod.key(), node));
+    }
+    for (const PodId other : cluster_.pods_nominated_to(node)) {
+      if (cluster_[other].cls->priority >= pod.cls->priority) continue;
+      send_blocking(id, intent::MarkUnschedulable{other, cluster_[other].note, {}});
+    }
+    if (pod.nominated_node != node || blocking_intents_ > 0) {
+      send_blocking(id, intent::MarkUnschedulable{id, note, node});
+    } else {
+      queue_.park(queue_.batch_of(id));
+    }
+  }
+
+  void send_blocking(PodId for_pod, Intent intent) {
+    blocked_pod_ = for_pod;
+    ++blocking_intents_;
+    port_.send(std::move(intent), blocking_sender_);
+  }
+
+  void on_blocking_outcome(Outcome outcome) {
+    --blocking_intents_;
+    if (outcome != Outcome::kDone) pause(blocked_pod_);
+  }
+
+  void on_outcome(const Intent& sent, Outcome outcome) override {
+    if (const auto* bind = std::get_if<intent::Bind>(&sent)) return on_bind_outcome(*bind, outcome);
+    if (outcome != Outcome::kDone) pause(std::get<intent::MarkUnschedulable>(sent).pod);
+  }
+
+  void on_bind_outcome(const intent::Bind& bind, Outcome outcome) {
+    if (outcome == Outcome::kDone && !cluster_.events().keeps_routine()) return;
+    const Pod* pod = cluster_.get(bind.pod);
+    if (pod == nullptr) return;
+    if (pod->is_bound() && pod->node == bind.node) {
+      record(*pod, "Scheduled", fmt::format("Successfully assigned {} to {}", pod->key(), pod->node_name));
+    } else if (pod->assumed) {
+      pause(bind.pod);
+      forget_assumption(bind.pod);
+    }
+  }
+
+  void forget_assumption(PodId id) {
+    if (!cluster_[id].assumed) return;
+    cluster_.update(id, [](Pod& pod) {
+      pod.node_name = {};
+      pod.assumed = false;
+    });
+  }
+
+  void pause(PodId id) {
+    if (cluster_.get(id) == nullptr || !paused_.insert(id).second) return;
+    queue_.remove(id);
+    pauses_.add(cluster_.now() + kPauseAfterError, id);
+  }
+
+  void record(const Pod& pod, std::string_view reason, std::string message, bool warning = false) {
+    cluster_.record({ref_to(pod), Symbol(reason), std::move(message), profile_of(pod).name, warning});
+  }
+
+  void record_failure(const Pod& pod, const std::string& message) {
+    if (cluster_.events().keeps_routine()) record(pod, "FailedScheduling", message, true);
+  }
+
+  void on_pod(const PodChange& change) override {
+    if (queue_.has_parked()) hints_.note(change);
+    const PodFacts& before = change.before;
+    const PodFacts& after = change.after;
+    if (!before.node_name.empty() && !after.node_name.empty()) return;
+    if (change.type == Change::kRemoved) return queue_.remove(change.id);
+    if (before != after) enqueue(change.id);
+  }
+  void on_node(const NodeChange& change) override {
+    if (queue_.has_parked()) hints_.note(change);
+  }
+  void on_object(const ObjectChange& change) override {
+    if (queue_.has_parked()) hints_.note(change);
+  }
+
+  class BlockingSender final : public IntentSender {
+   public:
+    explicit BlockingSender(Scheduler& owner) : owner_(owner) {}
+    ~BlockingSender() override { owner_.port_.forget(*this); }
+    void on_outcome(const Intent&, Outcome outcome) override { owner_.on_blocking_outcome(outcome); }
+
+   private:
+    Scheduler& owner_;
+  };
+
+  Cluster& cluster_;
+  Port& port_;
+  const SchedulerProfiles& profiles_;
+  uint64_t seed_;
+  SchedulingQueue queue_;
+  RetryHints hints_;
+  FastPath fast_path_;
+  absl::flat_hash_set<PodId> paused_;  // after an intent failed
+  TimerQueue<PodId> pauses_;
+  BlockingSender blocking_sender_{*this};
+  int blocking_intents_ = 0;
+  PodId blocked_pod_;
+};
+
+}  // namespace
+
+std::unique_ptr<Controller> make_scheduler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles,
+                                           uint64_t seed) {
+  return std::make_unique<Scheduler>(cluster, port, profiles, seed);
+}
+
+}  // namespace stowage
