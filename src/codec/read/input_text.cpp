@@ -18,12 +18,8 @@ constexpr size_t kInputWindow = size_t{4} << 20;
 constexpr size_t kLargestInMemory = size_t{16} << 20;
 constexpr size_t kInputChunk = size_t{64} << 10;
 
-struct CloseUnlessStdin {
-  void operator()(FILE* file) const {
-    if (file != stdin) std::fclose(file);
-  }
-};
-using InputFile = std::unique_ptr<FILE, CloseUnlessStdin>;
+using InputFile = std::unique_ptr<FILE, int (*)(FILE*)>;
+int close_unless_stdin(FILE* file) { return file != stdin ? std::fclose(file) : 0; }
 
 [[noreturn]] void throw_errno(const char* what) { throw std::system_error(errno, std::generic_category(), what); }
 
@@ -69,12 +65,12 @@ class InputText::Spool {
   }
 
   std::string pending_;
-  InputFile file_;
+  InputFile file_{nullptr, close_unless_stdin};
   size_t written_ = 0;
 };
 
 std::shared_ptr<InputText> InputText::open(const std::string& path) {
-  const InputFile file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"));
+  const InputFile file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), close_unless_stdin);
   struct stat status {};
   if (!file || fstat(fileno(file.get()), &status) != 0) throw_errno("cannot be read");
   if (S_ISREG(status.st_mode) && static_cast<size_t>(status.st_size) > kInputWindow && std::ftell(file.get()) == 0) {

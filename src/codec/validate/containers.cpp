@@ -127,11 +127,11 @@ void check_container(const Subject& container, PodContext& pod, bool is_init) {
   }
   container.one_of("imagePullPolicy", {"Always", "IfNotPresent", "Never"});
   container.one_of("terminationMessagePolicy", {"File", "FallbackToLogsOnError"});
-  if (is_init) {
-    container.one_of("restartPolicy", {"Always"});
-  } else if (container.has("restartPolicy")) {
-    container.warn_at(container.path().field("restartPolicy"), "this field has an effect only on init containers",
-                      "move it up to the pod's spec");
+  const bool sidecar = is_init && container.text("restartPolicy") == "Always";
+  if (!sidecar && container.has("restartPolicy")) {
+    container.warn_at(container.path().field("restartPolicy"),
+                      "has no effect here, unless it is Always on an init container",
+                      "write Always to make an init container a sidecar, or move it up to the pod's spec");
   }
   UniqueValues port_names;
   container.each("ports", [&](const Subject& port) {
@@ -140,7 +140,7 @@ void check_container(const Subject& container, PodContext& pod, bool is_init) {
   });
   container.each("env", check_variable);
   check_mounts(container, pod);
-  check_probes_and_hooks(container, is_init && !container.has("restartPolicy"));
+  check_probes_and_hooks(container, is_init && !sidecar);
 }
 
 }  // namespace

@@ -87,7 +87,6 @@ container:
     probe without handler: {livenessProbe: {periodSeconds: 1}}
     probe with quoted port: {livenessProbe: {tcpSocket: {port: "80"}}}
     liveness threshold: {livenessProbe: {tcpSocket: {port: 80}, successThreshold: 2}}
-    restart policy: {restartPolicy: Always}
     pull policy: {imagePullPolicy: always}
     null argument: {args: [a, null]}
 template:
@@ -97,7 +96,6 @@ template:
     no containers: {containers: []}
     name twice: {initContainers: [*c]}
     sidecar: {initContainers: [{name: i, image: i, restartPolicy: Always, startupProbe: {exec: {command: [a]}}}]}
-    init that never restarts: {initContainers: [{name: i, image: i, restartPolicy: Never}]}
     init probe: {initContainers: [{name: i, image: i, startupProbe: {exec: {command: [a]}}}]}
     never restarts: {restartPolicy: Never}
     deadline: {activeDeadlineSeconds: 5}
@@ -135,6 +133,8 @@ pod:
     gate and node: {schedulingGates: [{name: a}], nodeName: n1}
     image with a space: {containers: [{name: c, image: "nginx "}]}
     host network port twice: {hostNetwork: true, containers: [{<<: *c, ports: [{containerPort: 80}, {containerPort: 80}]}]}
+    init that never restarts: {initContainers: [{name: i, image: i, restartPolicy: Never}]}
+    container that always restarts: {containers: [{<<: *c, restartPolicy: Always}]}
     init shares a host port: {initContainers: [{name: i, image: i, ports: &p [{containerPort: 80, hostPort: 80}]}], containers: [{<<: *c, ports: *p}]}
 affinity:
   object: {<<: *deployment, spec: {<<: *workload, template: {metadata: {labels: {app: a}}, spec: {containers: [*c], affinity: {}}}}}

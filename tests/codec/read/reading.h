@@ -1,0 +1,69 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <boost/json/serialize.hpp>
+
+#include <string>
+#include <vector>
+
+#include "codec/document.h"
+
+namespace stowage::reading {
+
+struct Result {
+  std::vector<Document> documents;
+  Diagnostics diagnostics;
+
+  // Every problem, as the user sees them.
+  std::string report() const {
+    std::string text;
+    for (const Problem& problem : diagnostics.problems()) text += problem.str() + "\n";
+    return text;
+  }
+  // Every document, as compact JSON.
+  std::string bodies() const {
+    std::string text;
+    for (const Document& document : documents) text += json::serialize(document.body);
+    return text;
+  }
+};
+
+inline Result read(std::string_view text) {
+  Result result;
+  read_text(text, "f", result.diagnostics,
+            [&](Document& document) { result.documents.push_back(std::move(document)); });
+  return result;
+}
+
+inline Result normalized(std::string_view text) {
+  Result result = read(text);
+  for (Document& document : result.documents) normalize(document, result.diagnostics);
+  return result;
+}
+
+inline Result checked(std::string_view text) {
+  Result result = read(text);
+  for (Document& document : result.documents) {
+    if (!normalize(document, result.diagnostics)) continue;
+    apply_defaults(document.body);
+    validate(document, result.diagnostics);
+  }
+  return result;
+}
+
+inline json::object object(std::string_view yaml) { return read(yaml).documents.at(0).body; }
+
+// The value at a JSON pointer as compact JSON, or "absent".
+inline std::string at(const json::object& body, std::string_view pointer) {
+  json::error_code error;
+  const json::value root = body;
+  const json::value* value = root.find_pointer(pointer, error);
+  return value != nullptr ? json::serialize(*value) : "absent";
+}
+
+inline testing::AssertionResult says(const std::string& text, std::string_view part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "\"" << part << "\" is not in:\n" << text;
+}
+
+}  // namespace stowage::reading

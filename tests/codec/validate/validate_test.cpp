@@ -1,0 +1,109 @@
+#include "base/random.h"
+#include "codec/read/reading.h"
+#include "codec/schema/schema.h"
+
+namespace stowage::reading {
+namespace {
+
+std::vector<json::object> recorded_api_cases() {
+  std::vector<json::object> cases;
+  Diagnostics diagnostics;
+  read_documents(STOWAGE_SOURCE_DIR "/tests/codec/validate/api_cases.json", diagnostics,
+                 [&](Document& document) { cases.push_back(std::move(document.body)); });
+  return cases;
+}
+
+TEST(Validate, AgreesWithARealApiServer) {
+  const std::vector<json::object> cases = recorded_api_cases();
+  ASSERT_GT(cases.size(), 200U);
+  for (const json::object& c : cases) {
+    SCOPED_TRACE(c.at("name"));
+    Result result = checked(json::serialize(c.at("object")));
+    EXPECT_EQ(result.diagnostics.has_errors(), c.contains("refused")) << result.report();
+    for (const Problem& problem : result.diagnostics.problems()) {
+      EXPECT_TRUE(problem.line == 1 && !problem.field.empty() && !problem.fix.empty()) << problem.str();
+    }
+    if (!c.contains("stored")) continue;
+    json::object& body = result.documents.at(0).body;
+    body.erase("metadata");
+    body.erase("status");
+    EXPECT_EQ(body, c.at("stored").as_object());
+  }
+}
+
+TEST(Validate, ChecksStowagesOwnFields) {
+  const auto pool = [](const std::string& spec) {
+    return "{apiVersion: stowage.dev/v1alpha1, kind: NodePool, metadata: {name: p}, spec: {" + spec + "}}";
+  };
+  const auto annotated = [](const std::string& annotation) {
+    return "{apiVersion: v1, kind: Pod, metadata: {name: p, uid: u, annotations: {stowage.dev/" + annotation + "}}}";
+  };
+  const std::pair<std::string, const char*> cases[] = {
+      {pool("minNodes: 5, maxNodes: 5, initialNodes: 0, provisionTime: 0, diskSize: 10Gi, pricePerHour: 0"), ""},
+      {pool("minNodes: 6, maxNodes: 5"), "spec.minNodes: Invalid value: 6: must be less than or equal to maxNodes"},
+      {pool("totalMaxNodes: -1"), "greater than or equal to 0"},
+      {pool("zones: [a, b], minNodes: 2, totalMaxNodes: 3"), "minNodes is per zone"},
+      {pool("zones: [a, b], minNodes: 100001"), "beyond any real cluster"},
+      {pool("zones: [a, a]"), "spec.zones[1]: Duplicate value"},
+      {pool("diskSize: 100"), "like 100Gi"},
+      {pool("pricePerHour: -0.5"), "spec.pricePerHour"},
+      {pool("taints: [{key: a, effect: NoShedule}]"), "did you mean \"NoSchedule\"?"},
+      {annotated("run-time: 2m"), ""},
+      {annotated("run-time: '2'"), "must be a duration"},
+      {annotated("weights: ration"), "did you mean \"ratio\"?"},
+      {annotated("runtime: 2m"), "did you mean \"stowage.dev/run-time\"?"},
+      {"{apiVersion: batch/v1, kind: Job, metadata: {annotations: {stowage.dev/run-time: 2m}}}",
+       "move it to the pod template"},
+      {"{apiVersion: apps/v1, kind: ReplicaSet, spec: {replicas: 5000001}}", "beyond any real cluster"},
+  };
+  for (const auto& [text, words] : cases) {
+    SCOPED_TRACE(text);
+    const std::string report = checked(text).report();
+    EXPECT_EQ(report.empty(), *words == '\0') << report;
+    EXPECT_TRUE(says(report, words));
+  }
+}
+
+TEST(Validate, AcceptsTrimmedDumpsButNotImpossibleValues) {
+  const std::string metadata = "metadata: {name: Renamed_1, uid: u, labels: {a: <hidden>}}";
+  for (const char* type :
+       {"v1, kind: Pod", "apps/v1, kind: Deployment", "batch/v1, kind: Job", "v1, kind: PersistentVolume"}) {
+    EXPECT_EQ(checked(std::string("{apiVersion: ") + type + ", " + metadata + "}").report(), "");
+  }
+  const std::string pod = "{apiVersion: v1, kind: Pod, " + metadata + ", spec: {containers: [{resources: {requests: ";
+  EXPECT_EQ(checked(pod + "{nvidia.com/gpu: 1}}, volumeMounts: [{name: gone}]}]}}").report(), "");
+  EXPECT_TRUE(says(checked(pod + "{cpu: -1}}}]}}").report(), "greater than or equal to 0"));
+}
+
+void collect_values(json::value& value, std::vector<json::value*>& values) {
+  if (json::object* members = value.if_object()) {
+    for (json::key_value_pair& member : *members) collect_values(*values.emplace_back(&member.value()), values);
+  } else if (json::array* items = value.if_array()) {
+    for (json::value& item : *items) collect_values(*values.emplace_back(&item), values);
+  }
+}
+
+TEST(Validate, AnswersAnyMisshapenObjectWithAFix) {
+  const std::vector<json::object> cases = recorded_api_cases();
+  const json::array shapes =
+      object("a: [null, '', x, -1, 0.5, true, [], [null], [[]], {}, {a: {}}, {'': ''}]")["a"].as_array();
+  for (uint64_t seed = 0; seed < 2000; ++seed) {
+    Random random(seed, "misshapen");
+    json::value changed = random.pick(cases).at("object");
+    json::object live = changed.as_object();
+    std::vector<json::value*> values;
+    collect_values(changed, values);
+    *random.pick(values) = random.pick(shapes);
+    const Result result = checked(json::serialize(changed));
+    for (const Problem& problem : result.diagnostics.problems()) EXPECT_NE(problem.fix, "") << "seed " << seed;
+    if (result.diagnostics.has_errors()) continue;
+    const json::object& body = result.documents.at(0).body;
+    json::object again = body;
+    apply_defaults(again);
+    EXPECT_EQ(again, body) << "defaults are not stable, seed " << seed;
+    EXPECT_NO_THROW(apply_over(live, body)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace stowage::reading
