@@ -6,24 +6,12 @@
 
 #include "autoscaler/options.h"
 #include "autoscaler/pools.h"
+#include "autoscaler/utilization.h"
 #include "cluster/cluster.h"
 #include "model/scheduler_profile.h"
 
 // What the autoscaler would do with the cluster as it stands, and why. Each function leaves the cluster as it was.
 namespace stowage {
-
-// The share of a node that counts for scale-down: its busiest of CPU and memory, or its GPUs.
-struct Utilization {
-  double share = 0;
-  Symbol resource;
-  int64_t requested = 0;  // in the scheduler's units
-  int64_t allocatable = 0;
-  double threshold = 0;
-
-  bool is_low() const { return share <= threshold; }
-  // "481m of 940m cpu is 51%"
-  std::string str() const;
-};
 
 // One thing that keeps a node, under Cluster Autoscaler's names.
 struct NodeBlocker {

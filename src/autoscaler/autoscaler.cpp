@@ -1,0 +1,202 @@
+#include "autoscaler/autoscaler.h"
+
+#include <absl/strings/str_join.h>
+
+#include "autoscaler/events.h"
+#include "autoscaler/resizer.h"
+#include "autoscaler/scale_down.h"
+#include "autoscaler/scale_up.h"
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+// Pods come in bursts, so the first of them waits a moment for the rest. GPU nodes are dear enough to wait longer.
+constexpr Duration kBurstWait = 2s;
+constexpr Duration kGpuBurstWait = 30s;
+
+// The scan loop, for a cluster that has pools.
+class ScanLoop {
+ public:
+  ScanLoop(const ScalingContext& context, Port& port, uint64_t seed)
+      : context_(context),
+        cluster_(context.cluster),
+        random_(seed, "expander"),
+        groups_(cluster_, context.options),
+        watch_(context),
+        resizer_(cluster_, port, context.options, groups_),
+        scale_down_(context, port, groups_, watch_),
+        last_scan_(cluster_.now()) {}
+
+  Wakeup wakeup() const {
+    Wakeup next = next_scan();
+    next.work = std::min(next.work, scale_down_.next_drain_step());
+    return next;
+  }
+
+  void reconcile() {
+    scale_down_.advance_drains();
+    if (next_scan().soonest() <= cluster_.now()) scan();
+  }
+
+ private:
+  Wakeup next_scan() const {
+    Wakeup due = scale_down_.next_scan();
+    due.include(timers_);
+    if (scanned_changes_ != watch_.changes() || resizer_.has_news()) due.work = kLongAgo;
+    return {tick_for(due.work), tick_for(due.periodic)};
+  }
+
+  // The first point of the grid that is not before `time`, nor past, nor used already.
+  Instant tick_for(Instant time) const {
+    if (time == kNever) return kNever;
+    const Duration interval = context_.options.scan_interval;
+    const Duration wait = std::max({time, cluster_.now(), last_scan_ + 1ms}) - last_scan_;
+    return last_scan_ + (wait + interval - 1ms) / interval * interval;
+  }
+
+  void scan() {
+    last_scan_ = cluster_.now();
+    scanned_changes_ = watch_.changes();
+    timers_ = {};
+    groups_.refresh();
+    resizer_.follow_requests();
+    const std::vector<PodId>& waiting = watch_.waiting();
+    if (waiting.empty()) refusal_told_.clear();
+
+    ScaleUpPlan plan;
+    std::vector<ScaleDown::Choice> removals;
+    if (groups_.cluster_is_healthy()) {
+      Outlook outlook(context_, groups_, waiting, scale_down_.leaving());
+      const std::vector<AlikePods> ripe = old_enough(outlook.homeless());
+      const bool in_burst = is_burst_going_on(ripe);
+      if (!ripe.empty() && !in_burst) plan = plan_scale_up(outlook, ripe, random_);
+      if (plan.growth.empty() && context_.options.enforce_min_size) plan.growth = plan_growth_to_minimum(outlook);
+      removals = scale_down_.choose(outlook, plan.growth.empty() && !in_burst);
+      if (in_burst) timers_.work = cluster_.now();
+    } else {
+      cluster_.record(scaling_warning(autoscaler_status_ref(), "ClusterUnhealthy", "Cluster is unhealthy"));
+      scale_down_.stand_down();
+    }
+    grow(plan);
+    tell_refusals(plan);
+    scale_down_.carry_out(removals);
+
+    timers_.work = std::min({timers_.work, resizer_.next_deadline(), groups_.next_startup_deadline()});
+    // A shortage can last for ever.
+    if (!waiting.empty() || context_.options.enforce_min_size) timers_.periodic = resizer_.next_backoff_end();
+  }
+
+  std::vector<AlikePods> old_enough(std::vector<AlikePods> sets) {
+    static const Symbol kOwnDelay{"cluster-autoscaler.kubernetes.io/pod-scale-up-delay"};
+    for (AlikePods& set : sets) {
+      const Duration own_delay =
+          parse_duration(cluster_[set.front()].cls->annotations.get(kOwnDelay).view()).value_or(0s);
+      const Duration delay = std::max(own_delay, context_.options.new_pod_scale_up_delay);
+      if (delay <= 0s) continue;
+      std::erase_if(set, [&](PodId pod) {
+        const Instant ripe_at = cluster_[pod].created + delay;
+        if (ripe_at > cluster_.now()) timers_.work = std::min(timers_.work, ripe_at);
+        return ripe_at > cluster_.now();
+      });
+    }
+    std::erase_if(sets, [](const AlikePods& set) { return set.empty(); });
+    return sets;
+  }
+
+  bool is_burst_going_on(std::span<const AlikePods> sets) const {
+    Instant oldest = kNever;
+    Instant oldest_with_gpu = kNever;
+    for (const AlikePods& set : sets) {
+      const bool wants_gpu = cluster_[set.front()].cls->demand.requests.get(known::kNvidiaGpu) > 0;
+      for (const PodId pod : set) {
+        oldest = std::min(oldest, cluster_[pod].created);
+        if (wants_gpu) oldest_with_gpu = std::min(oldest_with_gpu, cluster_[pod].created);
+      }
+    }
+    // A pod from the future, as under --now, is not waited for.
+    const auto is_within = [&](Instant created, Duration wait) {
+      return created <= cluster_.now() && cluster_.now() - created < wait;
+    };
+    return is_within(oldest, kBurstWait) || is_within(oldest_with_gpu, kGpuBurstWait);
+  }
+
+  void grow(const ScaleUpPlan& plan) {
+    std::vector<std::string> parts;
+    for (const Growth& growth : plan.growth) {
+      GroupState& state = *groups_.find(growth.group->pool, growth.group->zone);
+      const NodeGroup& group = groups_.group(state);
+      const int size = groups_.target(state);
+      parts.push_back(fmt::format("{{{} {}->{} (max: {})}}", group.name, size, size + growth.nodes, group.max_nodes));
+      resizer_.grow(state, growth.nodes);
+      scale_down_.note_growth(state);
+    }
+    if (parts.empty()) return;
+    const std::string message = fmt::format("pod triggered scale-up: [{}]", absl::StrJoin(parts, " "));
+    const Pod* told = nullptr;
+    for (const PodId id : plan.helped) {
+      if (!cluster_.events().keeps_routine() && told != nullptr && alike(*told, cluster_[id])) continue;
+      told = &cluster_[id];
+      cluster_.record(scaling_event(ref_to(*told), "TriggeredScaleUp", message));
+    }
+  }
+
+  void tell_refusals(const ScaleUpPlan& plan) {
+    for (const ScaleUpPlan::Refusal& refusal : plan.refusals) {
+      const std::string message = "pod didn't trigger scale-up: " + refusal.reasons;
+      const uint64_t digest = stable_hash(message);
+      for (const PodId pod : refusal.pods) {
+        if (std::exchange(refusal_told_[pod], digest) != digest) {
+          cluster_.record(scaling_event(ref_to(cluster_[pod]), "NotTriggerScaleUp", message));
+        }
+        if (!cluster_.events().keeps_routine()) break;
+      }
+    }
+  }
+
+  const ScalingContext& context_;
+  Cluster& cluster_;
+  Random random_;
+  NodeGroups groups_;
+  PodWatch watch_;
+  Resizer resizer_;
+  ScaleDown scale_down_;
+  Instant last_scan_;
+  uint64_t scanned_changes_ = 0;
+  Wakeup timers_;
+  absl::flat_hash_map<PodId, uint64_t> refusal_told_;
+};
+
+// Starts the loop with the first pool, so that a cluster without pools pays nothing for it.
+class Autoscaler final : public Controller {
+ public:
+  Autoscaler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles, AutoscalerOptions options, uint64_t seed)
+      : options_(std::move(options)), context_{cluster, profiles, options_}, port_(port), seed_(seed) {
+    if (has_pools()) loop_.emplace(context_, port_, seed_);
+  }
+
+  Wakeup wakeup() const override { return loop_ ? loop_->wakeup() : Wakeup{.work = has_pools() ? kLongAgo : kNever}; }
+
+  void reconcile() override {
+    if (!loop_ && has_pools()) loop_.emplace(context_, port_, seed_);
+    if (loop_) loop_->reconcile();
+  }
+
+ private:
+  bool has_pools() const { return !context_.cluster.all<NodePool>().empty(); }
+
+  AutoscalerOptions options_;
+  ScalingContext context_;
+  Port& port_;
+  uint64_t seed_;
+  std::optional<ScanLoop> loop_;
+};
+
+}  // namespace
+
+std::unique_ptr<Controller> make_autoscaler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles,
+                                            const AutoscalerOptions& options, uint64_t seed) {
+  return std::make_unique<Autoscaler>(cluster, port, profiles, options, seed);
+}
+
+}  // namespace stowage

@@ -1,0 +1,49 @@
+#include "autoscaler/drain_trial.h"
+
+namespace stowage {
+
+DrainVerdict DrainTrial::attempt(NodeId node, bool keep) {
+  Cluster& cluster = context_.cluster;
+  DrainVerdict verdict;
+  for (const PodId id : cluster.load(node).pods) {
+    ++steps_;
+    if (verdict.pod && cluster[verdict.pod].serial < cluster[id].serial) continue;
+    const PodBlock block = block_of(cluster, cluster[id], context_.options, spent_);
+    if (block != PodBlock::kNone) verdict = {KeepReason::kBlockedByPod, id, block};
+  }
+  if (!verdict.can_go()) return verdict;
+
+  WhatIf what_if(cluster);
+  for (const AlikePods& set : take_out(node)) {
+    if (const size_t placed = packer_.place(set); placed < set.size())
+      return {KeepReason::kNoPlaceToMovePods, set[placed]};
+    for (const PodId id : set) verdict.moves.push_back({id, cluster[id].node_name});
+  }
+  if (!keep) return verdict;
+  what_if.keep();
+  for (const DrainVerdict::Move& move : verdict.moves) {
+    for (const BudgetId budget : cluster.budgets_of(*cluster[move.pod].cls)) ++spent_[budget];
+  }
+  return verdict;
+}
+
+std::vector<PodId> DrainTrial::pods_without_a_place(NodeId node) {
+  const WhatIf what_if(context_.cluster);
+  std::vector<PodId> homeless;
+  for (const AlikePods& set : take_out(node)) {
+    homeless.insert(homeless.end(), set.begin() + static_cast<ptrdiff_t>(packer_.place(set)), set.end());
+  }
+  return homeless;
+}
+
+std::vector<AlikePods> DrainTrial::take_out(NodeId node) {
+  constexpr int64_t kStepsPerNode = 200;
+  Cluster& cluster = context_.cluster;
+  const std::vector<PodId> pods = pods_to_move(cluster, node);
+  for (const PodId id : pods) cluster.place(id, {});
+  cluster.remove(node);
+  steps_ += kStepsPerNode;
+  return sort_into_sets(cluster, pods);
+}
+
+}  // namespace stowage

@@ -1,0 +1,261 @@
+#include "autoscaler/drainer.h"
+
+#include <algorithm>
+
+#include "autoscaler/events.h"
+#include "autoscaler/removal_rules.h"
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+constexpr Duration kDrainRetryInterval = 10s;
+constexpr Duration kTerminationHeadroom = 30s;
+// How long the API server or the cloud may take over one request, retries included.
+constexpr Duration kDrainPatience = 2min;
+
+}  // namespace
+
+void Drainer::start(NodeId node, bool is_empty) {
+  const Node& row = cluster_[node];
+  removals_.push_back({.node = node, .name = row.meta.name, .is_empty = is_empty, .was_cordoned = row.unschedulable});
+  enter(removals_.back(), Stage::kTainting, kDrainPatience);
+}
+
+void Drainer::release_leftovers() {
+  cluster_.nodes().for_each([&](NodeId id, const Node& node) {
+    if (node.taints.empty() || !node.has_taint(known::kTaintToBeDeleted) || find(id) != nullptr) return;
+    removals_.push_back({.node = id, .name = node.meta.name, .stage = Stage::kReleasing});
+  });
+}
+
+std::vector<NodeId> Drainer::leaving() const {
+  std::vector<NodeId> nodes;
+  for (const Removal& removal : removals_) {
+    if (removal.stage <= Stage::kDeleted) nodes.push_back(removal.node);
+  }
+  return nodes;
+}
+
+std::vector<NodeId> Drainer::awaiting_deletion() const {
+  std::vector<NodeId> nodes;
+  for (const Removal& removal : removals_) {
+    if (removal.is_under_way()) nodes.push_back(removal.node);
+  }
+  return nodes;
+}
+
+int Drainer::drains_under_way() const {
+  return static_cast<int>(
+      std::ranges::count_if(removals_, [](const Removal& r) { return r.is_under_way() && !r.is_empty; }));
+}
+
+Instant Drainer::next_due() const {
+  Instant next = endings_.empty() ? kNever : kLongAgo;
+  for (const Removal& removal : removals_) next = std::min(next, removal.due);
+  return next;
+}
+
+std::vector<Drainer::Ending> Drainer::advance() {
+  for (Removal& removal : removals_) {
+    while (removal.due <= cluster_.now()) step(removal);
+  }
+  std::erase_if(removals_, [](const Removal& removal) { return removal.stage == Stage::kOver; });
+  return std::exchange(endings_, {});
+}
+
+Drainer::Removal* Drainer::find(NodeId node) {
+  const auto found = std::ranges::find(removals_, node, &Removal::node);
+  return found == removals_.end() ? nullptr : &*found;
+}
+
+void Drainer::enter(Removal& removal, Stage stage, Duration time_allowed) {
+  removal.stage = stage;
+  removal.due = cluster_.now();
+  removal.deadline = cluster_.now() + time_allowed;
+  removal.awaits_answer = false;
+}
+
+void Drainer::step(Removal& removal) {
+  removal.due = kNever;
+  if (cluster_.get(removal.node) == nullptr) {
+    if (removal.stage == Stage::kDeleting) succeed(removal);
+    removal.stage = Stage::kOver;
+    removal.due = kNever;
+    return;
+  }
+  const bool is_late = cluster_.now() >= removal.deadline;
+  switch (removal.stage) {
+    case Stage::kTainting:
+      return await_taint(removal);
+    case Stage::kSettling:
+      if (is_late) return begin_evictions(removal);
+      removal.due = removal.deadline;
+      return;
+    case Stage::kEvicting:
+      return evict(removal);
+    case Stage::kAwaitingPods:
+      return await_pods(removal);
+    case Stage::kDeleting:
+      if (is_late) return fail(removal, "the cloud did not delete it");
+      return ask_again_later(removal, intent::DeleteNode{removal.node});
+    case Stage::kReleasing:
+      return release(removal);
+    case Stage::kDeleted:
+    case Stage::kOver:
+      return;
+  }
+}
+
+// Sends the intent unless one is on its way. The answer, or else the deadline, brings the next look.
+void Drainer::ask_again_later(Removal& removal, Intent intent) {
+  if (!std::exchange(removal.awaits_answer, true)) port_.send(std::move(intent), *this);
+  removal.due = removal.deadline;
+}
+
+void Drainer::await_taint(Removal& removal) {
+  const Node& node = cluster_[removal.node];
+  if (node.has_taint(known::kTaintToBeDeleted)) {
+    cluster_.record(scaling_event(ref_to(node), "ScaleDown", "marked the node as toBeDeleted/unschedulable"));
+    return enter(removal, Stage::kSettling, options_.node_delete_delay_after_taint);
+  }
+  if (cluster_.now() >= removal.deadline) return fail(removal, "it could not be tainted");
+  intent::ChangeNode change{.node = removal.node,
+                            .add = {scaling_taint(known::kTaintToBeDeleted, TaintEffect::kNoSchedule, cluster_.now())}};
+  if (options_.cordon_before_terminating) change.unschedulable = true;
+  ask_again_later(removal, std::move(change));
+}
+
+void Drainer::begin_evictions(Removal& removal) {
+  static const Symbol kEvictDaemon{"cluster-autoscaler.kubernetes.io/enable-ds-eviction"};
+  for (const PodId id : pods_to_move(cluster_, removal.node)) {
+    const Pod& pod = cluster_[id];
+    const PodBlock block = block_of(cluster_, pod, options_);
+    const bool is_expendable = pod.cls->priority < options_.expendable_priority_cutoff;
+    if (!is_expendable && (removal.is_empty || (block != PodBlock::kNone && block != PodBlock::kNotEnoughPdb))) {
+      return fail(removal, fmt::format("pod {} now keeps it", pod.key()));
+    }
+    if (!removal.is_empty) removal.evictions.push_back({id, cluster_.now()});
+  }
+  for (const Eviction& eviction : removal.evictions) {
+    cluster_.record(scaling_event(ref_to(cluster_[eviction.pod]), "ScaleDown", "deleting pod for node scale down"));
+  }
+  // DaemonSet pods are asked once, as a courtesy, and not waited for.
+  const bool by_default =
+      removal.is_empty ? options_.daemonset_eviction_for_empty_nodes : options_.daemonset_eviction_for_occupied_nodes;
+  for (const PodId id : cluster_.load(removal.node).pods) {
+    const Pod& pod = cluster_[id];
+    const Symbol wish = pod.cls->annotations.get(kEvictDaemon);
+    if (!pod.mirror && is_daemon_pod(cluster_, pod) &&
+        (wish == known::kTrue || (by_default && wish != known::kFalse))) {
+      port_.send(intent::Evict{id, grace_of(pod)}, *this);
+    }
+  }
+  enter(removal, Stage::kEvicting, std::max(options_.max_pod_eviction_time, kDrainRetryInterval));
+}
+
+void Drainer::evict(Removal& removal) {
+  const bool is_late = cluster_.now() >= removal.deadline;
+  const Pod* refused = nullptr;
+  removal.due = removal.deadline;
+  for (Eviction& eviction : removal.evictions) {
+    eviction.accepted = eviction.accepted || has_left(eviction.pod) || cluster_[eviction.pod].is_terminating();
+    if (eviction.accepted) continue;
+    refused = &cluster_[eviction.pod];
+    if (is_late) {
+      cluster_.record(scaling_warning(ref_to(*refused), "ScaleDownFailed", "failed to delete pod for ScaleDown"));
+    } else if (eviction.next_try <= cluster_.now()) {
+      eviction.next_try = kNever;
+      port_.send(intent::Evict{eviction.pod, grace_of(*refused)}, *this);
+    }
+    removal.due = std::min(removal.due, eviction.next_try);
+  }
+  if (refused == nullptr)
+    return enter(removal, Stage::kAwaitingPods, options_.max_graceful_termination + kTerminationHeadroom);
+  if (is_late) fail(removal, fmt::format("failed to evict pod {} within allowed timeout", refused->key()));
+}
+
+void Drainer::await_pods(Removal& removal) {
+  if (std::ranges::all_of(removal.evictions, [&](const Eviction& eviction) { return has_left(eviction.pod); })) {
+    return enter(removal, Stage::kDeleting, kDrainPatience);
+  }
+  if (cluster_.now() >= removal.deadline) return fail(removal, "pods remaining after timeout");
+  removal.due = removal.deadline;
+}
+
+void Drainer::release(Removal& removal) {
+  // A taint whose answer never came may still arrive, so the first patch is sent whatever the node shows.
+  if (removal.deadline != kNever && !cluster_[removal.node].has_taint(known::kTaintToBeDeleted)) {
+    removal.stage = Stage::kOver;
+    return;
+  }
+  intent::ChangeNode change{.node = removal.node, .remove = {known::kTaintToBeDeleted}};
+  if (options_.cordon_before_terminating && !removal.was_cordoned) change.unschedulable = false;
+  if (removal.deadline == kNever || cluster_.now() >= removal.deadline)
+    enter(removal, Stage::kReleasing, kDrainPatience);
+  ask_again_later(removal, std::move(change));
+}
+
+void Drainer::succeed(Removal& removal) {
+  cluster_.record(
+      scaling_event({Symbol("Node"), {}, removal.name.str()}, "ScaleDown", "nodes removed by cluster autoscaler"));
+  cluster_.record(removal.is_empty
+                      ? scaling_event(autoscaler_status_ref(), "ScaleDownEmpty",
+                                      fmt::format("Scale-down: empty node {} removed", removal.name))
+                      : scaling_event(autoscaler_status_ref(), "ScaleDown",
+                                      fmt::format("Scale-down: node {} removed with drain", removal.name)));
+  endings_.push_back({removal.node, true});
+  enter(removal, Stage::kDeleted, 0s);
+}
+
+void Drainer::fail(Removal& removal, std::string_view error) {
+  const std::string_view what = removal.is_empty ? "delete empty node" : "drain and delete node";
+  cluster_.record(
+      scaling_warning(ref_to(cluster_[removal.node]), "ScaleDownFailed", fmt::format("failed to {}: {}", what, error)));
+  endings_.push_back({removal.node, false});
+  enter(removal, Stage::kReleasing, 0s);
+  removal.deadline = kNever;
+}
+
+void Drainer::on_outcome(const Intent& intent, Outcome outcome) {
+  if (const auto* eviction = std::get_if<intent::Evict>(&intent)) return on_eviction_outcome(eviction->pod, outcome);
+  const auto* deletion = std::get_if<intent::DeleteNode>(&intent);
+  Removal* removal = find(deletion != nullptr ? deletion->node : std::get<intent::ChangeNode>(intent).node);
+  if (removal == nullptr || (removal->stage == Stage::kDeleting) != (deletion != nullptr)) return;
+  removal->awaits_answer = false;
+  if (deletion != nullptr && (outcome == Outcome::kDone || outcome == Outcome::kGone)) return succeed(*removal);
+  if (deletion != nullptr && outcome == Outcome::kRefused && cluster_.get(removal->node) != nullptr) {
+    return fail(*removal, "the cloud refused");
+  }
+  removal->due = std::min(removal->due, cluster_.now() + (outcome == Outcome::kDone ? 0s : kDrainRetryInterval));
+}
+
+void Drainer::on_eviction_outcome(PodId pod, Outcome outcome) {
+  for (Removal& removal : removals_) {
+    const auto eviction = std::ranges::find(removal.evictions, pod, &Eviction::pod);
+    if (removal.stage != Stage::kEvicting || eviction == removal.evictions.end()) continue;
+    eviction->accepted = outcome == Outcome::kDone || outcome == Outcome::kGone;
+    eviction->next_try = cluster_.now() + kDrainRetryInterval;
+    removal.due = cluster_.now();
+  }
+}
+
+void Drainer::on_pod(const PodChange& change) {
+  const NodeId left = change.before.occupied_node();
+  if (removals_.empty() || !left || change.after.occupied_node()) return;
+  if (Removal* removal = find(left); removal != nullptr && removal->stage == Stage::kAwaitingPods)
+    removal->due = cluster_.now();
+}
+
+void Drainer::on_node(const NodeChange& change) {
+  if (Removal* removal = find(change.id); removal != nullptr && change.type == Change::kRemoved)
+    removal->due = cluster_.now();
+}
+
+bool Drainer::has_left(PodId pod) const { return cluster_.get(pod) == nullptr || cluster_[pod].is_finished(); }
+
+Duration Drainer::grace_of(const Pod& pod) const {
+  return std::min(pod.spec().termination_grace, options_.max_graceful_termination);
+}
+
+}  // namespace stowage

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "autoscaler/options.h"
+#include "cluster/cluster.h"
+#include "cluster/port.h"
+
+namespace stowage {
+
+// Takes nodes out of the cluster: taints and cordons, evicts with retries, waits for the pods to go, and has the
+// machine deleted. If any of that fails, it takes its taint off again.
+class Drainer : private IntentSender, private ClusterObserver {
+ public:
+  struct Ending {
+    NodeId node;
+    bool removed = false;
+  };
+
+  Drainer(Cluster& cluster, Port& port, const AutoscalerOptions& options)
+      : ClusterObserver(cluster), cluster_(cluster), port_(port), options_(options) {}
+  ~Drainer() override { port_.forget(*this); }
+
+  // An empty node is given up if a pod reaches it before the taint does.
+  void start(NodeId node, bool is_empty);
+  // Takes the taint off nodes that carry it and that nobody is removing, as after a restart.
+  void release_leftovers();
+
+  // The nodes that it is removing, and those whose machines it has had deleted but that are still listed.
+  std::vector<NodeId> leaving() const;
+  std::vector<NodeId> awaiting_deletion() const;
+  int drains_under_way() const;
+
+  Instant next_due() const;
+  // Does what is due, and returns the removals that have ended.
+  std::vector<Ending> advance();
+
+ private:
+  enum class Stage : uint8_t { kTainting, kSettling, kEvicting, kAwaitingPods, kDeleting, kDeleted, kReleasing, kOver };
+
+  struct Eviction {
+    PodId pod;
+    Instant next_try;  // never: sent, or done
+    bool accepted = false;
+  };
+
+  struct Removal {
+    NodeId node;
+    Symbol name;
+    bool is_empty = false;
+    bool was_cordoned = false;
+    Stage stage = Stage::kTainting;
+    Instant due = kLongAgo;     // when to look at it again
+    Instant deadline = kNever;  // of the stage
+    bool awaits_answer = false;
+    std::vector<Eviction> evictions;
+
+    bool is_under_way() const { return stage < Stage::kDeleted; }
+  };
+
+  void on_outcome(const Intent& intent, Outcome outcome) override;
+  void on_eviction_outcome(PodId pod, Outcome outcome);
+  void on_pod(const PodChange& change) override;
+  void on_node(const NodeChange& change) override;
+
+  Removal* find(NodeId node);
+  void enter(Removal& removal, Stage stage, Duration time_allowed);
+  void step(Removal& removal);
+  void await_taint(Removal& removal);
+  void begin_evictions(Removal& removal);
+  void evict(Removal& removal);
+  void await_pods(Removal& removal);
+  void release(Removal& removal);
+  void ask_again_later(Removal& removal, Intent intent);
+  void succeed(Removal& removal);
+  void fail(Removal& removal, std::string_view error);
+  bool has_left(PodId pod) const;
+  Duration grace_of(const Pod& pod) const;
+
+  Cluster& cluster_;
+  Port& port_;
+  const AutoscalerOptions& options_;
+  std::vector<Removal> removals_;
+  std::vector<Ending> endings_;
+};
+
+}  // namespace stowage

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <span>
+#include <vector>
+
+#include "autoscaler/options.h"
+#include "cluster/cluster.h"
+
+namespace stowage {
+
+// What the autoscaler knows of a node group beyond what the cloud reports.
+struct GroupState {
+  PoolId pool;
+  Symbol zone;
+  size_t index = 0;  // in the pool's groups
+
+  // Its registered nodes. A starting one has not been ready yet, and is young enough to be waited for.
+  int ready = 0;
+  int starting = 0;
+  int unready = 0;
+
+  // The target that our requests lead to, while the cloud may not show them yet. Otherwise zero.
+  int asked = 0;
+  int unanswered = 0;
+  Instant asked_until = kNever;
+  Instant withdrawing_until = kLongAgo;
+  Instant provision_deadline = kNever;
+
+  Duration backoff{0};
+  Instant backoff_until = kLongAgo;
+  Instant last_failure = kLongAgo;
+  Instant removals_paused_until = kLongAgo;
+
+  int registered() const { return ready + starting + unready; }
+};
+
+// The node groups of all pools, in the order of the pools' names: their sizes, health and backoff.
+// It follows the cluster as of the last `refresh`; a pointer to a state is valid until the next.
+class NodeGroups : private ClusterObserver {
+ public:
+  NodeGroups(Cluster& cluster, const AutoscalerOptions& options);
+
+  void refresh();
+  // Its machine is gone and its group's target lowered, though the Node may linger.
+  void mark_deleted(NodeId node);
+
+  std::span<GroupState> all() { return states_; }
+  std::span<const GroupState> all() const { return states_; }
+  // Null for none.
+  GroupState* find(PoolId pool, Symbol zone);
+  const GroupState* of(NodeId node) const;
+  GroupState* of(NodeId node) { return const_cast<GroupState*>(std::as_const(*this).of(node)); }
+  const NodePool& pool(const GroupState& state) const { return cluster_[state.pool]; }
+  const NodeGroup& group(const GroupState& state) const { return pool(state).groups[state.index]; }
+  std::span<const NodeId> ungrouped_nodes() const { return ungrouped_; }
+
+  int target(const GroupState& state) const { return std::max(group(state).target, state.asked); }
+  int pool_target(PoolId pool) const;
+  // Asked for and not failed, but no Node yet.
+  int unregistered(const GroupState& state) const;
+  int upcoming(const GroupState& state) const { return unregistered(state) + state.starting; }
+  // How many more nodes its own maximum and its pool's allow.
+  int headroom(const GroupState& state) const;
+  bool is_at_minimum(const GroupState& state) const;
+  bool is_backed_off(const GroupState& state) const { return cluster_.now() < state.backoff_until; }
+  bool is_healthy(const GroupState& state) const { return tolerates(state.unready, state.registered()); }
+
+  bool is_starting(const Node& node) const { return cluster_.now() < startup_deadline(node); }
+  // When the next starting node is given up and counts as unready.
+  Instant next_startup_deadline() const { return next_startup_deadline_; }
+  bool cluster_is_healthy() const { return tolerates(unready_nodes_, static_cast<int>(cluster_.nodes().size())); }
+  // With those on their way.
+  int cluster_size() const;
+
+ private:
+  static constexpr int kNoGroup = -1;
+  static constexpr int kNotLookedUp = -2;
+
+  void on_node(const NodeChange& change) override;
+  void on_object(const ObjectChange& change) override;
+  void list_groups();
+  void count_nodes();
+  int look_up(const Node& node) const;
+  Instant startup_deadline(const Node& node) const;
+  bool tolerates(int unready, int total) const;
+
+  const Cluster& cluster_;
+  const AutoscalerOptions& options_;
+  std::vector<GroupState> states_;
+  std::vector<int> state_of_slot_;
+  std::vector<NodeId> ungrouped_;
+  absl::flat_hash_set<NodeId> deleted_;
+  int unready_nodes_ = 0;
+  Instant next_startup_deadline_ = kNever;
+  bool pools_changed_ = true;
+  bool nodes_changed_ = true;
+};
+
+}  // namespace stowage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "autoscaler/first_fit.h"
+#include "autoscaler/node_groups.h"
+#include "autoscaler/node_template.h"
+
+namespace stowage {
+
+// The cluster as it will be once what is under way has happened. For as long as it lives, expendable pods are off
+// their nodes, leaving nodes are gone and their pods moved, upcoming nodes are there, and waiting pods have taken what
+// room they can find.
+class Outlook {
+ public:
+  Outlook(const ScalingContext& context, const NodeGroups& groups, std::span<const PodId> waiting,
+          std::span<const NodeId> leaving = {});
+
+  const ScalingContext& context() const { return context_; }
+  const NodeGroups& groups() const { return groups_; }
+  // The waiting pods that found no room.
+  const std::vector<AlikePods>& homeless() const { return homeless_; }
+  // The nodes that really exist and can take pods.
+  std::vector<NodeId> destinations() const;
+  const NodeTemplate& template_of(const GroupState& state);
+
+ private:
+  void evict_expendable_pods();
+  void seat_nominated_pods();
+  std::vector<PodId> take_away(std::span<const NodeId> leaving);
+
+  const ScalingContext& context_;
+  const NodeGroups& groups_;
+  WhatIf what_if_;
+  std::vector<std::optional<NodeTemplate>> templates_;    // by group
+  std::optional<std::vector<NodeId>> real_destinations_;  // set once upcoming nodes stand among them
+  std::vector<AlikePods> homeless_;
+};
+
+// Whether the autoscaler looks for a place for this pod.
+bool waits_for_room(const ScalingContext& context, const Pod& pod);
+// All such pods, by a walk over the cluster.
+std::vector<PodId> pods_waiting_for_room(const ScalingContext& context);
+
+}  // namespace stowage

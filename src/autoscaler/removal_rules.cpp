@@ -1,0 +1,182 @@
+#include "autoscaler/removal_rules.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/well_known.h"
+
+namespace stowage {
+namespace {
+
+// `ignored` leaves the allocatable as well.
+Utilization utilization_from(const Cluster& cluster, NodeId node, const AutoscalerOptions& options,
+                             const Resources& requested, const Resources& ignored) {
+  const Resources& allocatable = cluster.load(node).allocatable;
+  const auto of = [](Symbol resource, int64_t used, int64_t room, double threshold) {
+    const double share = room > 0 ? static_cast<double>(used) / static_cast<double>(room) : used > 0 ? 1 : 0;
+    return Utilization{share, resource, used, std::max<int64_t>(room, 0), threshold};
+  };
+  if (const Symbol gpu = allocatable.scalars.empty() ? Symbol{} : gpu_resource_of(cluster[node]); !gpu.empty()) {
+    return of(gpu, requested.get(gpu), allocatable.get(gpu) - ignored.get(gpu), options.gpu_utilization_threshold);
+  }
+  const double threshold = options.utilization_threshold;
+  const Utilization cpu = of(known::kCpu, requested.milli_cpu, allocatable.milli_cpu - ignored.milli_cpu, threshold);
+  const Utilization memory = of(known::kMemory, requested.memory, allocatable.memory - ignored.memory, threshold);
+  return cpu.share >= memory.share ? cpu : memory;
+}
+
+bool is_written_off(const Cluster& cluster, const Pod& pod) { return written_off_at(pod) <= cluster.now(); }
+
+bool replaces_its_pods(WorkloadKind kind) {
+  return kind == WorkloadKind::kReplicaSet || kind == WorkloadKind::kReplicationController ||
+         kind == WorkloadKind::kJob || kind == WorkloadKind::kStatefulSet;
+}
+
+PodBlock block_by_owner(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options) {
+  if (!pod.owner || !options.skip_nodes_with_custom_controller_pods) return PodBlock::kNone;
+  const Workload* owner = cluster.get(pod.owner);
+  if (owner == nullptr) return PodBlock::kControllerNotFound;
+  if (!replaces_its_pods(owner->kind) && owner->kind != WorkloadKind::kDaemonSet) return PodBlock::kNone;
+  if (owner->presence == Presence::kMissing) return PodBlock::kControllerNotFound;
+  const bool has_replicas =
+      owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController;
+  return has_replicas && owner->replicas < options.min_replica_count ? PodBlock::kMinReplicasReached : PodBlock::kNone;
+}
+
+}  // namespace
+
+std::string_view name_of(KeepReason reason) {
+  constexpr std::array<std::string_view, 10> kNames{"",
+                                                    "NotAutoscaled",
+                                                    "NodeGroupMinSizeReached",
+                                                    "CurrentlyBeingDeleted",
+                                                    "ScaleDownDisabledAnnotation",
+                                                    "ScaleDownUnreadyDisabled",
+                                                    "NotUnderutilized",
+                                                    "BlockedByPod",
+                                                    "NoPlaceToMovePods",
+                                                    "MinimalResourceLimitExceeded"};
+  return kNames[static_cast<size_t>(reason)];
+}
+
+std::string_view name_of(PodBlock block) {
+  constexpr std::array<std::string_view, 8> kNames{"",
+                                                   "ControllerNotFound",
+                                                   "MinReplicasReached",
+                                                   "NotReplicated",
+                                                   "UnmovableKubeSystemPod",
+                                                   "NotSafeToEvictAnnotation",
+                                                   "LocalStorageRequested",
+                                                   "NotEnoughPdb"};
+  return kNames[static_cast<size_t>(block)];
+}
+
+Symbol gpu_resource_of(const Node& node) {
+  static const std::array resources{known::kNvidiaGpu, Symbol("amd.com/gpu"), Symbol("habana.ai/gaudi"),
+                                    Symbol("microsoft.com/directx")};
+  for (const Symbol resource : resources) {
+    if (!node.allocatable.get(resource).is_zero()) return resource;
+  }
+  return {};
+}
+
+Symbol gpu_type_of(const Node& node) {
+  static const std::array keys{Symbol("cloud.google.com/gke-accelerator"), Symbol("k8s.amazonaws.com/accelerator"),
+                               Symbol("kubernetes.azure.com/accelerator"), Symbol("accelerator")};
+  for (const Symbol key : keys) {
+    if (const std::optional<Symbol> type = node.meta.labels.find(key)) return *type;
+  }
+  return {};
+}
+
+Utilization utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options) {
+  Resources requested;
+  Resources ignored;
+  for (const PodId id : cluster.load(node).pods) {
+    const Pod& pod = cluster[id];
+    if ((options.ignore_daemonsets_utilization && is_daemon_pod(cluster, pod)) ||
+        (options.ignore_mirror_pods_utilization && pod.mirror)) {
+      ignored.add(pod.cls->demand.requests);
+    } else if (!is_written_off(cluster, pod)) {
+      requested.add(pod.cls->demand.requests);
+    }
+  }
+  return utilization_from(cluster, node, options, requested, ignored);
+}
+
+Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options) {
+  return utilization_from(cluster, node, options, cluster.load(node).requested, {});
+}
+
+std::vector<KeepReason> own_reasons_to_keep(const Node& node, const AutoscalerOptions& options) {
+  std::vector<KeepReason> reasons;
+  if (node.has_taint(known::kTaintToBeDeleted)) reasons.push_back(KeepReason::kCurrentlyBeingDeleted);
+  if (node.meta.annotations.get(kScaleDownDisabled) == known::kTrue) {
+    reasons.push_back(KeepReason::kScaleDownDisabledAnnotation);
+  }
+  if (!node.is_ready() && !options.scale_down_unready_enabled) reasons.push_back(KeepReason::kScaleDownUnreadyDisabled);
+  return reasons;
+}
+
+bool is_daemon_pod(const Cluster& cluster, const Pod& pod) {
+  static const Symbol annotation{"cluster-autoscaler.kubernetes.io/daemonset-pod"};
+  const Workload* owner = cluster.get(pod.owner);
+  const bool by_owner =
+      owner != nullptr && (owner->kind == WorkloadKind::kDaemonSet ||
+                           (owner->kind == WorkloadKind::kCustom && owner->custom_kind == "DaemonSet"));
+  return by_owner || pod.cls->annotations.get(annotation) == known::kTrue;
+}
+
+Instant written_off_at(const Pod& pod) {
+  return pod.is_terminating() ? pod.deletion + pod.spec().termination_grace + 30s + 1ms : kNever;
+}
+
+std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node) {
+  std::vector<PodId> pods = cluster.load(node).pods;
+  std::erase_if(pods, [&](PodId id) {
+    const Pod& pod = cluster[id];
+    return pod.mirror || is_daemon_pod(cluster, pod) || is_written_off(cluster, pod);
+  });
+  std::ranges::sort(pods, {}, [&](PodId id) { return cluster[id].serial; });
+  return pods;
+}
+
+PodBlock block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options, const SpentBudgets& spent) {
+  if (pod.mirror || is_written_off(cluster, pod)) return PodBlock::kNone;
+  if (const PodBlock block = block_by_owner(cluster, pod, options); block != PodBlock::kNone) return block;
+  const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
+  if (is_daemon_pod(cluster, pod) || safe_to_evict == known::kTrue) return PodBlock::kNone;
+  if (!pod.owner || (options.skip_nodes_with_custom_controller_pods && !replaces_its_pods(cluster[pod.owner].kind))) {
+    return PodBlock::kNotReplicated;
+  }
+  if (options.skip_nodes_with_system_pods && pod.ns() == known::kKubeSystem && cluster.budgets_of(*pod.cls).empty()) {
+    return cluster.now() < stops_blocking_at(pod, options) ? PodBlock::kUnmovableKubeSystemPod : PodBlock::kNone;
+  }
+  if (safe_to_evict == known::kFalse) return PodBlock::kNotSafeToEvictAnnotation;
+  if (options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty())
+    return PodBlock::kLocalStorageRequested;
+  return exhausted_budget(cluster, pod, spent) ? PodBlock::kNotEnoughPdb : PodBlock::kNone;
+}
+
+std::vector<Symbol> unsafe_local_volumes(const Pod& pod) {
+  std::vector<Symbol> names;
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type == Volume::Type::kLocal) names.push_back(volume.name);
+  }
+  if (names.empty()) return names;
+  const std::vector<std::string> safe = absl::StrSplit(pod.cls->annotations.get(kSafeLocalVolumes).str(), ',');
+  std::erase_if(names, [&](Symbol name) { return std::ranges::find(safe, name.view()) != safe.end(); });
+  return names;
+}
+
+BudgetId exhausted_budget(const Cluster& cluster, const Pod& pod, const SpentBudgets& spent) {
+  for (const BudgetId budget : cluster.budgets_of(*pod.cls)) {
+    const auto used = spent.find(budget);
+    if (cluster[budget].disruptions_allowed() - (used == spent.end() ? 0 : used->second) < 1) return budget;
+  }
+  return {};
+}
+
+}  // namespace stowage

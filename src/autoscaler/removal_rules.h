@@ -1,0 +1,76 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string_view>
+#include <vector>
+
+#include "autoscaler/options.h"
+#include "autoscaler/utilization.h"
+#include "cluster/cluster.h"
+
+// Cluster Autoscaler's rules for what keeps a node, one node or pod at a time.
+namespace stowage {
+
+inline const Symbol kScaleDownDisabled{"cluster-autoscaler.kubernetes.io/scale-down-disabled"};
+inline const Symbol kSafeToEvict{"cluster-autoscaler.kubernetes.io/safe-to-evict"};
+inline const Symbol kSafeLocalVolumes{"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"};
+
+// In the order in which they are checked.
+enum class KeepReason : uint8_t {
+  kNone,
+  kNotAutoscaled,
+  kNodeGroupMinSizeReached,
+  kCurrentlyBeingDeleted,
+  kScaleDownDisabledAnnotation,
+  kScaleDownUnreadyDisabled,
+  kNotUnderutilized,
+  kBlockedByPod,
+  kNoPlaceToMovePods,
+  kMinimalResourceLimitExceeded,
+};
+std::string_view name_of(KeepReason reason);
+
+enum class PodBlock : uint8_t {
+  kNone,
+  kControllerNotFound,
+  kMinReplicasReached,
+  kNotReplicated,
+  kUnmovableKubeSystemPod,
+  kNotSafeToEvictAnnotation,
+  kLocalStorageRequested,
+  kNotEnoughPdb,
+};
+std::string_view name_of(PodBlock block);
+
+// Disruptions that nodes earlier in a pass have used up.
+using SpentBudgets = absl::flat_hash_map<BudgetId, int>;
+
+// The resource that makes it a GPU node, and the value of its accelerator label. Empty for none.
+Symbol gpu_resource_of(const Node& node);
+Symbol gpu_type_of(const Node& node);
+
+Utilization utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options);
+// The same without a look at the pods: right when none is terminating and no flag ignores any.
+Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options);
+// What keeps a node whatever its group and its pods: a deletion under way, its annotation, or being unready.
+std::vector<KeepReason> own_reasons_to_keep(const Node& node, const AutoscalerOptions& options);
+
+bool is_daemon_pod(const Cluster& cluster, const Pod& pod);
+// When a terminating pod has overstayed so long that it no longer counts.
+Instant written_off_at(const Pod& pod);
+// When a kube-system pod without a budget stops keeping its node.
+inline Instant stops_blocking_at(const Pod& pod, const AutoscalerOptions& options) {
+  return pod.created + options.blocking_system_pod_timeout + 1ms;
+}
+// The pods that need another node if this one goes, oldest first.
+std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node);
+
+PodBlock block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                  const SpentBudgets& spent = {});
+// Its emptyDir and hostPath volumes that its annotation does not name.
+std::vector<Symbol> unsafe_local_volumes(const Pod& pod);
+// The first of its budgets that has no disruption left.
+BudgetId exhausted_budget(const Cluster& cluster, const Pod& pod, const SpentBudgets& spent = {});
+
+}  // namespace stowage

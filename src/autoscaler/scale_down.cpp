@@ -1,0 +1,155 @@
+#include "autoscaler/scale_down.h"
+
+#include <absl/strings/str_join.h>
+
+#include "autoscaler/events.h"
+#include "autoscaler/removal_allowance.h"
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+constexpr int kMostRebounds = 3;
+constexpr Duration kReboundWindow = 5min;
+
+std::string removal_announcement(const Cluster& cluster, Symbol node, const Utilization& use,
+                                 const DrainVerdict& drain) {
+  if (drain.moves.empty()) return fmt::format("Scale-down: removing empty node \"{}\"", node);
+  std::vector<std::string> names;
+  names.reserve(drain.moves.size());
+  for (const DrainVerdict::Move& move : drain.moves) names.push_back(cluster[move.pod].name);
+  return fmt::format("Scale-down: removing node {}, utilization: {{{} {:.3g}}}, pods to reschedule: {}", node,
+                     use.resource, use.share, absl::StrJoin(names, ","));
+}
+
+}  // namespace
+
+ScaleDown::ScaleDown(const ScalingContext& context, Port& port, NodeGroups& groups, const PodWatch& watch)
+    : context_(context),
+      groups_(groups),
+      watch_(watch),
+      unneeded_(context, groups, watch),
+      soft_taints_(context, port),
+      drainer_(context.cluster, port, context.options) {}
+
+std::vector<ScaleDown::Choice> ScaleDown::choose(const Outlook& outlook, bool may_remove) {
+  const Cluster& cluster = context_.cluster;
+  const AutoscalerOptions& options = context_.options;
+  if (unneeded_.next_review() <= cluster.now()) unneeded_.review(outlook);
+  if (!may_remove || unneeded_.all().empty()) return {};
+
+  const std::vector<NodeId> under_way = drainer_.awaiting_deletion();
+  RemovalAllowance allowance(cluster, groups_, options);
+  for (const NodeId node : under_way) {
+    if (const GroupState* state = groups_.of(node)) allowance.take(*state);
+  }
+  int drains_left = drains_are_futile() ? 0 : options.max_drain_parallelism - drainer_.drains_under_way();
+  std::optional<DrainTrial> trial;
+  std::vector<Choice> choices;
+  std::vector<NodeId> needed_after_all;
+  for (const UnneededNodes::Entry& entry : unneeded_.all()) {
+    if (std::ssize(under_way) + std::ssize(choices) >= options.max_scale_down_parallelism) break;
+    if ((!entry.is_empty && drains_left <= 0) || removable_at(entry) > cluster.now()) continue;
+    const GroupState& state = *groups_.of(entry.node);
+    if (allowance.objection(state) != KeepReason::kNone) continue;
+
+    // The last review may be some scans old, and it counted on other nodes going too.
+    if (!trial) trial.emplace(context_, outlook.destinations());
+    const Symbol name = cluster[entry.node].meta.name;
+    const Utilization use = unneeded_.utilization(entry.node);
+    const bool qualifies =
+        unneeded_.is_candidate(entry.node) && (drains_left > 0 || pods_to_move(cluster, entry.node).empty());
+    const DrainVerdict drain = qualifies ? trial->drain(entry.node) : DrainVerdict{KeepReason::kNotUnderutilized};
+    if (!drain.can_go()) {
+      // Beside the pods of the nodes just chosen, it only has to wait its turn.
+      if (choices.empty()) needed_after_all.push_back(entry.node);
+      continue;
+    }
+    allowance.take(state);
+    drains_left -= drain.moves.empty() ? 0 : 1;
+    choices.push_back({entry.node, drain.moves.empty(), removal_announcement(cluster, name, use, drain)});
+  }
+  for (const NodeId node : needed_after_all) unneeded_.drop(node);
+  return choices;
+}
+
+void ScaleDown::carry_out(std::span<const Choice> choices) {
+  Cluster& cluster = context_.cluster;
+  for (const Choice& choice : choices) {
+    cluster.record(
+        scaling_event(autoscaler_status_ref(), choice.is_empty ? "ScaleDownEmpty" : "ScaleDown", choice.announcement));
+    if (watch_.was_never_used(choice.node)) {
+      cluster.record(scaling_event(ref_to(cluster[choice.node]), kUnusedNodeEvent.view(),
+                                   "the node was added and is being removed without having run a workload"));
+    }
+    if (!choice.is_empty) {
+      if (std::exchange(demand_at_last_drain_, watch_.demand_fingerprint()) != watch_.demand_fingerprint())
+        rebounds_ = 0;
+      last_drain_ = cluster.now();
+    }
+    drainer_.start(choice.node, choice.is_empty);
+    unneeded_.drop(choice.node);
+    pause(groups_.of(choice.node), context_.options.delay_after_delete);
+  }
+  drainer_.release_leftovers();
+  soft_taints_.update(unneeded_);
+  update_timers();
+}
+
+void ScaleDown::note_growth(GroupState& state) {
+  pause(&state, context_.options.delay_after_add);
+  const Instant drained = std::exchange(last_drain_, kNever);
+  if (drained == kNever || context_.cluster.now() > drained + kReboundWindow) return;
+  if (demand_at_last_drain_ != watch_.demand_fingerprint() || ++rebounds_ != kMostRebounds) return;
+  context_.cluster.record(
+      scaling_warning(autoscaler_status_ref(), "ScaleDownSuspended",
+                      "drained nodes keep having to be replaced; no more drains until the workloads change"));
+}
+
+bool ScaleDown::drains_are_futile() const {
+  return rebounds_ >= kMostRebounds && demand_at_last_drain_ == watch_.demand_fingerprint();
+}
+
+void ScaleDown::advance_drains() {
+  for (const Drainer::Ending& ending : drainer_.advance()) {
+    if (ending.removed) {
+      groups_.mark_deleted(ending.node);
+      failed_before_.erase(ending.node);
+    } else {
+      groups_.refresh();
+      pause(groups_.of(ending.node), context_.options.delay_after_failure);
+      failed_before_.insert(ending.node);
+    }
+    timers_.work = context_.cluster.now();
+  }
+}
+
+void ScaleDown::pause(GroupState* state, Duration duration) {
+  if (context_.options.delay_type_local && state == nullptr) return;
+  Instant& until = context_.options.delay_type_local ? state->removals_paused_until : paused_until_;
+  until = std::max(until, context_.cluster.now() + duration);
+}
+
+Instant ScaleDown::removable_at(const UnneededNodes::Entry& entry) const {
+  const Node* node = context_.cluster.get(entry.node);
+  const GroupState* state = node != nullptr ? groups_.of(entry.node) : nullptr;
+  if (state == nullptr) return kNever;
+  const Duration wait = node->is_ready() ? context_.options.unneeded_time : context_.options.unready_time;
+  return std::max({entry.since + wait, paused_until_, state->removals_paused_until});
+}
+
+void ScaleDown::update_timers() {
+  timers_ = {};
+  for (const UnneededNodes::Entry& entry : unneeded_.all()) {
+    // A node that is overdue waits for a change. A drain that has failed before may go on failing for ever.
+    const Instant due = removable_at(entry);
+    Instant& timer = failed_before_.contains(entry.node) ? timers_.periodic : timers_.work;
+    if (due > context_.cluster.now()) timer = std::min(timer, due);
+  }
+}
+
+Wakeup ScaleDown::next_scan() const {
+  return {std::min({timers_.work, unneeded_.next_review(), soft_taints_.next_retry()}), timers_.periodic};
+}
+
+}  // namespace stowage

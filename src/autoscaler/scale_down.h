@@ -1,0 +1,59 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include "autoscaler/drainer.h"
+#include "autoscaler/soft_taints.h"
+#include "autoscaler/unneeded_nodes.h"
+
+namespace stowage {
+
+// Decides which unneeded nodes go now, and sees them off.
+class ScaleDown {
+ public:
+  struct Choice {
+    NodeId node;
+    bool is_empty = false;
+    std::string announcement;
+  };
+
+  ScaleDown(const ScalingContext& context, Port& port, NodeGroups& groups, const PodWatch& watch);
+
+  // The part of a scan that needs the outlook. It changes nothing in the cluster.
+  std::vector<Choice> choose(const Outlook& outlook, bool may_remove);
+  // The part that follows, once the outlook has ended.
+  void carry_out(std::span<const Choice> choices);
+  void note_growth(GroupState& state);
+  // While the cluster is unhealthy, no node counts as unneeded.
+  void stand_down() { unneeded_.clear(); }
+
+  std::vector<NodeId> leaving() const { return drainer_.leaving(); }
+  // When a scan is next worth making, if nothing changes.
+  Wakeup next_scan() const;
+  Instant next_drain_step() const { return drainer_.next_due(); }
+  void advance_drains();
+
+ private:
+  Instant removable_at(const UnneededNodes::Entry& entry) const;
+  void pause(GroupState* state, Duration duration);
+  void update_timers();
+  bool drains_are_futile() const;
+
+  const ScalingContext& context_;
+  NodeGroups& groups_;
+  const PodWatch& watch_;
+  UnneededNodes unneeded_;
+  SoftTaints soft_taints_;
+  Drainer drainer_;
+  Instant paused_until_ = kLongAgo;
+  absl::flat_hash_set<NodeId> failed_before_;
+  Wakeup timers_;
+
+  // The what-if packs pods more tightly than the scheduler does, so a drain can leave a pod waiting and bring the node
+  // back. These count such rebounds for as long as the workloads stay as they are.
+  uint64_t demand_at_last_drain_ = 0;
+  Instant last_drain_ = kNever;
+  int rebounds_ = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,157 @@
+#include "autoscaler/scale_up.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+constexpr int kNoNodeLimit = std::numeric_limits<int>::max();
+
+int room_in_cluster(const Outlook& outlook) {
+  const int most = outlook.context().options.max_nodes_total;
+  return most > 0 ? std::max(most - outlook.groups().cluster_size(), 0) : kNoNodeLimit;
+}
+
+class ScaleUpDecision {
+ public:
+  ScaleUpDecision(Outlook& outlook, std::span<const AlikePods> sets)
+      : outlook_(outlook),
+        context_(outlook.context()),
+        groups_(outlook.groups()),
+        totals_(context_.cluster, groups_, context_.options),
+        sets_(sets),
+        objections_(sets.size()),
+        is_helped_(sets.size()) {}
+
+  ScaleUpPlan make(Random& random) {
+    for (const GroupState& state : groups_.all()) assess(state);
+    ScaleUpPlan plan;
+    for (const Candidate& candidate : candidates_) {
+      GrowthOption option = option_for(candidate);
+      if (option.estimate.nodes > 0) plan.options.push_back(std::move(option));
+    }
+    for (size_t set = 0; set < sets_.size(); ++set) {
+      if (!is_helped_[set]) plan.refusals.push_back({sets_[set], refusal_text(set)});
+    }
+    if (plan.options.empty()) return plan;
+
+    const GrowthOption& best = choose_option(outlook_, plan.options, random);
+    std::vector<const GroupState*> among{best.group};
+    among.insert(among.end(), best.similar.begin(), best.similar.end());
+    const int allowed = totals_.room_for(groups_.group(*best.group).sample);
+    plan.growth = share_out(groups_, among, std::min(best.estimate.nodes, allowed));
+    plan.helped = best.estimate.pods;
+    return plan;
+  }
+
+ private:
+  // A group that can grow, and the sets that fit its next node, in the order of `sets_`.
+  struct Candidate {
+    const GroupState* group;
+    std::vector<const AlikePods*> sets;
+  };
+
+  void assess(const GroupState& state) {
+    if (const std::string why = why_group_cannot_grow(outlook_, totals_, state); !why.empty()) {
+      ++general_objections_[why];
+      return;
+    }
+    const NodeTemplate& shape = outlook_.template_of(state);
+    const WhatIf what_if(context_.cluster);
+    const NodeId node = shape.add_to(context_.cluster);
+    Candidate candidate{&state};
+    for (size_t set = 0; set < sets_.size(); ++set) {
+      const std::vector<std::string> reasons = context_.fit_check(sets_[set].front()).reasons(node);
+      for (const std::string& reason : reasons) ++objections_[set][reason];
+      if (!reasons.empty()) continue;
+      candidate.sets.push_back(&sets_[set]);
+      is_helped_[set] = true;
+    }
+    if (!candidate.sets.empty()) candidates_.push_back(std::move(candidate));
+  }
+
+  GrowthOption option_for(const Candidate& candidate) {
+    const AutoscalerOptions& options = context_.options;
+    const NodeTemplate& shape = outlook_.template_of(*candidate.group);
+    GrowthOption option{candidate.group};
+    int64_t most = groups_.headroom(*candidate.group);
+    for (const Candidate& other : candidates_) {
+      if (options.balance_similar_groups && &other != &candidate && std::ranges::includes(other.sets, candidate.sets) &&
+          are_similar(shape, outlook_.template_of(*other.group), options)) {
+        option.similar.push_back(other.group);
+        most += groups_.headroom(*other.group);
+      }
+    }
+    const int at_once = options.max_nodes_per_scale_up > 0 ? options.max_nodes_per_scale_up : kNoNodeLimit;
+    most = std::min<int64_t>({most, at_once, room_in_cluster(outlook_)});
+    option.estimate = estimate_nodes(context_, shape, candidate.sets, static_cast<int>(most));
+    return option;
+  }
+
+  std::string refusal_text(size_t set) {
+    for (const auto& [reason, count] : general_objections_) objections_[set][reason] += count;
+    std::vector<std::string> parts;
+    for (const auto& [reason, count] : objections_[set]) parts.push_back(fmt::format("{} {}", count, reason));
+    return absl::StrJoin(parts, ", ");
+  }
+
+  using Objections = std::map<std::string, int>;  // how many groups give each reason
+
+  Outlook& outlook_;
+  const ScalingContext& context_;
+  const NodeGroups& groups_;
+  ClusterTotals totals_;
+  std::span<const AlikePods> sets_;
+  Objections general_objections_;
+  std::vector<Objections> objections_;
+  std::vector<bool> is_helped_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Random& random) {
+  return ScaleUpDecision(outlook, sets).make(random);
+}
+
+std::string why_group_cannot_grow(const Outlook& outlook, const ClusterTotals& totals, const GroupState& state) {
+  const NodeGroups& groups = outlook.groups();
+  if (room_in_cluster(outlook) == 0) return "max total nodes in cluster reached";
+  if (!groups.is_healthy(state)) return "not ready for scale-up";
+  if (groups.is_backed_off(state)) return "in backoff after failed scale-up";
+  if (groups.headroom(state) == 0) return "max node group size reached";
+  const std::vector<std::string> exceeded = totals.exceeded_by(groups.group(state).sample);
+  return exceeded.empty() ? "" : fmt::format("max cluster {} limit reached", absl::StrJoin(exceeded, ", "));
+}
+
+std::vector<Growth> plan_growth_to_minimum(const Outlook& outlook) {
+  const NodeGroups& groups = outlook.groups();
+  const ClusterTotals totals(outlook.context().cluster, groups, outlook.context().options);
+  std::vector<const GroupState*> able;
+  for (const GroupState& state : groups.all()) {
+    if (why_group_cannot_grow(outlook, totals, state).empty()) able.push_back(&state);
+  }
+  // One group or pool in a scan, so that the cluster's limits are reckoned afresh for the next.
+  for (const GroupState* state : able) {
+    const NodeGroup& group = groups.group(*state);
+    const int allowed = std::min(totals.room_for(group.sample), room_in_cluster(outlook));
+    if (const int lack = group.min_nodes - groups.target(*state); lack > 0) {
+      return share_out(groups, {&state, 1}, std::min(lack, allowed));
+    }
+    if (const int lack = groups.pool(*state).spec.total_min_nodes.value_or(0) - groups.pool_target(state->pool);
+        lack > 0) {
+      std::vector<const GroupState*> zones = able;
+      std::erase_if(zones, [&](const GroupState* other) { return other->pool != state->pool; });
+      return share_out(groups, zones, std::min(lack, allowed));
+    }
+  }
+  return {};
+}
+
+}  // namespace stowage

@@ -1,0 +1,132 @@
+#include "autoscaler/unneeded_nodes.h"
+
+#include <algorithm>
+
+namespace stowage {
+namespace {
+
+// The work that one scan pays for: enough to try moving about 150 pods. A larger review spreads its cost over the
+// following scans. Nodes are checked again as they are removed, so this delays timers and never risks a pod.
+constexpr int64_t kReviewStepsPerScan = 10'000;
+constexpr int64_t kLongestReviewGapInScans = 30;
+
+}  // namespace
+
+Instant UnneededNodes::next_review() const {
+  if (!context_.options.scale_down_enabled) return kNever;
+  return std::max(reviewed_changes_ != watch_.placement_changes() ? kLongAgo : timer_, not_before_);
+}
+
+void UnneededNodes::review(const Outlook& outlook) {
+  const AutoscalerOptions& options = context_.options;
+  reviewed_changes_ = watch_.placement_changes();
+  timer_ = kNever;
+  const std::vector<Entry> candidates = list_candidates();
+  entries_.clear();
+  since_.clear();
+  if (candidates.empty()) return;
+
+  // More than this could not be removed in the time that the next ones need to wait anyway.
+  const int64_t most =
+      options.max_scale_down_parallelism * (std::max<int64_t>(options.unneeded_time / options.scan_interval, 1) + 1);
+  DrainTrial trial(context_, outlook.destinations());
+  for (const Entry& candidate : candidates) {
+    if (std::ssize(entries_) >= most) break;
+    if (!judge(trial, candidate.node)) continue;
+    entries_.push_back(candidate);
+    since_[candidate.node] = candidate.since;
+  }
+  const int64_t scans = std::min(trial.steps() / kReviewStepsPerScan, kLongestReviewGapInScans);
+  not_before_ = context_.cluster.now() + scans * options.scan_interval;
+}
+
+std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
+  const Cluster& cluster = context_.cluster;
+  std::vector<std::pair<double, Entry>> ranked;
+  absl::erase_if(resting_, [&](const auto& rest) { return cluster.get(rest.first) == nullptr; });
+  cluster.nodes().for_each([&](NodeId id, const Node&) {
+    if (watch_.has_terminating_pods(id)) {
+      for (const PodId pod : cluster.load(id).pods) wake_at(written_off_at(cluster[pod]));
+    }
+    if (!is_candidate(id)) {
+      if (is_resting(id)) resting_[id].would_fail_again = false;
+      return;
+    }
+    const auto known = since_.find(id);
+    const Instant since = known != since_.end() ? known->second : cluster.now();
+    ranked.emplace_back(utilization(id).share, Entry{id, since, pods_to_move(cluster, id).empty()});
+  });
+  std::ranges::sort(ranked, {}, [](const std::pair<double, Entry>& item) {
+    return std::tuple(!item.second.is_empty, item.second.since, item.first, item.second.node.index);
+  });
+  std::vector<Entry> candidates;
+  candidates.reserve(ranked.size());
+  for (const auto& item : ranked) candidates.push_back(item.second);
+  return candidates;
+}
+
+bool UnneededNodes::is_candidate(NodeId node) const {
+  const GroupState* state = groups_.of(node);
+  if (state == nullptr || !utilization(node).is_low() || groups_.is_at_minimum(*state)) return false;
+  const Node& row = context_.cluster[node];
+  return !row.meta.name.view().starts_with(kTemplateNodePrefix) && !groups_.is_starting(row) &&
+         own_reasons_to_keep(row, context_.options).empty();
+}
+
+Utilization UnneededNodes::utilization(NodeId node) const {
+  const AutoscalerOptions& options = context_.options;
+  const bool ignores_some = options.ignore_daemonsets_utilization || options.ignore_mirror_pods_utilization ||
+                            watch_.has_terminating_pods(node);
+  return (ignores_some ? utilization_of : plain_utilization_of)(context_.cluster, node, options);
+}
+
+bool UnneededNodes::is_resting(NodeId node) {
+  const auto found = resting_.find(node);
+  if (found == resting_.end()) return false;
+  Rest& rest = found->second;
+  const Instant now = context_.cluster.now();
+  const Duration period = context_.options.unremovable_recheck_timeout;
+  // The rechecks that were slept through would have failed, each starting another rest.
+  if (rest.would_fail_again && rest.recheck < now && period > 0s) {
+    rest.recheck += (now - rest.recheck + period - 1ms) / period * period;
+  }
+  if (now < rest.recheck) return true;
+  resting_.erase(found);
+  return false;
+}
+
+bool UnneededNodes::judge(DrainTrial& trial, NodeId node) {
+  const bool resting = is_resting(node);
+  // A resting node is tried too, so that nobody wakes for a recheck that is bound to fail.
+  const DrainVerdict verdict = resting ? trial.probe(node) : trial.drain(node);
+  if (verdict.block == PodBlock::kUnmovableKubeSystemPod) {
+    wake_at(stops_blocking_at(context_.cluster[verdict.pod], context_.options));
+  }
+  if (resting) {
+    Rest& rest = resting_[node];
+    rest.would_fail_again = !verdict.can_go();
+    if (verdict.can_go()) wake_at(rest.recheck);
+  } else if (!verdict.can_go()) {
+    resting_[node] = {context_.cluster.now() + context_.options.unremovable_recheck_timeout};
+  }
+  return !resting && verdict.can_go();
+}
+
+void UnneededNodes::wake_at(Instant time) {
+  if (time > context_.cluster.now()) timer_ = std::min(timer_, time);
+}
+
+void UnneededNodes::drop(NodeId node) {
+  since_.erase(node);
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.node == node; });
+  reviewed_changes_ = 0;
+}
+
+void UnneededNodes::clear() {
+  entries_.clear();
+  since_.clear();
+  reviewed_changes_ = watch_.placement_changes();
+  timer_ = kNever;
+}
+
+}  // namespace stowage

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "autoscaler/drain_trial.h"
+#include "autoscaler/outlook.h"
+#include "autoscaler/pod_watch.h"
+#include "cluster/controller.h"
+
+namespace stowage {
+
+// Knows which nodes the cluster could do without, and since when.
+class UnneededNodes {
+ public:
+  struct Entry {
+    NodeId node;
+    Instant since;
+    bool is_empty = false;  // it has no pod to move
+  };
+
+  UnneededNodes(const ScalingContext& context, const NodeGroups& groups, const PodWatch& watch)
+      : context_(context), groups_(groups), watch_(watch) {}
+
+  // When a review could next come to another result. One that took much work is not repeated at once.
+  Instant next_review() const;
+  void review(const Outlook& outlook);
+
+  // Empty nodes first, then the longest unneeded.
+  const std::vector<Entry>& all() const { return entries_; }
+  bool contains(NodeId node) const { return since_.contains(node); }
+  void drop(NodeId node);
+  void clear();
+
+  // Whether nothing but its pods could keep it: it is in a group that may shrink, and idle enough.
+  bool is_candidate(NodeId node) const;
+  Utilization utilization(NodeId node) const;
+
+ private:
+  // A node that could not be drained is left alone until its recheck.
+  struct Rest {
+    Instant recheck;
+    bool would_fail_again = true;
+  };
+
+  std::vector<Entry> list_candidates();
+  bool is_resting(NodeId node);
+  bool judge(DrainTrial& trial, NodeId node);
+  void wake_at(Instant time);
+
+  const ScalingContext& context_;
+  const NodeGroups& groups_;
+  const PodWatch& watch_;
+  std::vector<Entry> entries_;
+  absl::flat_hash_map<NodeId, Instant> since_;
+  absl::flat_hash_map<NodeId, Rest> resting_;
+  uint64_t reviewed_changes_ = 0;
+  Instant timer_ = kNever;
+  Instant not_before_ = kLongAgo;
+};
+
+}  // namespace stowage

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/symbol.h"
+
+namespace stowage {
+
+// The share of a node that counts for scale-down: its busiest of CPU and memory, or its GPUs.
+struct Utilization {
+  double share = 0;
+  Symbol resource;
+  int64_t requested = 0;  // in the scheduler's units
+  int64_t allocatable = 0;
+  double threshold = 0;
+
+  bool is_low() const { return share <= threshold; }
+  // "481m of 940m cpu is 51%"
+  std::string str() const;
+  // "51%", with a decimal where rounding would hide on which side of the threshold it is.
+  std::string percent() const;
+};
+
+// For people: "481m", "1.5Gi", "2".
+std::string amount_text(Symbol resource, int64_t amount);
+
+}  // namespace stowage
