@@ -10,8 +10,8 @@ include(cmake/layers.cmake)
 
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
-find_package(simdjson REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
 # Each layer is a folder under src/ and may include only the layers it names here, and theirs.
@@ -21,7 +21,7 @@ stowage_layer(cluster stowage_model)
 stowage_layer(scheduler stowage_cluster)
 stowage_layer(autoscaler stowage_scheduler)
 stowage_layer(workloads stowage_cluster)
-stowage_layer(codec stowage_cluster Boost::json simdjson::simdjson ${YAML_LIBRARY})
+stowage_layer(codec stowage_cluster Boost::json ${YAML_LIBRARY})
 stowage_layer(sim stowage_autoscaler stowage_workloads stowage_codec)
 stowage_layer(report stowage_sim)
 stowage_layer(cli stowage_report)

@@ -49,5 +49,8 @@ void apply_defaults(json::object& body);
 // Checks a normalized, defaulted document as the API server would. False if it would be refused.
 // An object with a uid has been admitted, and skips the create-only rules.
 bool validate(const Document& document, Diagnostics& diagnostics);
+// For what a manifest made of the admitted, defaulted object `live`: every rule holds, but for those that `live` broke
+// already.
+bool validate_edit(const Document& edited, const json::object& live, Diagnostics& diagnostics);
 
 }  // namespace stowage

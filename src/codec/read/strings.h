@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 
 // Debian's Abseil has a string_view of its own, so its helpers do not take the standard one.
@@ -9,6 +10,16 @@ namespace stowage::strings {
 template <class Part>
 bool contains(std::string_view text, const Part& part) {
   return text.find(part) != std::string_view::npos;
+}
+
+// Equality for short names, without the call to memcmp that costs more than the comparison.
+inline bool same(std::string_view a, std::string_view b) {
+  const size_t size = a.size();
+  if (size != b.size()) return false;
+  const auto same_bytes = [&](size_t at, size_t count) { return std::memcmp(&a[at], &b[at], count) == 0; };
+  if (size >= 8) return same_bytes(0, 8) && same_bytes(size - 8, 8) && (size <= 16 || a == b);
+  if (size >= 4) return same_bytes(0, 4) && same_bytes(size - 4, 4);
+  return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 
 inline std::string_view trimmed(std::string_view text) {

@@ -169,6 +169,10 @@ json::value YamlBuilder::expand_alias(Place place) {
 
 std::string YamlBuilder::read_key(Place place) {
   const bool scalar = events_.type() == YAML_SCALAR_EVENT;
+  if (scalar && events_.is_plain() && events_.text().starts_with("\u00A0")) {
+    events_.fail(events_.line(), "this line is indented with no-break spaces, as text copied from a web page may be",
+                 "replace them with plain spaces");
+  }
   if (scalar && events_.anchor().empty() && !resolve_plain_scalar(events_.text())) return std::string(events_.text());
   const int line = events_.line();
   const json::value key = build({place.path, place.depth + 1});

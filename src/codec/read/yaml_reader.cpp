@@ -69,6 +69,9 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
   // Like kubectl, this splits at separator lines before it parses.
   for (size_t end = 0; begin < text.size(); begin = end) {
     end = find_marker_line(input, "---", begin, text.size());
+    // Files that were joined keep their byte order marks.
+    const size_t second_line = text.substr(begin, 6).find("\n\xEF");
+    if (text.substr(begin).starts_with("---") && second_line != std::string_view::npos) begin += second_line + 1;
     const std::string_view part = text.substr(begin, end - begin);
     if (is_yaml_preamble(part)) continue;
     const bool from_helm = strings::contains(part.substr(0, 20), "# Source: ");

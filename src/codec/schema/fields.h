@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "codec/read/strings.h"
+
 // Reads the fields of a document. A field of another type counts as absent.
 namespace stowage::fields {
 
@@ -14,7 +16,7 @@ namespace json = boost::json;
 inline const json::value* find(const json::object& parent, std::string_view key) {
   if (parent.size() > 18) return parent.if_contains(key);
   for (const json::key_value_pair& member : parent) {
-    if (std::string_view(member.key()) == key) return &member.value();
+    if (strings::same(member.key(), key)) return &member.value();
   }
   return nullptr;
 }

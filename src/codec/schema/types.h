@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codec/read/strings.h"
 #include "codec/schema/schema.h"
 
 // The tables of data/*-schema.txt, parsed on first use.
@@ -48,7 +49,7 @@ struct Type {
   const Field* find(std::string_view field) const {
     for (size_t i = first_of_length[std::min(field.size(), kLengths - 1)]; i < fields.size(); ++i) {
       if (fields[i].name.size() > field.size()) break;
-      if (fields[i].name[0] == field[0] && fields[i].name == field) return &fields[i];
+      if (strings::same(fields[i].name, field)) return &fields[i];
     }
     return nullptr;
   }

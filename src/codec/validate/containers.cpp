@@ -125,6 +125,10 @@ void check_container(const Subject& container, PodContext& pod, bool is_init) {
   if (pod.role == PodRole::kPod && strings::trimmed(container.text("image")) != container.text("image")) {
     container.invalid("image", "must not have leading or trailing whitespace", "remove the spaces");
   }
+  if (strings::contains(container.text("image"), "{{")) {
+    container.warn_at(container.path().field("image"), "holds a template that has not been rendered",
+                      "run helm template first");
+  }
   container.one_of("imagePullPolicy", {"Always", "IfNotPresent", "Never"});
   container.one_of("terminationMessagePolicy", {"File", "FallbackToLogsOnError"});
   const bool sidecar = is_init && container.text("restartPolicy") == "Always";

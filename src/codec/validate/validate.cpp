@@ -97,4 +97,25 @@ bool validate(const Document& document, Diagnostics& diagnostics) {
   return diagnostics.error_count() == errors_before;
 }
 
+bool validate_edit(const Document& edited, const json::object& live, Diagnostics& diagnostics) {
+  if (!validate(edited, diagnostics)) return false;
+  const auto problems_as_new = [](Document document) {
+    fields::ensure(document.body, "metadata").erase("uid");
+    Diagnostics found;
+    validate(document, found);
+    return found.problems();
+  };
+  const std::vector<Problem> old = problems_as_new({live});
+  const int errors_before = diagnostics.error_count();
+  for (const Problem& problem : problems_as_new(edited)) {
+    const auto same = [&](const Problem& other) {
+      return other.field == problem.field && other.message == problem.message;
+    };
+    if (std::any_of(old.begin(), old.end(), same)) continue;
+    if (problem.severity == Severity::kError) diagnostics.error(problem);
+    if (problem.severity == Severity::kWarning) diagnostics.warn(problem);
+  }
+  return diagnostics.error_count() == errors_before;
+}
+
 }  // namespace stowage

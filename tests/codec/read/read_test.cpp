@@ -51,6 +51,7 @@ TEST(Read, GivesTheDocumentsThatKubectlSees) {
        "\xEF\xBB\xBF"
        "a: |\r\n  b\r\n---\r\nc: 1\r\n",
        R"({"a":"b\n"}{"c":1})"},
+      {"a BOM after a separator", "a: 1\n---\r\n\uFEFFb: 1\nc: 2", R"({"a":1}{"b":1,"c":2})"},
       {"UTF-16",
        "\xFF\xFE"
        "a\0:\0 \0\xE9\0"s,
@@ -89,6 +90,7 @@ TEST(Read, NamesTheLineAndTheFix) {
   const Case cases[] = {
       {"a tab", "a:\n\tb: 1", "f:2: error", "spaces, not tabs"},
       {"indentation", "a: 1\n---\nb: 1\n  c: 2", "f:4: error", "line this field up"},
+      {"no-break spaces", "a:\n\u00A0\u00A0b: 1", "f:2: error", "plain spaces"},
       {"an open quote", "a: 1\nb: \"x\nc: 2\n", "f:2: error", "closing quote"},
       {"a template value", "a: 1\nb: {{ .Values.b }}", "f:2: error", "{{ .Values.b }} is a template"},
       {"a template block", "{{- if .Values.a }}\na: 1\n{{- end }}", "f:1: error", "helm template"},

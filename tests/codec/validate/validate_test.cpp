@@ -48,6 +48,7 @@ TEST(Validate, ChecksStowagesOwnFields) {
       {pool("diskSize: 100"), "like 100Gi"},
       {pool("pricePerHour: -0.5"), "spec.pricePerHour"},
       {pool("taints: [{key: a, effect: NoShedule}]"), "did you mean \"NoSchedule\"?"},
+      {"{apiVersion: v1, kind: Pod, spec: {containers: [{image: 'a:{{ .tag }}'}]}}", "has not been rendered"},
       {annotated("run-time: 2m"), ""},
       {annotated("run-time: '2'"), "must be a duration"},
       {annotated("weights: ration"), "did you mean \"ratio\"?"},
@@ -73,6 +74,20 @@ TEST(Validate, AcceptsTrimmedDumpsButNotImpossibleValues) {
   const std::string pod = "{apiVersion: v1, kind: Pod, " + metadata + ", spec: {containers: [{resources: {requests: ";
   EXPECT_EQ(checked(pod + "{nvidia.com/gpu: 1}}, volumeMounts: [{name: gone}]}]}}").report(), "");
   EXPECT_TRUE(says(checked(pod + "{cpu: -1}}}]}}").report(), "greater than or equal to 0"));
+}
+
+TEST(Validate, HoldsAnEditToEveryRuleThatTheDumpKept) {
+  const auto trimmed_pod = [](const std::string& request) {
+    return checked(
+               "{apiVersion: v1, kind: Pod, metadata: {name: a, uid: u}, spec: {containers: [{name: no-image, "
+               "resources: {limits: {cpu: 2}, requests: {cpu: " +
+               request + "}}}]}}")
+        .documents.at(0);
+  };
+  Result result;
+  EXPECT_TRUE(validate_edit(trimmed_pod("2"), trimmed_pod("1").body, result.diagnostics));
+  EXPECT_FALSE(validate_edit(trimmed_pod("3"), trimmed_pod("1").body, result.diagnostics));
+  EXPECT_TRUE(says(result.report(), "must be less than or equal to cpu limit of 2"));
 }
 
 void collect_values(json::value& value, std::vector<json::value*>& values) {
