@@ -1,0 +1,48 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "codec/document.h"
+
+namespace stowage {
+
+// A place in a configuration that no schema has checked. Reading it reports wrong types, ranges and names.
+// What is absent, null or wrong reads as empty.
+class ConfigField {
+ public:
+  ConfigField(const Document& document, Diagnostics& diagnostics)
+      : document_(&document), diagnostics_(&diagnostics), object_(&document.body) {}
+
+  bool present() const { return object_ != nullptr || (value_ != nullptr && !value_->is_null()); }
+  ConfigField operator[](std::string_view key) const;
+  // An error for each field that is not named here, and if this is no object.
+  void allow(std::initializer_list<std::string_view> keys) const;
+  const json::object& object() const;
+  std::vector<ConfigField> items() const;
+  std::string_view text() const;
+  // The index of its text among `words`; the first if it is absent.
+  size_t choice(std::initializer_list<std::string_view> words) const;
+  int64_t number(int64_t if_absent, int64_t least, int64_t most) const;
+  bool flag() const;
+
+  void error(std::string message, std::string fix = {}) const;
+  void warn(std::string message, std::string fix = {}) const;
+
+ private:
+  ConfigField at(const json::value* value, std::string path) const;
+  bool expect(bool is_of_type, std::string_view type) const;
+
+  const Document* document_;
+  Diagnostics* diagnostics_;
+  const json::object* object_;
+  const json::value* value_ = nullptr;
+  std::string path_;
+};
+
+// "did you mean X?", or else the list of the known words.
+std::string suggest_word(std::string_view typed, std::span<const std::string_view> known);
+
+}  // namespace stowage

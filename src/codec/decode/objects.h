@@ -1,0 +1,26 @@
+#pragma once
+
+#include "codec/decode/decode.h"
+
+// Each fills in what its kind has beyond `meta`, which is already read.
+namespace stowage {
+
+void decode_fields(const json::object& body, Node& node);
+void decode_fields(const json::object& body, NodePool& pool);
+void decode_fields(const json::object& body, Service& service);
+void decode_fields(const json::object& body, DisruptionBudget& budget);
+void decode_fields(const json::object& body, PriorityClass& priority);
+void decode_fields(const json::object& body, RuntimeClass& runtime);
+void decode_fields(const json::object& body, LimitRange& range);
+void decode_fields(const json::object& body, ResourceQuota& quota);
+void decode_fields(const json::object& body, PersistentVolume& volume);
+void decode_fields(const json::object& body, PersistentVolumeClaim& claim);
+void decode_fields(const json::object& body, StorageClass& storage);
+void decode_fields(const json::object& body, CsiNode& node);
+inline void decode_fields(const json::object& /*body*/, Namespace& /*ns*/) {}
+inline void decode_fields(const json::object& /*body*/, OtherObject& /*object*/) {}
+
+// Of core/v1 or events.k8s.io.
+Event decode_event(const json::object& body);
+
+}  // namespace stowage

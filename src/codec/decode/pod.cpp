@@ -1,0 +1,122 @@
+#include <charconv>
+
+#include "codec/decode/canonical.h"
+#include "codec/decode/decode.h"
+#include "codec/decode/pod_origin.h"
+#include "codec/decode/values.h"
+#include "codec/decode/words.h"
+
+namespace stowage {
+namespace {
+
+int32_t whole_number_or(std::string_view text, int32_t otherwise) {
+  int32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? number : otherwise;
+}
+
+std::shared_ptr<const PodNote> note_in(const json::object& holder) {
+  return std::make_shared<const PodNote>(
+      PodNote{read::symbol(holder, "reason"), std::string(fields::text(holder, "message"))});
+}
+
+bool condition_holds(const json::object* condition) {
+  return condition != nullptr && fields::text(*condition, "status") == "True";
+}
+
+void decode_pod_conditions(const json::object& status, Pod& pod) {
+  const json::object* scheduled = read::condition(status, "PodScheduled");
+  if (pod.has_node()) {
+    pod.scheduled = condition_holds(scheduled) ? read::instant(*scheduled, "lastTransitionTime", kLongAgo) : kLongAgo;
+  } else if (scheduled != nullptr && fields::text(*scheduled, "reason") == "Unschedulable") {
+    pod.note = note_in(*scheduled);
+  }
+
+  const json::array* conditions = fields::array(status, "conditions");
+  const json::object* ready = read::condition(status, "Ready");
+  if (pod.has_node() && pod.phase == PodPhase::kRunning) {
+    if (conditions == nullptr || conditions->empty()) pod.ready_since = kLongAgo;
+    if (condition_holds(ready)) pod.ready_since = read::instant(*ready, "lastTransitionTime", kLongAgo);
+  }
+
+  const json::object* disruption = read::condition(status, "DisruptionTarget");
+  pod.preempted = pod.is_terminating() && condition_holds(disruption) &&
+                  fields::text(*disruption, "reason") == "PreemptionByScheduler";
+}
+
+void decode_pod_status(const json::object& status, Pod& pod) {
+  const std::string_view phase = fields::text(status, "phase");
+  pod.phase = phase == "Unknown" ? PodPhase::kRunning : words::kPodPhase.parse(phase);
+  const bool has_run = pod.has_node() && (pod.phase == PodPhase::kRunning || pod.phase == PodPhase::kSucceeded);
+  pod.started = read::instant(status, "startTime", has_run ? kLongAgo : kNever);
+  pod.nominated_node = read::symbol(status, "nominatedNodeName");
+  decode_pod_conditions(status, pod);
+  if (pod.phase == PodPhase::kFailed) pod.note = fields::has(status, "reason") ? note_in(status) : nullptr;
+
+  int64_t restarts = 0;
+  Instant last_exit = kLongAgo;
+  fields::each(status, "containerStatuses", [&](const json::object& container) {
+    restarts += read::count(container, "restartCount").value_or(0);
+    last_exit =
+        std::max(last_exit, read::instant(read::child(container, "state", "terminated"), "finishedAt", kLongAgo));
+  });
+  pod.restarts = static_cast<int32_t>(std::clamp<int64_t>(restarts, 0, INT32_MAX));
+  if (pod.is_finished()) pod.finished = last_exit;
+}
+
+// Moves the annotations that the engine reads to the typed fields.
+void take_annotations(json::object& annotations, Symbol owner_kind, DecodedPod& decoded) {
+  Pod& pod = decoded.pod;
+  pod.mirror = pod.mirror || fields::has(annotations, words::kMirror);
+  pod.deletion_cost = whole_number_or(fields::text(annotations, words::kDeletionCost), 0);
+  if (owner_kind == "Job") pod.ordinal = whole_number_or(fields::text(annotations, words::kCompletionIndex), -1);
+  annotations.erase(words::kDeletionCost);
+  annotations.erase(words::kAbsentOwner);
+  for (auto* entry = annotations.begin(); entry != annotations.end();) {
+    if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/")) {
+      decoded.shape.annotations.set(Symbol(entry->key()), Symbol(fields::text(entry->value())));
+      entry = annotations.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+}
+
+}  // namespace
+
+DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
+  const Symbol owner_kind = decode_owner(body).kind;
+  DecodedPod decoded;
+  Pod& pod = decoded.pod;
+  PodOrigin origin;
+
+  json::object& metadata = fields::ensure(body, "metadata");
+  pod.name = fields::text(metadata, "name");
+  pod.created = read::instant(metadata, "creationTimestamp");
+  pod.deletion = read::instant(metadata, "deletionTimestamp");
+  pod.mirror = owner_kind == "Node";
+  origin.uid = fields::text(metadata, "uid");
+  decoded.shape.ns = read::symbol(metadata, "namespace");
+  decoded.shape.labels = read::labels(metadata, "labels");
+  if (json::object* annotations = fields::object(metadata, "annotations")) {
+    take_annotations(*annotations, owner_kind, decoded);
+  }
+  if (owner_kind == "StatefulSet") {
+    pod.ordinal = whole_number_or(std::string_view(pod.name).substr(pod.name.rfind('-') + 1), -1);
+  }
+  for (const std::string_view key : {"name", "namespace", "uid", "labels", "creationTimestamp"}) metadata.erase(key);
+
+  json::object& spec = fields::ensure(body, "spec");
+  json::object own = split_pod_spec(spec, owner_kind, pod, decoded.shape);
+  decoded.shape.spec = specs.decode(spec);
+  spec = std::move(own);
+  decode_pod_status(read::child(body, "status"), pod);
+
+  body.erase("apiVersion");
+  body.erase("kind");
+  origin.source = canonical_json(body);
+  pod.origin = std::make_shared<const PodOrigin>(std::move(origin));
+  return decoded;
+}
+
+}  // namespace stowage

@@ -1,0 +1,70 @@
+#include "codec/decode/objects.h"
+#include "codec/decode/values.h"
+#include "codec/decode/words.h"
+#include "model/well_known.h"
+
+namespace stowage {
+namespace {
+
+constexpr std::array<words::DiskField, 5> kMigratedDisks{{{"gcePersistentDisk", "pdName"},
+                                                          {"awsElasticBlockStore", "volumeID"},
+                                                          {"azureDisk", "diskURI"},
+                                                          {"cinder", "volumeID"},
+                                                          {"vsphereVolume", "volumePath"}}};
+
+NodeSelectorTerm decode_topology_term(const json::object& term) {
+  return {read::list(term, "matchLabelExpressions", [](const json::object& expression) {
+    return Requirement{read::symbol(expression, "key"), Operator::kIn, read::symbols(expression, "values")};
+  })};
+}
+
+}  // namespace
+
+void decode_fields(const json::object& body, PersistentVolume& volume) {
+  const json::object& spec = read::child(body, "spec");
+  volume.access_modes = read::access_modes(spec);
+  volume.storage = read::quantity(read::child(spec, "capacity"), "storage").value_or(Quantity{});
+  volume.storage_class = read::claim_spec(body).storage_class.value_or(Symbol{});
+  volume.block_mode = fields::text(spec, "volumeMode") == "Block";
+  volume.node_affinity = read::node_selector(read::child(spec, "nodeAffinity"), "required");
+  volume.driver = read::symbol(read::child(spec, "csi"), "driver");
+  volume.handle = read::symbol(read::child(spec, "csi"), "volumeHandle");
+  for (const words::DiskField& field : kMigratedDisks) {
+    if (const json::object* disk = fields::object(spec, field.type)) {
+      volume.driver = csi_driver_of(Symbol(field.type));
+      volume.handle = read::symbol(*disk, field.id);
+    }
+  }
+  volume.claim_ns = read::symbol(read::child(spec, "claimRef"), "namespace");
+  volume.claim_name = read::symbol(read::child(spec, "claimRef"), "name");
+  volume.delete_on_release = fields::text(spec, "persistentVolumeReclaimPolicy") == "Delete";
+  volume.phase = words::kVolumePhase.parse(fields::text(read::child(body, "status"), "phase"));
+}
+
+void decode_fields(const json::object& body, PersistentVolumeClaim& claim) {
+  const Symbol selected_node{words::kSelectedNode};
+  claim.spec = read::claim_spec(body);
+  claim.phase = words::kClaimPhase.parse(fields::text(read::child(body, "status"), "phase"));
+  claim.selected_node = claim.meta.annotations.get(selected_node);
+  claim.meta.annotations.erase(selected_node);
+}
+
+void decode_fields(const json::object& body, StorageClass& storage) {
+  const Labels& annotations = storage.meta.annotations;
+  storage.provisioner = read::symbol(body, "provisioner");
+  storage.wait_for_consumer = fields::text(body, "volumeBindingMode") == "WaitForFirstConsumer";
+  storage.is_default = annotations.get(Symbol(words::kDefaultStorageClass)) == known::kTrue ||
+                       annotations.get(Symbol("storageclass.beta.kubernetes.io/is-default-class")) == known::kTrue;
+  storage.delete_on_release = fields::text(body, "reclaimPolicy") != "Retain";
+  NodeSelector allowed{read::list(body, "allowedTopologies", decode_topology_term)};
+  if (!allowed.terms.empty()) storage.allowed_topologies = std::move(allowed);
+}
+
+void decode_fields(const json::object& body, CsiNode& node) {
+  node.drivers = read::list(read::child(body, "spec"), "drivers", [](const json::object& driver) {
+    return CsiNode::Driver{read::symbol(driver, "name"), read::count(read::child(driver, "allocatable"), "count"),
+                           read::symbols(driver, "topologyKeys")};
+  });
+}
+
+}  // namespace stowage

@@ -1,0 +1,69 @@
+#include <boost/json/monotonic_resource.hpp>
+
+#include "codec/decode/pod_origin.h"
+#include "codec/decode/words.h"
+#include "codec/document.h"
+#include "codec/encode/encode.h"
+#include "codec/encode/overlay.h"
+#include "codec/encode/pod_encoder.h"
+
+namespace stowage {
+namespace {
+
+// What its controller gives a pod beside the template.
+void encode_ownership(const Pod& pod, const Workload& owner, json::object& body) {
+  json::object& metadata = fields::ensure(body, "metadata");
+  if (owner.presence != Presence::kPresent && owner.kind != WorkloadKind::kCustom) {
+    fields::ensure(metadata, "annotations")[words::kAbsentOwner] = words::kPresence[owner.presence];
+  }
+  if (pod.origin) return;
+  metadata["generateName"] = owner.meta.name.str() + "-";
+  if (owner.kind == WorkloadKind::kJob && pod.ordinal >= 0) {
+    fields::ensure(metadata, "annotations")[words::kCompletionIndex] = std::to_string(pod.ordinal);
+  }
+  if (owner.kind == WorkloadKind::kStatefulSet) {
+    json::object& spec = fields::ensure(body, "spec");
+    spec["hostname"] = pod.name;
+    overlay::put(spec, "subdomain", owner.stateful.service_name);
+  }
+}
+
+void encode_pod_metadata(const Cluster& cluster, const Pod& pod, json::object& metadata) {
+  if (!fields::has(metadata, "uid")) metadata["uid"] = overlay::derived_uid("Pod", pod.ns(), pod.name, pod.created);
+  overlay::put(metadata, "deletionTimestamp", pod.deletion);
+  if (pod.is_terminating() && !fields::has(metadata, "deletionGracePeriodSeconds")) {
+    overlay::put(metadata, "deletionGracePeriodSeconds",
+                 std::max(pod.spec().termination_grace, pod.deletion - cluster.now()));
+  }
+  if (!pod.mirror) {
+    overlay::controller(metadata, cluster, pod.owner);
+  } else if (!pod.origin) {
+    fields::fill(fields::ensure(metadata, "annotations"), words::kMirror, "true");
+  }
+}
+
+}  // namespace
+
+json::object PodEncoder::encode(const Pod& pod) {
+  if (last_spec_ != &pod.spec()) {
+    last_spec_ = &pod.spec();
+    json::object bare{{"apiVersion", "v1"}, {"kind", "Pod"}};
+    bare["spec"] = encode_pod_spec(pod.spec());
+    apply_defaults(bare);
+    last_encoded_ = std::move(fields::ensure(bare, "spec"));
+    last_qos_ = qos_class(pod.spec());
+  }
+  constexpr size_t kUsualPodBytes = 8192;
+  json::object body =
+      restore_pod(pod, *pod.cls, last_encoded_, json::make_shared_resource<json::monotonic_resource>(kUsualPodBytes));
+  encode_pod_metadata(cluster_, pod, fields::ensure(body, "metadata"));
+  if (const Workload* owner = cluster_.get(pod.owner)) encode_ownership(pod, *owner, body);
+  json::object& status = fields::ensure(body, "status");
+  encode_pod_status(pod, cluster_.now(), status);
+  status["qosClass"] = words::kQos[last_qos_];
+  return body;
+}
+
+json::object encode(const Cluster& cluster, const Pod& pod) { return PodEncoder(cluster).encode(pod); }
+
+}  // namespace stowage

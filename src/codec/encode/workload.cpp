@@ -1,0 +1,176 @@
+#include "codec/decode/canonical.h"
+#include "codec/decode/words.h"
+#include "codec/document.h"
+#include "codec/encode/encode.h"
+#include "codec/encode/overlay.h"
+#include "codec/encode/pod_encoder.h"
+
+namespace stowage {
+namespace {
+
+using overlay::put;
+using overlay::set;
+
+void encode_template(json::object& spec, const Workload& workload) {
+  if (workload.kind == WorkloadKind::kReplicationController) {
+    put(spec, "selector", workload.selector.match_labels);
+  } else if (workload.kind != WorkloadKind::kCronJob) {
+    put(spec, "selector", workload.selector);
+  }
+  json::object& pod = fields::ensure(spec, "template");
+  overlay::labels_and_annotations(fields::ensure(pod, "metadata"), workload.pod.labels, workload.pod.annotations);
+  if (workload.pod.spec) pod["spec"] = encode_pod_spec(*workload.pod.spec);
+}
+
+void encode_strategy(json::object& spec, const Workload& workload) {
+  const UpdateStrategy& update = workload.update;
+  const bool deployment = workload.kind == WorkloadKind::kDeployment;
+  spec["revisionHistoryLimit"] = update.history_limit;
+  if (deployment) {
+    set(spec, "paused", update.paused);
+    put(spec, "progressDeadlineSeconds", update.progress_deadline);
+  }
+  json::object& strategy = fields::ensure(spec, deployment ? "strategy" : "updateStrategy");
+  strategy["type"] = words::kStrategy[update.type];
+  if (update.type != UpdateStrategy::Type::kRolling) {
+    strategy.erase("rollingUpdate");
+  } else if (workload.kind == WorkloadKind::kStatefulSet) {
+    fields::ensure(strategy, "rollingUpdate")["partition"] = update.partition;
+  } else {
+    json::object& rolling = fields::ensure(strategy, "rollingUpdate");
+    put(rolling, "maxUnavailable", update.max_unavailable);
+    put(rolling, "maxSurge", update.max_surge);
+  }
+}
+
+json::object encode_claim_template(const ClaimTemplate& claim) {
+  json::object out = parse_raw(claim.meta.source);
+  json::object& metadata = fields::ensure(out, "metadata");
+  put(metadata, "name", claim.meta.name);
+  overlay::labels_and_annotations(metadata, claim.meta.labels, claim.meta.annotations);
+  overlay::claim_spec(out, claim.spec);
+  return out;
+}
+
+void encode_stateful(json::object& spec, const StatefulSetSpec& stateful) {
+  spec["podManagementPolicy"] = stateful.parallel ? "Parallel" : "OrderedReady";
+  spec["serviceName"] = stateful.service_name.view();
+  if (stateful.first_ordinal != 0 || fields::has(spec, "ordinals")) {
+    fields::ensure(spec, "ordinals")["start"] = stateful.first_ordinal;
+  }
+  set(spec, "volumeClaimTemplates", overlay::list_of(stateful.claim_templates, encode_claim_template));
+  json::object& retention = fields::ensure(spec, "persistentVolumeClaimRetentionPolicy");
+  retention["whenDeleted"] = stateful.delete_claims_when_deleted ? "Delete" : "Retain";
+  retention["whenScaled"] = stateful.delete_claims_when_scaled ? "Delete" : "Retain";
+}
+
+void encode_job(json::object& spec, const JobSpec& job) {
+  spec["parallelism"] = job.parallelism;
+  put(spec, "completions", job.completions);
+  spec["backoffLimit"] = job.backoff_limit;
+  set(spec, "completionMode", job.indexed ? "Indexed" : "");
+  set(spec, "suspend", job.suspend);
+  set(spec, "manualSelector", job.manual_selector);
+  set(spec, "podReplacementPolicy", job.replace_only_failed ? "Failed" : "");
+  put(spec, "activeDeadlineSeconds", job.active_deadline);
+  put(spec, "ttlSecondsAfterFinished", job.ttl_after_finished);
+}
+
+void encode_cron(json::object& spec, const Workload& workload) {
+  const CronJobSpec& cron = workload.cron;
+  spec["schedule"] = cron.schedule;
+  put(spec, "timeZone", cron.time_zone);
+  spec["concurrencyPolicy"] = words::kConcurrency[cron.concurrency];
+  spec["suspend"] = cron.suspend;
+  put(spec, "startingDeadlineSeconds", cron.starting_deadline);
+  spec["successfulJobsHistoryLimit"] = cron.successful_history;
+  spec["failedJobsHistoryLimit"] = cron.failed_history;
+  json::object& job = fields::ensure(spec, "jobTemplate");
+  overlay::labels_and_annotations(fields::ensure(job, "metadata"), cron.job_labels, cron.job_annotations);
+  encode_job(fields::ensure(job, "spec"), workload.job);
+  encode_template(fields::ensure(job, "spec"), workload);
+}
+
+void encode_workload_spec(json::object& spec, const Workload& workload) {
+  const WorkloadKind kind = workload.kind;
+  if (kind == WorkloadKind::kCronJob) return encode_cron(spec, workload);
+  encode_template(spec, workload);
+  if (kind == WorkloadKind::kJob) return encode_job(spec, workload.job);
+  if (kind != WorkloadKind::kDaemonSet) spec["replicas"] = workload.replicas;
+  set(spec, "minReadySeconds", workload.min_ready > 0s ? overlay::value_of(workload.min_ready) : json::value());
+  if (kind == WorkloadKind::kStatefulSet) encode_stateful(spec, workload.stateful);
+  if (kind != WorkloadKind::kReplicaSet && kind != WorkloadKind::kReplicationController)
+    encode_strategy(spec, workload);
+}
+
+json::value encode_active_jobs(const Cluster& cluster, const Workload& cron) {
+  std::vector<const Workload*> active;
+  for (const WorkloadId id : cluster.workloads_of(cluster.all<Workload>().find(key_of(cron)))) {
+    const std::vector<WorkloadCondition>& conditions = cluster[id].status.conditions;
+    const auto ends_it = [](const WorkloadCondition& c) {
+      return c.status && (c.type == "Complete" || c.type == "Failed");
+    };
+    if (std::none_of(conditions.begin(), conditions.end(), ends_it)) active.push_back(&cluster[id]);
+  }
+  std::sort(active.begin(), active.end(), [](auto* a, auto* b) { return a->meta.name < b->meta.name; });
+  return overlay::list_of(active, [](const Workload* job) {
+    json::object reference = overlay::reference_to(*job);
+    reference["namespace"] = job->meta.ns.view();
+    return reference;
+  });
+}
+
+void encode_workload_status(json::object& out, const Workload& workload) {
+  const WorkloadStatus& status = workload.status;
+  const WorkloadKind kind = workload.kind;
+  const bool cron = kind == WorkloadKind::kCronJob;
+  for (const words::StatusCount& field : words::status_counts(kind)) {
+    const int count = status.*field.member;
+    set(out, field.key, count != 0 || field.required ? json::value(count) : json::value());
+  }
+  if (cron || kind == WorkloadKind::kJob) {
+    put(out, cron ? "lastScheduleTime" : "startTime", status.started);
+    put(out, cron ? "lastSuccessfulTime" : "completionTime", status.completed);
+    put(out, "completedIndexes", status.completed_indexes);
+  } else if (status.observed_generation > 0) {
+    out["observedGeneration"] = status.observed_generation;
+  }
+  if (kind == WorkloadKind::kStatefulSet) {
+    put(out, "currentRevision", status.current_revision);
+    put(out, "updateRevision", status.update_revision);
+  }
+  if (kind == WorkloadKind::kDeployment || kind == WorkloadKind::kDaemonSet) {
+    const int missing = (kind == WorkloadKind::kDeployment ? workload.replicas : status.desired) - status.available;
+    set(out, kind == WorkloadKind::kDeployment ? "unavailableReplicas" : "numberUnavailable",
+        missing > 0 && status.observed_generation > 0 ? json::value(missing) : json::value());
+  }
+  set(out, "conditions", overlay::list_of(status.conditions, [&](const WorkloadCondition& condition) {
+        json::object item{{"type", condition.type.view()}, {"status", condition.status ? "True" : "False"}};
+        put(item, "reason", condition.reason);
+        put(item, "message", condition.message);
+        put(item, "lastTransitionTime", condition.changed);
+        if (kind == WorkloadKind::kDeployment) put(item, "lastUpdateTime", condition.updated);
+        if (kind == WorkloadKind::kJob) put(item, "lastProbeTime", condition.updated);
+        return item;
+      }));
+}
+
+}  // namespace
+
+json::object encode(const Cluster& cluster, const Workload& workload) {
+  const bool custom = workload.kind == WorkloadKind::kCustom;
+  json::object body = overlay::start(custom ? workload.custom_api_version.view() : api_version_of(workload.kind),
+                                     workload.kind_name(), workload.meta);
+  if (custom) return body;
+  json::object& metadata = fields::ensure(body, "metadata");
+  metadata["generation"] = workload.meta.generation;
+  overlay::controller(metadata, cluster, workload.owner);
+  encode_workload_spec(fields::ensure(body, "spec"), workload);
+  json::object& status = fields::ensure(body, "status");
+  encode_workload_status(status, workload);
+  if (workload.kind == WorkloadKind::kCronJob) set(status, "active", encode_active_jobs(cluster, workload));
+  apply_defaults(body);
+  return body;
+}
+
+}  // namespace stowage

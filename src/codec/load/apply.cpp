@@ -1,0 +1,251 @@
+#include "codec/apply.h"
+
+#include "codec/decode/canonical.h"
+#include "codec/decode/values.h"
+#include "codec/encode/encode.h"
+#include "codec/load/arrival.h"
+#include "codec/load/owners.h"
+#include "codec/load/unmodelled.h"
+#include "codec/schema/schema.h"
+
+namespace stowage {
+namespace {
+
+// A field that the API server lets no update change. An update may still give it its first value.
+struct FixedField {
+  std::string_view kind;
+  std::string_view key;
+};
+constexpr std::array<FixedField, 13> kFixedSpecFields{{{"Deployment", "selector"},
+                                                       {"ReplicaSet", "selector"},
+                                                       {"DaemonSet", "selector"},
+                                                       {"StatefulSet", "selector"},
+                                                       {"StatefulSet", "serviceName"},
+                                                       {"StatefulSet", "podManagementPolicy"},
+                                                       {"StatefulSet", "volumeClaimTemplates"},
+                                                       {"Job", "selector"},
+                                                       {"Job", "completionMode"},
+                                                       {"PersistentVolumeClaim", "accessModes"},
+                                                       {"PersistentVolumeClaim", "storageClassName"},
+                                                       {"PersistentVolumeClaim", "volumeName"},
+                                                       {"PersistentVolume", "nodeAffinity"}}};
+
+// What an update may not change of a pod's spec. While it is gated, its choice of nodes may still narrow.
+PodSpec fixed_part(PodSpec spec, bool gated) {
+  for (std::vector<Container>* containers : {&spec.containers, &spec.init_containers}) {
+    for (Container& container : *containers) container.image = {};
+  }
+  if (gated) {
+    spec.node_selector = {};
+    spec.node_affinity = {};
+  }
+  spec.tolerations.clear();
+  spec.scheduling_gates.clear();
+  spec.active_deadline.reset();
+  spec.node_name = {};
+  spec.source = {};
+  return spec;
+}
+
+// What the cluster, not the manifest, decides of an object.
+template <class Row>
+void keep_state(const Row& /*old*/, Row& /*updated*/) {}
+
+void keep_state(const Workload& old, Workload& updated) {
+  updated.owner = old.owner;
+  updated.status = old.status;
+  updated.loaded_pod = old.loaded_pod;
+}
+
+void keep_state(const NodePool& old, NodePool& updated) {
+  updated.groups = old.groups;
+  updated.total_min_nodes = old.total_min_nodes;
+  updated.total_max_nodes = old.total_max_nodes;
+  updated.price_per_hour = old.price_per_hour;
+}
+
+void keep_state(const Node& old, Node& updated) {
+  updated.images = old.images;
+  updated.readiness_changed = old.readiness_changed;
+}
+
+class Application {
+ public:
+  Application(Document document, Cluster& cluster, Diagnostics& diagnostics)
+      : document_(std::move(document)), cluster_(cluster), diagnostics_(diagnostics) {}
+
+  Applied run() {
+    const uint64_t serial = cluster_.now().time_since_epoch().count() + cluster_.pods().size() +
+                            cluster_.all<Workload>().size() + cluster_.all<OtherObject>().size();
+    if (!receive(document_, serial, diagnostics_)) return Applied::kRefused;
+    const std::string kind = qualified_kind(document_.body);
+    if (kind == "Scenario.stowage.dev" || fields::metadata_text(document_.body, "name").empty()) {
+      if (!validate(document_, diagnostics_)) return Applied::kRefused;
+      return refuse("", "this is no object of a cluster, so it cannot be applied to one", "pass it with -f");
+    }
+    Decoded blank = blank_record(document_.body);
+    return std::visit([&](auto& row) { return apply(row); }, blank);
+  }
+
+ private:
+  Applied refuse(std::string field, std::string message, std::string fix) {
+    diagnostics_.error(document_.problem(std::move(field), std::move(message), std::move(fix)));
+    return Applied::kRefused;
+  }
+
+  // Turns the document into the object that it makes of `live`, which is null for a new one, and checks it.
+  template <class Record>
+  std::optional<Record> resolve(const json::object* live) {
+    if (live != nullptr) {
+      json::object merged = *live;
+      apply_over(merged, document_.body);
+      document_.body = std::move(merged);
+    } else {
+      json::object& metadata = fields::ensure(document_.body, "metadata");
+      for (const char* key : {"uid", "creationTimestamp", "deletionTimestamp", "generation"}) metadata.erase(key);
+      if (!std::is_same_v<Record, Node>) document_.body.erase("status");
+      apply_defaults(document_.body);
+    }
+    if (!validate(document_, diagnostics_)) return std::nullopt;
+    json::object body = document_.body;
+    return std::get<Record>(decode(body, canonical_json(body), specs_));
+  }
+
+  bool changes_fixed_field(const json::object& before, const json::object& after) {
+    for (const FixedField& field : kFixedSpecFields) {
+      const json::value* old = fields::find(read::child(before, "spec"), field.key);
+      const json::value* updated = fields::find(read::child(after, "spec"), field.key);
+      if (field.kind != fields::text(before, "kind") || old == nullptr || updated == nullptr || *old == *updated)
+        continue;
+      refuse("spec." + std::string(field.key), "field is immutable",
+             "delete the object first, or keep the field as it is");
+      return true;
+    }
+    return false;
+  }
+
+  WorkloadId owner_in(Symbol ns) const {
+    const OwnerRef ref = decode_owner(document_.body);
+    return ref.kind.empty() ? WorkloadId{} : find_owner(cluster_, ns, ref);
+  }
+
+  Applied done(Applied outcome) {
+    Unmodelled unmodelled;
+    unmodelled.see(document_, Symbol(qualified_kind(document_.body)));
+    unmodelled.report(cluster_, nullptr, diagnostics_);
+    return outcome;
+  }
+
+  template <class Row>
+  Applied create() {
+    std::optional<Row> row = resolve<Row>(nullptr);
+    if (!row) return Applied::kRefused;
+    if constexpr (std::is_same_v<Row, PersistentVolumeClaim>) assign_default_class(cluster_, *row);
+    if constexpr (std::is_same_v<Row, Workload>) {
+      row->owner = owner_in(row->meta.ns);
+      // It takes the place of the stand-in for an absent owner, whose pods count as its own revision.
+      if (const Workload* stand_in = cluster_.get(cluster_.all<Workload>().find(key_of(*row)))) {
+        row->meta.uid = stand_in->meta.uid;
+        row->loaded_pod = row->pod;
+      }
+    }
+    cluster_.put(std::move(*row));
+    return done(Applied::kCreated);
+  }
+
+  template <class Row>
+  Applied apply(Row& blank) {
+    blank.meta = read::meta(document_.body);
+    const Row* old = cluster_.get(cluster_.all<Row>().find(key_of(blank)));
+    if constexpr (std::is_same_v<Row, Workload>) {
+      if (old != nullptr && old->presence != Presence::kPresent) old = nullptr;
+    }
+    if (old == nullptr) return create<Row>();
+
+    const json::object before = encode(cluster_, *old);
+    std::optional<Row> row = resolve<Row>(&before);
+    if (!row) return Applied::kRefused;
+    row->meta.uid = old->meta.uid;
+    keep_state(*old, *row);
+    const json::object after = encode(cluster_, *row);
+    if (after == before) return Applied::kUnchanged;
+    if (changes_fixed_field(before, after)) return Applied::kRefused;
+    if (read::child(before, "spec") != read::child(after, "spec")) ++row->meta.generation;
+    if constexpr (std::is_same_v<Row, Workload>) {
+      if (read::child(before, "spec", "template") == read::child(after, "spec", "template") &&
+          old->kind != WorkloadKind::kCronJob) {
+        row->pod = old->pod;
+      } else if (old->kind == WorkloadKind::kJob && !old->job.suspend) {
+        return refuse("spec.template", "field is immutable", "delete the Job first, or give the new one another name");
+      }
+    }
+    cluster_.put(std::move(*row));
+    return done(Applied::kConfigured);
+  }
+
+  Applied apply(Event& /*blank*/) {
+    const std::optional<Event> event = resolve<Event>(nullptr);
+    if (!event) return Applied::kRefused;
+    cluster_.record(*event);
+    return Applied::kCreated;
+  }
+
+  Applied apply(DecodedPod& /*blank*/) {
+    const ObjectMeta meta = read::meta(document_.body);
+    if (const PodId id = cluster_.find<Pod>(meta.ns, meta.name.view())) return update_pod(id);
+    std::optional<DecodedPod> decoded = resolve<DecodedPod>(nullptr);
+    if (!decoded) return Applied::kRefused;
+    Pod& pod = decoded->pod;
+    Admission admission = admit(cluster_, decoded->shape, age_of(pod));
+    if (!admission.refusal.empty()) {
+      const Problem why = refusal_of(admission.refusal);
+      return refuse(why.field, why.message, why.fix);
+    }
+    pod.cls = cluster_.intern(std::move(admission.pod));
+    pod.owner = owner_in(meta.ns);
+    settle_times(pod, cluster_.now());
+    cluster_.add(std::move(pod));
+    return done(Applied::kCreated);
+  }
+
+  Applied update_pod(PodId id) {
+    const Pod& old = cluster_[id];
+    const json::object before = encode(cluster_, old);
+    json::object live = before;
+    const DecodedPod as_it_is = decode_pod(live, specs_);
+    const std::optional<DecodedPod> decoded = resolve<DecodedPod>(&before);
+    if (!decoded) return Applied::kRefused;
+    const PodTemplate shape = admit(cluster_, decoded->shape, PodAge::kAdmitted).pod;
+    if (decoded->pod.node_name != as_it_is.pod.node_name ||
+        fixed_part(*shape.spec, old.is_gated()) != fixed_part(*as_it_is.shape.spec, old.is_gated())) {
+      return refuse("spec",
+                    "Forbidden: pod updates may not change fields other than images, activeDeadlineSeconds, "
+                    "tolerations and schedulingGates",
+                    "delete the pod first");
+    }
+    Pod updated = old;
+    updated.cls = cluster_.intern(shape);
+    updated.deletion_cost = decoded->pod.deletion_cost;
+    updated.origin = std::make_shared<const PodOrigin>(
+        PodOrigin{old.origin ? old.origin->uid : std::string(), decoded->pod.origin->source});
+    if (encode(cluster_, updated) == before) return Applied::kUnchanged;
+    cluster_.update(id, [&](Pod& pod) { pod = std::move(updated); });
+    return Applied::kConfigured;
+  }
+
+  Document document_;
+  Cluster& cluster_;
+  Diagnostics& diagnostics_;
+  PodSpecs specs_;
+};
+
+}  // namespace
+
+Applied apply_document(const Document& document, Cluster& cluster, Diagnostics& diagnostics) {
+  // A plain copy would grow the caller's arena.
+  return Application({json::object(document.body, json::storage_ptr()), document.file, document.lines}, cluster,
+                     diagnostics)
+      .run();
+}
+
+}  // namespace stowage

@@ -1,0 +1,73 @@
+#include "codec/load/arrival.h"
+
+#include "base/random.h"
+#include "codec/schema/fields.h"
+#include "codec/schema/schema.h"
+
+namespace stowage {
+
+bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics) {
+  if (json::object* metadata = fields::object(document.body, "metadata")) metadata->erase("managedFields");
+  if (!normalize(document, diagnostics)) return false;
+  json::object* metadata = fields::object(document.body, "metadata");
+  if (metadata == nullptr) return true;
+
+  const std::optional<bool> namespaced =
+      is_namespaced(fields::text(document.body, "apiVersion"), fields::text(document.body, "kind"));
+  if (namespaced == true) fields::fill(*metadata, "namespace", "default");
+  if (namespaced == false) metadata->erase("namespace");
+  if (fields::text(*metadata, "name").empty() && !fields::text(*metadata, "generateName").empty()) {
+    constexpr size_t kLongestPrefix = 58;
+    std::string name(fields::text(*metadata, "generateName").substr(0, kLongestPrefix));
+    append_name_suffix(name, stable_hash(name, serial), 5);
+    (*metadata)["name"] = name;
+  }
+  return true;
+}
+
+void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim) {
+  if (claim.spec.storage_class || claim.phase != PersistentVolumeClaim::Phase::kPending) return;
+  if (!claim.spec.volume_name.empty() && !claim.meta.uid.empty()) return;
+  // Of several defaults the newest counts, then the first by name.
+  const ObjectMeta* chosen = nullptr;
+  cluster.all<StorageClass>().for_each([&](Id<StorageClass>, const StorageClass& storage) {
+    const ObjectMeta& meta = storage.meta;
+    if (!storage.is_default) return;
+    if (chosen == nullptr || meta.created > chosen->created ||
+        (meta.created == chosen->created && meta.name < chosen->name)) {
+      chosen = &meta;
+    }
+  });
+  if (chosen != nullptr) claim.spec.storage_class = chosen->name;
+}
+
+PodAge age_of(const Pod& pod) {
+  return pod.mirror || (pod.origin && !pod.origin->uid.empty()) ? PodAge::kAdmitted : PodAge::kNew;
+}
+
+void settle_times(Pod& pod, Instant now) {
+  if (pod.created == kNever) pod.created = now;
+  if (pod.scheduled == kLongAgo)
+    pod.scheduled = pod.started == kLongAgo ? pod.created : std::min(pod.created, pod.started);
+  if (pod.started == kLongAgo) pod.started = pod.created;
+  for (Instant* time : {&pod.ready_since, &pod.finished}) {
+    if (*time == kLongAgo) *time = pod.started != kNever ? pod.started : pod.created;
+  }
+}
+
+Problem refusal_of(const std::string& refusal) {
+  Problem problem{.field = "spec.containers",
+                  .message = "the API server would refuse this pod: " + refusal,
+                  .fix = "change its requests and limits, or the LimitRange of its namespace"};
+  if (refusal.find("PriorityClass") != std::string::npos) {
+    problem.field = "spec.priorityClassName";
+    problem.fix = "add the PriorityClass to the input, or remove priorityClassName";
+  } else if (refusal.find("untimeClass") != std::string::npos) {
+    problem.field = "spec.runtimeClassName";
+    problem.fix = refusal.ends_with("not found") ? "add the RuntimeClass to the input, or remove runtimeClassName"
+                                                 : "remove the pod's own value, and the RuntimeClass will set it";
+  }
+  return problem;
+}
+
+}  // namespace stowage

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "cluster/admission.h"
+#include "codec/decode/decode.h"
+#include "codec/document.h"
+
+// What loading and applying both do to an object on its way into the cluster.
+namespace stowage {
+
+// Normalizes a document, drops its managedFields, and gives it the namespace and generated name that the API server
+// would. `serial` picks the name. False if it has errors.
+bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics);
+
+// Gives an unbound claim that names no class the default one.
+void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim);
+
+// kNew unless it has a uid or is a mirror.
+PodAge age_of(const Pod& pod);
+// Fills in the times that the pod's status implies, from its creation.
+void settle_times(Pod& pod, Instant now);
+// The field, message and fix for a pod that admission refuses.
+Problem refusal_of(const std::string& refusal);
+
+}  // namespace stowage

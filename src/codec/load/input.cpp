@@ -1,0 +1,40 @@
+#include "codec/input.h"
+
+#include "base/format.h"
+#include "codec/load/loader.h"
+
+namespace stowage {
+
+void Provenance::remember(Symbol kind, const ObjectMeta& meta, const Document& document) {
+  places_[{kind, meta.ns, meta.name}] = {Symbol(document.file), document.lines};
+}
+
+Problem Provenance::problem(std::string_view kind, const ObjectMeta& meta, std::string field, std::string message,
+                            std::string fix) const {
+  Problem problem{.object = fmt::format("{} {}", kind, meta.key()),
+                  .field = std::move(field),
+                  .message = std::move(message),
+                  .fix = std::move(fix)};
+  if (const auto found = places_.find(std::tuple{Symbol(kind), meta.ns, meta.name}); found != places_.end()) {
+    problem.file = found->second.file.str();
+    if (found->second.lines) problem.line = found->second.lines->line_of(problem.field);
+  }
+  return problem;
+}
+
+Input load_input(const std::vector<std::string>& paths, const LoadOptions& options, Cluster& cluster,
+                 Diagnostics& diagnostics) {
+  Loader loader(cluster, diagnostics);
+  for (const std::string& path : paths) {
+    read_documents(path, diagnostics, [&](Document& document) { loader.take(document); });
+  }
+  return loader.finish(options);
+}
+
+Input load_text(std::string_view text, const LoadOptions& options, Cluster& cluster, Diagnostics& diagnostics) {
+  Loader loader(cluster, diagnostics);
+  read_text(text, "input.yaml", diagnostics, [&](Document& document) { loader.take(document); });
+  return loader.finish(options);
+}
+
+}  // namespace stowage

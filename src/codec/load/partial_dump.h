@@ -1,0 +1,23 @@
+#pragma once
+
+#include <deque>
+
+#include "base/diagnostics.h"
+#include "cluster/cluster.h"
+#include "codec/decode/decode.h"
+
+// A dump may hold pods without the objects that they use. What the pods prove to exist is put back, with a note.
+namespace stowage {
+
+struct StagedPod {
+  DecodedPod decoded;
+  OwnerRef owner;
+};
+
+// The PriorityClasses and RuntimeClasses of admitted pods, so that more such pods are admitted.
+void assume_classes(const std::deque<StagedPod>& pods, Cluster& cluster, Diagnostics& diagnostics);
+// The claims and volumes of admitted pods that run, so that those pods can move.
+void assume_storage(Cluster& cluster, Diagnostics& diagnostics);
+void note_absent_nodes(const Cluster& cluster, Diagnostics& diagnostics);
+
+}  // namespace stowage

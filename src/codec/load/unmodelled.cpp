@@ -1,0 +1,173 @@
+#include "codec/load/unmodelled.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "codec/decode/values.h"
+#include "codec/schema/schema.h"
+
+namespace stowage {
+namespace {
+
+struct UnmodelledKind {
+  std::string_view kind;
+  std::string_view message;
+  std::string_view fix;
+};
+
+constexpr std::string_view kScaleByHand = "set replicas, or change them with a Scenario's `scale` step";
+constexpr std::string_view kDeclarePools = "declare the pools as stowage.dev/v1alpha1 NodePools";
+constexpr std::string_view kGiveMutated = "give the pods as they are after admission, for example from a dump";
+constexpr std::string_view kKarpenter = "Karpenter's pools are not read as pools";
+constexpr std::string_view kMutation = "mutating admission is not run, so what it adds to pods is not counted";
+constexpr std::string_view kGroups = "pod groups and queues are not modelled: each pod is scheduled on its own";
+
+constexpr std::array<UnmodelledKind, 16> kUnmodelledKinds{{
+    {"HorizontalPodAutoscaler.autoscaling", "HorizontalPodAutoscalers are not run", kScaleByHand},
+    {"ScaledObject.keda.sh", "KEDA's ScaledObjects are not run", kScaleByHand},
+    {"Balancer.balancer.x-k8s.io", "Balancers are not run", kScaleByHand},
+    {"VerticalPodAutoscaler.autoscaling.k8s.io", "VerticalPodAutoscalers are not run: requests stay as written", ""},
+    {"MutatingWebhookConfiguration.admissionregistration.k8s.io", kMutation, kGiveMutated},
+    {"MutatingAdmissionPolicy.admissionregistration.k8s.io", kMutation, kGiveMutated},
+    {"CSIStorageCapacity.storage.k8s.io", "storage capacity is not modelled: every volume can be provisioned", ""},
+    {"NodePool.karpenter.sh", kKarpenter, kDeclarePools},
+    {"Provisioner.karpenter.sh", kKarpenter, kDeclarePools},
+    {"ClusterConfig.eksctl.io", "eksctl's node groups are not read as pools", kDeclarePools},
+    {"ComputeClass.cloud.google.com", "ComputeClasses are not read as pools", kDeclarePools},
+    {"MachineDeployment.cluster.x-k8s.io", "MachineDeployments are not read as pools", kDeclarePools},
+    {"ProvisioningRequest.autoscaling.x-k8s.io", "ProvisioningRequests are not modelled: they add no nodes", ""},
+    {"PodGroup.scheduling.x-k8s.io", kGroups, ""},
+    {"PodGroup.scheduling.volcano.sh", kGroups, ""},
+    {"ClusterQueue.kueue.x-k8s.io", kGroups, ""},
+}};
+
+// Whether a replica count or a pod template stands somewhere in a custom resource's spec.
+bool describes_pods(const json::value& value, int depth) {
+  constexpr int kDeepest = 5;
+  if (const json::array* items = value.if_array()) {
+    return std::any_of(items->begin(), items->end(),
+                       [&](const json::value& item) { return describes_pods(item, depth); });
+  }
+  if (!value.is_object() || depth > kDeepest) return false;
+  for (const json::key_value_pair& member : value.get_object()) {
+    const std::string_view key = member.key();
+    if ((key == "replicas" || key == "instances") && member.value().is_number()) return true;
+    if (key == "containers" || key == "podTemplate" || key == "nodeSets") return true;
+    if (describes_pods(member.value(), depth + 1)) return true;
+  }
+  return false;
+}
+
+bool is_resizing(const json::object& status) {
+  return !fields::text(status, "resize").empty() || read::condition(status, "PodResizePending") != nullptr ||
+         read::condition(status, "PodResizeInProgress") != nullptr;
+}
+
+}  // namespace
+
+Unmodelled::Finding& Unmodelled::add(const Document& document, std::string field, std::string_view message,
+                                     std::string_view fix) {
+  auto found = std::find_if(findings_.begin(), findings_.end(),
+                            [&](const Finding& finding) { return finding.first.message == message; });
+  if (found == findings_.end()) {
+    found = findings_.insert(found, {document.problem(std::move(field), std::string(message), std::string(fix))});
+  }
+  ++found->count;
+  return *found;
+}
+
+void Unmodelled::see_pod_spec(const Document& document, const json::object& spec, std::string_view path) {
+  if (fields::has(spec, "resourceClaims")) {
+    add(document, fmt::format("{}.resourceClaims", path),
+        "dynamic resource allocation is not modelled: pods are placed without their devices",
+        "request the device as an extended resource, such as nvidia.com/gpu");
+  }
+  if (const std::string_view name = fields::text(spec, "schedulerName"); !name.empty() && name != "default-scheduler") {
+    add(document, fmt::format("{}.schedulerName", path),
+        fmt::format("no profile is named \"{}\", so the default profile is used", name),
+        "add a KubeSchedulerConfiguration with that schedulerName")
+        .scheduler_name = Symbol(name);
+  }
+}
+
+void Unmodelled::see_other(const Document& document, Symbol qualified_kind) {
+  for (const UnmodelledKind& known : kUnmodelledKinds) {
+    if (qualified_kind != known.kind) continue;
+    add(document, "", known.message, known.fix);
+    return;
+  }
+  const json::object& body = document.body;
+  const json::value* spec = fields::find(body, "spec");
+  const std::string_view kind = fields::text(body, "kind");
+  if (spec == nullptr || find_kind(fields::text(body, "apiVersion"), kind) != nullptr) return;
+  // These need state neither a count nor a template.
+  const bool known = kind == "Prometheus" || kind == "PrometheusAgent" || kind == "Alertmanager" ||
+                     kind == "ThanosRuler" || kind == "Rollout";
+  if (known || describes_pods(*spec, 0))
+    operated_.push_back({document.problem("", ""), Symbol(kind), read::meta(body)});
+}
+
+void Unmodelled::see(const Document& document, Symbol qualified_kind) {
+  const json::object& body = document.body;
+  const json::object& spec = read::child(body, "spec");
+  const WorkloadKind workload = workload_kind(fields::text(body, "apiVersion"), fields::text(body, "kind"));
+  if (workload != WorkloadKind::kCustom) {
+    const bool cron = workload == WorkloadKind::kCronJob;
+    const json::object& inner = cron ? read::child(spec, "jobTemplate", "spec") : spec;
+    see_pod_spec(document, read::child(inner, "template", "spec"),
+                 cron ? "spec.jobTemplate.spec.template.spec" : "spec.template.spec");
+    if (fields::has(inner, "successPolicy")) {
+      add(document, cron ? "spec.jobTemplate.spec.successPolicy" : "spec.successPolicy",
+          "a Job's successPolicy is not modelled: every index has to finish");
+    }
+  } else if (qualified_kind == "Pod") {
+    see_pod_spec(document, spec, "spec");
+    if (is_resizing(read::child(body, "status"))) {
+      add(document, "status",
+          "a pending in-place resize is not modelled: the pod counts with the requests of its spec");
+    }
+  } else if (qualified_kind == "Node") {
+    if (!fields::has(read::child(body, "status", "allocatable"), "pods")) {
+      add(document, "status.allocatable", "the node states no room for pods, so none fits on it",
+          "add status.allocatable: {cpu: \"4\", memory: 16Gi, pods: \"110\"}");
+    }
+  } else if (qualified_kind == "Namespace") {
+    if (fields::has(read::child(body, "metadata", "annotations"), "scheduler.alpha.kubernetes.io/node-selector")) {
+      add(document, "metadata.annotations", "a namespace's node selector is not added to new pods",
+          "put it in each pod's nodeSelector");
+    }
+  } else {
+    see_other(document, qualified_kind);
+  }
+}
+
+void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profiles, Diagnostics& diagnostics) const {
+  const auto with_count = [](const Finding& finding) {
+    Problem problem = finding.first;
+    if (finding.count > 1)
+      problem.message += fmt::format(" (here and in {})", counted(finding.count - 1, "more object"));
+    return problem;
+  };
+  for (const Finding& finding : findings_) {
+    if (finding.scheduler_name.empty() || (profiles != nullptr && !profiles->knows(finding.scheduler_name))) {
+      diagnostics.warn(with_count(finding));
+    }
+  }
+
+  std::vector<std::pair<Symbol, Finding>> uncounted;
+  for (const Operated& object : operated_) {
+    // What it made is in the input, and names it as the owner.
+    if (cluster.all<Workload>().find({object.meta.ns, object.meta.name.view(), object.kind})) continue;
+    auto kind =
+        std::find_if(uncounted.begin(), uncounted.end(), [&](auto& other) { return other.first == object.kind; });
+    if (kind == uncounted.end()) kind = uncounted.insert(kind, {object.kind, {object.place}});
+    ++kind->second.count;
+  }
+  for (auto& [kind, finding] : uncounted) {
+    finding.first.message = fmt::format("only an operator turns the kind {} into pods, so they were not counted", kind);
+    finding.first.fix = "add the workloads that the operator makes, for example from a dump";
+    diagnostics.note(with_count(finding));
+  }
+}
+
+}  // namespace stowage

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "codec/decode/decode.h"
+#include "codec/document.h"
+#include "model/scheduler_profile.h"
+
+namespace stowage {
+
+// Collects what would change placement in a real cluster and is not simulated, to say each kind of thing once.
+class Unmodelled {
+ public:
+  // Before decoding, which takes a pod apart.
+  void see(const Document& document, Symbol qualified_kind);
+  // Without `profiles`, scheduler names are not checked.
+  void report(const Cluster& cluster, const SchedulerProfiles* profiles, Diagnostics& diagnostics) const;
+
+ private:
+  struct Finding {
+    Problem first;
+    int count = 0;
+    Symbol scheduler_name;  // set when the finding stands only if no profile has this name
+  };
+  // A custom resource that looks as if an operator makes pods from it.
+  struct Operated {
+    Problem place;
+    Symbol kind;
+    ObjectMeta meta;
+  };
+
+  Finding& add(const Document& document, std::string field, std::string_view message, std::string_view fix = {});
+  void see_pod_spec(const Document& document, const json::object& spec, std::string_view path);
+  void see_other(const Document& document, Symbol qualified_kind);
+
+  std::vector<Finding> findings_;
+  std::vector<Operated> operated_;
+};
+
+}  // namespace stowage
