@@ -1,0 +1,195 @@
+#include "scheduler/scheduler.h"
+
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <set>
+
+#include "base/overloaded.h"
+#include "support/builders.h"
+
+namespace stowage::test {
+namespace {
+
+// A scheduler on a port that applies each intent as the API server would, unless told to fail it.
+class SchedulerTest : public testing::Test, public Port {
+ protected:
+  SchedulerTest() { cluster.set_now(kStart); }
+  ~SchedulerTest() override { scheduler.reset(); }
+
+  void send(Intent intent, IntentSender& sender) override { sent.emplace_back(std::move(intent), &sender); }
+  void forget(IntentSender& sender) override {
+    std::erase_if(sent, [&](const auto& entry) { return entry.second == &sender; });
+  }
+
+  void settle() {
+    if (!scheduler) scheduler = make_scheduler(cluster, *this, profiles, 1);
+    while (scheduler->wakeup().work <= cluster.now() || !sent.empty()) {
+      if (scheduler->wakeup().work <= cluster.now()) scheduler->reconcile();
+      for (; !sent.empty(); sent.pop_front()) {
+        const bool fails = failures_left > 0;
+        fails ? void(--failures_left) : apply(sent.front().first);
+        sent.front().second->on_outcome(sent.front().first, fails ? Outcome::kConflict : Outcome::kDone);
+      }
+    }
+  }
+
+  void apply(const Intent& any) {
+    std::visit(
+        Overloaded{[&](const intent::Bind& bind) { cluster.update(bind.pod, [](Pod& pod) { pod.assumed = false; }); },
+                   [&](const intent::MarkUnschedulable& mark) {
+                     cluster.update(mark.pod, [&](Pod& pod) {
+                       pod.note = mark.note;
+                       pod.nominated_node = mark.nominated_node;
+                     });
+                   },
+                   [&](const intent::Preempt& preempt) {
+                     cluster.update(preempt.victim, [&](Pod& pod) {
+                       pod.preempted = true;
+                       pod.deletion = cluster.now() + 30s;
+                     });
+                   },
+                   [&](const intent::BindClaim& bind) {
+                     cluster.update(bind.volume, [&](PersistentVolume& volume) {
+                       volume.claim_ns = cluster[bind.claim].meta.ns;
+                       volume.claim_name = cluster[bind.claim].meta.name;
+                     });
+                   },
+                   [](const auto&) { FAIL() << "not an intent of the scheduler"; }},
+        any);
+  }
+
+  static PodTemplate ranked(std::string_view app, std::string_view cpu, int priority) {
+    return pod_template(app, cpu, "", [&](PodSpec& spec) { spec.priority = priority; });
+  }
+  Symbol node_of(PodId id) const { return cluster[id].is_bound() ? cluster[id].node_name : Symbol{}; }
+
+  Cluster cluster;
+  SchedulerProfiles profiles;
+  std::deque<std::pair<Intent, IntentSender*>> sent;
+  int failures_left = 0;
+  std::unique_ptr<Controller> scheduler;
+};
+
+TEST_F(SchedulerTest, TakesDaemonPodsThenPriorityThenAge) {
+  cluster.put(node("a", "3"));
+  const PodId oldest = add_pod(cluster, "oldest", ranked("x", "1", 0));
+  const PodId middle = add_pod(cluster, "middle", ranked("y", "1", 0));
+  const PodId urgent = add_pod(cluster, "urgent", ranked("z", "1", 5));
+  const PodId daemon =
+      cluster.add({.name = "daemon", .cls = cluster.intern(ranked("d", "1", 0)), .pinned_node = "a"_s});
+  settle();
+  for (const PodId id : {oldest, urgent, daemon}) EXPECT_EQ(node_of(id), "a"_s) << cluster[id].name;
+  EXPECT_EQ(cluster[middle].note->message,
+            "0/1 nodes are available: 1 Insufficient cpu. preemption: 0/1 nodes are available: "
+            "1 No preemption victims found for incoming pod.");
+}
+
+TEST_F(SchedulerTest, KeepsTheOrderOfAgeAcrossInterleavedWorkloads) {
+  cluster.put(node("a", "3"));
+  std::vector<PodId> pods;
+  for (const char* name : {"x1", "y1", "y2", "x2"})
+    pods.push_back(add_pod(cluster, name, pod_template({name, 1}, "1")));
+  settle();
+  EXPECT_EQ(node_of(pods[2]), "a"_s);
+  EXPECT_EQ(node_of(pods[3]), ""_s);
+}
+
+TEST_F(SchedulerTest, RetriesWhenANodeComesOrRoomIsFreed) {
+  const PodId first = add_pod(cluster, "first", pod_template("web", "2"));
+  const PodId second = add_pod(cluster, "second", pod_template("web", "2"));
+  settle();
+  EXPECT_EQ(cluster[second].note->message, "no nodes available to schedule pods");
+  cluster.put(node("a"));
+  settle();
+  EXPECT_EQ(node_of(first), "a"_s);
+  cluster.remove(first);
+  settle();
+  EXPECT_EQ(node_of(second), "a"_s);
+}
+
+TEST_F(SchedulerTest, RetriesWhenThePodItWantsArrives) {
+  cluster.put(node("a"));
+  const PodId follower =
+      add_pod(cluster, "follower", pod_template("web", "100m", "", [](PodSpec& spec) {
+                spec.pod_affinity.required = {{.selector = selector("app=db"), .topology_key = known::kHostname}};
+              }));
+  add_pod(cluster, "db", pod_template("db"));
+  settle();
+  EXPECT_EQ(node_of(follower), "a"_s);
+}
+
+TEST_F(SchedulerTest, LeavesAGatedPodUntilItsGateIsLifted) {
+  cluster.put(node("a"));
+  const PodId id =
+      add_pod(cluster, "web", pod_template("web", "1", "", [](PodSpec& spec) { spec.scheduling_gates = {"g"_s}; }));
+  settle();
+  EXPECT_EQ(node_of(id), ""_s);
+  const PodClass* lifted = cluster.intern(pod_template("web", "1"));
+  cluster.update(id, [&](Pod& pod) { pod.cls = lifted; });
+  settle();
+  EXPECT_EQ(node_of(id), "a"_s);
+}
+
+TEST_F(SchedulerTest, PreemptsOnceAndHoldsTheRoomForTheNominatedPod) {
+  cluster.put(node("a", "2"));
+  cluster.put(node("b", "2"));
+  const PodId victim = add_pod(cluster, "victim", ranked("low", "1", 1), "a");
+  const PodId spared = add_pod(cluster, "spared", ranked("mid", "2", 2), "b");
+  const PodId preemptor = add_pod(cluster, "preemptor", ranked("high", "2", 9));
+  const PodId small = add_pod(cluster, "small", ranked("low", "1", 1));
+  settle();
+  EXPECT_TRUE(cluster[victim].preempted);
+  EXPECT_FALSE(cluster[spared].preempted);
+  EXPECT_EQ(cluster[preemptor].nominated_node, "a"_s);
+  EXPECT_EQ(node_of(small), ""_s) << "the free CPU on a is promised";
+  cluster.remove(victim);
+  settle();
+  EXPECT_EQ(node_of(preemptor), "a"_s);
+  EXPECT_EQ(node_of(small), ""_s);
+}
+
+TEST_F(SchedulerTest, GivesBackTheRoomOfAFailedBindingAndTriesAgainASecondLater) {
+  const NodeId a = cluster.put(node("a"));
+  const PodId id = add_pod(cluster, "web", pod_template("web", "2"));
+  failures_left = 1;
+  settle();
+  EXPECT_TRUE(cluster.load(a).pods.empty());
+  ASSERT_EQ(scheduler->wakeup().work, kStart + 1s);
+  cluster.set_now(kStart + 1s);
+  settle();
+  EXPECT_EQ(node_of(id), "a"_s);
+}
+
+TEST_F(SchedulerTest, ARestartForgetsWhatWasOnlyAssumed) {
+  cluster.put(node("a"));
+  const PodId id = add_pod(cluster, "web", pod_template("web"));
+  make_scheduler(cluster, *this, profiles, 1)->reconcile();
+  ASSERT_TRUE(cluster[id].assumed);
+  settle();
+  EXPECT_EQ(node_of(id), "a"_s);
+}
+
+TEST_F(SchedulerTest, TwoWaitingClaimsNeverGetTheSameVolume) {
+  cluster.put(StorageClass{.meta = {.name = "local"_s}, .wait_for_consumer = true});
+  std::vector<PodId> pods;
+  for (const std::string name : {"a", "b", "c"}) {
+    cluster.put(node(name));
+    cluster.put(
+        PersistentVolumeClaim{.meta = {.name = Symbol(name), .ns = "default"_s}, .spec = {.storage_class = "local"_s}});
+    pods.push_back(add_pod(
+        cluster, name, pod_template("db", "1", "", [&](PodSpec& spec) { spec.volumes = {{.source = Symbol(name)}}; })));
+    if (name == "c") continue;
+    cluster.put(
+        PersistentVolume{.meta = {.name = Symbol(name)},
+                         .storage_class = "local"_s,
+                         .node_affinity = NodeSelector{{{selector("kubernetes.io/hostname=" + name).expressions}}}});
+  }
+  settle();
+  EXPECT_EQ((std::set{node_of(pods[0]), node_of(pods[1])}), (std::set{"a"_s, "b"_s}));
+  EXPECT_TRUE(cluster[pods[2]].note->message.starts_with(
+      "0/3 nodes are available: 3 node(s) didn't find available persistent volumes to bind."));
+}
+
+}  // namespace
+}  // namespace stowage::test
