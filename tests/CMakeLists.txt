@@ -6,6 +6,9 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC stowage_cluster)
 
+# The tests themselves are not worth optimising, and compile much sooner without.
+add_compile_options(-O0)
+
 # One program for each layer, from the folder of its name.
 foreach(layer base model cluster scheduler autoscaler workloads codec sim report cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)

@@ -1,0 +1,44 @@
+# Shortcuts over CMake. Each target first installs the Debian packages that it lacks.
+JOBS ?= $(shell nproc)
+# Compiling each folder in a few batches takes a fraction of the time, and lets the compiler inline across files.
+CONFIGURE = cmake -S . -G Ninja -DCMAKE_UNITY_BUILD=ON --log-level=WARNING $(CMAKE_FLAGS)
+CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error
+
+.PHONY: all run test sanitize lint format bench clean
+
+all:
+	@scripts/install-packages.sh build
+	@$(CONFIGURE) -B build
+	@cmake --build build -j $(JOBS) --target stowage
+
+run: all
+	build/stowage simulate -f examples/shop
+
+test:
+	@scripts/install-packages.sh build test
+	@$(CONFIGURE) -B build -DSTOWAGE_TESTS=ON
+	@cmake --build build -j $(JOBS)
+	$(CTEST) --test-dir build
+
+sanitize:
+	@scripts/install-packages.sh build test
+	@$(CONFIGURE) -B build-sanitize -DSTOWAGE_TESTS=ON -DSTOWAGE_SANITIZE=ON -DCMAKE_BUILD_TYPE=None
+	@cmake --build build-sanitize -j $(JOBS)
+	$(CTEST) --test-dir build-sanitize
+
+lint:
+	@scripts/install-packages.sh build test lint
+	@$(CONFIGURE) -B build-lint -DSTOWAGE_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++
+	scripts/lint.sh build-lint $(JOBS)
+
+format:
+	find src tests bench -name '*.cpp' -o -name '*.h' | xargs clang-format -i
+
+bench:
+	@scripts/install-packages.sh build test
+	@$(CONFIGURE) -B build -DSTOWAGE_TESTS=ON
+	@cmake --build build -j $(JOBS) --target stowage_bench
+	build/bench/stowage_bench $(BENCH_FLAGS)
+
+clean:
+	rm -rf build build-sanitize build-lint
