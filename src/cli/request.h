@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "autoscaler/options.h"
+#include "codec/output.h"
 #include "report/pod_filter.h"
 #include "sim/world.h"
 
@@ -31,6 +32,11 @@ struct Request {
   PodFilter filter;
   bool fail_on_pending = false;
   Target target;  // of `explain`; the name may be empty
+
+  std::optional<ListFormat> data_format() const {
+    if (format == OutputFormat::kJson) return ListFormat::kJson;
+    return format == OutputFormat::kYaml ? std::optional(ListFormat::kYaml) : std::nullopt;
+  }
 };
 
 // Throws InputError for bad usage.

@@ -83,6 +83,7 @@ struct Pod {
   bool assumed = false;    // the scheduler has chosen its node, and the binding is not confirmed yet
   bool mirror = false;     // a static pod: it belongs to its node
   bool preempted = false;  // terminating because the scheduler chose it as a victim
+  bool evicted = false;    // terminating because it had to leave its node: a drain, a taint or a lost machine
 
   // Unbound: the PodScheduled=False condition. Failed: status.reason and status.message.
   std::shared_ptr<const PodNote> note;

@@ -132,10 +132,12 @@ std::vector<NodeId> nodes_by_name(const Cluster& cluster) {
   return nodes;
 }
 
-Target target_of(const Cluster& cluster, const Pod& pod) {
-  const Workload* owner = cluster.get(cluster.top_owner(pod.owner));
-  if (owner == nullptr) return {Symbol("Pod"), pod.ns(), pod.name};
-  return {Symbol(owner->kind_name()), pod.ns(), owner->meta.name.str()};
+Symbol family_name(const Cluster& cluster, const Pod& pod) {
+  if (const Workload* owner = cluster.get(cluster.top_owner(pod.owner))) return owner->meta.name;
+  std::string_view name = pod.name;
+  const std::string suffix = "-" + pod.node_name.str();
+  if (pod.mirror && name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  return Symbol(name);
 }
 
 bool belongs_to_node(const Cluster& cluster, const Pod& pod) {

@@ -23,8 +23,8 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const Target& target, con
 // Every node, by name.
 std::vector<NodeId> nodes_by_name(const Cluster& cluster);
 
-// What a user would call a pod: its outermost owner, else the pod itself.
-Target target_of(const Cluster& cluster, const Pod& pod);
+// What a user calls a pod and its like: the name of its outermost owner, else its own, without a static pod's node.
+Symbol family_name(const Cluster& cluster, const Pod& pod);
 
 // Whether the pod is there because its node is: a static pod or a DaemonSet's.
 bool belongs_to_node(const Cluster& cluster, const Pod& pod);

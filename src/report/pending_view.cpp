@@ -1,0 +1,125 @@
+#include "report/pending_view.h"
+
+#include <fmt/format.h>
+
+#include "autoscaler/explain.h"
+#include "base/format.h"
+#include "model/well_known.h"
+#include "report/amounts.h"
+#include "report/text.h"
+#include "sim/lookup.h"
+
+namespace stowage {
+namespace {
+
+constexpr size_t kMostPendingCauses = 6;
+
+// Workloads whose pods wait for the same reason.
+struct PendingCause {
+  std::string reason;
+  std::string pools;
+  std::vector<std::string> fixes;
+  std::vector<std::string> workloads;
+};
+
+std::string why_pending(const Cluster& cluster, const Pod& pod) {
+  if (pod.has_node()) {
+    return fmt::format("It is bound to node {}, which {}.", pod.node_name,
+                       pod.node ? "is not Ready" : "does not exist");
+  }
+  if (pod.is_gated())
+    return fmt::format("It waits at the scheduling gate {}.", fmt::join(pod.spec().scheduling_gates, ", "));
+  if (cluster.find_node(pod.nominated_node))
+    return fmt::format("It waits for preempted pods to leave {}.", pod.nominated_node);
+  if (!pod.note) return "The scheduler has not tried it yet.";
+  // What preemption cannot do is for `explain`.
+  const std::string& message = pod.note->message;
+  return message.substr(0, std::min(message.find(" no new claims to deallocate"), message.find(" preemption: ")));
+}
+
+PendingCause cause_of(World& world, const AutoscalerOptions& options, PodId id) {
+  const Pod& pod = world.cluster[id];
+  PendingCause cause{.reason = why_pending(world.cluster, pod)};
+  if (!pod.is_unschedulable() || !pod.nominated_node.empty() || !world.options.autoscale) return cause;
+  ScaleUpAnswer answer = explain_scale_up(world.cluster, world.profiles, options, id, world.options.seed);
+  cause.pools = std::move(answer.summary);
+  cause.fixes = std::move(answer.fixes);
+  return cause;
+}
+
+std::string pending_name(const Cluster& cluster, const std::vector<PodId>& pods) {
+  const Pod& pod = cluster[pods.front()];
+  const std::string name = fmt::format("{}/{}", pod.ns(), family_name(cluster, pod));
+  return pods.size() == 1 ? name : fmt::format("{} ×{}", name, grouped(static_cast<int64_t>(pods.size())));
+}
+
+std::string cause_text(const PendingCause& cause, const Screen& screen) {
+  std::string text =
+      paragraph(screen, "  " + paint(screen, Ink::kWarn, "•") + " ", printable(some_of(cause.workloads, 6)));
+  text += paragraph(screen, "    ", printable(cause.reason));
+  if (!cause.pools.empty()) text += paragraph(screen, "    ", printable(cause.pools));
+  if (!cause.fixes.empty())
+    text += paragraph(screen, "    " + paint(screen, Ink::kGood, "fix:") + " ", printable(cause.fixes.front()));
+  return text;
+}
+
+std::string pending_pods_view(World& world, const AutoscalerOptions& options, const Leftovers& leftovers,
+                              std::string_view explain_flags, const Screen& screen) {
+  // Each group costs a few what-ifs.
+  constexpr int kMostGroupsAsked = 24;
+  std::vector<PendingCause> causes;
+  int64_t untold = leftovers.pending_pods();
+  int asked = 0;
+  for (const std::vector<PodId>& group : leftovers.pending) {
+    if (++asked > kMostGroupsAsked) break;
+    PendingCause cause = cause_of(world, options, group.front());
+    auto same = std::find_if(causes.begin(), causes.end(), [&](const PendingCause& other) {
+      return other.reason == cause.reason && other.pools == cause.pools;
+    });
+    if (same == causes.end() && causes.size() == kMostPendingCauses) break;
+    if (same == causes.end()) {
+      same = causes.insert(same, std::move(cause));
+    } else if (same->fixes != cause.fixes) {
+      same->fixes.clear();
+    }
+    same->workloads.push_back(pending_name(world.cluster, group));
+    untold -= static_cast<int64_t>(group.size());
+  }
+
+  std::string text =
+      fmt::format("{}  {}\n", paint(screen, Ink::kStrong, "Pending"), many(leftovers.pending_pods(), "pod"));
+  for (const PendingCause& cause : causes) text += cause_text(cause, screen);
+  if (untold > 0) text += fmt::format("  and {}, which -o wide lists\n", many(untold, "more pod"));
+  const Pod& first = world.cluster[leftovers.pending.front().front()];
+  const std::string command =
+      fmt::format("stowage explain pod {}{}{}", first.name,
+                  first.ns() == known::kDefault ? "" : " -n " + first.ns().str(), explain_flags);
+  return text + fmt::format("  For every node's and pool's answer:\n    {}\n\n",
+                            paint(screen, Ink::kAccent, printable(command)));
+}
+
+std::string blockages_view(const std::vector<Blockage>& blockages, const Screen& screen) {
+  std::string text = paint(screen, Ink::kStrong, "Stuck") + "\n";
+  for (size_t i = 0; i < std::min(blockages.size(), kMostPendingCauses); ++i) {
+    const ObjectRef& about = blockages[i].about;
+    text += fmt::format("  {} {}\n", paint(screen, Ink::kBad, "•"),
+                        printable(fmt::format("{} {}{}{}: {}", about.kind, about.ns, about.ns.empty() ? "" : "/",
+                                              about.name, blockages[i].reason)));
+    text += paragraph(screen, "    ", printable(blockages[i].message));
+  }
+  if (blockages.size() > kMostPendingCauses)
+    text += fmt::format("  and {} more\n", blockages.size() - kMostPendingCauses);
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string pending_view(World& world, const AutoscalerOptions& options, const Leftovers& leftovers,
+                         std::string_view explain_flags, const Screen& screen) {
+  std::string text;
+  if (!leftovers.pending.empty()) text += pending_pods_view(world, options, leftovers, explain_flags, screen);
+  if (!leftovers.blockages.empty()) text += blockages_view(leftovers.blockages, screen);
+  return text;
+}
+
+}  // namespace stowage

@@ -1,0 +1,158 @@
+#include "report/timeline.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/format.h"
+#include "report/amounts.h"
+#include "report/text.h"
+
+namespace stowage {
+namespace {
+
+using Kind = Happening::Kind;
+
+constexpr size_t kMostTimelineLines = 36;
+
+struct TimelineLine {
+  Happening first;  // with the count of all
+  Instant last;
+  std::map<Symbol, int> pods_by_subject;
+};
+
+// A happening joins an earlier line of its kind within `span`. Up to a minute, nothing is moved past a change of
+// nodes or a step, so that causes stay before their effects.
+std::vector<TimelineLine> fold_timeline(const std::vector<Happening>& timeline, Duration span) {
+  std::vector<TimelineLine> lines;
+  std::map<std::pair<Kind, Symbol>, size_t> open;
+  for (const Happening& entry : timeline) {
+    const std::pair key{entry.kind, entry.is_about_pods() ? Symbol{} : entry.subject};
+    const auto found = open.find(key);
+    if (entry.is_step() || found == open.end() || entry.time - lines[found->second].last > span) {
+      if (entry.is_step()) open.clear();
+      if (!entry.is_about_pods() && span < 1min) {
+        std::erase_if(open, [&](const auto& item) { return lines[item.second].last < entry.time; });
+      }
+      open[key] = lines.size();
+      lines.push_back({entry, entry.time});
+    } else {
+      lines[found->second].first.count += entry.count;
+      lines[found->second].last = entry.time;
+    }
+    if (entry.is_about_pods()) lines[open[key]].pods_by_subject[entry.subject] += entry.count;
+  }
+  return lines;
+}
+
+std::string subjects_of(const TimelineLine& line, int width) {
+  std::vector<std::pair<Symbol, int>> subjects(line.pods_by_subject.begin(), line.pods_by_subject.end());
+  if (subjects.size() == 1) return printable(subjects.front().first.view());
+  std::stable_sort(subjects.begin(), subjects.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::vector<std::string> names;
+  names.reserve(subjects.size());
+  for (const auto& [name, pods] : subjects) {
+    names.push_back(printable(name.view()) + (pods > 1 ? " ×" + grouped(pods) : ""));
+  }
+  size_t shown = std::min<size_t>(names.size(), 6);
+  while (shown > 1 && width_of(some_of(names, shown)) > width) --shown;
+  return some_of(names, shown);
+}
+
+struct Wording {
+  std::string_view mark;
+  Ink ink;
+  std::string_view pattern;  // {0} is how many of what, and {1} the subject
+};
+
+Wording wording_of(Kind kind) {
+  switch (kind) {
+    case Kind::kStep:
+      return {"▸", Ink::kAccent, "{1}"};
+    case Kind::kExpectation:
+      return {"✓", Ink::kGood, "{1}"};
+    case Kind::kNodesAsked:
+      return {"↑", Ink::kPlain, "{1} asked for {0}"};
+    case Kind::kLaunchesFailed:
+      return {"!", Ink::kBad, "{1} did not get {0}: out of stock"};
+    case Kind::kNodesJoined:
+      return {"+", Ink::kGood, "{0} joined {1}"};
+    case Kind::kNodesDraining:
+      return {"↓", Ink::kPlain, "{1} began to remove {0}"};
+    case Kind::kNodesReclaimed:
+      return {"!", Ink::kWarn, "{0} of {1} got notice of reclaim"};
+    case Kind::kNodesNotReady:
+      return {"!", Ink::kBad, "{0} of {1} went NotReady"};
+    case Kind::kNodesReadyAgain:
+      return {"+", Ink::kGood, "{0} of {1} became Ready"};
+    case Kind::kNodesLeft:
+      return {"-", Ink::kWarn, "{0} left {1}"};
+    case Kind::kPodsUnschedulable:
+      return {" ", Ink::kPlain, "{0} found no node"};
+    case Kind::kPodsPlaced:
+      return {" ", Ink::kPlain, "{0} placed"};
+    case Kind::kPodsSucceeded:
+      return {" ", Ink::kPlain, "{0} finished"};
+    case Kind::kPodsFailed:
+      return {"!", Ink::kBad, "{0} failed"};
+    case Kind::kPodsEvicted:
+      return {" ", Ink::kPlain, "{0} evicted"};
+    case Kind::kPodsPreempted:
+      return {"!", Ink::kWarn, "{0} preempted"};
+    case Kind::kPodsDeleted:
+      return {" ", Ink::kPlain, "{0} deleted"};
+  }
+  return {};
+}
+
+std::string timeline_line(const TimelineLine& line, Instant start, int time_width, bool failed, const Screen& screen) {
+  const Happening& entry = line.first;
+  const Wording wording = failed ? Wording{"✗", Ink::kBad, "{1}"} : wording_of(entry.kind);
+  const std::string lead = fmt::format(
+      "  {}  {} ", paint(screen, Ink::kFaint, fmt::format("{:>{}}", format_duration(entry.time - start), time_width)),
+      paint(screen, wording.ink, wording.mark));
+  std::string text =
+      fmt::format(fmt::runtime(wording.pattern), many(entry.count, entry.is_about_pods() ? "pod" : "node"),
+                  entry.subject.empty() ? "the cluster" : printable(entry.subject.view()));
+  if (line.last - entry.time > 15s) text += ", up to " + format_duration(line.last - start);
+  const int room = screen.width - width_of(lead) - width_of(text) - 2;
+  std::string detail;
+  if (entry.is_about_pods()) {
+    detail = subjects_of(line, room);
+  } else if (entry.count == 1 && width_of(entry.node.view()) <= room) {
+    detail = printable(entry.node.view());
+  }
+  if (entry.is_step()) return paragraph(screen, lead, text);
+  return lead + text + (detail.empty() ? "" : paint(screen, Ink::kFaint, ": " + detail)) + "\n";
+}
+
+}  // namespace
+
+std::string timeline_view(const History& history, bool last_expectation_failed, const Screen& screen) {
+  if (history.timeline.empty()) return {};
+  constexpr std::array<Duration, 5> kSpans{15s, 2min, 15min, 2h, 48h};
+  std::vector<TimelineLine> lines;
+  for (const Duration span : kSpans) {
+    lines = fold_timeline(history.timeline, span);
+    if (lines.size() <= kMostTimelineLines) break;
+  }
+  const size_t left_out = lines.size() > kMostTimelineLines + 1 ? lines.size() - kMostTimelineLines : 0;
+  const auto gap = lines.begin() + static_cast<ptrdiff_t>(std::min(lines.size(), kMostTimelineLines / 2));
+  lines.erase(gap, gap + static_cast<ptrdiff_t>(left_out));
+
+  int time_width = 0;
+  for (const TimelineLine& line : lines) {
+    time_width = std::max(time_width, width_of(format_duration(line.first.time - history.start)));
+  }
+  std::string text = paint(screen, Ink::kStrong, "What happened") + "\n";
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (left_out > 0 && i == kMostTimelineLines / 2) {
+      text += paint(screen, Ink::kFaint, fmt::format("  {:>{}}    {} more lines", "⋮", time_width, left_out)) + "\n";
+    }
+    text +=
+        timeline_line(lines[i], history.start, time_width, last_expectation_failed && i + 1 == lines.size(), screen);
+  }
+  return text + "\n";
+}
+
+}  // namespace stowage

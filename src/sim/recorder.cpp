@@ -1,0 +1,143 @@
+#include "sim/recorder.h"
+
+#include "model/well_known.h"
+#include "sim/cloud.h"
+#include "sim/lookup.h"
+
+namespace stowage {
+namespace {
+
+using HappeningKind = Happening::Kind;
+
+bool waits_for_node(const PodFacts& pod) {
+  return pod.cls != nullptr && !pod.is_bound() && !pod.is_finished() && !pod.terminating;
+}
+
+bool is_at_work(const PodFacts& pod) { return pod.cls != nullptr && !pod.is_finished() && !pod.terminating; }
+
+HappeningKind how_it_ended(const Pod& pod) {
+  if (pod.preempted) return HappeningKind::kPodsPreempted;
+  if (pod.evicted) return HappeningKind::kPodsEvicted;
+  if (!pod.is_finished()) return HappeningKind::kPodsDeleted;
+  return pod.phase == PodPhase::kSucceeded ? HappeningKind::kPodsSucceeded : HappeningKind::kPodsFailed;
+}
+
+}  // namespace
+
+Recorder::Recorder(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster) {
+  history_.start = cluster.now();
+  for (const NodeId id : cluster.nodes().ids()) add_stay(id, false);
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { asked_[pool.meta.name] = asked_of(pool); });
+}
+
+void Recorder::on_pod(const PodChange& change) {
+  const Pod& pod = change.pod;
+  if (waits_for_node(change.before) && !waits_for_node(change.after)) add_wait(pod, history_.waiting);
+
+  if (is_at_work(change.before) && !is_at_work(change.after)) {
+    note_pod(how_it_ended(pod), pod);
+  } else if (!change.before.is_bound() && change.after.is_bound()) {
+    note_pod(HappeningKind::kPodsPlaced, pod);
+    if (pod.node && !belongs_to_node(cluster_, pod)) history_.stays[stay_of_slot_[pod.node.index]].ran_workload = true;
+  } else if (change.type == Change::kUpdated && pod.is_unschedulable()) {
+    unschedulable_serials_.resize(cluster_.pods().slots());
+    if (std::exchange(unschedulable_serials_[change.id.index], pod.serial) != pod.serial) {
+      note_pod(HappeningKind::kPodsUnschedulable, pod);
+    }
+  }
+}
+
+void Recorder::on_node(const NodeChange& change) {
+  const Node& node = change.node;
+  if (change.type == Change::kAdded) {
+    add_stay(change.id, true);
+    note(HappeningKind::kNodesJoined, node.pool_name(), node.meta.name);
+  } else if (change.type == Change::kRemoved) {
+    history_.stays[stay_of_slot_[change.id.index]].left = cluster_.now();
+    note(HappeningKind::kNodesLeft, node.pool_name(), node.meta.name);
+  } else {
+    note_node_update(*change.before, node);
+  }
+}
+
+void Recorder::note_node_update(const Node& before, const Node& after) {
+  const auto gained = [&](Symbol taint) { return after.has_taint(taint) && !before.has_taint(taint); };
+  const auto note_node = [&](HappeningKind kind) { note(kind, after.pool_name(), after.meta.name); };
+  if (gained(known::kTaintToBeDeleted)) note_node(HappeningKind::kNodesDraining);
+  if (gained(kTaintReclaimed)) note_node(HappeningKind::kNodesReclaimed);
+  if (before.is_ready() != after.is_ready()) {
+    note_node(after.is_ready() ? HappeningKind::kNodesReadyAgain : HappeningKind::kNodesNotReady);
+  }
+}
+
+void Recorder::on_object(const ObjectChange& change) {
+  if (!change.as<NodePool>()) return;
+  const NodePool& pool = cluster_[change.as<NodePool>()];
+  const Asked now = change.type == Change::kRemoved ? Asked{} : asked_of(pool);
+  const Asked before = std::exchange(asked_[pool.meta.name], now);
+  if (now.target > before.target) note(HappeningKind::kNodesAsked, pool.meta.name, {}, now.target - before.target);
+  if (now.failed > before.failed) note(HappeningKind::kLaunchesFailed, pool.meta.name, {}, now.failed - before.failed);
+}
+
+void Recorder::on_step(const Step& step) {
+  if (std::holds_alternative<step::Wait>(step.action)) return;
+  open_entries_.clear();
+  note(std::holds_alternative<step::Expect>(step.action) ? HappeningKind::kExpectation : HappeningKind::kStep,
+       Symbol(step.text));
+}
+
+History Recorder::history() const {
+  History history = history_;
+  history.end = cluster_.now();
+  cluster_.pods().for_each([&](PodId, const Pod& pod) {
+    if (waits_for_node(PodFacts::of(pod))) add_wait(pod, history.waiting);
+  });
+  return history;
+}
+
+void Recorder::add_stay(NodeId id, bool was_added) {
+  const Node& node = cluster_[id];
+  stay_of_slot_.resize(cluster_.nodes().slots());
+  stay_of_slot_[id.index] = history_.stays.size();
+  history_.stays.push_back({.name = node.meta.name,
+                            .pool = node.pool_name(),
+                            .joined = cluster_.now(),
+                            .price = price_of(cluster_, node),
+                            .was_added = was_added});
+}
+
+void Recorder::add_wait(const Pod& pod, Waiting& waiting) const {
+  const Duration waited = cluster_.now() - std::max(pod.created, history_.start);
+  if (waited <= 0s) return;
+  ++waiting.pods;
+  waiting.total += waited;
+  if (waited <= waiting.longest) return;
+  waiting.longest = waited;
+  waiting.longest_pod = pod.key();
+}
+
+void Recorder::note(HappeningKind kind, Symbol subject, Symbol node, int count) {
+  std::vector<Happening>& timeline = history_.timeline;
+  if (!timeline.empty() && timeline.back().time != cluster_.now()) open_entries_.clear();
+  const auto [entry, is_new] = open_entries_.try_emplace({kind, subject}, timeline.size());
+  if (is_new) timeline.push_back({cluster_.now(), kind, subject, node});
+  timeline[entry->second].count += count;
+}
+
+void Recorder::note_pod(HappeningKind kind, const Pod& pod) {
+  // That a node's own pods come and go with it is no news.
+  const bool is_trouble = kind == HappeningKind::kPodsUnschedulable || kind == HappeningKind::kPodsPreempted;
+  if (!is_trouble && belongs_to_node(cluster_, pod)) return;
+  note(kind, family_name(cluster_, pod), pod.node_name);
+}
+
+Recorder::Asked Recorder::asked_of(const NodePool& pool) {
+  Asked asked;
+  for (const NodeGroup& group : pool.groups) {
+    asked.target += group.target;
+    asked.failed += group.failed;
+  }
+  return asked;
+}
+
+}  // namespace stowage

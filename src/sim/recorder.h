@@ -1,0 +1,50 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "model/scenario.h"
+#include "sim/history.h"
+
+namespace stowage {
+
+// Keeps the history of a run, from the moment it is made.
+class Recorder final : public ClusterObserver {
+ public:
+  explicit Recorder(Cluster& cluster);
+
+  void on_pod(const PodChange& change) override;
+  void on_node(const NodeChange& change) override;
+  void on_object(const ObjectChange& change) override;
+  void on_step(const Step& step);
+
+  // Up to now, with the pods that are still waiting.
+  History history() const;
+
+ private:
+  struct Asked {
+    int target = 0;
+    int failed = 0;
+  };
+
+  void add_stay(NodeId id, bool was_added);
+  void add_wait(const Pod& pod, Waiting& waiting) const;
+  void note(Happening::Kind kind, Symbol subject, Symbol node = {}, int count = 1);
+  void note_pod(Happening::Kind kind, const Pod& pod);
+  void note_node_update(const Node& before, const Node& after);
+  static Asked asked_of(const NodePool& pool);
+
+  const Cluster& cluster_;
+  History history_;
+  std::vector<size_t> stay_of_slot_;
+  std::vector<uint32_t> unschedulable_serials_;  // by pod slot: the pod that was last noted there
+  std::map<Symbol, Asked> asked_;
+  // The timeline's entries since the last step or tick, which can still grow.
+  absl::flat_hash_map<std::pair<Happening::Kind, Symbol>, size_t> open_entries_;
+};
+
+}  // namespace stowage
