@@ -31,6 +31,16 @@ class TimerQueue {
     return due;
   }
 
+  // Drops items from the front until one is found for which `applies(due, item)`, so that `next_due` is true.
+  template <class Applies>
+  void drop_stale(Applies&& applies) {
+    for (auto first = items_.begin(); first != items_.end(); first = items_.erase(first)) {
+      for (std::vector<Item>& batch = first->second; !batch.empty(); batch.pop_back()) {
+        if (applies(first->first, batch.back())) return;
+      }
+    }
+  }
+
  private:
   std::map<Instant, std::vector<Item>> items_;
 };

@@ -38,6 +38,7 @@ inline const Symbol kTaintDeletionCandidate{"DeletionCandidateOfClusterAutoscale
 
 inline const Symbol kRunTime{"stowage.dev/run-time"};
 inline const Symbol kStartTime{"stowage.dev/start-time"};
+inline const Symbol kStopTime{"stowage.dev/stop-time"};
 inline const Symbol kWeights{"stowage.dev/weights"};
 
 }  // namespace stowage::known

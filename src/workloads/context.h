@@ -1,0 +1,25 @@
+#pragma once
+
+#include "workloads/pod_factory.h"
+#include "workloads/workload_queue.h"
+
+namespace stowage::workloads {
+
+// What the controllers of all kinds of workload work with.
+struct Context {
+  Context(Cluster& observed, uint64_t seed)
+      : cluster(observed), workloads(observed), quotas(observed), factory(observed, workloads.queue(), quotas, seed) {}
+
+  Cluster& cluster;
+  WorkloadQueue workloads;
+  Quotas quotas;
+  PodFactory factory;
+};
+
+// Whether its own controller acts for it. An owner that the input lacks is only stood in for.
+inline bool is_managed(const Workload& workload) {
+  return workload.presence == Presence::kPresent && workload.kind != WorkloadKind::kCustom &&
+         workload.pod.spec != nullptr && workload.meta.deleted == kNever;
+}
+
+}  // namespace stowage::workloads

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+
+#include "workloads/budgets.h"
+
+namespace stowage::workloads {
+
+// `kubectl drain`: evicts the pods that a node had when it began, and retries those that a budget holds.
+class Drains : public Part {
+ public:
+  Drains(Cluster& cluster, Budgets& budgets) : cluster_(cluster), budgets_(budgets) {}
+
+  void on_pod(const PodChange& change) {
+    if (!drains_.empty() && drains_.contains(change.before.node)) queue_.mark(change.before.node);
+  }
+  void on_node(const NodeChange& change);
+  void on_object(const ObjectChange& change);
+  Wakeup wakeup() const { return queue_.wakeup(); }
+  void reconcile();
+  void report(std::vector<Blockage>& blockages) const;
+
+  // The node must be cordoned. The drain ends when it no longer is.
+  void begin(NodeId node);
+
+ private:
+  struct Drain {
+    Instant began;
+    Instant last_try = kNever;
+    std::vector<PodId> pods;  // not yet evicted
+    std::string obstacle;
+  };
+
+  Wakeup sync(NodeId id);
+  void try_evictions(Drain& drain);
+
+  Cluster& cluster_;
+  Budgets& budgets_;
+  WorkQueue<Node> queue_;
+  std::map<NodeId, Drain> drains_;
+};
+
+}  // namespace stowage::workloads

@@ -1,0 +1,219 @@
+#include "workloads/kubelets.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "model/well_known.h"
+#include "workloads/events.h"
+#include "workloads/kubelet_admission.h"
+
+namespace stowage::workloads {
+namespace {
+
+constexpr Duration kDefaultStartTime = 2s;
+constexpr Duration kDefaultStopTime = 1s;
+constexpr Duration kDefaultRunTime = 1min;
+// So that a pod that finishes and is replaced cannot hold the clock still.
+constexpr Duration kShortestRunTime = 1s;
+
+std::optional<Duration> annotated_time(const PodClass& cls, Symbol key) {
+  const std::optional<Symbol> text = cls.annotations.find(key);
+  const std::optional<Duration> time = text ? parse_duration(text->view()) : std::nullopt;
+  return time && *time >= 0s ? time : std::nullopt;
+}
+
+Instant active_deadline_of(const Pod& pod) {
+  const std::optional<Duration>& limit = pod.spec().active_deadline;
+  return limit && pod.started != kNever ? pod.started + std::max(*limit, kShortestRunTime) : kNever;
+}
+
+}  // namespace
+
+Kubelets::Kubelets(Cluster& cluster, PodFactory& factory) : cluster_(cluster), factory_(factory) {
+  cluster.nodes().for_each([&](NodeId id, const Node& node) { at_slot(running_, id) = node.is_ready() ? 1 : 0; });
+  cluster.pods().for_each([&](PodId id, const Pod& pod) { plan(id, pod); });
+}
+
+const Kubelets::Timing& Kubelets::timing_of(const PodClass& cls) {
+  if (cls.index >= timings_.size()) timings_.resize(cls.index + 1);
+  Timing& timing = timings_[cls.index];
+  if (timing.start >= 0s) return timing;
+  timing = {annotated_time(cls, known::kStartTime).value_or(kDefaultStartTime),
+            annotated_time(cls, known::kStopTime).value_or(kDefaultStopTime), annotated_time(cls, known::kRunTime)};
+  if (!timing.run && cls.spec->restart_policy != RestartPolicy::kAlways) timing.run = kDefaultRunTime;
+  if (timing.run) timing.run = std::max(*timing.run, kShortestRunTime);
+  return timing;
+}
+
+void Kubelets::on_pod(const PodChange& change) {
+  const PodFacts& before = change.before;
+  const PodFacts& after = change.after;
+  if (!before.is_bound() && !after.is_bound()) return;
+  if (change.type == Change::kRemoved) {
+    set_timer(change.id, kNever, false);
+  } else if (!before.is_bound() || before.node != after.node || before.phase != after.phase ||
+             before.terminating != after.terminating) {
+    plan(change.id, change.pod);
+  } else if (after.terminating && change.pod.deletion < at_slot(due_, change.id, kNever)) {
+    plan(change.id, change.pod);  // its grace period was cut short
+  }
+}
+
+void Kubelets::on_node(const NodeChange& change) {
+  if (change.type == Change::kRemoved) {
+    stopped_.erase(change.id);
+    at_slot(running_, change.id) = 0;
+  } else if (change.type == Change::kAdded) {
+    at_slot(running_, change.id) = change.node.is_ready() ? 1 : 0;
+  } else {
+    follow_node(change.id, change.node);
+  }
+}
+
+void Kubelets::stop(NodeId node) {
+  stopped_.insert(node);
+  follow_node(node, cluster_[node]);
+}
+
+void Kubelets::start(NodeId node) {
+  stopped_.erase(node);
+  follow_node(node, cluster_[node]);
+}
+
+void Kubelets::follow_node(NodeId id, const Node& node) {
+  const bool runs = node.is_ready() && !stopped_.contains(id);
+  if (runs == is_running(id)) return;
+  at_slot(running_, id) = runs ? 1 : 0;
+  if (runs) revived_.push_back(id);
+  for (const PodId pod : cluster_.load(id).pods) plan(pod, cluster_[pod]);
+}
+
+// Sets the pod's timer for the next thing that happens to it.
+void Kubelets::plan(PodId id, const Pod& pod) {
+  const Instant now = cluster_.now();
+  // A pod on a node that the input lacks stays as it is, but it can be deleted.
+  const bool has_kubelet = pod.is_bound() && (pod.node ? is_running(pod.node) : pod.is_terminating());
+  if (!has_kubelet || (pod.is_finished() && !pod.is_terminating())) {
+    set_timer(id, kNever, false);
+    return;
+  }
+  const Timing& timing = timing_of(*pod.cls);
+  Instant due = active_deadline_of(pod);
+  bool is_start = false;
+  if (pod.is_terminating()) {
+    due = std::min(pod.deletion, now + timing.stop);
+  } else if (pod.phase == PodPhase::kPending) {
+    due = std::min(due, pod.started == kNever ? now : pod.started + timing.start);
+    is_start = true;
+  } else if (timing.run) {
+    // A loaded pod that has outlived its run time gets all of it again.
+    const Instant since = pod.is_ready() && pod.ready_since + *timing.run > now ? pod.ready_since : now;
+    due = std::min(due, since + *timing.run);
+  }
+  set_timer(id, due, due != kNever && due > now && !pod.is_terminating() && recurs(pod, is_start));
+}
+
+// A CronJob's pods come for ever, and so does the end of a pod that its owner will replace.
+bool Kubelets::recurs(const Pod& pod, bool is_start) const {
+  if (is_start && pod.spec().restart_policy == RestartPolicy::kAlways) return false;
+  const Workload* owner = cluster_.get(pod.owner);
+  if (owner == nullptr || owner->presence != Presence::kPresent) return false;
+  if (owner->kind != WorkloadKind::kJob) return !is_start;
+  const Workload* parent = cluster_.get(owner->owner);
+  return parent != nullptr && parent->kind == WorkloadKind::kCronJob && parent->presence == Presence::kPresent;
+}
+
+void Kubelets::set_timer(PodId id, Instant due, bool recurs) {
+  const Instant before = std::exchange(at_slot(due_, id, kNever), due);
+  if (before == due) return;
+  has_stale_timers_ = has_stale_timers_ || before != kNever;
+  (recurs ? recurring_timers_ : timers_).add(due, id);
+}
+
+Wakeup Kubelets::wakeup() const {
+  if (has_stale_timers_ || !revived_.empty()) return kAtOnce;
+  return {.work = timers_.next_due(), .periodic = recurring_timers_.next_due()};
+}
+
+void Kubelets::reconcile() {
+  const Instant now = cluster_.now();
+  for (const NodeId node : std::exchange(revived_, {})) revive(node);
+  for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
+    for (const PodId id : timers->take_due(now)) {
+      if (!cluster_.pods().contains(id) || due_[id.index] > now) continue;
+      due_[id.index] = kNever;
+      advance(id);
+    }
+  }
+  for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
+    timers->drop_stale([&](Instant due, PodId id) { return cluster_.pods().contains(id) && due_[id.index] == due; });
+  }
+  has_stale_timers_ = false;
+}
+
+// Its containers ran all along, so they are ready as soon as the kubelet says so.
+void Kubelets::revive(NodeId node) {
+  if (!is_running(node)) return;
+  for (const PodId id : cluster_.load(node).pods) {
+    const Pod& pod = cluster_[id];
+    if (pod.phase != PodPhase::kRunning || pod.is_ready() || pod.is_terminating()) continue;
+    cluster_.update(id, [&](Pod& row) { row.ready_since = cluster_.now(); });
+  }
+}
+
+void Kubelets::advance(PodId id) {
+  const Pod& pod = cluster_[id];
+  if (pod.is_terminating()) {
+    cluster_.remove(id);
+  } else if (active_deadline_of(pod) <= cluster_.now()) {
+    PodNote note{Symbol("DeadlineExceeded"), "Pod was active on the node longer than the specified deadline"};
+    kKubelet.normal(cluster_, ref_to(pod), note.reason.view(), note.message);
+    end(id, std::move(note));
+  } else if (pod.phase == PodPhase::kRunning) {
+    end(id, std::nullopt);
+  } else if (pod.started == kNever) {
+    take(id);
+  } else {
+    run(id);
+  }
+}
+
+void Kubelets::take(PodId id) {
+  if (std::optional<PodNote> refusal = kubelet_refusal(cluster_, id)) {
+    kKubelet.warning(cluster_, ref_to(cluster_[id]), refusal->reason.view(), refusal->message);
+    factory_.note_rejection(id, refusal->message);
+    refusal->message.insert(0, "Pod was rejected: ");
+    end(id, std::move(refusal));
+    return;
+  }
+  cluster_.update(id, [&](Pod& pod) {
+    pod.started = cluster_.now();
+    pod.scheduled = std::min(pod.scheduled, pod.started);
+  });
+  plan(id, cluster_[id]);
+}
+
+void Kubelets::run(PodId id) {
+  cluster_.update(id, [&](Pod& pod) {
+    pod.phase = PodPhase::kRunning;
+    pod.ready_since = cluster_.now();
+  });
+  if (!cluster_.events().keeps_routine()) return;
+  const Pod& pod = cluster_[id];
+  for (const std::vector<Container>* containers : {&pod.spec().init_containers, &pod.spec().containers}) {
+    for (const Container& container : *containers) {
+      kKubelet.normal(cluster_, ref_to(pod), "Started", fmt::format("Started container {}", container.name));
+    }
+  }
+}
+
+void Kubelets::end(PodId id, std::optional<PodNote> failure) {
+  cluster_.update(id, [&](Pod& pod) {
+    pod.phase = failure ? PodPhase::kFailed : PodPhase::kSucceeded;
+    pod.ready_since = kNever;
+    pod.finished = cluster_.now();
+    pod.note = failure ? std::make_shared<const PodNote>(std::move(*failure)) : nullptr;
+  });
+}
+
+}  // namespace stowage::workloads

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "model/pod.h"
+#include "model/policy.h"
+
+// How a ResourceQuota looks at one pod.
+namespace stowage::workloads {
+
+bool is_in_scope(const ResourceQuota& quota, const PodSpec& spec);
+// Whether pods count toward an entry of `hard`.
+bool is_pod_quota_resource(Symbol name);
+// Under every name that a quota may use. A finished pod counts as an object and no more.
+ResourceList quota_usage(const PodSpec& spec, bool finished);
+
+// The API server's reason to refuse one more such pod; empty when there is none.
+std::string quota_refusal(const ResourceQuota& quota, const ResourceList& used, const PodSpec& spec,
+                          const ResourceList& usage);
+
+}  // namespace stowage::workloads

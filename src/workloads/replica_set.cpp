@@ -1,0 +1,33 @@
+#include "workloads/replica_set.h"
+
+#include "workloads/deletion_order.h"
+#include "workloads/pod_deletion.h"
+#include "workloads/status.h"
+
+namespace stowage::workloads {
+
+Wakeup sync_replica_set(Context& context, WorkloadId id) {
+  Cluster& cluster = context.cluster;
+  const Workload& set = cluster[id];
+  const int lacking = set.replicas - context.workloads.tally(id).active;
+  if (lacking > 0) context.factory.create(id, set.pod, lacking);
+  if (lacking < 0) {
+    for (const PodId pod : pods_to_give_up(cluster, id, -lacking)) delete_owned_pod(cluster, set, pod);
+  }
+
+  const PodTally tally = context.workloads.tally(id);
+  const Availability availability = set.min_ready == 0s ? Availability{tally.ready} : Availability::of(cluster, id);
+  WorkloadStatus status = set.status;
+  status.replicas = tally.active;
+  status.ready = tally.ready;
+  status.available = availability.available;
+  if (const std::string* failure = context.factory.failure(id)) {
+    set_condition(status, {Symbol("ReplicaFailure"), true, Symbol("FailedCreate"), *failure}, cluster.now());
+  } else {
+    remove_condition(status, "ReplicaFailure");
+  }
+  write_status(cluster, id, std::move(status));
+  return {.work = availability.next};
+}
+
+}  // namespace stowage::workloads
