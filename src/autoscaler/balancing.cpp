@@ -80,7 +80,7 @@ std::vector<Growth> share_out(const NodeGroups& groups, std::span<const GroupSta
     if (share.nodes >= groups.headroom(*share.group)) return false;
     int pool_size = groups.pool_target(pool);
     for (const Growth& other : shares) pool_size += other.group->pool == pool ? other.nodes : 0;
-    return pool_size < groups.pool(*share.group).spec.total_max_nodes.value_or(pool_size + 1);
+    return pool_size < groups.pool(*share.group).total_max_nodes;
   };
   const auto size_of = [&](const Growth& share) { return groups.target(*share.group) + share.nodes; };
   for (; nodes > 0; --nodes) {

@@ -73,4 +73,7 @@ ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profil
 // Call it at the end of a simulation.
 void warn_of_empty_spread_domains(const Cluster& cluster, Diagnostics& diagnostics);
 
+// Tells of the nodes that a simulation added only to remove them again.
+void warn_of_unused_nodes(const Cluster& cluster, Diagnostics& diagnostics);
+
 }  // namespace stowage

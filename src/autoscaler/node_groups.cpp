@@ -110,13 +110,7 @@ int NodeGroups::unregistered(const GroupState& state) const {
 int NodeGroups::headroom(const GroupState& state) const {
   const int in_pool = pool(state).total_max_nodes - pool_target(state.pool);
   const int in_group = group(state).max_nodes - target(state);
-  // The pool's sum says nothing new unless the spec caps it, and one zone above its maximum must not hold back another.
-  return std::max(pool(state).spec.total_max_nodes ? std::min(in_group, in_pool) : in_group, 0);
-}
-
-bool NodeGroups::is_at_minimum(const GroupState& state) const {
-  const std::optional<int> total_min = pool(state).spec.total_min_nodes;
-  return target(state) <= group(state).min_nodes || (total_min && pool_target(state.pool) <= *total_min);
+  return std::max(std::min(in_group, in_pool), 0);
 }
 
 int NodeGroups::cluster_size() const {

@@ -63,7 +63,6 @@ class NodeGroups : private ClusterObserver {
   int upcoming(const GroupState& state) const { return unregistered(state) + state.starting; }
   // How many more nodes its own maximum and its pool's allow.
   int headroom(const GroupState& state) const;
-  bool is_at_minimum(const GroupState& state) const;
   bool is_backed_off(const GroupState& state) const { return cluster_.now() < state.backoff_until; }
   bool is_healthy(const GroupState& state) const { return tolerates(state.unready, state.registered()); }
 

@@ -11,7 +11,7 @@ KeepReason RemovalAllowance::objection(const GroupState& state) const {
   int left_in_pool = 0;
   for (const GroupState& other : groups_.all()) left_in_pool += other.pool == state.pool ? left_in(other) : 0;
   const NodeGroup& group = groups_.group(state);
-  if (left_in(state) <= group.min_nodes || left_in_pool <= groups_.pool(state).spec.total_min_nodes.value_or(0)) {
+  if (left_in(state) <= group.min_nodes || left_in_pool <= groups_.pool(state).total_min_nodes) {
     return KeepReason::kNodeGroupMinSizeReached;
   }
   return totals_.can_spare(group.sample) ? KeepReason::kNone : KeepReason::kMinimalResourceLimitExceeded;

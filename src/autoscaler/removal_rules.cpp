@@ -110,6 +110,16 @@ Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const Auto
   return utilization_from(cluster, node, options, cluster.load(node).requested, {});
 }
 
+bool is_at_minimum(const NodePool& pool, size_t group) {
+  return pool.groups[group].target <= pool.groups[group].min_nodes || total_target(pool) <= pool.total_min_nodes;
+}
+
+int total_target(const NodePool& pool) {
+  int total = 0;
+  for (const NodeGroup& group : pool.groups) total += group.target;
+  return total;
+}
+
 std::vector<KeepReason> own_reasons_to_keep(const Node& node, const AutoscalerOptions& options) {
   std::vector<KeepReason> reasons;
   if (node.has_taint(known::kTaintToBeDeleted)) reasons.push_back(KeepReason::kCurrentlyBeingDeleted);

@@ -53,6 +53,9 @@ Symbol gpu_type_of(const Node& node);
 Utilization utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options);
 // The same without a look at the pods: right when none is terminating and no flag ignores any.
 Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options);
+// Whether the group at this place in the pool, or the pool as a whole, may not shrink.
+bool is_at_minimum(const NodePool& pool, size_t group);
+int total_target(const NodePool& pool);
 // What keeps a node whatever its group and its pods: a deletion under way, its annotation, or being unready.
 std::vector<KeepReason> own_reasons_to_keep(const Node& node, const AutoscalerOptions& options);
 

@@ -67,7 +67,8 @@ std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
 
 bool UnneededNodes::is_candidate(NodeId node) const {
   const GroupState* state = groups_.of(node);
-  if (state == nullptr || !utilization(node).is_low() || groups_.is_at_minimum(*state)) return false;
+  if (state == nullptr || !utilization(node).is_low() || is_at_minimum(groups_.pool(*state), state->index))
+    return false;
   const Node& row = context_.cluster[node];
   return !row.meta.name.view().starts_with(kTemplateNodePrefix) && !groups_.is_starting(row) &&
          own_reasons_to_keep(row, context_.options).empty();

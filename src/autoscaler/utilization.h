@@ -18,11 +18,8 @@ struct Utilization {
   bool is_low() const { return share <= threshold; }
   // "481m of 940m cpu is 51%"
   std::string str() const;
-  // "51%", with a decimal where rounding would hide on which side of the threshold it is.
+  // "51%", rounded down as kubectl does; with a decimal where that would hide that it is above the threshold.
   std::string percent() const;
 };
-
-// For people: "481m", "1.5Gi", "2".
-std::string amount_text(Symbol resource, int64_t amount);
 
 }  // namespace stowage

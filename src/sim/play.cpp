@@ -43,7 +43,10 @@ PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagno
                                              format_duration(simulation.elapsed())),
                       .fix = "choose the length with --for"});
   }
-  if (simulation.world().options.autoscale) warn_of_empty_spread_domains(simulation.cluster(), diagnostics);
+  if (simulation.world().options.autoscale) {
+    warn_of_empty_spread_domains(simulation.cluster(), diagnostics);
+    warn_of_unused_nodes(simulation.cluster(), diagnostics);
+  }
   return result;
 }
 

@@ -1,0 +1,143 @@
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "autoscaler/drain_trial.h"
+#include "autoscaler/node_obstacles.h"
+#include "autoscaler/outlook.h"
+#include "autoscaler/removal_allowance.h"
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+struct NodeCase {
+  NodeId node;
+  std::vector<Obstacle> alone;  // what keeps it if no other node goes
+  Obstacle verdict;             // in the pass
+  std::vector<DrainVerdict::Move> moves;
+  double share = 0;
+  bool is_empty = false;
+
+  bool has(KeepReason reason) const { return std::ranges::find(alone, reason, &Obstacle::reason) != alone.end(); }
+};
+
+// Cluster Autoscaler's own order: drains are tried on the nodes that pass the earlier checks, empty ones first, and
+// only then counted against the minimums.
+void judge_together(const Outlook& outlook, std::span<const NodeId> destinations, std::vector<NodeCase>& cases) {
+  const ScalingContext& context = outlook.context();
+  std::vector<NodeCase*> candidates;
+  for (NodeCase& one : cases) {
+    if (one.alone.empty() || one.alone.front().reason >= KeepReason::kBlockedByPod) {
+      candidates.push_back(&one);
+    } else {
+      one.verdict = one.alone.front();
+    }
+  }
+  std::ranges::stable_sort(candidates, {}, [](const NodeCase* one) { return std::pair(!one->is_empty, one->share); });
+  RemovalAllowance allowance(context.cluster, outlook.groups(), context.options);
+  DrainTrial trial(context, {destinations.begin(), destinations.end()});
+  for (NodeCase* one : candidates) {
+    // Its own blocker is the one to name, not a pod that has come to it in the pass.
+    if (one->has(KeepReason::kBlockedByPod)) {
+      one->verdict = one->alone.front();
+      continue;
+    }
+    DrainVerdict drain = trial.drain(one->node);
+    one->verdict = {drain.reason, drain.pod, drain.block};
+    one->moves = std::move(drain.moves);
+    if (!drain.can_go()) continue;
+    const GroupState& state = *outlook.groups().of(one->node);
+    one->verdict.reason = allowance.objection(state);
+    if (one->verdict.reason == KeepReason::kNone) allowance.take(state);
+  }
+}
+
+void note_how_it_goes(const ScalingContext& context, const NodeCase& one, NodeVerdict& verdict) {
+  constexpr size_t kMostMovesShown = 5;
+  const AutoscalerOptions& options = context.options;
+  const Duration wait = context.cluster[one.node].is_ready() ? options.unneeded_time : options.unready_time;
+  verdict.notes.push_back(options.scale_down_enabled
+                              ? fmt::format("it goes once it has been unneeded for {}", format_duration(wait))
+                              : "it stays all the same, because --scale-down-enabled is false");
+  std::vector<std::string> moves;
+  for (const DrainVerdict::Move& move : one.moves) {
+    const Pod& pod = context.cluster[move.pod];
+    if (moves.size() < kMostMovesShown) moves.push_back(fmt::format("{} on {}", pod.key(), move.to));
+    if (const BudgetId budget = exhausted_budget(context.cluster, pod)) {
+      verdict.notes.push_back(fmt::format("the drain will fail while PodDisruptionBudget {} refuses to let {} go",
+                                          context.cluster[budget].meta.key(), pod.key()));
+    }
+  }
+  if (one.moves.size() > moves.size()) moves.push_back(fmt::format("{} more", one.moves.size() - moves.size()));
+  if (!moves.empty()) verdict.notes.push_back("there is room for " + absl::StrJoin(moves, ", "));
+}
+
+NodeVerdict verdict_of(const ScalingContext& context, std::span<const NodeId> destinations, const NodeCase& one) {
+  const Cluster& cluster = context.cluster;
+  NodeVerdict verdict{.name = cluster[one.node].meta.name,
+                      .pool = cluster[one.node].pool_name(),
+                      .utilization = utilization_of(cluster, one.node, context.options),
+                      .removable = one.verdict.reason == KeepReason::kNone,
+                      .price = price_of(cluster, cluster[one.node])};
+  if (verdict.removable) {
+    note_how_it_goes(context, one, verdict);
+    return verdict;
+  }
+  const bool is_due_to_others = !one.has(one.verdict.reason);
+  if (is_due_to_others) verdict.blockers.push_back(describe(context, destinations, one.node, one.verdict, true));
+  for (const Obstacle& obstacle : one.alone)
+    verdict.blockers.push_back(describe(context, destinations, one.node, obstacle, false));
+
+  const bool is_needed = one.has(KeepReason::kNotUnderutilized) && one.has(KeepReason::kNoPlaceToMovePods);
+  if (is_needed) {
+    verdict.notes.emplace_back("the cluster needs this node: it is busy, and its pods do not all fit elsewhere");
+  } else if (!one.alone.empty()) {
+    suggest_fixes(context, destinations, one.node, verdict);
+  }
+  verdict.is_blocked =
+      verdict.utilization.is_low() &&
+      (one.verdict.reason == KeepReason::kScaleDownDisabledAnnotation ||
+       one.verdict.reason == KeepReason::kBlockedByPod || one.verdict.reason == KeepReason::kNoPlaceToMovePods);
+  return verdict;
+}
+
+}  // namespace
+
+ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profiles, const AutoscalerOptions& options,
+                              NodeId only) {
+  std::vector<NodeId> nodes = only ? std::vector{only} : cluster.nodes().ids();
+  std::ranges::sort(nodes, {}, [&](NodeId id) { return cluster[id].meta.name.view(); });
+  const ScalingContext context{cluster, profiles, options};
+  const NodeGroups groups(cluster, options);
+  const Outlook outlook(context, groups, pods_waiting_for_room(context));
+  const std::vector<NodeId> destinations = outlook.destinations();
+
+  std::vector<NodeCase> cases;
+  cases.reserve(nodes.size());
+  for (const NodeId node : nodes) {
+    cases.push_back({.node = node,
+                     .alone = obstacles_of(context, destinations, node),
+                     .share = utilization_of(cluster, node, options).share,
+                     .is_empty = pods_to_move(cluster, node).empty()});
+  }
+  judge_together(outlook, destinations, cases);
+
+  ScaleDownAnswer answer;
+  for (const NodeCase& one : cases) {
+    NodeVerdict& verdict = answer.nodes.emplace_back(verdict_of(context, destinations, one));
+    if (verdict.removable && !groups.cluster_is_healthy()) {
+      verdict.notes.emplace_back("nothing is removed while so many of the cluster's nodes are unready");
+    }
+    if (!verdict.is_blocked) continue;
+    ++answer.blocked_nodes;
+    if (verdict.price) {
+      answer.blocked_cost_per_month += verdict.price->per_hour * kHoursPerMonth;
+    } else {
+      ++answer.blocked_without_price;
+    }
+  }
+  return answer;
+}
+
+}  // namespace stowage

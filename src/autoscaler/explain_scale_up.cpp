@@ -1,0 +1,147 @@
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "autoscaler/explain.h"
+#include "autoscaler/growth_fixes.h"
+#include "autoscaler/removal_rules.h"
+#include "autoscaler/scale_up.h"
+#include "base/format.h"
+#include "model/catalogue.h"
+#include "scheduler/rejection_detail.h"
+
+namespace stowage {
+namespace {
+
+// "needs 16 cpu; a new node offers 16, and DaemonSet logs takes 1"
+std::string shortage_detail(const NodeTemplate& shape, const ResourceFilter::Shortage& shortage) {
+  const Symbol resource = shortage.resource;
+  if (resource == known::kPods) {
+    return fmt::format("a new node holds {}, and its DaemonSet and static pods are {}",
+                       counted(shortage.allocatable, "pod"), shortage.used);
+  }
+  std::vector<std::string> takers;
+  for (const NodeTemplate::Resident& resident : shape.residents()) {
+    if (const int64_t amount = resident.cls->demand.requests.get(resource); amount > 0) {
+      takers.push_back(fmt::format("{} {} takes {}", resident.daemon_set ? "DaemonSet" : "static pod", resident.name,
+                                   readable_amount(resource, amount)));
+    }
+  }
+  return fmt::format("needs {} {}; a new node offers {}{}{}", readable_amount(resource, shortage.wanted), resource,
+                     readable_amount(resource, shortage.allocatable), takers.empty() ? "" : ", of which ",
+                     absl::StrJoin(takers, ", "));
+}
+
+GroupAnswer answer_for_group(Outlook& outlook, const ClusterTotals& totals, const GroupState& state, PodId pod) {
+  const ScalingContext& context = outlook.context();
+  const NodeGroups& groups = outlook.groups();
+  GroupAnswer answer{.pool = groups.pool(state).meta.name, .zone = state.zone};
+  const NodeTemplate& shape = outlook.template_of(state);
+  const WhatIf what_if(context.cluster);
+  const NodeId node = shape.add_to(context.cluster);
+  const FitCheck check = context.fit_check(pod);
+  answer.reasons = check.reasons(node);
+  if (const Rejection why = check.check(node); why == Rejection::kNoRoomNow || why == Rejection::kNoRoomEver) {
+    answer.detail = shortage_detail(shape, check.resources().shortages(context.cluster.load(node)).front());
+  } else if (why != Rejection::kNone) {
+    Judge judge(context.cluster, context.profile_of(context.cluster[pod]), context.cluster[pod]);
+    answer.detail = rejection_detail(judge, node);
+  }
+  if (std::string limit = why_group_cannot_grow(outlook, totals, state); !limit.empty()) {
+    answer.reasons.insert(answer.reasons.begin(), std::move(limit));
+    if (answer.detail.empty() && groups.headroom(state) == 0) {
+      const bool by_zone = groups.target(state) >= groups.group(state).max_nodes;
+      answer.detail = fmt::format("it has {} of at most {}",
+                                  counted(by_zone ? groups.target(state) : groups.pool_target(state.pool), "node"),
+                                  by_zone ? groups.group(state).max_nodes : groups.pool(state).total_max_nodes);
+    }
+  }
+  answer.can_help = answer.reasons.empty();
+  return answer;
+}
+
+std::string why_pod_is_passed_over(const ScalingContext& context, const Pod& pod) {
+  if (pod.is_gated()) return "no pool grows for a pod that has scheduling gates";
+  if (is_daemon_pod(context.cluster, pod)) return "no pool grows for a DaemonSet pod: it belongs to one node";
+  if (!context.is_expendable(pod)) return {};
+  return fmt::format("no pool grows for it: its priority, {}, is below --expendable-pods-priority-cutoff={}",
+                     pod.cls->priority, context.options.expendable_priority_cutoff);
+}
+
+// A pod cap on EKS surprises people, since it has nothing to do with CPU or memory.
+void note_address_limit(const ScalingContext& context, PodId pod, ScaleUpAnswer& answer) {
+  const Cluster& cluster = context.cluster;
+  const FitCheck check = context.fit_check(pod);
+  for (const NodeId id : cluster.nodes().ids()) {
+    const NodeLoad& load = cluster.load(id);
+    if (std::ssize(load.pods) < load.max_pods || check.check_static(cluster[id]) != Rejection::kNone) continue;
+    const MachineType* machine = find_machine_type(cluster[id].instance_type().view());
+    if (machine == nullptr || machine->cloud != CloudKind::kEks || machine->max_pods != load.max_pods) continue;
+    answer.notes.push_back(fmt::format("{} is full whatever a pod requests: a {} has network addresses for {}",
+                                       cluster[id].meta.name, machine->name, counted(machine->max_pods, "pod")));
+    return;
+  }
+}
+
+// Fills in the groups and the summary. False when no pool can help.
+bool weigh_groups(const ScalingContext& context, PodId pod, uint64_t seed, ScaleUpAnswer& answer) {
+  const NodeGroups groups(context.cluster, context.options);
+  std::vector<PodId> waiting = pods_waiting_for_room(context);
+  std::erase(waiting, pod);
+  waiting.insert(waiting.begin(), pod);
+  Outlook outlook(context, groups, waiting);
+  if (const Symbol seat = context.cluster[pod].node_name; !seat.empty()) {
+    answer.summary =
+        seat.view().starts_with(kTemplateNodePrefix)
+            ? "no pool needs to grow: a node that is already on its way has room for it"
+            : fmt::format("no pool needs to grow: {} has room for it once pods of lower priority are gone", seat);
+    return true;
+  }
+  const ClusterTotals totals(context.cluster, groups, context.options);
+  for (const GroupState& state : groups.all()) answer.groups.push_back(answer_for_group(outlook, totals, state, pod));
+  if (!groups.cluster_is_healthy()) {
+    answer.summary = "no pool grows while so many of the cluster's nodes are unready";
+    return true;
+  }
+
+  Random random(seed, "expander");
+  std::vector<GrowthOption> options = plan_scale_up(outlook, outlook.homeless(), random).options;
+  const auto answer_of = [&](const GrowthOption& option) -> GroupAnswer& {
+    return answer.groups[option.group - groups.all().data()];
+  };
+  std::erase_if(options, [&](const GrowthOption& option) { return !answer_of(option).can_help; });
+  if (options.empty()) {
+    answer.summary = "no pool can grow to take it";
+    return false;
+  }
+  for (const GrowthOption& option : options) answer_of(option).new_nodes = option.estimate.nodes;
+  random = Random(seed, "expander");
+  const GrowthOption& best = choose_option(outlook, options, random);
+  GroupAnswer& chosen = answer_of(best);
+  chosen.chosen = true;
+  answer.summary = fmt::format("pool {} would grow by {}{}", chosen.pool, counted(chosen.new_nodes, "node"),
+                               chosen.zone.empty() || !best.similar.empty() ? "" : fmt::format(" in {}", chosen.zone));
+  if (!best.similar.empty())
+    answer.summary += fmt::format(", shared with {}", counted(std::ssize(best.similar), "similar group"));
+  if (std::ranges::find(best.estimate.pods, pod) == best.estimate.pods.end()) {
+    answer.notes.emplace_back("other waiting pods fill those nodes first, so this one may have to wait for more");
+  }
+  return true;
+}
+
+}  // namespace
+
+ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profiles, const AutoscalerOptions& options,
+                               PodId pod, uint64_t seed) {
+  if (cluster.all<NodePool>().empty()) return {};
+  const ScalingContext context{cluster, profiles, options};
+  ScaleUpAnswer answer{.summary = why_pod_is_passed_over(context, cluster[pod])};
+  if (!answer.summary.empty()) return answer;
+  const WhatIf what_if(cluster);
+  cluster.place(pod, {});
+  note_address_limit(context, pod, answer);
+  if (!weigh_groups(context, pod, seed, answer)) answer.fixes = find_growth_fixes(context, pod);
+  return answer;
+}
+
+}  // namespace stowage

@@ -1,0 +1,291 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "autoscaler/drain_trial.h"
+#include "autoscaler/node_obstacles.h"
+#include "base/format.h"
+#include "model/well_known.h"
+
+namespace stowage {
+namespace {
+
+// Beyond this a node is not just over the threshold, but plainly in use.
+constexpr size_t kMostPodsToMoveByHand = 3;
+
+// The labels by which a budget would select this pod's workload through its rollouts.
+Labels lasting_labels(const Cluster& cluster, const Pod& pod) {
+  static const Symbol kSystemApp{"k8s-app"};
+  const Workload* owner = cluster.get(cluster.top_owner(pod.owner));
+  const bool is_known =
+      owner != nullptr && owner->presence == Presence::kPresent && !owner->selector.match_labels.empty();
+  if (const Symbol app = pod.cls->labels.get(kSystemApp); !is_known && !app.empty())
+    return {{kSystemApp.view(), app.view()}};
+  Labels labels = is_known ? owner->selector.match_labels : pod.cls->labels;
+  labels.erase(known::kPodTemplateHash);
+  labels.erase(known::kRevisionHash);
+  return labels;
+}
+
+std::string budget_yaml(const ObjectMeta& meta, const Labels& selected, int max_unavailable) {
+  std::string yaml = fmt::format(
+      "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: {}\n  namespace: {}\n"
+      "spec:\n  maxUnavailable: {}\n  selector:\n    matchLabels:\n",
+      meta.name, meta.ns, max_unavailable);
+  for (const Label& label : selected) yaml += fmt::format("      {}: \"{}\"\n", label.key, label.value);
+  return yaml;
+}
+
+// Clears one obstacle after another, on a what-if of the cluster and a copy of the flags.
+class NodeFixer {
+ public:
+  NodeFixer(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node)
+      : options_(context.options),
+        context_{context.cluster, context.profiles, options_},
+        cluster_(context.cluster),
+        what_if_(cluster_),
+        destinations_(destinations),
+        node_(node),
+        name_(cluster_[node].meta.name) {}
+
+  void run(NodeVerdict& verdict) {
+    // Every step removes an obstacle, and a pod has at most a few.
+    for (size_t steps_left = 4 * cluster_.load(node_).pods.size() + 8; steps_left > 0; --steps_left) {
+      const std::vector<Obstacle> obstacles = obstacles_of(context_, destinations_, node_);
+      if (obstacles.empty()) {
+        verdict.fixes = std::move(steps_);
+        verdict.fix_yaml = absl::StrJoin(manifests_, "---\n");
+        verdict.notes.insert(verdict.notes.end(), notes_.begin(), notes_.end());
+        return;
+      }
+      if (!clear(obstacles.front())) return;
+    }
+  }
+
+ private:
+  bool clear(const Obstacle& obstacle) {
+    switch (obstacle.reason) {
+      case KeepReason::kNotAutoscaled:
+        return put_in_pool();
+      case KeepReason::kNodeGroupMinSizeReached:
+        return lower_minimum();
+      case KeepReason::kScaleDownDisabledAnnotation:
+        cluster_.update(node_, [](Node& node) { node.meta.annotations.erase(kScaleDownDisabled); });
+        return say(fmt::format("remove the annotation: kubectl annotate node {} {}-", name_, kScaleDownDisabled));
+      case KeepReason::kScaleDownUnreadyDisabled:
+        options_.scale_down_unready_enabled = true;
+        return say("run the autoscaler with --scale-down-unready-enabled=true");
+      case KeepReason::kNotUnderutilized:
+        return move_pods_off() || ignore_resident_pods() || raise_threshold();
+      case KeepReason::kBlockedByPod:
+        return unblock(obstacle.pod, obstacle.block);
+      case KeepReason::kNoPlaceToMovePods:
+        return do_without_homeless_pods();
+      default:
+        return false;
+    }
+  }
+
+  bool say(std::string step) {
+    if (std::ranges::find(steps_, step) == steps_.end()) steps_.push_back(std::move(step));
+    return true;
+  }
+  Utilization utilization() const { return utilization_of(cluster_, node_, options_); }
+
+  bool put_in_pool() {
+    Symbol pool = cluster_[node_].pool_name();
+    if (pool.empty()) {
+      pool = name_;
+      cluster_.update(node_, [&](Node& node) { node.meta.labels.set(known::kPool, pool); });
+      say(fmt::format("put it in an autoscaled pool: label it {}=NAME and declare that NodePool", known::kPool));
+    } else {
+      say(fmt::format("turn on autoscaling for pool {}: declare it as a NodePool", pool));
+    }
+    cluster_.put(NodePool{.meta = {.name = pool}, .groups = {{.max_nodes = 1, .target = 1}}, .total_max_nodes = 1});
+    return true;
+  }
+
+  bool lower_minimum() {
+    const PoolId id = cluster_.pool_of(cluster_[node_]);
+    const size_t index = group_index(cluster_[id], cluster_[node_]).value_or(0);
+    if (cluster_[id].groups[index].target == 0) return false;
+    cluster_.update(id, [&](NodePool& pool) {
+      const int total = total_target(pool);
+      if (pool.groups[index].target <= pool.groups[index].min_nodes || pool.spec.total_min_nodes.value_or(0) < total) {
+        const int least = std::min(pool.groups[index].target - 1, (total - 1) / static_cast<int>(pool.groups.size()));
+        for (NodeGroup& group : pool.groups) group.min_nodes = std::min(group.min_nodes, least);
+        say(fmt::format("lower minNodes of pool {} to {}", pool.meta.name, least));
+      }
+      if (pool.spec.total_min_nodes.value_or(0) >= total)
+        say(fmt::format("lower totalMinNodes of pool {} to {}", pool.meta.name, total - 1));
+      pool.total_min_nodes = std::min(pool.total_min_nodes, total - 1);
+    });
+    return true;
+  }
+
+  // The fewest pods, so the largest that have somewhere to go.
+  bool move_pods_off() {
+    const Utilization before = utilization();
+    WhatIf trial(cluster_);
+    std::vector<NodeId> others(destinations_.begin(), destinations_.end());
+    std::erase(others, node_);
+    FirstFit packer(context_, std::move(others));
+    std::vector<PodId> pods = pods_to_move(cluster_, node_);
+    std::erase_if(pods, [&](PodId id) { return !cluster_[id].owner; });
+    std::vector<std::string> moved;
+    for (Utilization use = before; !use.is_low(); use = utilization()) {
+      if (pods.empty() || moved.size() == kMostPodsToMoveByHand) return false;
+      const auto largest = std::ranges::max_element(
+          pods, {}, [&](PodId id) { return cluster_[id].cls->demand.requests.get(use.resource); });
+      const PodId pod = *largest;
+      pods.erase(largest);
+      cluster_.place(pod, {});
+      if (packer.place({&pod, 1}) == 0) {
+        cluster_.place(pod, node_);
+      } else {
+        moved.push_back(cluster_[pod].key());
+      }
+    }
+    trial.keep();
+    notes_.push_back(fmt::format("to move a pod, run `kubectl cordon {}` and delete the pod", name_));
+    return say(
+        fmt::format("{}; move {} and it is {}", before.str(), absl::StrJoin(moved, " and "), utilization().percent()));
+  }
+
+  bool ignore_resident_pods() {
+    const Utilization before = utilization();
+    for (const auto& [daemons, mirrors] : {std::pair(true, false), std::pair(false, true), std::pair(true, true)}) {
+      AutoscalerOptions changed = options_;
+      changed.ignore_daemonsets_utilization |= daemons;
+      changed.ignore_mirror_pods_utilization |= mirrors;
+      if (!utilization_of(cluster_, node_, changed).is_low()) continue;
+      options_ = changed;
+      return say(fmt::format("{}; run the autoscaler with {}{}{} and it is {}", before.str(),
+                             daemons ? "--ignore-daemonsets-utilization" : "", daemons && mirrors ? " " : "",
+                             mirrors ? "--ignore-mirror-pods-utilization" : "", utilization().percent()));
+    }
+    return false;
+  }
+
+  bool raise_threshold() {
+    const Utilization use = utilization();
+    const bool is_gpu = use.resource != known::kCpu && use.resource != known::kMemory;
+    double percent = std::floor(use.share * 100);
+    if (percent / 100 < use.share) ++percent;
+    if (percent > 100) return false;
+    (is_gpu ? options_.gpu_utilization_threshold : options_.utilization_threshold) = percent / 100;
+    return say(fmt::format("{}; run the autoscaler with --scale-down-{}utilization-threshold={}", use.str(),
+                           is_gpu ? "gpu-" : "", percent / 100));
+  }
+
+  bool unblock(PodId id, PodBlock block) {
+    const Pod& pod = cluster_[id];
+    const std::string whose =
+        pod.owner ? "the pods of " + workload_label(cluster_, pod) : workload_label(cluster_, pod);
+    switch (block) {
+      case PodBlock::kControllerNotFound:
+        say(fmt::format("delete the orphan: kubectl delete pod -n {} {}", pod.ns(), pod.name));
+        cluster_.place(id, {});
+        return true;
+      case PodBlock::kMinReplicasReached:
+        options_.min_replica_count = cluster_[pod.owner].replicas;
+        return say(fmt::format("run the autoscaler with --min-replica-count={}", options_.min_replica_count));
+      case PodBlock::kNotEnoughPdb:
+        return loosen_budget(exhausted_budget(cluster_, pod));
+      case PodBlock::kNotSafeToEvictAnnotation:
+        annotate(id, Symbol{});
+        return say(fmt::format("remove the annotation {} from {}", kSafeToEvict, whose));
+      case PodBlock::kUnmovableKubeSystemPod:
+        if (add_budget(pod)) return true;
+        break;
+      default:
+        break;
+    }
+    const std::string_view price = !pod.owner                                  ? ", if it may be deleted for good"
+                                   : block == PodBlock::kLocalStorageRequested ? ", if their local data may be lost"
+                                                                               : "";
+    annotate(id, known::kTrue);
+    return say(fmt::format("annotate {} with {}: \"true\"{}", whose, kSafeToEvict, price));
+  }
+
+  // Sets safe-to-evict, or with no value removes it.
+  void annotate(PodId id, Symbol value) {
+    PodTemplate changed = *cluster_[id].cls;
+    changed.annotations.erase(kSafeToEvict);
+    if (!value.empty()) changed.annotations.set(kSafeToEvict, value);
+    const PodClass* cls = cluster_.intern(std::move(changed));
+    cluster_.update(id, [&](Pod& pod) { pod.cls = cls; });
+  }
+
+  bool add_budget(const Pod& pod) {
+    const Labels labels = lasting_labels(cluster_, pod);
+    if (labels.empty()) return false;
+    std::string name = labels.size() == 1 && !labels.begin()->value.empty() ? labels.begin()->value.str() : pod.name;
+    std::ranges::transform(name, name.begin(), [](char c) { return c == '_' ? '-' : absl::ascii_tolower(c); });
+    while (cluster_.find<DisruptionBudget>(pod.ns(), name)) name += "-drain";
+    DisruptionBudget budget{.meta = {.name = Symbol(name), .ns = pod.ns()},
+                            .selector = LabelSelector{.match_labels = labels}};
+    // Pods that are not ready use up disruptions, so the budget has to allow for them.
+    int unavailable = 1;
+    for (const PodId id : cluster_.select_pods(pod.ns(), *budget.selector)) {
+      unavailable += cluster_[id].is_active() && !cluster_[id].is_ready() ? 1 : 0;
+    }
+    budget.status = {.disruptions_allowed = 1};
+    manifests_.push_back(budget_yaml(budget.meta, labels, unavailable));
+    cluster_.put(std::move(budget));
+    return say("add a PodDisruptionBudget that selects " + labels.str());
+  }
+
+  bool loosen_budget(BudgetId id) {
+    const DisruptionBudget& budget = cluster_[id];
+    const DisruptionBudget::Status status = budget.status.value_or(DisruptionBudget::Status{});
+    const int unhealthy = std::max(status.expected_pods - status.current_healthy, 0);
+    if (unhealthy > 0 && status.expected_pods > status.desired_healthy) {
+      say(fmt::format("get the {} of PodDisruptionBudget {} ready", counted(unhealthy, "unhealthy pod"),
+                      budget.meta.key()));
+    } else {
+      say(fmt::format("let PodDisruptionBudget {} allow a disruption, with maxUnavailable: {}", budget.meta.key(),
+                      unhealthy + 1));
+      if (budget.selector && budget.selector->expressions.empty() && !budget.selector->empty()) {
+        manifests_.push_back(budget_yaml(budget.meta, budget.selector->match_labels, unhealthy + 1));
+      }
+    }
+    cluster_.update(id, [](DisruptionBudget& changed) { changed.status = {.disruptions_allowed = 1}; });
+    return true;
+  }
+
+  bool do_without_homeless_pods() {
+    std::vector<std::string> names;
+    const std::vector<PodId> homeless =
+        DrainTrial(context_, {destinations_.begin(), destinations_.end()}).pods_without_a_place(node_);
+    for (const PodId pod : homeless) {
+      if (names.size() < kMostPodsToMoveByHand) names.push_back(cluster_[pod].key());
+      cluster_.place(pod, {});
+    }
+    if (homeless.size() > names.size()) names.push_back(fmt::format("{} more", homeless.size() - names.size()));
+    return say(fmt::format("make a place on another node for {}, or do without {}", absl::StrJoin(names, ", "),
+                           homeless.size() == 1 ? "it" : "them"));
+  }
+
+  AutoscalerOptions options_;
+  ScalingContext context_;
+  Cluster& cluster_;
+  WhatIf what_if_;
+  std::span<const NodeId> destinations_;
+  NodeId node_;
+  Symbol name_;
+  std::vector<std::string> steps_;
+  std::vector<std::string> manifests_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+void suggest_fixes(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
+                   NodeVerdict& verdict) {
+  NodeFixer(context, destinations, node).run(verdict);
+}
+
+}  // namespace stowage

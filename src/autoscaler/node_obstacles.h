@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "autoscaler/context.h"
+#include "autoscaler/explain.h"
+#include "autoscaler/removal_rules.h"
+
+// What keeps one node, and what would free it. For `explain node`.
+namespace stowage {
+
+struct Obstacle {
+  KeepReason reason = KeepReason::kNone;
+  PodId pod;
+  PodBlock block = PodBlock::kNone;
+  friend bool operator==(const Obstacle&, const Obstacle&) = default;
+};
+
+// Everything that keeps this node if no other goes, in the order of Cluster Autoscaler's checks.
+std::vector<Obstacle> obstacles_of(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node);
+// In words. An obstacle that only other nodes' going brings about is told as that.
+NodeBlocker describe(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
+                     const Obstacle& obstacle, bool is_due_to_others);
+
+// Adds the steps that make the node removable, and nothing if none do. The cluster is left as it was.
+void suggest_fixes(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
+                   NodeVerdict& verdict);
+
+// "Deployment default/web", or for a pod without an owner "pod default/web".
+std::string workload_label(const Cluster& cluster, const Pod& pod);
+
+}  // namespace stowage
