@@ -106,7 +106,9 @@ class Application {
       if (!std::is_same_v<Record, Node>) document_.body.erase("status");
       apply_defaults(document_.body);
     }
-    if (!validate(document_, diagnostics_)) return std::nullopt;
+    const bool valid =
+        live != nullptr ? validate_edit(document_, *live, diagnostics_) : validate(document_, diagnostics_);
+    if (!valid) return std::nullopt;
     json::object body = document_.body;
     return std::get<Record>(decode(body, canonical_json(body), specs_));
   }

@@ -1,9 +1,6 @@
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <set>
 
-#include "cluster/daemons.h"
 #include "codec/load/owners.h"
 #include "model/well_known.h"
 
@@ -47,28 +44,20 @@ void infer_stateful_set(const Cluster& cluster, std::span<const PodId> pods, con
   }
 }
 
-// The pin of a DaemonSet's pod hides the affinity of its template. This keeps the set off the nodes that could run it
-// and do not, and off new nodes of the pools where it does not run at all.
+// The pin of a DaemonSet's pod hides the affinity of its template. This keeps the set off the new nodes of pools where
+// it runs nowhere, so that estimates do not count it there.
 void infer_daemon_affinity(const Cluster& cluster, std::span<const PodId> pods, Workload& set) {
-  absl::flat_hash_set<Symbol> hosts;
-  for (const PodId id : pods) hosts.insert(cluster[id].has_node() ? cluster[id].node_name : cluster[id].pinned_node);
-  const DaemonRules rules(set);
-  NodeSelectorTerm elsewhere;
-  std::set<Symbol> pools_with;
-  std::set<Symbol> pools_without;
-  cluster.nodes().for_each([&](NodeId, const Node& node) {
-    if (hosts.contains(node.meta.name)) {
-      pools_with.insert(node.pool_name());
-    } else if (rules.should_start_on(node)) {
-      elsewhere.fields.push_back({Symbol("metadata.name"), Operator::kNotIn, {node.meta.name}});
-      pools_without.insert(node.pool_name());
+  std::set<Symbol> shunned;
+  cluster.nodes().for_each([&](NodeId, const Node& node) { shunned.insert(node.pool_name()); });
+  shunned.erase(Symbol{});
+  for (const PodId id : pods) {
+    const Pod& pod = cluster[id];
+    if (const Node* node = cluster.get<Node>({}, pod.has_node() ? pod.node_name : pod.pinned_node)) {
+      shunned.erase(node->pool_name());
     }
-  });
-  if (elsewhere.fields.empty()) return;
-  std::erase_if(pools_without, [&](Symbol pool) { return pool.empty() || pools_with.contains(pool); });
-  if (!pools_without.empty()) {
-    elsewhere.expressions.push_back({known::kPool, Operator::kNotIn, {pools_without.begin(), pools_without.end()}});
   }
+  if (shunned.empty() || set.pod.spec->node_affinity.required) return;
+  const NodeSelectorTerm elsewhere{{{known::kPool, Operator::kNotIn, {shunned.begin(), shunned.end()}}}};
   set.pod = set.pod.with_spec([&](PodSpec& spec) { spec.node_affinity.required = NodeSelector{{elsewhere}}; });
 }
 

@@ -18,6 +18,19 @@ Id<Row> put_afresh(Cluster& cluster, Row& row) {
   return cluster.put(std::move(row));
 }
 
+// What follows when the spec of `edited` is no longer the one that was dumped.
+void note_edit(const RawJson& dumped, const json::object& edited, PodSpecs& specs, Decoded& record) {
+  json::object before = parse_raw(dumped);
+  apply_defaults(before);
+  if (read::child(before, "spec") == read::child(edited, "spec")) return;
+  if (auto* budget = std::get_if<DisruptionBudget>(&record)) budget->status.reset();
+  if (auto* workload = std::get_if<Workload>(&record)) {
+    const Workload loaded = std::get<Workload>(decode(before, {}, specs));
+    workload->loaded_pod = loaded.pod;
+    workload->meta.generation = std::max(workload->meta.generation, loaded.meta.generation + 1);
+  }
+}
+
 }  // namespace
 
 Loader::Loader(Cluster& cluster, Diagnostics& diagnostics) : cluster_(cluster), diagnostics_(diagnostics) {
@@ -81,32 +94,27 @@ void Loader::take_copy(Document& document, Symbol kind, Copies& copies) {
   copies.has_live = !copies.live.empty();
   if (copies.has_live && copies.held_errors) held_errors_[*copies.held_errors].clear();
 
-  Document merged{parse_raw(copies.has_live ? copies.live : copies.manifests.front().text), document.file,
-                  document.lines};
+  const std::optional<Document> merged = merge(document, copies);
+  if (!merged) return;
+  unmodelled_.see(*merged, kind);
+  json::object body = merged->body;
+  Decoded record = decode(body, canonical_json(body), specs_);
+  if (copies.has_live) note_edit(as_loaded, merged->body, specs_, record);
+  store(record, decode_owner(merged->body), *merged, copies);
+}
+
+std::optional<Document> Loader::merge(const Document& latest, Copies& copies) {
+  Document merged{parse_raw(copies.has_live ? copies.live : copies.manifests.front().text), latest.file, latest.lines};
   apply_defaults(merged.body);
+  const json::object base = merged.body;
+  if (!fields::metadata_text(latest.body, "uid").empty() && !validate(merged, diagnostics_)) return std::nullopt;
   for (size_t i = copies.has_live ? 0 : 1; i < copies.manifests.size(); ++i) {
     apply_over(merged.body, parse_raw(copies.manifests[i].text));
     merged.file = copies.manifests[i].file.str();
     merged.lines = copies.manifests[i].lines;
   }
-  if (!check(merged, copies)) return;
-  unmodelled_.see(merged, kind);
-  const OwnerRef owner = decode_owner(merged.body);
-  Decoded record = decode(merged.body, canonical_json(merged.body), specs_);
-  if (auto* workload = std::get_if<Workload>(&record); workload != nullptr && copies.has_live) {
-    json::object before = parse_raw(as_loaded);
-    apply_defaults(before);
-    const Workload loaded = std::get<Workload>(decode(before, {}, specs_));
-    workload->loaded_pod = loaded.pod;
-    if (read::child(before, "spec") != read::child(merged.body, "spec")) {
-      workload->meta.generation = std::max(workload->meta.generation, loaded.meta.generation + 1);
-    }
-  }
-  // A budget's status was worked out for the spec that it was dumped with.
-  if (auto* budget = std::get_if<DisruptionBudget>(&record); budget != nullptr && copies.has_live) {
-    if (read::child(parse_raw(copies.live), "spec") != read::child(merged.body, "spec")) budget->status.reset();
-  }
-  store(record, owner, merged, copies);
+  const bool valid = copies.has_live ? validate_edit(merged, base, diagnostics_) : check(merged, copies);
+  return valid ? std::optional(std::move(merged)) : std::nullopt;
 }
 
 bool Loader::check(const Document& document, Copies& copies) {

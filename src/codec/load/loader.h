@@ -37,6 +37,8 @@ class Loader {
 
   void take_object(Document& document, Symbol kind);
   void take_copy(Document& document, Symbol kind, Copies& copies);
+  // All the copies as one object; nothing if that is not valid.
+  std::optional<Document> merge(const Document& latest, Copies& copies);
   bool check(const Document& document, Copies& copies);
   void store(Decoded& record, const OwnerRef& owner, const Document& document, Copies& copies);
   void start_clock(const LoadOptions& options);

@@ -1,7 +1,6 @@
 #include "codec/load/owners.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/format.h"
 #include "model/well_known.h"
@@ -75,31 +74,15 @@ WorkloadId Owners::deployment_selecting(Symbol ns, const Labels& labels, std::st
 }
 
 void Owners::join_deployments() {
-  std::map<WorkloadId, WorkloadId> newest_child;
   for (const WorkloadId id : assumed_) {
     const Workload& set = cluster_[id];
     if (set.kind != WorkloadKind::kReplicaSet) continue;
     const WorkloadId deployment = deployment_selecting(set.meta.ns, set.pod.labels, set.meta.name.view());
     if (!deployment) continue;
-    cluster_.update(id, [&](Workload& child) { child.owner = deployment; });
-    WorkloadId& newest = newest_child[deployment];
-    if (!newest || cluster_[newest].meta.created < set.meta.created) newest = id;
-  }
-
-  // The newest is the Deployment's current revision, and so has the template that the Deployment was loaded with.
-  for (const auto& [parent, child] : newest_child) {
-    const std::span<const WorkloadId> sets = cluster_.workloads_of(parent);
-    const auto is_present = [&](WorkloadId id) { return cluster_[id].presence == Presence::kPresent; };
-    if (std::any_of(sets.begin(), sets.end(), is_present)) continue;
-    const Workload& deployment = cluster_[parent];
-    cluster_.update(child, [&](Workload& set) {
-      const Symbol hash = set.pod.labels.get(known::kPodTemplateHash);
-      set.pod = deployment.loaded_pod.value_or(deployment.pod);
-      set.pod.labels.set(known::kPodTemplateHash, hash);
-      set.selector = deployment.selector;
-      set.selector.match_labels.set(known::kPodTemplateHash, hash);
-      set.loaded_pod = set.pod;
-      set.min_ready = deployment.min_ready;
+    cluster_.update(id, [&](Workload& child) {
+      child.owner = deployment;
+      child.selector = cluster_[deployment].selector;
+      child.selector.match_labels.set(known::kPodTemplateHash, child.pod.labels.get(known::kPodTemplateHash));
     });
   }
 }

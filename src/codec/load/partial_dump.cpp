@@ -83,7 +83,8 @@ void assume_storage(Cluster& cluster, Diagnostics& diagnostics) {
   StorageFiller filler(cluster);
   int64_t assumed = 0;
   cluster.pods().for_each([&](PodId, const Pod& pod) {
-    if (!pod.has_node() || !pod.is_active() || age_of(pod) != PodAge::kAdmitted) return;
+    if (!pod.has_node() || !pod.is_active()) return;
+    if (pod.phase != PodPhase::kRunning && age_of(pod) != PodAge::kAdmitted) return;
     for (const Volume& volume : pod.cls->volumes) {
       if (volume.type != Volume::Type::kClaim && volume.type != Volume::Type::kEphemeral) continue;
       assumed += filler.fill(pod.ns(), claim_name(pod, volume)) ? 1 : 0;

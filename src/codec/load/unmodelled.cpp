@@ -72,7 +72,9 @@ Unmodelled::Finding& Unmodelled::add(const Document& document, std::string field
   if (found == findings_.end()) {
     found = findings_.insert(found, {document.problem(std::move(field), std::string(message), std::string(fix))});
   }
-  ++found->count;
+  found->objects.insert(fmt::format("{} {}/{}", fields::text(document.body, "kind"),
+                                    fields::metadata_text(document.body, "namespace"),
+                                    fields::metadata_text(document.body, "name")));
   return *found;
 }
 
@@ -144,8 +146,8 @@ void Unmodelled::see(const Document& document, Symbol qualified_kind) {
 void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profiles, Diagnostics& diagnostics) const {
   const auto with_count = [](const Finding& finding) {
     Problem problem = finding.first;
-    if (finding.count > 1)
-      problem.message += fmt::format(" (here and in {})", counted(finding.count - 1, "more object"));
+    const int64_t others = std::ssize(finding.objects) - 1;
+    if (others > 0) problem.message += fmt::format(" (here and in {})", counted(others, "more object"));
     return problem;
   };
   for (const Finding& finding : findings_) {
@@ -161,7 +163,7 @@ void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profile
     auto kind =
         std::find_if(uncounted.begin(), uncounted.end(), [&](auto& other) { return other.first == object.kind; });
     if (kind == uncounted.end()) kind = uncounted.insert(kind, {object.kind, {object.place}});
-    ++kind->second.count;
+    kind->second.objects.insert(object.meta.key());
   }
   for (auto& [kind, finding] : uncounted) {
     finding.first.message = fmt::format("only an operator turns the kind {} into pods, so they were not counted", kind);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <string>
 #include <vector>
 
@@ -21,8 +23,8 @@ class Unmodelled {
  private:
   struct Finding {
     Problem first;
-    int count = 0;
-    Symbol scheduler_name;  // set when the finding stands only if no profile has this name
+    absl::flat_hash_set<std::string> objects;  // an object may come in several copies
+    Symbol scheduler_name;                     // set when the finding stands only if no profile has this name
   };
   // A custom resource that looks as if an operator makes pods from it.
   struct Operated {
