@@ -119,6 +119,7 @@ void ScaleDown::advance_drains() {
       groups_.refresh();
       pause(groups_.of(ending.node), context_.options.delay_after_failure);
       failed_before_.insert(ending.node);
+      unneeded_.drop(ending.node);
     }
     timers_.work = context_.cluster.now();
   }

@@ -28,6 +28,7 @@ class UnneededNodes {
   // Empty nodes first, then the longest unneeded.
   const std::vector<Entry>& all() const { return entries_; }
   bool contains(NodeId node) const { return since_.contains(node); }
+  // Forgets how long it has been unneeded, and calls for a review.
   void drop(NodeId node);
   void clear();
 
