@@ -14,10 +14,14 @@ if(CCACHE_PROGRAM)
 endif()
 
 # A fused multiply-add rounds once where Go rounds twice, which would change scores.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside the standard library's own optional and string code.
   add_compile_options(-Wno-maybe-uninitialized -Wno-restrict)
+  # Its full -Wshadow also objects to scoped enumerators.
+  add_compile_options(-Wshadow=local)
+else()
+  add_compile_options(-Wshadow)
 endif()
 if(STOWAGE_WERROR)
   add_compile_options(-Werror)
