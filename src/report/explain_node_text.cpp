@@ -19,9 +19,7 @@ std::string verdict_facts(const NodeVerdict& verdict) {
   std::vector<std::string> facts;
   if (!verdict.pool.empty()) facts.push_back("pool " + verdict.pool.str());
   if (verdict.utilization.allocatable > 0) {
-    facts.push_back(fmt::format("{} of its {} requested",
-                                percent(verdict.utilization.requested, verdict.utilization.allocatable),
-                                verdict.utilization.resource));
+    facts.push_back(fmt::format("{} of its {} requested", verdict.utilization.percent(), verdict.utilization.resource));
   }
   if (verdict.price) {
     facts.push_back(fmt::format("{} a month{}", dollars(verdict.price->per_hour * kHoursPerMonth),

@@ -1,0 +1,97 @@
+#include <benchmark/benchmark.h>
+
+#include "autoscaler/scale_up.h"
+#include "base/format.h"
+#include "sim/simulation.h"
+#include "support/builders.h"
+
+namespace stowage::test {
+namespace {
+
+std::string pool_yaml(int initial_nodes) {
+  return fmt::format(
+      "{{apiVersion: stowage.dev/v1alpha1, kind: NodePool, metadata: {{name: main}}, spec: {{zones: [a], maxNodes: "
+      "10000,"
+      " initialNodes: {}, allocatable: {{cpu: 4, memory: 16Gi}}}}}}",
+      initial_nodes);
+}
+
+std::vector<WorkloadId> add_deployments(Cluster& cluster, int count, int replicas) {
+  std::vector<WorkloadId> deployments;
+  deployments.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    // Thirty of these fill a node.
+    const PodTemplate pod = pod_template(fmt::format("app-{}", i), "133m", "256Mi");
+    deployments.push_back(cluster.put(workload(WorkloadKind::kDeployment, pod, replicas)));
+  }
+  cluster.events().set_keeps_routine(false);
+  return deployments;
+}
+
+// 3,000 waiting pods in 30 ReplicaSets, beside 1,000 full nodes.
+void scale_up_decision(benchmark::State& state, bool anti_affinity) {
+  Diagnostics diagnostics;
+  World world(World::Text{pool_yaml(1000)}, {}, diagnostics);
+  Cluster& cluster = world.cluster;
+  for (const NodeId id : cluster.nodes().ids()) {
+    add_pod(cluster, cluster[id].meta.name.str(), pod_template("filler", "4"), cluster[id].meta.name.view());
+  }
+  std::vector<PodId> waiting;
+  for (int set = 0; set < 30; ++set) {
+    const std::string app = fmt::format("app-{}", set);
+    const PodTemplate pod = pod_template(app, "500m", "", [&](PodSpec& spec) {
+      if (!anti_affinity) return;
+      spec.pod_anti_affinity.required = {{.selector = selector("app=" + app), .topology_key = known::kHostname}};
+    });
+    const WorkloadId owner = cluster.put(workload(WorkloadKind::kReplicaSet, pod, 100));
+    for (int i = 0; i < 100; ++i) waiting.push_back(add_pod(cluster, fmt::format("{}-{}", app, i), pod, "", owner));
+  }
+  const AutoscalerOptions options;
+  const ScalingContext context{cluster, world.profiles, options};
+  Random random(1, "expander");
+  for ([[maybe_unused]] auto iteration : state) {
+    const NodeGroups groups(cluster, options);
+    Outlook outlook(context, groups, waiting);
+    state.counters["nodes"] = plan_scale_up(outlook, outlook.homeless(), random).growth.at(0).nodes;
+  }
+}
+BENCHMARK_CAPTURE(scale_up_decision, plain, false)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(scale_up_decision, anti_affinity, true)->Unit(benchmark::kMillisecond);
+
+// The whole simulation: from no nodes to 5,000, for 150,000 pods.
+void growth_from_zero(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) {
+    Diagnostics diagnostics;
+    World world(World::Text{pool_yaml(0)}, {}, diagnostics);
+    add_deployments(world.cluster, 500, 300);
+    Simulation(world, {}).run_until_quiet();
+    state.counters["nodes"] = static_cast<double>(world.cluster.nodes().size());
+  }
+}
+BENCHMARK(growth_from_zero)->Unit(benchmark::kMillisecond);
+
+// The whole simulation: a day of 1,000 nodes and 30,000 pods. In every other hour the replicas fall to the given
+// percentage, and then rise again.
+void day_of_hourly_scaling(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) {
+    Diagnostics diagnostics;
+    World world(World::Text{pool_yaml(1000)}, {}, diagnostics);
+    Cluster& cluster = world.cluster;
+    const std::vector<WorkloadId> deployments = add_deployments(cluster, 300, 100);
+    Simulation simulation(world, {});
+    size_t fewest_nodes = cluster.nodes().size();
+    for (int hour = 0; hour < 24; ++hour) {
+      for (const WorkloadId id : deployments) {
+        cluster.update(id,
+                       [&](Workload& row) { row.replicas = hour % 2 == 0 ? 100 : static_cast<int>(state.range(0)); });
+      }
+      simulation.run_until(cluster.now() + 1h);
+      fewest_nodes = std::min(fewest_nodes, cluster.nodes().size());
+    }
+    state.counters["fewest_nodes"] = static_cast<double>(fewest_nodes);
+  }
+}
+BENCHMARK(day_of_hourly_scaling)->Arg(80)->Arg(40)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace stowage::test
