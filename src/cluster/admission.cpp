@@ -1,6 +1,7 @@
 #include "cluster/admission.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/format.h"
 #include "cluster/limit_ranges.h"
@@ -181,6 +182,23 @@ Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age) {
     merge_all_label_keys(spec, pod.labels);
   });
   return admission;
+}
+
+Symbol default_storage_class(const Cluster& cluster) {
+  const ObjectMeta* chosen = nullptr;
+  cluster.all<StorageClass>().for_each([&](Id<StorageClass>, const StorageClass& storage) {
+    const ObjectMeta& meta = storage.meta;
+    const bool is_better =
+        chosen == nullptr || std::tie(chosen->created, meta.name) < std::tie(meta.created, chosen->name);
+    if (storage.is_default && is_better) chosen = &meta;
+  });
+  return chosen != nullptr ? chosen->name : Symbol{};
+}
+
+void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim) {
+  if (claim.spec.storage_class || claim.phase != PersistentVolumeClaim::Phase::kPending) return;
+  if (!claim.spec.volume_name.empty() && !claim.meta.uid.empty()) return;
+  if (const Symbol name = default_storage_class(cluster); !name.empty()) claim.spec.storage_class = name;
 }
 
 }  // namespace stowage

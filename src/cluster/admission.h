@@ -21,4 +21,9 @@ enum class PodAge : uint8_t {
 // Admitting an admitted pod changes nothing.
 Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age);
 
+// Of several defaults the newest counts, then the first by name. Empty when there is none.
+Symbol default_storage_class(const Cluster& cluster);
+// Gives it to a pending claim that names no class.
+void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim);
+
 }  // namespace stowage

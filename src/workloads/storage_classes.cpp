@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "workloads/preview.h"
 #include "workloads/volumes.h"
+#include "cluster/admission.h"
 
 namespace stowage {
 namespace {
@@ -56,7 +57,7 @@ void assume_storage_classes(Cluster& cluster, Diagnostics& diagnostics) {
   cluster.all<StorageClass>().for_each([&](Id<StorageClass>, const StorageClass& storage) {
     has_own_classes = has_own_classes || storage.provisioner != kAssumedProvisioner;
   });
-  const bool lacks_default = !has_own_classes && workloads::default_storage_class(cluster).empty();
+  const bool lacks_default = !has_own_classes && default_storage_class(cluster).empty();
   std::map<Symbol, std::string> wanted;  // by whom first; the empty name is the default class
   for_each_open_claim(cluster, [&](const ClaimSpec& claim, const std::string& object) {
     const Symbol name = claim.storage_class.value_or(Symbol{});
@@ -74,13 +75,10 @@ void assume_storage_classes(Cluster& cluster, Diagnostics& diagnostics) {
                       .fix = "add the output of `kubectl get storageclass -o yaml`"});
   }
 
-  const Symbol fallback = workloads::default_storage_class(cluster);
-  if (fallback.empty()) return;
+  if (default_storage_class(cluster).empty()) return;
   for (const workloads::ClaimId id : cluster.all<PersistentVolumeClaim>().ids()) {
-    const PersistentVolumeClaim& claim = cluster[id];
-    const bool is_open = claim.phase == PersistentVolumeClaim::Phase::kPending && claim.spec.volume_name.empty();
-    if (!is_open || claim.spec.storage_class) continue;
-    cluster.update(id, [&](PersistentVolumeClaim& row) { row.spec.storage_class = fallback; });
+    if (cluster[id].spec.storage_class || !cluster[id].spec.volume_name.empty()) continue;
+    cluster.update(id, [&](PersistentVolumeClaim& claim) { assign_default_class(cluster, claim); });
   }
 }
 

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "workloads/events.h"
 #include "workloads/provisioning.h"
+#include "cluster/admission.h"
 
 namespace stowage::workloads {
 namespace {
@@ -24,23 +25,11 @@ bool is_free(const PersistentVolume& volume) {
 
 }  // namespace
 
-Symbol default_storage_class(const Cluster& cluster) {
-  const ObjectMeta* chosen = nullptr;
-  cluster.all<StorageClass>().for_each([&](Id<StorageClass>, const StorageClass& storage) {
-    const ObjectMeta& meta = storage.meta;
-    const bool is_better =
-        chosen == nullptr || std::tie(chosen->created, meta.name) < std::tie(meta.created, chosen->name);
-    if (storage.is_default && is_better) chosen = &meta;
-  });
-  return chosen != nullptr ? chosen->name : Symbol{};
-}
-
 bool ensure_claim(Cluster& cluster, ObjectMeta meta, ClaimSpec spec) {
   if (cluster.get<PersistentVolumeClaim>(meta.ns, meta.name) != nullptr) return false;
-  if (const Symbol fallback = default_storage_class(cluster); !spec.storage_class && !fallback.empty()) {
-    spec.storage_class = fallback;
-  }
-  cluster.put(PersistentVolumeClaim{.meta = std::move(meta), .spec = std::move(spec)});
+  PersistentVolumeClaim claim{.meta = std::move(meta), .spec = std::move(spec)};
+  assign_default_class(cluster, claim);
+  cluster.put(std::move(claim));
   return true;
 }
 

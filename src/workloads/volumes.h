@@ -10,8 +10,6 @@ namespace stowage::workloads {
 using ClaimId = Id<PersistentVolumeClaim>;
 using VolumeId = Id<PersistentVolume>;
 
-// Of several the newest counts, then the first by name. Empty when there is none.
-Symbol default_storage_class(const Cluster& cluster);
 // Adds a claim unless one of that name exists, and says whether it did. It gets the default class if it names none.
 bool ensure_claim(Cluster& cluster, ObjectMeta meta, ClaimSpec spec);
 void ensure_ephemeral_claims(Cluster& cluster, const Pod& pod);

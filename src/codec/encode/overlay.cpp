@@ -1,7 +1,6 @@
 #include "codec/encode/overlay.h"
 
 #include "base/format.h"
-#include "base/random.h"
 #include "codec/decode/canonical.h"
 #include "codec/decode/values.h"
 #include "codec/decode/words.h"
@@ -137,19 +136,6 @@ void labels_and_annotations(json::object& metadata, const Labels& labels, const 
   }
   set(metadata, "annotations", std::move(all));
   put(metadata, "labels", labels);
-}
-
-std::string derived_uid(std::string_view kind, Symbol ns, std::string_view name, Instant created) {
-  const auto second = std::chrono::floor<std::chrono::seconds>(created).time_since_epoch().count();
-  const uint64_t scope = stable_hash(kind, stable_hash(ns.view(), second));
-  const uint64_t high = stable_hash(name, scope);
-  const uint64_t low = stable_hash(name, ~scope);
-  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32, high >> 16 & 0xffff, high & 0xfff,
-                     0x8000 | low >> 50, low & 0xffffffffffff);
-}
-
-std::string uid_of(std::string_view kind, const ObjectMeta& meta) {
-  return meta.uid.empty() ? derived_uid(kind, meta.ns, meta.name.view(), meta.created) : meta.uid;
 }
 
 json::object start(std::string_view api_version, std::string_view kind, const ObjectMeta& meta) {

@@ -8,6 +8,7 @@
 
 #include "cluster/cluster.h"
 #include "codec/schema/fields.h"
+#include "model/uid.h"
 
 // Lays typed values over JSON. As in Kubernetes, an empty value leaves no field.
 namespace stowage::overlay {
@@ -70,9 +71,6 @@ void claim_spec(json::object& claim, const ClaimSpec& spec);
 // The labels and annotations of a `metadata`.
 void labels_and_annotations(json::object& metadata, const Labels& labels, const Labels& annotations);
 
-// The same for the same object in every run.
-std::string derived_uid(std::string_view kind, Symbol ns, std::string_view name, Instant created);
-std::string uid_of(std::string_view kind, const ObjectMeta& meta);
 // The object's source, with its type and metadata. Without `api_version`, the source's type stands.
 json::object start(std::string_view api_version, std::string_view kind, const ObjectMeta& meta);
 json::object reference_to(const Workload& workload);

@@ -29,7 +29,7 @@ void encode_ownership(const Pod& pod, const Workload& owner, json::object& body)
 }
 
 void encode_pod_metadata(const Cluster& cluster, const Pod& pod, json::object& metadata) {
-  if (!fields::has(metadata, "uid")) metadata["uid"] = overlay::derived_uid("Pod", pod.ns(), pod.name, pod.created);
+  if (!fields::has(metadata, "uid")) metadata["uid"] = derived_uid("Pod", pod.ns(), pod.name, pod.created);
   overlay::put(metadata, "deletionTimestamp", pod.deletion);
   if (pod.is_terminating() && !fields::has(metadata, "deletionGracePeriodSeconds")) {
     overlay::put(metadata, "deletionGracePeriodSeconds",

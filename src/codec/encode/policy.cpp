@@ -117,7 +117,7 @@ json::object encode(const Event& event, size_t serial) {
   const std::string name =
       fmt::format("{}.{:016x}", event.about.name.empty() ? "event" : event.about.name.substr(0, 236), serial);
   json::object metadata{{"name", name}, {"namespace", ns.view()}};
-  metadata["uid"] = overlay::derived_uid("Event", ns, name, event.first);
+  metadata["uid"] = derived_uid("Event", ns, name, event.first);
   put(metadata, "creationTimestamp", event.first);
 
   json::object about{{"kind", event.about.kind.view()}, {"name", event.about.name}};

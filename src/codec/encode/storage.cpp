@@ -31,7 +31,7 @@ void encode_claim_ref(json::object& spec, const Cluster& cluster, const Persiste
                          {"namespace", volume.claim_ns.view()},
                          {"name", volume.claim_name.view()}};
   if (const auto* claim = cluster.get<PersistentVolumeClaim>(volume.claim_ns, volume.claim_name)) {
-    reference["uid"] = overlay::uid_of("PersistentVolumeClaim", claim->meta);
+    reference["uid"] = uid_of("PersistentVolumeClaim", claim->meta);
   }
   spec["claimRef"] = std::move(reference);
 }

@@ -25,22 +25,6 @@ bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics) {
   return true;
 }
 
-void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim) {
-  if (claim.spec.storage_class || claim.phase != PersistentVolumeClaim::Phase::kPending) return;
-  if (!claim.spec.volume_name.empty() && !claim.meta.uid.empty()) return;
-  // Of several defaults the newest counts, then the first by name.
-  const ObjectMeta* chosen = nullptr;
-  cluster.all<StorageClass>().for_each([&](Id<StorageClass>, const StorageClass& storage) {
-    const ObjectMeta& meta = storage.meta;
-    if (!storage.is_default) return;
-    if (chosen == nullptr || meta.created > chosen->created ||
-        (meta.created == chosen->created && meta.name < chosen->name)) {
-      chosen = &meta;
-    }
-  });
-  if (chosen != nullptr) claim.spec.storage_class = chosen->name;
-}
-
 PodAge age_of(const Pod& pod) {
   return pod.mirror || (pod.origin && !pod.origin->uid.empty()) ? PodAge::kAdmitted : PodAge::kNew;
 }

@@ -13,8 +13,6 @@ namespace stowage {
 // would. `serial` picks the name. False if it has errors.
 bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics);
 
-// Gives an unbound claim that names no class the default one.
-void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim);
 
 // kNew unless it has a uid or is a mirror.
 PodAge age_of(const Pod& pod);

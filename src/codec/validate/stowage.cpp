@@ -11,7 +11,7 @@ namespace stowage::rules {
 namespace {
 
 constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
-constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "weights"};
+constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time", "weights"};
 
 void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));
@@ -81,7 +81,7 @@ void check_pod_annotations(const Subject& metadata) {
     if (!at.name.starts_with(kAnnotationPrefix)) return;
     const std::string_view name = at.name.substr(kAnnotationPrefix.size());
     if (name == "weights") return metadata.one_of_at(at, fields::text(value), {"score", "ratio", "order"});
-    if (name == "run-time" || name == "start-time") return check_duration(metadata, value, at);
+    if (name == "run-time" || name == "start-time" || name == "stop-time") return check_duration(metadata, value, at);
     if (const std::optional<std::string_view> likely = likely_word(name, kPodAnnotations)) {
       metadata.warn_at(at, "unknown annotation, which has no effect",
                        fmt::format("did you mean \"{}{}\"?", kAnnotationPrefix, *likely));
