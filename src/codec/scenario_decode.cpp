@@ -9,6 +9,7 @@
 #include "base/spelling.h"
 #include "codec/scenario/apply_step.h"
 #include "codec/schema/fields.h"
+#include "codec/validate/formats.h"
 
 namespace stowage {
 namespace {
@@ -19,6 +20,14 @@ Step decode_scale_step(const StepFields& step, std::string_view key) {
   const Target target = step.target(key, {"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"});
   const int replicas = step.require("replicas", "3") ? step.count("replicas").value_or(0) : 0;
   return {step::Scale{target, replicas}, fmt::format("scale {} to {}", target.str(), replicas)};
+}
+
+// A label or a taint.
+void check_key_and_value(const StepFields& step, Symbol key, Symbol value) {
+  for (const auto& [text, format] : {std::pair{key, &rules::kQualifiedName}, std::pair{value, &rules::kLabelValue}}) {
+    if (format->allows(text.view())) continue;
+    step.error("with", fmt::format("Invalid value: \"{}\": {}", text, format->rule), std::string(format->fix));
+  }
 }
 
 // What `with` holds, in the words that kubectl label takes: "key=value" and "key-".
@@ -49,6 +58,7 @@ Step decode_label_step(const StepFields& step, std::string_view key) {
                  "write key=value to set one, or key- to remove it");
     }
   }
+  for (const Label& label : relabel.set) check_key_and_value(step, label.key, label.value);
   std::string text = fmt::format("label {} {}", relabel.target.str(), fmt::join(words, " "));
   return {std::move(relabel), std::move(text)};
 }
@@ -76,6 +86,7 @@ Step decode_taint_step(const StepFields& step, std::string_view key) {
   std::vector<std::string_view> words;
   if (step.require("with", kExample)) words = step.texts("with", kExample);
   for (const std::string_view word : words) add_taint_word(step, word, retaint);
+  for (const Taint& taint : retaint.add) check_key_and_value(step, taint.key, taint.value);
   std::string text = fmt::format("taint {} {}", retaint.target.str(), fmt::join(words, " "));
   return {std::move(retaint), std::move(text)};
 }

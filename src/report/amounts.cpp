@@ -39,7 +39,8 @@ std::string dollars(double amount) {
 }
 
 std::string percent(int64_t part, int64_t total) {
-  return total > 0 ? fmt::format("{:.0f}%", 100 * static_cast<double>(part) / static_cast<double>(total)) : "-";
+  return total > 0 ? fmt::format("{:.0f}%", std::floor(100 * static_cast<double>(part) / static_cast<double>(total)))
+                   : "-";
 }
 
 std::string fraction_of(Symbol resource, int64_t part, int64_t total) {

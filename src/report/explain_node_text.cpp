@@ -64,8 +64,8 @@ std::string verdict_text(const NodeVerdict& verdict, Extent extent, const Screen
   }
   if (shown < verdict.blockers.size())
     add("", Ink::kPlain, fmt::format("and {} more, which -o wide shows", verdict.blockers.size() - shown));
-  for (const std::string& note : verdict.notes) add("note", Ink::kFaint, note);
   for (size_t i = 0; i < verdict.fixes.size(); ++i) add(i == 0 ? "fix" : "and", Ink::kGood, verdict.fixes[i]);
+  for (const std::string& note : verdict.notes) add("note", Ink::kFaint, note);
   return verdict.fix_yaml.empty() ? text : text + "\n" + indented_lines(printable(verdict.fix_yaml), 8);
 }
 

@@ -11,7 +11,8 @@ namespace stowage {
 namespace {
 
 constexpr int kNarrowestBox = 32;
-constexpr int kWidestBox = 52;
+constexpr int kRoomyBox = 38;
+constexpr int kWidestBox = 56;
 constexpr int kBoxFrame = 4;  // a border and a space on each side
 
 class BoxPainter {
@@ -95,20 +96,18 @@ class BoxPainter {
   int inner_;
 };
 
-// Wide enough for the longest name, unless a little less lets one more box into a row that needs it.
+// Wide enough for the longest name, and a little wider for the bars if that takes no more rows.
 int box_width(const Cluster& cluster, std::span<const NodeId> nodes, const PodFilter& filter, const Screen& screen) {
-  int wanted = 38;
+  int needed = kNarrowestBox;
   for (const NodeId node : nodes) {
-    wanted = std::max(wanted, width_of(cluster[node].meta.name.view()) + kBoxFrame + 1);
+    needed = std::max(needed, width_of(cluster[node].meta.name.view()) + kBoxFrame + 1);
     for (const Tenant& tenant : tenants_of(cluster, node, filter)) {
-      wanted = std::max(wanted, width_of(tenant.str(kWidestBox)) + kBoxFrame + 2);
+      needed = std::max(needed, width_of(tenant.str(kWidestBox)) + kBoxFrame + 2);
     }
   }
-  wanted = std::min({wanted, kWidestBox, screen.width});
-  const int per_row = (screen.width + 1) / (wanted + 1);
-  const int squeezed = (screen.width + 1) / (per_row + 1) - 1;
-  return static_cast<int>(nodes.size()) > per_row && squeezed >= std::max(kNarrowestBox, wanted - 8) ? squeezed
-                                                                                                     : wanted;
+  needed = std::min({needed, kWidestBox, screen.width});
+  const int per_row = std::min((screen.width + 1) / (needed + 1), static_cast<int>(nodes.size()));
+  return std::max(needed, std::min(kRoomyBox, (screen.width + 1) / per_row - 1));
 }
 
 }  // namespace

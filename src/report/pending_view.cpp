@@ -24,14 +24,13 @@ struct PendingCause {
 
 std::string why_pending(const Cluster& cluster, const Pod& pod) {
   if (pod.has_node()) {
-    return fmt::format("It is bound to node {}, which {}.", pod.node_name,
-                       pod.node ? "is not Ready" : "does not exist");
+    return fmt::format("Bound to node {}, which {}.", pod.node_name, pod.node ? "is not Ready" : "does not exist");
   }
   if (pod.is_gated())
-    return fmt::format("It waits at the scheduling gate {}.", fmt::join(pod.spec().scheduling_gates, ", "));
+    return fmt::format("Held at the scheduling gate {}.", fmt::join(pod.spec().scheduling_gates, ", "));
   if (cluster.find_node(pod.nominated_node))
-    return fmt::format("It waits for preempted pods to leave {}.", pod.nominated_node);
-  if (!pod.note) return "The scheduler has not tried it yet.";
+    return fmt::format("Waiting for preempted pods to leave {}.", pod.nominated_node);
+  if (!pod.note) return "Not yet tried by the scheduler.";
   // What preemption cannot do is for `explain`.
   const std::string& message = pod.note->message;
   return message.substr(0, std::min(message.find(" no new claims to deallocate"), message.find(" preemption: ")));

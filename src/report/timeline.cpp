@@ -62,7 +62,7 @@ std::string subjects_of(const TimelineLine& line, int width) {
 struct Wording {
   std::string_view mark;
   Ink ink;
-  std::string_view pattern;  // {0} is how many of what, and {1} the subject
+  std::string_view pattern;  // {0} is how many of what, {1} the subject, and {2} " of POOL" if there is one
 };
 
 Wording wording_of(Kind kind) {
@@ -80,11 +80,11 @@ Wording wording_of(Kind kind) {
     case Kind::kNodesDraining:
       return {"↓", Ink::kPlain, "{1} began to remove {0}"};
     case Kind::kNodesReclaimed:
-      return {"!", Ink::kWarn, "{0} of {1} got notice of reclaim"};
+      return {"!", Ink::kWarn, "{0}{2} got notice of reclaim"};
     case Kind::kNodesNotReady:
-      return {"!", Ink::kBad, "{0} of {1} went NotReady"};
+      return {"!", Ink::kBad, "{0}{2} went NotReady"};
     case Kind::kNodesReadyAgain:
-      return {"+", Ink::kGood, "{0} of {1} became Ready"};
+      return {"+", Ink::kGood, "{0}{2} became Ready"};
     case Kind::kNodesLeft:
       return {"-", Ink::kWarn, "{0} left {1}"};
     case Kind::kPodsUnschedulable:
@@ -111,9 +111,10 @@ std::string timeline_line(const TimelineLine& line, Instant start, int time_widt
   const std::string lead = fmt::format(
       "  {}  {} ", paint(screen, Ink::kFaint, fmt::format("{:>{}}", format_duration(entry.time - start), time_width)),
       paint(screen, wording.ink, wording.mark));
+  const std::string subject = printable(entry.subject.view());
   std::string text =
       fmt::format(fmt::runtime(wording.pattern), many(entry.count, entry.is_about_pods() ? "pod" : "node"),
-                  entry.subject.empty() ? "the cluster" : printable(entry.subject.view()));
+                  subject.empty() ? "the cluster" : subject, subject.empty() ? "" : " of " + subject);
   if (line.last - entry.time > 15s) text += ", up to " + format_duration(line.last - start);
   const int room = screen.width - width_of(lead) - width_of(text) - 2;
   std::string detail;

@@ -111,7 +111,7 @@ std::string totals_view(const Cluster& cluster, const History& history, const Sc
   const Usage usage = usage_of(history);
   std::string text = paint(screen, Ink::kStrong, "After " + format_duration(history.end - history.start)) + "\n";
   const auto add = [&](std::string_view title, const std::string& figure) {
-    if (!figure.empty()) text += paragraph(screen, "  " + padded(paint(screen, Ink::kFaint, title), 9), figure);
+    if (!figure.empty()) text += paragraph(screen, "  " + padded(paint(screen, Ink::kFaint, title), 11), figure);
   };
   add("Pods", pod_totals(cluster));
   add("Nodes", node_totals(usage, history.start));
@@ -119,8 +119,8 @@ std::string totals_view(const Cluster& cluster, const History& history, const Sc
     add("Wasted", fmt::format("{} added only to be removed, without ever running a workload's pod",
                               many(usage.wasted_nodes, "node") + (usage.wasted_nodes == 1 ? " was" : " were")));
   }
-  add("Pending", waiting_totals(history.waiting));
-  add("Moved", disruption_totals(history));
+  add("Waiting", waiting_totals(history.waiting));
+  add("Disrupted", disruption_totals(history));
   add("Cost", cost_totals(usage, screen));
   return text + pool_totals(history, usage, screen);
 }

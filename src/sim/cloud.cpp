@@ -54,6 +54,16 @@ void register_machine(Cluster& cluster, const NodePool& pool, const NodeGroup& g
   for (Pod& pod : make_static_pods(cluster, group, cluster[node].meta.name)) cluster.add(std::move(pod));
 }
 
+// Returns those pods. The node's own are not among them: they would only be made again, and go with the machine.
+std::vector<PodId> mark_as_evicted(Cluster& cluster, NodeId node) {
+  std::vector<PodId> pods = cluster.load(node).pods;
+  std::erase_if(pods, [&](PodId id) {
+    return !cluster[id].is_bound() || !cluster[id].is_active() || belongs_to_node(cluster, cluster[id]);
+  });
+  for (const PodId id : pods) cluster.update(id, [](Pod& pod) { pod.evicted = true; });
+  return pods;
+}
+
 bool stock_covers(const std::pair<Symbol, Symbol>& wide, const std::pair<Symbol, Symbol>& narrow) {
   return (wide.first.empty() || wide.first == narrow.first) && (wide.second.empty() || wide.second == narrow.second);
 }
@@ -148,13 +158,8 @@ void Cloud::reclaim(NodeId node) {
                    .message = fmt::format("The cloud takes this machine back in {}", format_duration(kReclaimNotice)),
                    .component = Symbol("cloud"),
                    .warning = true});
-  const std::vector<PodId> pods = cluster_.load(node).pods;
-  for (const PodId id : pods) {
-    const Pod& pod = cluster_[id];
-    // The node's own pods would only be made again, so they go with the machine.
-    if (pod.is_bound() && !belongs_to_node(cluster_, pod)) {
-      control_plane_.delete_pod(id, std::min(pod.spec().termination_grace, kReclaimNotice));
-    }
+  for (const PodId pod : mark_as_evicted(cluster_, node)) {
+    control_plane_.delete_pod(pod, std::min(cluster_[pod].spec().termination_grace, kReclaimNotice));
   }
   reclaims_.add(cluster_.now() + kReclaimNotice, node);
 }
@@ -255,6 +260,7 @@ void Cloud::finish_launch(const Place& place) {
 
 void Cloud::remove_machine(NodeId node) {
   const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  mark_as_evicted(cluster_, node);
   control_plane_.delete_machine(node);
   if (group.pool) cluster_.update(group.pool, [&](NodePool& pool) { --pool.groups[group.index].target; });
 }

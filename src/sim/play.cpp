@@ -18,10 +18,8 @@ PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnost
     if (std::holds_alternative<step::Expect>(steps[i].action) && !result.failed_expectation) ++result.expectations_met;
     if (!is_cut_short || i + 1 == steps.size()) continue;
 
-    Problem problem = steps[i].place;
-    problem.message = fmt::format("--for ends the run during this step, which leaves out the {} after it",
-                                  counted(static_cast<int64_t>(steps.size() - i - 1), "step"));
-    diagnostics.note(std::move(problem));
+    diagnostics.note({.message = fmt::format("--for ends the run before the Scenario's last {}",
+                                             counted(static_cast<int64_t>(steps.size() - i - 1), "step"))});
     break;
   }
   return result;

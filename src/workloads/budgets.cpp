@@ -146,7 +146,7 @@ Outcome Budgets::evict(PodId id, std::optional<Duration> grace) {
     write(verdict.charged, status);
   }
   is_own_change_ = true;
-  delete_pod(cluster_, id, grace);
+  evict_pod(cluster_, id, grace);
   is_own_change_ = false;
   return Outcome::kDone;
 }

@@ -28,6 +28,11 @@ void delete_pod(Cluster& cluster, PodId id, std::optional<Duration> grace) {
   }
 }
 
+void evict_pod(Cluster& cluster, PodId id, std::optional<Duration> grace) {
+  if (!cluster[id].mirror && cluster[id].is_active()) cluster.update(id, [](Pod& pod) { pod.evicted = true; });
+  delete_pod(cluster, id, grace);
+}
+
 void delete_owned_pod(Cluster& cluster, const Workload& owner, PodId id) {
   if (cluster.events().keeps_routine()) {
     const std::string& name = cluster[id].name;

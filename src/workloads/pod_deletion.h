@@ -10,6 +10,9 @@ namespace stowage::workloads {
 // A mirror pod stays, since its kubelet would put it back.
 void delete_pod(Cluster& cluster, PodId id, std::optional<Duration> grace = {});
 
+// The same, for a pod that has to leave its node.
+void evict_pod(Cluster& cluster, PodId id, std::optional<Duration> grace = {});
+
 // The same, with its controller's event.
 void delete_owned_pod(Cluster& cluster, const Workload& owner, PodId id);
 

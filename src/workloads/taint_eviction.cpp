@@ -83,7 +83,7 @@ Wakeup TaintEviction::sync(NodeId id) {
     if (recurs && pod.created == cluster_.now()) factory_.note_rejection(pod_id, "it has a NoExecute taint");
     EventSource("taint-eviction-controller")
         .normal(cluster_, ref_to(pod), "TaintManagerEviction", "Marking for deletion Pod " + pod.key());
-    delete_pod(cluster_, pod_id);
+    evict_pod(cluster_, pod_id);
   }
   return next;
 }

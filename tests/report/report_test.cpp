@@ -1,0 +1,80 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "report/amounts.h"
+#include "report/csv.h"
+#include "report/kubectl_tables.h"
+#include "report/text.h"
+#include "report/timeline.h"
+#include "support/builders.h"
+
+namespace stowage::test {
+namespace {
+
+TEST(KubectlAge, ChangesUnitsWhereKubectlDoes) {
+  const std::pair<Duration, const char*> cases[] = {
+      {-2s, "<invalid>"},  {-1s, "0s"},          {119s, "119s"},      {2min, "2m"},        {599s, "9m59s"},
+      {10min + 5s, "10m"}, {179min, "179m"},     {181min, "3h1m"},    {8h + 5min, "8h"},   {47h, "47h"},
+      {49h, "2d1h"},       {8 * 24h + 1h, "8d"}, {729 * 24h, "729d"}, {731 * 24h, "2y1d"}, {3000 * 24h, "8y"}};
+  for (const auto& [age, want] : cases) EXPECT_EQ(kubectl_age(age), want);
+}
+
+TEST(Amounts, KeepTheDigitsThatMatter) {
+  const std::pair<double, const char*> cases[] = {
+      {0, "$0"},          {0.0001, "<$0.001"}, {0.095, "$0.095"},        {0.19, "$0.19"},
+      {69.349, "$69.35"}, {999.999, "$1,000"}, {1234567.8, "$1,234,568"}};
+  for (const auto& [amount, want] : cases) EXPECT_EQ(dollars(amount), want);
+  EXPECT_EQ(fraction_of("cpu"_s, 1200, 1930), "1.2/1.93");
+  EXPECT_EQ(fraction_of("memory"_s, 1 << 29, int64_t{128} << 30), "0.5/128Gi");
+}
+
+TEST(Text, IsMeasuredInCharactersWithoutColour) {
+  EXPECT_EQ(width_of(paint({.color = true}, Ink::kBad, "web ×3")), 6);
+  EXPECT_EQ(paint({}, Ink::kBad, "web"), "web");
+  EXPECT_EQ(shortened("gke-pool-é-abcd", 9), "gke-…abcd");
+  EXPECT_EQ(paragraph({.width = 12}, "- ", "one two three\nfour"), "- one two\n  three\n  four\n");
+  EXPECT_EQ(printable("a\x1b[2Jb"), "a?[2Jb");
+}
+
+TEST(Csv, IsSortedFilteredAndQuoted) {
+  Cluster cluster;
+  cluster.put(node("n"));
+  add_pod(cluster, "a-name-that-is-long-2", pod_template("web"));
+  add_pod(cluster, "a-name-that-is-long-1", pod_template("web"), "n");
+  add_pod(cluster, "a,\"b", pod_template("web"));
+  add_pod(cluster, "db", pod_template("db"));
+  std::string csv;
+  write_csv(cluster, {.selector = selector("app=web")}, [&](std::string_view text) { csv += text; });
+  EXPECT_EQ(csv,
+            "namespace,pod,node,phase\n"
+            "default,\"a,\"\"b\",,Pending\n"
+            "default,a-name-that-is-long-1,n,Running\n"
+            "default,a-name-that-is-long-2,,Pending\n");
+}
+
+TEST(Timeline, FoldsAlikeHappeningsButNotAcrossAChangeOfNodes) {
+  using Kind = Happening::Kind;
+  const History history{.start = kStart,
+                        .timeline = {{kStart, Kind::kPodsPlaced, "db"_s, {}, 1},
+                                     {kStart + 2s, Kind::kPodsPlaced, "web"_s, {}, 2},
+                                     {kStart + 4s, Kind::kNodesJoined, "pool-1"_s, "a"_s, 3},
+                                     {kStart + 4s, Kind::kPodsPlaced, "web"_s, {}, 1}}};
+  EXPECT_EQ(timeline_view(history, false, {}),
+            "What happened\n"
+            "  0s    3 pods placed: web ×2, db\n"
+            "  4s  + 3 nodes joined pool-1\n"
+            "  4s    1 pod placed: web\n\n");
+}
+
+TEST(Timeline, StaysShortHoweverLongTheRun) {
+  History history{.start = kStart};
+  for (int hour = 0; hour < 500; ++hour)
+    history.timeline.push_back({kStart + hour * 1h, Happening::Kind::kStep, "x"_s});
+  const std::string text = timeline_view(history, false, {});
+  EXPECT_LT(std::count(text.begin(), text.end(), '\n'), 42);
+  EXPECT_NE(text.find("20d19h"), std::string::npos) << text;
+}
+
+}  // namespace
+}  // namespace stowage::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "sim/simulation.h"
+
+namespace stowage::test {
+
+// Watches a simulation for what must never happen, recounting from the pods and nodes themselves:
+// an overfull node, a pool pushed out of its limits, or a budget broken by a voluntary eviction.
+class Invariants final : public ClusterObserver {
+ public:
+  explicit Invariants(Simulation& simulation);
+
+  void on_pod(const PodChange& change) override;
+  void on_node(const NodeChange& change) override;
+
+  // One a line; empty while all hold.
+  const std::string& violations() const { return violations_; }
+  // When a node last came or went, or a pod was last evicted. Compare it with when the faults stopped.
+  Instant last_churn() const { return last_churn_; }
+  int voluntary_evictions() const { return voluntary_evictions_; }
+
+ private:
+  void check_room(NodeId node);
+  void check_budgets(const Pod& evicted);
+  void check_minimum(const Node& leaving);
+  void check_maximums();
+  void report(const std::string& violation);
+
+  Simulation& simulation_;
+  const Cluster& cluster_;
+  std::string violations_;
+  Instant last_churn_ = kLongAgo;
+  int voluntary_evictions_ = 0;
+};
+
+}  // namespace stowage::test

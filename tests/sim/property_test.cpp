@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "codec/output.h"
+#include "sim/invariants.h"
+#include "sim/random_scenario.h"
+#include "sim/trial.h"
+
+namespace stowage::test {
+namespace {
+
+constexpr PortFaults kRoughPort{.delay = 0.1, .conflict = 0.05, .lost_answer = 0.05, .restart = 0.02};
+
+// STOWAGE_TEST_SEEDS asks for a longer search.
+uint64_t scenario_seeds() {
+  const char* wanted = std::getenv("STOWAGE_TEST_SEEDS");
+  return wanted != nullptr ? std::strtoull(wanted, nullptr, 10) : 25;
+}
+
+std::string scenario_of_seed(uint64_t seed) {
+  Random random(seed, "scenario");
+  return random_scenario(random);
+}
+
+void expect_no_pod_forgotten(const Cluster& cluster) {
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    EXPECT_FALSE(pod.assumed) << pod.key();
+    EXPECT_TRUE(pod.has_node() || pod.is_unschedulable()) << pod.key();
+  });
+}
+
+// Returns the voluntary evictions that it saw.
+int check_scenario(uint64_t seed, const PortFaults& faults) {
+  const std::string text = scenario_of_seed(seed);
+  SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
+  Trial trial(text, seed);
+  Invariants invariants(trial.simulation);
+  trial.simulation.set_faults(faults);
+  trial.run();
+
+  trial.simulation.set_faults({});
+  const Instant calm = trial.cluster().now() + 4h;
+  trial.simulation.run_until(calm + 2h);
+  EXPECT_EQ(invariants.violations(), "");
+  EXPECT_TRUE(invariants.last_churn() < calm) << "nodes or pods still come and go";
+  expect_no_pod_forgotten(trial.cluster());
+  return invariants.voluntary_evictions();
+}
+
+std::string bytes_of_scenario(uint64_t seed) {
+  Trial trial(scenario_of_seed(seed), seed);
+  trial.simulation.set_faults(seed % 2 == 0 ? kRoughPort : PortFaults{});
+  trial.run();
+  std::string bytes;
+  write_cluster(trial.cluster(), ListFormat::kJson, [&](std::string_view text) { bytes += text; });
+  return bytes;
+}
+
+TEST(RandomScenarios, KeepTheInvariantsAndComeToRest) {
+  int evictions = 0;
+  for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) evictions += check_scenario(seed, {});
+  EXPECT_GT(evictions, 0);
+}
+
+TEST(RandomScenarios, DoSoThroughAFaultyPortToo) {
+  int evictions = 0;
+  for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) evictions += check_scenario(seed, kRoughPort);
+  EXPECT_GT(evictions, 0);
+}
+
+TEST(RandomScenarios, GiveTheSameBytesForTheSameSeed) {
+  for (uint64_t seed = 1; seed <= scenario_seeds() / 4; ++seed) {
+    EXPECT_TRUE(bytes_of_scenario(seed) == bytes_of_scenario(seed)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace stowage::test
