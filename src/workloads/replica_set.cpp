@@ -28,7 +28,8 @@ Wakeup sync_replica_set(Context& context, WorkloadId id) {
   }
   write_status(cluster, id, std::move(status));
   // Recreate waits for the last old pod to go, which no status shows.
-  if (tally.active + tally.terminating == 0 && cluster.get(set.owner) != nullptr) context.workloads.queue().mark(set.owner);
+  if (tally.active + tally.terminating == 0 && cluster.get(set.owner) != nullptr)
+    context.workloads.queue().mark(set.owner);
   return {.work = availability.next};
 }
 

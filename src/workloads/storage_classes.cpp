@@ -2,9 +2,9 @@
 #include <map>
 
 #include "base/format.h"
+#include "cluster/admission.h"
 #include "workloads/preview.h"
 #include "workloads/volumes.h"
-#include "cluster/admission.h"
 
 namespace stowage {
 namespace {

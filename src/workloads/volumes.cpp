@@ -1,9 +1,9 @@
 #include "workloads/volumes.h"
 
 #include "base/format.h"
+#include "cluster/admission.h"
 #include "workloads/events.h"
 #include "workloads/provisioning.h"
-#include "cluster/admission.h"
 
 namespace stowage::workloads {
 namespace {

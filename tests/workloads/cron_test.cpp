@@ -37,8 +37,8 @@ TEST(CronSchedule, FindsTheNextTime) {
 }
 
 TEST(CronSchedule, RefusesWhatKubernetesRefuses) {
-  for (const char* text : {"", "* * * *", "60 * * * *", "* * * * 7", "*/0 * * * *", "5-1 * * * *", "@often", "a b c d e",
-                           "1,,2 * * * *", "TZ=Mars/Olympus * * * * *", "TZ=localtime * * * * *"}) {
+  for (const char* text : {"", "* * * *", "60 * * * *", "* * * * 7", "*/0 * * * *", "5-1 * * * *", "@often",
+                           "a b c d e", "1,,2 * * * *", "TZ=Mars/Olympus * * * * *", "TZ=localtime * * * * *"}) {
     std::string error;
     EXPECT_FALSE(CronSchedule::parse(text, "", error)) << text;
     EXPECT_NE(error, "") << text;
@@ -52,7 +52,8 @@ TEST(CronJob, FollowsItsConcurrencyPolicy) {
     const char* want;
     size_t started;
   };
-  for (const Case& c : {Case{kAllow, "1 v1 done, 3 v1 ready", 4}, {kForbid, "1 v1 done, 1 v1 ready", 2}, {kReplace, "1 v1 ready", 4}}) {
+  for (const Case& c :
+       {Case{kAllow, "1 v1 done, 3 v1 ready", 4}, {kForbid, "1 v1 done, 1 v1 ready", 2}, {kReplace, "1 v1 ready", 4}}) {
     Rig rig;
     const WorkloadId cron = rig.edit(rig.add(WorkloadKind::kCronJob, "tick"), [&](Workload& row) {
       row.cron = {.schedule = "*/10 * * * *", .concurrency = c.policy};

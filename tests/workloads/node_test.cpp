@@ -72,10 +72,14 @@ TEST(Kubelet, RefusesANamedPodThatDoesNotFitOrMatch) {
     const char* message;
   };
   const Case cases[] = {
-      {pod_template("a", "8"), "OutOfcpu", "Node didn't have enough resource: cpu, requested: 8000, used: 100, capacity: 8000"},
+      {pod_template("a", "8"), "OutOfcpu",
+       "Node didn't have enough resource: cpu, requested: 8000, used: 100, capacity: 8000"},
       {pod_template("a", "1", "5Gi"), "OutOfmemory", "Node didn't have enough resource: memory"},
-      {pod_template("a", "1", "", [](PodSpec& spec) { spec.node_selector = {{"disk", "ssd"}}; }), "NodeAffinity",
-       "Predicate NodeAffinity failed"},
+      {pod_template("a", "1", "",
+                    [](PodSpec& spec) {
+                      spec.node_selector = {{"disk", "ssd"}};
+                    }),
+       "NodeAffinity", "Predicate NodeAffinity failed"},
       {pod_template("a", "1", "", port_80), "NodePorts", "Predicate NodePorts failed"},
   };
   for (const Case& c : cases) {
@@ -116,8 +120,8 @@ TEST(StoppedNode, LosesItsPodsWhichStayTerminatingUntilItReturns) {
   rig.run(1min);
   rig.plane().stop_node(rig.node("n0"));
   EXPECT_THAT(rig.trace("web", 10min),
-              ElementsAre("0s 2 v1 ready", "50s 1 v1 ready, 1 v1 unready", "5m50s 1 v1 going, 1 v1 ready, 1 v1 starting",
-                          "5m52s 1 v1 going, 2 v1 ready"));
+              ElementsAre("0s 2 v1 ready", "50s 1 v1 ready, 1 v1 unready",
+                          "5m50s 1 v1 going, 1 v1 ready, 1 v1 starting", "5m52s 1 v1 going, 2 v1 ready"));
   EXPECT_EQ(rig.cluster[rig.node("n0")].readiness, Readiness::kUnknown);
   EXPECT_THAT(taints_of(rig, "n0"),
               ElementsAre("node.kubernetes.io/unreachable:NoSchedule", "node.kubernetes.io/unreachable:NoExecute"));
@@ -214,8 +218,9 @@ TEST(Drain, MovesOnePodAtATimeThroughABudget) {
   Rig rig(1);
   rig.add(kDeployment, "web", 3);
   rig.add(kDaemonSet, "agent");
-  rig.cluster.put(DisruptionBudget{
-      .meta = {.name = "web"_s, .ns = "default"_s}, .selector = selector("app=web"), .max_unavailable = IntOrPercent{1}});
+  rig.cluster.put(DisruptionBudget{.meta = {.name = "web"_s, .ns = "default"_s},
+                                   .selector = selector("app=web"),
+                                   .max_unavailable = IntOrPercent{1}});
   rig.run(1min);
   rig.plane().drain(rig.node("n0"));
   EXPECT_EQ(rig.run_until_idle(), 1s) << "there is nowhere to go";

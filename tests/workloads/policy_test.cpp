@@ -9,7 +9,8 @@ using testing::EndsWith;
 using enum WorkloadKind;
 using BudgetStatus = DisruptionBudget::Status;
 
-DisruptionBudget web_budget(std::optional<IntOrPercent> min_available, std::optional<IntOrPercent> max_unavailable = {}) {
+DisruptionBudget web_budget(std::optional<IntOrPercent> min_available,
+                            std::optional<IntOrPercent> max_unavailable = {}) {
   return {.meta = {.name = "web"_s, .ns = "default"_s},
           .selector = selector("app=web"),
           .min_available = min_available,
@@ -112,10 +113,11 @@ TEST(Quota, RefusesInKubernetesWordsAndLetsPodsInWhenRoomComes) {
   });
   rig.add(kDeployment, "unstated", 1, [](PodSpec& spec) { spec.containers[0].requests = {}; });
   EXPECT_EQ(rig.run_until_idle(), 2s);
-  EXPECT_THAT(rig.messages("FailedCreate"),
-              ElementsAre(EndsWith("is forbidden: exceeded quota: q, requested: limits.memory=400Mi,requests.cpu=400m, "
-                                   "used: limits.memory=800Mi,requests.cpu=800m, limited: limits.memory=1Gi,requests.cpu=1"),
-                          EndsWith("failed quota: q: must specify limits.memory for: main; requests.cpu for: main")));
+  EXPECT_THAT(
+      rig.messages("FailedCreate"),
+      ElementsAre(EndsWith("is forbidden: exceeded quota: q, requested: limits.memory=400Mi,requests.cpu=400m, "
+                           "used: limits.memory=800Mi,requests.cpu=800m, limited: limits.memory=1Gi,requests.cpu=1"),
+                  EndsWith("failed quota: q: must specify limits.memory for: main; requests.cpu for: main")));
   EXPECT_EQ(rig.cluster[quota].used, resources({{"requests.cpu", "800m"}, {"limits.memory", "800Mi"}, {"pods", "2"}}));
   EXPECT_EQ(rig.condition(web, "ReplicaFailure"), "FailedCreate");
 

@@ -43,7 +43,8 @@ TEST(ReplicaSet, ChoosesWhichPodToDelete) {
   const Case cases[] = {
       {"unassigned before pending", [](Pod& p) { p = {.name = p.name, .cls = p.cls, .owner = p.owner}; },
        [](Pod& p) { p.phase = PodPhase::kPending, p.ready_since = kNever, p.started = kStart; }},
-      {"pending before unready", [](Pod& p) { p.phase = PodPhase::kPending, p.ready_since = kNever, p.started = kStart; },
+      {"pending before unready",
+       [](Pod& p) { p.phase = PodPhase::kPending, p.ready_since = kNever, p.started = kStart; },
        [](Pod& p) { p.ready_since = kNever; }},
       {"unready before cheap", [](Pod& p) { p.ready_since = kNever; }, [](Pod& p) { p.deletion_cost = -5; }},
       {"cheap before crowded", [](Pod& p) { p.deletion_cost = -1; }, [](Pod& p) { p.node_name = "n2"_s; }},
@@ -60,7 +61,8 @@ TEST(ReplicaSet, ChoosesWhichPodToDelete) {
     rig.cluster.set_now(kStart - 1h);
     const PodId other = add_pod(rig.cluster, "a", rig.cluster[web].pod, "n0", web);
     const PodId victim = add_pod(rig.cluster, "b", rig.cluster[web].pod, "n1", web);
-    rig.cluster.update(add_pod(rig.cluster, "dear", rig.cluster[web].pod, "n2", web), [](Pod& p) { p.deletion_cost = 9; });
+    rig.cluster.update(add_pod(rig.cluster, "dear", rig.cluster[web].pod, "n2", web),
+                       [](Pod& p) { p.deletion_cost = 9; });
     rig.cluster.update(victim, c.victim);
     rig.cluster.update(other, c.other);
     rig.cluster.set_now(kStart);
@@ -129,8 +131,10 @@ TEST(AbsentOwners, ReplaceDeletedPodsOnlyWhenAssumed) {
     Presence presence;
     size_t want;
   };
-  const Case cases[] = {{kReplicaSet, Presence::kAssumed, 2}, {kStatefulSet, Presence::kAssumed, 2},
-                        {kJob, Presence::kAssumed, 2},        {kCustom, Presence::kAssumed, 2},
+  const Case cases[] = {{kReplicaSet, Presence::kAssumed, 2},
+                        {kStatefulSet, Presence::kAssumed, 2},
+                        {kJob, Presence::kAssumed, 2},
+                        {kCustom, Presence::kAssumed, 2},
                         {kReplicaSet, Presence::kMissing, 1}};
   for (const Case& c : cases) {
     SCOPED_TRACE(name_of(c.kind));

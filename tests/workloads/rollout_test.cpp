@@ -130,7 +130,9 @@ TEST(DaemonSet, FollowsLabelsAndTaints) {
     rig.cluster.update(rig.node(name), [&](Node& row) { row.meta.labels.set("role"_s, role); });
   };
   for (const char* name : {"n0", "n1"}) set_role(name, "edge"_s);
-  const WorkloadId agent = rig.add(kDaemonSet, "agent", 1, [](PodSpec& spec) { spec.node_selector = {{"role", "edge"}}; });
+  const WorkloadId agent = rig.add(kDaemonSet, "agent", 1, [](PodSpec& spec) {
+    spec.node_selector = {{"role", "edge"}};
+  });
   rig.run_until_idle();
   EXPECT_THAT(rig.hosts("agent"), ElementsAre("n0", "n1"));
 
@@ -149,7 +151,8 @@ TEST(DaemonSet, AnAssumedOneKeepsToThePoolsWhereItRuns) {
     rig.cluster.put(node(name, "2", "4Gi", {{"stowage.dev/pool", name.substr(0, 3)}}));
   };
   for (const char* name : {"gpu-1", "cpu-1"}) add_node(name);
-  const WorkloadId driver = rig.edit(rig.add(kDaemonSet, "driver"), [](Workload& w) { w.presence = Presence::kAssumed; });
+  const WorkloadId driver =
+      rig.edit(rig.add(kDaemonSet, "driver"), [](Workload& w) { w.presence = Presence::kAssumed; });
   add_pod(rig.cluster, "driver-a", pod_template("driver"), "gpu-1", driver);
   rig.run();
   for (const char* name : {"gpu-2", "cpu-2"}) add_node(name);
@@ -196,14 +199,30 @@ void disturb(Rig& rig, const std::vector<WorkloadId>& workloads, Random& random)
   const std::vector<PodId> pods = rig.cluster.pods().ids();
   ControlPlane& plane = rig.plane();
   switch (random.below(9)) {
-    case 0: plane.scale(workload, random.between(0, 9)); break;
-    case 1: rig.set_image(workload, fmt::format("v{}", random.between(1, 3))); break;
-    case 2: plane.rollout_undo(workload); break;
-    case 3: plane.evict(pods.empty() ? PodId{} : random.pick(pods)); break;
-    case 4: plane.drain(host); break;
-    case 5: plane.stop_node(host); break;
-    case 6: plane.start_node(host); break;
-    case 7: plane.uncordon(host); break;
+    case 0:
+      plane.scale(workload, random.between(0, 9));
+      break;
+    case 1:
+      rig.set_image(workload, fmt::format("v{}", random.between(1, 3)));
+      break;
+    case 2:
+      plane.rollout_undo(workload);
+      break;
+    case 3:
+      plane.evict(pods.empty() ? PodId{} : random.pick(pods));
+      break;
+    case 4:
+      plane.drain(host);
+      break;
+    case 5:
+      plane.stop_node(host);
+      break;
+    case 6:
+      plane.start_node(host);
+      break;
+    case 7:
+      plane.uncordon(host);
+      break;
     default:
       plane.delete_machine(host);
       rig.cluster.put(node(fmt::format("new-{}", random.next())));
@@ -215,14 +234,17 @@ TEST(Controllers, ConvergeOnceRandomDisturbancesStop) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Random random(seed, "disturbances");
     Rig rig(4);
-    const std::vector workloads{rig.add(kDeployment, "web", 5), rig.add(kStatefulSet, "db", 3), rig.add(kDaemonSet, "agent")};
+    const std::vector workloads{rig.add(kDeployment, "web", 5), rig.add(kStatefulSet, "db", 3),
+                                rig.add(kDaemonSet, "agent")};
     for (const WorkloadId id : workloads) {
       rig.edit(id, [&](Workload& row) {
         row.min_ready = 4s * random.between(0, 1);
         row.update = {.max_unavailable = {random.between(0, 2)}, .max_surge = {random.between(0, 1)}};
       });
     }
-    rig.cluster.put(DisruptionBudget{.meta = {.name = "web"_s, .ns = "default"_s}, .selector = selector("app=web"), .max_unavailable = IntOrPercent{1}});
+    rig.cluster.put(DisruptionBudget{.meta = {.name = "web"_s, .ns = "default"_s},
+                                     .selector = selector("app=web"),
+                                     .max_unavailable = IntOrPercent{1}});
     for (int step = 0; step < 40; ++step) {
       disturb(rig, workloads, random);
       rig.run(1s * random.pick(std::array{0, 1, 3, 60, 400}));

@@ -20,8 +20,9 @@ void add_volume(Rig& rig, std::string_view size) {
 }
 
 WorkloadId add_database(Rig& rig, int replicas, const ClaimSpec& claim) {
-  return rig.edit(rig.add(WorkloadKind::kStatefulSet, "db", replicas),
-                  [&](Workload& set) { set.stateful.claim_templates = {{{.name = "data"_s}, claim}}; });
+  return rig.edit(rig.add(WorkloadKind::kStatefulSet, "db", replicas), [&](Workload& set) {
+    set.stateful.claim_templates = {{{.name = "data"_s}, claim}};
+  });
 }
 
 TEST(Volumes, AnImmediateClaimTakesTheSmallestThatFitsOrWaits) {
@@ -43,8 +44,10 @@ TEST(Volumes, AreProvisionedInTheZoneOfANode) {
   for (const bool waits : {false, true}) {
     Rig rig(0);
     const NodeId host = rig.cluster.put(node("n", "2", "4Gi", {{"topology.kubernetes.io/zone", "b"}}));
-    rig.cluster.put(StorageClass{
-        .meta = {.name = "disk"_s}, .provisioner = "ebs.csi.aws.com"_s, .wait_for_consumer = waits, .is_default = true});
+    rig.cluster.put(StorageClass{.meta = {.name = "disk"_s},
+                                 .provisioner = "ebs.csi.aws.com"_s,
+                                 .wait_for_consumer = waits,
+                                 .is_default = true});
     const auto claim = add_claim(rig, "data", claim_of("5Gi"));
     rig.run();
     EXPECT_EQ(rig.cluster[claim].phase, waits ? Claim::Phase::kPending : Claim::Phase::kBound);
@@ -60,9 +63,10 @@ TEST(Volumes, AreProvisionedInTheZoneOfANode) {
 
 TEST(Volumes, AnEphemeralClaimLivesAsLongAsItsPod) {
   Rig rig;
-  const PodId pod = add_pod(rig.cluster, "web", pod_template("web", "1", "", [](PodSpec& spec) {
-    spec.volumes = {{.name = "scratch"_s, .type = Volume::Type::kEphemeral, .claim_template = claim_of("1Gi")}};
-  }));
+  const PodId pod = add_pod(
+      rig.cluster, "web", pod_template("web", "1", "", [](PodSpec& spec) {
+        spec.volumes = {{.name = "scratch"_s, .type = Volume::Type::kEphemeral, .claim_template = claim_of("1Gi")}};
+      }));
   rig.run();
   EXPECT_TRUE(rig.cluster.find<Claim>("default"_s, "web-scratch"));
   rig.plane().delete_pod(pod);

@@ -13,7 +13,6 @@ namespace stowage {
 // would. `serial` picks the name. False if it has errors.
 bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics);
 
-
 // kNew unless it has a uid or is a mirror.
 PodAge age_of(const Pod& pod);
 // Fills in the times that the pod's status implies, from its creation.

@@ -57,7 +57,8 @@ Problem Document::problem(std::string field, std::string message, std::string fi
   std::string object(fields::text(body, "kind"));
   const std::string_view space = fields::metadata_text(body, "namespace");
   const std::string_view name = fields::metadata_text(body, "name");
-  if (!name.empty()) object += fmt::format("{}{}{}{}", object.empty() ? "" : " ", space, space.empty() ? "" : "/", name);
+  if (!name.empty())
+    object += fmt::format("{}{}{}{}", object.empty() ? "" : " ", space, space.empty() ? "" : "/", name);
   const int line = lines ? lines->line_of(field) : 0;
   return {file, line, std::move(object), std::move(field), std::move(message), std::move(fix)};
 }
