@@ -91,7 +91,7 @@ class Cluster {
   // Stamps for caches. A stamp is never reused for another state, and a what-if puts back the first two.
   // This one moves with the nodes themselves,
   uint64_t nodes_stamp() const { return nodes_stamp_; }
-  // this one also with the pods that take room on them and with every other object but workloads and budgets,
+  // this one also with the pods that take room on them and with every other object but workloads, budgets and HPAs,
   uint64_t placement_stamp() const { return placement_stamp_; }
   // and these, by node slot, with that node and its load.
   std::span<const uint64_t> load_stamps() const { return load_stamps_; }

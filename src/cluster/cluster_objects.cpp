@@ -47,7 +47,9 @@ void Cluster::remove(Id<Row> id) {
 
 void Cluster::object_changed(const ObjectChange& change) {
   if (change.as<Namespace>()) pod_index_.namespace_labels_changed();
-  if (!change.as<Workload>() && !change.as<DisruptionBudget>()) placement_stamp_ = ++last_stamp_;
+  if (!change.as<Workload>() && !change.as<DisruptionBudget>() && !change.as<HorizontalPodAutoscaler>()) {
+    placement_stamp_ = ++last_stamp_;
+  }
   if (journal_.is_open()) return;
   for (ClusterObserver* observer : observers_) observer->on_object(change);
 }
@@ -108,6 +110,7 @@ STOWAGE_OBJECT_KIND(PersistentVolume)
 STOWAGE_OBJECT_KIND(PersistentVolumeClaim)
 STOWAGE_OBJECT_KIND(StorageClass)
 STOWAGE_OBJECT_KIND(CsiNode)
+STOWAGE_OBJECT_KIND(HorizontalPodAutoscaler)
 STOWAGE_OBJECT_KIND(OtherObject)
 #undef STOWAGE_OBJECT_KIND
 

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "cluster/table.h"
+#include "model/hpa.h"
 #include "model/node.h"
 #include "model/node_pool.h"
 #include "model/pod.h"
@@ -20,9 +21,9 @@ struct KindList {
 };
 
 // The kinds in the cluster beside pods and nodes, which have indexes of their own.
-using ObjectKinds =
-    KindList<Workload, NodePool, Namespace, Service, DisruptionBudget, PriorityClass, RuntimeClass, LimitRange,
-             ResourceQuota, PersistentVolume, PersistentVolumeClaim, StorageClass, CsiNode, OtherObject>;
+using ObjectKinds = KindList<Workload, NodePool, Namespace, Service, DisruptionBudget, PriorityClass, RuntimeClass,
+                             LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim, StorageClass, CsiNode,
+                             HorizontalPodAutoscaler, OtherObject>;
 
 template <class Row>
 RowKey key_of(const Row& row) {

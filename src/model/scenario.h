@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "model/load.h"
 #include "model/pod.h"
 #include "model/target.h"
 
@@ -48,6 +49,10 @@ struct Stock {
   Symbol zone;
   bool available = false;
 };
+struct SetLoad {
+  Target target;
+  std::shared_ptr<const Load> load;
+};
 struct Wait {
   Duration duration{0};
 };
@@ -71,7 +76,7 @@ struct Expect {
 // One step of a Scenario.
 struct Step {
   using Action = std::variant<step::Apply, step::Scale, step::Relabel, step::Retaint, step::Act, step::Stock,
-                              step::Wait, step::Expect>;
+                              step::SetLoad, step::Wait, step::Expect>;
 
   Action action;
   std::string text;  // for the timeline: "scale deployment/web to 5"

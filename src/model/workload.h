@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/load.h"
 #include "model/meta.h"
 #include "model/pod.h"
 
@@ -138,6 +140,9 @@ struct Workload {
   JobSpec job;  // a CronJob's too
   CronJobSpec cron;
   WorkloadStatus status;
+  // From a `load` step, and no part of the object. Its curves count from `load_since`.
+  std::shared_ptr<const Load> load;
+  Instant load_since = kNever;
 
   std::string_view kind_name() const { return kind == WorkloadKind::kCustom ? custom_kind.view() : name_of(kind); }
 };

@@ -71,6 +71,8 @@ Wording wording_of(Kind kind) {
       return {"▸", Ink::kAccent, "{1}"};
     case Kind::kExpectation:
       return {"✓", Ink::kGood, "{1}"};
+    case Kind::kRescaled:
+      return {"↕", Ink::kPlain, "HPA scaled {1}"};
     case Kind::kNodesAsked:
       return {"↑", Ink::kPlain, "{1} asked for {0}"};
     case Kind::kLaunchesFailed:

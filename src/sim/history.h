@@ -27,6 +27,7 @@ struct Happening {
   enum class Kind : uint8_t {
     kStep,
     kExpectation,
+    kRescaled,  // the subject is the workload that an HPA has scaled
     // The subject is a pool.
     kNodesAsked,
     kLaunchesFailed,
@@ -51,6 +52,8 @@ struct Happening {
   Symbol subject;  // or a step's text
   Symbol node;     // the first that it concerns
   int count = 0;
+  int replicas_before = 0;  // kRescaled only
+  int replicas_after = 0;
 
   bool is_about_pods() const { return kind >= Kind::kPodsUnschedulable; }
   bool is_step() const { return kind <= Kind::kExpectation; }

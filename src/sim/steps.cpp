@@ -125,6 +125,13 @@ class StepTaker {
     }
   }
 
+  void operator()(const step::SetLoad& step) {
+    cluster_.update(workload(step.target), [&](Workload& row) {
+      row.load = step.load;
+      row.load_since = cluster_.now();
+    });
+  }
+
   void operator()(const step::Wait& step) { simulation_.run_until(std::min(latest_, cluster_.now() + step.duration)); }
 
   void operator()(const step::Expect& step) {
