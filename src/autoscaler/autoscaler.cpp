@@ -6,6 +6,9 @@
 #include "autoscaler/resizer.h"
 #include "autoscaler/scale_down.h"
 #include "autoscaler/scale_up.h"
+#include "autoscaler/weights/cost_keeper.h"
+#include "autoscaler/weights/mover.h"
+#include "autoscaler/weights/router.h"
 #include "base/format.h"
 
 namespace stowage {
@@ -18,13 +21,13 @@ constexpr Duration kGpuBurstWait = 30s;
 // The scan loop, for a cluster that has pools.
 class ScanLoop {
  public:
-  ScanLoop(const ScalingContext& context, Port& port, uint64_t seed)
+  ScanLoop(const ScalingContext& context, Port& port, NodeGroups& groups, Resizer& resizer, uint64_t seed)
       : context_(context),
         cluster_(context.cluster),
         random_(seed, "expander"),
-        groups_(cluster_, context.options),
+        groups_(groups),
         watch_(context),
-        resizer_(cluster_, port, context.options, groups_),
+        resizer_(resizer),
         scale_down_(context, port, groups_, watch_),
         last_scan_(cluster_.now()) {}
 
@@ -157,9 +160,9 @@ class ScanLoop {
   const ScalingContext& context_;
   Cluster& cluster_;
   Random random_;
-  NodeGroups groups_;
+  NodeGroups& groups_;
   PodWatch watch_;
-  Resizer resizer_;
+  Resizer& resizer_;
   ScaleDown scale_down_;
   Instant last_scan_;
   uint64_t scanned_changes_ = 0;
@@ -167,36 +170,66 @@ class ScanLoop {
   absl::flat_hash_map<PodId, uint64_t> refusal_told_;
 };
 
-// Starts the loop with the first pool, so that a cluster without pools pays nothing for it.
-class Autoscaler final : public Controller {
+class WholeAutoscaler final : public Autoscaler {
  public:
-  Autoscaler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles, AutoscalerOptions options, uint64_t seed)
-      : options_(std::move(options)), context_{cluster, profiles, options_}, port_(port), seed_(seed) {
-    if (has_pools()) loop_.emplace(context_, port_, seed_);
+  WholeAutoscaler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles, AutoscalerOptions options,
+                  uint64_t seed)
+      : options_(std::move(options)),
+        context_{cluster, profiles, options_},
+        port_(port),
+        seed_(seed),
+        groups_(cluster, options_),
+        resizer_(cluster, port, options_, groups_),
+        families_(cluster),
+        router_(context_, groups_, families_),
+        costs_(context_, port, groups_, families_),
+        mover_(context_, port, groups_, resizer_, families_, seed) {}
+
+  Controller& router() override { return router_; }
+  NodeGroups& groups() override { return groups_; }
+
+  Wakeup wakeup() const override {
+    Wakeup next = loop_ ? loop_->wakeup() : Wakeup{.work = has_pools_to_resize() ? kLongAgo : kNever};
+    next.include(mover_.wakeup());
+    next.include({.work = costs_.next_due()});
+    return next;
   }
 
-  Wakeup wakeup() const override { return loop_ ? loop_->wakeup() : Wakeup{.work = has_pools() ? kLongAgo : kNever}; }
-
+  // One part at a time, so that each sees what the last one brought about.
   void reconcile() override {
-    if (!loop_ && has_pools()) loop_.emplace(context_, port_, seed_);
-    if (loop_) loop_->reconcile();
+    const Instant now = context_.cluster.now();
+    if (!loop_ && has_pools_to_resize()) loop_.emplace(context_, port_, groups_, resizer_, seed_);
+    if (costs_.next_due() <= now) return costs_.reconcile();
+    if (loop_ && loop_->wakeup().soonest() <= now) {
+      loop_->reconcile();
+      // It may have backed a group off.
+      families_.routes_are_stale = true;
+    } else if (mover_.wakeup().soonest() <= now) {
+      mover_.reconcile();
+    }
   }
 
  private:
-  bool has_pools() const { return !context_.cluster.all<NodePool>().empty(); }
+  bool has_pools_to_resize() const { return options_.resizes_pools && !context_.cluster.all<NodePool>().empty(); }
 
   AutoscalerOptions options_;
   ScalingContext context_;
   Port& port_;
   uint64_t seed_;
-  std::optional<ScanLoop> loop_;
+  NodeGroups groups_;
+  Resizer resizer_;
+  FamilyWatch families_;
+  Router router_;
+  CostKeeper costs_;
+  Mover mover_;
+  std::optional<ScanLoop> loop_;  // from the first pool on, so that a cluster without pools pays nothing for it
 };
 
 }  // namespace
 
-std::unique_ptr<Controller> make_autoscaler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles,
+std::unique_ptr<Autoscaler> make_autoscaler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles,
                                             const AutoscalerOptions& options, uint64_t seed) {
-  return std::make_unique<Autoscaler>(cluster, port, profiles, options, seed);
+  return std::make_unique<WholeAutoscaler>(cluster, port, profiles, options, seed);
 }
 
 }  // namespace stowage

@@ -1,5 +1,7 @@
 #include "autoscaler/drain_trial.h"
 
+#include "autoscaler/weights/lanes.h"
+
 namespace stowage {
 
 DrainVerdict DrainTrial::attempt(NodeId node, bool keep) {
@@ -40,7 +42,7 @@ std::vector<AlikePods> DrainTrial::take_out(NodeId node) {
   constexpr int64_t kStepsPerNode = 200;
   Cluster& cluster = context_.cluster;
   const std::vector<PodId> pods = pods_to_move(cluster, node);
-  for (const PodId id : pods) cluster.place(id, {});
+  for (const PodId id : pods) displace(cluster, id);
   cluster.remove(node);
   steps_ += kStepsPerNode;
   return sort_into_sets(cluster, pods);

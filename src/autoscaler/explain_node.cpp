@@ -6,6 +6,7 @@
 #include "autoscaler/node_obstacles.h"
 #include "autoscaler/outlook.h"
 #include "autoscaler/removal_allowance.h"
+#include "autoscaler/weights/standing.h"
 #include "base/format.h"
 
 namespace stowage {
@@ -60,6 +61,9 @@ void note_how_it_goes(const ScalingContext& context, const NodeCase& one, NodeVe
   verdict.notes.push_back(options.scale_down_enabled
                               ? fmt::format("it goes once it has been unneeded for {}", format_duration(wait))
                               : "it stays all the same, because --scale-down-enabled is false");
+  if (!verdict.utilization.is_low()) {
+    verdict.notes.emplace_back("it is busy, but its pods have an order, which frees the nodes above a pool's minimum");
+  }
   std::vector<std::string> moves;
   for (const DrainVerdict::Move& move : one.moves) {
     const Pod& pod = context.cluster[move.pod];
@@ -120,6 +124,11 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
                      .alone = obstacles_of(context, destinations, node),
                      .share = utilization_of(cluster, node, options).share,
                      .is_empty = pods_to_move(cluster, node).empty()});
+  }
+  const std::vector<NodeId> spare = nodes_that_orders_would_free(context, groups);
+  for (NodeCase& one : cases) {
+    const bool is_only_busy = one.alone.size() == 1 && one.has(KeepReason::kNotUnderutilized);
+    if (is_only_busy && std::ranges::find(spare, one.node) != spare.end()) one.alone.clear();
   }
   judge_together(outlook, destinations, cases);
 

@@ -47,7 +47,7 @@ GroupAnswer answer_for_group(Outlook& outlook, const ClusterTotals& totals, cons
     Judge judge(context.cluster, context.profile_of(context.cluster[pod]), context.cluster[pod]);
     answer.detail = rejection_detail(judge, node);
   }
-  if (std::string limit = why_group_cannot_grow(outlook, totals, state); !limit.empty()) {
+  if (std::string limit = why_group_cannot_grow(context.options, groups, totals, state); !limit.empty()) {
     answer.reasons.insert(answer.reasons.begin(), std::move(limit));
     if (answer.detail.empty() && groups.headroom(state) == 0) {
       const bool by_zone = groups.target(state) >= groups.group(state).max_nodes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "autoscaler/pools.h"
+#include "model/well_known.h"
 
 namespace stowage {
 
@@ -13,6 +14,9 @@ NodeGroups::NodeGroups(Cluster& cluster, const AutoscalerOptions& options)
 
 void NodeGroups::on_node(const NodeChange& change) {
   nodes_changed_ = true;
+  if (change.type == Change::kRemoved && !change.node.has_taint(known::kTaintToBeDeleted)) {
+    if (GroupState* state = of(change.id)) state->last_loss = cluster_.now();
+  }
   if (change.id.index < state_of_slot_.size()) state_of_slot_[change.id.index] = kNotLookedUp;
   if (change.type == Change::kRemoved) deleted_.erase(change.id);
 }
@@ -63,6 +67,7 @@ void NodeGroups::count_nodes() {
     if (!starting && !node.is_ready()) ++unready_nodes_;
     if (place == kNoGroup) return ungrouped_.push_back(id);
     GroupState& state = states_[place];
+    state.last_arrival = std::max(state.last_arrival, node.meta.created);
     ++(node.is_ready() ? state.ready : starting ? state.starting : state.unready);
   });
 }

@@ -33,6 +33,15 @@ struct GroupState {
   Instant last_failure = kLongAgo;
   Instant removals_paused_until = kLongAgo;
 
+  Instant last_arrival = kLongAgo;  // of a node
+  Instant last_loss = kLongAgo;     // of a node that the autoscaler was not removing
+  // What ratios and orders make of these: see weights/trust.h.
+  Instant last_trouble = kLongAgo;
+  Instant forgiven = kLongAgo;
+  Instant last_return = kLongAgo;
+  Instant expects_returns_until = kLongAgo;
+  Duration return_delay{0};
+
   int registered() const { return ready + starting + unready; }
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "autoscaler/drain_trial.h"
+#include "autoscaler/weights/lanes.h"
 #include "base/format.h"
 #include "model/well_known.h"
 
@@ -44,39 +45,12 @@ std::string budget_detail(const Cluster& cluster, const Pod& pod) {
                      cluster[id].meta.key(), status.current_healthy, status.desired_healthy);
 }
 
-std::string pod_block_detail(const ScalingContext& context, const Pod& pod, PodBlock block) {
-  const Workload* owner = context.cluster.get(pod.owner);
-  const std::string owner_label =
-      owner != nullptr ? fmt::format("{} {}", owner->kind_name(), owner->meta.name) : "a controller";
-  switch (block) {
-    case PodBlock::kControllerNotFound:
-      return fmt::format("belongs to {}, which no longer exists", owner_label);
-    case PodBlock::kMinReplicasReached:
-      return fmt::format("belongs to {}, which wants fewer than --min-replica-count={}", owner_label,
-                         context.options.min_replica_count);
-    case PodBlock::kNotReplicated:
-      return pod.owner ? fmt::format("belongs to {}, a kind that is not known to replace its pods", owner_label)
-                       : "has no controller, so nothing would replace it";
-    case PodBlock::kUnmovableKubeSystemPod:
-      return system_pod_detail(context, pod);
-    case PodBlock::kNotSafeToEvictAnnotation:
-      return fmt::format("is annotated {}: \"false\"", kSafeToEvict);
-    case PodBlock::kLocalStorageRequested:
-      return fmt::format("keeps data on the node, in the emptyDir or hostPath volume {}",
-                         unsafe_local_volumes(pod).front());
-    case PodBlock::kNotEnoughPdb:
-    case PodBlock::kNone:
-      break;
-  }
-  return budget_detail(context.cluster, pod);
-}
-
 std::string no_place_detail(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
                             PodId pod) {
   Cluster& cluster = context.cluster;
   const std::string name = cluster[pod].key();
   const WhatIf what_if(cluster);
-  for (const PodId id : pods_to_move(cluster, node)) cluster.place(id, {});
+  for (const PodId id : pods_to_move(cluster, node)) displace(cluster, id);
   cluster.remove(node);
   const FitCheck check = context.fit_check(pod);
   // Words are made once for each kind of rejection, not for each node.
@@ -150,6 +124,33 @@ std::string obstacle_detail(const ScalingContext& context, std::span<const NodeI
 }
 
 }  // namespace
+
+std::string pod_block_detail(const ScalingContext& context, const Pod& pod, PodBlock block) {
+  const Workload* owner = context.cluster.get(pod.owner);
+  const std::string owner_label =
+      owner != nullptr ? fmt::format("{} {}", owner->kind_name(), owner->meta.name) : "a controller";
+  switch (block) {
+    case PodBlock::kControllerNotFound:
+      return fmt::format("belongs to {}, which no longer exists", owner_label);
+    case PodBlock::kMinReplicasReached:
+      return fmt::format("belongs to {}, which wants fewer than --min-replica-count={}", owner_label,
+                         context.options.min_replica_count);
+    case PodBlock::kNotReplicated:
+      return pod.owner ? fmt::format("belongs to {}, a kind that is not known to replace its pods", owner_label)
+                       : "has no controller, so nothing would replace it";
+    case PodBlock::kUnmovableKubeSystemPod:
+      return system_pod_detail(context, pod);
+    case PodBlock::kNotSafeToEvictAnnotation:
+      return fmt::format("is annotated {}: \"false\"", kSafeToEvict);
+    case PodBlock::kLocalStorageRequested:
+      return fmt::format("keeps data on the node, in the emptyDir or hostPath volume {}",
+                         unsafe_local_volumes(pod).front());
+    case PodBlock::kNotEnoughPdb:
+    case PodBlock::kNone:
+      break;
+  }
+  return budget_detail(context.cluster, pod);
+}
 
 std::vector<Obstacle> obstacles_of(const ScalingContext& context, std::span<const NodeId> destinations, NodeId node) {
   const Cluster& cluster = context.cluster;

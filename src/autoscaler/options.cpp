@@ -155,6 +155,8 @@ std::vector<AutoscalerFlag> growth_flags() {
       duration_flag("initial-node-group-backoff-duration", &O::initial_backoff, "First pause after a failed scale-up"),
       duration_flag("max-node-group-backoff-duration", &O::max_backoff, "Longest pause after a failed scale-up"),
       duration_flag("node-group-backoff-reset-timeout", &O::backoff_reset_timeout, "When failures are forgotten"),
+      duration_flag("weights-return-delay", &O::weights_return_delay,
+                    "After a shortage, how long a new node must have stood before pods are moved back to it"),
   };
 }
 

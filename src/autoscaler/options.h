@@ -26,6 +26,7 @@ struct GpuLimit {
 
 // Cluster Autoscaler's settings, with the defaults of 1.34.
 struct AutoscalerOptions {
+  bool resizes_pools = true;  // false: the nodes stay as they are, and only ratios and orders are kept
   Duration scan_interval = 10s;
   int expendable_priority_cutoff = -10;
   int max_nodes_total = 0;  // zero: no limit
@@ -79,6 +80,8 @@ struct AutoscalerOptions {
   Duration max_graceful_termination = 600s;
   bool daemonset_eviction_for_empty_nodes = false;
   bool daemonset_eviction_for_occupied_nodes = true;
+
+  Duration weights_return_delay = 5min;  // Stowage's own
 };
 
 struct AutoscalerFlag {

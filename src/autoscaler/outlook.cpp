@@ -1,6 +1,7 @@
 #include "autoscaler/outlook.h"
 
 #include "autoscaler/removal_rules.h"
+#include "autoscaler/weights/lanes.h"
 
 namespace stowage {
 
@@ -9,7 +10,7 @@ Outlook::Outlook(const ScalingContext& context, const NodeGroups& groups, std::s
     : context_(context), groups_(groups), what_if_(context.cluster), templates_(groups.all().size()) {
   Cluster& cluster = context.cluster;
   evict_expendable_pods();
-  seat_nominated_pods();
+  seat_nominated_pods(context);
   const std::vector<PodId> displaced = take_away(leaving);
   if (waiting.empty() && displaced.empty()) return;
 
@@ -35,13 +36,13 @@ void Outlook::evict_expendable_pods() {
   });
 }
 
-void Outlook::seat_nominated_pods() {
-  Cluster& cluster = context_.cluster;
+void seat_nominated_pods(const ScalingContext& context) {
+  Cluster& cluster = context.cluster;
   if (!cluster.has_nominated_pods()) return;
   for (const NodeId node : cluster.nominated_nodes()) {
     const std::span<const PodId> listed = cluster.pods_nominated_to(cluster[node].meta.name);
     for (const PodId pod : std::vector(listed.begin(), listed.end())) {
-      if (!context_.is_expendable(cluster[pod])) cluster.place(pod, node);
+      if (!context.is_expendable(cluster[pod])) cluster.place(pod, node);
     }
   }
 }
@@ -56,7 +57,7 @@ std::vector<PodId> Outlook::take_away(std::span<const NodeId> leaving) {
       // Other controllers have replaced a terminating pod already.
       const bool replaced_later = owner != nullptr && owner->kind == WorkloadKind::kStatefulSet;
       if (!cluster[id].is_terminating() || replaced_later) displaced.push_back(id);
-      cluster.place(id, {});
+      displace(cluster, id);
     }
     cluster.remove(node);
   }

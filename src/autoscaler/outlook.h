@@ -26,7 +26,6 @@ class Outlook {
 
  private:
   void evict_expendable_pods();
-  void seat_nominated_pods();
   std::vector<PodId> take_away(std::span<const NodeId> leaving);
 
   const ScalingContext& context_;
@@ -37,6 +36,8 @@ class Outlook {
   std::vector<AlikePods> homeless_;
 };
 
+// Puts each pod where preemption is making room for it. Use it inside a WhatIf.
+void seat_nominated_pods(const ScalingContext& context);
 // Whether the autoscaler looks for a place for this pod.
 bool waits_for_room(const ScalingContext& context, const Pod& pod);
 // All such pods, by a walk over the cluster.

@@ -43,7 +43,7 @@ void PodWatch::on_pod(const PodChange& change) {
     count(change.pod, after, +1);
     if (before.occupied_node() || after.occupied_node() || is_listed(change.id)) ++changes_;
   }
-  if (before.nominated_node != after.nominated_node) ++changes_;
+  if (before.nominated_node != after.nominated_node || before.route != after.route) ++changes_;
   if (change.type == Change::kRemoved || !change.pod.is_unschedulable() || is_listed(change.id)) return;
   if (change.id.index >= listed_.size()) listed_.resize(context_.cluster.pods().slots());
   listed_[change.id.index] = change.id.generation;

@@ -13,9 +13,9 @@ namespace {
 
 constexpr int kNoNodeLimit = std::numeric_limits<int>::max();
 
-int room_in_cluster(const Outlook& outlook) {
-  const int most = outlook.context().options.max_nodes_total;
-  return most > 0 ? std::max(most - outlook.groups().cluster_size(), 0) : kNoNodeLimit;
+int room_in_cluster(const AutoscalerOptions& options, const NodeGroups& groups) {
+  const int most = options.max_nodes_total;
+  return most > 0 ? std::max(most - groups.cluster_size(), 0) : kNoNodeLimit;
 }
 
 class ScaleUpDecision {
@@ -58,7 +58,7 @@ class ScaleUpDecision {
   };
 
   void assess(const GroupState& state) {
-    if (const std::string why = why_group_cannot_grow(outlook_, totals_, state); !why.empty()) {
+    if (const std::string why = why_group_cannot_grow(context_.options, groups_, totals_, state); !why.empty()) {
       ++general_objections_[why];
       return;
     }
@@ -89,7 +89,7 @@ class ScaleUpDecision {
       }
     }
     const int at_once = options.max_nodes_per_scale_up > 0 ? options.max_nodes_per_scale_up : kNoNodeLimit;
-    most = std::min<int64_t>({most, at_once, room_in_cluster(outlook_)});
+    most = std::min<int64_t>({most, at_once, room_in_cluster(options, groups_)});
     option.estimate = estimate_nodes(context_, shape, candidate.sets, static_cast<int>(most));
     return option;
   }
@@ -120,9 +120,9 @@ ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Ran
   return ScaleUpDecision(outlook, sets).make(random);
 }
 
-std::string why_group_cannot_grow(const Outlook& outlook, const ClusterTotals& totals, const GroupState& state) {
-  const NodeGroups& groups = outlook.groups();
-  if (room_in_cluster(outlook) == 0) return "max total nodes in cluster reached";
+std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups,
+                                  const ClusterTotals& totals, const GroupState& state) {
+  if (room_in_cluster(options, groups) == 0) return "max total nodes in cluster reached";
   if (!groups.is_healthy(state)) return "not ready for scale-up";
   if (groups.is_backed_off(state)) return "in backoff after failed scale-up";
   if (groups.headroom(state) == 0) return "max node group size reached";
@@ -132,15 +132,16 @@ std::string why_group_cannot_grow(const Outlook& outlook, const ClusterTotals& t
 
 std::vector<Growth> plan_growth_to_minimum(const Outlook& outlook) {
   const NodeGroups& groups = outlook.groups();
-  const ClusterTotals totals(outlook.context().cluster, groups, outlook.context().options);
+  const AutoscalerOptions& options = outlook.context().options;
+  const ClusterTotals totals(outlook.context().cluster, groups, options);
   std::vector<const GroupState*> able;
   for (const GroupState& state : groups.all()) {
-    if (why_group_cannot_grow(outlook, totals, state).empty()) able.push_back(&state);
+    if (why_group_cannot_grow(options, groups, totals, state).empty()) able.push_back(&state);
   }
   // One group or pool in a scan, so that the cluster's limits are reckoned afresh for the next.
   for (const GroupState* state : able) {
     const NodeGroup& group = groups.group(*state);
-    const int allowed = std::min(totals.room_for(group.sample), room_in_cluster(outlook));
+    const int allowed = std::min(totals.room_for(group.sample), room_in_cluster(options, groups));
     if (const int lack = group.min_nodes - groups.target(*state); lack > 0) {
       return share_out(groups, {&state, 1}, std::min(lack, allowed));
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "autoscaler/weights/standing.h"
+
 namespace stowage {
 namespace {
 
@@ -22,9 +24,10 @@ void UnneededNodes::review(const Outlook& outlook) {
   reviewed_changes_ = watch_.placement_changes();
   timer_ = kNever;
   const std::vector<Entry> candidates = list_candidates();
+  const std::vector<Entry> spare = list_spare_nodes();
   entries_.clear();
   since_.clear();
-  if (candidates.empty()) return;
+  if (candidates.empty() && spare.empty()) return;
 
   // More than this could not be removed in the time that the next ones need to wait anyway.
   const int64_t most =
@@ -33,6 +36,17 @@ void UnneededNodes::review(const Outlook& outlook) {
   for (const Entry& candidate : candidates) {
     if (std::ssize(entries_) >= most) break;
     if (!judge(trial, candidate.node)) continue;
+    entries_.push_back(candidate);
+    since_[candidate.node] = candidate.since;
+  }
+  std::vector<const GroupState*> full;
+  for (const Entry& candidate : spare) {
+    // Most such nodes are needed, so a group's fuller nodes are not tried once one has failed.
+    const GroupState* state = groups_.of(candidate.node);
+    if (std::ssize(entries_) >= most || std::ranges::find(full, state) != full.end()) continue;
+    const DrainVerdict verdict = trial.drain(candidate.node);
+    if (verdict.reason == KeepReason::kNoPlaceToMovePods) full.push_back(state);
+    if (!verdict.can_go()) continue;
     entries_.push_back(candidate);
     since_[candidate.node] = candidate.since;
   }
@@ -48,13 +62,11 @@ std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
     if (watch_.has_terminating_pods(id)) {
       for (const PodId pod : cluster.load(id).pods) wake_at(written_off_at(cluster[pod]));
     }
-    if (!is_candidate(id)) {
+    if (!utilization(id).is_low() || !may_go(id)) {
       if (is_resting(id)) resting_[id].would_fail_again = false;
       return;
     }
-    const auto known = since_.find(id);
-    const Instant since = known != since_.end() ? known->second : cluster.now();
-    ranked.emplace_back(utilization(id).share, Entry{id, since, pods_to_move(cluster, id).empty()});
+    ranked.emplace_back(utilization(id).share, Entry{id, unneeded_since(id), pods_to_move(cluster, id).empty()});
   });
   std::ranges::sort(ranked, {}, [](const std::pair<double, Entry>& item) {
     return std::tuple(!item.second.is_empty, item.second.since, item.first, item.second.node.index);
@@ -65,10 +77,31 @@ std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
   return candidates;
 }
 
+std::vector<UnneededNodes::Entry> UnneededNodes::list_spare_nodes() {
+  std::vector<Entry> spare;
+  spare_.clear();
+  for (const NodeId node : nodes_that_orders_would_free(context_, groups_)) {
+    if (utilization(node).is_low() || !may_go(node)) continue;
+    spare.push_back({node, unneeded_since(node)});
+    spare_.insert(node);
+  }
+  std::ranges::stable_sort(spare, {}, &Entry::since);
+  for (const GroupState& state : groups_.all()) wake_at(state.expects_returns_until);
+  return spare;
+}
+
+Instant UnneededNodes::unneeded_since(NodeId node) const {
+  const auto known = since_.find(node);
+  return known != since_.end() ? known->second : context_.cluster.now();
+}
+
 bool UnneededNodes::is_candidate(NodeId node) const {
+  return (utilization(node).is_low() || spare_.contains(node)) && may_go(node);
+}
+
+bool UnneededNodes::may_go(NodeId node) const {
   const GroupState* state = groups_.of(node);
-  if (state == nullptr || !utilization(node).is_low() || is_at_minimum(groups_.pool(*state), state->index))
-    return false;
+  if (state == nullptr || is_at_minimum(groups_.pool(*state), state->index)) return false;
   const Node& row = context_.cluster[node];
   return !row.meta.name.view().starts_with(kTemplateNodePrefix) && !groups_.is_starting(row) &&
          own_reasons_to_keep(row, context_.options).empty();

@@ -32,7 +32,7 @@ class UnneededNodes {
   void drop(NodeId node);
   void clear();
 
-  // Whether nothing but its pods could keep it: it is in a group that may shrink, and idle enough.
+  // Whether nothing but its pods could keep it: it is in a group that may shrink, and idle enough or freed by an order.
   bool is_candidate(NodeId node) const;
   Utilization utilization(NodeId node) const;
 
@@ -44,6 +44,9 @@ class UnneededNodes {
   };
 
   std::vector<Entry> list_candidates();
+  std::vector<Entry> list_spare_nodes();
+  Instant unneeded_since(NodeId node) const;
+  bool may_go(NodeId node) const;
   bool is_resting(NodeId node);
   bool judge(DrainTrial& trial, NodeId node);
   void wake_at(Instant time);
@@ -54,6 +57,7 @@ class UnneededNodes {
   std::vector<Entry> entries_;
   absl::flat_hash_map<NodeId, Instant> since_;
   absl::flat_hash_map<NodeId, Rest> resting_;
+  absl::flat_hash_set<NodeId> spare_;  // busy, and yet candidates: see nodes_that_orders_would_free
   uint64_t reviewed_changes_ = 0;
   Instant timer_ = kNever;
   Instant not_before_ = kLongAgo;

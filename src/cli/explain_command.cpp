@@ -78,7 +78,8 @@ void run_explain(Invocation& invocation) {
   if (request.command == Request::Command::kExplainNode)
     return print_answer(invocation, ask_about_nodes(world, request));
   const Target target = request.target.name.empty() ? selected_pod(world.cluster, request) : request.target;
-  print_answer(invocation, ask_about_pod(world, request.autoscaler, target));
+  NodeGroups* groups = invocation.simulation ? &invocation.simulation->node_groups() : nullptr;
+  print_answer(invocation, ask_about_pod(world, request.autoscaler, target, groups));
 }
 
 }  // namespace stowage

@@ -13,6 +13,7 @@ enum class Change : uint8_t { kAdded, kUpdated, kRemoved };
 // The fields of a pod that indexes and observers act on. All are empty for a pod that does not exist.
 struct PodFacts {
   const PodClass* cls = nullptr;
+  const Route* route = nullptr;
   WorkloadId owner;
   NodeId node;
   Symbol node_name;
@@ -23,14 +24,9 @@ struct PodFacts {
   bool assumed = false;
 
   static PodFacts of(const Pod& pod) {
-    return {pod.cls,
-            pod.owner,
-            pod.node,
-            pod.node_name,
-            pod.nominated_node,
-            pod.phase,
-            pod.is_ready(),
-            pod.is_terminating(),
+    return {pod.cls,    pod.route,      pod.owner,
+            pod.node,   pod.node_name,  pod.nominated_node,
+            pod.phase,  pod.is_ready(), pod.is_terminating(),
             pod.assumed};
   }
   bool is_finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }

@@ -39,6 +39,9 @@ const PodClass* PodIndex::intern(PodTemplate&& pod_template) {
   cls.demand = PodDemand::of(*cls.spec);
   cls.priority = cls.spec->priority.value_or(0);
   cls.volumes = volumes_of(cls);
+  if (std::optional<WeightPolicy> policy = WeightPolicy::of(cls.annotations, cls.spec->node_affinity)) {
+    cls.weights = &*weight_policies_.insert(std::move(*policy)).first;
+  }
   interned_.insert(&cls);
 
   for (PodSet* set : unfiled_sets_) join_if_matching(*set, entry);

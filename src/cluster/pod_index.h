@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
+#include <absl/container/node_hash_set.h>
 
 #include <deque>
 #include <vector>
@@ -63,6 +64,9 @@ class PodIndex {
   PodIndex(const Table<Pod>& pods, const Table<Namespace>& namespaces) : pods_(pods), namespaces_(namespaces) {}
 
   const PodClass* intern(PodTemplate&& pod_template);
+  const Route* intern(Route route) { return &*routes_.insert(std::move(route)).first; }
+  // Whether any class so far has had a ratio or an order.
+  bool has_weights() const { return !weight_policies_.empty(); }
   // Built on first use, and kept up to date from then on. The address is stable.
   const PodSet& select(PodQuery query) { return set_for(std::move(query)); }
 
@@ -106,6 +110,8 @@ class PodIndex {
   const Table<Namespace>& namespaces_;
   std::deque<ClassEntry> classes_;
   absl::flat_hash_set<const PodTemplate*, TemplateHash, TemplateEquals> interned_;
+  absl::node_hash_set<WeightPolicy> weight_policies_;
+  absl::node_hash_set<Route> routes_;
   PodPositions positions_;
   absl::node_hash_map<PodQuery, PodSet> sets_;
   std::deque<CarriedTerm> terms_;

@@ -8,6 +8,7 @@
 #include "model/meta.h"
 #include "model/pod_demand.h"
 #include "model/pod_spec.h"
+#include "model/weights.h"
 
 namespace stowage {
 
@@ -39,7 +40,8 @@ struct PodClass : PodTemplate {
   uint32_t index = 0;  // dense, for tables kept per class
   PodDemand demand;
   int32_t priority = 0;
-  std::vector<Volume> volumes;  // the spec's, with own_claims laid over them
+  std::vector<Volume> volumes;            // the spec's, with own_claims laid over them
+  const WeightPolicy* weights = nullptr;  // null: its weights are scores. Equal policies share one address
 };
 
 enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
@@ -68,6 +70,8 @@ struct Pod {
   Symbol pinned_node;     // a DaemonSet pod's required affinity to one node, kept out of the shared class
   uint32_t serial = 0;    // set by the cluster: rises with each pod added
   NodeId node;            // set by the cluster: the node of that name, when it exists
+  // Where its weights send it. The engine's own, like `assumed`, and only while it waits for a node.
+  const Route* route = nullptr;
 
   Instant created = kNever;
   Instant scheduled = kNever;    // when it was bound
@@ -100,6 +104,8 @@ struct Pod {
   bool is_finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }
   bool is_active() const { return !is_finished() && !is_terminating(); }
   bool is_gated() const { return !spec().scheduling_gates.empty(); }
+  // A pod that belongs to one node has no use for a ratio or an order.
+  bool is_weighted() const { return cls->weights != nullptr && pinned_node.empty() && !mirror; }
   // Whether it needs a node from the scheduler. A gated pod does too, once its gates are lifted.
   bool awaits_node() const { return !has_node() && is_active(); }
   // Whether the scheduler has tried it and failed.

@@ -40,5 +40,8 @@ inline const Symbol kRunTime{"stowage.dev/run-time"};
 inline const Symbol kStartTime{"stowage.dev/start-time"};
 inline const Symbol kStopTime{"stowage.dev/stop-time"};
 inline const Symbol kWeights{"stowage.dev/weights"};
+inline const Symbol kMaxWait{"stowage.dev/max-wait"};
+inline const Symbol kMaxMoving{"stowage.dev/max-moving"};
+inline const Symbol kMoveLastPod{"stowage.dev/move-last-pod"};
 
 }  // namespace stowage::known

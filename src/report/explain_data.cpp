@@ -53,6 +53,13 @@ json::object group_answer_data(const GroupAnswer& group) {
   return data;
 }
 
+json::object weights_term_data(const WeightsAnswer::Term& term) {
+  json::object data{{"term", term.name}, {"weight", term.weight}, {"pods", term.pods}, {"waiting", term.waiting}};
+  if (term.share) data["share"] = rounded_to(*term.share, 1e6);
+  put_unless_empty(data, "cannotGrow", term.obstacle);
+  return data;
+}
+
 json::object blocker_data(const NodeBlocker& blocker) {
   json::object data{{"reason", blocker.reason}};
   put_unless_empty(data, "blockingPod", blocker.pod);
@@ -109,6 +116,12 @@ std::string explanation_data(const PodExplanation& explanation, ListFormat forma
                        {"groups", array_of(scale_up->groups, group_answer_data)},
                        {"notes", string_array(scale_up->notes)}};
     fixes.insert(fixes.end(), scale_up->fixes.begin(), scale_up->fixes.end());
+  }
+  if (const std::optional<WeightsAnswer>& weights = explanation.weights) {
+    data["weights"] = {{"mode", name_of(weights->mode)},
+                       {"pods", weights->pods},
+                       {"terms", array_of(weights->terms, weights_term_data)},
+                       {"actions", string_array(weights->actions)}};
   }
   data["fixes"] = string_array(fixes);
   return data_text(json::value(std::move(data)), format);

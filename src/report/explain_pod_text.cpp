@@ -7,6 +7,7 @@
 #include "report/amounts.h"
 #include "report/explain_text.h"
 #include "report/text.h"
+#include "report/weights_text.h"
 
 namespace stowage {
 namespace {
@@ -54,6 +55,10 @@ class PodExplainer {
 
   std::string text() {
     write_verdict();
+    if (const std::optional<WeightsAnswer>& weights = explanation_.weights) {
+      write_heading("Weights", fmt::format("{}, over {}", name_of(weights->mode), many(weights->pods, "pod")));
+      out_ += weights_text(*weights, screen_);
+    }
     write_ranking();
     write_rejections();
     if (answer_.preemption) write_list("Victims on " + answer_.preemption->node.str(), answer_.preemption->victims);

@@ -10,6 +10,7 @@ FitCheck::FitCheck(const Cluster& cluster, const SchedulerProfile& profile, cons
     : cluster_(cluster),
       profile_(profile),
       cls_(*pod.cls),
+      route_(pod.route),
       node_affinity_(profile, pod),
       resources_(profile, cls_),
       volume_restrictions_(cluster, cls_),
@@ -46,7 +47,10 @@ Rejection FitCheck::check_static(const Node& node) const {
       first_blocking_taint(node.taints, tolerations) != nullptr) {
     return Rejection::kTaint;
   }
-  return by_affinity ? node_affinity_.check(node) : Rejection::kNone;
+  if (by_affinity) {
+    if (const Rejection why = node_affinity_.check(node); why != Rejection::kNone) return why;
+  }
+  return route_ == nullptr || route_->admits(node) ? Rejection::kNone : Rejection::kOffRoute;
 }
 
 Rejection FitCheck::check_local(NodeId node, const NodeLoad& load) const {
@@ -112,7 +116,7 @@ bool has_claims_of_its_own(const Pod& pod) {
 }
 
 bool alike(const Pod& a, const Pod& b) {
-  return a.cls == b.cls && a.owner == b.owner && a.pinned_node == b.pinned_node &&
+  return a.cls == b.cls && a.owner == b.owner && a.pinned_node == b.pinned_node && a.route == b.route &&
          (!has_claims_of_its_own(a) || a.name == b.name);
 }
 

@@ -62,6 +62,7 @@ class FitCheck {
   const Cluster& cluster_;
   const SchedulerProfile& profile_;
   const PodClass& cls_;
+  const Route* route_;
   NodeAffinityRule node_affinity_;
   ResourceFilter resources_;
   VolumeRestrictions volume_restrictions_;

@@ -13,7 +13,7 @@ void SchedulingQueue::add(PodId id) {
   remove(id);
   const Pod& pod = cluster_[id];
   const bool alone = !pod.nominated_node.empty() || has_claims_of_its_own(pod);
-  const Batch::Key key{pod.cls, pod.owner, pod.pinned_node, alone ? pod.serial : 0};
+  const Batch::Key key{pod.cls, pod.owner, pod.pinned_node, pod.route, alone ? pod.serial : 0};
   std::unique_ptr<Batch>& batch = batches_[key];
   const bool is_new = batch == nullptr;
   if (is_new) {

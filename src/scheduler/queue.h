@@ -26,7 +26,7 @@ class SchedulingQueue {
 
    private:
     friend class SchedulingQueue;
-    using Key = std::tuple<const PodClass*, WorkloadId, Symbol, uint32_t>;
+    using Key = std::tuple<const PodClass*, WorkloadId, Symbol, const Route*, uint32_t>;
 
     Key key;
     uint64_t serial = 0;

@@ -30,6 +30,8 @@ std::string_view message_of(Rejection rejection) {
       return "node(s) didn't match Pod's node affinity/selector";
     case Rejection::kEnforcedNodeAffinity:
       return "node(s) didn't match scheduler-enforced node affinity";
+    case Rejection::kOffRoute:
+      return "node(s) were ruled out by stowage.dev/weights";
     case Rejection::kHostPort:
       return "node(s) didn't have free ports for the requested pod ports";
     case Rejection::kDiskConflict:

@@ -16,6 +16,7 @@ enum class Rejection : uint8_t {
   kTaint,
   kNodeAffinity,
   kEnforcedNodeAffinity,
+  kOffRoute,  // its ratio or order sends it elsewhere
   kHostPort,
   kNoRoomNow,
   kNoRoomEver,  // a request is above the node's allocatable

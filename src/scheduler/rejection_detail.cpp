@@ -41,6 +41,16 @@ std::string node_affinity_detail(const PodSpec& pod, const Node& node) {
   return label_detail(unmatched[0].str(), unmatched[0].key, node);
 }
 
+std::string route_detail(const Route& route, const Node& node) {
+  const WeightPolicy& policy = *route.policy;
+  const int lane = policy.lane_of(node);
+  if (lane >= route.first_lane && lane <= route.last_lane) {
+    return fmt::format("pool {} is above its minimum, or has failed to grow", node.pool_name());
+  }
+  return fmt::format("the {} sends the pod to {}, and the node belongs to {}", name_of(policy.mode),
+                     policy.lane_name(route.first_lane), policy.lane_name(lane));
+}
+
 std::string spread_detail(const SpreadFilter& spread, NodeId id, const Node& node) {
   const size_t index = failed_spread_term(spread, id);
   const SpreadCounts::Term& term = spread.terms()[index];
@@ -105,6 +115,8 @@ std::string rejection_detail(Judge& judge, NodeId node) {
       return "taint " + first_blocking_taint(row.taints, pod.spec().tolerations)->str();
     case Rejection::kNodeAffinity:
       return node_affinity_detail(pod.spec(), row);
+    case Rejection::kOffRoute:
+      return route_detail(*pod.route, row);
     case Rejection::kHostPort: {
       const HostPort& port = *clashing_port(pod.cls->demand, load);
       return fmt::format("port {}/{} is held by {}", port.port, port.protocol,

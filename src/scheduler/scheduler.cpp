@@ -59,7 +59,8 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   void enqueue(PodId id) {
     const Pod& pod = cluster_[id];
     const bool gated = pod.is_gated() && profile_of(pod).runs(Plugin::kSchedulingGates);
-    pod.awaits_node() && !gated && !paused_.contains(id) ? queue_.add(id) : queue_.remove(id);
+    const bool lacks_route = pod.is_weighted() && pod.route == nullptr;
+    pod.awaits_node() && !gated && !lacks_route && !paused_.contains(id) ? queue_.add(id) : queue_.remove(id);
   }
 
   void schedule(PodId id) {
@@ -71,6 +72,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
       assumed.node = node;
       assumed.node_name = cluster_[node].meta.name;
       assumed.nominated_node = {};
+      assumed.route = nullptr;
       assumed.assumed = true;
     });
     fast_path_.placed(pod);

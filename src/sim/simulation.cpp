@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "autoscaler/autoscaler.h"
 #include "base/format.h"
 #include "scheduler/scheduler.h"
 
@@ -24,20 +23,23 @@ Simulation::Simulation(World& world, AutoscalerOptions autoscaler)
       engine_seed_(world.options.seed),
       control_plane_(world.cluster, engine_seed_),
       cloud_(world.cluster, control_plane_, engine_seed_),
-      port_(world.cluster, control_plane_, cloud_, engine_seed_),
-      scheduler_(make_scheduler(world.cluster, port_, world.profiles, engine_seed_)) {}
+      port_(world.cluster, control_plane_, cloud_, engine_seed_) {
+  autoscaler_options_.resizes_pools = world.options.autoscale;
+  start_engine();
+}
 
-void Simulation::start_autoscaler() {
-  if (autoscaler_ || !world_.options.autoscale || cluster().all<NodePool>().empty()) return;
+void Simulation::start_engine() {
+  scheduler_ = make_scheduler(cluster(), port_, world_.profiles, engine_seed_);
   autoscaler_ = make_autoscaler(cluster(), port_, world_.profiles, autoscaler_options_, engine_seed_);
 }
 
 // A controller runs only when those before it are done. So DaemonSet pods reach a new node before the scheduler
 // sees it, and the autoscaler sees the scheduler's last word.
 Controller* Simulation::first_due() {
-  const std::array<Controller*, 5> order{&port_, &cloud_, &control_plane_, scheduler_.get(), autoscaler_.get()};
+  const std::array<Controller*, 6> order{&port_,           &cloud_,          &control_plane_, &autoscaler_->router(),
+                                         scheduler_.get(), autoscaler_.get()};
   for (Controller* controller : order) {
-    if (controller != nullptr && controller->wakeup().soonest() <= cluster().now()) return controller;
+    if (controller->wakeup().soonest() <= cluster().now()) return controller;
   }
   return nullptr;
 }
@@ -47,12 +49,12 @@ Wakeup Simulation::wakeup() const {
   next.include(port_.wakeup());
   next.include(cloud_.wakeup());
   next.include(scheduler_->wakeup());
-  if (autoscaler_) next.include(autoscaler_->wakeup());
+  next.include(autoscaler_->router().wakeup());
+  next.include(autoscaler_->wakeup());
   return next;
 }
 
 void Simulation::settle() {
-  start_autoscaler();
   int rounds = 0;
   while (Controller* controller = first_due()) {
     if (++rounds > kMostRoundsInAnInstant) {
@@ -72,15 +74,15 @@ void Simulation::restart() {
   autoscaler_.reset();
   port_.drop_senders();
   for (const PodId id : cluster().pods().ids()) {
-    if (!cluster()[id].assumed) continue;
+    if (!cluster()[id].assumed && cluster()[id].route == nullptr) continue;
     cluster().update(id, [](Pod& pod) {
       pod.assumed = false;
       pod.node_name = {};
+      pod.route = nullptr;
     });
   }
   engine_seed_ = stable_mix(engine_seed_ + 1);
-  scheduler_ = make_scheduler(cluster(), port_, world_.profiles, engine_seed_);
-  start_autoscaler();
+  start_engine();
 }
 
 void Simulation::run_until(Instant end) {

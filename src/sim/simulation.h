@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "autoscaler/options.h"
+#include "autoscaler/autoscaler.h"
 #include "sim/cloud.h"
 #include "sim/memory_port.h"
 #include "sim/world.h"
@@ -33,6 +33,7 @@ class Simulation {
   Cluster& cluster() { return world_.cluster; }
   ControlPlane& control_plane() { return control_plane_; }
   Cloud& cloud() { return cloud_; }
+  NodeGroups& node_groups() { return autoscaler_->groups(); }
 
   void set_faults(const PortFaults& faults) { port_.set_faults(faults); }
   // `listener` is called each time the cluster has settled.
@@ -40,7 +41,7 @@ class Simulation {
 
  private:
   Controller* first_due();
-  void start_autoscaler();
+  void start_engine();
   void restart();
 
   World& world_;
@@ -51,7 +52,7 @@ class Simulation {
   Cloud cloud_;
   MemoryPort port_;
   std::unique_ptr<Controller> scheduler_;
-  std::unique_ptr<Controller> autoscaler_;  // null while there is no pool to scale
+  std::unique_ptr<Autoscaler> autoscaler_;
   std::function<void()> on_settled_;
 };
 

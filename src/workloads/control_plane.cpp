@@ -129,6 +129,7 @@ Outcome ControlPlane::confirm_binding(const intent::Bind& bind) {
     row.assumed = false;
     row.nominated_node = {};
     row.note = nullptr;
+    row.route = nullptr;
     row.scheduled = cluster.now();
     row.started = is_taken ? cluster.now() : kNever;
   });

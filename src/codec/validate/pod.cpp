@@ -27,6 +27,7 @@ void check_pod(const Subject& pod, PodRole role, const json::array* claims) {
   const Subject metadata = pod.child("metadata");
   if (role == PodRole::kTemplate) check_labels_and_annotations(metadata);
   check_pod_annotations(metadata);
+  check_weights_have_terms(pod);
 
   const Subject spec = pod.child("spec");
   absl::InlinedVector<std::string_view, 8> volumes;

@@ -66,6 +66,7 @@ void check_service(const Subject& body);
 // stowage.cpp
 void check_node_pool(const Subject& body);
 void check_pod_annotations(const Subject& metadata);
+void check_weights_have_terms(const Subject& pod);
 void check_no_pod_annotations(const Subject& metadata);
 
 }  // namespace stowage::rules

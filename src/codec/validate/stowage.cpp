@@ -6,18 +6,27 @@
 #include "codec/read/limits.h"
 #include "codec/schema/quantities.h"
 #include "codec/validate/rules.h"
+#include "model/weights.h"
+#include "model/well_known.h"
 
 namespace stowage::rules {
 namespace {
 
 constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
-constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time", "weights"};
+constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time",    "weights",
+                                                "max-wait", "max-moving", "move-last-pod"};
 
 void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));
   if (duration && *duration >= Duration::zero()) return;
   subject.invalid_at(at, value, "must be a duration that is not negative",
                      "write it with a unit, like 90s, 2m or 1h30m");
+}
+
+void check_moving_limit(const Subject& subject, const json::value& value, const FieldPath& at) {
+  if (parse_moving_limit(fields::text(value))) return;
+  subject.invalid_at(at, value, "must be a number of pods or a percentage, and above zero",
+                     "write it in quotes, like \"2\" or \"10%\"");
 }
 
 void check_pool_counts(const Subject& spec) {
@@ -81,12 +90,28 @@ void check_pod_annotations(const Subject& metadata) {
     if (!at.name.starts_with(kAnnotationPrefix)) return;
     const std::string_view name = at.name.substr(kAnnotationPrefix.size());
     if (name == "weights") return metadata.one_of_at(at, fields::text(value), {"score", "ratio", "order"});
-    if (name == "run-time" || name == "start-time" || name == "stop-time") return check_duration(metadata, value, at);
+    if (name == "move-last-pod") return metadata.one_of_at(at, fields::text(value), {"true", "false"});
+    if (name == "max-moving") return check_moving_limit(metadata, value, at);
+    if (name == "run-time" || name == "start-time" || name == "stop-time" || name == "max-wait") {
+      return check_duration(metadata, value, at);
+    }
     if (const std::optional<std::string_view> likely = likely_word(name, kPodAnnotations)) {
       metadata.warn_at(at, "unknown annotation, which has no effect",
                        fmt::format("did you mean \"{}{}\"?", kAnnotationPrefix, *likely));
     }
   });
+}
+
+void check_weights_have_terms(const Subject& pod) {
+  const Subject metadata = pod.child("metadata");
+  const Subject annotations = metadata.child("annotations");
+  const std::string_view mode = annotations.text(known::kWeights.view());
+  if (mode != "ratio" && mode != "order") return;
+  const Subject spec = pod.child("spec");
+  const Subject affinity = spec.child("affinity");
+  if (affinity.child("nodeAffinity").size("preferredDuringSchedulingIgnoredDuringExecution") > 0) return;
+  annotations.warn_at(annotations.path().key(known::kWeights.view()), "there are no weights for it to act on",
+                      "add terms to spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution");
 }
 
 void check_no_pod_annotations(const Subject& metadata) {

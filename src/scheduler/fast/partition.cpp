@@ -15,7 +15,7 @@ const Partition& PartitionCache::get(const Cluster& cluster, const SchedulerProf
     nodes_stamp_ = cluster.nodes_stamp();
   }
   const PodSpec& spec = pod.spec();
-  Key key{&profile, spec.tolerations, spec.node_selector, spec.node_affinity, {}};
+  Key key{&profile, spec.tolerations, spec.node_selector, spec.node_affinity, pod.route, {}};
   for (const DomainTally* tally : tallies) key.topologies.emplace_back(&tally->topology(), tally->is_per_node());
 
   const auto [entry, is_new] = partitions_.try_emplace(std::move(key));

@@ -46,12 +46,14 @@ class PartitionCache {
     std::vector<Toleration> tolerations;
     Labels node_selector;
     NodeAffinity node_affinity;
+    const Route* route;
     std::vector<std::pair<const Topology*, bool>> topologies;  // and whether each is per node
 
     friend bool operator==(const Key&, const Key&) = default;
     template <class Hash>
     friend Hash AbslHashValue(Hash state, const Key& key) {
-      return Hash::combine(std::move(state), key.tolerations, key.node_selector, key.node_affinity, key.topologies);
+      return Hash::combine(std::move(state), key.tolerations, key.node_selector, key.node_affinity, key.route,
+                           key.topologies);
     }
   };
 

@@ -1,0 +1,68 @@
+#include "autoscaler/weights/deletion_costs.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+
+namespace stowage {
+namespace {
+
+using DeletionCosts = std::vector<intent::SetDeletionCost>;
+
+void add_ratio_costs(const Cluster& cluster, const Shares& shares, int lane, std::vector<PodId> pods,
+                     DeletionCosts& costs) {
+  std::vector<bool> is_taken(pods.size());
+  std::erase_if(pods, [&](PodId id) {
+    const int64_t nth = shares.nth_at(lane, -int64_t{cluster[id].deletion_cost});
+    if (nth < 0 || nth >= std::ssize(is_taken) || is_taken[nth]) return false;
+    is_taken[nth] = true;
+    costs.push_back({id, cluster[id].deletion_cost});
+    return true;
+  });
+  // Node by node, so that scale-in empties the newest nodes.
+  std::ranges::sort(pods, {}, [&](PodId id) {
+    const Pod& pod = cluster[id];
+    return std::tuple(pod.node ? cluster[pod.node].meta.created : kNever, pod.node, pod.serial);
+  });
+  int64_t nth = 0;
+  for (const PodId id : pods) {
+    while (is_taken[nth]) ++nth;
+    costs.push_back({id, static_cast<int32_t>(-std::min<int64_t>(shares.place(lane, nth++), INT32_MAX))});
+  }
+}
+
+// From the top: seven bits of tier, whether the node can be freed, seven of emptiness, and sixteen that tell nodes
+// apart.
+int32_t order_cost(const Cluster& cluster, const WeightPolicy& policy, int lane, NodeId node, Standing& standing) {
+  if (!node) return -INT32_MAX;
+  const int tier = standing.tier_of(policy, lane, node);
+  int32_t rank = std::min(tier, 126) << 24;
+  // Among nodes that stay anyway, the ReplicaSet's own choice keeps the pods spread.
+  if (standing.is_paid_for(node)) return -rank;
+  rank |= (standing.holds_only_ordered_pods(node) ? 1 : 0) << 23;
+  rank |= (100 - standing.fullness(node)) << 16;
+  rank |= static_cast<int32_t>(stable_hash(cluster[node].meta.name.view()) & 0xffff);
+  return -rank;
+}
+
+}  // namespace
+
+std::vector<intent::SetDeletionCost> deletion_costs(const Cluster& cluster, const Family& family, const Census& census,
+                                                    Standing& standing) {
+  DeletionCosts costs;
+  absl::flat_hash_map<NodeId, int32_t> by_node;
+  for (int lane = 0; lane <= family.policy.last_lane(); ++lane) {
+    if (family.policy.mode == WeightMode::kRatio) {
+      add_ratio_costs(cluster, family.shares, lane, census.placed[lane], costs);
+      continue;
+    }
+    for (const PodId id : census.placed[lane]) {
+      const auto [entry, is_new] = by_node.try_emplace(cluster[id].node);
+      if (is_new) entry->second = order_cost(cluster, family.policy, lane, entry->first, standing);
+      costs.push_back({id, entry->second});
+    }
+  }
+  return costs;
+}
+
+}  // namespace stowage

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "autoscaler/context.h"
+#include "autoscaler/node_groups.h"
+
+namespace stowage {
+
+struct WeightsAnswer {
+  struct Term {
+    std::string name;  // "pool=spot", or "no term"
+    int weight = 0;
+    std::optional<double> share;  // from 0 to 1, under a ratio
+    int pods = 0;
+    int waiting = 0;       // for a node in it
+    std::string obstacle;  // why it cannot grow, if it cannot
+  };
+
+  WeightMode mode = WeightMode::kRatio;
+  int pods = 0;
+  std::vector<Term> terms;           // heaviest first; "no term" only if it has pods
+  std::vector<std::string> actions;  // what is being done about the difference
+  const Route* route = nullptr;      // that the pod would be given
+};
+
+// How a weighted pod's family stands. The pod counts in it unless `is_hypothetical`. The cluster is left as it was.
+WeightsAnswer explain_weights(const ScalingContext& context, NodeGroups& groups, PodId pod, bool is_hypothetical);
+
+// A note for a pod whose weights are scores and look as if they were meant as shares. Usually empty.
+std::string hint_at_ratio(const PodClass& pod);
+
+}  // namespace stowage

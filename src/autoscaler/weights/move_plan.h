@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "autoscaler/weights/family.h"
+#include "autoscaler/weights/prospects.h"
+
+namespace stowage {
+
+// What it takes to bring a family's running pods to where its ratio or order wants them.
+struct MovePlan {
+  struct Move {
+    enum class Need : uint8_t {
+      kNothing,
+      kTime,   // its node is on its way, or has yet to prove itself, or an earlier move waits
+      kNode,   // one has to be asked for
+      kProbe,  // the groups that could take it are in doubt
+    };
+
+    PodId pod;
+    int from = 0;
+    int to = 0;
+    Need need = Need::kNothing;
+    const Route* route = nullptr;
+    const GroupState* group = nullptr;  // that it goes to, if any
+  };
+
+  std::vector<Move> moves;  // in the order in which to make them
+  bool is_misplaced = false;
+  // A measure that every move that works lowers.
+  int64_t misplacement = 0;
+  // When the first of the nodes that have yet to prove themselves will have.
+  Instant proven_at = kNever;
+  // What keeps misplaced pods where they are, if anything does.
+  std::string obstacle;
+};
+
+// `prospects` is asked for only if some pod may have to move. The pods that need a node are left on none in it.
+MovePlan plan_moves(const ScalingContext& context, const NodeGroups& groups, const Family& family, const Census& census,
+                    const std::function<Prospects&()>& prospects);
+
+}  // namespace stowage

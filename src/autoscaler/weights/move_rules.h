@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "autoscaler/context.h"
+#include "autoscaler/weights/family.h"
+
+// When a running pod may be moved for the sake of its ratio or order.
+namespace stowage {
+
+// Each is a clause for people, or empty if nothing speaks against it.
+std::string why_family_stays(const Cluster& cluster, const Family& family, const Census& census);
+std::string why_pod_stays(const ScalingContext& context, const Census& census, const Pod& pod);
+
+// Its `stowage.dev/max-moving`, in pods.
+int moving_limit(const Cluster& cluster, const Family& family, const Census& census);
+// How many of its pods may be evicted now: that limit less those that are not ready, and never the last that is.
+int moves_allowed(const Cluster& cluster, const Family& family, const Census& census);
+
+}  // namespace stowage

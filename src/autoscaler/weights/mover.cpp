@@ -1,0 +1,167 @@
+#include "autoscaler/weights/mover.h"
+
+#include <algorithm>
+
+#include "autoscaler/removal_rules.h"
+#include "autoscaler/scale_up.h"
+#include "autoscaler/weights/move_rules.h"
+#include "autoscaler/weights/trust.h"
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+using MoveNeed = MovePlan::Move::Need;
+
+constexpr Duration kFirstRest = 5min;
+constexpr Duration kLongestRest = 24h;
+
+std::string cause_of_move(const Family& family, const Census& census, const MovePlan::Move& move) {
+  const WeightPolicy& policy = family.policy;
+  if (policy.mode == WeightMode::kOrder) return "it comes earlier in the order, and has room now";
+  return fmt::format("it has {} of {} pods, and its share is {:.4g}", census.placed[move.to].size(), census.size(),
+                     family.shares.share(move.to) * census.size());
+}
+
+}  // namespace
+
+Wakeup Mover::wakeup() const {
+  if (!unanswered_.empty()) return {};
+  Wakeup next = timers_;
+  if (watch_.unreviewed_since != kNever) {
+    next.work = std::min(next.work, watch_.unreviewed_since + context_.options.scan_interval);
+  }
+  return next;
+}
+
+void Mover::reconcile() {
+  Cluster& cluster = context_.cluster;
+  groups_.refresh();
+  update_trust(context_, groups_);
+  watch_.forget_empty_families();
+  timers_ = {};
+  std::vector<Work> works;
+  for (FamilyWatch::Entry& entry : watch_.all()) {
+    if (entry.may_be_misplaced) works.push_back({&entry, Census(cluster, entry.family)});
+  }
+  const std::vector<Order> orders = plan(works);
+
+  for (const Order& order : orders) {
+    const std::string_view purpose = is_in_doubt(groups_, *order.group) ? "to see whether it has capacity again"
+                                                                        : "for pods that are to be moved there";
+    cluster.record(weights_event({Symbol("NodePool"), {}, groups_.pool(*order.group).meta.name.str()}, "WeightsScaleUp",
+                                 fmt::format("Asking group {} for {}, {}", groups_.group(*order.group).name,
+                                             counted(order.nodes, "node"), purpose)));
+    resizer_.grow(*order.group, order.nodes);
+  }
+  watch_.has_misplaced_pods = false;
+  for (const Work& work : works) {
+    work.entry->may_be_misplaced = work.plan.is_misplaced;
+    watch_.has_misplaced_pods |= work.plan.is_misplaced;
+    timers_.work = std::min(timers_.work, work.plan.proven_at);
+    evict(work);
+  }
+  if (watch_.has_misplaced_pods) timers_.include({.periodic = next_change_of_trust(context_, groups_)});
+  watch_.unreviewed_since = kNever;
+}
+
+std::vector<Mover::Order> Mover::plan(std::vector<Work>& works) {
+  std::optional<Prospects> prospects;
+  const std::function<Prospects&()> on_demand = [&]() -> Prospects& {
+    return prospects ? *prospects : prospects.emplace(context_, groups_);
+  };
+  for (Work& work : works) {
+    work.plan = plan_moves(context_, groups_, work.entry->family, work.census, on_demand);
+    if (is_resting(work)) work.plan.moves.clear();
+  }
+  return prospects ? nodes_for(works) : std::vector<Order>{};
+}
+
+// Moves whose replacements land where the pods were, for a reason that the plan cannot see, must not go on for ever.
+bool Mover::is_resting(const Work& work) {
+  FamilyWatch::Entry& entry = *work.entry;
+  const Instant now = context_.cluster.now();
+  if (!work.plan.is_misplaced) entry.rest = 0s;
+  if (entry.misplacement_before_moves >= 0 && work.census.waiting.empty()) {
+    if (work.plan.misplacement >= entry.misplacement_before_moves && work.census.size() == entry.pods_before_moves) {
+      entry.rest = std::clamp(2 * entry.rest, kFirstRest, kLongestRest);
+      entry.rests_until = now + entry.rest;
+    }
+    entry.misplacement_before_moves = -1;
+  }
+  if (now >= entry.rests_until) return false;
+  timers_.periodic = std::min(timers_.periodic, entry.rests_until);
+  return true;
+}
+
+// One scale-up decision, for the pods that the plans have left on no node; and one node for each group to probe.
+std::vector<Mover::Order> Mover::nodes_for(std::span<const Work> works) {
+  Cluster& cluster = context_.cluster;
+  std::vector<Order> orders;
+  std::vector<PodId> homeless;
+  for (const Work& work : works) {
+    for (const MovePlan::Move& move : work.plan.moves) {
+      if (move.need == MoveNeed::kProbe && std::ranges::find(orders, move.group, &Order::group) == orders.end()) {
+        orders.push_back({&editable(*move.group), 1});
+      }
+      if (move.need != MoveNeed::kNode) continue;
+      cluster.update(move.pod, [&](Pod& pod) { pod.route = move.route; });
+      homeless.push_back(move.pod);
+    }
+  }
+  // Their limits are reckoned one request at a time.
+  if (!orders.empty()) return {orders.front()};
+  if (homeless.empty()) return {};
+  Outlook outlook(context_, groups_, {});
+  for (const Growth& growth : plan_scale_up(outlook, sort_into_sets(cluster, homeless), random_).growth) {
+    orders.push_back({&editable(*growth.group), growth.nodes});
+  }
+  return orders;
+}
+
+void Mover::evict(const Work& work) {
+  const Cluster& cluster = context_.cluster;
+  const Family& family = work.entry->family;
+  int allowed = moves_allowed(cluster, family, work.census);
+  SpentBudgets spent;
+  for (const MovePlan::Move& move : work.plan.moves) {
+    const bool has_seat = move.need == MoveNeed::kNothing || move.need == MoveNeed::kTime;
+    if (has_seat && move.group != nullptr) {
+      expect_returns(editable(*move.group), work.plan.proven_at != kNever ? work.plan.proven_at : cluster.now());
+    }
+    const Pod& pod = cluster[move.pod];
+    if (move.need != MoveNeed::kNothing || allowed == 0 || exhausted_budget(cluster, pod, spent)) continue;
+    --allowed;
+    for (const BudgetId budget : cluster.budgets_of(*pod.cls)) ++spent[budget];
+    if (move.group != nullptr) editable(*move.group).last_return = cluster.now();
+    work.entry->misplacement_before_moves = work.plan.misplacement;
+    work.entry->pods_before_moves = work.census.size();
+    unanswered_[move.pod] = weights_event(
+        ref_to(pod), "WeightsMove",
+        fmt::format("Evicted from {} ({}) to move to {}: {}", pod.node_name, family.policy.lane_name(move.from),
+                    family.policy.lane_name(move.to), cause_of_move(family, work.census, move)));
+    port_.send(intent::Evict{move.pod}, *this);
+  }
+}
+
+// The nodes that wait for returning pods are idle, and scale-down must not take them meanwhile.
+void Mover::expect_returns(GroupState& state, Instant from) {
+  const Instant until = from + std::max(context_.options.unneeded_time, 3 * context_.options.scan_interval);
+  state.expects_returns_until = std::max(state.expects_returns_until, until);
+  state.removals_paused_until = std::max(state.removals_paused_until, until);
+}
+
+void Mover::on_outcome(const Intent& intent, Outcome outcome) {
+  Cluster& cluster = context_.cluster;
+  const PodId id = std::get<intent::Evict>(intent).pod;
+  Event event = std::move(unanswered_.extract(id).mapped());
+  const Pod* pod = cluster.get(id);
+  const bool has_left = pod == nullptr || pod->is_terminating();
+  if (outcome == Outcome::kDone || (outcome == Outcome::kUnknown && has_left)) return cluster.record(std::move(event));
+  if (has_left || !pod->is_weighted()) return;
+  // A refusal may stand for good, as when two budgets select the pod; the family then rests. Other faults pass.
+  if (outcome != Outcome::kRefused) watch_.entry_of(*pod).misplacement_before_moves = -1;
+  watch_.unreviewed_since = std::min(watch_.unreviewed_since, cluster.now());
+}
+
+}  // namespace stowage

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <vector>
+
+#include "autoscaler/context.h"
+#include "autoscaler/node_groups.h"
+
+namespace stowage {
+
+// Tells the nodes that are paid for whatever runs on them from those that an order tries to free.
+// A pool's minimum is made up of the nodes that are hardest to free: first those with other pods, then the fullest,
+// then the oldest. Each pool is ranked when it is first asked about.
+class Standing {
+ public:
+  Standing(const ScalingContext& context, const NodeGroups& groups) : context_(context), groups_(groups) {}
+
+  bool is_paid_for(NodeId node);
+  // Whether every pod that a drain would move has an order.
+  bool holds_only_ordered_pods(NodeId node) const;
+  // From 0 to 100.
+  int fullness(NodeId node) const;
+  // Zero for the heaviest lane's paid nodes, then the lighter lanes' paid nodes, then the others lane by lane.
+  // An order gives up its pods from the highest tier down.
+  int tier_of(const WeightPolicy& policy, int lane, NodeId node);
+
+ private:
+  void rank_pool(PoolId pool);
+
+  const ScalingContext& context_;
+  const NodeGroups& groups_;
+  std::vector<PoolId> ranked_;
+  absl::flat_hash_set<NodeId> minimum_;
+};
+
+// Nodes above their pools' minimums that hold nothing but pods with an order, emptiest first.
+// Scale-down takes them as candidates however busy they are.
+std::vector<NodeId> nodes_that_orders_would_free(const ScalingContext& context, const NodeGroups& groups);
+
+}  // namespace stowage

@@ -1,0 +1,62 @@
+#include "autoscaler/weights/trust.h"
+
+namespace stowage {
+namespace {
+
+// A doubt that no probe takes up this soon after its backoff is dropped, or a long-gone shortage would still divert
+// pods.
+constexpr Duration kTimeToProbe = 1min;
+// A policy that hardly waits must not count every ordinary launch as failed.
+constexpr Duration kShortestStall = 2min;
+constexpr int kMostReturnDelays = 8;
+
+}  // namespace
+
+void update_trust(const ScalingContext& context, NodeGroups& groups) {
+  const Instant now = context.cluster.now();
+  const Duration first_delay = context.options.weights_return_delay;
+  const Duration memory = context.options.backoff_reset_timeout;
+  for (GroupState& state : groups.all()) {
+    const Instant trouble = std::max(state.last_failure, state.last_loss);
+    if (trouble > state.last_trouble) {
+      const bool undid_a_return = state.last_return >= state.last_trouble;
+      if (trouble - state.last_trouble > memory) {
+        state.return_delay = first_delay;
+      } else if (undid_a_return) {
+        state.return_delay = std::min(2 * state.return_delay, kMostReturnDelays * first_delay);
+      }
+      state.last_trouble = trouble;
+    }
+    if (now - state.last_trouble > memory) state.return_delay = 0s;
+    if (groups.upcoming(state) == 0 && now >= state.backoff_until + kTimeToProbe) state.forgiven = now;
+  }
+}
+
+bool is_in_doubt(const NodeGroups& groups, const GroupState& state) {
+  if (groups.group(state).failed > 0) return true;
+  return state.last_failure > kLongAgo && state.last_failure >= std::max(state.last_arrival, state.forgiven);
+}
+
+Instant stalls_at(const ScalingContext& context, const NodeGroups& groups, const GroupState& state,
+                  const WeightPolicy& policy) {
+  if (groups.upcoming(state) == 0 || state.provision_deadline == kNever) return kNever;
+  const Instant asked = state.provision_deadline - context.options.max_node_provision_time;
+  return asked + std::max(policy.max_wait, kShortestStall);
+}
+
+Instant takes_returns_at(const NodeGroups& groups, NodeId id, const Node& node) {
+  const GroupState* state = groups.of(id);
+  return state != nullptr && state->return_delay > 0s ? node.meta.created + state->return_delay : kLongAgo;
+}
+
+Instant next_change_of_trust(const ScalingContext& context, const NodeGroups& groups) {
+  Instant next = kNever;
+  for (const GroupState& state : groups.all()) {
+    for (const Instant due : {state.backoff_until, state.backoff_until + kTimeToProbe}) {
+      if (due > context.cluster.now()) next = std::min(next, due);
+    }
+  }
+  return next;
+}
+
+}  // namespace stowage

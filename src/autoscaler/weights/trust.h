@@ -1,0 +1,22 @@
+#pragma once
+
+#include "autoscaler/context.h"
+#include "autoscaler/node_groups.h"
+
+// How far ratios and orders rely on a node group, after what it has been through.
+namespace stowage {
+
+// Call it after the groups are refreshed, and before the others below.
+void update_trust(const ScalingContext& context, NodeGroups& groups);
+
+// A launch has failed and no node has come since. Pods do not wait for such a group; it is probed with one node.
+bool is_in_doubt(const NodeGroups& groups, const GroupState& state);
+// When a group's launches will have taken longer than a policy waits. Never, if it has none.
+Instant stalls_at(const ScalingContext& context, const NodeGroups& groups, const GroupState& state,
+                  const WeightPolicy& policy);
+// From when running pods may be moved onto a node. It is later for a group whose capacity comes and goes.
+Instant takes_returns_at(const NodeGroups& groups, NodeId id, const Node& node);
+// When a backoff ends or a doubt lapses.
+Instant next_change_of_trust(const ScalingContext& context, const NodeGroups& groups);
+
+}  // namespace stowage
