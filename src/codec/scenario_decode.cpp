@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/spelling.h"
 #include "codec/scenario/apply_step.h"
+#include "codec/scenario/load_step.h"
 #include "codec/schema/fields.h"
 #include "codec/validate/formats.h"
 
@@ -179,11 +180,6 @@ Step decode_expect_step(const StepFields& step, std::string_view key) {
   return {std::move(result), std::move(text)};
 }
 
-Step decode_load_step(const StepFields& step, std::string_view key) {
-  step.error(key, "the `load` step is not supported yet", "set the replicas with `scale` steps");
-  return {};
-}
-
 struct StepForm {
   std::string_view key;
   Step (*decode)(const StepFields& step, std::string_view key);
@@ -208,7 +204,7 @@ const std::vector<StepForm>& step_forms() {
       {"restart", decode_rollout_step<ActVerb::kRestart>},
       {"stockOut", decode_stock_step, {"zone"}},
       {"restock", decode_stock_step, {"zone"}},
-      {"load", decode_load_step, {"cpu", "curve"}},
+      {"load", decode_load_step, load_step_keys()},
       {"wait", decode_wait_step},
       {"expect", decode_expect_step},
   };

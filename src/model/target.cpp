@@ -18,13 +18,14 @@ struct TargetKind {
   bool namespaced;
 };
 
-constexpr std::array<TargetKind, 15> kTargetKinds{{{"Pod", "po", true},
+constexpr std::array<TargetKind, 16> kTargetKinds{{{"Pod", "po", true},
                                                    {"Node", "no", false},
                                                    {"NodePool", "pool", false},
                                                    {"Zone", "zone", false},
                                                    {"Namespace", "ns", false},
                                                    {"Service", "svc", true},
                                                    {"PodDisruptionBudget", "pdb", true},
+                                                   {"HorizontalPodAutoscaler", "hpa", true},
                                                    {"PriorityClass", "pc", false},
                                                    {"RuntimeClass", "runtimeclass", false},
                                                    {"LimitRange", "limits", true},
@@ -59,11 +60,12 @@ std::optional<Target> Target::of(std::string_view kind, std::string_view name, S
 std::string Target::str() const { return typed_kind(kind.view()) + "/" + name; }
 
 std::string typed_kind(std::string_view kind) {
+  if (kind == "HorizontalPodAutoscaler") return "hpa";
   return kind == "NodePool" ? "pool" : absl::AsciiStrToLower(std::string(kind));
 }
 
 std::optional<std::string> likely_kind(std::string_view typed) {
-  std::vector<std::string_view> kinds{"pool"};
+  std::vector<std::string_view> kinds{"pool", "hpa"};
   for (const TargetKind& candidate : kTargetKinds) kinds.push_back(candidate.kind);
   for (int kind = 0; kind < static_cast<int>(WorkloadKind::kCustom); ++kind) {
     kinds.push_back(name_of(static_cast<WorkloadKind>(kind)));

@@ -3,11 +3,13 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
 #include "codec/encode/encode.h"
 #include "codec/schema/fields.h"
+#include "report/hpa_table.h"
 #include "report/text.h"
 #include "sim/lookup.h"
 
@@ -226,13 +228,24 @@ std::string wide_tables(const Cluster& cluster, const PodFilter& filter) {
   for (const NodeId node : nodes_by_name(cluster)) nodes.add(node_row(cluster, cluster[node]));
 
   TextTable pods;
-  const auto add_pod_row = [&](std::string ns, TextTable::Row row) {
+  const auto add_row = [&](TextTable& table, std::string ns, TextTable::Row row) {
     if (filter.ns.empty()) row.insert(row.begin(), std::move(ns));
-    pods.add(std::move(row));
+    table.add(std::move(row));
   };
-  add_pod_row("NAMESPACE", column_titles(pod_columns()));
-  for (const Pod* pod : listed_pods(cluster, filter)) add_pod_row(pod->ns().str(), pod_row(cluster, *pod));
-  return printable(nodes.str() + "\n" + pods.str());
+  add_row(pods, "NAMESPACE", column_titles(pod_columns()));
+  for (const Pod* pod : listed_pods(cluster, filter)) add_row(pods, pod->ns().str(), pod_row(cluster, *pod));
+
+  std::vector<const HorizontalPodAutoscaler*> listed;
+  cluster.all<HorizontalPodAutoscaler>().for_each([&](HpaId, const HorizontalPodAutoscaler& hpa) {
+    if (filter.ns.empty() || hpa.meta.ns == filter.ns) listed.push_back(&hpa);
+  });
+  std::sort(listed.begin(), listed.end(), [](const auto* a, const auto* b) {
+    return std::pair(a->meta.ns, a->meta.name) < std::pair(b->meta.ns, b->meta.name);
+  });
+  TextTable hpas;
+  add_row(hpas, "NAMESPACE", column_titles(hpa_columns()));
+  for (const HorizontalPodAutoscaler* hpa : listed) add_row(hpas, hpa->meta.ns.str(), hpa_row(cluster, *hpa));
+  return printable(nodes.str() + "\n" + pods.str() + (listed.empty() ? "" : "\n" + hpas.str()));
 }
 
 }  // namespace stowage

@@ -26,7 +26,7 @@ std::string node_status(const Node& node);
 // "45s", "3m20s", "5h12m", "40d"
 std::string kubectl_age(Duration age);
 
-// As `kubectl get nodes -o wide`, and then `kubectl get pods -A -o wide`.
+// As `kubectl get nodes -o wide`, then `kubectl get pods -A -o wide`, and `kubectl get hpa -A` if there are any.
 std::string wide_tables(const Cluster& cluster, const PodFilter& filter);
 
 }  // namespace stowage

@@ -19,6 +19,7 @@ struct TimelineLine {
   Happening first;  // with the count of all
   Instant last;
   std::map<Symbol, int> pods_by_subject;
+  std::vector<int> sizes;  // that an HPA went through
 };
 
 // A happening joins an earlier line of its kind within `span`. Up to a minute, nothing is moved past a change of
@@ -40,6 +41,10 @@ std::vector<TimelineLine> fold_timeline(const std::vector<Happening>& timeline, 
       lines[found->second].first.count += entry.count;
       lines[found->second].last = entry.time;
     }
+    if (entry.kind == Kind::kRescaled) {
+      std::vector<int>& sizes = lines[open[key]].sizes;
+      sizes.insert(sizes.end(), {entry.replicas_before, entry.replicas_after});
+    }
     if (entry.is_about_pods()) lines[open[key]].pods_by_subject[entry.subject] += entry.count;
   }
   return lines;
@@ -59,6 +64,18 @@ std::string subjects_of(const TimelineLine& line, int width) {
   return some_of(names, shown);
 }
 
+// "from 10 to 80 pods in 3 steps", or for ups and downs "57 times, between 40 and 120 pods".
+std::string rescales_of(const TimelineLine& line) {
+  const std::vector<int>& sizes = line.sizes;
+  const int steps = line.first.count;
+  if (std::is_sorted(sizes.begin(), sizes.end()) || std::is_sorted(sizes.rbegin(), sizes.rend())) {
+    return fmt::format("from {} to {}{}", grouped(sizes.front()), many(sizes.back(), "pod"),
+                       steps > 1 ? " in " + many(steps, "step") : "");
+  }
+  const auto [fewest, most] = std::minmax_element(sizes.begin(), sizes.end());
+  return fmt::format("{} between {} and {}", many(steps, "time"), grouped(*fewest), many(*most, "pod"));
+}
+
 struct Wording {
   std::string_view mark;
   Ink ink;
@@ -72,7 +89,7 @@ Wording wording_of(Kind kind) {
     case Kind::kExpectation:
       return {"✓", Ink::kGood, "{1}"};
     case Kind::kRescaled:
-      return {"↕", Ink::kPlain, "HPA scaled {1}"};
+      return {"↕", Ink::kPlain, "HPA scaled {1} {0}"};
     case Kind::kNodesAsked:
       return {"↑", Ink::kPlain, "{1} asked for {0}"};
     case Kind::kLaunchesFailed:
@@ -114,9 +131,10 @@ std::string timeline_line(const TimelineLine& line, Instant start, int time_widt
       "  {}  {} ", paint(screen, Ink::kFaint, fmt::format("{:>{}}", format_duration(entry.time - start), time_width)),
       paint(screen, wording.ink, wording.mark));
   const std::string subject = printable(entry.subject.view());
-  std::string text =
-      fmt::format(fmt::runtime(wording.pattern), many(entry.count, entry.is_about_pods() ? "pod" : "node"),
-                  subject.empty() ? "the cluster" : subject, subject.empty() ? "" : " of " + subject);
+  const std::string amount =
+      entry.kind == Kind::kRescaled ? rescales_of(line) : many(entry.count, entry.is_about_pods() ? "pod" : "node");
+  std::string text = fmt::format(fmt::runtime(wording.pattern), amount, subject.empty() ? "the cluster" : subject,
+                                 subject.empty() ? "" : " of " + subject);
   if (line.last - entry.time > 15s) text += ", up to " + format_duration(line.last - start);
   const int room = screen.width - width_of(lead) - width_of(text) - 2;
   std::string detail;

@@ -1,53 +1,14 @@
 #include "sim/cloud.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "autoscaler/pools.h"
 #include "base/format.h"
+#include "sim/group_limits.h"
 #include "sim/lookup.h"
 
 namespace stowage {
 namespace {
-
-struct GroupPlace {
-  PoolId pool;  // no id: there is no such group
-  size_t index = 0;
-};
-
-GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
-  const NodePool* pool = cluster.get(id);
-  for (size_t index = 0; pool != nullptr && index < pool->groups.size(); ++index) {
-    if (pool->groups[index].zone == zone) return {id, index};
-  }
-  return {};
-}
-
-GroupPlace group_of_node(const Cluster& cluster, const Node& node) {
-  const PoolId pool = cluster.pool_of(node);
-  const std::optional<size_t> index = pool ? group_index(cluster[pool], node) : std::nullopt;
-  return index ? GroupPlace{pool, *index} : GroupPlace{};
-}
-
-int total_target_of(const NodePool& pool) {
-  return std::accumulate(pool.groups.begin(), pool.groups.end(), 0,
-                         [](int sum, const NodeGroup& group) { return sum + group.target; });
-}
-
-// How far the group may shrink. Negative when it, or its pool, is short of the minimum.
-int above_minimum(const NodePool& pool, size_t group) {
-  return std::min(pool.groups[group].target - pool.groups[group].min_nodes,
-                  total_target_of(pool) - pool.total_min_nodes);
-}
-
-int below_maximum(const NodePool& pool, size_t group) {
-  return std::min(pool.groups[group].max_nodes - pool.groups[group].target,
-                  pool.total_max_nodes - total_target_of(pool));
-}
-
-int missing_of_minimum(const NodePool& pool, size_t group) {
-  return std::max(0, std::min(-above_minimum(pool, group), below_maximum(pool, group)));
-}
 
 void register_machine(Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random) {
   const NodeId node = cluster.put(make_node(cluster, pool, group, random));
@@ -83,15 +44,16 @@ void add_initial_nodes(Cluster& cluster, uint64_t seed) {
 }
 
 Cloud::Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed)
-    : cluster_(cluster), control_plane_(control_plane), random_(seed, "cloud") {}
+    : cluster_(cluster), control_plane_(control_plane), random_(seed, "cloud"), interruptions_(cluster, seed) {}
 
 Wakeup Cloud::wakeup() const {
   Instant due = reclaims_.next_due();
   for (const auto& [place, times] : launches_) due = std::min(due, *times.begin());
-  return {.work = due};
+  return {.work = due, .periodic = interruptions_.next_due()};
 }
 
 void Cloud::reconcile() {
+  for (const NodeId node : interruptions_.take_due()) reclaim(node);
   for (const NodeId node : reclaims_.take_due(cluster_.now())) {
     if (cluster_.get(node) == nullptr) continue;
     const GroupPlace group = group_of_node(cluster_, cluster_[node]);

@@ -9,6 +9,7 @@
 #include "cluster/controller.h"
 #include "cluster/port.h"
 #include "cluster/timer_queue.h"
+#include "sim/interruptions.h"
 #include "workloads/control_plane.h"
 
 namespace stowage {
@@ -40,6 +41,8 @@ class Cloud final : public Controller {
   void destroy(PoolId pool);
   // Gives notice and stops the node's pods. When the notice is up the machine goes, and a new one is launched.
   void reclaim(NodeId node);
+  // Ends the reclaims that come at a pool's own rate. False if no pool has one.
+  bool stop_interruptions() { return interruptions_.stop(); }
 
   // An empty pool or zone stands for all. Launches that end during a stock-out fail.
   void stock_out(Symbol pool, Symbol zone);
@@ -65,6 +68,7 @@ class Cloud final : public Controller {
   Cluster& cluster_;
   ControlPlane& control_plane_;
   Random random_;
+  Interruptions interruptions_;
   std::map<Place, std::multiset<Instant>> launches_;  // when each is due; no set is empty
   TimerQueue<NodeId> reclaims_;
   std::set<Place> stock_outs_;

@@ -29,19 +29,21 @@ std::vector<NamedObject> named_rows(const Cluster& cluster, Symbol kind) {
 
 std::vector<NamedObject> objects_of_kind(const Cluster& cluster, Symbol kind) {
   using Lister = std::vector<NamedObject> (*)(const Cluster&, Symbol);
-  static const std::map<std::string_view, Lister> listers{{"Pod", named_rows<Pod>},
-                                                          {"Node", named_rows<Node>},
-                                                          {"NodePool", named_rows<NodePool>},
-                                                          {"Namespace", named_rows<Namespace>},
-                                                          {"Service", named_rows<Service>},
-                                                          {"PodDisruptionBudget", named_rows<DisruptionBudget>},
-                                                          {"PriorityClass", named_rows<PriorityClass>},
-                                                          {"RuntimeClass", named_rows<RuntimeClass>},
-                                                          {"LimitRange", named_rows<LimitRange>},
-                                                          {"ResourceQuota", named_rows<ResourceQuota>},
-                                                          {"PersistentVolume", named_rows<PersistentVolume>},
-                                                          {"PersistentVolumeClaim", named_rows<PersistentVolumeClaim>},
-                                                          {"StorageClass", named_rows<StorageClass>}};
+  static const std::map<std::string_view, Lister> listers{
+      {"Pod", named_rows<Pod>},
+      {"Node", named_rows<Node>},
+      {"NodePool", named_rows<NodePool>},
+      {"Namespace", named_rows<Namespace>},
+      {"Service", named_rows<Service>},
+      {"PodDisruptionBudget", named_rows<DisruptionBudget>},
+      {"HorizontalPodAutoscaler", named_rows<HorizontalPodAutoscaler>},
+      {"PriorityClass", named_rows<PriorityClass>},
+      {"RuntimeClass", named_rows<RuntimeClass>},
+      {"LimitRange", named_rows<LimitRange>},
+      {"ResourceQuota", named_rows<ResourceQuota>},
+      {"PersistentVolume", named_rows<PersistentVolume>},
+      {"PersistentVolumeClaim", named_rows<PersistentVolumeClaim>},
+      {"StorageClass", named_rows<StorageClass>}};
   if (parse_workload_kind(kind.view())) return named_rows<Workload>(cluster, kind);
   const auto found = listers.find(kind.view());
   return found != listers.end() ? found->second(cluster, kind) : named_rows<OtherObject>(cluster, kind);

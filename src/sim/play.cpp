@@ -3,6 +3,7 @@
 #include "autoscaler/explain.h"
 #include "base/format.h"
 #include "sim/steps.h"
+#include "sim/traffic_notes.h"
 
 namespace stowage {
 namespace {
@@ -32,8 +33,16 @@ PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagno
   const Instant end = duration ? simulation.start() + *duration : kNever;
   simulation.settle();
   PlayResult result = take_steps(simulation, end, diagnostics, before_step);
-  if (result.failed_expectation) return result;
+  if (result.failed_expectation) {
+    note_idle_autoscalers(simulation.cluster(), diagnostics);
+    return result;
+  }
 
+  // Each interruption makes work, so with them a large pool would never come to rest.
+  if (!duration && simulation.world().steps.empty() && simulation.cloud().stop_interruptions()) {
+    diagnostics.note({.message = "interruptionsPerDay has no effect on a run that has no length",
+                      .fix = "give it one with --for, or with a Scenario"});
+  }
   if (duration) {
     simulation.run_until(end);
   } else if (simulation.world().steps.empty() && !simulation.run_until_quiet()) {
@@ -41,6 +50,7 @@ PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagno
                                              format_duration(simulation.elapsed())),
                       .fix = "choose the length with --for"});
   }
+  note_idle_autoscalers(simulation.cluster(), diagnostics);
   if (simulation.world().options.autoscale) {
     warn_of_empty_spread_domains(simulation.cluster(), diagnostics);
     warn_of_unused_nodes(simulation.cluster(), diagnostics);

@@ -1,5 +1,6 @@
 #include "sim/recorder.h"
 
+#include "base/format.h"
 #include "model/well_known.h"
 #include "sim/cloud.h"
 #include "sim/lookup.h"
@@ -71,12 +72,29 @@ void Recorder::note_node_update(const Node& before, const Node& after) {
 }
 
 void Recorder::on_object(const ObjectChange& change) {
+  if (const HpaId hpa = change.as<HorizontalPodAutoscaler>(); hpa && change.type == Change::kUpdated) note_rescale(hpa);
   if (!change.as<NodePool>()) return;
   const NodePool& pool = cluster_[change.as<NodePool>()];
   const Asked now = change.type == Change::kRemoved ? Asked{} : asked_of(pool);
   const Asked before = std::exchange(asked_[pool.meta.name], now);
   if (now.target > before.target) note(HappeningKind::kNodesAsked, pool.meta.name, {}, now.target - before.target);
   if (now.failed > before.failed) note(HappeningKind::kLaunchesFailed, pool.meta.name, {}, now.failed - before.failed);
+}
+
+void Recorder::note_rescale(HpaId id) {
+  const HorizontalPodAutoscaler& hpa = cluster_[id];
+  const Instant now = cluster_.now();
+  // No sync falls on the start, so a rescale of that time came with the input.
+  if (hpa.status.last_scale != now || now == history_.start || std::exchange(last_rescales_[id], now) == now) return;
+  if (!history_.timeline.empty() && history_.timeline.back().time != now) open_entries_.clear();
+  history_.timeline.push_back({.time = now,
+                               .kind = HappeningKind::kRescaled,
+                               .subject = hpa.meta.ns == known::kDefault
+                                              ? hpa.target.name
+                                              : Symbol(fmt::format("{}/{}", hpa.meta.ns, hpa.target.name)),
+                               .count = 1,
+                               .replicas_before = hpa.status.current_replicas,
+                               .replicas_after = hpa.status.desired_replicas});
 }
 
 void Recorder::on_step(const Step& step) {

@@ -36,6 +36,7 @@ class Recorder final : public ClusterObserver {
   void note(Happening::Kind kind, Symbol subject, Symbol node = {}, int count = 1);
   void note_pod(Happening::Kind kind, const Pod& pod);
   void note_node_update(const Node& before, const Node& after);
+  void note_rescale(HpaId id);
   static Asked asked_of(const NodePool& pool);
 
   const Cluster& cluster_;
@@ -43,6 +44,7 @@ class Recorder final : public ClusterObserver {
   std::vector<size_t> stay_of_slot_;
   std::vector<uint32_t> unschedulable_serials_;  // by pod slot: the pod that was last noted there
   std::map<Symbol, Asked> asked_;
+  std::map<HpaId, Instant> last_rescales_;
   // The timeline's entries since the last step or tick, which can still grow.
   absl::flat_hash_map<std::pair<Happening::Kind, Symbol>, size_t> open_entries_;
 };

@@ -22,4 +22,16 @@ inline bool is_managed(const Workload& workload) {
          workload.pod.spec != nullptr && workload.meta.deleted == kNever;
 }
 
+inline bool has_replicas(WorkloadKind kind) {
+  return kind == WorkloadKind::kDeployment || kind == WorkloadKind::kReplicaSet ||
+         kind == WorkloadKind::kReplicationController || kind == WorkloadKind::kStatefulSet;
+}
+
+inline void set_replicas(Cluster& cluster, WorkloadId id, int replicas) {
+  cluster.update(id, [&](Workload& scaled) {
+    scaled.replicas = replicas;
+    ++scaled.meta.generation;
+  });
+}
+
 }  // namespace stowage::workloads

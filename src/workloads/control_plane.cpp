@@ -4,6 +4,7 @@
 #include "workloads/budgets.h"
 #include "workloads/drains.h"
 #include "workloads/garbage_collector.h"
+#include "workloads/hpa/pod_autoscalers.h"
 #include "workloads/kubelets.h"
 #include "workloads/node_lifecycle.h"
 #include "workloads/pod_deletion.h"
@@ -18,6 +19,7 @@ struct ControlPlane::Parts final : ClusterObserver {
       : ClusterObserver(observed),
         cluster(observed),
         context(observed, seed),
+        autoscalers(observed),
         collector(observed),
         adoption(observed),
         nodes(observed),
@@ -28,12 +30,13 @@ struct ControlPlane::Parts final : ClusterObserver {
         budgets(observed),
         drains(observed, budgets) {}
 
-  // In the order in which they run: what takes pods away, then what makes them, then what reads the result.
+  // In the order in which they run: what looks at the past, then what takes pods away, then what makes them, then what
+  // reads the result.
   template <class Visit>
   void for_each(Visit&& visit) {
     const auto all = [&](auto&... parts) { (visit(parts), ...); };
-    all(collector, adoption, nodes, kubelets, taints, context.quotas, context.factory, controllers, volumes, budgets,
-        drains);
+    all(autoscalers, collector, adoption, nodes, kubelets, taints, context.quotas, context.factory, controllers,
+        volumes, budgets, drains);
   }
 
   void on_pod(const PodChange& change) override {
@@ -68,6 +71,7 @@ struct ControlPlane::Parts final : ClusterObserver {
 
   Cluster& cluster;
   workloads::Context context;
+  workloads::PodAutoscalers autoscalers;
   workloads::GarbageCollector collector;
   workloads::Adoption adoption;
   workloads::NodeLifecycle nodes;
@@ -150,14 +154,8 @@ void ControlPlane::delete_namespace(Symbol name) {
 
 Outcome ControlPlane::scale(WorkloadId workload, int replicas) {
   const Workload& row = parts_->cluster[workload];
-  const bool has_replicas = row.kind == WorkloadKind::kDeployment || row.kind == WorkloadKind::kReplicaSet ||
-                            row.kind == WorkloadKind::kReplicationController || row.kind == WorkloadKind::kStatefulSet;
-  if (!has_replicas || !workloads::is_managed(row) || replicas < 0) return Outcome::kRefused;
-  if (row.replicas == replicas) return Outcome::kDone;
-  parts_->cluster.update(workload, [&](Workload& scaled) {
-    scaled.replicas = replicas;
-    ++scaled.meta.generation;
-  });
+  if (!workloads::has_replicas(row.kind) || !workloads::is_managed(row) || replicas < 0) return Outcome::kRefused;
+  if (row.replicas != replicas) workloads::set_replicas(parts_->cluster, workload, replicas);
   return Outcome::kDone;
 }
 

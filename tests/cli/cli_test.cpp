@@ -65,6 +65,7 @@ TEST(CommandLine, PrintsWhatWasAskedFor) {
       {"simulate -o yaml --now 2030-05-01T00:00:00Z", web_on_two_nodes(1), "2030-05-01T00:00:00Z"},
       {"simulate -f examples/shop", "", "US list prices"},
       {"simulate -f examples/shop --autoscale=false", "", "0 throughout"},
+      {"simulate -f examples/traffic -o wide", "", "web    Deployment/web   cpu: 60%/60%   4         60        4"},
       {"explain deployment web", web_on_two_nodes(2), "The next pod of deployment/web would go to"},
       {"explain deployment/web --for 1m", web_on_two_nodes(2), "fits no node"},
       {"explain deploy web -o json --for 1m", web_on_two_nodes(2), "\"node\": null"},

@@ -67,6 +67,20 @@ TEST(Timeline, FoldsAlikeHappeningsButNotAcrossAChangeOfNodes) {
             "  4s    1 pod placed: web\n\n");
 }
 
+TEST(Timeline, FoldsRescalesIntoARunOrARange) {
+  const auto view_of = [](const std::vector<int>& sizes, Duration apart) {
+    History history{.start = kStart};
+    for (int i = 1; i < std::ssize(sizes); ++i) {
+      history.timeline.push_back({kStart + i * apart, Happening::Kind::kRescaled, "web"_s, {}, 1, sizes[i - 1], sizes[i]});
+    }
+    return timeline_view(history, false, {});
+  };
+  EXPECT_EQ(view_of({10, 20, 40}, 15s), "What happened\n  15s  ↕ HPA scaled web from 10 to 40 pods in 2 steps\n\n");
+  std::vector<int> week(169, 40);
+  for (size_t hour = 1; hour < week.size(); hour += 2) week[hour] = 120;
+  EXPECT_EQ(view_of(week, 1h), "What happened\n  1h  ↕ HPA scaled web 168 times between 40 and 120 pods, up to 7d\n\n");
+}
+
 TEST(Timeline, StaysShortHoweverLongTheRun) {
   History history{.start = kStart};
   for (int hour = 0; hour < 500; ++hour)

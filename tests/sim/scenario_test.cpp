@@ -133,7 +133,7 @@ TEST(Steps, AreCheckedBeforeTheRun) {
       {"expect: {pods: app=web, min: 3, max: 2}", "3 is above max"},
       {"expect: {pods: app=web, phase: running, count: 1}", "did you mean Running?"},
       {"expect: {nodes: '', phase: Running, count: 1}", "applies to pods only"},
-      {"{load: deploy/web, cpu: '4'}", "not supported yet"},
+      {"{load: deploy/web}", "needs `cpu`, `memory` or `curve`"},
       {"apply: absent.yaml", "there is no file absent.yaml"},
       {"apply: {apiVersion: v1, kind: Pod, metadata: {name: x}, spec: {}}",
        "input.yaml:4: error: Pod x: spec.containers"},

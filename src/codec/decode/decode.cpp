@@ -24,22 +24,24 @@ Decoded blank_of() {
   return Decoded(std::in_place_type<Row>);
 }
 
-constexpr std::array<TypedKind, 16> kTypedKinds{{{"", "Pod", blank_of<DecodedPod>},
-                                                 {"", "Node", blank_of<Node>},
-                                                 {"stowage.dev", "NodePool", blank_of<NodePool>},
-                                                 {"", "Namespace", blank_of<Namespace>},
-                                                 {"", "Service", blank_of<Service>},
-                                                 {"policy", "PodDisruptionBudget", blank_of<DisruptionBudget>},
-                                                 {"scheduling.k8s.io", "PriorityClass", blank_of<PriorityClass>},
-                                                 {"node.k8s.io", "RuntimeClass", blank_of<RuntimeClass>},
-                                                 {"", "LimitRange", blank_of<LimitRange>},
-                                                 {"", "ResourceQuota", blank_of<ResourceQuota>},
-                                                 {"", "PersistentVolume", blank_of<PersistentVolume>},
-                                                 {"", "PersistentVolumeClaim", blank_of<PersistentVolumeClaim>},
-                                                 {"storage.k8s.io", "StorageClass", blank_of<StorageClass>},
-                                                 {"storage.k8s.io", "CSINode", blank_of<CsiNode>},
-                                                 {"", "Event", blank_of<Event>},
-                                                 {"events.k8s.io", "Event", blank_of<Event>}}};
+constexpr std::array<TypedKind, 17> kTypedKinds{
+    {{"", "Pod", blank_of<DecodedPod>},
+     {"", "Node", blank_of<Node>},
+     {"stowage.dev", "NodePool", blank_of<NodePool>},
+     {"", "Namespace", blank_of<Namespace>},
+     {"", "Service", blank_of<Service>},
+     {"policy", "PodDisruptionBudget", blank_of<DisruptionBudget>},
+     {"scheduling.k8s.io", "PriorityClass", blank_of<PriorityClass>},
+     {"node.k8s.io", "RuntimeClass", blank_of<RuntimeClass>},
+     {"", "LimitRange", blank_of<LimitRange>},
+     {"", "ResourceQuota", blank_of<ResourceQuota>},
+     {"", "PersistentVolume", blank_of<PersistentVolume>},
+     {"", "PersistentVolumeClaim", blank_of<PersistentVolumeClaim>},
+     {"storage.k8s.io", "StorageClass", blank_of<StorageClass>},
+     {"storage.k8s.io", "CSINode", blank_of<CsiNode>},
+     {"autoscaling", "HorizontalPodAutoscaler", blank_of<HorizontalPodAutoscaler>},
+     {"", "Event", blank_of<Event>},
+     {"events.k8s.io", "Event", blank_of<Event>}}};
 
 }  // namespace
 
@@ -114,7 +116,7 @@ Instant newest_timestamp(const json::object& body) {
     newest = std::max(newest, read::instant(metadata, "deletionTimestamp", kLongAgo) - std::max(*grace, 0ms));
   }
   if (const json::object* status = fields::object(body, "status")) {
-    see(*status, {"startTime", "completionTime", "lastScheduleTime"});
+    see(*status, {"startTime", "completionTime", "lastScheduleTime", "lastScaleTime"});
     fields::each(*status, "conditions", [&](const json::object& condition) {
       see(condition, {"lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime"});
     });

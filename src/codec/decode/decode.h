@@ -33,7 +33,7 @@ struct DecodedPod {
 
 using Decoded = std::variant<OtherObject, DecodedPod, Node, Workload, NodePool, Namespace, Service, DisruptionBudget,
                              PriorityClass, RuntimeClass, LimitRange, ResourceQuota, PersistentVolume,
-                             PersistentVolumeClaim, StorageClass, CsiNode, Event>;
+                             PersistentVolumeClaim, StorageClass, CsiNode, HorizontalPodAutoscaler, Event>;
 
 // "Pod", "Deployment.apps": the kind with its group.
 std::string qualified_kind(const json::object& body);

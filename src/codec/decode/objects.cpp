@@ -45,6 +45,9 @@ void decode_fields(const json::object& body, NodePool& pool) {
                .system_requests = read::resources(spec, "systemRequests"),
                .provision_time = parse_duration(fields::text(spec, "provisionTime")).value_or(60s),
                .priority = read::count(spec, "priority")};
+  if (const json::value* rate = fields::find(spec, "interruptionsPerDay"); rate != nullptr && rate->is_number()) {
+    pool.spec.interruptions_per_day = rate->to_number<double>();
+  }
   if (price != nullptr && price->is_number()) pool.spec.price_per_hour = price->to_number<double>();
 }
 
@@ -102,6 +105,15 @@ void decode_fields(const json::object& body, ResourceQuota& quota) {
                        read::symbols(scope, "values")};
   });
   for (const Symbol scope : read::symbols(spec, "scopes")) quota.scopes.push_back({scope, Operator::kExists});
+}
+
+WorkloadCondition decode_workload_condition(const json::object& condition) {
+  return {.type = read::symbol(condition, "type"),
+          .status = fields::text(condition, "status") == "True",
+          .reason = read::symbol(condition, "reason"),
+          .message = std::string(fields::text(condition, "message")),
+          .changed = read::instant(condition, "lastTransitionTime"),
+          .updated = read::instant(condition, "lastUpdateTime", read::instant(condition, "lastProbeTime"))};
 }
 
 Event decode_event(const json::object& body) {

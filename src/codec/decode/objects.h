@@ -17,8 +17,13 @@ void decode_fields(const json::object& body, PersistentVolume& volume);
 void decode_fields(const json::object& body, PersistentVolumeClaim& claim);
 void decode_fields(const json::object& body, StorageClass& storage);
 void decode_fields(const json::object& body, CsiNode& node);
+void decode_fields(const json::object& body, HorizontalPodAutoscaler& hpa);
 inline void decode_fields(const json::object& /*body*/, Namespace& /*ns*/) {}
 inline void decode_fields(const json::object& /*body*/, OtherObject& /*object*/) {}
+
+// An HPA's "metrics" with their "target", or its "currentMetrics" with their "current".
+std::vector<HpaMetric> decode_metrics(const json::object& parent, std::string_view list, std::string_view amounts);
+WorkloadCondition decode_workload_condition(const json::object& condition);
 
 // Of core/v1 or events.k8s.io.
 Event decode_event(const json::object& body);

@@ -34,6 +34,11 @@ inline constexpr Vocabulary<UpdateStrategy::Type, 3> kStrategy{{"RollingUpdate",
 inline constexpr Vocabulary<CronJobSpec::Concurrency, 3> kConcurrency{{"Allow", "Forbid", "Replace"}};
 inline constexpr Vocabulary<PersistentVolumeClaim::Phase, 3> kClaimPhase{{"Pending", "Bound", "Lost"}};
 inline constexpr Vocabulary<PersistentVolume::Phase, 4> kVolumePhase{{"Available", "Bound", "Released", "Failed"}};
+inline constexpr Vocabulary<ScalingRules::Select, 3> kSelectPolicy{{"Max", "Min", "Disabled"}};
+inline constexpr Vocabulary<HpaMetric::Source, 6> kMetricType{
+    {"", "Resource", "ContainerResource", "Pods", "Object", "External"}};
+inline constexpr Vocabulary<HpaMetric::Source, 6> kMetricField{
+    {"", "resource", "containerResource", "pods", "object", "external"}};
 inline constexpr Vocabulary<Presence, 3> kPresence{{"", "assumed", "missing"}};
 
 // In the order of AccessMode's bits.

@@ -1,5 +1,5 @@
 #include "codec/decode/canonical.h"
-#include "codec/decode/decode.h"
+#include "codec/decode/objects.h"
 #include "codec/decode/values.h"
 #include "codec/decode/words.h"
 
@@ -66,15 +66,6 @@ CronJobSpec decode_cron(const json::object& spec) {
           .failed_history = read::count(spec, "failedJobsHistoryLimit").value_or(1),
           .job_labels = read::labels(job, "labels"),
           .job_annotations = read::labels(job, "annotations")};
-}
-
-WorkloadCondition decode_workload_condition(const json::object& condition) {
-  return {.type = read::symbol(condition, "type"),
-          .status = fields::text(condition, "status") == "True",
-          .reason = read::symbol(condition, "reason"),
-          .message = std::string(fields::text(condition, "message")),
-          .changed = read::instant(condition, "lastTransitionTime"),
-          .updated = read::instant(condition, "lastUpdateTime", read::instant(condition, "lastProbeTime"))};
 }
 
 WorkloadStatus decode_workload_status(const json::object& status, WorkloadKind kind) {

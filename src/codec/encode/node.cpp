@@ -52,6 +52,8 @@ void encode_pool_spec(json::object& out, const PoolSpec& spec) {
   put(out, "totalMinNodes", spec.total_min_nodes);
   put(out, "totalMaxNodes", spec.total_max_nodes);
   set(out, "spot", spec.spot);
+  set(out, "interruptionsPerDay",
+      spec.interruptions_per_day > 0 ? json::value(spec.interruptions_per_day) : json::value());
   put(out, "labels", spec.labels);
   put(out, "taints", spec.taints);
   put(out, "diskSize", spec.disk_size);

@@ -86,6 +86,7 @@ void write_cluster(const Cluster& cluster, ListFormat format, const TextSink& si
   for (const Workload* workload : rows_in_list_order<Workload>(cluster)) {
     if (workload->presence == Presence::kPresent) writer.add(encode(cluster, *workload));
   }
+  write_kinds<HorizontalPodAutoscaler>(cluster, writer);
   PodEncoder pods(cluster);
   for (const Pod* pod : rows_in_list_order<Pod>(cluster)) writer.add(pods.encode(*pod));
   size_t serial = 0;

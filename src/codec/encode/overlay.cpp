@@ -174,6 +174,14 @@ void controller(json::object& metadata, const Cluster& cluster, WorkloadId owner
   references.insert(references.begin(), std::move(reference));
 }
 
+json::object condition_item(const WorkloadCondition& condition) {
+  json::object item{{"type", condition.type.view()}, {"status", condition.status ? "True" : "False"}};
+  put(item, "reason", condition.reason);
+  put(item, "message", condition.message);
+  put(item, "lastTransitionTime", condition.changed);
+  return item;
+}
+
 json::object& condition(json::object& status, const Condition& wanted) {
   json::object* entry = nullptr;
   fields::each(status, "conditions", [&](json::object& item) {

@@ -77,6 +77,9 @@ json::object reference_to(const Workload& workload);
 // Makes `owner`, which may be none, the controller among the owner references.
 void controller(json::object& metadata, const Cluster& cluster, WorkloadId owner);
 
+// Without the time of its last update, whose name differs from kind to kind.
+json::object condition_item(const WorkloadCondition& condition);
+
 struct Condition {
   std::string_view type;
   std::string_view status;

@@ -124,6 +124,7 @@ json::object encode(const Event& event, size_t serial) {
   put(about, "namespace", event.about.ns);
   const std::optional<WorkloadKind> workload = parse_workload_kind(event.about.kind.view());
   if (workload) about["apiVersion"] = api_version_of(*workload);
+  if (event.about.kind == "HorizontalPodAutoscaler") about["apiVersion"] = "autoscaling/v2";
   if (event.about.kind == "Pod" || event.about.kind == "Node") about["apiVersion"] = "v1";
 
   json::object body{{"apiVersion", "v1"},

@@ -145,10 +145,7 @@ void encode_workload_status(json::object& out, const Workload& workload) {
         missing > 0 && status.observed_generation > 0 ? json::value(missing) : json::value());
   }
   set(out, "conditions", overlay::list_of(status.conditions, [&](const WorkloadCondition& condition) {
-        json::object item{{"type", condition.type.view()}, {"status", condition.status ? "True" : "False"}};
-        put(item, "reason", condition.reason);
-        put(item, "message", condition.message);
-        put(item, "lastTransitionTime", condition.changed);
+        json::object item = overlay::condition_item(condition);
         if (kind == WorkloadKind::kDeployment) put(item, "lastUpdateTime", condition.updated);
         if (kind == WorkloadKind::kJob) put(item, "lastProbeTime", condition.updated);
         return item;

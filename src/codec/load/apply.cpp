@@ -55,7 +55,11 @@ void keep_state(const Workload& old, Workload& updated) {
   updated.owner = old.owner;
   updated.status = old.status;
   updated.loaded_pod = old.loaded_pod;
+  updated.load = old.load;
+  updated.load_since = old.load_since;
 }
+
+void keep_state(const HorizontalPodAutoscaler& old, HorizontalPodAutoscaler& updated) { updated.status = old.status; }
 
 void keep_state(const NodePool& old, NodePool& updated) {
   updated.groups = old.groups;

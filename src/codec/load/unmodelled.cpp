@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "codec/decode/objects.h"
 #include "codec/decode/values.h"
 #include "codec/schema/schema.h"
 
@@ -22,8 +23,7 @@ constexpr std::string_view kKarpenter = "Karpenter's pools are not read as pools
 constexpr std::string_view kMutation = "mutating admission is not run, so what it adds to pods is not counted";
 constexpr std::string_view kGroups = "pod groups and queues are not modelled: each pod is scheduled on its own";
 
-constexpr std::array<UnmodelledKind, 16> kUnmodelledKinds{{
-    {"HorizontalPodAutoscaler.autoscaling", "HorizontalPodAutoscalers are not run", kScaleByHand},
+constexpr std::array<UnmodelledKind, 15> kUnmodelledKinds{{
     {"ScaledObject.keda.sh", "KEDA's ScaledObjects are not run", kScaleByHand},
     {"Balancer.balancer.x-k8s.io", "Balancers are not run", kScaleByHand},
     {"VerticalPodAutoscaler.autoscaling.k8s.io", "VerticalPodAutoscalers are not run: requests stay as written", ""},
@@ -132,6 +132,15 @@ void Unmodelled::see(const Document& document, Symbol qualified_kind) {
     if (!fields::has(read::child(body, "status", "allocatable"), "pods")) {
       add(document, "status.allocatable", "the node states no room for pods, so none fits on it",
           "add status.allocatable: {cpu: \"4\", memory: 16Gi, pods: \"110\"}");
+    }
+  } else if (qualified_kind == "HorizontalPodAutoscaler.autoscaling") {
+    const std::vector<HpaMetric> metrics = decode_metrics(spec, "metrics", "target");
+    for (size_t i = 0; i < metrics.size(); ++i) {
+      if (metrics[i].is_of_resource()) continue;
+      add(document, fmt::format("spec.metrics[{}]", i),
+          "Pods, Object and External metrics are not simulated: they count as unavailable, so the HPA never scales "
+          "down",
+          "scale on cpu or memory, and set them with a Scenario's `load` step");
     }
   } else if (qualified_kind == "Namespace") {
     if (fields::has(read::child(body, "metadata", "annotations"), "scheduler.alpha.kubernetes.io/node-selector")) {

@@ -13,12 +13,17 @@ void check_metric(const Subject& metric) {
   if (!metric.require(key, "describe the metric under the field that its type names")) return;
   const Subject source = metric.child(key);
   if (key == "resource" || key == "containerResource") source.require("name", "name the resource: cpu or memory");
+  if (key == "containerResource") source.require("container", "name the container to measure");
   const Subject target = source.child("target");
   target.require_one_of("type", {"Utilization", "Value", "AverageValue"});
   target.at_least("averageUtilization", 1);
   if (!target.has("averageUtilization") && !target.has("averageValue") && !target.has("value")) {
     target.missing("averageUtilization", "must set either a target raw value or a target utilization",
                    "add averageUtilization, averageValue or value");
+  }
+  if (source.has("name") && target.has("averageUtilization") && target.has("averageValue") && !target.admitted()) {
+    target.forbidden("averageValue", "may not set both a target raw value and a target utilization",
+                     "keep one of them");
   }
   for (const std::string_view amount : {"value", "averageValue"}) {
     if (target.text(amount) == "0" || target.text(amount).starts_with('-')) {
@@ -30,6 +35,9 @@ void check_metric(const Subject& metric) {
 void check_scaling_rules(const Subject& scaling) {
   scaling.in_range("stabilizationWindowSeconds", 0, 3600);
   scaling.one_of("selectPolicy", {"Max", "Min", "Disabled"});
+  if (scaling.text("tolerance").starts_with('-')) {
+    scaling.invalid("tolerance", "must be greater than or equal to 0", "remove the minus sign");
+  }
   scaling.each("policies", [](const Subject& policy) {
     policy.require_one_of("type", {"Pods", "Percent"});
     policy.require("value", "say by how many pods, or percent");

@@ -13,8 +13,7 @@ namespace stowage::rules {
 namespace {
 
 constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
-constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time",    "weights",
-                                                "max-wait", "max-moving", "move-last-pod"};
+constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time", "weights", "max-wait", "max-moving", "move-last-pod"};
 
 void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));
@@ -62,12 +61,26 @@ void check_pool_zones(const Subject& spec) {
   });
 }
 
+void check_interruption_rate(const Subject& spec) {
+  constexpr std::string_view kKey = "interruptionsPerDay";
+  constexpr double kOnceAMinute = 24 * 60;
+  const json::value* value = fields::find(spec.object(), kKey);
+  const double rate = value != nullptr && value->is_number() ? value->to_number<double>() : 0;
+  if (rate < 0 || rate > kOnceAMinute) {
+    spec.invalid(kKey, fmt::format("must be between 0 and {}", kOnceAMinute),
+                 "give the mean for one node: 0.1 is once in ten days");
+  } else if (rate > 0 && !fields::is_true(spec.object(), "spot")) {
+    spec.forbidden(kKey, "only spot nodes are interrupted", "add `spot: true`, or remove this field");
+  }
+}
+
 }  // namespace
 
 void check_node_pool(const Subject& body) {
   const Subject spec = body.child("spec");
   check_pool_counts(spec);
   check_pool_zones(spec);
+  check_interruption_rate(spec);
   check_label_map(spec, "labels");
   check_taints(spec);
   check_amounts(spec, "allocatable");

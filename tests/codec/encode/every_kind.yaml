@@ -38,6 +38,16 @@ spec: {drivers: [{name: ebs.csi.aws.com, nodeID: n1, allocatable: {count: 25}, t
 ---
 {apiVersion: v1, kind: LimitRange, metadata: {name: l, namespace: shop}, spec: {limits: [{type: Container, max: {cpu: 2}}]}}
 ---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web, namespace: shop}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 9
+  metrics: [{type: ContainerResource, containerResource: {name: memory, container: web, target: {type: AverageValue, averageValue: 1Gi}}}]
+  behavior: {scaleDown: {selectPolicy: Min, tolerance: 0.05, policies: [{type: Pods, value: 2, periodSeconds: 60}]}}
+status: {currentReplicas: 2, desiredReplicas: 2, currentMetrics: [{type: ""}], conditions: [{type: AbleToScale, status: "True"}]}
+---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, spec: {hard: {pods: 9}, scopes: [BestEffort]}}
 ---
 apiVersion: v1

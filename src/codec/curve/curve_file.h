@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/diagnostics.h"
+#include "codec/curve/times.h"
+#include "model/load.h"
+
+namespace stowage {
+
+// What a `load` step says about its file.
+struct CurveOptions {
+  // A column's name, or its number from 1. Without either, the names tell.
+  std::string cpu_column;
+  std::string memory_column;
+  double factor = 1;
+  bool repeat = false;
+  std::optional<Duration> period;  // of the repeat, when the step gives it
+  bool interpolate = false;
+  char decimal_mark = 0;
+  csv::DateOrder dates = csv::DateOrder::kUnknown;
+};
+
+// The load that a CSV file describes. Nothing after an error, which is reported under the name `file`.
+std::optional<Load> read_curves(std::string_view text, const std::string& file, const CurveOptions& options,
+                                Diagnostics& diagnostics);
+
+}  // namespace stowage

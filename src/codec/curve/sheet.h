@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "codec/curve/csv.h"
+
+namespace stowage::csv {
+
+// The table in a file, without the titles above it and the totals below. It has at least one row.
+struct Sheet {
+  char separator = ',';
+  Column time;                  // a column of dates and one of times of day are joined
+  std::vector<Column> columns;  // in the file's order; those of the time have no cells
+  int first_footer_line = 0;    // zero without a footer
+};
+
+Sheet read_sheet(std::string_view text);
+
+}  // namespace stowage::csv

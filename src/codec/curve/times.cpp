@@ -1,0 +1,137 @@
+#include "codec/curve/times.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "codec/curve/moment.h"
+
+namespace stowage::csv {
+namespace {
+
+// Unix time in seconds passed this in 1973, and no offset is as long.
+constexpr double kEarliestUnixTime = 1e8;
+
+std::optional<Duration> parse_offset(std::string_view cell) {
+  return parse_duration(absl::StrReplaceAll(std::string(cell), {{" ", ""}, {"min", "m"}, {",", "."}}));
+}
+
+Fault not_a_time(const Cell& cell) {
+  if (cell.text.empty()) return {cell.line, "the row has no time", "give it one, or remove the row"};
+  return {cell.line,
+          fmt::format("\"{}\" is not a time{}", cell.text, is_time(cell.text) ? " like the first row's" : ""),
+          "write every time in one way, such as 90m, 14:30, 2026-01-31 14:30:00 or Unix seconds"};
+}
+
+std::vector<Duration> from_earliest(std::vector<Duration> times) {
+  const Duration earliest = *absl::c_min_element(times);
+  for (Duration& time : times) time -= earliest;
+  return times;
+}
+
+std::optional<Duration> unit_in_name(const Column& column) {
+  static const std::map<std::string_view, Duration> units{
+      {"ms", 1ms},   {"milliseconds", 1ms}, {"s", 1s},        {"sec", 1s},       {"second", 1s}, {"seconds", 1s},
+      {"min", 1min}, {"mins", 1min},        {"minute", 1min}, {"minutes", 1min}, {"h", 1h},      {"hr", 1h},
+      {"hour", 1h},  {"hours", 1h},         {"day", 24h},     {"days", 24h}};
+  for (const std::string& word : column.words()) {
+    if (const auto found = units.find(word); found != units.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+// Milliseconds for each unit of a column of bare numbers, the first of which is given.
+double unit_of_numbers(const Column& column, double first) {
+  if (first >= kEarliestUnixTime) {
+    double unit = 1e3;
+    while (first * unit >= kEarliestUnixTime * 1e6) unit /= 1e3;
+    return unit;
+  }
+  if (const std::optional<Duration> named = unit_in_name(column)) return static_cast<double>(named->count());
+  constexpr double kSerialOf1982 = 30'000;
+  constexpr double kSerialOf2064 = 60'000;
+  if (first < kSerialOf1982 || first > kSerialOf2064) return 1e3;
+  throw Fault{column.cells.front().line,
+              fmt::format("\"{}\" is ambiguous: it may be seconds, or a spreadsheet's number for a date",
+                          column.cells.front().text),
+              "format the column as dates, or name it `seconds`"};
+}
+
+std::vector<Duration> read_offsets(const Column& column, const NumberStyle& style) {
+  Column bare = column;
+  for (Cell& cell : bare.cells) {
+    if (cell.text != "0" && parse_offset(cell.text)) {
+      cell.text.clear();
+    } else if (!is_number(cell.text)) {
+      throw not_a_time(cell);
+    }
+  }
+  const std::vector<std::optional<Number>> numbers = read_numbers(bare, style);
+  const double first = numbers.front() ? numbers.front()->value : 0;
+  const double unit = unit_of_numbers(column, first);
+  const bool is_unix = first >= kEarliestUnixTime;
+  std::vector<Duration> offsets;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const Cell& cell = column.cells[i];
+    const std::optional<Number>& number = numbers[i];
+    const double milliseconds = number ? number->value * unit : static_cast<double>(parse_offset(cell.text)->count());
+    const bool is_in_range = milliseconds >= (is_unix ? kEarliestUnixTime * 1e3 : 0) &&
+                             milliseconds < kEarliestUnixTime * (is_unix ? 1e6 : 1e3);
+    if (!is_in_range || (number && !number->unit.empty())) throw not_a_time(cell);
+    offsets.emplace_back(std::llround(milliseconds));
+  }
+  return is_unix ? from_earliest(std::move(offsets)) : offsets;
+}
+
+// A time before that of the row above is on the next day, unless the whole table runs backwards.
+void pass_midnights(std::vector<Duration>& times) {
+  if (times.size() > 2 && absl::c_is_sorted(times, std::greater<>())) return;
+  for (size_t i = 1; i < times.size(); ++i) {
+    if (times[i] < times[i - 1]) times[i] += std::chrono::ceil<std::chrono::days>(times[i - 1] - times[i]);
+  }
+}
+
+std::vector<Duration> read_moments(const Column& column, bool has_dates, DateOrder order) {
+  std::vector<Duration> day_first;
+  std::vector<Duration> month_first;
+  const Cell* doubtful = nullptr;
+  for (const Cell& cell : column.cells) {
+    const std::optional<Moment> moment = parse_moment(cell.text);
+    if (!moment || moment->has_date != has_dates) throw not_a_time(cell);
+    if (order == DateOrder::kUnknown && !(moment->day_first && moment->month_first)) {
+      order = moment->day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    }
+    if (order != DateOrder::kUnknown && !(order == DateOrder::kDayFirst ? moment->day_first : moment->month_first)) {
+      throw Fault{cell.line,
+                  fmt::format("\"{}\" is not a date with the {} first", cell.text,
+                              order == DateOrder::kDayFirst ? "day" : "month"),
+                  "write every date in the same order, best as 2026-01-31"};
+    }
+    day_first.push_back(moment->day_first.value_or(0s));
+    month_first.push_back(moment->month_first.value_or(0s));
+    // Within one day, the order makes no difference.
+    const bool differs = day_first.back() - day_first.front() != month_first.back() - month_first.front();
+    if (differs && doubtful == nullptr) doubtful = &cell;
+  }
+  if (order == DateOrder::kUnknown && doubtful != nullptr) {
+    throw Fault{doubtful->line, fmt::format("\"{}\" is ambiguous: the day or the month may come first", doubtful->text),
+                "add `dates: day-first` or `dates: month-first` to the step"};
+  }
+  if (!has_dates) pass_midnights(day_first);
+  return from_earliest(has_dates && order == DateOrder::kMonthFirst ? month_first : day_first);
+}
+
+}  // namespace
+
+bool is_time(std::string_view cell) { return is_number(cell) || parse_offset(cell) || parse_moment(cell); }
+
+Times read_times(const Column& column, const NumberStyle& style, DateOrder order) {
+  const std::optional<Moment> first = parse_moment(column.cells.front().text);
+  if (!first) return {read_offsets(column, style)};
+  return {read_moments(column, first->has_date, order), !first->has_date};
+}
+
+}  // namespace stowage::csv

@@ -1,0 +1,46 @@
+#include "sim/group_limits.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "autoscaler/pools.h"
+
+namespace stowage {
+namespace {
+
+int total_target_of(const NodePool& pool) {
+  return std::accumulate(pool.groups.begin(), pool.groups.end(), 0,
+                         [](int sum, const NodeGroup& group) { return sum + group.target; });
+}
+
+}  // namespace
+
+GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
+  const NodePool* pool = cluster.get(id);
+  for (size_t index = 0; pool != nullptr && index < pool->groups.size(); ++index) {
+    if (pool->groups[index].zone == zone) return {id, index};
+  }
+  return {};
+}
+
+GroupPlace group_of_node(const Cluster& cluster, const Node& node) {
+  const PoolId pool = cluster.pool_of(node);
+  const std::optional<size_t> index = pool ? group_index(cluster[pool], node) : std::nullopt;
+  return index ? GroupPlace{pool, *index} : GroupPlace{};
+}
+
+int above_minimum(const NodePool& pool, size_t group) {
+  return std::min(pool.groups[group].target - pool.groups[group].min_nodes,
+                  total_target_of(pool) - pool.total_min_nodes);
+}
+
+int below_maximum(const NodePool& pool, size_t group) {
+  return std::min(pool.groups[group].max_nodes - pool.groups[group].target,
+                  pool.total_max_nodes - total_target_of(pool));
+}
+
+int missing_of_minimum(const NodePool& pool, size_t group) {
+  return std::max(0, std::min(-above_minimum(pool, group), below_maximum(pool, group)));
+}
+
+}  // namespace stowage
