@@ -21,8 +21,8 @@ test:
 	$(CTEST) --test-dir build
 
 sanitize:
-	@scripts/install-packages.sh build test
-	@$(CONFIGURE) -B build-sanitize -DSTOWAGE_TESTS=ON -DSTOWAGE_SANITIZE=ON -DCMAKE_BUILD_TYPE=None
+	@scripts/install-packages.sh build test sanitize
+	@$(CONFIGURE) -B build-sanitize -DSTOWAGE_TESTS=ON -DSTOWAGE_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++
 	@cmake --build build-sanitize -j $(JOBS)
 	$(CTEST) --test-dir build-sanitize
 

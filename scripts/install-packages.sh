@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that the named groups need and this machine lacks.
-#   install-packages.sh [build] [test] [lint]
+#   install-packages.sh [build] [test] [sanitize] [lint]
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache libabsl-dev libboost1.81-dev libboost-json1.81-dev libcli11-dev libfmt-dev
            libyaml-dev tzdata"
   [test]="libgtest-dev libgmock-dev libbenchmark-dev"
+  [sanitize]="clang libclang-rt-14-dev"
   [lint]="clang clang-format clang-tidy shellcheck flake8 mypy python3-yaml"
 )
 
