@@ -120,7 +120,8 @@ ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Ran
   return ScaleUpDecision(outlook, sets).make(random);
 }
 
-std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups, const ClusterTotals& totals, const GroupState& state) {
+std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups,
+                                  const ClusterTotals& totals, const GroupState& state) {
   if (room_in_cluster(options, groups) == 0) return "max total nodes in cluster reached";
   if (!groups.is_healthy(state)) return "not ready for scale-up";
   if (groups.is_backed_off(state)) return "in backoff after failed scale-up";

@@ -25,7 +25,8 @@ struct ScaleUpPlan {
 ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Random& random);
 
 // Why a group cannot grow now, whatever the pod, in the words of NotTriggerScaleUp. Empty when it can.
-std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups, const ClusterTotals& totals, const GroupState& state);
+std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups,
+                                  const ClusterTotals& totals, const GroupState& state);
 
 // For --enforce-node-group-min-size: what brings the groups up to their minimums.
 std::vector<Growth> plan_growth_to_minimum(const Outlook& outlook);

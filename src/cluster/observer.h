@@ -24,15 +24,9 @@ struct PodFacts {
   bool assumed = false;
 
   static PodFacts of(const Pod& pod) {
-    return {pod.cls,
- pod.route,
-            pod.owner,
-            pod.node,
-            pod.node_name,
-            pod.nominated_node,
-            pod.phase,
-            pod.is_ready(),
-            pod.is_terminating(),
+    return {pod.cls,    pod.route,      pod.owner,
+            pod.node,   pod.node_name,  pod.nominated_node,
+            pod.phase,  pod.is_ready(), pod.is_terminating(),
             pod.assumed};
   }
   bool is_finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }

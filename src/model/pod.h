@@ -40,7 +40,7 @@ struct PodClass : PodTemplate {
   uint32_t index = 0;  // dense, for tables kept per class
   PodDemand demand;
   int32_t priority = 0;
-  std::vector<Volume> volumes;  // the spec's, with own_claims laid over them
+  std::vector<Volume> volumes;            // the spec's, with own_claims laid over them
   const WeightPolicy* weights = nullptr;  // null: its weights are scores. Equal policies share one address
 };
 

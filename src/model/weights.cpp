@@ -40,7 +40,8 @@ std::optional<WeightPolicy> WeightPolicy::of(const Labels& annotations, const No
 
 int WeightPolicy::lane_of(const Node& node) const {
   const auto takes_node = [&](const NodeSelectorTerm& term) { return term.matches(node.meta.name, node.meta.labels); };
-  const auto lane = std::ranges::find_if(lanes, [&](const Lane& l) { return std::ranges::any_of(l.terms, takes_node); });
+  const auto lane =
+      std::ranges::find_if(lanes, [&](const Lane& l) { return std::ranges::any_of(l.terms, takes_node); });
   return static_cast<int>(lane - lanes.begin());
 }
 

@@ -15,7 +15,8 @@ PodId add_next_pod(Cluster& cluster, WorkloadId workload, PodExplanation& explan
   return cluster.add(std::move(*next.pod));
 }
 
-WeightsAnswer ask_about_weights(World& world, AutoscalerOptions options, NodeGroups* groups, PodId pod, bool is_next_pod) {
+WeightsAnswer ask_about_weights(World& world, AutoscalerOptions options, NodeGroups* groups, PodId pod,
+                                bool is_next_pod) {
   options.resizes_pools = world.options.autoscale;
   std::optional<NodeGroups> fresh;
   return explain_weights({world.cluster, world.profiles, options},
@@ -33,11 +34,13 @@ PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, con
   const PodId pod = workload != nullptr ? add_next_pod(cluster, *workload, explanation) : std::get<PodId>(object);
 
   explanation.demand = cluster[pod].cls->demand;
-  if (cluster[pod].is_weighted()) explanation.weights = ask_about_weights(world, options, groups, pod, workload != nullptr);
+  if (cluster[pod].is_weighted())
+    explanation.weights = ask_about_weights(world, options, groups, pod, workload != nullptr);
   const WhatIf routed(cluster);
   if (explanation.weights) cluster.update(pod, [&](Pod& row) { row.route = explanation.weights->route; });
   explanation.scheduler = explain_pod(cluster, world.profiles, pod, world.options.seed);
-  if (std::string hint = hint_at_ratio(*cluster[pod].cls); !hint.empty()) explanation.scheduler.notes.push_back(std::move(hint));
+  if (std::string hint = hint_at_ratio(*cluster[pod].cls); !hint.empty())
+    explanation.scheduler.notes.push_back(std::move(hint));
   const PodAnswer& answer = explanation.scheduler;
   if (cluster[pod].awaits_node() && answer.node.empty() && !answer.preemption && world.options.autoscale) {
     explanation.autoscaler = explain_scale_up(cluster, world.profiles, options, pod, world.options.seed);

@@ -17,11 +17,12 @@ struct PodExplanation {
   PodDemand demand;
   PodAnswer scheduler;
   std::optional<ScaleUpAnswer> autoscaler;  // when it needs a new node
-  std::optional<WeightsAnswer> weights;  // when it has a ratio or an order
+  std::optional<WeightsAnswer> weights;     // when it has a ratio or an order
 };
 
 // Asks of a pod, or of a workload's next pod, which is added to the cluster. Throws InputError when there is none.
 // `groups` are a simulation's, which know of its failures.
-PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, const Target& target, NodeGroups* groups = nullptr);
+PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, const Target& target,
+                             NodeGroups* groups = nullptr);
 
 }  // namespace stowage

@@ -36,7 +36,8 @@ void Simulation::start_engine() {
 // A controller runs only when those before it are done. So DaemonSet pods reach a new node before the scheduler
 // sees it, and the autoscaler sees the scheduler's last word.
 Controller* Simulation::first_due() {
-  const std::array<Controller*, 6> order{&port_, &cloud_, &control_plane_, &autoscaler_->router(), scheduler_.get(), autoscaler_.get()};
+  const std::array<Controller*, 6> order{&port_,           &cloud_,          &control_plane_, &autoscaler_->router(),
+                                         scheduler_.get(), autoscaler_.get()};
   for (Controller* controller : order) {
     if (controller->wakeup().soonest() <= cluster().now()) return controller;
   }

@@ -71,7 +71,8 @@ TEST(Timeline, FoldsRescalesIntoARunOrARange) {
   const auto view_of = [](const std::vector<int>& sizes, Duration apart) {
     History history{.start = kStart};
     for (int i = 1; i < std::ssize(sizes); ++i) {
-      history.timeline.push_back({kStart + i * apart, Happening::Kind::kRescaled, "web"_s, {}, 1, sizes[i - 1], sizes[i]});
+      history.timeline.push_back(
+          {kStart + i * apart, Happening::Kind::kRescaled, "web"_s, {}, 1, sizes[i - 1], sizes[i]});
     }
     return timeline_view(history, false, {});
   };

@@ -30,14 +30,17 @@ TEST(Traffic, DrivesAnHpaOfEveryVersion) {
   const std::string target = "target: {type: Utilization, averageUtilization: 50}";
   const std::string hpas[] = {
       web_hpa("v1", kHalfOfCpu),
-      web_hpa("v1", "",
-              R"(autoscaling.alpha.kubernetes.io/metrics: '[{"type":"Resource","resource":{"name":"cpu","targetAverageValue":"50m"}}]')"),
+      web_hpa(
+          "v1", "",
+          R"(autoscaling.alpha.kubernetes.io/metrics: '[{"type":"Resource","resource":{"name":"cpu","targetAverageValue":"50m"}}]')"),
       web_hpa("v2beta1", "metrics: [{type: Resource, resource: {name: cpu, targetAverageUtilization: 50}}]"),
       web_hpa("v2beta2", "behavior: {}, metrics: [{type: Resource, resource: {name: cpu, " + target + "}}]"),
-      web_hpa("v2", "metrics: [{type: ContainerResource, containerResource: {name: cpu, container: main, " + target + "}}]"),
+      web_hpa("v2",
+              "metrics: [{type: ContainerResource, containerResource: {name: cpu, container: main, " + target + "}}]"),
   };
   for (const std::string& hpa : hpas) {
-    Trial trial(web_under(hpa) + yaml::scenario(kLoadOfEight + web_has(8) + "{load: deploy/web, cpu: 0.15}, " + web_has(3)));
+    Trial trial(web_under(hpa) +
+                yaml::scenario(kLoadOfEight + web_has(8) + "{load: deploy/web, cpu: 0.15}, " + web_has(3)));
     EXPECT_EQ(trial.run(), "") << hpa;
     EXPECT_EQ(text_of(trial.diagnostics), "");
   }
@@ -47,7 +50,8 @@ TEST(Traffic, StepsActOnAnHpaAndTheLoadOutlivesAnApply) {
   const std::string redeploy =
       "{apply: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {minReadySeconds: 1}}}, ";
   Trial trial(web_under(web_hpa("v1", kHalfOfCpu)) +
-              yaml::scenario(kLoadOfEight + web_has(8) + redeploy + "restart: deploy/web, {label: hpa/web, with: a=b}, " +
+              yaml::scenario(kLoadOfEight + web_has(8) + redeploy +
+                             "restart: deploy/web, {label: hpa/web, with: a=b}, " +
                              "{apply: " + web_hpa("v1", "targetCPUUtilizationPercentage: 25") + "}, " + web_has(16) +
                              "delete: hpa/web, {load: deploy/web, cpu: 0}, " + web_has(16)));
   EXPECT_EQ(trial.run(), "");
@@ -76,7 +80,8 @@ TEST(Traffic, ADumpWithAnHpaLoadsUnchanged) {
 }
 
 TEST(Traffic, ReportsWhatCannotWork) {
-  const std::string queue = "metrics: [{type: External, external: {metric: {name: q}, target: {type: Value, value: 5}}}]";
+  const std::string queue =
+      "metrics: [{type: External, external: {metric: {name: q}, target: {type: Value, value: 5}}}]";
   const std::pair<std::string, const char*> cases[] = {
       {web_under(web_hpa("v2", queue)), "spec.metrics[0]: Pods, Object and External metrics are not simulated"},
       {yaml::node("a") + web_hpa("v1", ""), "there is no deployment/web that can be scaled"},
@@ -100,8 +105,10 @@ TEST(Traffic, ReportsWhatCannotWork) {
 }
 
 std::string interrupted_pool(int nodes, std::string_view per_day) {
-  return yaml::pool("spot", fmt::format("allocatable: {{cpu: 2, memory: 8Gi}}, spot: true, minNodes: {0}, maxNodes: {0}, "
-                                        "interruptionsPerDay: {1}", nodes, per_day));
+  return yaml::pool("spot",
+                    fmt::format("allocatable: {{cpu: 2, memory: 8Gi}}, spot: true, minNodes: {0}, maxNodes: {0}, "
+                                "interruptionsPerDay: {1}",
+                                nodes, per_day));
 }
 
 std::vector<Duration> interruptions_in(const std::string& input, std::optional<Duration> time, uint64_t seed = 1) {
@@ -123,7 +130,8 @@ TEST(Interruptions, ComeAtThePoolsRate) {
 TEST(Interruptions, DependOnTheSeedAndNotOnTheRestOfTheCluster) {
   const std::vector<Duration> alone = interruptions_in(interrupted_pool(3, "2"), 48h);
   ASSERT_FALSE(alone.empty());
-  const std::string others = yaml::pool("a", "machineType: e2-standard-2, maxNodes: 5") + yaml::deployment("web", 7, "1");
+  const std::string others =
+      yaml::pool("a", "machineType: e2-standard-2, maxNodes: 5") + yaml::deployment("web", 7, "1");
   EXPECT_TRUE(interruptions_in(others + interrupted_pool(3, "2"), 48h) == alone);
   EXPECT_FALSE(interruptions_in(interrupted_pool(3, "2"), 48h, 2) == alone);
   const std::vector<Duration> larger = interruptions_in(interrupted_pool(5, "2"), 48h);

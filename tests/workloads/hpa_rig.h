@@ -62,7 +62,8 @@ struct HpaRig : Rig {
   // Of its conditions, in their order.
   std::string reasons() const {
     std::string text;
-    for (const WorkloadCondition& each : cluster[hpa].status.conditions) text += (text.empty() ? "" : " ") + each.reason.str();
+    for (const WorkloadCondition& each : cluster[hpa].status.conditions)
+      text += (text.empty() ? "" : " ") + each.reason.str();
     return text;
   }
 

@@ -5,7 +5,8 @@ namespace stowage::test {
 namespace {
 
 ScalingRules random_rules(Random& random) {
-  ScalingRules rules{random.between(0, 8) * 25s, static_cast<ScalingRules::Select>(random.chance(0.1) ? 2 : random.below(2))};
+  ScalingRules rules{random.between(0, 8) * 25s,
+                     static_cast<ScalingRules::Select>(random.chance(0.1) ? 2 : random.below(2))};
   rules.policies = {{{random.between(1, 4)}, random.between(1, 12) * 10s},
                     {{random.between(10, 100), true}, random.between(1, 12) * 15s}};
   return rules;

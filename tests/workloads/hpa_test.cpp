@@ -32,7 +32,9 @@ TEST(Hpa, FollowsTheLoadOutsideItsTolerance) {
     behavior_of(hpa).up.tolerance = Quantity::from_milli(10);
     hpa.behavior->down.tolerance = Quantity::from_milli(500);
   };
-  const auto average = [](Hpa& hpa) { hpa.metrics[0] = {HpaMetric::Source::kResource, "cpu"_s, {}, {}, Quantity::from_milli(50)}; };
+  const auto average = [](Hpa& hpa) {
+    hpa.metrics[0] = {HpaMetric::Source::kResource, "cpu"_s, {}, {}, Quantity::from_milli(50)};
+  };
   expect_sizes({
       {"10% above is tolerated", 550, {}, ""},
       {"12% above is not", 560, {}, "15s:12"},
@@ -120,14 +122,29 @@ TEST(Hpa, SaysWhyItCannotScale) {
     const char* reasons;
     const char* message;
   };
-  const auto container = [](Hpa& hpa) { hpa.metrics[0] = {HpaMetric::Source::kContainerResource, "cpu"_s, "db"_s, 50}; };
+  const auto container = [](Hpa& hpa) {
+    hpa.metrics[0] = {HpaMetric::Source::kContainerResource, "cpu"_s, "db"_s, 50};
+  };
   const Case cases[] = {
       {"zero replicas", 0, {}, {}, "SucceededGetScale ScalingDisabled", "the replica count of the target is zero"},
-      {"no target", 2, [](Hpa& hpa) { hpa.target.name = "wbe"_s; }, {}, "FailedGetScale", R"(deployments/scale.apps "wbe" not found)"},
-      {"a sidecar without a request", 2, {},
+      {"no target",
+       2,
+       [](Hpa& hpa) { hpa.target.name = "wbe"_s; },
+       {},
+       "FailedGetScale",
+       R"(deployments/scale.apps "wbe" not found)"},
+      {"a sidecar without a request",
+       2,
+       {},
        [](PodSpec& spec) { spec.init_containers.push_back({.name = "proxy"_s, .sidecar = true}); },
-       "SucceededGetScale FailedGetResourceMetric", "missing request for cpu in container proxy of Pod web-"},
-      {"no such container", 2, container, {}, "SucceededGetScale FailedGetContainerResourceMetric", "container db not present"},
+       "SucceededGetScale FailedGetResourceMetric",
+       "missing request for cpu in container proxy of Pod web-"},
+      {"no such container",
+       2,
+       container,
+       {},
+       "SucceededGetScale FailedGetContainerResourceMetric",
+       "container db not present"},
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);

@@ -20,7 +20,8 @@ void CostKeeper::reconcile() {
   groups_.refresh();
   Standing standing(context_, groups_);
   for (FamilyWatch::Entry& entry : watch_.all()) {
-    if (!std::exchange(entry.costs_are_stale, false) || !honours_deletion_costs(cluster.get(entry.family.owner))) continue;
+    if (!std::exchange(entry.costs_are_stale, false) || !honours_deletion_costs(cluster.get(entry.family.owner)))
+      continue;
     for (const auto& wanted : deletion_costs(cluster, entry.family, Census(cluster, entry.family), standing)) {
       if (cluster[wanted.pod].deletion_cost == wanted.cost) continue;
       ++unanswered_;

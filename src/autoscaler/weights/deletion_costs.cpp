@@ -31,7 +31,8 @@ void add_ratio_costs(const Cluster& cluster, const Shares& shares, int lane, std
   }
 }
 
-// From the top: seven bits of tier, whether the node can be freed, seven of emptiness, and sixteen that tell nodes apart.
+// From the top: seven bits of tier, whether the node can be freed, seven of emptiness, and sixteen that tell nodes
+// apart.
 int32_t order_cost(const Cluster& cluster, const WeightPolicy& policy, int lane, NodeId node, Standing& standing) {
   if (!node) return -INT32_MAX;
   const int tier = standing.tier_of(policy, lane, node);

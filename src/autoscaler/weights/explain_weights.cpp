@@ -59,7 +59,8 @@ std::vector<std::string> actions_for(const ScalingContext& context, const NodeGr
     if (groups.is_backed_off(state)) retry = std::min(retry, state.backoff_until);
   }
   if (retry != kNever && !plan.obstacle.empty()) {
-    actions.push_back(fmt::format("the next request for nodes is in {}", format_duration(retry - context.cluster.now())));
+    actions.push_back(
+        fmt::format("the next request for nodes is in {}", format_duration(retry - context.cluster.now())));
   }
   return actions;
 }
@@ -69,7 +70,8 @@ bool exclude_each_other(const NodeSelectorTerm& a, const NodeSelectorTerm& b) {
   const auto rules_out = [](const Requirement& one, const Requirement& other) {
     if (one.key != other.key) return false;
     if (one.op == Operator::kExists) return other.op == Operator::kDoesNotExist;
-    return one.op == Operator::kIn && std::ranges::none_of(one.values, [&](Symbol value) { return other.accepts(value); });
+    return one.op == Operator::kIn &&
+           std::ranges::none_of(one.values, [&](Symbol value) { return other.accepts(value); });
   };
   return std::ranges::any_of(a.expressions, [&](const Requirement& x) {
     return std::ranges::any_of(b.expressions, [&](const Requirement& y) { return rules_out(x, y) || rules_out(y, x); });
@@ -88,7 +90,8 @@ WeightsAnswer explain_weights(const ScalingContext& context, NodeGroups& groups,
   Census census(cluster, family);
   if (is_hypothetical) std::erase(census.waiting, id);
 
-  WeightsAnswer answer{.mode = policy.mode, .pods = census.size(), .actions = actions_for(context, groups, family, census)};
+  WeightsAnswer answer{
+      .mode = policy.mode, .pods = census.size(), .actions = actions_for(context, groups, family, census)};
   for (int lane = 0; lane <= policy.last_lane(); ++lane) {
     const bool is_term = lane < policy.last_lane();
     answer.terms.push_back({.name = policy.lane_name(lane),
@@ -123,13 +126,16 @@ std::string hint_at_ratio(const PodClass& pod) {
   if (terms.size() < 2 || pod.annotations.has(known::kWeights)) return {};
   std::vector<int> weights;
   for (auto term = terms.begin(); term != terms.end(); ++term) {
-    const auto excludes = [&](const PreferredNodeTerm& other) { return exclude_each_other(term->preference, other.preference); };
+    const auto excludes = [&](const PreferredNodeTerm& other) {
+      return exclude_each_other(term->preference, other.preference);
+    };
     if (!std::all_of(terms.begin(), term, excludes)) return {};
     weights.push_back(term->weight);
   }
   return fmt::format(
       "the node affinity weights {0} are scores, not shares: most pods go to the heaviest term, and the autoscaler "
-      "ignores them. To split the pods {0}, annotate the pod template {1}: ratio; to fill the terms in turn, {1}: order",
+      "ignores them. To split the pods {0}, annotate the pod template {1}: ratio; to fill the terms in turn, {1}: "
+      "order",
       absl::StrJoin(weights, ":"), known::kWeights);
 }
 

@@ -28,7 +28,8 @@ class Lanes {
   LaneStep new_room_in(int lane) const { return {lane, awaited_[lane], true}; }
   // The contract's five steps for `order`.
   std::vector<LaneStep> order_steps() const;
-  // From this lane on, where a pod adds nothing to the bill by staying: its own lane, and lighter ones at their minimum.
+  // From this lane on, where a pod adds nothing to the bill by staying: its own lane, and lighter ones at their
+  // minimum.
   const Route* no_heavier_than(int lane) const;
 
   // The groups whose new nodes belong to a lane.

@@ -12,7 +12,8 @@
 namespace stowage {
 namespace {
 
-// Each move is tried the way that the router will route its replacement, so that the replacement goes where it is meant.
+// Each move is tried the way that the router will route its replacement, so that the replacement goes where it is
+// meant.
 class MovePlanner {
  public:
   MovePlanner(const ScalingContext& context, const NodeGroups& groups, const Family& family, const Census& census,

@@ -136,10 +136,10 @@ void Mover::evict(const Work& work) {
     if (move.group != nullptr) editable(*move.group).last_return = cluster.now();
     work.entry->misplacement_before_moves = work.plan.misplacement;
     work.entry->pods_before_moves = work.census.size();
-    unanswered_[move.pod] =
-        weights_event(ref_to(pod), "WeightsMove",
-                      fmt::format("Evicted from {} ({}) to move to {}: {}", pod.node_name, family.policy.lane_name(move.from),
-                                  family.policy.lane_name(move.to), cause_of_move(family, work.census, move)));
+    unanswered_[move.pod] = weights_event(
+        ref_to(pod), "WeightsMove",
+        fmt::format("Evicted from {} ({}) to move to {}: {}", pod.node_name, family.policy.lane_name(move.from),
+                    family.policy.lane_name(move.to), cause_of_move(family, work.census, move)));
     port_.send(intent::Evict{move.pod}, *this);
   }
 }

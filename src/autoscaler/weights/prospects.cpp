@@ -22,7 +22,8 @@ Prospects::Prospects(const ScalingContext& context, const NodeGroups& groups)
       real_nodes_(cluster_.nodes().ids()) {
   seat_nominated_pods(context);
   for (const GroupState& state : groups.all()) {
-    for (int i = groups.upcoming(state); i > 0; --i) coming_nodes_.emplace_back(template_of(state).add_to(cluster_), &state);
+    for (int i = groups.upcoming(state); i > 0; --i)
+      coming_nodes_.emplace_back(template_of(state).add_to(cluster_), &state);
   }
 }
 

@@ -74,8 +74,9 @@ void Standing::rank_pool(PoolId id) {
 
 bool Standing::holds_only_ordered_pods(NodeId node) const {
   const Cluster& cluster = context_.cluster;
-  return std::ranges::all_of(cluster.load(node).pods,
-                             [&](PodId id) { return has_order(cluster[id]) || is_left_to_its_node(cluster, cluster[id]); });
+  return std::ranges::all_of(cluster.load(node).pods, [&](PodId id) {
+    return has_order(cluster[id]) || is_left_to_its_node(cluster, cluster[id]);
+  });
 }
 
 int Standing::fullness(NodeId node) const {

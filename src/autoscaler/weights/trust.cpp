@@ -3,7 +3,8 @@
 namespace stowage {
 namespace {
 
-// A doubt that no probe takes up this soon after its backoff is dropped, or a long-gone shortage would still divert pods.
+// A doubt that no probe takes up this soon after its backoff is dropped, or a long-gone shortage would still divert
+// pods.
 constexpr Duration kTimeToProbe = 1min;
 // A policy that hardly waits must not count every ordinary launch as failed.
 constexpr Duration kShortestStall = 2min;

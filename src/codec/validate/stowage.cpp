@@ -13,7 +13,8 @@ namespace stowage::rules {
 namespace {
 
 constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
-constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time", "weights", "max-wait", "max-moving", "move-last-pod"};
+constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time",    "weights",
+                                                "max-wait", "max-moving", "move-last-pod"};
 
 void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));

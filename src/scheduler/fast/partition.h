@@ -52,7 +52,8 @@ class PartitionCache {
     friend bool operator==(const Key&, const Key&) = default;
     template <class Hash>
     friend Hash AbslHashValue(Hash state, const Key& key) {
-      return Hash::combine(std::move(state), key.tolerations, key.node_selector, key.node_affinity, key.route, key.topologies);
+      return Hash::combine(std::move(state), key.tolerations, key.node_selector, key.node_affinity, key.route,
+                           key.topologies);
     }
   };
 

@@ -13,7 +13,8 @@ std::string curves_of(std::string_view text, const CurveOptions& options = {}) {
   if (!load) return diagnostics.problems().at(0).str();
   std::string shown;
   const auto show = [&](const Curve& curve) {
-    for (const Curve::Point& point : curve.points) shown += fmt::format(" {}={}", format_duration(point.offset), point.value);
+    for (const Curve::Point& point : curve.points)
+      shown += fmt::format(" {}={}", format_duration(point.offset), point.value);
     if (curve.period) shown += " every " + format_duration(*curve.period);
   };
   if (load->milli_cpu) show(*load->milli_cpu);
@@ -37,9 +38,11 @@ TEST(CurveFile, ReadsOneCurveHoweverItIsWritten) {
       {"quantities", "0s,1500m\n1h30m,2\n"},
       {"millicores by the header", "time,CPU (millicores)\n0s,1500\n1h30m,2000\n"},
       {"Unix seconds", "1767225600.25,1.5\n1767231000.25,2\n"},
-      {"Unix milliseconds", "\"Time\",\"sum(rate(cpu{a=\"\"b\"\",c=\"\"d\"\"}[5m]))\"\n1767225600000,1.5\n1767231000000,2\n"},
+      {"Unix milliseconds",
+       "\"Time\",\"sum(rate(cpu{a=\"\"b\"\",c=\"\"d\"\"}[5m]))\"\n1767225600000,1.5\n1767231000000,2\n"},
       {"RFC 3339 with zones", "2026-01-01T00:00:00Z,1.5\n2026-01-01T02:30:00+01:00,2\n"},
-      {"Grafana's old export", "sep=;\r\nSeries;Time;Value\r\nweb;2026-01-01 14:00:00;1.5\r\nweb;2026-01-01 15:30:00;2\r\n"},
+      {"Grafana's old export",
+       "sep=;\r\nSeries;Time;Value\r\nweb;2026-01-01 14:00:00;1.5\r\nweb;2026-01-01 15:30:00;2\r\n"},
       {"past midnight", "23:00,1.5\r00:30:00,2\r"},
       {"noon", "11:00 AM\t1.5\n12:30 PM\t2\n"},
       {"a German sheet", "Last, gesamt;;\n;;\nZeit;Kerne;\n01.02.2026 23:00;1,5;\n02.02.2026 00:30;2;\n;;\n"},
@@ -77,8 +80,10 @@ TEST(CurveFile, FindsMemoryAndThePeriod) {
 TEST(CurveFile, NamesTheLineAndTheCause) {
   const CurveCase cases[] = {
       {"empty", "", "no row has a time and a value"},
-      {"either order", "01/02/2026,1\n02/02/2026,2\n", "t.csv:2: error: \"02/02/2026\" is ambiguous: the day or the month"},
-      {"both orders", "13/02/2026,1\n02/14/2026,2\n", "t.csv:2: error: \"02/14/2026\" is not a date with the day first"},
+      {"either order", "01/02/2026,1\n02/02/2026,2\n",
+       "t.csv:2: error: \"02/02/2026\" is ambiguous: the day or the month"},
+      {"both orders", "13/02/2026,1\n02/14/2026,2\n",
+       "t.csv:2: error: \"02/14/2026\" is not a date with the day first"},
       {"either mark", "time;cpu\n0;1,250\n", "t.csv:2: error: \"1,250\" is ambiguous"},
       {"both marks", "0;1,5\n60;2.5\n", "t.csv:2: error: \"2.5\" is not a number"},
       {"a spreadsheet's date", "46023.5,1\n", "t.csv:1: error: \"46023.5\" is ambiguous"},
