@@ -71,6 +71,10 @@ TEST(CommandLine, PrintsWhatWasAskedFor) {
       {"explain deploy web -o json --for 1m", web_on_two_nodes(2), "\"node\": null"},
       {"explain pod -l app=web --for 1m", web_on_two_nodes(3), "2 Insufficient cpu"},
       {"explain sts/postgres -f examples/shop", "", "would wait for a new node in pool general"},
+      {"explain deploy/web -f examples/spot-week", "", "weights 1:3 are scores, not shares"},
+      {"explain deploy/web -f examples/spot-week -f examples/spot-week.ratio.yaml --for 1h", "", "the ratio holds"},
+      {"explain deploy/web -f examples/spot-week -f examples/spot-week.order.yaml --for 15h30m -o json", "",
+       "its last request for nodes failed"},
       {"explain node c -f examples/system-pods -o json", "", "\"blockingPod\": \"kube-system/metrics-server-c\""},
   };
   for (const Case& c : cases) {

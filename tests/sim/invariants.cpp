@@ -19,7 +19,10 @@ bool is_drained_at_will(const Node& node) {
 
 Invariants::Invariants(Simulation& simulation)
     : ClusterObserver(simulation.cluster()), simulation_(simulation), cluster_(simulation.cluster()) {
-  simulation.on_settled([this] { check_maximums(); });
+  simulation.on_settled([this] {
+    check_maximums();
+    own_check_();
+  });
 }
 
 void Invariants::on_pod(const PodChange& change) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "sim/simulation.h"
@@ -14,6 +15,9 @@ class Invariants final : public ClusterObserver {
 
   void on_pod(const PodChange& change) override;
   void on_node(const NodeChange& change) override;
+
+  // `check` is called each time the cluster has settled.
+  void also_check(std::function<void()> check) { own_check_ = std::move(check); }
 
   // One a line; empty while all hold.
   const std::string& violations() const { return violations_; }
@@ -30,6 +34,7 @@ class Invariants final : public ClusterObserver {
 
   Simulation& simulation_;
   const Cluster& cluster_;
+  std::function<void()> own_check_ = [] {};
   std::string violations_;
   Instant last_churn_ = kLongAgo;
   int voluntary_evictions_ = 0;

@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "codec/output.h"
 #include "sim/invariants.h"
 #include "sim/random_scenario.h"
@@ -10,14 +8,6 @@
 
 namespace stowage::test {
 namespace {
-
-constexpr PortFaults kRoughPort{.delay = 0.1, .conflict = 0.05, .lost_answer = 0.05, .restart = 0.02};
-
-// STOWAGE_TEST_SEEDS asks for a longer search.
-uint64_t scenario_seeds() {
-  const char* wanted = std::getenv("STOWAGE_TEST_SEEDS");
-  return wanted != nullptr ? std::strtoull(wanted, nullptr, 10) : 25;
-}
 
 std::string scenario_of_seed(uint64_t seed) {
   Random random(seed, "scenario");

@@ -1,15 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <filesystem>
-#include <fstream>
-#include <set>
 
 #include "autoscaler/explain.h"
 #include "autoscaler/removal_rules.h"
-#include "codec/document.h"
+#include "sim/recordings.h"
 #include "sim/simulation.h"
 
 namespace stowage::test {
@@ -67,18 +63,7 @@ void check_recorded_decision(json::object recorded) {
       << json::serialize(got) << " is not among " << json::serialize(accepted);
 }
 
-TEST(RecordedAutoscaler, EveryDecisionAgrees) {
-  std::set<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(STOWAGE_SOURCE_DIR "/tests/data/autoscaler")) {
-    if (entry.path().extension() == ".json") paths.insert(entry.path());
-  }
-  ASSERT_FALSE(paths.empty());
-  for (const std::filesystem::path& path : paths) {
-    SCOPED_TRACE(path.stem().string());
-    std::ifstream file(path);
-    check_recorded_decision(json::parse(std::string(std::istreambuf_iterator<char>(file), {})).as_object());
-  }
-}
+TEST(RecordedAutoscaler, EveryDecisionAgrees) { for_each_recording("autoscaler", check_recorded_decision); }
 
 }  // namespace
 }  // namespace stowage::test

@@ -1,0 +1,77 @@
+#include <absl/strings/str_replace.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+
+#include "scheduler/explain.h"
+#include "sim/recordings.h"
+#include "sim/world.h"
+#include "workloads/preview.h"
+
+namespace stowage::test {
+namespace {
+
+void expect_recorded_scores(const NodeAnswer& node, const json::object& recorded) {
+  json::object want;
+  for (const auto& score : recorded) {
+    if (score.value() != 0) want.insert(score);
+  }
+  json::object got;
+  for (const auto& [plugin, score] : node.scores) {
+    if (score != 0) got[name_of(plugin)] = score;
+  }
+  EXPECT_TRUE(got == want) << node.name.view() << ": " << json::serialize(got) << " for " << json::serialize(want);
+}
+
+void expect_recorded_answer(const PodAnswer& answer, const json::object& expected) {
+  json::array feasible;
+  int64_t best = -1;
+  int64_t chosen = -1;
+  for (const NodeAnswer& node : answer.nodes) {
+    if (!node.feasible) continue;
+    feasible.emplace_back(node.name.view());
+    best = std::max(best, node.total);
+    if (node.name == answer.node) chosen = node.total;
+    const json::value* scores = expected.if_contains("scores");
+    if (scores != nullptr && scores->as_object().contains(node.name.view())) {
+      expect_recorded_scores(node, scores->at(node.name.view()).as_object());
+    }
+  }
+  EXPECT_EQ(json::serialize(feasible), json::serialize(expected.at("feasible")));
+  EXPECT_EQ(chosen, best);
+  if (const json::value* message = expected.if_contains("message")) {
+    EXPECT_EQ(answer.message,
+              absl::StrReplaceAll(message->as_string().c_str(), {{"no new claims to deallocate, ", ""}}));
+  }
+  if (const json::value* preemption = expected.if_contains("preemption")) {
+    PreemptionAnswer got = answer.preemption.value_or(PreemptionAnswer{});
+    std::ranges::sort(got.victims);
+    EXPECT_EQ(got.node.str(), preemption->at("node").is_null() ? "" : preemption->at("node").as_string().c_str());
+    EXPECT_EQ(json::serialize(json::array(got.victims.begin(), got.victims.end())),
+              json::serialize(preemption->at("victims")));
+  }
+}
+
+void check_recorded_probes(const json::object& recorded) {
+  // One reading serves every probe: a pod that waits is in no other pod's way.
+  json::value input = recorded.at("cluster");
+  for (const json::value& probe : recorded.at("probes").as_array())
+    input.at("items").as_array().push_back(probe.at("pod"));
+  Diagnostics diagnostics;
+  World world(World::Text{json::serialize(input)}, {}, diagnostics);
+  ASSERT_FALSE(diagnostics.has_errors());
+  fill_budget_statuses(world.cluster);
+  for (const json::value& probe : recorded.at("probes").as_array()) {
+    const json::value& metadata = probe.at("pod").at("metadata");
+    const std::string name = metadata.at("name").as_string().c_str();
+    SCOPED_TRACE(name);
+    const PodId pod = world.cluster.find<Pod>(Symbol(metadata.at("namespace").as_string().c_str()), name);
+    expect_recorded_answer(explain_pod(world.cluster, world.profiles, pod, 1), probe.at("expected").as_object());
+  }
+}
+
+TEST(RecordedScheduler, EveryAnswerAgrees) { for_each_recording("scheduler", check_recorded_probes); }
+
+}  // namespace
+}  // namespace stowage::test
