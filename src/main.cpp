@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "base/heap.h"
 #include "cli/cli.h"
 
 namespace {
@@ -29,6 +30,7 @@ stowage::Screen screen_of_stdout() {
 }  // namespace
 
 int main(int argc, char** argv) {
+  stowage::prefer_huge_pages();
   std::ios::sync_with_stdio(false);
   // A closed pipe then fails the write, and the exit status still tells how the run went.
   std::signal(SIGPIPE, SIG_IGN);

@@ -101,13 +101,12 @@ bool FitCheck::depends_on_other_nodes() const {
   return spread_.is_active() || inter_pod_.is_active() || has_exclusive_claims();
 }
 
-bool FitCheck::has_unusual_needs() const {
+bool FitCheck::needs_ports_or_volumes() const {
   const PodDemand& demand = cls_.demand;
   const auto is_attached = [](const Volume& v) {
     return v.type != Volume::Type::kLocal && v.type != Volume::Type::kImage;
   };
-  return !demand.host_ports.empty() || demand.requests.ephemeral_storage > 0 || !demand.requests.scalars.empty() ||
-         std::any_of(cls_.volumes.begin(), cls_.volumes.end(), is_attached);
+  return !demand.host_ports.empty() || std::any_of(cls_.volumes.begin(), cls_.volumes.end(), is_attached);
 }
 
 bool has_claims_of_its_own(const Pod& pod) {

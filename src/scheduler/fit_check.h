@@ -49,8 +49,8 @@ class FitCheck {
   bool depends_on_other_nodes() const;
 
   bool has_exclusive_claims() const { return volume_restrictions_.has_exclusive_claims(); }
-  // False when check_local has nothing to look at but CPU, memory and the number of pods.
-  bool has_unusual_needs() const;
+  // False when check_local has nothing to look at but resources.
+  bool needs_ports_or_volumes() const;
 
   const NodeAffinityRule& node_affinity() const { return node_affinity_; }
   const ResourceFilter& resources() const { return resources_; }

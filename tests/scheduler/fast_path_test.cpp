@@ -158,7 +158,7 @@ int compare_paths(uint64_t seed) {
 }
 
 TEST(FastPath, PicksThePlainPathsNodeAndBreaksNoRule) {
-  const char* wanted = std::getenv("STOWAGE_SEEDS");
+  const char* wanted = std::getenv("STOWAGE_TEST_SEEDS");
   const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 250;
   int placed = 0;
   for (uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed) {
@@ -172,10 +172,10 @@ TEST(RoomColumns, ScoreEachNodeExactlyAsThePluginsDo) {
   Random random(1, "columns");
   const SchedulerProfiles profiles = varied_profiles();
   Cluster cluster;
-  for (int i = 0; i < 500; ++i) {
+  for (int i = 0; i < 5000; ++i) {
     // Multiples of 100 put the quotients on and next to whole numbers, where rounding would show.
     const int64_t cpu = random.between(1, 640) * 100;
-    const int64_t memory = (int64_t{random.between(1, 4000)} << random.between(10, 27)) * 100;
+    const int64_t memory = (int64_t{random.between(1, 2600)} << random.between(10, 25)) * 100 + random.between(0, 1);
     const std::string name = fmt::format("n{}", i);
     cluster.put(node(name, fmt::format("{}m", cpu), std::to_string(memory)));
     const int64_t used_cpu = cpu / 100 * random.between(1, 100) + random.between(-1, 1);
@@ -187,7 +187,7 @@ TEST(RoomColumns, ScoreEachNodeExactlyAsThePluginsDo) {
   for (const Symbol profile_name : {"default-scheduler"_s, "packing"_s}) {
     for (const char* cpu : {"", "0", "1m", "700m"}) {
       const SchedulerProfile& profile = profiles.of(profile_name);
-      ASSERT_TRUE(columns.can_score(profile));
+      ASSERT_TRUE(RoomColumns::can_score(profile));
       const Pod pod{.cls = cluster.intern(pod_template("b", cpu, "1"))};
       const Scorer scorer(cluster, profile, pod);
       const FitCheck filters(cluster, profile, pod);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/well_known.h"
 #include "scheduler/plain_path.h"
 
 namespace stowage {
@@ -63,13 +64,16 @@ void FastPath::score_all_nodes(const Partition& partition) {
       if (partition.group_of[slot] != Partition::kNoGroup) visit(slot, cluster_.nodes().id_at(slot));
     }
   };
-  if (!columns_.can_score(run_->profile)) {
+  if (!RoomColumns::can_score(run_->profile)) {
     return for_each_slot([&](uint32_t slot, NodeId node) { scores_[slot] = score_node(node); });
   }
 
   columns_.score(run_->profile, run_->pod.cls->demand, run_->scorer.balance_weight(), scores_);
   const FitCheck& filters = run_->judge.filters();
-  if (filters.has_unusual_needs()) {
+  const Resources& wanted = filters.resources().wanted();
+  columns_.rule_out_short(cluster_, known::kEphemeralStorage, wanted.ephemeral_storage, scores_);
+  for (const auto& [name, amount] : wanted.scalars) columns_.rule_out_short(cluster_, name, amount, scores_);
+  if (filters.needs_ports_or_volumes()) {
     for_each_slot([&](uint32_t slot, NodeId node) {
       if (scores_[slot] != kNoFit && filters.check_local(node, cluster_.load(node)) != Rejection::kNone) {
         scores_[slot] = kNoFit;
@@ -81,6 +85,7 @@ void FastPath::score_all_nodes(const Partition& partition) {
       if (scores_[slot] != kNoFit) scores_[slot] += static_cast<int32_t>(run_->scorer.image_score(slot));
     });
   }
+  for (const uint32_t slot : columns_.odd_slots()) scores_[slot] = score_node(cluster_.nodes().id_at(slot));
 }
 
 int32_t FastPath::score_node(NodeId node) const {

@@ -21,6 +21,7 @@ class ResourceFilter {
 
   ResourceFilter(const SchedulerProfile& profile, const PodClass& pod);
 
+  const Resources& wanted() const { return wanted_; }
   Rejection check(const NodeLoad& load) const;
   std::vector<Shortage> shortages(const NodeLoad& load) const;
   std::vector<std::string> reasons(const NodeLoad& load) const;
