@@ -99,11 +99,14 @@ void ScaleDown::carry_out(std::span<const Choice> choices) {
 void ScaleDown::note_growth(GroupState& state) {
   pause(&state, context_.options.delay_after_add);
   const Instant drained = std::exchange(last_drain_, kNever);
-  if (drained == kNever || context_.cluster.now() > drained + kReboundWindow) return;
+  if (drained != kNever && context_.cluster.now() <= drained + kReboundWindow) note_rebound();
+}
+
+void ScaleDown::note_rebound() {
   if (demand_at_last_drain_ != watch_.demand_fingerprint() || ++rebounds_ != kMostRebounds) return;
   context_.cluster.record(
       scaling_warning(autoscaler_status_ref(), "ScaleDownSuspended",
-                      "drained nodes keep having to be replaced; no more drains until the workloads change"));
+                      "drains keep leaving pods without a node; no more drains until the workloads change"));
 }
 
 bool ScaleDown::drains_are_futile() const {
@@ -120,6 +123,8 @@ void ScaleDown::advance_drains() {
       pause(groups_.of(ending.node), context_.options.delay_after_failure);
       failed_before_.insert(ending.node);
       unneeded_.drop(ending.node);
+      // Its evicted pods will go back to it, and the next drain will evict them again.
+      if (!pods_waiting_for_room(context_).empty()) note_rebound();
     }
     timers_.work = context_.cluster.now();
   }

@@ -37,6 +37,7 @@ class ScaleDown {
   Instant removable_at(const UnneededNodes::Entry& entry) const;
   void pause(GroupState* state, Duration duration);
   void update_timers();
+  void note_rebound();
   bool drains_are_futile() const;
 
   const ScalingContext& context_;

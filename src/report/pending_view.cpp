@@ -18,6 +18,7 @@ constexpr size_t kMostPendingCauses = 6;
 struct PendingCause {
   std::string reason;
   std::string pools;
+  std::vector<std::string> pool_obstacles;
   std::vector<std::string> fixes;
   std::vector<std::string> workloads;
 };
@@ -36,12 +37,26 @@ std::string why_pending(const Cluster& cluster, const Pod& pod) {
   return message.substr(0, std::min(message.find(" no new claims to deallocate"), message.find(" preemption: ")));
 }
 
+// What stands in the way of the first few pools, when none can grow.
+std::vector<std::string> pool_obstacles(const ScaleUpAnswer& answer) {
+  constexpr size_t kMostPools = 3;
+  std::vector<std::string> lines;
+  if (std::ranges::any_of(answer.groups, &GroupAnswer::can_help)) return lines;
+  Symbol last_pool;
+  for (const GroupAnswer& group : answer.groups) {
+    if (lines.size() == kMostPools || std::exchange(last_pool, group.pool) == group.pool) continue;
+    lines.push_back(fmt::format("{}: {}", group.pool, group.detail.empty() ? group.reasons.front() : group.detail));
+  }
+  return lines;
+}
+
 PendingCause cause_of(World& world, const AutoscalerOptions& options, PodId id) {
   const Pod& pod = world.cluster[id];
   PendingCause cause{.reason = why_pending(world.cluster, pod)};
   if (!pod.is_unschedulable() || !pod.nominated_node.empty() || !world.options.autoscale) return cause;
   ScaleUpAnswer answer = explain_scale_up(world.cluster, world.profiles, options, id, world.options.seed);
   cause.pools = std::move(answer.summary);
+  cause.pool_obstacles = pool_obstacles(answer);
   cause.fixes = std::move(answer.fixes);
   return cause;
 }
@@ -57,6 +72,7 @@ std::string cause_text(const PendingCause& cause, const Screen& screen) {
       paragraph(screen, "  " + paint(screen, Ink::kWarn, "•") + " ", printable(some_of(cause.workloads, 6)));
   text += paragraph(screen, "    ", printable(cause.reason));
   if (!cause.pools.empty()) text += paragraph(screen, "    ", printable(cause.pools));
+  for (const std::string& line : cause.pool_obstacles) text += paragraph(screen, "      ", printable(line));
   if (!cause.fixes.empty())
     text += paragraph(screen, "    " + paint(screen, Ink::kGood, "fix:") + " ", printable(cause.fixes.front()));
   return text;
@@ -78,8 +94,9 @@ std::string pending_pods_view(World& world, const AutoscalerOptions& options, co
     if (same == causes.end() && causes.size() == kMostPendingCauses) break;
     if (same == causes.end()) {
       same = causes.insert(same, std::move(cause));
-    } else if (same->fixes != cause.fixes) {
-      same->fixes.clear();
+    } else {
+      if (same->fixes != cause.fixes) same->fixes.clear();
+      if (same->pool_obstacles != cause.pool_obstacles) same->pool_obstacles.clear();
     }
     same->workloads.push_back(pending_name(world.cluster, group));
     untold -= static_cast<int64_t>(group.size());

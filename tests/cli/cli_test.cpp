@@ -58,7 +58,7 @@ TEST(CommandLine, PrintsWhatWasAskedFor) {
       {"", "", "Examples:"},
       {"help simulate", "", "--scale-down-unneeded-time=10m"},
       {"simulate", web_on_two_nodes(3), "0/2 nodes are available: 2 Insufficient cpu."},
-      {"simulate --seed 7", web_on_two_nodes(3), " --seed=7 -f "},
+      {"simulate --seed 7", web_on_two_nodes(3), " --seed=7 --for "},
       {"simulate", web_on_two_nodes(1), "unknown: no node has a known price"},
       {"simulate -o=csv", web_on_two_nodes(1), "namespace,pod,node,phase\ndefault,web-"},
       {"simulate -owide --for 5m", web_on_two_nodes(1), "1/1     Running   0          5m"},

@@ -54,6 +54,8 @@ TEST(RandomScenarios, KeepTheInvariantsAndComeToRest) {
   EXPECT_GT(evictions, 0);
 }
 
+TEST(RandomScenarios, StopDrainsThatFailBecauseTheirPodsHaveNowhereElseToGo) { EXPECT_GT(check_scenario(458, {}), 0); }
+
 TEST(RandomScenarios, DoSoThroughAFaultyPortToo) {
   int evictions = 0;
   for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) evictions += check_scenario(seed, kRoughPort);

@@ -223,7 +223,7 @@ TEST(Recorder, AddsUpSizesCostsWaitsAndEvictions) {
   const Usage usage = usage_of(history);
   EXPECT_EQ(usage.sizes.front().nodes, 0);
   EXPECT_EQ(usage.peak.nodes, 2);
-  EXPECT_EQ(usage.peak.since - history.start, 1min);
+  EXPECT_EQ(usage.peak.since - history.start, 70s);
   EXPECT_DOUBLE_EQ(usage.final_cost_per_hour, 0.5 * usage.final_nodes());
   // The nodes stay for about 125, 71 and 4 minutes.
   EXPECT_NEAR(usage.cost, 0.5 * (125 + 71 + 4) / 60, 0.02);

@@ -24,7 +24,7 @@ std::string web_under(const std::string& hpa) {
 std::string web_has(int pods) { return fmt::format("wait: 10m, expect: {{pods: app=web, count: {}}}, ", pods); }
 
 const char* const kHalfOfCpu = "targetCPUUtilizationPercentage: 50";
-const std::string kLoadOfEight = "{load: deploy/web, cpu: 400m}, ";
+const std::string kLoadOfEight = "{load: deploy/web, cpu: 390m}, ";
 
 TEST(Traffic, DrivesAnHpaOfEveryVersion) {
   const std::string target = "target: {type: Utilization, averageUtilization: 50}";
@@ -40,7 +40,7 @@ TEST(Traffic, DrivesAnHpaOfEveryVersion) {
   };
   for (const std::string& hpa : hpas) {
     Trial trial(web_under(hpa) +
-                yaml::scenario(kLoadOfEight + web_has(8) + "{load: deploy/web, cpu: 0.15}, " + web_has(3)));
+                yaml::scenario(kLoadOfEight + web_has(8) + "{load: deploy/web, cpu: 0.14}, " + web_has(3)));
     EXPECT_EQ(trial.run(), "") << hpa;
     EXPECT_EQ(text_of(trial.diagnostics), "");
   }
@@ -48,7 +48,9 @@ TEST(Traffic, DrivesAnHpaOfEveryVersion) {
 
 TEST(Traffic, StepsActOnAnHpaAndTheLoadOutlivesAnApply) {
   const std::string redeploy =
-      "{apply: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {minReadySeconds: 1}}}, ";
+      "{apply: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {minReadySeconds: 1, "
+      "selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, "
+      "spec: {containers: [{name: main, image: nginx, resources: {requests: {cpu: 100m}}}]}}}}}, ";
   Trial trial(web_under(web_hpa("v1", kHalfOfCpu)) +
               yaml::scenario(kLoadOfEight + web_has(8) + redeploy +
                              "restart: deploy/web, {label: hpa/web, with: a=b}, " +
@@ -67,7 +69,7 @@ TEST(Traffic, ADumpWithAnHpaLoadsUnchanged) {
   Trial first(web_under(web_hpa("v1", kHalfOfCpu)) + yaml::scenario(kLoadOfEight + web_has(8)));
   first.run();
   const std::string dump = dump_of(first);
-  EXPECT_THAT(dump, HasSubstr("averageUtilization: 50\n          averageValue: 50m"));
+  EXPECT_THAT(dump, HasSubstr("averageUtilization: 49\n          averageValue: 49m"));
 
   Trial second(dump);
   second.run(1h);

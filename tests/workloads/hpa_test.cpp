@@ -49,6 +49,7 @@ TEST(Hpa, FollowsTheLoadOutsideItsTolerance) {
   });
 }
 
+// A pod's use is rounded up to a millicore, as in Kubernetes: 23 pods that share 1500m use 66m each, and ask for 31.
 TEST(Hpa, ObeysItsBehavior) {
   using Select = ScalingRules::Select;
   const auto up = [](Select select, Duration window = 0s) {
@@ -58,12 +59,12 @@ TEST(Hpa, ObeysItsBehavior) {
     return [=](Hpa& hpa) { behavior_of(hpa).down = {0s, select, {{{2}, 1min}, {{50, true}, 1min}}}; };
   };
   expect_sizes({
-      {"the larger step up", 1500, up(Select::kMax), "15s:15 1m15s:23 2m15s:30"},
+      {"the larger step up", 1500, up(Select::kMax), "15s:15 1m15s:23 2m15s:31"},
       {"the smaller step up", 1000, up(Select::kMin), "15s:14 1m15s:18 2m15s:21"},
       {"never up", 1500, up(Select::kDisabled), ""},
       {"up after its window", 700, up(Select::kMax, 2min), "2m:14"},
       {"the larger step down", 50, down(Select::kMax), "15s:5 1m15s:2 2m15s:1"},
-      {"the smaller step down", 200, down(Select::kMin), "15s:8 1m15s:6 2m15s:4"},
+      {"the smaller step down", 200, down(Select::kMin), "15s:8 1m15s:6 2m15s:5 2m30s:4"},
       {"never down", 50, down(Select::kDisabled), ""},
   });
 }
