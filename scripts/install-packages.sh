@@ -8,7 +8,7 @@ declare -A groups=(
            libyaml-dev tzdata"
   [test]="libgtest-dev libgmock-dev libbenchmark-dev"
   [sanitize]="clang libclang-rt-14-dev"
-  [lint]="clang clang-format clang-tidy shellcheck flake8 mypy python3-yaml"
+  [lint]="clang clang-format clang-tidy shellcheck flake8 mypy python3-typeshed python3-yaml"
 )
 
 wanted=()
