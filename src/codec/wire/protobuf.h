@@ -1,0 +1,16 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include <string_view>
+
+namespace stowage::wire {
+
+// Whether the bytes start as Kubernetes' protobuf envelope does.
+bool is_protobuf(std::string_view body);
+
+// The JSON form, with apiVersion and kind, of a body of type application/vnd.kubernetes.protobuf: any built-in kind,
+// DeleteOptions, Eviction or Scale. Unknown field numbers are skipped. Throws a Refusal (400) for any other bytes.
+boost::json::object decode_protobuf(std::string_view body);
+
+}  // namespace stowage::wire
