@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Asks a real API server, by dry run, about each case of tests/codec/validate/api_cases.yaml.
+"""Asks a new, real API server, by dry run, about each case of tests/codec/validate/api_cases.yaml.
 
 usage: scripts/record_api_cases.py KUBECONFIG > tests/codec/validate/api_cases.json    (kubectl must be on the PATH)
-Prints one case a line, with the fields that the server refused or with the object that it would store.
+Prints one case a line, with the server's reasons to refuse it or with the object that it would store.
 """
 import copy
 import json
@@ -42,22 +42,38 @@ def without_assigned(stored: Json, manifest: Json) -> Json:
     return {key: value for key, value in stored.items() if key not in ('metadata', 'status')}
 
 
-def ask(kubeconfig: str, manifest: Json) -> Json:
-    command = ['kubectl', '--kubeconfig', kubeconfig, 'apply', '--dry-run=server', '--validate=false', '-ojson', '-f-']
-    done = subprocess.run(command, input=json.dumps(manifest), capture_output=True, text=True)
+def kubectl(kubeconfig: str, manifest: Json, *words: str) -> subprocess.CompletedProcess[str]:
+    command = ['kubectl', '--kubeconfig', kubeconfig, *words, '-f-']
+    return subprocess.run(command, input=json.dumps(manifest), capture_output=True, text=True)
+
+
+def ask(kubeconfig: str, manifest: Json, verb: str) -> Json:
+    done = kubectl(kubeconfig, manifest, verb, '--dry-run=server', '--validate=false', '-ojson')
     if done.returncode != 0:
-        complaint = r'(\S+): (?:Invalid value|Required value|Unsupported value|Forbidden|Duplicate value|Not found)'
-        return {'refused': sorted(set(re.findall(complaint, done.stderr)))}
+        # A body that cannot be decoded has no causes. Of each, the first line is kept.
+        causes = re.findall(r'^(?:\* |The .*? is invalid: )(.+)', done.stderr, re.M)
+        return {'refused': sorted(set(causes))}
     # Admission changes a pod, so only its verdict is kept.
-    return {} if manifest['kind'] == 'Pod' else {'stored': without_assigned(json.loads(done.stdout), manifest)}
+    if manifest['kind'] == 'Pod' or verb == 'replace':
+        return {}
+    return {'stored': without_assigned(json.loads(done.stdout), manifest)}
 
 
 def main(kubeconfig: str) -> None:
     for title, group in yaml.safe_load(CASES.read_text()).items():
+        old = {}
+        if group.get('update'):
+            group['object'] = json.loads(kubectl(kubeconfig, group['object'], 'create', '-ojson').stdout)
+            for key in ('uid', 'resourceVersion', 'creationTimestamp'):
+                del group['object']['metadata'][key]
+            group['object'].pop('status', None)
+            old = {'old': group['object']}
         for name, change in group['cases'].items():
             manifest = changed(group, change)
-            case = {'name': f'{title}: {name}', 'object': manifest, **ask(kubeconfig, manifest)}
-            print(json.dumps(case, separators=(',', ':')))
+            answer = ask(kubeconfig, manifest, 'replace' if old else 'apply' if manifest['metadata']['name'] else 'create')
+            print(json.dumps({'name': f'{title}: {name}', 'object': manifest, **old, **answer}, separators=(',', ':')))
+        if old:
+            kubectl(kubeconfig, group['object'], 'delete', '--wait=false')
 
 
 if __name__ == '__main__':

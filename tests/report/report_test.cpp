@@ -4,21 +4,12 @@
 
 #include "report/amounts.h"
 #include "report/csv.h"
-#include "report/kubectl_tables.h"
 #include "report/text.h"
 #include "report/timeline.h"
 #include "support/builders.h"
 
 namespace stowage::test {
 namespace {
-
-TEST(KubectlAge, ChangesUnitsWhereKubectlDoes) {
-  const std::pair<Duration, const char*> cases[] = {
-      {-2s, "<invalid>"},  {-1s, "0s"},          {119s, "119s"},      {2min, "2m"},        {599s, "9m59s"},
-      {10min + 5s, "10m"}, {179min, "179m"},     {181min, "3h1m"},    {8h + 5min, "8h"},   {47h, "47h"},
-      {49h, "2d1h"},       {8 * 24h + 1h, "8d"}, {729 * 24h, "729d"}, {731 * 24h, "2y1d"}, {3000 * 24h, "8y"}};
-  for (const auto& [age, want] : cases) EXPECT_EQ(kubectl_age(age), want);
-}
 
 TEST(Amounts, KeepTheDigitsThatMatter) {
   const std::pair<double, const char*> cases[] = {

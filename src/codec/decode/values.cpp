@@ -26,12 +26,6 @@ NodeSelectorTerm node_term(const json::object& term) {
 
 }  // namespace
 
-const json::object& child(const json::object& parent, std::string_view key) {
-  static const json::object nothing;
-  const json::object* found = fields::object(parent, key);
-  return found != nullptr ? *found : nothing;
-}
-
 std::vector<Symbol> symbols(const json::object& parent, std::string_view key) {
   std::vector<Symbol> all;
   if (const json::array* items = fields::array(parent, key)) {

@@ -14,12 +14,7 @@ namespace stowage::read {
 
 namespace json = boost::json;
 
-// An empty object when absent.
-const json::object& child(const json::object& parent, std::string_view key);
-template <class... Keys>
-const json::object& child(const json::object& parent, std::string_view key, Keys... deeper) {
-  return child(child(parent, key), deeper...);
-}
+using fields::child;
 
 // The objects of the list `key`, each through `item(const json::object&)`.
 template <class Item>

@@ -7,28 +7,10 @@
 #include "codec/load/owners.h"
 #include "codec/load/unmodelled.h"
 #include "codec/schema/schema.h"
+#include "codec/validate/updates.h"
 
 namespace stowage {
 namespace {
-
-// A field that the API server lets no update change. An update may still give it its first value.
-struct FixedField {
-  std::string_view kind;
-  std::string_view key;
-};
-constexpr std::array<FixedField, 13> kFixedSpecFields{{{"Deployment", "selector"},
-                                                       {"ReplicaSet", "selector"},
-                                                       {"DaemonSet", "selector"},
-                                                       {"StatefulSet", "selector"},
-                                                       {"StatefulSet", "serviceName"},
-                                                       {"StatefulSet", "podManagementPolicy"},
-                                                       {"StatefulSet", "volumeClaimTemplates"},
-                                                       {"Job", "selector"},
-                                                       {"Job", "completionMode"},
-                                                       {"PersistentVolumeClaim", "accessModes"},
-                                                       {"PersistentVolumeClaim", "storageClassName"},
-                                                       {"PersistentVolumeClaim", "volumeName"},
-                                                       {"PersistentVolume", "nodeAffinity"}}};
 
 // What an update may not change of a pod's spec. While it is gated, its choice of nodes may still narrow.
 PodSpec fixed_part(PodSpec spec, bool gated) {
@@ -117,8 +99,9 @@ class Application {
     return std::get<Record>(decode(body, canonical_json(body), specs_));
   }
 
+  // A trimmed dump may lack such a field, so an update may give it its first value.
   bool changes_fixed_field(const json::object& before, const json::object& after) {
-    for (const FixedField& field : kFixedSpecFields) {
+    for (const rules::FixedField& field : rules::kFixedSpecFields) {
       const json::value* old = fields::find(read::child(before, "spec"), field.key);
       const json::value* updated = fields::find(read::child(after, "spec"), field.key);
       if (field.kind != fields::text(before, "kind") || old == nullptr || updated == nullptr || *old == *updated)

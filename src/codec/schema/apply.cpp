@@ -2,6 +2,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "codec/decode/words.h"
 #include "codec/document.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/types.h"
@@ -10,7 +11,7 @@ namespace stowage {
 namespace schema {
 namespace {
 
-constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+using words::kLastApplied;
 
 void merge_object(json::object& live, const json::object* before, const json::object& wanted, const Type* type);
 

@@ -8,13 +8,7 @@
 namespace stowage::schema {
 namespace {
 
-void move_field(json::object& from, std::string_view old_name, json::object& to, std::string_view new_name) {
-  const json::value* found = fields::find(from, old_name);
-  if (found == nullptr) return;
-  json::value value = *found;
-  from.erase(old_name);
-  to[new_name] = std::move(value);
-}
+using fields::move_field;
 
 // Null if something else stands there, which the type check will report.
 json::object* ensure_unless_mistyped(json::object& parent, std::string_view key) {

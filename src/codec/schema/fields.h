@@ -37,6 +37,13 @@ auto* object(Object& parent, std::string_view key, Keys... deeper) {
   auto* child = object(parent, key);
   return child != nullptr ? object(*child, deeper...) : nullptr;
 }
+// An empty object when absent.
+template <class... Keys>
+const json::object& child(const json::object& parent, const Keys&... keys) {
+  static const json::object empty;
+  const json::object* found = object(parent, std::string_view(keys)...);
+  return found != nullptr ? *found : empty;
+}
 template <class Object>
 auto* array(Object& parent, std::string_view key) {
   auto* value = find(parent, key);
@@ -77,6 +84,15 @@ void each(Object& parent, std::string_view key, const Visit& visit) {
 inline json::object& ensure(json::object& parent, std::string_view key) {
   json::object* child = object(parent, key);
   return child != nullptr ? *child : parent[key].emplace_object();
+}
+
+// Does nothing if the field is absent.
+inline void move_field(json::object& from, std::string_view old_name, json::object& to, std::string_view new_name) {
+  const json::value* found = fields::find(from, old_name);
+  if (found == nullptr) return;
+  json::value value = *found;
+  from.erase(old_name);
+  to[new_name] = std::move(value);
 }
 
 // Sets a field that is absent. An empty string counts as absent, as it does in Go.

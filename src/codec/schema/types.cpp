@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "codec/read/strings.h"
 
@@ -17,11 +18,53 @@ constexpr std::string_view kStowageSchemaText =
 #include "data/stowage-schema.txt.inc"
     ;
 
-// In the order of Scalar.
-constexpr std::string_view kScalarNames[] = {"any",    "string",   "bool",   "int32", "int64",
-                                             "number", "quantity", "intstr", "time",  "duration"};
+struct ScalarName {
+  std::string_view name;
+  Scalar scalar;
+  Variety variety = Variety::kPlain;
+};
+constexpr ScalarName kScalarNames[] = {{"string", Scalar::kString},
+                                       {"int32", Scalar::kInt32},
+                                       {"bool", Scalar::kBool},
+                                       {"int64", Scalar::kInt64},
+                                       {"time", Scalar::kTime},
+                                       {"quantity", Scalar::kQuantity},
+                                       {"intstr", Scalar::kIntOrString},
+                                       {"number", Scalar::kNumber},
+                                       {"duration", Scalar::kDuration},
+                                       {"any", Scalar::kAny},
+                                       {"bytes", Scalar::kString, Variety::kBytes},
+                                       {"microtime", Scalar::kTime, Variety::kMicroTime},
+                                       {"raw", Scalar::kAny, Variety::kRaw},
+                                       {"strings", Scalar::kAny, Variety::kStrings}};
 
 using strings::take_until;
+
+// Removes `mark` and what follows it, and returns the latter.
+std::optional<std::string_view> take_suffix(std::string_view& text, char mark) {
+  const size_t at = text.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view suffix = text.substr(at + 1);
+  text = text.substr(0, at);
+  return suffix;
+}
+
+void parse_number_and_marks(std::string_view text, Field& field) {
+  uint32_t last = 0;
+  for (size_t i = 0; i < text.size() && field.allowed_values.empty(); ++i) {
+    const char c = text[i];
+    if (c >= '0' && c <= '9') last = last * 10 + (c - '0');
+    if (c == '.') field.number = (field.number | std::exchange(last, 0)) << 8;
+    if (c == '(') field.allowed_values = text.substr(i + 1, text.size() - i - 2);
+    field.retains_keys |= c == '~';
+    field.patch_replaces |= c == '%';
+    field.atomic |= c == '^';
+    field.required |= c == '!';
+    field.pointer |= c == '*';
+    field.always_written |= c == '+';
+  }
+  field.number |= last;
+}
 
 class SchemaTables {
  public:
@@ -31,6 +74,8 @@ class SchemaTables {
   }
 
   std::vector<Kind> kinds;
+  std::vector<Kind> other_versions;
+  std::vector<Kind> bodies;
   absl::flat_hash_map<std::pair<std::string_view, std::string_view>, size_t> kind_index;
   absl::flat_hash_map<std::string_view, Type*> types;
 
@@ -42,6 +87,8 @@ class SchemaTables {
         std::string_view line = take_until(text, '\n');
         const std::string_view word = take_until(line, ' ');
         if (word == "kind") add_kind(line);
+        if (word == "also") other_versions.push_back(parse_kind(line));
+        if (word == "body") bodies.push_back({{take_until(line, ' '), take_until(line, ' ')}, type(line)});
         if (word == "type") add_type(line);
       }
     }
@@ -54,13 +101,19 @@ class SchemaTables {
     return found;
   }
 
-  void add_kind(std::string_view line) {
+  Kind parse_kind(std::string_view line) {
     Kind kind;
     kind.api_version = take_until(line, ' ');
     kind.kind = take_until(line, ' ');
     kind.plural = take_until(line, ' ');
     kind.namespaced = take_until(line, ' ') == "namespaced";
-    if (line != "any") kind.type = type(line);
+    if (const std::string_view name = take_until(line, ' '); name != "any") kind.type = type(name);
+    kind.discovery = line;
+    return kind;
+  }
+
+  void add_kind(std::string_view line) {
+    const Kind kind = parse_kind(line);
     kind_index[{group_of(kind.api_version), kind.kind}] = kinds.size();
     kinds.push_back(kind);
   }
@@ -82,17 +135,24 @@ class SchemaTables {
 
   Field parse_field(std::string_view text) {
     Field field{.name = take_until(text, ':')};
-    field.required = text.ends_with('!');
-    text.remove_suffix(field.required ? 1 : 0);
-    field.retains_keys = text.ends_with('~');
-    text.remove_suffix(field.retains_keys ? 1 : 0);
+    parse_number_and_marks(take_suffix(text, '#').value_or(""), field);
     field.shape = text[0] == '[' ? Shape::kList : text[0] == '{' ? Shape::kMap : Shape::kSingle;
     text.remove_prefix(field.shape == Shape::kSingle ? 0 : 2);
-    const std::string_view name = take_until(text, '@');
-    field.merge_key = text;
-    field.scalar =
-        static_cast<Scalar>(std::find(std::begin(kScalarNames), std::end(kScalarNames), name) - kScalarNames);
-    if (field.scalar == Scalar::kObject) field.type = type(name);
+    if (field.shape == Shape::kList) {
+      field.apply_merges = strings::contains(text, '=');
+      field.list_keys = take_suffix(text, '=').value_or("");
+      field.patch_merges = strings::contains(text, '@');
+      field.merge_key = take_suffix(text, '@').value_or("");
+    }
+    const auto* named = std::find_if(std::begin(kScalarNames), std::end(kScalarNames),
+                                     [&](const ScalarName& each) { return strings::same(each.name, text); });
+    if (named == std::end(kScalarNames)) {
+      field.scalar = Scalar::kObject;
+      field.type = type(text);
+    } else {
+      field.scalar = named->scalar;
+      field.variety = named->variety;
+    }
     return field;
   }
 
@@ -107,6 +167,25 @@ const Kind* kind_in_group(std::string_view group, std::string_view kind) {
   const SchemaTables& tables = SchemaTables::get();
   const auto found = tables.kind_index.find(std::pair(group, kind));
   return found != tables.kind_index.end() ? &tables.kinds[found->second] : nullptr;
+}
+
+std::span<const Kind> other_versions() { return SchemaTables::get().other_versions; }
+
+const Type* type_of_kind(std::string_view api_version, std::string_view kind) {
+  const Kind* preferred = kind_in_group(group_of(api_version), kind);
+  if (preferred != nullptr && preferred->api_version == api_version) return preferred->type;
+  for (const Kind& other : other_versions()) {
+    if (other.kind == kind && other.api_version == api_version) return other.type;
+  }
+  // Options are sent under the version of what they concern.
+  for (const Kind& body : SchemaTables::get().bodies) {
+    if (body.kind == kind && (body.api_version == api_version || kind == "DeleteOptions")) return body.type;
+  }
+  return nullptr;
+}
+
+size_t tables_digest() {
+  return std::hash<std::string_view>()(kKubernetesSchemaText) ^ std::hash<std::string_view>()(kStowageSchemaText);
 }
 
 const Type& type_named(std::string_view name) { return *SchemaTables::get().types.at(name); }

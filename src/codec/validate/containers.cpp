@@ -23,10 +23,13 @@ struct PodContext {
 
 void check_container_port(const Subject& port, PodContext& pod) {
   port.format("name", kPortName);
-  port.require("containerPort", "add the port's number");
-  port.in_range("containerPort", 1, kHighestPort);
+  if (port.integer("containerPort").value_or(0) == 0) {
+    port.missing("containerPort", "", "add the port's number");
+  } else {
+    port.in_range("containerPort", 1, kHighestPort);
+  }
   port.in_range("hostPort", 1, kHighestPort);
-  port.one_of("protocol", {"TCP", "UDP", "SCTP"});
+  port.one_of("protocol", {"SCTP", "TCP", "UDP"});
   std::optional<int64_t> host_port = port.integer("hostPort");
   if (pod.host_network && host_port && host_port != port.integer("containerPort")) {
     port.invalid("hostPort", "must match `containerPort` when `hostNetwork` is true", "remove hostPort");
@@ -52,11 +55,14 @@ void check_mounted_volume(const Subject& mount, const PodContext& pod) {
 }
 
 void check_mounts(const Subject& container, const PodContext& pod) {
-  UniqueValues paths;
+  absl::InlinedVector<std::string_view, 8> paths;
   container.each("volumeMounts", [&](const Subject& mount) {
     check_mounted_volume(mount, pod);
     mount.require("mountPath", "say where the volume appears in the container");
-    paths.add(mount, "mountPath");
+    if (absl::c_linear_search(paths, mount.text("mountPath"))) {
+      mount.invalid("mountPath", "must be unique", "change or remove one of the two");
+    }
+    paths.push_back(mount.text("mountPath"));
     if (mount.text("subPath").starts_with('/')) {
       mount.invalid("subPath", "must be a relative path", "remove the first slash");
     }
@@ -70,12 +76,11 @@ void check_variable(const Subject& variable) {
   const Subject source = variable.child("valueFrom");
   if (!source) return;
   if (!variable.text("value").empty()) {
-    variable.invalid("valueFrom", "may not be specified when `value` is not empty", "keep either value or valueFrom");
+    source.invalid("", "may not be specified when `value` is not empty", "keep either value or valueFrom");
   }
   if (source.object().empty()) {
-    variable.invalid("valueFrom",
-                     "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`",
-                     "say where the value comes from");
+    source.invalid("", "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`",
+                   "say where the value comes from");
   }
   check_required_text(source, "EnvVarSource");
 }

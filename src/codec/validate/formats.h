@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace stowage::rules {
 
@@ -10,8 +12,11 @@ struct Format {
   size_t longest;
   std::string_view rule;
   std::string_view fix;
+  std::string_view examples;  // with which Kubernetes follows the rule
 
   bool allows(std::string_view text) const { return text.size() <= longest && matches(text); }
+  // All that Kubernetes says of a text that is not allowed.
+  std::vector<std::string> complaints(std::string_view text) const;
 };
 
 extern const Format kDnsLabel;
@@ -23,5 +28,6 @@ extern const Format kAnnotationKey;
 extern const Format kLabelValue;
 extern const Format kPortName;
 extern const Format kVariableName;
+extern const Format kConfigKey;
 
 }  // namespace stowage::rules

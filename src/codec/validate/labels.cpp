@@ -7,8 +7,8 @@ namespace stowage::rules {
 void check_label_map(const Subject& parent, std::string_view key) {
   if (parent.admitted()) return;
   parent.each_value(key, [&](const json::value& value, const FieldPath& at) {
-    parent.format_at(at, at.name, kQualifiedName);
-    parent.format_at(at, fields::text(value), kLabelValue);
+    parent.format_at(parent.entry_or_map(at), at.name, kQualifiedName);
+    parent.format_at(parent.entry_or_map(at), fields::text(value), kLabelValue);
   });
 }
 
@@ -18,13 +18,19 @@ void check_labels_and_annotations(const Subject& metadata) {
   check_label_map(metadata, "labels");
   size_t bytes = 0;
   metadata.each_value("annotations", [&](const json::value& value, const FieldPath& at) {
-    metadata.format_at(at, at.name, kAnnotationKey);
+    metadata.format_at(metadata.entry_or_map(at), at.name, kAnnotationKey);
     bytes += at.name.size() + fields::text(value).size();
   });
   if (bytes > kMostAnnotationBytes) {
     metadata.error_at(metadata.path().field("annotations"), "Too long: may not be more than 262144 bytes",
                       "move the large value to a ConfigMap");
   }
+}
+
+void check_selector_operator(const Subject& expression, Words allowed) {
+  if (!expression.verbatim()) return expression.require_one_of("operator", allowed);
+  if (absl::c_linear_search(allowed, expression.text("operator"))) return;
+  expression.invalid("operator", "not a valid selector operator", "");
 }
 
 void check_expression_values(const Subject& expression) {
@@ -44,7 +50,7 @@ void check_expression_values(const Subject& expression) {
 void check_label_selector(const Subject& selector) {
   check_label_map(selector, "matchLabels");
   selector.each("matchExpressions", [](const Subject& expression) {
-    expression.require_one_of("operator", {"In", "NotIn", "Exists", "DoesNotExist"});
+    check_selector_operator(expression, {"In", "NotIn", "Exists", "DoesNotExist"});
     check_expression_values(expression);
     expression.formats("values", kLabelValue);
   });

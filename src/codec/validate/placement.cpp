@@ -12,7 +12,7 @@ const Words kTaintEffects = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
 
 void check_node_term(const Subject& term) {
   term.each("matchExpressions", [](const Subject& expression) {
-    expression.require_one_of("operator", {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"});
+    check_selector_operator(expression, {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"});
     check_expression_values(expression);
     const std::string_view operation = expression.text("operator");
     if ((operation == "Gt" || operation == "Lt") && expression.size("values") != 1) {
@@ -32,7 +32,9 @@ void check_node_term(const Subject& term) {
 
 void check_term_weight(const Subject& term) {
   term.require("weight", "add a weight from 1 to 100");
-  term.in_range("weight", 1, 100);
+  if (const int64_t weight = term.integer("weight").value_or(1); weight < 1 || weight > 100) {
+    term.invalid("weight", "must be in the range 1-100", "write a number from 1 to 100");
+  }
 }
 
 void check_label_keys(const Subject& term, std::string_view key) {
@@ -47,7 +49,10 @@ void check_pod_term(const Subject& term) {
   check_label_selector(term.child("labelSelector"));
   check_label_selector(term.child("namespaceSelector"));
   term.formats("namespaces", kDnsLabel);
-  term.require_format("topologyKey", kQualifiedName, "add a topologyKey, such as kubernetes.io/hostname");
+  if (term.require("topologyKey", "add a topologyKey, such as kubernetes.io/hostname", "can not be empty") ||
+      term.verbatim()) {
+    term.format_at(term.path().field("topologyKey"), term.text("topologyKey"), kQualifiedName);
+  }
   check_label_keys(term, "matchLabelKeys");
   check_label_keys(term, "mismatchLabelKeys");
   const json::array* mismatched = fields::array(term.object(), "mismatchLabelKeys");
@@ -94,10 +99,13 @@ class UniquePairs {
 
 void check_spread_constraint(const Subject& constraint) {
   constraint.require("maxSkew", "add maxSkew: 1");
-  constraint.at_least("maxSkew", 1);
-  constraint.require("topologyKey", "add a topologyKey, such as topology.kubernetes.io/zone");
-  constraint.require_one_of("whenUnsatisfiable", {"DoNotSchedule", "ScheduleAnyway"});
-  constraint.at_least("minDomains", 1);
+  constraint.positive("maxSkew");
+  constraint.require("topologyKey", "add a topologyKey, such as topology.kubernetes.io/zone", "can not be empty");
+  if (!constraint.admitted() || constraint.has("whenUnsatisfiable")) {
+    constraint.one_of_at(constraint.path().field("whenUnsatisfiable"), constraint.text("whenUnsatisfiable"),
+                         {"DoNotSchedule", "ScheduleAnyway"});
+  }
+  constraint.positive("minDomains");
   if (constraint.has("minDomains") && constraint.text("whenUnsatisfiable") == "ScheduleAnyway") {
     constraint.invalid("minDomains", "can only use minDomains if whenUnsatisfiable=DoNotSchedule, not ScheduleAnyway",
                        "remove minDomains, or use DoNotSchedule");
@@ -112,7 +120,8 @@ void check_spread_constraint(const Subject& constraint) {
 
 void check_required_node_selector(const Subject& selector) {
   if (!selector) return;
-  selector.require("nodeSelectorTerms", "add at least one term, or remove the required affinity");
+  selector.require("nodeSelectorTerms", "add at least one term, or remove the required affinity",
+                   "must have at least one node selector term");
   selector.each("nodeSelectorTerms", [](const Subject& term) {
     check_node_term(term);
     term.each("matchExpressions", [](const Subject& expression) { expression.formats("values", kLabelValue); });
@@ -133,8 +142,8 @@ void check_tolerations(const Subject& parent) {
                          "add the taint's key, or write operator: Exists");
     }
     if (exists && !toleration.text("value").empty()) {
-      toleration.invalid("operator", "value must be empty when `operator` is 'Exists'",
-                         "remove the value, or use Equal");
+      toleration.invalid_at(toleration.path().field("operator"), json::value(toleration.text("value")),
+                            "value must be empty when `operator` is 'Exists'", "remove the value, or use Equal");
     }
     if (toleration.has("tolerationSeconds") && toleration.text("effect") != "NoExecute") {
       toleration.invalid("effect", "effect must be 'NoExecute' when `tolerationSeconds` is set",
@@ -169,7 +178,7 @@ void check_pod_placement(const Subject& spec) {
   UniqueValues gates;
   spec.each("schedulingGates", [&](const Subject& gate) {
     gate.require_format("name", kQualifiedName, "name the gate");
-    gates.add(gate, "name");
+    gates.add(gate, "name", gate.path());
   });
 }
 

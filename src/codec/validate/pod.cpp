@@ -7,7 +7,9 @@ namespace {
 
 void check_pod_settings(const Subject& spec, PodRole role) {
   spec.one_of("dnsPolicy", {"ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"});
-  if (spec.text("dnsPolicy") == "None") spec.require("dnsConfig", "add dnsConfig, or choose another dnsPolicy");
+  if (spec.text("dnsPolicy") == "None")
+    spec.require("dnsConfig", "add dnsConfig, or choose another dnsPolicy",
+                 "must provide `dnsConfig` when `dnsPolicy` is None");
   spec.format("serviceAccountName", kDnsSubdomain);
   spec.format("hostname", kDnsLabel);
   spec.format("subdomain", kDnsLabel);

@@ -33,7 +33,10 @@ void check_metric(const Subject& metric) {
 }
 
 void check_scaling_rules(const Subject& scaling) {
-  scaling.in_range("stabilizationWindowSeconds", 0, 3600);
+  scaling.at_least("stabilizationWindowSeconds", 0);
+  if (scaling.integer("stabilizationWindowSeconds") > 3600) {
+    scaling.invalid("stabilizationWindowSeconds", "must be less than or equal to 3600", "write 3600 or less");
+  }
   scaling.one_of("selectPolicy", {"Max", "Min", "Disabled"});
   if (scaling.text("tolerance").starts_with('-')) {
     scaling.invalid("tolerance", "must be greater than or equal to 0", "remove the minus sign");
@@ -72,7 +75,10 @@ void check_priority_class(const Subject& body) {
     body.forbidden("value", fmt::format("value of {} PriorityClass must be {}", name, fixed),
                    "remove it: it is built in");
   } else if (name.starts_with("system-")) {
-    metadata.forbidden("name", "priority class names with 'system-' prefix are reserved for system use only",
+    metadata.forbidden("name",
+                       fmt::format("priority class names with 'system-' prefix are reserved for system use only. "
+                                   "error: {} is not a known system priority class",
+                                   name),
                        "choose another name");
   } else if (body.integer("value").value_or(0) > kHighestUserPriority) {
     body.forbidden("value", "maximum allowed value of a user defined priority is 1000000000", "write a lower value");
@@ -96,30 +102,14 @@ void check_autoscaler(const Subject& body) {
   spec.at_least("minReplicas", spec.admitted() ? 0 : 1);
   spec.require("maxReplicas", "say how far it may scale");
   spec.at_least("maxReplicas", 1);
-  spec.not_above("minReplicas", "maxReplicas");
+  if (spec.integer("maxReplicas").value_or(INT64_MAX) < spec.integer("minReplicas").value_or(0)) {
+    spec.invalid("maxReplicas", "must be greater than or equal to `minReplicas`",
+                 "lower minReplicas, or raise maxReplicas");
+  }
   spec.each("metrics", check_metric);
   const Subject behavior = spec.child("behavior");
   check_scaling_rules(behavior.child("scaleUp"));
   check_scaling_rules(behavior.child("scaleDown"));
-}
-
-void check_service(const Subject& body) {
-  if (body.admitted()) return;
-  const Subject spec = body.child("spec");
-  spec.one_of("type", {"ClusterIP", "ExternalName", "LoadBalancer", "NodePort"});
-  check_label_map(spec, "selector");
-  if (spec.text("type") != "ExternalName" && spec.text("clusterIP") != "None" && !spec.has("clusterIPs")) {
-    spec.require("ports", "add a port, or clusterIP: None for a headless Service");
-  }
-  UniqueValues names;
-  spec.each("ports", [&](const Subject& port) {
-    if (spec.size("ports") > 1) port.require("name", "name each port when there are several");
-    port.format("name", kDnsLabel);
-    names.add(port, "name");
-    check_port_reference(port, "port");
-    if (port.has("port")) check_port_reference(port, "targetPort");
-    port.one_of("protocol", {"TCP", "UDP", "SCTP"});
-  });
 }
 
 }  // namespace stowage::rules

@@ -29,6 +29,9 @@ void check_container_resource_names(const Subject& parent, std::string_view key)
   parent.each_value(key, [&](const json::value& /*amount*/, const FieldPath& at) {
     if (std::find(std::begin(kStandard), std::end(kStandard), at.name) != std::end(kStandard)) return;
     if (is_huge_pages(at.name) || strings::contains(at.name, '/')) return parent.format_at(at, at.name, kQualifiedName);
+    if (parent.verbatim()) {
+      parent.invalid_at(at, json::value(at.name), "must be a standard resource type or fully qualified", "");
+    }
     const std::optional<std::string_view> likely = at.name == "gpu"   ? "nvidia.com/gpu"
                                                    : at.name == "mem" ? "memory"
                                                                       : likely_word(at.name, kStandard);
@@ -49,10 +52,12 @@ void check_request_against_limit(const Subject& resources, const json::value& wr
   const Quantity request = schema::quantity_of(written).value_or(Quantity());
   const Quantity limit = schema::quantity_of(*written_limit).value_or(Quantity());
   if (!can_overcommit(at.name) && request != limit) {
-    resources.invalid_at(at, written, fmt::format("must be equal to {} limit of {}", at.name, limit.str()),
+    resources.invalid_at(resources.entry_or_map(at), written,
+                         fmt::format("must be equal to {} limit of {}", at.name, limit.str()),
                          "give the same amount twice, or only the limit");
   } else if (request > limit) {
-    resources.invalid_at(at, written, fmt::format("must be less than or equal to {} limit of {}", at.name, limit.str()),
+    resources.invalid_at(resources.entry_or_map(at), written,
+                         fmt::format("must be less than or equal to {} limit of {}", at.name, limit.str()),
                          "lower the request, or raise the limit");
   }
 }
@@ -132,7 +137,7 @@ void check_pod_level_resources(const Subject& spec) {
   if (spec.admitted()) return;
   for (const std::string_view list : {"limits", "requests"}) {
     resources.each_value(list, [&](const json::value& /*amount*/, const FieldPath& at) {
-      if (!is_huge_pages(at.name)) resources.one_of_at(at, at.name, {"cpu", "memory", "hugepages-"});
+      if (!is_huge_pages(at.name)) resources.one_of_at(at, at.name, {"cpu", "hugepages-", "memory"});
     });
   }
   resources.each_value("requests", [&](const json::value& written, const FieldPath& at) {
@@ -170,7 +175,8 @@ void check_limit_range(const Subject& body) {
       item.forbidden(key, "may not be specified when `type` is 'Pod'", "put defaults in an item of type Container");
     }
     if (type == "PersistentVolumeClaim" && !amount_in(item, "min", "storage") && !amount_in(item, "max", "storage")) {
-      item.missing("limits", "either minimum or maximum storage value is required", "add max: {storage: 10Gi}");
+      item.missing("limits", "either minimum or maximum storage value is required, but neither was provided",
+                   "add max: {storage: 10Gi}");
     }
     item.each_value("maxLimitRequestRatio", [&](const json::value& ratio, const FieldPath& at) {
       if (!(schema::quantity_of(ratio).value_or(Quantity()) < Quantity::from_count(1))) return;

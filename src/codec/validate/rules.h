@@ -10,6 +10,7 @@ namespace stowage::rules {
 // labels.cpp
 void check_label_map(const Subject& parent, std::string_view key);
 void check_labels_and_annotations(const Subject& metadata);
+void check_selector_operator(const Subject& expression, Words allowed);
 void check_expression_values(const Subject& expression);
 void check_label_selector(const Subject& selector);
 bool selector_is_empty(const Subject& selector);
@@ -61,7 +62,21 @@ void check_budget(const Subject& body);
 void check_priority_class(const Subject& body);
 void check_runtime_class(const Subject& body);
 void check_autoscaler(const Subject& body);
+
+// network.cpp
 void check_service(const Subject& body);
+void check_ingress(const Subject& body);
+
+// stored.cpp
+void check_config_map(const Subject& body);
+void check_secret(const Subject& body);
+void check_role(const Subject& body);
+void check_role_binding(const Subject& body);
+void check_definition(const Subject& body);
+
+// validate.cpp
+// The metadata of any kind, and the rules of a built-in one. `kind` is empty for a custom resource.
+void check_object(const Subject& body, std::string_view kind, bool namespaced);
 
 // stowage.cpp
 void check_node_pool(const Subject& body);

@@ -35,7 +35,7 @@ int check_one_source(const Subject& volume, std::string_view type_name) {
 }
 
 void check_access_modes(const Subject& spec) {
-  spec.require("accessModes", "add accessModes: [ReadWriteOnce]");
+  spec.require("accessModes", "add accessModes: [ReadWriteOnce]", "at least 1 access mode is required");
   spec.each_value("accessModes", [&](const json::value& mode, const FieldPath& at) {
     spec.one_of_at(at, fields::text(mode), {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
   });
@@ -50,9 +50,14 @@ void check_access_modes(const Subject& spec) {
 
 void check_storage_size(const Subject& parent, std::string_view key) {
   const Subject amounts = parent.child(key);
-  if (!amounts.require("storage", "give the size, as in storage: 10Gi")) return;
-  if (schema::quantity_of(amounts.object().at("storage")).value_or(Quantity()) > Quantity()) return;
-  amounts.invalid("storage", "must be greater than zero", "give the size, as in storage: 10Gi");
+  constexpr std::string_view kFix = "give the size, as in storage: 10Gi";
+  const FieldPath at = parent.verbatim() ? parent.path().key("storage") : amounts.path().field("storage");
+  const json::value* size = fields::find(amounts.object(), "storage");
+  if (size == nullptr) {
+    if (!parent.admitted()) parent.error_at(at, "Required value", kFix);
+  } else if (!(schema::quantity_of(*size).value_or(Quantity()) > Quantity())) {
+    parent.invalid_at(at, *size, "must be greater than zero", kFix);
+  }
 }
 
 }  // namespace
@@ -90,9 +95,10 @@ void check_persistent_volume(const Subject& body) {
   if (check_one_source(spec, "PersistentVolumeSpec") == 0) {
     spec.missing("", "must specify a volume type", "add a source, such as csi, local, nfs or hostPath");
   }
-  if (spec.has("local")) spec.require("nodeAffinity", "say which node holds this local volume");
+  if (spec.has("local"))
+    spec.require("nodeAffinity", "say which node holds this local volume", "Local volume requires node affinity");
   if (const Subject affinity = spec.child("nodeAffinity")) {
-    affinity.require("required", "put nodeSelectorTerms under required");
+    affinity.require("required", "put nodeSelectorTerms under required", "must specify required node constraints");
     check_required_node_selector(affinity.child("required"));
   }
 }

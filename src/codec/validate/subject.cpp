@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include <boost/json/serialize.hpp>
 
 #include "base/spelling.h"
 #include "codec/schema/advice.h"
@@ -15,17 +16,31 @@ std::string any_of_words(Words words) {
   return fmt::format("{}{}", words.size() > 1 ? "one of " : "", fmt::join(words, ", "));
 }
 
+const char* reason_of_complaint(std::string_view message) {
+  static constexpr std::pair<std::string_view, const char*> kReasons[] = {
+      {"Required", "FieldValueRequired"},   {"Unsupported", "FieldValueNotSupported"},
+      {"Forbidden", "FieldValueForbidden"}, {"Duplicate", "FieldValueDuplicate"},
+      {"Not found", "FieldValueNotFound"},  {"Too long", "FieldValueTooLong"}};
+  for (const auto& [start, reason] : kReasons) {
+    if (message.starts_with(start)) return reason;
+  }
+  return "FieldValueInvalid";
+}
+
 }  // namespace
 
 Subject::Subject(const Document& document, Diagnostics& diagnostics)
-    : document_(document),
-      diagnostics_(diagnostics),
+    : document_(&document),
+      diagnostics_(&diagnostics),
       object_(&document.body),
       admitted_(!fields::metadata_text(document.body, "uid").empty()) {}
+
+Subject::Subject(const json::object& body, std::vector<wire::Cause>& causes) : causes_(&causes), object_(&body) {}
 
 Subject::Subject(const Subject& parent, const json::object* object, const FieldPath& path)
     : document_(parent.document_),
       diagnostics_(parent.diagnostics_),
+      causes_(parent.causes_),
       object_(object != nullptr ? object : &kAbsentObject),
       path_(path),
       present_(object != nullptr),
@@ -37,11 +52,11 @@ size_t Subject::size(std::string_view key) const {
   return entries != nullptr ? entries->size() : 0;
 }
 
-bool Subject::require(std::string_view key, std::string_view fix) const {
+bool Subject::require(std::string_view key, std::string_view fix, std::string_view detail) const {
   const json::value* value = fields::find(*object_, key);
-  const bool given = value != nullptr && !(value->is_string() && value->get_string().empty()) &&
+  const bool given = value != nullptr && !value->is_null() && !(value->is_string() && value->get_string().empty()) &&
                      !(value->is_array() && value->get_array().empty());
-  if (!given) missing(key, "", fix);
+  if (!given) missing(key, detail, fix);
   return given;
 }
 
@@ -59,10 +74,14 @@ void Subject::at_least(std::string_view key, int64_t lowest) const {
   invalid(key, fmt::format("must be greater than or equal to {}", lowest), fmt::format("write {} or more", lowest));
 }
 
+void Subject::positive(std::string_view key) const {
+  if (integer(key).value_or(1) < 1) invalid(key, "must be greater than zero", "write 1 or more");
+}
+
 void Subject::in_range(std::string_view key, int64_t lowest, int64_t highest) const {
   const int64_t value = integer(key).value_or(lowest);
   if (value >= lowest && value <= highest) return;
-  invalid(key, fmt::format("must be in the range {}-{}", lowest, highest),
+  invalid(key, fmt::format("must be between {} and {}, inclusive", lowest, highest),
           fmt::format("write a number from {} to {}", lowest, highest));
 }
 
@@ -88,7 +107,7 @@ void Subject::formats(std::string_view key, const Format& format) const {
 
 void Subject::invalid(std::string_view key, std::string_view detail, std::string_view fix) const {
   const json::value* value = fields::find(*object_, key);
-  invalid_at(path_of(key), value != nullptr ? *value : json::value(), detail, fix);
+  invalid_at(path_of(key), value != nullptr ? *value : verbatim() ? json::value("") : json::value(), detail, fix);
 }
 
 void Subject::forbidden(std::string_view key, std::string_view detail, std::string_view fix) const {
@@ -103,13 +122,17 @@ void Subject::one_of_at(const FieldPath& at, std::string_view value, Words allow
   if (absl::c_linear_search(allowed, value)) return;
   const std::optional<std::string_view> likely = likely_word(value, {allowed.begin(), allowed.size()});
   error_at(at,
-           fmt::format("Unsupported value: {}: supported values: \"{}\"", schema::shown(json::value(value)),
+           fmt::format("Unsupported value: {}: supported values: \"{}\"", shown(json::value(value)),
                        fmt::join(allowed, "\", \"")),
            likely ? fmt::format("did you mean \"{}\"?", *likely) : "write " + any_of_words(allowed));
 }
 
 void Subject::format_at(const FieldPath& at, std::string_view value, const Format& format) const {
   if (admitted_ || format.allows(value)) return;
+  if (verbatim()) {
+    for (const std::string& complaint : format.complaints(value)) invalid_at(at, json::value(value), complaint, "");
+    return;
+  }
   if (!format.matches(value)) return invalid_at(at, json::value(value), format.rule, format.fix);
   invalid_at(at, json::value(value), fmt::format("must be no more than {} characters", format.longest), "shorten it");
 }
@@ -117,26 +140,34 @@ void Subject::format_at(const FieldPath& at, std::string_view value, const Forma
 void Subject::invalid_at(const FieldPath& at, const json::value& value, std::string_view detail,
                          std::string_view fix) const {
   const std::string placeholder = schema::placeholder_fix(fields::text(value));
-  const std::string shown = value.is_null() ? "" : schema::shown(value) + ": ";
-  error_at(at, fmt::format("Invalid value: {}{}", shown, detail), placeholder.empty() ? fix : placeholder);
+  const std::string quoted = value.is_null() && !verbatim() ? "" : shown(value) + ": ";
+  error_at(at, fmt::format("Invalid value: {}{}", quoted, detail), placeholder.empty() ? fix : placeholder);
 }
 
 void Subject::error_at(const FieldPath& at, std::string message, std::string_view fix) const {
-  diagnostics_.error(document_.problem(at.str(), std::move(message), std::string(fix)));
+  if (verbatim()) {
+    causes_->push_back({reason_of_complaint(message), at.str(), std::move(message)});
+  } else {
+    diagnostics_->error(document_->problem(at.str(), std::move(message), std::string(fix)));
+  }
+}
+
+std::string Subject::shown(const json::value& value) const {
+  return verbatim() ? json::serialize(value) : schema::shown(value);
 }
 
 void Subject::warn_at(const FieldPath& at, std::string_view message, std::string_view fix) const {
-  schema::warn_sparingly(document_, diagnostics_, fmt::format("{}: {}", at.name, message), at, [&] {
+  if (verbatim()) return;
+  schema::warn_sparingly(*document_, *diagnostics_, fmt::format("{}: {}", at.name, message), at, [&] {
     return schema::Advice{std::string(message), std::string(fix)};
   });
 }
 
-void UniqueValues::add(const Subject& item, std::string_view key) {
+void UniqueValues::add(const Subject& item, std::string_view key, const FieldPath& blamed) {
   const std::string_view value = item.text(key);
   if (value.empty() || item.admitted()) return;
   if (contains(value)) {
-    item.error_at(item.path().field(key), "Duplicate value: " + schema::shown(json::value(value)),
-                  "change or remove one of the two");
+    item.error_at(blamed, "Duplicate value: " + schema::shown(json::value(value)), "change or remove one of the two");
   }
   seen_.push_back(value);
 }

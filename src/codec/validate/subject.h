@@ -10,6 +10,7 @@
 #include "codec/schema/field_path.h"
 #include "codec/schema/fields.h"
 #include "codec/validate/formats.h"
+#include "codec/wire/refusal.h"
 
 namespace stowage::rules {
 
@@ -20,6 +21,8 @@ using Words = std::initializer_list<std::string_view>;
 class Subject {
  public:
   Subject(const Document& document, Diagnostics& diagnostics);
+  // For an API's client. Nothing counts as admitted.
+  Subject(const json::object& body, std::vector<wire::Cause>& causes);
   Subject(const Subject&) = delete;
   Subject& operator=(const Subject&) = delete;
 
@@ -51,18 +54,25 @@ class Subject {
   // An object with a uid was accepted once, by a server of any version, and may since have been trimmed or renamed.
   // Only the values that the engine computes with are checked again: no name formats, and no required fields.
   bool admitted() const { return admitted_; }
+  // A client gets Kubernetes' complaints to the letter. The author of a file gets shorter ones, each with a fix and
+  // with the exact place, which gives the line.
+  bool verbatim() const { return causes_ != nullptr; }
 
-  bool has(std::string_view key) const { return fields::has(*object_, key); }
+  bool has(std::string_view key) const {
+    const json::value* value = fields::find(*object_, key);
+    return value != nullptr && !value->is_null();
+  }
   std::string_view text(std::string_view key) const { return fields::text(*object_, key); }
   std::optional<int64_t> integer(std::string_view key) const { return fields::integer(*object_, key); }
   // Of a list or a map.
   size_t size(std::string_view key) const;
 
   // Present, and not an empty string or list. Returns whether it is.
-  bool require(std::string_view key, std::string_view fix) const;
+  bool require(std::string_view key, std::string_view fix, std::string_view detail = {}) const;
   void one_of(std::string_view key, Words allowed) const;
   void require_one_of(std::string_view key, Words allowed) const;
   void at_least(std::string_view key, int64_t lowest) const;
+  void positive(std::string_view key) const;
   void in_range(std::string_view key, int64_t lowest, int64_t highest) const;
   void not_above(std::string_view key, std::string_view other_key) const;
   void format(std::string_view key, const Format& format) const;
@@ -78,6 +88,8 @@ class Subject {
   void one_of_at(const FieldPath& at, std::string_view value, Words allowed) const;
   void format_at(const FieldPath& at, std::string_view value, const Format& format) const;
   void invalid_at(const FieldPath& at, const json::value& value, std::string_view detail, std::string_view fix) const;
+  // Kubernetes names the map, not the entry, in some complaints.
+  const FieldPath& entry_or_map(const FieldPath& entry) const { return verbatim() ? *entry.parent : entry; }
   void error_at(const FieldPath& at, std::string message, std::string_view fix) const;
   void warn_at(const FieldPath& at, std::string_view message, std::string_view fix) const;
 
@@ -86,8 +98,12 @@ class Subject {
   // The object itself for an empty key.
   FieldPath path_of(std::string_view key) const { return key.empty() ? path_ : path_.field(key); }
 
-  const Document& document_;
-  Diagnostics& diagnostics_;
+  std::string shown(const json::value& value) const;
+
+  // Either the first two or the third.
+  const Document* document_ = nullptr;
+  Diagnostics* diagnostics_ = nullptr;
+  std::vector<wire::Cause>* causes_ = nullptr;
   const json::object* object_;
   FieldPath path_;
   bool present_ = true;
@@ -97,7 +113,8 @@ class Subject {
 // The values that a field has taken among the items of a list, where none may repeat.
 class UniqueValues {
  public:
-  void add(const Subject& item, std::string_view key);
+  void add(const Subject& item, std::string_view key) { add(item, key, item.path().field(key)); }
+  void add(const Subject& item, std::string_view key, const FieldPath& blamed);
   bool contains(std::string_view value) const;
 
  private:

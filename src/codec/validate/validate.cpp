@@ -42,8 +42,18 @@ KindRules rules_for(std::string_view kind) {
       {"CSINode", {&kDnsSubdomain, check_csi_node}},
       {"Service", {&kServiceName, check_service}},
       {"Namespace", {&kDnsLabel}},
-      {"ConfigMap", {&kDnsSubdomain}},
-      {"Secret", {&kDnsSubdomain}},
+      {"Ingress", {&kDnsSubdomain, check_ingress}},
+      {"ConfigMap", {&kDnsSubdomain, check_config_map}},
+      {"Secret", {&kDnsSubdomain, check_secret}},
+      {"Role", {&kPathSegment, check_role}},
+      {"ClusterRole", {&kPathSegment, check_role}},
+      {"RoleBinding", {&kPathSegment, check_role_binding}},
+      {"ClusterRoleBinding", {&kPathSegment, check_role_binding}},
+      {"CustomResourceDefinition", {&kDnsSubdomain, check_definition}},
+      {"", {&kDnsSubdomain}},
+      {"ResourceQuota", {&kDnsSubdomain}},
+      {"NetworkPolicy", {&kDnsSubdomain}},
+      {"Lease", {&kDnsSubdomain}},
       {"ServiceAccount", {&kDnsSubdomain}},
       // The name becomes a label of its nodes.
       {"NodePool", {&kLabelValue, check_node_pool}},
@@ -66,7 +76,11 @@ void check_owners(const Subject& metadata) {
   int controllers = 0;
   metadata.each("ownerReferences", [&](const Subject& owner) {
     for (const std::string_view key : {"apiVersion", "kind", "name", "uid"}) {
-      owner.require(key, "an owner has an apiVersion, a kind, a name and a uid");
+      if (!owner.verbatim()) {
+        owner.require(key, "an owner has an apiVersion, a kind, a name and a uid");
+      } else if (owner.text(key).empty()) {
+        owner.invalid_at(owner.path().parent->field(key), "", "must not be empty", "");
+      }
     }
     if (fields::is_true(owner.object(), "controller") && ++controllers > 1) {
       owner.invalid("controller", "Only one reference can have Controller set to true", "remove it from one of them");
@@ -75,6 +89,20 @@ void check_owners(const Subject& metadata) {
 }
 
 }  // namespace
+
+void check_object(const Subject& body, std::string_view kind, bool namespaced) {
+  const KindRules own = rules_for(kind);
+  const Subject metadata = body.child("metadata");
+  check_name(metadata, *own.name);
+  if (!body.admitted()) {
+    if (namespaced) metadata.format("namespace", kDnsLabel);
+    check_labels_and_annotations(metadata);
+    check_owners(metadata);
+    if (kind != "Pod") check_no_pod_annotations(metadata);
+  }
+  if (own.check != nullptr) own.check(body);
+}
+
 }  // namespace rules
 
 bool validate(const Document& document, Diagnostics& diagnostics) {
@@ -84,16 +112,7 @@ bool validate(const Document& document, Diagnostics& diagnostics) {
   if (kind == nullptr || kind->type == nullptr || kind->api_version != body.text("apiVersion")) return true;
 
   const int errors_before = diagnostics.error_count();
-  const KindRules own = rules_for(kind->kind);
-  const Subject metadata = body.child("metadata");
-  check_name(metadata, *own.name);
-  if (!body.admitted()) {
-    if (kind->namespaced) metadata.format("namespace", kDnsLabel);
-    check_labels_and_annotations(metadata);
-    check_owners(metadata);
-    if (kind->kind != "Pod") check_no_pod_annotations(metadata);
-  }
-  if (own.check != nullptr) own.check(body);
+  check_object(body, kind->kind, kind->namespaced);
   return diagnostics.error_count() == errors_before;
 }
 

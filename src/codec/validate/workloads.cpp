@@ -1,3 +1,4 @@
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <charconv>
@@ -24,8 +25,28 @@ bool check_template(const Subject& spec, Words restart_policies) {
   check_pod(pod, PodRole::kTemplate, fields::array(spec.object(), "volumeClaimTemplates"));
   if (spec.admitted()) return true;
   const Subject pod_spec = pod.child("spec");
-  pod_spec.one_of("restartPolicy", restart_policies);
+  if (spec.verbatim() && restart_policies.size() > 1 && pod_spec.text("restartPolicy") == "Always") {
+    pod_spec.missing("restartPolicy", R"(valid values: "OnFailure", "Never")", "");
+  } else {
+    pod_spec.one_of("restartPolicy", restart_policies);
+  }
   return true;
+}
+
+void refuse_template_labels(const Subject& spec) {
+  const Subject pod = spec.child("template");
+  const Subject metadata = pod.child("metadata");
+  const Subject labels = metadata.child("labels");
+  labels.invalid_at(labels.path(), labels ? json::value(labels.object()) : json::value(),
+                    "`selector` does not match template `labels`",
+                    "give the template every label that the selector asks for");
+}
+
+// Returns whether there is one. To Kubernetes an absent selector also matches nothing.
+bool require_selector(const Subject& spec, std::string_view fix) {
+  if (spec.require("selector", fix)) return true;
+  if (spec.verbatim()) refuse_template_labels(spec);
+  return false;
 }
 
 void check_selects_template(const Subject& spec) {
@@ -35,12 +56,11 @@ void check_selects_template(const Subject& spec) {
   const Subject labels = metadata.child("labels");
   check_label_selector(selector);
   if (!pod || (spec.admitted() && !labels) || selector_matches(selector, labels.object())) return;
-  metadata.invalid("labels", "`selector` does not match template `labels`",
-                   "give the template every label that the selector asks for");
+  refuse_template_labels(spec);
 }
 
 // What the workloads whose pods run for ever have in common.
-void check_long_running(const Subject& spec) {
+void check_long_running(const Subject& spec, std::string_view kind) {
   check_pod_count(spec, "replicas");
   spec.at_least("minReadySeconds", 0);
   if (!check_template(spec, {"Always"}) || spec.admitted()) return;
@@ -48,16 +68,20 @@ void check_long_running(const Subject& spec) {
   if (pod_spec == nullptr || !fields::has(*pod_spec, "activeDeadlineSeconds")) return;
   const Subject pod = spec.child("template");
   const Subject at = pod.child("spec");
-  at.forbidden("activeDeadlineSeconds", "activeDeadlineSeconds is not supported in this workload",
+  at.forbidden("activeDeadlineSeconds",
+               fmt::format("activeDeadlineSeconds in {} is not Supported",
+                           kind == "Deployment" && spec.verbatim() ? "ReplicaSet" : kind),
                "remove it, or use a Job");
 }
 
-void check_selecting_workload(const Subject& spec) {
-  check_long_running(spec);
+void check_selecting_workload(const Subject& body) {
+  const Subject spec = body.child("spec");
+  check_long_running(spec, body.text("kind"));
   constexpr std::string_view kFix = "add selector: {matchLabels: ...} with the template's labels";
-  if (!spec.require("selector", kFix)) return;
+  if (!require_selector(spec, kFix)) return;
   if (!spec.admitted() && selector_is_empty(spec.child("selector"))) {
-    spec.invalid("selector", "empty selector is invalid for this workload", kFix);
+    spec.invalid("selector", "empty selector is invalid for " + absl::AsciiStrToLower(std::string(body.text("kind"))),
+                 kFix);
   }
   check_selects_template(spec);
 }
@@ -90,7 +114,7 @@ void check_job_spec(const Subject& spec) {
   spec.one_of("completionMode", {"NonIndexed", "Indexed"});
   spec.one_of("podReplacementPolicy", {"Failed", "TerminatingOrFailed"});
   if (spec.text("completionMode") == "Indexed") {
-    spec.require("completions", "say how many indexes there are");
+    spec.require("completions", "say how many indexes there are", "when completion mode is Indexed");
   } else if (spec.has("backoffLimitPerIndex")) {
     spec.invalid("backoffLimitPerIndex", "requires indexed completion mode", "add completionMode: Indexed");
   }
@@ -112,13 +136,14 @@ void check_schedule(const Subject& spec) {
   if (!spec.require("schedule", kFix) || spec.admitted()) return;
   const std::string_view schedule = spec.text("schedule");
   if (schedule.starts_with("TZ=") || schedule.starts_with("CRON_TZ=")) {
-    return spec.invalid("schedule", "cannot use TZ or CRON_TZ in schedule", "put the zone in timeZone");
+    return spec.invalid("schedule", "cannot use TZ or CRON_TZ in schedule, use timeZone field instead",
+                        "put the zone in timeZone");
   }
   std::istringstream words{std::string(schedule)};
   int count = 0;
   for (std::string word; words >> word;) ++count;
   if (schedule[0] != '@' && count != 5)
-    spec.invalid("schedule", fmt::format("expected exactly 5 fields, found {}", count), kFix);
+    spec.invalid("schedule", fmt::format("expected exactly 5 fields, found {}: [{}]", count, schedule), kFix);
 }
 
 }  // namespace
@@ -133,8 +158,11 @@ std::optional<int64_t> check_count_or_percent(const Subject& parent, std::string
   uint32_t percent = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), percent);
   if (error != std::errc{} || std::string_view(end, text.end() - end) != "%") {
-    parent.invalid(key, "a valid percent string must be a numeric string followed by an ending '%'",
-                   "write a percentage like 25%, or a number without quotes");
+    parent.invalid(
+        key,
+        fmt::format("a valid percent string must be a numeric string followed by an ending '%'{}",
+                    parent.verbatim() ? " (e.g. '1%',  or '93%', regex used for validation is '[0-9]+%')" : ""),
+        "write a percentage like 25%, or a number without quotes");
     return std::nullopt;
   }
   if (at_most_all && percent > 100) parent.invalid(key, "must not be greater than 100%", "write 100% or less");
@@ -143,7 +171,7 @@ std::optional<int64_t> check_count_or_percent(const Subject& parent, std::string
 
 void check_deployment(const Subject& body) {
   const Subject spec = body.child("spec");
-  check_selecting_workload(spec);
+  check_selecting_workload(body);
   const Subject strategy = spec.child("strategy");
   strategy.one_of("type", {"Recreate", "RollingUpdate"});
   check_no_rolling_update(strategy, "Recreate");
@@ -155,11 +183,11 @@ void check_deployment(const Subject& body) {
   }
 }
 
-void check_replica_set(const Subject& body) { check_selecting_workload(body.child("spec")); }
+void check_replica_set(const Subject& body) { check_selecting_workload(body); }
 
 void check_replication_controller(const Subject& body) {
   const Subject spec = body.child("spec");
-  check_long_running(spec);
+  check_long_running(spec, body.text("kind"));
   if (spec.admitted()) return;
   if (spec.size("selector") == 0) spec.missing("selector", "", "give the template some labels");
   const json::object* labels = fields::object(spec.object(), "template", "metadata", "labels");
@@ -171,7 +199,7 @@ void check_replication_controller(const Subject& body) {
 
 void check_stateful_set(const Subject& body) {
   const Subject spec = body.child("spec");
-  check_selecting_workload(spec);
+  check_selecting_workload(body);
   spec.one_of("podManagementPolicy", {"OrderedReady", "Parallel"});
   spec.format("serviceName", kDnsLabel);
   const Subject strategy = spec.child("updateStrategy");
@@ -188,7 +216,7 @@ void check_stateful_set(const Subject& body) {
 
 void check_daemon_set(const Subject& body) {
   const Subject spec = body.child("spec");
-  check_selecting_workload(spec);
+  check_selecting_workload(body);
   spec.at_least("revisionHistoryLimit", 0);
   const Subject strategy = spec.child("updateStrategy");
   strategy.one_of("type", {"RollingUpdate", "OnDelete"});
@@ -206,7 +234,7 @@ void check_job(const Subject& body) {
                     fields::is_true(spec.object(), "manualSelector") ? kDnsSubdomain.longest : kLabelValue.longest);
   check_job_spec(spec);
   if (fields::is_true(spec.object(), "manualSelector")) {
-    spec.require("selector", "add a selector, or remove manualSelector");
+    require_selector(spec, "add a selector, or remove manualSelector");
   } else if (!spec.admitted()) {
     const Subject selector = spec.child("selector");
     selector.each_value("matchLabels", [&](const json::value& /*value*/, const FieldPath& at) {

@@ -1,5 +1,5 @@
 # Each case sets some fields of its group's object, at the path `at`. scripts/record_api_cases.py asks a real API server
-# about them and writes api_cases.json, which the tests read.
+# about them and writes api_cases.json, which the tests read. With `update` the object is created first.
 metadata:
   object: &deployment
     apiVersion: apps/v1
@@ -306,3 +306,167 @@ storage class:
     plain: {}
     no provisioner: {provisioner: null}
     unknown mode: {volumeBindingMode: WaitForConsumer}
+service address:
+  object: &web {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
+  at: [spec]
+  cases:
+    node port on a cluster IP: {ports: [{port: 80, nodePort: 30080}]}
+    same port twice: {ports: [{name: a, port: 80}, {name: b, port: 80}]}
+    external name missing: {type: ExternalName}
+    unknown affinity: {sessionAffinity: Sticky}
+    headless node port: {type: NodePort, clusterIP: None}
+stored config map:
+  object: &settings {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b}}
+  cases:
+    key with a space: {data: {a b: c}}
+    key in both maps: {binaryData: {a: Yg==}}
+    empty data: {data: {}}
+stored secret:
+  object: &secret {apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: Yg==}}
+  cases:
+    plain text wins: {stringData: {a: c, d: e}}
+    key with a slash: {data: {a/b: Yg==}}
+    certificate without key: {type: kubernetes.io/tls, data: {tls.crt: Yg==}}
+    registry login missing: {type: kubernetes.io/dockerconfigjson}
+stored role:
+  object: {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "a:b"}}
+  cases:
+    plain: {rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+    empty rule: {rules: [{}]}
+stored role binding:
+  object: &binding
+    {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: a}, roleRef: {kind: Role, name: r}}
+  cases:
+    groups of subjects: {subjects: [{kind: User, name: u}, {kind: Group, name: g}, {kind: ServiceAccount, name: s}]}
+    unknown subject: {subjects: [{kind: Robot}]}
+    unknown role: {roleRef: {kind: Part}}
+ingress:
+  object: {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a}, spec: {}}
+  at: [spec]
+  cases:
+    plain: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: &to {service: {name: a, port: {number: 80}}}}]}}]}
+    no path type: {rules: [{http: {paths: [{path: /, backend: *to}]}}]}
+    relative path: {rules: [{http: {paths: [{path: a, pathType: Prefix, backend: *to}]}}]}
+stored network policy:
+  object: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a}, spec: {podSelector: {}}}
+  at: [spec]
+  cases:
+    ingress by default: {}
+    egress by its rules: {egress: [{ports: [{port: 53}]}]}
+stored endpoints:
+  object: {apiVersion: v1, kind: Endpoints, metadata: {name: a}}
+  cases:
+    protocol: {subsets: [{addresses: [{ip: 10.0.0.1}], ports: [{port: 80}]}]}
+stored webhook:
+  object: {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: a}}
+  cases:
+    plain:
+      webhooks:
+      - {name: a.example.com, admissionReviewVersions: [v1], sideEffects: None,
+         clientConfig: {service: {name: a, namespace: b}},
+         rules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [things]}]}
+stored definition:
+  object:
+    apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: things.example.com}
+    spec:
+      group: example.com
+      scope: Namespaced
+      names: {kind: Thing, plural: things}
+      versions: [{name: v1, served: true, storage: true, schema: &any {openAPIV3Schema: {type: object}}}]
+  at: [spec]
+  cases:
+    plain: {}
+    other plural: {names: {kind: Thing, plural: items}}
+    no kind: {names: {plural: things}}
+    unknown scope: {scope: Global}
+    no schema: {versions: [{name: v1, served: true, storage: true}]}
+    nothing stored: {versions: [{name: v1, served: true, storage: false, schema: *any}]}
+changed deployment:
+  update: true
+  object: *deployment
+  at: [spec]
+  cases:
+    replicas: {replicas: 2}
+    selector: {selector: {matchExpressions: [{key: app, operator: Exists}]}}
+    negative replicas: {replicas: -2}
+changed stateful set:
+  update: true
+  object: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: *workload}
+  at: [spec]
+  cases:
+    replicas: {replicas: 2}
+    service: {serviceName: b}
+changed job:
+  update: true
+  object:
+    {apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {template: {spec: {restartPolicy: Never, containers: [*c]}}}}
+  at: [spec]
+  cases:
+    parallelism: {parallelism: 2}
+    completions: {completions: 2}
+    mode: {completionMode: Indexed}
+changed pod:
+  update: true
+  object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [*c], schedulingGates: [{name: g}]}}
+  at: [spec]
+  cases:
+    gate lifted: {schedulingGates: []}
+    gate added: {schedulingGates: [{name: g}, {name: h}]}
+    selector while gated: {nodeSelector: {a: b}}
+    deadline: {activeDeadlineSeconds: 5}
+    restart policy: {restartPolicy: Never}
+    container added: {containers: [*c, {name: d, image: "d:1"}]}
+changed service:
+  update: true
+  object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {clusterIP: 10.96.0.9, ports: [{port: 80}]}}
+  at: [spec]
+  cases:
+    address: {clusterIP: 10.96.0.8, clusterIPs: [10.96.0.8]}
+changed config map:
+  update: true
+  object: {<<: *settings, immutable: true}
+  cases:
+    data: {data: {a: c}}
+    unlocked: {immutable: false}
+changed secret:
+  update: true
+  object: *secret
+  cases:
+    data: {data: {a: Yw==}}
+    type: {type: example.com/other}
+changed role binding:
+  update: true
+  object: *binding
+  cases:
+    role: {roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: s}}
+changed priority class:
+  update: true
+  object: {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: a}, value: 1}
+  cases:
+    value: {value: 2}
+    policy: {preemptionPolicy: Never}
+changed storage class:
+  update: true
+  object: {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: a}, provisioner: a}
+  cases:
+    all: {provisioner: b, parameters: {a: b}, reclaimPolicy: Retain, volumeBindingMode: WaitForFirstConsumer}
+changed claim:
+  update: true
+  object:
+    apiVersion: v1
+    kind: PersistentVolumeClaim
+    metadata: {name: changed}
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+  at: [spec]
+  cases:
+    access: {accessModes: [ReadWriteMany]}
+    first volume: {volumeName: v}
+changed node:
+  update: true
+  object: {apiVersion: v1, kind: Node, metadata: {name: a}, spec: {providerID: a, podCIDR: 10.0.0.0/24}}
+  at: [spec]
+  cases:
+    provider: {providerID: b}
+    cordon: {unschedulable: true}

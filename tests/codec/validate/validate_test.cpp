@@ -1,20 +1,20 @@
 #include "base/random.h"
-#include "codec/read/reading.h"
 #include "codec/schema/schema.h"
+#include "codec/wire/served.h"
 
 namespace stowage::reading {
 namespace {
 
-std::vector<json::object> recorded_api_cases() {
-  std::vector<json::object> cases;
-  Diagnostics diagnostics;
-  read_documents(STOWAGE_SOURCE_DIR "/tests/codec/validate/api_cases.json", diagnostics,
-                 [&](Document& document) { cases.push_back(std::move(document.body)); });
+// A simulation neither checks nor completes the other kinds, and has its own test of updates.
+std::vector<json::object> simulated_api_cases() {
+  std::vector<json::object> cases = recorded_api_cases();
+  std::erase_if(
+      cases, [](const json::object& c) { return fields::text(c, "name").starts_with("stored ") || c.contains("old"); });
   return cases;
 }
 
 TEST(Validate, AgreesWithARealApiServer) {
-  const std::vector<json::object> cases = recorded_api_cases();
+  const std::vector<json::object> cases = simulated_api_cases();
   ASSERT_GT(cases.size(), 200U);
   for (const json::object& c : cases) {
     SCOPED_TRACE(c.at("name"));
@@ -99,7 +99,7 @@ void collect_values(json::value& value, std::vector<json::value*>& values) {
 }
 
 TEST(Validate, AnswersAnyMisshapenObjectWithAFix) {
-  const std::vector<json::object> cases = recorded_api_cases();
+  const std::vector<json::object> cases = simulated_api_cases();
   const json::array shapes =
       object("a: [null, '', x, -1, 0.5, true, [], [null], [[]], {}, {a: {}}, {'': ''}]")["a"].as_array();
   for (uint64_t seed = 0; seed < 2000; ++seed) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "codec/validate/subject.h"
+
+namespace stowage::rules {
+
+// A field of a spec that the engine acts on and that no update may change.
+struct FixedField {
+  std::string_view kind;
+  std::string_view key;
+};
+inline constexpr FixedField kFixedSpecFields[] = {{"Deployment", "selector"},
+                                                  {"ReplicaSet", "selector"},
+                                                  {"DaemonSet", "selector"},
+                                                  {"StatefulSet", "selector"},
+                                                  {"StatefulSet", "serviceName"},
+                                                  {"StatefulSet", "podManagementPolicy"},
+                                                  {"StatefulSet", "volumeClaimTemplates"},
+                                                  {"Job", "selector"},
+                                                  {"Job", "completionMode"},
+                                                  {"PersistentVolumeClaim", "accessModes"},
+                                                  {"PersistentVolumeClaim", "storageClassName"},
+                                                  {"PersistentVolumeClaim", "volumeName"},
+                                                  {"PersistentVolume", "nodeAffinity"}};
+
+// All that an API server lets no update change. Both objects are conformed and defaulted.
+void check_unchanged_fields(const Subject& body, const json::object& old);
+
+}  // namespace stowage::rules

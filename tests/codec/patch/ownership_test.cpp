@@ -1,0 +1,135 @@
+#include "codec/patch/ownership.h"
+
+#include "codec/patch/patch.h"
+#include "codec/wire/served.h"
+
+namespace stowage::reading {
+namespace {
+
+// One object, written to as an API server would.
+class ManagedObject {
+ public:
+  explicit ManagedObject(std::string type) : type_(std::move(type)) {}
+
+  // Returns the refusal, if any.
+  std::string apply(const char* manager, const std::string& fields, bool force = false) {
+    const json::object config = object("{" + type_ + ", " + fields + "}");
+    return refusal_of([&] {
+      live = patch::server_side_apply(live.empty() ? nullptr : &live, config, served(config), writer(manager), force);
+      settle(live);
+    });
+  }
+
+  void update(const char* manager, const std::string& changes) {
+    json::object updated = live.empty() ? object("{" + type_ + "}") : live;
+    patch::apply_merge_patch(updated, object("{" + changes + "}"));
+    settle(updated);
+    patch::record_update(live.empty() ? nullptr : &live, updated, served(updated), writer(manager));
+    live = updated;
+  }
+
+  std::string managers() const {
+    std::string names;
+    fields::each(fields::child(live, "metadata"), "managedFields",
+                 [&](const json::object& entry) { names += std::string(fields::text(entry, "manager")) + " "; });
+    return names;
+  }
+
+  json::object live;
+
+ private:
+  static void settle(json::object& body) {
+    wire::conform(body, served(body));
+    wire::fill_defaults(body, served(body));
+  }
+  patch::Writer writer(const char* manager) { return {manager, "", now_ += 1s}; }
+
+  std::string type_;
+  Instant now_;
+};
+
+TEST(Ownership, AnApplierOwnsWhatItSaysAndAnUpdaterWhatItChanges) {
+  ManagedObject service("apiVersion: v1, kind: Service");
+  service.apply("a",
+                "metadata: {name: s, labels: {k: v}}, spec: {ports: [{port: 80}]}, status: {conditions: [{type: T}]}");
+  service.update("b", "metadata: {finalizers: [f]}, spec: {selector: {k: v}}");
+  EXPECT_EQ(at(service.live, "/metadata/managedFields/0/fieldsV1"),
+            R"({"f:metadata":{"f:labels":{"f:k":{}}},)"
+            R"("f:spec":{"f:ports":{"k:{\"port\":80,\"protocol\":\"TCP\"}":{".":{},"f:port":{}}}}})");
+  EXPECT_EQ(at(service.live, "/metadata/managedFields/1/fieldsV1"),
+            R"({"f:metadata":{"f:finalizers":{".":{},"v:\"f\"":{}}},"f:spec":{"f:selector":{}}})");
+}
+
+TEST(Ownership, AConflictNeedsForceUnlessTheValueIsTheSame) {
+  ManagedObject map("apiVersion: v1, kind: ConfigMap");
+  map.update("a", "data: {k: '1', l: '1'}");
+  EXPECT_EQ(map.apply("b", "data: {k: '2'}"),
+            R"(409 Apply failed with 1 conflict: conflict with "a" using v1: .data.k)");
+  EXPECT_EQ(map.apply("b", "data: {k: '1'}"), "");
+  EXPECT_EQ(map.apply("c", "data: {k: '3', l: '3'}"),
+            "409 Apply failed with 3 conflicts: conflicts with \"a\" using v1:\n- .data.k\n- .data.l\n"
+            "conflicts with \"b\":\n- .data.k");
+  EXPECT_EQ(map.apply("c", "data: {k: '3', l: '3'}", true), "");
+  EXPECT_EQ(map.managers(), "c a ");
+}
+
+TEST(Ownership, ADroppedFieldGoesUnlessAnotherHasIt) {
+  for (const auto& [type, list] : {std::pair("apiVersion: v1, kind: Pod", "schedulingGates"),
+                                   std::pair("apiVersion: example.com/v1, kind: Widget", "parts")}) {
+    ManagedObject subject(type);
+    const std::string spec = std::string("spec: {") + list;
+    subject.apply("a", "metadata: {labels: {k: v}}, " + spec + ": [{name: p}, {name: q}, {name: r}]}");
+    subject.apply("b", spec + ": [{name: q}, {name: s}]}");
+    subject.apply("a", spec + ": [{name: t}, {name: p}]}");
+    EXPECT_EQ(at(subject.live, std::string("/spec/") + list),
+              R"([{"name":"t"},{"name":"p"},{"name":"q"},{"name":"s"}])");
+    EXPECT_EQ(at(subject.live, "/metadata/labels"), "absent");
+  }
+}
+
+TEST(Ownership, ARepeatedWriteChangesNothing) {
+  ManagedObject claims("apiVersion: apps/v1, kind: StatefulSet");
+  const std::string config = "spec: {volumeClaimTemplates: [{spec: {resources: {requests: {storage: 0.5Gi}}}}]}";
+  claims.apply("a", config);
+  const json::object first = claims.live;
+  claims.apply("a", config);
+  claims.update("b", "spec: {replicas: 1}");
+  EXPECT_EQ(claims.live, first);
+}
+
+TEST(Ownership, AnUntrackedObjectIsTrackedFromItsFirstApply) {
+  ManagedObject map("apiVersion: v1, kind: ConfigMap");
+  map.update("a", "data: {k: '1'}");
+  map.update("a", "metadata: {managedFields: [{}]}");
+  map.update("a", "data: {k: '2'}");
+  EXPECT_EQ(map.managers(), "");
+  EXPECT_TRUE(says(map.apply("b", "data: {k: '3'}"), "before-first-apply"));
+}
+
+TEST(Ownership, KubectlTakesOverWhatItAppliedFromTheClient) {
+  ManagedObject map("apiVersion: v1, kind: ConfigMap");
+  map.update("old", R"(data: {k: '1', l: '2'}, metadata: {annotations:
+      {kubectl.kubernetes.io/last-applied-configuration: '{"data": {"k": "1", "l": "1"}}'}})");
+  EXPECT_TRUE(
+      says(map.apply("kubectl", "data: {k: '3', l: '3'}"), "1 conflict: conflict with \"old\" using v1: .data.l"));
+}
+
+TEST(Ownership, TheOldestUpdatersAreFoldedIntoOne) {
+  ManagedObject map("apiVersion: v1, kind: ConfigMap");
+  for (const std::string name : {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k"}) {
+    map.update(name.c_str(), "data: {" + name + ": v}");
+  }
+  EXPECT_EQ(map.managers(), "ancient-changes c d e f g h i j k ");
+}
+
+TEST(Ownership, RefusesAConfigurationThatDoesNotFit) {
+  ManagedObject pod("apiVersion: v1, kind: Pod");
+  EXPECT_TRUE(says(pod.apply("a", "spec: {containers: [{name: c, imag: i}]}"),
+                   R"(.spec.containers[name="c"].imag: field not declared)"));
+  EXPECT_TRUE(says(pod.apply("a", "spec: {containers: [{name: c}, {name: c}]}"), "duplicate entries for key"));
+  EXPECT_TRUE(says(pod.apply("a", "metadata: {managedFields: []}"), "must be nil"));
+  EXPECT_TRUE(says(pod.apply("a", "spec: {containers: 1}"), "cannot unmarshal"));
+}
+
+}  // namespace
+}  // namespace stowage::reading

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+
+#include "codec/read/reading.h"
+#include "codec/schema/fields.h"
+#include "codec/wire/intake.h"
+
+namespace stowage::reading {
+
+// A custom resource that uses each feature of a schema.
+inline const json::object& widget_definition() {
+  static const json::object definition = object(R"(
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets, singular: widget, shortNames: [wd]}
+  versions:
+  - {name: v1beta1, served: true}
+  - {name: v2, served: false}
+  - name: v1
+    served: true
+    subresources: {status: {}}
+    additionalPrinterColumns:
+    - {name: Size, type: integer, jsonPath: .spec.size}
+    - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+    - {name: Team, type: string, jsonPath: '.metadata.labels.example\.com/team'}
+    - {name: Last, type: string, jsonPath: '.spec.parts[-1].name'}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: object, x-kubernetes-preserve-unknown-fields: true}
+          spec:
+            type: object
+            required: [size]
+            properties:
+              size: {type: integer, maximum: 10}
+              colour: {type: string, enum: [red, blue], default: red}
+              parts:
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [name]
+                items: {type: object, properties: {name: {type: string}}}
+)");
+  return definition;
+}
+
+inline const wire::ApiResource& served(const json::object& body) {
+  static const wire::ApiResource widget = wire::custom_resources(widget_definition()).at(0);
+  for (const wire::ApiResource& resource : wire::builtin_resources()) {
+    if (resource.kind == fields::text(body, "kind") && resource.api_version == fields::text(body, "apiVersion")) {
+      return resource;
+    }
+  }
+  return widget;
+}
+
+// "CODE message", or nothing if the action is not refused.
+inline std::string refusal_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const wire::Refusal& refusal) {
+    return std::to_string(refusal.code) + " " + refusal.what();
+  }
+  return {};
+}
+
+inline std::vector<json::object> recorded_api_cases() {
+  std::vector<json::object> cases;
+  Diagnostics diagnostics;
+  read_documents(STOWAGE_SOURCE_DIR "/tests/codec/validate/api_cases.json", diagnostics,
+                 [&](Document& document) { cases.push_back(std::move(document.body)); });
+  return cases;
+}
+
+}  // namespace stowage::reading
