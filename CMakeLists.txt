@@ -12,6 +12,8 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(OpenSSL 3 REQUIRED)
+find_package(SQLite3 REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
 # Each layer is a folder under src/ and may include only the layers it names here, and theirs.
@@ -24,7 +26,10 @@ stowage_layer(workloads stowage_cluster)
 stowage_layer(codec stowage_cluster Boost::json ${YAML_LIBRARY})
 stowage_layer(sim stowage_autoscaler stowage_workloads stowage_codec)
 stowage_layer(report stowage_sim)
-stowage_layer(cli stowage_report)
+stowage_layer(net fmt::fmt Boost::headers OpenSSL::SSL)
+stowage_layer(apiserver stowage_report stowage_net SQLite::SQLite3)
+stowage_layer(client stowage_codec)
+stowage_layer(cli stowage_apiserver stowage_client)
 
 # The fast path's loops are written for the vectoriser. Neither option changes a result.
 target_compile_options(stowage_scheduler PRIVATE -fno-trapping-math

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "cli/commands.h"
-#include "cli/problem_printer.h"
 
 namespace stowage {
 namespace {
@@ -15,6 +14,8 @@ int run_request(Invocation& invocation, ProblemPrinter& printer) {
     invocation.console.out << request.text;
     return kExitDone;
   }
+  if (request.command == Request::Command::kUp) return run_up(invocation, printer);
+  if (!request.kubeconfig.empty()) return run_remote(invocation, printer);
   invocation.world.emplace(request.files, request.world, invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
   printer.print_new(invocation.diagnostics);

@@ -22,14 +22,6 @@ constexpr const char* kAutoscalerFlags = "Cluster Autoscaler's flags";
   throw InputError({.message = std::move(message), .fix = std::move(fix)});
 }
 
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_./:=,@+", c) != nullptr; };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
 bool switch_value(const std::string& text) {
   const std::string word = CLI::detail::to_lower(text);
   if (word == "true" || word == "t" || word == "1") return true;
@@ -43,21 +35,29 @@ Value parsed_or(std::optional<Value> value, const char* expected) {
   return std::move(*value);
 }
 
-std::optional<uint64_t> parse_seed(std::string_view text) {
-  uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
-  return error == std::errc{} && end == text.end() ? std::optional(seed) : std::nullopt;
+std::optional<uint64_t> parse_whole_number(std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-// The flags of `simulate` or `explain`, which fill in a request.
+const std::string& path_value(const std::string& text) {
+  if (text.empty()) throw std::invalid_argument("expected a path");
+  return text;
+}
+
+// The flags of a command, which fill in a request.
 class CommandFlags {
  public:
   CommandFlags(Request& request, std::string command) : request_(request), command_(std::move(command)) {
     app_.allow_extras();
-    add_input_flags();
-    add_output_flags();
+    const bool has_world = command_ != "advance" && command_ != "step";
+    if (command_ != "advance") add_file_flag();
+    if (has_world) add_world_flags();
+    if (command_ == "simulate" || is_explain()) add_output_flags();
+    if (command_ != "simulate") add_server_flags();
     app_.set_help_flag("-h,--help", "Print this help")->group(kOwnFlags);
-    add_autoscaler_flags();
+    if (has_world) add_autoscaler_flags();
   }
 
   // Returns the words that are no flags, or nothing when help was asked for.
@@ -78,12 +78,13 @@ class CommandFlags {
   }
 
   std::string help() const {
-    std::string text = is_explain() ? help::kExplain : help::kSimulate;
+    std::string text = help::of_command(command_);
     for (const char* group : {kOwnFlags, kAutoscalerFlags}) {
-      text += fmt::format("\n{}:\n", group);
+      std::string entries;
       for (const CLI::Option* option : app_.get_options()) {
-        if (option->get_group() == group) text += help_entry(*option);
+        if (option->get_group() == group) entries += help_entry(*option);
       }
+      if (!entries.empty()) text += fmt::format("\n{}:\n{}", group, entries);
     }
     return text;
   }
@@ -131,19 +132,41 @@ class CommandFlags {
     });
   }
 
-  void add_input_flags() {
+  void add_file_flag() {
     add("-f,--filename", " FILE", "A file, a folder, or - for standard input. It repeats",
         [this](const std::string& path) {
           request_.files.push_back(path);
           request_.input_flags += " -f " + shell_word(path);
         });
+  }
+
+  void add_server_flags() {
+    const bool is_up = command_ == "up";
+    add("--kubeconfig", " PATH",
+        is_up ? "Where to write the cluster's context, once it answers" : "The file that `stowage up` wrote",
+        [this](const std::string& path) { request_.kubeconfig = path_value(path); });
+    if (!is_up) return;
+    add("--port", " N", "The port on 127.0.0.1 (default: any that is free)", [this](const std::string& text) {
+      const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);
+      if (port > UINT16_MAX) throw std::invalid_argument("expected a number from 0 to 65535");
+      request_.port = static_cast<uint16_t>(port);
+    });
+    add("--data", " DIR", "Keep the cluster in this folder, and go on with the one that is there",
+        [this](const std::string& path) { request_.data_folder = path_value(path); });
+  }
+
+  void add_length_flag() {
     add("--for", " DURATION", is_explain() ? "Simulate this long first" : "Stop after this long, such as 90s, 2h or 7d",
         [this](const std::string& text) {
           request_.duration = parsed_or(parse_duration(text), "expected a duration such as 10m, 2h or 7d");
           if (*request_.duration < 0s) throw std::invalid_argument("must not be negative");
         });
+  }
+
+  void add_world_flags() {
+    if (command_ != "up") add_length_flag();
     add_lasting("--seed", " N", "Decides ties and generated names (default 1)", [this](const std::string& text) {
-      request_.world.seed = parsed_or(parse_seed(text), "expected a whole number, zero or more");
+      request_.world.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
     });
     add_lasting("--now", " TIME", "Where the clock starts (default: the input's newest timestamp)",
                 [this](const std::string& text) {
@@ -191,7 +214,7 @@ class CommandFlags {
   }
 
   [[noreturn]] void refuse_flag(const std::string& typed) const {
-    if (typed == "--report" || typed == "--kubeconfig") usage_error(typed + " is not supported yet");
+    if (typed == "--report") usage_error(typed + " is not supported yet");
     std::vector<std::string_view> names;
     for (const CLI::Option* option : app_.get_options()) names.push_back(option->get_lnames()[0]);
     const std::optional<std::string_view> likely = likely_word(typed.substr(typed.starts_with("--") ? 2 : 1), names);
@@ -238,14 +261,50 @@ void read_simulate_words(const std::vector<std::string>& words, Request& request
   }
 }
 
+// `stop node/a` is short for `{stop: node/a}`, and `scale deployment/web replicas=3` for a step with two fields.
+std::string step_in_yaml(const std::vector<std::string>& words) {
+  if (words.size() == 1 && words[0].find(':') != std::string::npos) return words[0];
+  if (words.size() == 1) usage_error(words[0] + " what?", "name its object, as in `stowage step stop node/worker-1`");
+  std::string text = fmt::format("{}: {}\n", words[0], words[1]);
+  for (auto word = words.begin() + 2; word != words.end(); ++word) {
+    const size_t equals = word->find('=');
+    if (equals == std::string::npos)
+      usage_error(fmt::format("unexpected argument \"{}\"", *word), "write a step's other fields as key=value");
+    text += fmt::format("{}: {}\n", word->substr(0, equals), word->substr(equals + 1));
+  }
+  return text;
+}
+
+void read_server_words(const std::string& command, const std::vector<std::string>& words, Request& request) {
+  request.command = command == "up" ? Request::Command::kUp : Request::Command::kStep;
+  if (command == "up" && !words.empty())
+    usage_error(fmt::format("unexpected argument \"{}\"", words[0]), "put -f before each file");
+  if (command == "step" && words.empty() == request.files.empty()) {
+    usage_error("give one step, or a Scenario with -f", "as in `stowage step stop node/worker-1 --kubeconfig PATH`");
+  }
+  if (command == "step" && !words.empty()) request.steps = {step_in_yaml(words)};
+  if (command == "advance") {
+    const std::optional<Duration> duration = words.size() == 1 ? parse_duration(words[0]) : std::nullopt;
+    if (!duration || *duration < 0s)
+      usage_error("advance by how long?", "give one duration, such as 90s, 10m, 2h or 7d");
+    request.steps = {fmt::format("wait: {}ms", duration->count())};
+  }
+  if (request.kubeconfig.empty()) {
+    usage_error("no --kubeconfig", command == "up"
+                                       ? "name the file to write, as in `stowage up --kubeconfig sim.kubeconfig`"
+                                       : "name the file that `stowage up` wrote");
+  }
+}
+
 [[noreturn]] void refuse_command(const std::string& typed) {
-  constexpr std::array<std::string_view, 5> kLater{"plan", "up", "advance", "run", "snapshot"};
+  constexpr std::array<std::string_view, 3> kLater{"plan", "run", "snapshot"};
   if (std::find(kLater.begin(), kLater.end(), typed) != kLater.end()) {
     usage_error(fmt::format("`stowage {}` is not supported yet", typed));
   }
   if (typed.starts_with('-'))
     usage_error("the command comes first", "start with `stowage simulate` or `stowage explain`");
-  constexpr std::array<std::string_view, 4> kCommands{"simulate", "explain", "help", "version"};
+  constexpr std::array<std::string_view, 7> kCommands{"simulate", "explain", "up",     "advance",
+                                                      "step",     "help",    "version"};
   const std::optional<std::string_view> likely = likely_word(typed, kCommands);
   usage_error(fmt::format("unknown command \"{}\"", typed),
               likely ? fmt::format("did you mean {}?", *likely) : "see `stowage --help`");
@@ -253,12 +312,20 @@ void read_simulate_words(const std::vector<std::string>& words, Request& request
 
 }  // namespace
 
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_./:=,@+", c) != nullptr; };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
 Request parse_command_line(const std::vector<std::string>& args) {
   const std::string command = args.empty() ? "help" : args[0];
   if (command == "help" && args.size() > 1) return parse_command_line({args[1], "--help"});
   if (command == "help" || command == "--help" || command == "-h") return {.text = help::kProgram};
   if (command == "version" || command == "--version") return {.text = "stowage " STOWAGE_VERSION "\n"};
-  if (command != "simulate" && command != "explain") refuse_command(command);
+  if (help::of_command(command) == nullptr) refuse_command(command);
 
   Request request;
   CommandFlags flags(request, command);
@@ -266,10 +333,17 @@ Request parse_command_line(const std::vector<std::string>& args) {
   if (!words) return {.text = flags.help()};
   if (command == "simulate") {
     read_simulate_words(*words, request);
-  } else {
+  } else if (command == "explain") {
     read_explain_words(*words, request);
+  } else {
+    read_server_words(command, *words, request);
   }
-  if (request.files.empty()) usage_error("no input", "give a file, a folder or - with -f; " + flags.see_help());
+  if (command == "explain" && !request.kubeconfig.empty() && (!request.input_flags.empty() || request.duration)) {
+    usage_error("with --kubeconfig, the cluster, its clock and its flags are those of `stowage up`",
+                "leave out -f, --for, --seed, --now and the autoscaler's flags");
+  }
+  if (request.files.empty() && request.kubeconfig.empty())
+    usage_error("no input", "give a file, a folder or - with -f; " + flags.see_help());
   return request;
 }
 

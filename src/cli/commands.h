@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cli/cli.h"
+#include "cli/problem_printer.h"
 #include "cli/request.h"
 #include "sim/simulation.h"
 
@@ -20,5 +21,9 @@ struct Invocation {
 // Both take a loaded world. A check that fails is an error in the diagnostics; bad input is an InputError.
 void run_simulate(Invocation& invocation);
 void run_explain(Invocation& invocation);
+
+// Both return the exit status. The second asks the cluster of a running `up`.
+int run_up(Invocation& invocation, ProblemPrinter& printer);
+int run_remote(Invocation& invocation, ProblemPrinter& printer);
 
 }  // namespace stowage

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 namespace stowage::help {
 
 inline constexpr const char* kProgram =
@@ -10,6 +12,9 @@ Usage:
   stowage explain pod NAME -f FILE...      Where a pod would go, or why it can't
   stowage explain KIND/NAME -f FILE...     The same for the next pod of a workload
   stowage explain node [NAME] -f FILE...   Whether the autoscaler would remove a node, and if not, why
+  stowage up --kubeconfig PATH             Serve the simulated cluster to kubectl, helm and k9s
+  stowage advance 10m --kubeconfig PATH    Move that cluster's clock forward
+  stowage step STEP --kubeconfig PATH      Take a Scenario's step in it, such as a stock-out
   stowage --version
 
 Examples:
@@ -56,6 +61,57 @@ Examples:
 
   # Which nodes could go, and what keeps the others?
   stowage explain node -f dump.yaml
+
+  # Why is this pod of a running `stowage up` Pending?
+  stowage explain pod big --kubeconfig sim.kubeconfig
 )";
+
+inline constexpr const char* kUp = R"(Serves the simulated cluster as a Kubernetes API on 127.0.0.1, until Ctrl-C.
+Its clock follows the wall clock, and `stowage advance` moves it forward.
+
+Usage:
+  stowage up [-f FILE...] --kubeconfig PATH [flags]
+
+Examples:
+  # An empty cluster with one ordinary pool
+  stowage up --kubeconfig sim.kubeconfig &
+  KUBECONFIG=sim.kubeconfig kubectl create deployment web --image nginx --replicas 20
+
+  # A copy of a real cluster, which is kept from one start to the next
+  stowage up -f dump.yaml --kubeconfig sim.kubeconfig --data sim.data
+)";
+
+inline constexpr const char* kAdvance =
+    R"(Moves the clock of a running `stowage up` forward, and does all that comes due on the way.
+
+Usage:
+  stowage advance DURATION --kubeconfig PATH
+
+Examples:
+  # Let the autoscaler remove what is not needed
+  stowage advance 15m --kubeconfig sim.kubeconfig
+)";
+
+inline constexpr const char* kStep = R"(Takes a step of a Scenario, or all the steps of one, in a running `stowage up`.
+
+Usage:
+  stowage step VERB OBJECT [FIELD=VALUE...] --kubeconfig PATH
+  stowage step 'STEP IN YAML' --kubeconfig PATH
+  stowage step -f SCENARIO --kubeconfig PATH
+
+Examples:
+  stowage step stockOut pool/spot --kubeconfig sim.kubeconfig
+  stowage step load deployment/web cpu=40 namespace=shop --kubeconfig sim.kubeconfig
+  stowage step 'expect: {pods: app=web, phase: Running, count: 5}' --kubeconfig sim.kubeconfig
+)";
+
+// Null for a word that is no command.
+inline const char* of_command(std::string_view command) {
+  if (command == "simulate") return kSimulate;
+  if (command == "explain") return kExplain;
+  if (command == "up") return kUp;
+  if (command == "advance") return kAdvance;
+  return command == "step" ? kStep : nullptr;
+}
 
 }  // namespace stowage::help

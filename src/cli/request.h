@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "autoscaler/options.h"
-#include "codec/output.h"
-#include "report/pod_filter.h"
+#include "report/question.h"
 #include "sim/world.h"
 
 namespace stowage {
@@ -16,7 +15,7 @@ enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv };
 
 // What the command line asks for.
 struct Request {
-  enum class Command : uint8_t { kPrint, kSimulate, kExplainPod, kExplainNode };
+  enum class Command : uint8_t { kPrint, kSimulate, kExplainPod, kExplainNode, kUp, kStep };
 
   Command command = Command::kPrint;
   std::string text;  // kPrint: the help, or the version
@@ -33,11 +32,23 @@ struct Request {
   bool fail_on_pending = false;
   Target target;  // of `explain`; the name may be empty
 
+  std::string kubeconfig;  // `up` writes it; the others then ask the cluster that it names
+  uint16_t port = 0;
+  std::string data_folder;
+  std::vector<std::string> steps;  // each in YAML, as in a Scenario
+
   std::optional<ListFormat> data_format() const {
     if (format == OutputFormat::kJson) return ListFormat::kJson;
     return format == OutputFormat::kYaml ? std::optional(ListFormat::kYaml) : std::nullopt;
   }
+  Question question(const Screen& screen) const {
+    return {target, filter, data_format(), format == OutputFormat::kWide ? Extent::kEveryNode : Extent::kCapped,
+            screen};
+  }
 };
+
+// As a shell takes it.
+std::string shell_word(const std::string& word);
 
 // Throws InputError for bad usage.
 Request parse_command_line(const std::vector<std::string>& args);

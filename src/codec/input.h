@@ -22,7 +22,8 @@ class SourceMap;
 inline constexpr Instant kDefaultStart = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
 
 struct LoadOptions {
-  std::optional<Instant> now;  // unset: the input's newest timestamp, else kDefaultStart
+  std::optional<Instant> now;  // unset: the input's newest timestamp, else `undated_start`
+  Instant undated_start = kDefaultStart;
 };
 
 // Where the workloads and pools of the input were written, for checks that come after loading.
@@ -45,6 +46,7 @@ class Provenance {
 // What the input holds beside the cluster's objects.
 struct Input {
   SchedulerProfiles profiles;
+  std::string profile_documents;                     // the JSON that they were read from, a line for each document
   std::vector<std::shared_ptr<Document>> scenarios;  // in input order, normalized and not decoded
   Provenance provenance;
 };

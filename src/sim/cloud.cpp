@@ -48,7 +48,7 @@ Cloud::Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed)
 
 Wakeup Cloud::wakeup() const {
   Instant due = reclaims_.next_due();
-  for (const auto& [place, times] : launches_) due = std::min(due, *times.begin());
+  for (const auto& [place, times] : books_.launches) due = std::min(due, *times.begin());
   return {.work = due, .periodic = interruptions_.next_due()};
 }
 
@@ -60,13 +60,13 @@ void Cloud::reconcile() {
     remove_machine(node);
     if (group.pool) launch(group.pool, group.index, 1);
   }
-  for (auto entry = launches_.begin(); entry != launches_.end();) {
+  for (auto entry = books_.launches.begin(); entry != books_.launches.end();) {
     std::multiset<Instant>& times = entry->second;
     while (!times.empty() && *times.begin() <= cluster_.now()) {
       times.erase(times.begin());
       finish_launch(entry->first);
     }
-    entry = times.empty() ? launches_.erase(entry) : std::next(entry);
+    entry = times.empty() ? books_.launches.erase(entry) : std::next(entry);
   }
 }
 
@@ -105,7 +105,7 @@ void Cloud::destroy(PoolId pool) {
   for (const NodeId node : cluster_.nodes().ids()) {
     if (cluster_.pool_of(cluster_[node]) == pool) remove_machine(node);
   }
-  std::erase_if(launches_, [&](const auto& entry) { return entry.first.first == cluster_[pool].meta.name; });
+  std::erase_if(books_.launches, [&](const auto& entry) { return entry.first.first == cluster_[pool].meta.name; });
   cluster_.remove(pool);
 }
 
@@ -126,7 +126,7 @@ void Cloud::reclaim(NodeId node) {
   reclaims_.add(cluster_.now() + kReclaimNotice, node);
 }
 
-void Cloud::stock_out(Symbol pool, Symbol zone) { stock_outs_.emplace(pool, zone); }
+void Cloud::stock_out(Symbol pool, Symbol zone) { books_.stock_outs.emplace(pool, zone); }
 
 void Cloud::restock(Symbol pool, Symbol zone) {
   const Place restocked{pool, zone};
@@ -138,7 +138,7 @@ void Cloud::restock(Symbol pool, Symbol zone) {
       if (is_out_of_stock(place) && !stock_covers(restocked, place)) still_out.push_back(place);
     }
   });
-  stock_outs_ = {still_out.begin(), still_out.end()};
+  books_.stock_outs = {still_out.begin(), still_out.end()};
 
   for (const PoolId id : cluster_.all<NodePool>().ids()) {
     for (size_t group = 0; group < cluster_[id].groups.size(); ++group) {
@@ -146,14 +146,14 @@ void Cloud::restock(Symbol pool, Symbol zone) {
       if (!stock_covers(restocked, place)) continue;
       const int failed = cluster_[id].groups[group].failed;
       withdraw(id, group, failed);
-      const bool is_short = short_of_minimum_.erase(place) > 0;
+      const bool is_short = books_.short_of_minimum.erase(place) > 0;
       launch(id, group, std::max(failed, is_short ? missing_of_minimum(cluster_[id], group) : 0));
     }
   }
 }
 
 bool Cloud::is_out_of_stock(const Place& place) const {
-  return std::any_of(stock_outs_.begin(), stock_outs_.end(),
+  return std::any_of(books_.stock_outs.begin(), books_.stock_outs.end(),
                      [&](const Place& out) { return stock_covers(out, place); });
 }
 
@@ -166,7 +166,7 @@ void Cloud::adopt(PoolId pool, bool is_new) {
 
 void Cloud::recount() {
   std::map<Place, int> machines;
-  for (const auto& [place, times] : launches_) machines[place] = static_cast<int>(times.size());
+  for (const auto& [place, times] : books_.launches) machines[place] = static_cast<int>(times.size());
   cluster_.nodes().for_each([&](NodeId, const Node& node) {
     const GroupPlace group = group_of_node(cluster_, node);
     if (group.pool) ++machines[{cluster_[group.pool].meta.name, cluster_[group.pool].groups[group.index].zone}];
@@ -180,10 +180,20 @@ void Cloud::recount() {
   }
 }
 
+void Cloud::resume(Books books) {
+  books_ = std::move(books);
+  recount();
+  cluster_.nodes().for_each([&](NodeId id, const Node& node) {
+    for (const Taint& taint : node.taints) {
+      if (taint.key == kTaintReclaimed) reclaims_.add(std::min(taint.added, cluster_.now()) + kReclaimNotice, id);
+    }
+  });
+}
+
 void Cloud::launch(PoolId pool, size_t group, int count) {
   if (count <= 0) return;
   const NodePool& row = cluster_[pool];
-  std::multiset<Instant>& times = launches_[{row.meta.name, row.groups[group].zone}];
+  std::multiset<Instant>& times = books_.launches[{row.meta.name, row.groups[group].zone}];
   for (int i = 0; i < count; ++i) times.insert(cluster_.now() + row.spec.provision_time);
   cluster_.update(pool, [&](NodePool& changed) { changed.groups[group].target += count; });
 }
@@ -192,10 +202,10 @@ void Cloud::withdraw(PoolId pool, size_t group, int count) {
   const Place place{cluster_[pool].meta.name, cluster_[pool].groups[group].zone};
   const int failed = std::min(count, cluster_[pool].groups[group].failed);
   int withdrawn = failed;
-  if (const auto entry = launches_.find(place); entry != launches_.end()) {
+  if (const auto entry = books_.launches.find(place); entry != books_.launches.end()) {
     for (; withdrawn < count && !entry->second.empty(); ++withdrawn)
       entry->second.erase(std::prev(entry->second.end()));
-    if (entry->second.empty()) launches_.erase(entry);
+    if (entry->second.empty()) books_.launches.erase(entry);
   }
   if (withdrawn == 0) return;
   cluster_.update(pool, [&](NodePool& row) {
@@ -204,7 +214,7 @@ void Cloud::withdraw(PoolId pool, size_t group, int count) {
     changed.failed -= failed;
     if (changed.failed == 0) changed.failure.clear();
   });
-  if (failed > 0 && above_minimum(cluster_[pool], group) < 0) short_of_minimum_.insert(place);
+  if (failed > 0 && above_minimum(cluster_[pool], group) < 0) books_.short_of_minimum.insert(place);
 }
 
 void Cloud::finish_launch(const Place& place) {

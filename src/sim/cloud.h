@@ -24,6 +24,14 @@ void add_initial_nodes(Cluster& cluster, uint64_t seed);
 // The machines behind the pools. A group's target is always its nodes, plus its launches, plus its failures.
 class Cloud final : public Controller {
  public:
+  using Place = std::pair<Symbol, Symbol>;  // pool and zone
+  // What the cloud knows and no object shows.
+  struct Books {
+    std::map<Place, std::multiset<Instant>> launches;  // when each is due; no set is empty
+    std::set<Place> stock_outs;
+    std::set<Place> short_of_minimum;  // a failure was withdrawn that the minimum needs
+  };
+
   Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed);
 
   Wakeup wakeup() const override;
@@ -54,9 +62,11 @@ class Cloud final : public Controller {
   // Sets the targets right after nodes were added or relabelled by hand.
   void recount();
 
- private:
-  using Place = std::pair<Symbol, Symbol>;  // pool and zone
+  const Books& books() const { return books_; }
+  // Goes on where another cloud left this cluster.
+  void resume(Books books);
 
+ private:
   void launch(PoolId pool, size_t group, int count);
   void withdraw(PoolId pool, size_t group, int count);
   void finish_launch(const Place& place);
@@ -69,10 +79,8 @@ class Cloud final : public Controller {
   ControlPlane& control_plane_;
   Random random_;
   Interruptions interruptions_;
-  std::map<Place, std::multiset<Instant>> launches_;  // when each is due; no set is empty
+  Books books_;
   TimerQueue<NodeId> reclaims_;
-  std::set<Place> stock_outs_;
-  std::set<Place> short_of_minimum_;  // a failure was withdrawn that the minimum needs
   int refusals_ = 0;
 };
 

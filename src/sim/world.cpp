@@ -20,15 +20,16 @@ bool brings_nodes(const Step& step) {
 
 World::World(const std::vector<std::string>& paths, const WorldOptions& world_options, Diagnostics& diagnostics)
     : options(world_options) {
-  prepare(load_input(paths, {.now = options.now}, cluster, diagnostics), diagnostics);
+  prepare(load_input(paths, {options.now, options.undated_start}, cluster, diagnostics), diagnostics);
 }
 
 World::World(Text text, const WorldOptions& world_options, Diagnostics& diagnostics) : options(world_options) {
-  prepare(load_text(text.yaml, {.now = options.now}, cluster, diagnostics), diagnostics);
+  prepare(load_text(text.yaml, {options.now, options.undated_start}, cluster, diagnostics), diagnostics);
 }
 
 void World::prepare(Input input, Diagnostics& diagnostics) {
   profiles = std::move(input.profiles);
+  profile_documents = std::move(input.profile_documents);
   for (const std::shared_ptr<Document>& scenario : input.scenarios) {
     for (Step& step : decode_scenario(*scenario, diagnostics)) steps.push_back(std::move(step));
   }
@@ -38,12 +39,12 @@ void World::prepare(Input input, Diagnostics& diagnostics) {
   }
   if (diagnostics.has_errors()) return;
 
-  pool_setup = {.autoscale = options.autoscale,
+  pool_setup = {.autoscale = options.autoscale && !options.resumed,
                 .assume_pool = options.assume_pool && std::none_of(steps.begin(), steps.end(), brings_nodes),
                 .config_maps = read_autoscaler_config_maps(cluster, diagnostics)};
   prepare_pools(cluster, pool_setup, diagnostics,
                 [&](const NodePool& pool) { return input.provenance.problem("NodePool", pool.meta, "", ""); });
-  if (diagnostics.has_errors()) return;
+  if (diagnostics.has_errors() || options.resumed) return;
   add_initial_nodes(cluster, options.seed);
   assume_storage_classes(cluster, diagnostics);
 }

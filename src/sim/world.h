@@ -16,6 +16,8 @@ struct WorldOptions {
   uint64_t seed = 1;
   bool autoscale = true;
   bool assume_pool = true;  // when the input has neither nodes nor pools
+  Instant undated_start = kDefaultStart;
+  bool resumed = false;  // the input is a cluster that has run: it gets no further pool and no initial nodes
 };
 
 // The user's input, read and checked, with its pools worked out and their initial nodes in place.
@@ -32,6 +34,7 @@ class World {
   WorldOptions options;
   Cluster cluster;
   SchedulerProfiles profiles;
+  std::string profile_documents;
   PoolSetup pool_setup;
   std::vector<Step> steps;  // of every Scenario, in input order
 

@@ -119,6 +119,9 @@ Outcome ControlPlane::evict(PodId pod, std::optional<Duration> grace) {
   return parts_->cluster.get(pod) == nullptr ? Outcome::kGone : parts_->budgets.evict(pod, grace);
 }
 
+std::string ControlPlane::eviction_refusal(PodId pod) { return parts_->budgets.eviction_refusal(pod); }
+std::string ControlPlane::quota_refusal(const PodClass& cls) { return parts_->context.quotas.refusal(cls); }
+
 Outcome ControlPlane::confirm_binding(const intent::Bind& bind) {
   Cluster& cluster = parts_->cluster;
   const Pod* pod = cluster.get(bind.pod);
@@ -182,10 +185,15 @@ void ControlPlane::drain(NodeId node) {
   parts_->drains.begin(node);
 }
 
-void ControlPlane::stop_node(NodeId node) {
+void ControlPlane::stop_node(NodeId node) { stop_node_since(node, parts_->cluster.now()); }
+
+void ControlPlane::stop_node_since(NodeId node, Instant since) {
   parts_->kubelets.stop(node);
-  parts_->nodes.kubelet_stopped(node);
+  parts_->nodes.kubelet_stopped(node, since);
 }
+
+const std::map<NodeId, Instant>& ControlPlane::stopped_nodes() const { return parts_->nodes.silent_since(); }
+std::vector<NodeId> ControlPlane::draining_nodes() const { return parts_->drains.nodes(); }
 
 void ControlPlane::start_node(NodeId node) {
   parts_->kubelets.start(node);

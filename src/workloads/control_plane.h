@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,6 +41,10 @@ class ControlPlane : public Controller {
   Outcome preempt(PodId victim);
   // The Eviction API: kRefused when a budget has no disruption left, or when several select the pod.
   Outcome evict(PodId pod, std::optional<Duration> grace = {});
+  // Why `evict` would refuse a live pod, in the API's words; empty when it would not.
+  std::string eviction_refusal(PodId pod);
+  // Why a ResourceQuota forbids one more pod of this class; empty when none does.
+  std::string quota_refusal(const PodClass& cls);
   // Turns an assumed pod into a bound one, or binds a pod that has no node. It records no event.
   Outcome confirm_binding(const intent::Bind& bind);
   Outcome bind_claim(const intent::BindClaim& bind);
@@ -67,7 +72,11 @@ class ControlPlane : public Controller {
   void drain(NodeId node);
   // The kubelet falls silent, and the node goes Ready=Unknown after the grace period.
   void stop_node(NodeId node);
+  void stop_node_since(NodeId node, Instant since);
   void start_node(NodeId node);
+  // What is under way and shows in no object.
+  const std::map<NodeId, Instant>& stopped_nodes() const;
+  std::vector<NodeId> draining_nodes() const;
   // The cloud has deleted the machine: the node and its pods go at once, with the events that users see.
   void delete_machine(NodeId node);
 

@@ -196,10 +196,14 @@ void DeploymentSets::promote_current() {
   const Symbol key = deployment_keys().revision;
   const Symbol revision = number_symbol(std::max(int64_t{revision_of(current_)}, highest_old_revision() + int64_t{1}));
   const Duration min_ready = deployment().min_ready;
+  // The set gets the Deployment's own annotations, which is how `rollout history` finds the cause of a change.
+  Labels annotations = deployment().meta.annotations;
+  for (const Symbol own : {deployment_keys().desired, deployment_keys().most}) annotations.erase(own);
+  annotations.set(key, revision);
   for (const WorkloadId id : {current_, id_}) {
-    if (cluster_[id].meta.annotations.get(key) == revision && cluster_[id].min_ready == min_ready) continue;
+    if (cluster_[id].meta.annotations.includes(annotations) && cluster_[id].min_ready == min_ready) continue;
     cluster_.update(id, [&](Workload& row) {
-      row.meta.annotations.set(key, revision);
+      row.meta.annotations.set_all(annotations);
       row.min_ready = min_ready;
     });
   }

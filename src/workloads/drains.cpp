@@ -25,6 +25,13 @@ void Drains::begin(NodeId node) {
   queue_.mark(node);
 }
 
+std::vector<NodeId> Drains::nodes() const {
+  std::vector<NodeId> draining;
+  draining.reserve(drains_.size());
+  for (const auto& drain : drains_) draining.push_back(drain.first);
+  return draining;
+}
+
 void Drains::on_node(const NodeChange& change) {
   const bool has_ended = change.type == Change::kRemoved || !change.node.unschedulable;
   if (has_ended && drains_.erase(change.id) > 0) queue_.mark(change.id);

@@ -22,6 +22,7 @@ class Drains : public Part {
 
   // The node must be cordoned. The drain ends when it no longer is.
   void begin(NodeId node);
+  std::vector<NodeId> nodes() const;
 
  private:
   struct Drain {

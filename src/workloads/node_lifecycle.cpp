@@ -71,8 +71,8 @@ void NodeLifecycle::report(std::vector<Blockage>& blockages) const {
   }
 }
 
-void NodeLifecycle::kubelet_stopped(NodeId node) {
-  silent_since_.emplace(node, cluster_.now());
+void NodeLifecycle::kubelet_stopped(NodeId node, Instant since) {
+  silent_since_.emplace(node, since);
   queue_.mark(node);
 }
 

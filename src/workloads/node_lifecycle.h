@@ -17,8 +17,9 @@ class NodeLifecycle : public Part {
   void reconcile();
   void report(std::vector<Blockage>& blockages) const;
 
-  void kubelet_stopped(NodeId node);
+  void kubelet_stopped(NodeId node, Instant since);
   void kubelet_started(NodeId node);
+  const std::map<NodeId, Instant>& silent_since() const { return silent_since_; }
   // The events of a node whose machine has gone.
   void announce_lost_machine(NodeId node);
 

@@ -4,6 +4,7 @@
 #include "codec/decode/values.h"
 #include "codec/encode/encode.h"
 #include "codec/load/arrival.h"
+#include "codec/load/kept_state.h"
 #include "codec/load/owners.h"
 #include "codec/load/unmodelled.h"
 #include "codec/schema/schema.h"
@@ -27,32 +28,6 @@ PodSpec fixed_part(PodSpec spec, bool gated) {
   spec.node_name = {};
   spec.source = {};
   return spec;
-}
-
-// What the cluster, not the manifest, decides of an object.
-template <class Row>
-void keep_state(const Row& /*old*/, Row& /*updated*/) {}
-
-void keep_state(const Workload& old, Workload& updated) {
-  updated.owner = old.owner;
-  updated.status = old.status;
-  updated.loaded_pod = old.loaded_pod;
-  updated.load = old.load;
-  updated.load_since = old.load_since;
-}
-
-void keep_state(const HorizontalPodAutoscaler& old, HorizontalPodAutoscaler& updated) { updated.status = old.status; }
-
-void keep_state(const NodePool& old, NodePool& updated) {
-  updated.groups = old.groups;
-  updated.total_min_nodes = old.total_min_nodes;
-  updated.total_max_nodes = old.total_max_nodes;
-  updated.price_per_hour = old.price_per_hour;
-}
-
-void keep_state(const Node& old, Node& updated) {
-  updated.images = old.images;
-  updated.readiness_changed = old.readiness_changed;
 }
 
 class Application {
@@ -155,6 +130,7 @@ class Application {
     std::optional<Row> row = resolve<Row>(&before);
     if (!row) return Applied::kRefused;
     row->meta.uid = old->meta.uid;
+    row->meta.created = old->meta.created;
     keep_state(*old, *row);
     const json::object after = encode(cluster_, *row);
     if (after == before) return Applied::kUnchanged;

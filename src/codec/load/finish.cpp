@@ -52,7 +52,7 @@ void Loader::start_clock(const LoadOptions& options) {
   for (const Event& event : events_) {
     if (event.last != kNever) newest_ = std::max(newest_, event.last);
   }
-  cluster_.set_now(options.now.value_or(newest_ > kLongAgo ? newest_ : kDefaultStart));
+  cluster_.set_now(options.now.value_or(newest_ > kLongAgo ? newest_ : options.undated_start));
   date_objects(cluster_, ObjectKinds{});
 }
 

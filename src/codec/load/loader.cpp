@@ -44,6 +44,7 @@ void Loader::take(Document& document) {
   if (kind == "Scenario.stowage.dev") {
     input_.scenarios.push_back(std::make_shared<Document>(std::move(document)));
   } else if (kind == "KubeSchedulerConfiguration.kubescheduler.config.k8s.io") {
+    input_.profile_documents.append(canonical_text(document.body)).append("\n");
     decode_scheduler_config(document, profiles_, diagnostics_);
   } else if (!fields::metadata_text(document.body, "name").empty()) {
     take_object(document, kind);

@@ -1,0 +1,212 @@
+#include "apiserver/drafts.h"
+
+#include "apiserver/registry.h"
+#include "base/overloaded.h"
+#include "codec/decode/canonical.h"
+#include "codec/decode/values.h"
+#include "codec/encode/encode.h"
+#include "codec/load/arrival.h"
+#include "codec/load/kept_state.h"
+#include "codec/load/owners.h"
+#include "codec/wire/intake.h"
+
+namespace stowage::api {
+namespace {
+
+void take_status(const Pod& from, Pod& pod) {
+  pod.phase = from.phase;
+  pod.started = from.started;
+  pod.ready_since = from.ready_since;
+  pod.finished = from.finished;
+  pod.restarts = from.restarts;
+  pod.nominated_node = from.nominated_node;
+  pod.note = from.note;
+}
+
+[[noreturn]] void refuse_pod(const std::string& name, const std::string& why) {
+  const ApiResource& pods = builtin_resource("v1", "Pod");
+  // A LimitRange's defaults can make a valid pod invalid.
+  const size_t colon = why.find(": ");
+  if (why.starts_with("spec."))
+    throw invalid(pods, name, {{"FieldValueInvalid", why.substr(0, colon), why.substr(colon + 2)}});
+  throw forbidden(pods, name, why);
+}
+
+}  // namespace
+
+bool Drafts::Edit::keeps(std::string_view path) const {
+  if (old == nullptr) return false;
+  const json::value* before = value_at(*old, path);
+  const json::value* after = value_at(body, path);
+  return before == nullptr || after == nullptr ? before == after : *before == *after;
+}
+
+template <class Row>
+Draft Drafts::draft_row(Row& row, const Edit& edit) {
+  const Row* old = cluster_.get(cluster_.all<Row>().find(key_of(row)));
+  row.meta.created = old != nullptr ? old->meta.created : cluster_.now();
+  if (old != nullptr && (edit.keeps("status") || std::is_same_v<Row, NodePool>)) keep_state(*old, row);
+  if constexpr (std::is_same_v<Row, PersistentVolumeClaim>) {
+    // A claim that names its volume gets the default class only on creation, when it has no uid yet.
+    const std::string uid = old == nullptr ? std::exchange(row.meta.uid, {}) : row.meta.uid;
+    assign_default_class(cluster_, row);
+    row.meta.uid = uid;
+  }
+  if constexpr (std::is_same_v<Row, NodePool>) return draft_pool(row);
+  const bool moves_node = fields::text(edit.body, "kind") == "Node" && !edit.keeps("metadata.labels");
+  return {encode(cluster_, row), {}, [this, moves_node, stored = std::move(row)] {
+            cluster_.put(stored);
+            if (moves_node && !cluster_.all<NodePool>().empty()) simulation_.cloud().recount();
+          }};
+}
+
+Draft Drafts::draft(json::object body, const json::object* old) {
+  json::object& metadata = fields::ensure(body, "metadata");
+  for (const std::string_view own : {"managedFields", "resourceVersion"}) metadata.erase(own);
+  const Edit edit{body, old};
+  if (ObjectKey::of(body).kind == "Pod") {
+    json::object taken_apart = body;
+    DecodedPod pod = decode_pod(taken_apart, specs_);
+    return old != nullptr ? draft_changed_pod(pod, edit) : draft_new_pod(pod, edit);
+  }
+  Decoded record = decode(body, canonical_json(body), specs_);
+  // Pods were taken above, and Events never reach the engine.
+  return std::visit(Overloaded{[&](Workload& workload) { return draft_workload(workload, edit); },
+                               [](DecodedPod&) { return Draft{}; }, [](Event&) { return Draft{}; },
+                               [&](auto& row) { return draft_row(row, edit); }},
+                    record);
+}
+
+Draft Drafts::draft_workload(Workload& workload, const Edit& edit) {
+  const WorkloadId id = cluster_.all<Workload>().find(key_of(workload));
+  if (edit.old != nullptr) {
+    const Workload& old = cluster_[id];
+    const WorkloadStatus written = workload.status;
+    keep_state(old, workload);
+    workload.meta.created = old.meta.created;
+    if (!edit.keeps("status")) workload.status = written;
+    if (edit.keeps(old.kind == WorkloadKind::kCronJob ? "spec.jobTemplate.spec.template" : "spec.template")) {
+      workload.pod = old.pod;
+    } else if (old.kind == WorkloadKind::kDeployment) {
+      share_spec_with_a_set(id, workload, edit.body);
+    }
+  } else {
+    workload.meta.created = cluster_.now();
+    // Else it takes the place of the stand-in for an absent owner, whose pods count as its own revision.
+    if (!id) workload.loaded_pod.reset();
+  }
+  const std::optional<OwnerRef> owner =
+      edit.keeps("metadata.ownerReferences") ? std::nullopt : std::optional(decode_owner(edit.body));
+  return {encode(cluster_, workload), {}, [this, owner, row = std::move(workload)]() mutable {
+            if (owner) row.owner = owner_named(row.meta.ns, *owner);
+            const Instant created = row.meta.created;
+            const WorkloadId stored = cluster_.put(std::move(row));
+            if (cluster_[stored].meta.created == created) return;
+            cluster_.update(stored, [&](Workload& stand_in) { stand_in.meta.created = created; });
+          }};
+}
+
+// The engine tells templates apart by their text, and a loaded one may be spelt otherwise than the same from a client.
+// A rollback must find its ReplicaSet all the same.
+void Drafts::share_spec_with_a_set(WorkloadId deployment, Workload& workload, const json::object& body) const {
+  const ApiResource& deployments = builtin_resource("apps/v1", "Deployment");
+  for (const WorkloadId set : cluster_.workloads_of(deployment)) {
+    if (!cluster_[set].pod.spec) continue;
+    json::object probe = body;
+    fields::ensure(fields::ensure(probe, "spec"), "template")["spec"] = encode_pod_spec(*cluster_[set].pod.spec);
+    wire::conform(probe, deployments);
+    wire::fill_defaults(probe, deployments);
+    if (Edit{probe, &body}.keeps("spec.template.spec")) workload.pod.spec = cluster_[set].pod.spec;
+  }
+}
+
+Draft Drafts::draft_pool(NodePool& pool) {
+  Draft draft;
+  Diagnostics diagnostics;
+  {
+    const WhatIf trial(cluster_);
+    if (const PoolId id = apply_pool(cluster_, pool, simulation_.world().pool_setup, diagnostics)) {
+      draft.body = encode(cluster_, cluster_[id]);
+    }
+  }
+  std::vector<wire::Cause> causes;
+  for (const Problem& problem : diagnostics.problems()) {
+    const std::string text = problem.fix.empty() ? problem.message : problem.message + "; " + problem.fix;
+    if (problem.severity == Severity::kError) causes.push_back({"FieldValueInvalid", problem.field, text});
+    if (problem.severity == Severity::kWarning) draft.warnings.push_back(text);
+  }
+  if (!causes.empty())
+    throw invalid(builtin_resource("stowage.dev/v1alpha1", "NodePool"), pool.meta.name.view(), causes);
+  draft.commit = [this, row = std::move(pool)] {
+    const bool is_new = !cluster_.find<NodePool>({}, row.meta.name.view());
+    Diagnostics told_already;
+    const PoolId id = apply_pool(cluster_, row, simulation_.world().pool_setup, told_already);
+    simulation_.cloud().recount();
+    simulation_.cloud().adopt(id, is_new);
+  };
+  return draft;
+}
+
+Draft Drafts::draft_new_pod(DecodedPod& decoded, const Edit& edit) {
+  Pod& pod = decoded.pod;
+  Admission admission = admit(cluster_, decoded.shape, pod.mirror ? PodAge::kAdmitted : PodAge::kNew);
+  if (!admission.refusal.empty()) refuse_pod(pod.name, admission.refusal);
+  pod.cls = cluster_.intern(std::move(admission.pod));
+  if (const std::string why = simulation_.control_plane().quota_refusal(*pod.cls); !why.empty())
+    refuse_pod(pod.name, why);
+  pod.created = cluster_.now();
+  settle_times(pod, cluster_.now());
+  return {publisher_.pod_encoder().encode(pod),
+          {},
+          [this, owner = decode_owner(edit.body), row = std::move(pod)]() mutable {
+            if (!row.mirror) row.owner = owner_named(row.ns(), owner);
+            cluster_.add(std::move(row));
+          }};
+}
+
+Draft Drafts::draft_changed_pod(DecodedPod& decoded, const Edit& edit) {
+  const PodId id = cluster_.find<Pod>(decoded.shape.ns, decoded.pod.name);
+  Pod pod = cluster_[id];
+  // What was taken out of the spec depends on the owner.
+  const bool keeps_owner = edit.keeps("metadata.ownerReferences");
+  if (edit.keeps("spec") && keeps_owner) {
+    decoded.shape.spec = pod.cls->spec;
+    decoded.shape.own_claims = pod.cls->own_claims;
+  } else {
+    pod.pinned_node = decoded.pod.pinned_node;
+  }
+  pod.cls = cluster_.intern(std::move(decoded.shape));
+  pod.origin = decoded.pod.origin;
+  pod.deletion_cost = decoded.pod.deletion_cost;
+  if (!edit.keeps("status")) take_status(decoded.pod, pod);
+  settle_times(pod, cluster_.now());
+  const std::optional<OwnerRef> owner =
+      keeps_owner || pod.mirror ? std::nullopt : std::optional(decode_owner(edit.body));
+  return {publisher_.pod_encoder().encode(pod), {}, [this, id, owner, changed = std::move(pod)]() mutable {
+            if (owner) changed.owner = owner_named(changed.ns(), *owner);
+            cluster_.update(id, [&](Pod& row) { row = std::move(changed); });
+          }};
+}
+
+WorkloadId Drafts::owner_named(Symbol ns, const OwnerRef& owner) {
+  if (owner.kind.empty()) return {};
+  const WorkloadId found = find_owner(cluster_, ns, owner);
+  return found ? found : Owners(cluster_).of_workload(ns, owner);
+}
+
+void Drafts::remove(const AnyRow& row, std::optional<Duration> grace) {
+  const auto remove_pod = [&](PodId id) {
+    if (!cluster_[id].mirror) return static_cast<void>(simulation_.control_plane().delete_pod(id, grace));
+    // Its kubelet puts it back, as a new object.
+    Pod again = cluster_[id];
+    again.created = cluster_.now();
+    if (again.origin) again.origin = std::make_shared<const PodOrigin>(PodOrigin{"", again.origin->source});
+    cluster_.remove(id);
+    if (again.node) cluster_.add(std::move(again));
+  };
+  std::visit(Overloaded{remove_pod, [&](NodeId id) { simulation_.cloud().destroy(id); },
+                        [&](PoolId id) { simulation_.cloud().destroy(id); }, [&](auto id) { cluster_.remove(id); }},
+             row);
+}
+
+}  // namespace stowage::api

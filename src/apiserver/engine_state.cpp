@@ -1,0 +1,154 @@
+#include "apiserver/engine_state.h"
+
+#include "apiserver/load_json.h"
+#include "apiserver/status.h"
+#include "base/format.h"
+#include "codec/decode/values.h"
+#include "codec/encode/encode.h"
+#include "model/uid.h"
+
+namespace stowage::api {
+namespace {
+
+int64_t milliseconds_of(Instant time) { return time.time_since_epoch().count(); }
+Instant instant_from(const json::value& milliseconds) { return Instant(Duration(milliseconds.as_int64())); }
+
+json::object place_json(const Cloud::Place& place) {
+  return {{"pool", place.first.view()}, {"zone", place.second.view()}};
+}
+Cloud::Place place_from(const json::object& item) { return {read::symbol(item, "pool"), read::symbol(item, "zone")}; }
+
+json::array places_json(const std::set<Cloud::Place>& places) {
+  json::array items;
+  for (const Cloud::Place& place : places) items.push_back(place_json(place));
+  return items;
+}
+
+json::array groups_json(const Cluster& cluster) {
+  json::array items;
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    for (const NodeGroup& group : pool.groups) {
+      if (group.failed == 0 && pool.origin == NodePool::Origin::kDeclared) continue;
+      json::object item = place_json({pool.meta.name, group.zone});
+      item["origin"] = static_cast<int>(pool.origin);
+      item["name"] = group.name;
+      item["minNodes"] = group.min_nodes;
+      item["maxNodes"] = group.max_nodes;
+      item["failed"] = group.failed;
+      item["failure"] = group.failure;
+      items.push_back(std::move(item));
+    }
+  });
+  return items;
+}
+
+void resume_group(const json::object& item, Cluster& cluster) {
+  const Cloud::Place place = place_from(item);
+  const PoolId id = cluster.find<NodePool>({}, place.first.view());
+  if (!id) return;
+  cluster.update(id, [&](NodePool& pool) {
+    pool.origin = static_cast<NodePool::Origin>(item.at("origin").as_int64());
+    for (NodeGroup& group : pool.groups) {
+      if (group.zone != place.second) continue;
+      group.name = fields::text(item, "name");
+      group.min_nodes = item.at("minNodes").to_number<int>();
+      group.max_nodes = item.at("maxNodes").to_number<int>();
+      group.failed = item.at("failed").to_number<int>();
+      group.failure = fields::text(item, "failure");
+    }
+  });
+}
+
+}  // namespace
+
+json::object machines_state(Simulation& simulation) {
+  const Cluster& cluster = simulation.cluster();
+  const Cloud::Books& books = simulation.cloud().books();
+  json::array launches;
+  for (const auto& [place, times] : books.launches) {
+    json::array& due = launches.emplace_back(place_json(place)).get_object()["due"].emplace_array();
+    for (const Instant time : times) due.push_back(milliseconds_of(time));
+  }
+  json::object stopped;
+  for (const auto& [node, since] : simulation.control_plane().stopped_nodes()) {
+    if (cluster.get(node) != nullptr) stopped[cluster[node].meta.name.view()] = milliseconds_of(since);
+  }
+  json::array draining;
+  for (const NodeId node : simulation.control_plane().draining_nodes())
+    draining.emplace_back(cluster[node].meta.name.view());
+  return {{"launches", std::move(launches)},
+          {"stockOuts", places_json(books.stock_outs)},
+          {"shortOfMinimum", places_json(books.short_of_minimum)},
+          {"groups", groups_json(cluster)},
+          {"stopped", std::move(stopped)},
+          {"draining", std::move(draining)}};
+}
+
+void resume_machines(const json::object& state, Simulation& simulation) {
+  Cluster& cluster = simulation.cluster();
+  Cloud::Books books;
+  fields::each(state, "launches", [&](const json::object& item) {
+    for (const json::value& due : item.at("due").as_array()) books.launches[place_from(item)].insert(instant_from(due));
+  });
+  fields::each(state, "stockOuts", [&](const json::object& item) { books.stock_outs.insert(place_from(item)); });
+  fields::each(state, "shortOfMinimum",
+               [&](const json::object& item) { books.short_of_minimum.insert(place_from(item)); });
+  fields::each(state, "groups", [&](const json::object& item) { resume_group(item, cluster); });
+  simulation.cloud().resume(std::move(books));
+  for (const json::key_value_pair& stopped : state.at("stopped").as_object()) {
+    const NodeId node = cluster.find_node(Symbol(stopped.key()));
+    if (node) simulation.control_plane().stop_node_since(node, instant_from(stopped.value()));
+  }
+  for (const json::value& name : state.at("draining").as_array()) {
+    if (const NodeId node = cluster.find_node(Symbol(fields::text(name)))) simulation.control_plane().drain(node);
+  }
+}
+
+json::object loads_state(const Cluster& cluster) {
+  json::object loads;
+  cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+    if (!workload.load) return;
+    json::object load = load_json(*workload.load);
+    load["since"] = milliseconds_of(workload.load_since);
+    loads[uid_of(workload.kind_name(), workload.meta)] = std::move(load);
+  });
+  return loads;
+}
+
+void resume_loads(const json::object& state, Cluster& cluster) {
+  for (const WorkloadId id : cluster.all<Workload>().ids()) {
+    const json::value* load = state.if_contains(cluster[id].meta.uid);
+    if (load == nullptr) continue;
+    cluster.update(id, [&](Workload& workload) {
+      workload.load = load_from(*load);
+      workload.load_since = instant_from(load->at("since"));
+    });
+  }
+}
+
+json::array sample_nodes(const Cluster& cluster) {
+  std::set<Cloud::Place> inhabited;
+  cluster.nodes().for_each([&](NodeId, const Node& node) { inhabited.emplace(node.pool_name(), node.zone()); });
+  json::array samples;
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    for (const NodeGroup& group : pool.groups) {
+      // A sample that was not copied from a node has no name.
+      if (group.sample.meta.name.empty() || inhabited.contains({pool.meta.name, group.zone})) continue;
+      Node sample = group.sample;
+      sample.meta.name = Symbol(fmt::format("{}sample{}", sample.meta.name, samples.size()));
+      sample.meta.created = pool.meta.created;
+      samples.push_back(encode(cluster, sample));
+    }
+  });
+  return samples;
+}
+
+void remove_sample_nodes(const json::array& samples, Cluster& cluster) {
+  for (const json::value& sample : samples) {
+    const Symbol name(fields::metadata_text(sample.as_object(), "name"));
+    for (const PodId pod : cluster.pods_bound_to(name)) cluster.remove(pod);
+    if (const NodeId node = cluster.find_node(name)) cluster.remove(node);
+  }
+}
+
+}  // namespace stowage::api

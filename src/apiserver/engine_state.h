@@ -1,0 +1,23 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "sim/simulation.h"
+
+// What a simulation knows and no object shows, to be kept beside the objects. Those that read it throw
+// std::exception for anything that their counterpart would not write.
+namespace stowage::api {
+
+// The cloud's launches, failures and stock-outs, the stopped nodes and the drains.
+boost::json::object machines_state(Simulation& simulation);
+void resume_machines(const boost::json::object& state, Simulation& simulation);
+
+boost::json::object loads_state(const Cluster& cluster);
+void resume_loads(const boost::json::object& state, Cluster& cluster);
+
+// A pool may take its shape from its nodes. These stand in, while the cluster is loaded, for the nodes of each such
+// group that has none left.
+boost::json::array sample_nodes(const Cluster& cluster);
+void remove_sample_nodes(const boost::json::array& samples, Cluster& cluster);
+
+}  // namespace stowage::api

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include <compare>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/labels.h"
+
+namespace stowage::api {
+
+namespace json = boost::json;
+
+inline constexpr std::string_view kDefinitionKind = "CustomResourceDefinition.apiextensions.k8s.io";
+
+// "Pod", "Deployment.apps". The Events of both groups are "Event".
+Symbol stored_kind(std::string_view api_version, std::string_view kind);
+
+struct ObjectKey {
+  Symbol kind;
+  std::string ns;
+  std::string name;
+
+  static ObjectKey of(const json::object& body);
+  // What orders the objects of a kind.
+  std::string path() const { return ns + "/" + name; }
+
+  friend bool operator==(const ObjectKey&, const ObjectKey&) = default;
+  friend bool operator<(const ObjectKey& a, const ObjectKey& b) {
+    return a.kind != b.kind ? a.kind < b.kind : a.ns != b.ns ? a.ns < b.ns : a.name < b.name;
+  }
+  template <class Hash>
+  friend Hash AbslHashValue(Hash state, const ObjectKey& key) {
+    return Hash::combine(std::move(state), key.kind, key.ns, key.name);
+  }
+};
+
+// One version of an object as it is served, with what selectors and the collector ask of it.
+struct Entry {
+  ObjectKey key;
+  Symbol api_version;
+  uint64_t version = 0;  // zero: it was never stored
+  std::string text;
+  size_t content = 0;  // where the text goes on after the type and the resourceVersion
+
+  std::string uid;
+  Labels labels;
+  std::string field_values;         // of selectable_fields, each ended by a zero
+  std::vector<std::string> owners;  // their uids
+  bool is_deleting = false;
+  // The engine has no row for it: an Event, or an object that only a finalizer keeps.
+  bool is_detached = false;
+
+  json::object parse() const;
+  bool has_content_of(const Entry& other) const;
+  Entry at_version(uint64_t new_version) const;
+};
+using EntryPtr = std::shared_ptr<const Entry>;
+
+Entry make_entry(json::object body, uint64_t version);
+
+// A field that a selector may name, beside metadata.name and metadata.namespace.
+struct SelectableField {
+  std::string_view label;
+  std::string_view if_absent;
+  std::string_view path;  // empty: the label
+};
+std::span<const SelectableField> selectable_fields(Symbol kind);
+
+// Follows "spec.replicas". Null when it leads nowhere.
+const json::value* value_at(const json::object& body, std::string_view path);
+
+}  // namespace stowage::api

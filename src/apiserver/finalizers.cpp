@@ -1,0 +1,39 @@
+#include "apiserver/finalizers.h"
+
+#include <algorithm>
+
+#include "codec/decode/values.h"
+#include "codec/encode/overlay.h"
+
+namespace stowage::api::finalizers {
+
+std::vector<std::string> of(const json::object& body) {
+  std::vector<std::string> names;
+  if (const json::array* listed = fields::array(read::child(body, "metadata"), "finalizers")) {
+    for (const json::value& name : *listed) names.emplace_back(fields::text(name));
+  }
+  return names;
+}
+
+bool has(const json::object& body, std::string_view finalizer) {
+  const std::vector<std::string> names = of(body);
+  return std::find(names.begin(), names.end(), finalizer) != names.end();
+}
+
+void set(json::object& body, std::string_view finalizer, bool is_wanted) {
+  if (has(body, finalizer) == is_wanted) return;
+  std::vector<std::string> names = of(body);
+  std::erase(names, finalizer);
+  if (is_wanted) names.emplace_back(finalizer);
+  overlay::set(fields::ensure(body, "metadata"), "finalizers", json::array(names.begin(), names.end()));
+}
+
+bool is_simulated(std::string_view finalizer) {
+  return finalizer == kClaimProtection || finalizer == kVolumeProtection ||
+         finalizer == "kubernetes.io/pv-controller" || finalizer == "batch.kubernetes.io/job-tracking" ||
+         finalizer == "service.kubernetes.io/load-balancer-cleanup" ||
+         finalizer == "external-provisioner.volume.kubernetes.io/finalizer" ||
+         finalizer.starts_with("external-attacher/");
+}
+
+}  // namespace stowage::api::finalizers

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "apiserver/collector.h"
+
+namespace stowage::api {
+
+// Makes the objects that clients expect of a cluster and the engine has no use for: the built-in namespaces, Service
+// and PriorityClasses, a namespace's ServiceAccount, a node's Lease, and ControllerRevisions. It also gives what was
+// loaded from a manifest the fields that the API would have assigned.
+class Furnisher {
+ public:
+  Furnisher(Cluster& cluster, Store& store, Objects& objects, const Collector& collector);
+
+  void add_built_in_objects();
+  // Whether it changed anything.
+  bool run();
+
+ private:
+  void furnish(const Entry& entry);
+  void add(json::object body);
+  void add_lease(const Entry& node);
+  void assign_missing_fields(const Entry& entry);
+  void record_revision(const Entry& workload);
+
+  Cluster& cluster_;
+  Store& store_;
+  Objects& objects_;
+  const Collector& collector_;
+  std::vector<ObjectKey> waiting_;
+};
+
+}  // namespace stowage::api

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "apiserver/call.h"
+#include "codec/wire/tables.h"
+
+namespace stowage::api {
+
+// Writes objects in the form that a request accepts: whole, as the rows of a Table, or their metadata alone.
+// It outlives the call.
+class Presenter {
+ public:
+  // Throws a Refusal when the request accepts no JSON.
+  explicit Presenter(const Call& call);
+  static void require_acceptable(const net::Request& request) { form_accepted(request.accept); }
+
+  // An object on its own. Of the Tables of one watch, only the first defines the columns.
+  void write_one(const Entry& entry, std::string& out);
+  // A list is its opening, its items with commas between them, and "]}".
+  std::string list_opening(const json::object& metadata) const;
+  void write_item(const Entry& entry, std::string& out) const;
+  // Of what write_one writes.
+  json::object type() const;
+
+ private:
+  enum class Form : uint8_t { kWhole, kTable, kMetadata };
+
+  static Form form_accepted(std::string_view accept);
+  std::string table_opening(const json::object& metadata, bool with_columns) const;
+  void write_whole(const Entry& entry, std::string& out) const;
+
+  const Cluster& cluster_;
+  std::string api_version_;
+  std::string kind_;
+  Form form_;
+  std::string row_object_;  // includeObject
+  std::optional<wire::TablePrinter> printer_;
+  bool has_defined_columns_ = false;
+};
+
+net::Response object_response(const Call& call, const Entry& entry, int status = 200);
+net::Response list_response(const Call& call, std::vector<EntryPtr> entries, const json::object& metadata);
+
+}  // namespace stowage::api

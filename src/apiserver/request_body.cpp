@@ -1,0 +1,189 @@
+#include "apiserver/request_body.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "apiserver/limits.h"
+#include "base/format.h"
+#include "codec/decode/values.h"
+#include "codec/document.h"
+#include "codec/schema/types.h"
+#include "codec/wire/intake.h"
+#include "codec/wire/protobuf.h"
+
+namespace stowage::api {
+namespace {
+
+Refusal cannot_be_handled(const ApiResource& type, std::string_view kind, std::string_view why) {
+  const std::string_view version = std::string_view(type.api_version).substr(type.api_version.find('/') + 1);
+  return Refusal::bad_request(
+      fmt::format("{} in version \"{}\" cannot be handled as a {}: {}", kind, version, type.kind, why));
+}
+
+// What a patch has made wrong is blamed on the patch.
+[[noreturn]] void refuse_decoding(const Call& call, const ApiResource& type, const json::object& body,
+                                  const std::string& why) {
+  if (call.http.method != "PATCH") throw cannot_be_handled(type, type.kind, why);
+  const std::string shown = json::serialize(json::string_view(json::serialize(body)));
+  throw invalid({}, "", {{"FieldValueInvalid", "patch", fmt::format("Invalid value: {}: {}", shown, why)}});
+}
+
+void check_type(json::object& body, const ApiResource& type) {
+  fields::fill(body, "apiVersion", type.api_version);
+  fields::fill(body, "kind", type.kind);
+  if (const std::string_view version = fields::text(body, "apiVersion"); version != type.api_version) {
+    throw Refusal::bad_request(fmt::format(
+        "the API version in the data ({}) does not match the expected API version ({})", version, type.api_version));
+  }
+  if (const std::string_view kind = fields::text(body, "kind"); kind != type.kind) {
+    throw cannot_be_handled(type, kind, "it is of another kind");
+  }
+}
+
+void check_against_url(json::object& body, const Call& call) {
+  json::object& metadata = fields::ensure(body, "metadata");
+  if (call.ns.empty()) {
+    metadata.erase("namespace");
+  } else {
+    fields::fill(metadata, "namespace", call.ns);
+  }
+  if (fields::text(metadata, "namespace") != call.ns) {
+    throw Refusal::bad_request("the namespace of the provided object does not match the namespace sent on the request");
+  }
+  if (const std::string_view name = fields::text(metadata, "name"); !call.name.empty() && name != call.name) {
+    throw Refusal::bad_request(
+        fmt::format("the name of the object ({}) does not match the name on the URL ({})", name, call.name));
+  }
+}
+
+bool is_dry_run(std::string_view value, std::string_view options_kind) {
+  if (value.empty() || value == "All") return value == "All";
+  throw invalid_options(options_kind, {"FieldValueNotSupported", "dryRun",
+                                       fmt::format(R"(Unsupported value: ["{}"]: supported values: "All")", value)});
+}
+
+}  // namespace
+
+std::string_view media_type(const net::Request& request) {
+  return std::string_view(request.content_type).substr(0, request.content_type.find_first_of("; "));
+}
+
+json::value parse_json(std::string_view text) {
+  json::error_code error;
+  json::value value = json::parse(text, error, {}, {.max_depth = limits::kNesting});
+  if (error == json::error::too_deep) throw nested_too_deeply();
+  if (error) throw Refusal::bad_request("couldn't get version/kind; json parse error: " + error.message());
+  return value;
+}
+
+json::object parse_yaml_object(std::string_view text) {
+  if (text.starts_with("{\"")) return std::move(parse_json(text).as_object());
+  Diagnostics diagnostics;
+  std::vector<json::object> objects;
+  read_text(text, "body", diagnostics,
+            [&](Document& document) { objects.emplace_back(document.body, json::storage_ptr()); });
+  for (const Problem& problem : diagnostics.problems()) {
+    if (problem.severity == Severity::kError) {
+      throw Refusal::bad_request(fmt::format("error decoding YAML: line {}: {}", problem.line, problem.message));
+    }
+  }
+  if (objects.size() != 1) throw Refusal::bad_request("error decoding YAML: the body must hold one object");
+  check_nesting(objects.front());
+  return std::move(objects.front());
+}
+
+json::object body_object(const net::Request& request) {
+  const std::string_view type = media_type(request);
+  if (type == "application/vnd.kubernetes.protobuf") return wire::decode_protobuf(request.body);
+  if (type == "application/yaml") return parse_yaml_object(request.body);
+  if (!type.empty() && type != "application/json") {
+    throw Refusal(415, "UnsupportedMediaType",
+                  "the body of the request was in an unknown format - accepted media types include: application/json, "
+                  "application/yaml, application/vnd.kubernetes.protobuf");
+  }
+  json::value value = parse_json(request.body);
+  if (!value.is_object()) throw Refusal::bad_request("couldn't get version/kind; the body is no JSON object");
+  return std::move(value.get_object());
+}
+
+void take_in(json::object& body, const ApiResource& type, Call& call) {
+  check_type(body, type);
+  const json::object as_patched = call.http.method == "PATCH" ? body : json::object();
+  std::vector<std::string> complaints;
+  try {
+    complaints = wire::conform(body, type);
+  } catch (const Refusal& refusal) {
+    if (refusal.code != 400) throw;
+    refuse_decoding(call, type, as_patched, refusal.what());
+  }
+  const std::string_view strictness = call.url.option("fieldValidation");
+  if (strictness == "Strict" && !complaints.empty()) {
+    refuse_decoding(call, type, as_patched, fmt::format("strict decoding error: {}", fmt::join(complaints, ", ")));
+  }
+  if (strictness != "Ignore") call.warnings.insert(call.warnings.end(), complaints.begin(), complaints.end());
+  check_against_url(body, call);
+}
+
+WriteOptions write_options(const Call& call, std::string_view kind) {
+  const std::string_view strictness = call.url.option("fieldValidation");
+  if (!strictness.empty() && strictness != "Ignore" && strictness != "Strict" && strictness != "Warn") {
+    throw invalid_options(
+        kind,
+        {"FieldValueNotSupported", "fieldValidation",
+         fmt::format(R"(Unsupported value: "{}": supported values: "", "Ignore", "Strict", "Warn")", strictness)});
+  }
+  constexpr size_t kLongestManager = 128;
+  std::string_view manager = call.url.option("fieldManager");
+  if (manager.size() > kLongestManager) {
+    throw invalid_options(kind, {"FieldValueTooLong", "fieldManager", "Too long: may not be more than 128 bytes"});
+  }
+  if (manager.empty())
+    manager =
+        std::string_view(call.http.user_agent).substr(0, std::min(kLongestManager, call.http.user_agent.find('/')));
+  return {std::string(manager.empty() ? "unknown" : manager), call.subresource,
+          is_dry_run(call.url.option("dryRun"), kind)};
+}
+
+DeleteOptions delete_options(const Call& call, const json::object& stated) {
+  using Propagation = DeleteOptions::Propagation;
+  const json::array* dry_run = fields::array(stated, "dryRun");
+  DeleteOptions options{.dry_run = is_dry_run(dry_run != nullptr && !dry_run->empty() ? fields::text(dry_run->front())
+                                                                                      : call.url.option("dryRun"),
+                                              "DeleteOptions")};
+  std::optional<int64_t> grace = fields::integer(stated, "gracePeriodSeconds");
+  if (!grace) grace = call.url.number("gracePeriodSeconds");
+  // As in Kubernetes, a negative period is one second.
+  if (grace) options.grace = std::chrono::seconds(*grace < 0 ? 1 : std::min<int64_t>(*grace, INT32_MAX));
+
+  std::string_view policy = fields::text(stated, "propagationPolicy");
+  if (policy.empty()) policy = call.url.option("propagationPolicy");
+  if (policy.empty() && fields::has(stated, "orphanDependents"))
+    policy = fields::is_true(stated, "orphanDependents") ? "Orphan" : "Background";
+  if (policy.empty() && (call.kind() == "Job.batch" || call.kind() == "ReplicationController")) policy = "Orphan";
+  if (policy == "Background") options.propagation = Propagation::kBackground;
+  if (policy == "Foreground") options.propagation = Propagation::kForeground;
+  if (policy == "Orphan") options.propagation = Propagation::kOrphan;
+  if (policy.empty() || options.propagation) return options;
+  throw invalid_options(
+      "DeleteOptions",
+      {"FieldValueNotSupported", "propagationPolicy",
+       fmt::format(R"(Unsupported value: "{}": supported values: "Foreground", "Background", "Orphan", "nil")",
+                   policy)});
+}
+
+void check_delete_preconditions(const Call& call, const json::object& stated, const Entry& entry) {
+  const json::object& wanted = read::child(stated, "preconditions");
+  const auto check = [&](std::string_view key, std::string_view label, const std::string& actual,
+                         std::string_view hint) {
+    if (!fields::has(wanted, key) || fields::text(wanted, key) == actual) return;
+    throw conflict(
+        {.api_version = call.resource.api_version, .plural = call.resource.kind}, entry.key.name,
+        fmt::format(
+            "the {0} in the precondition ({1}) does not match the {0} in record ({2}). The object might have been {3}",
+            label, fields::text(wanted, key), actual, hint));
+  };
+  check("uid", "UID", entry.uid, "deleted and then recreated");
+  check("resourceVersion", "ResourceVersion", std::to_string(entry.version), "modified");
+}
+
+}  // namespace stowage::api

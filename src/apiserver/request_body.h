@@ -1,0 +1,25 @@
+#pragma once
+
+#include "apiserver/call.h"
+
+// Reads the bodies and the options of writes. Each function throws a Refusal for what it cannot read.
+namespace stowage::api {
+
+// Without its parameters.
+std::string_view media_type(const net::Request& request);
+json::value parse_json(std::string_view text);
+json::object parse_yaml_object(std::string_view text);
+// From JSON, YAML or protobuf.
+json::object body_object(const net::Request& request);
+
+// Conforms an object that is to be of this type, and checks it against the URL. Unknown fields are refused, warned of
+// or dropped, as fieldValidation says.
+void take_in(json::object& body, const ApiResource& type, Call& call);
+
+// `kind` is such as "CreateOptions".
+WriteOptions write_options(const Call& call, std::string_view kind);
+// From the query, and from a DeleteOptions object, which may be empty.
+DeleteOptions delete_options(const Call& call, const json::object& stated);
+void check_delete_preconditions(const Call& call, const json::object& stated, const Entry& entry);
+
+}  // namespace stowage::api

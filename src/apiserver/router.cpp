@@ -1,0 +1,92 @@
+#include "apiserver/router.h"
+
+#include <boost/json/serialize.hpp>
+
+#include <algorithm>
+#include <span>
+
+#include "apiserver/control.h"
+#include "apiserver/discovery.h"
+#include "apiserver/presenter.h"
+
+namespace stowage::api {
+namespace {
+
+// /api/v1/[namespaces/NS/]RESOURCE[/NAME[/SUBRESOURCE]], and the same under /apis/GROUP/VERSION.
+Call call_of(Backend& backend, const net::Request& request, const Url& url) {
+  std::span<const std::string> path = url.path;
+  const size_t prefix = path[0] == "api" ? 2 : 3;
+  if ((path[0] != "api" && path[0] != "apis") || path.size() <= prefix) throw no_such_path();
+  const std::string api_version = prefix == 2 ? path[1] : path[1] + "/" + path[2];
+  path = path.subspan(prefix);
+  std::string ns;
+  if (path.size() > 2 && path[0] == "namespaces" && path[2] != "status") {
+    ns = path[1];
+    path = path.subspan(2);
+  }
+  const ApiResource* resource = backend.registry.find(api_version, path[0]);
+  const bool is_whole_collection = path.size() == 1 && request.method == "GET";
+  if (resource == nullptr || path.size() > 3) throw no_such_path();
+  if (resource->namespaced ? ns.empty() && path.size() > 1 : !ns.empty()) throw no_such_path();
+  if (resource->namespaced && ns.empty() && !is_whole_collection) throw no_such_method();
+  return {backend, request, url, *resource, ns, path.size() > 1 ? path[1] : "", path.size() > 2 ? path[2] : ""};
+}
+
+std::string_view verb_of(const Call& call) {
+  const std::string& method = call.http.method;
+  const bool is_named = !call.name.empty();
+  if (method == "GET" || method == "HEAD") return call.url.is_on("watch") ? "watch" : is_named ? "get" : "list";
+  if (method == "POST") return !is_named || !call.subresource.empty() ? "create" : "";
+  if (method == "DELETE") return is_named ? "delete" : "deletecollection";
+  if (!is_named) return "";
+  return method == "PUT" ? "update" : method == "PATCH" ? "patch" : "";
+}
+
+net::Response dispatch(Call& call) {
+  const wire::ApiSubresource* subresource = find_subresource(call.resource, call.subresource);
+  if (!call.subresource.empty() && subresource == nullptr) throw no_such_path();
+  const std::vector<std::string>& verbs = subresource != nullptr ? subresource->verbs : call.resource.verbs;
+  const std::string_view verb = verb_of(call);
+  if (std::find(verbs.begin(), verbs.end(), verb) == verbs.end()) throw no_such_method();
+
+  const bool is_action = subresource != nullptr && call.subresource != "status" && call.subresource != "scale";
+  if (is_action || call.kind() == "Binding") return act_on_pod(call);
+  if (is_review(call.resource)) return review(call);
+  if (verb == "get") return get_object(call);
+  if (verb == "list") return list_objects(call);
+  if (verb == "watch") return watch_objects(call);
+  // A write whose answer could not be given must not be made.
+  Presenter::require_acceptable(call.http);
+  if (verb == "create") return create_object(call);
+  if (verb == "update") return update_object(call);
+  if (verb == "patch") return patch_object(call);
+  return verb == "delete" ? delete_object(call) : delete_collection(call);
+}
+
+void add_warnings(const std::vector<std::string>& warnings, net::Response& response) {
+  constexpr size_t kMostWarnings = 50;
+  constexpr size_t kLongestWarning = 1000;
+  for (size_t i = 0; i < std::min(warnings.size(), kMostWarnings); ++i) {
+    response.headers.emplace_back(
+        "Warning", "299 - " + json::serialize(json::string_view(warnings[i]).substr(0, kLongestWarning)));
+  }
+}
+
+}  // namespace
+
+net::Response route(Backend& backend, const net::Request& request) {
+  const Url url(request.target);
+  if (std::optional<net::Response> document = public_document(url)) return std::move(*document);
+  if (request.target.starts_with(kControlPath)) return control(backend, request);
+  backend.registry.refresh();
+  if (std::optional<net::Response> document = discovery_document(url, backend.registry)) {
+    if (request.method != "GET" && request.method != "HEAD") throw no_such_method();
+    return std::move(*document);
+  }
+  Call call = call_of(backend, request, url);
+  net::Response response = dispatch(call);
+  add_warnings(call.warnings, response);
+  return response;
+}
+
+}  // namespace stowage::api
