@@ -11,6 +11,7 @@
 #include "codec/decode/values.h"
 #include "codec/schema/schema.h"
 #include "codec/wire/intake.h"
+#include "workloads/preview.h"
 
 namespace stowage::api {
 namespace {
@@ -51,7 +52,7 @@ Furnisher::Furnisher(Cluster& cluster, Store& store, Objects& objects, const Col
     : cluster_(cluster), store_(store), objects_(objects), collector_(collector) {
   store.listen([this](const Revision& revision) {
     const Symbol kind = revision.entry().key.kind;
-    const bool needs_once = kind == "Namespace" || kind == "Node" || kind == "Service" || kind == kDefinitionKind;
+    const bool needs_once = kind == "Namespace" || kind == "Node" || kind == "Service" || kind == "PersistentVolumeClaim" || kind == kDefinitionKind;
     if (revision.after && (has_revisions(kind) || (needs_once && !revision.before)))
       waiting_.push_back(revision.after->key);
   });
@@ -63,17 +64,18 @@ void Furnisher::add_built_in_objects() {
 }
 
 bool Furnisher::run() {
-  const uint64_t version = store_.version();
+  if (waiting_.empty()) return false;
   for (const ObjectKey& key : std::exchange(waiting_, {})) {
     if (const EntryPtr entry = store_.find(key); entry && !entry->is_deleting) furnish(*entry);
   }
-  return store_.version() != version;
+  return true;
 }
 
 void Furnisher::furnish(const Entry& entry) {
   const Symbol kind = entry.key.kind;
   if (kind == "Namespace") return add(object_named("v1", "ServiceAccount", entry.key.name, "default"));
   if (kind == "Node") return add_lease(entry);
+  if (kind == "PersistentVolumeClaim") return offer_default_class(entry);
   if (has_revisions(kind)) return record_revision(entry);
   assign_missing_fields(entry);
 }
@@ -99,6 +101,15 @@ void Furnisher::add_lease(const Entry& node) {
   renewed.insert(renewed.size() - 1, ".000000");
   lease["spec"] = json::object{{"holderIdentity", node.key.name}, {"leaseDurationSeconds", 40}, {"renewTime", renewed}};
   add(std::move(lease));
+}
+
+// A cluster in a cloud comes with one. A class that a claim names is not assumed, since it may be the next to be applied.
+void Furnisher::offer_default_class(const Entry& claim) {
+  const auto* row = cluster_.get<PersistentVolumeClaim>(Symbol(claim.key.ns), Symbol(claim.key.name));
+  const bool wants_one = row != nullptr && !row->spec.storage_class && row->phase == PersistentVolumeClaim::Phase::kPending;
+  if (!wants_one || cluster_.all<NodePool>().empty() || !cluster_.all<StorageClass>().empty()) return;
+  Diagnostics unheard;
+  assume_storage_classes(cluster_, unheard);
 }
 
 void Furnisher::assign_missing_fields(const Entry& entry) {

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/problem_printer.h"
-#include "cli/request.h"
+#include "cli/shared_flags.h"
 #include "sim/simulation.h"
 
 namespace stowage {
@@ -12,18 +12,34 @@ namespace stowage {
 // One run of a command, with all that is costly to free.
 struct Invocation {
   const Console& console;
+  ProblemPrinter printer;
   Request request;
   Diagnostics diagnostics;
   std::optional<World> world;
   std::optional<Simulation> simulation;
+
+  // Reads the request's files and prints what there is to say of them. False if they have errors.
+  bool load_world();
 };
 
-// Both take a loaded world. A check that fails is an error in the diagnostics; bad input is an InputError.
-void run_simulate(Invocation& invocation);
-void run_explain(Invocation& invocation);
+// Each part throws InputError for bad usage or input.
+struct Command {
+  std::string_view name;
+  const char* help;
+  void (*add_flags)(FlagSet& flags, Request& request);
+  // Takes the words that are no flags, and checks the request as a whole.
+  void (*read_words)(const std::vector<std::string>& words, Request& request);
+  // Returns the exit status.
+  int (*run)(Invocation& invocation);
+};
 
-// Both return the exit status. The second asks the cluster of a running `up`.
-int run_up(Invocation& invocation, ProblemPrinter& printer);
-int run_remote(Invocation& invocation, ProblemPrinter& printer);
+extern const Command kSimulateCommand;
+extern const Command kExplainCommand;
+extern const Command kUpCommand;
+extern const Command kAdvanceCommand;
+extern const Command kStepCommand;
+
+// Asks the `stowage up` that the request's kubeconfig names. Returns the exit status.
+int explain_in_running_cluster(Invocation& invocation);
 
 }  // namespace stowage

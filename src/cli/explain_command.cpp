@@ -1,5 +1,6 @@
 #include "base/format.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "sim/play.h"
 #include "workloads/preview.h"
 
@@ -18,10 +19,10 @@ void note_what_has_not_run(const World& world, Diagnostics& diagnostics) {
                                            world.steps.empty() ? "its workloads make pods" : "the Scenario's steps")});
 }
 
-}  // namespace
-
-void run_explain(Invocation& invocation) {
+int run_explain(Invocation& invocation) {
   const Request& request = invocation.request;
+  if (!request.kubeconfig.empty()) return explain_in_running_cluster(invocation);
+  if (!invocation.load_world()) return kExitBadInput;
   World& world = *invocation.world;
   world.cluster.events().set_keeps_routine(false);
   if (request.duration) {
@@ -34,6 +35,51 @@ void run_explain(Invocation& invocation) {
   }
   NodeGroups* groups = invocation.simulation ? &invocation.simulation->node_groups() : nullptr;
   invocation.console.out << answer_to(request.question(invocation.console.screen), world, request.autoscaler, groups);
+  return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
+
+void add_explain_flags(FlagSet& flags, Request& request) {
+  add_file_flag(flags, request);
+  add_length_flag(flags, request, "Simulate this long first");
+  add_world_flags(flags, request);
+  add_format_flag(flags, request, false);
+  add_filter_flags(flags, request, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
+  add_kubeconfig_flag(flags, request, "Ask the running cluster of this file, in place of -f");
+}
+
+void read_explain_target(std::vector<std::string> words, Request& request) {
+  if (words.empty()) usage_error("explain what?", "name a pod, a workload or `node`, as in `stowage explain pod NAME`");
+  if (const size_t slash = words[0].find('/'); slash != std::string::npos) {
+    words.insert(words.begin() + 1, words[0].substr(slash + 1));
+    words[0].resize(slash);
+  }
+  if (words.size() > 2)
+    usage_error(fmt::format("unexpected argument \"{}\"", words[2]), "explain one object at a time");
+  const std::optional<Target> target = Target::of(words[0], words.size() > 1 ? words[1] : "", request.filter.ns);
+  const bool is_workload = parse_workload_kind(words[0]).has_value();
+  if (!target || (target->kind != "Pod" && target->kind != "Node" && !is_workload)) {
+    const std::optional<std::string> likely = target ? std::nullopt : likely_kind(words[0]);
+    usage_error(fmt::format("cannot explain \"{}\"", words[0]),
+                likely ? fmt::format("did you mean {}?", *likely)
+                       : "begin with pod, node or a workload's kind, as in `stowage explain deployment NAME`");
+  }
+  request.target = *target;
+  request.world.assume_pool = request.duration.has_value();
+  const bool by_label = !request.filter.selector.empty();
+  if (by_label && (is_workload || !target->name.empty())) usage_error("-l chooses pods or nodes in place of a name");
+  if (target->kind != "Node" && target->name.empty() && !by_label) {
+    const std::string kind = typed_kind(target->kind.view());
+    usage_error(fmt::format("which {}?", kind), fmt::format("name it, as in `stowage explain {} NAME`", kind));
+  }
+}
+
+void read_explain_words(const std::vector<std::string>& words, Request& request) {
+  read_explain_target(words, request);
+  if (request.kubeconfig.empty()) require_files(request, "explain");
+}
+
+}  // namespace
+
+const Command kExplainCommand{"explain", help::kExplain, add_explain_flags, read_explain_words, run_explain};
 
 }  // namespace stowage

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 namespace stowage::help {
 
 inline constexpr const char* kProgram =
@@ -104,14 +102,5 @@ Examples:
   stowage step load deployment/web cpu=40 namespace=shop --kubeconfig sim.kubeconfig
   stowage step 'expect: {pods: app=web, phase: Running, count: 5}' --kubeconfig sim.kubeconfig
 )";
-
-// Null for a word that is no command.
-inline const char* of_command(std::string_view command) {
-  if (command == "simulate") return kSimulate;
-  if (command == "explain") return kExplain;
-  if (command == "up") return kUp;
-  if (command == "advance") return kAdvance;
-  return command == "step" ? kStep : nullptr;
-}
 
 }  // namespace stowage::help

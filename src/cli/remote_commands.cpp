@@ -1,6 +1,7 @@
 #include "apiserver/control.h"
 #include "base/format.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "client/kubeconfig.h"
 #include "codec/schema/fields.h"
 #include "net/https.h"
@@ -41,25 +42,76 @@ api::ControlAnswer ask_cluster(const client::Access& access, net::Request reques
   }
 }
 
-}  // namespace
-
-int run_remote(Invocation& invocation, ProblemPrinter& printer) {
-  const Request& request = invocation.request;
-  const std::vector<net::Request> requests =
-      request.command == Request::Command::kStep
-          ? requests_for_steps(request, invocation.diagnostics)
-          : std::vector{api::question_request(request.question(invocation.console.screen))};
-  if (invocation.diagnostics.has_errors()) return kExitBadInput;
-  printer.print_new(invocation.diagnostics);
-  const client::Access access = client::read_kubeconfig(request.kubeconfig);
-  for (const net::Request& each : requests) {
-    const api::ControlAnswer answer = ask_cluster(access, each, request.kubeconfig);
+// Stops at the first that is refused, or fails.
+int send_all(Invocation& invocation, const std::vector<net::Request>& requests) {
+  const std::string& kubeconfig = invocation.request.kubeconfig;
+  const client::Access access = client::read_kubeconfig(kubeconfig);
+  for (const net::Request& request : requests) {
+    const api::ControlAnswer answer = ask_cluster(access, request, kubeconfig);
     invocation.console.out << answer.output << std::flush;
-    for (const std::string& message : answer.messages) printer.print(message);
+    for (const std::string& message : answer.messages) invocation.printer.print(message);
     if (answer.is_refused) return kExitBadInput;
     if (answer.has_failed_expectation) return kExitCheckFailed;
   }
   return kExitDone;
+}
+
+int run_steps(Invocation& invocation) {
+  if (invocation.request.kubeconfig.empty()) usage_error("no --kubeconfig", "name the file that `stowage up` wrote");
+  const std::vector<net::Request> requests = requests_for_steps(invocation.request, invocation.diagnostics);
+  if (invocation.diagnostics.has_errors()) return kExitBadInput;
+  invocation.printer.print_new(invocation.diagnostics);
+  return send_all(invocation, requests);
+}
+
+void add_advance_flags(FlagSet& flags, Request& request) {
+  add_kubeconfig_flag(flags, request, "The file that `stowage up` wrote");
+}
+
+void add_step_flags(FlagSet& flags, Request& request) {
+  add_file_flag(flags, request);
+  add_advance_flags(flags, request);
+}
+
+void read_advance_words(const std::vector<std::string>& words, Request& request) {
+  const std::optional<Duration> duration = words.size() == 1 ? parse_duration(words[0]) : std::nullopt;
+  if (!duration || *duration < 0s) usage_error("advance by how long?", "give one duration, such as 90s, 10m, 2h or 7d");
+  request.steps = {fmt::format("wait: {}ms", duration->count())};
+}
+
+// `stop node/a` is short for `{stop: node/a}`, and `scale deployment/web replicas=3` for a step with two fields.
+std::string step_in_yaml(const std::vector<std::string>& words) {
+  if (words.size() == 1 && words[0].find(':') != std::string::npos) return words[0];
+  if (words.size() == 1) usage_error(words[0] + " what?", "name its object, as in `stowage step stop node/worker-1`");
+  std::string text = fmt::format("{}: {}\n", words[0], words[1]);
+  for (auto word = words.begin() + 2; word != words.end(); ++word) {
+    const size_t equals = word->find('=');
+    if (equals == std::string::npos)
+      usage_error(fmt::format("unexpected argument \"{}\"", *word), "write a step's other fields as key=value");
+    text += fmt::format("{}: {}\n", word->substr(0, equals), word->substr(equals + 1));
+  }
+  return text;
+}
+
+void read_step_words(const std::vector<std::string>& words, Request& request) {
+  if (words.empty() == request.files.empty()) {
+    usage_error("give one step, or a Scenario with -f", "as in `stowage step stop node/worker-1 --kubeconfig PATH`");
+  }
+  if (!words.empty()) request.steps = {step_in_yaml(words)};
+}
+
+}  // namespace
+
+const Command kAdvanceCommand{"advance", help::kAdvance, add_advance_flags, read_advance_words, run_steps};
+const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words, run_steps};
+
+int explain_in_running_cluster(Invocation& invocation) {
+  const Request& request = invocation.request;
+  if (!request.input_flags.empty() || request.duration) {
+    usage_error("with --kubeconfig, the cluster, its clock and its flags are those of `stowage up`",
+                "leave out -f, --for, --seed, --now and the autoscaler's flags");
+  }
+  return send_all(invocation, {api::question_request(request.question(invocation.console.screen))});
 }
 
 }  // namespace stowage

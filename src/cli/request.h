@@ -11,14 +11,14 @@
 
 namespace stowage {
 
+struct Command;
+
 enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv };
 
 // What the command line asks for.
 struct Request {
-  enum class Command : uint8_t { kPrint, kSimulate, kExplainPod, kExplainNode, kUp, kStep };
-
-  Command command = Command::kPrint;
-  std::string text;  // kPrint: the help, or the version
+  const Command* command = nullptr;
+  std::string text;  // without a command: the help, or the version
 
   std::vector<std::string> files;
   WorldOptions world;

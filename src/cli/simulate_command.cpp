@@ -1,5 +1,6 @@
 #include "base/format.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "report/cluster_view.h"
 #include "report/csv.h"
 #include "report/kubectl_tables.h"
@@ -58,9 +59,8 @@ void fail_on_pending(Simulation& simulation, Diagnostics& diagnostics) {
   }
 }
 
-}  // namespace
-
-void run_simulate(Invocation& invocation) {
+int run_simulate(Invocation& invocation) {
+  if (!invocation.load_world()) return kExitBadInput;
   const Request& request = invocation.request;
   invocation.world->cluster.events().set_keeps_routine(request.data_format().has_value());
   Simulation& simulation = invocation.simulation.emplace(*invocation.world, request.autoscaler);
@@ -68,6 +68,29 @@ void run_simulate(Invocation& invocation) {
       request.format == OutputFormat::kText ? play_for_people(invocation) : play_and_list(invocation);
   if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
   if (request.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
+  return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
+
+void add_simulate_flags(FlagSet& flags, Request& request) {
+  add_file_flag(flags, request);
+  add_length_flag(flags, request, "Stop after this long, such as 90s, 2h or 7d");
+  add_world_flags(flags, request);
+  add_format_flag(flags, request, true);
+  add_filter_flags(flags, request, "List only this namespace's pods", "List only such pods");
+  flags.add({"--fail-on-pending", "", "Exit 1 if a pod is left without a working node, or could not be created",
+             [&](const std::string& text) { request.fail_on_pending = switch_value(text); }, true});
+}
+
+void read_simulate_words(const std::vector<std::string>& words, Request& request) {
+  refuse_words(words);
+  if (request.filter.is_set() && request.data_format()) {
+    usage_error("-n and -l do not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
+  }
+  require_files(request, "simulate");
+}
+
+}  // namespace
+
+const Command kSimulateCommand{"simulate", help::kSimulate, add_simulate_flags, read_simulate_words, run_simulate};
 
 }  // namespace stowage

@@ -3,6 +3,7 @@
 #include "apiserver/api_server.h"
 #include "base/format.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "client/kubeconfig.h"
 #include "net/https.h"
 
@@ -43,9 +44,7 @@ void announce_server(const Invocation& invocation, const client::Access& access)
 
 Duration steady_time() { return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()); }
 
-}  // namespace
-
-int run_up(Invocation& invocation, ProblemPrinter& printer) {
+int run_up(Invocation& invocation) {
   const Request& request = invocation.request;
   // A limit on the size of files then fails the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
@@ -59,7 +58,7 @@ int run_up(Invocation& invocation, ProblemPrinter& printer) {
                         {request.autoscaler, identity.token, steady_time, archive ? &*archive : nullptr},
                         invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitCheckFailed;
-  printer.print_new(invocation.diagnostics);
+  invocation.printer.print_new(invocation.diagnostics);
   const auto on_listening = [&](uint16_t port) {
     announce_server(invocation, {port, identity.certificate, identity.token});
   };
@@ -71,5 +70,28 @@ int run_up(Invocation& invocation, ProblemPrinter& printer) {
   if (server.failure()) throw InputError(*server.failure());
   return kExitDone;
 }
+
+void add_up_flags(FlagSet& flags, Request& request) {
+  add_file_flag(flags, request);
+  add_kubeconfig_flag(flags, request, "Where to write the cluster's context, once it answers");
+  flags.add({"--port", " N", "The port on 127.0.0.1 (default: any that is free)", [&](const std::string& text) {
+    const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);
+    if (port > UINT16_MAX) throw std::invalid_argument("expected a number from 0 to 65535");
+    request.port = static_cast<uint16_t>(port);
+  }});
+  flags.add({"--data", " DIR", "Keep the cluster in this folder, and go on with the one that is there",
+             [&](const std::string& path) { request.data_folder = path_value(path); }});
+  add_world_flags(flags, request);
+}
+
+void read_up_words(const std::vector<std::string>& words, Request& request) {
+  refuse_words(words);
+  if (!request.kubeconfig.empty()) return;
+  usage_error("no --kubeconfig", "name the file to write, as in `stowage up --kubeconfig sim.kubeconfig`");
+}
+
+}  // namespace
+
+const Command kUpCommand{"up", help::kUp, add_up_flags, read_up_words, run_up};
 
 }  // namespace stowage

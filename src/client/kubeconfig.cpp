@@ -130,6 +130,13 @@ WrittenContext write_kubeconfig(const std::string& path, const Access& access) {
   return written;
 }
 
+bool leads_to_stowage_up(const std::string& path) {
+  const json::object config = read_config(path);
+  const json::object* current = item_named(config, "contexts", fields::text(config, "current-context"));
+  const std::string name = own_name(config);
+  return !name.empty() && current != nullptr && fields::text(read::child(*current, "context"), "cluster") == name;
+}
+
 Access read_kubeconfig(const std::string& path) {
   json::object config = read_config(path);
   const std::string name = own_name(config);

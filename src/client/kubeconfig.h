@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-// Both functions throw InputError.
+// Each function throws InputError for a file that is no kubeconfig.
 namespace stowage::client {
 
 // How to reach a `stowage up` on this machine.
@@ -26,5 +26,7 @@ WrittenContext write_kubeconfig(const std::string& path, const Access& access);
 
 // Reads the context that write_kubeconfig made, whether or not it is current. It never leads to any other cluster.
 Access read_kubeconfig(const std::string& path);
+// Whether that context is the current one.
+bool leads_to_stowage_up(const std::string& path);
 
 }  // namespace stowage::client

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace stowage {
+
+[[noreturn]] void usage_error(std::string message, std::string fix = {});
+
+struct Flag {
+  std::string names;  // "-f,--filename"
+  std::string value;  // what follows the name in the help: " FILE", "=10m"
+  std::string description;
+  // Throws std::invalid_argument, saying what it expected.
+  std::function<void(const std::string& text)> set;
+  bool is_switch = false;  // it needs no value, and then gets "true"
+  bool is_autoscalers = false;
+};
+
+// The flags of one command.
+class FlagSet {
+ public:
+  explicit FlagSet(std::string_view command);
+  ~FlagSet();
+
+  void add(const Flag& flag);
+  // Returns the words that are no flags, or nothing when help was asked for. Throws InputError for bad usage.
+  std::optional<std::vector<std::string>> parse(std::vector<std::string> args);
+  std::string help() const;
+
+ private:
+  std::string see_help() const;
+  [[noreturn]] void refuse(const std::string& typed) const;
+
+  std::string command_;
+  std::unique_ptr<CLI::App> app_;
+};
+
+// For a flag's `set`.
+bool switch_value(const std::string& text);
+const std::string& path_value(const std::string& text);
+std::optional<uint64_t> parse_whole_number(std::string_view text);
+template <class Value>
+Value parsed_or(std::optional<Value> value, const char* expected) {
+  if (!value) throw std::invalid_argument(expected);
+  return std::move(*value);
+}
+
+}  // namespace stowage

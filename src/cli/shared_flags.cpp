@@ -1,0 +1,109 @@
+#include "cli/shared_flags.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+// For a flag that the next command needs too, to see the same cluster.
+void add_lasting(FlagSet& flags, Request& request, Flag flag) {
+  flag.set = [&request, name = flag.names, set = flag.set](const std::string& text) {
+    set(text);
+    request.input_flags += fmt::format(" {}={}", name, shell_word(text));
+  };
+  flags.add(flag);
+}
+
+}  // namespace
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_./:=,@+", c) != nullptr; };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+void add_file_flag(FlagSet& flags, Request& request) {
+  flags.add({"-f,--filename", " FILE", "A file, a folder, or - for standard input. It repeats", [&](const std::string& path) {
+    request.files.push_back(path);
+    request.input_flags += " -f " + shell_word(path);
+  }});
+}
+
+void add_length_flag(FlagSet& flags, Request& request, const std::string& description) {
+  flags.add({"--for", " DURATION", description, [&](const std::string& text) {
+    request.duration = parsed_or(parse_duration(text), "expected a duration such as 10m, 2h or 7d");
+    if (*request.duration < 0s) throw std::invalid_argument("must not be negative");
+  }});
+}
+
+void add_world_flags(FlagSet& flags, Request& request) {
+  WorldOptions& world = request.world;
+  const auto set_seed = [&](const std::string& text) {
+    world.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
+  };
+  const auto set_now = [&](const std::string& text) {
+    world.now = parsed_or(parse_instant(text), "expected a time such as 2026-01-01T09:00:00Z");
+  };
+  const auto set_autoscale = [&](const std::string& text) { world.autoscale = switch_value(text); };
+  add_lasting(flags, request, {"--seed", " N", "Decides ties and generated names (default 1)", set_seed});
+  add_lasting(flags, request, {"--now", " TIME", "Where the clock starts (default: the input's newest timestamp)", set_now});
+  add_lasting(flags, request, {"--autoscale", "=false", "Assume no pool, and keep the nodes as they are", set_autoscale, true});
+  add_autoscaler_flags(flags, request);
+}
+
+void add_autoscaler_flags(FlagSet& flags, Request& request) {
+  for (const AutoscalerFlag& flag : autoscaler_flags()) {
+    const auto set = [&request, &flag](const std::string& text) {
+      const std::string wrong = flag.parse(text, request.autoscaler);
+      if (!wrong.empty()) throw std::invalid_argument(wrong);
+    };
+    add_lasting(flags, request,
+                {.names = fmt::format("--{}", flag.name),
+                 .value = "=" + (flag.default_text.empty() ? "''" : flag.default_text),
+                 .description = std::string(flag.help),
+                 .set = set,
+                 .is_switch = flag.form == AutoscalerFlag::Form::kSwitch,
+                 .is_autoscalers = true});
+  }
+}
+
+void add_format_flag(FlagSet& flags, Request& request, bool has_csv) {
+  const std::string formats = has_csv ? "wide, csv, json or yaml" : "wide, json or yaml";
+  const auto set = [&request, formats, has_csv](const std::string& text) {
+      static const std::map<std::string, OutputFormat> known{{"wide", OutputFormat::kWide},
+                                                             {"json", OutputFormat::kJson},
+                                                             {"yaml", OutputFormat::kYaml},
+                                                             {"csv", OutputFormat::kCsv}};
+      if (!known.contains(text) || (!has_csv && text == "csv")) throw std::invalid_argument("expected " + formats);
+      request.format = known.at(text);
+  };
+  flags.add({"-o,--output", " FORMAT", "One of " + formats, set});
+}
+
+void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace, const std::string& of_selector) {
+  flags.add({"-n,--namespace", " NAME", of_namespace, [&](const std::string& name) { request.filter.ns = Symbol(name); }});
+  flags.add({"-l,--selector", " SELECTOR", of_selector, [&](const std::string& text) {
+    request.filter.selector = parsed_or(LabelSelector::parse(text), "expected a selector such as app=web");
+  }});
+}
+
+void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& description) {
+  flags.add({"--kubeconfig", " PATH", description, [&](const std::string& path) { request.kubeconfig = path_value(path); }});
+}
+
+void refuse_words(const std::vector<std::string>& words) {
+  if (!words.empty()) usage_error(fmt::format("unexpected argument \"{}\"", words[0]), "put -f before each file");
+}
+
+void require_files(const Request& request, std::string_view command) {
+  if (!request.files.empty()) return;
+  usage_error("no input", fmt::format("give a file, a folder or - with -f; see `stowage {} --help`", command));
+}
+
+}  // namespace stowage

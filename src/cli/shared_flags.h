@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cli/flag_set.h"
+#include "cli/request.h"
+
+// The flags that several commands have. Each fills in the request, which must outlive the set.
+namespace stowage {
+
+void add_file_flag(FlagSet& flags, Request& request);
+void add_length_flag(FlagSet& flags, Request& request, const std::string& description);
+// --seed, --now, --autoscale and Cluster Autoscaler's.
+void add_world_flags(FlagSet& flags, Request& request);
+void add_autoscaler_flags(FlagSet& flags, Request& request);
+void add_format_flag(FlagSet& flags, Request& request, bool has_csv);
+// -n and -l, each with its description.
+void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace, const std::string& of_selector);
+void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& description);
+
+// For a command that takes none.
+void refuse_words(const std::vector<std::string>& words);
+void require_files(const Request& request, std::string_view command);
+
+}  // namespace stowage
