@@ -10,7 +10,7 @@ namespace stowage {
 bool Invocation::load_world() {
   world.emplace(request.files, request.world, diagnostics);
   if (diagnostics.has_errors()) return false;
-  invocation.printer.print_new(diagnostics);
+  printer.print_new(diagnostics);
   return true;
 }
 
