@@ -1,10 +1,6 @@
-#include <algorithm>
-
 #include "base/format.h"
 #include "cli/commands.h"
-#include "report/explain_data.h"
-#include "report/explain_text.h"
-#include "sim/lookup.h"
+#include "cli/help.h"
 #include "sim/play.h"
 #include "workloads/preview.h"
 
@@ -23,48 +19,10 @@ void note_what_has_not_run(const World& world, Diagnostics& diagnostics) {
                                            world.steps.empty() ? "its workloads make pods" : "the Scenario's steps")});
 }
 
-// The pod that -l selects: one that waits, if there is one.
-Target selected_pod(const Cluster& cluster, const Request& request) {
-  const std::vector<const Pod*> pods = listed_pods(cluster, request.filter);
-  if (pods.empty()) throw InputError({.message = "no pod matches " + request.filter.selector.str()});
-  const auto waiting = std::find_if(pods.begin(), pods.end(), [](const Pod* pod) { return pod->awaits_node(); });
-  const Pod& pod = waiting != pods.end() ? **waiting : *pods.front();
-  return {request.target.kind, pod.ns(), pod.name};
-}
-
-ScaleDownAnswer ask_about_nodes(World& world, const Request& request) {
-  Cluster& cluster = world.cluster;
-  const NodeId only = request.target.name.empty() ? NodeId{} : find_nodes(cluster, request.target).front();
-  ScaleDownAnswer answer = explain_nodes(cluster, world.profiles, request.autoscaler, only);
-  const auto is_left_out = [&](const NodeVerdict& verdict) {
-    return !request.filter.selector.matches(cluster[cluster.find_node(verdict.name)].meta.labels);
-  };
-  for (const NodeVerdict& verdict : answer.nodes) {
-    if (!verdict.is_blocked || !is_left_out(verdict)) continue;
-    --answer.blocked_nodes;
-    if (verdict.price) {
-      answer.blocked_cost_per_month -= verdict.price->per_hour * kHoursPerMonth;
-    } else {
-      --answer.blocked_without_price;
-    }
-  }
-  std::erase_if(answer.nodes, is_left_out);
-  return answer;
-}
-
-template <class Answer>
-void print_answer(const Invocation& invocation, const Answer& answer) {
+int run_explain(Invocation& invocation) {
   const Request& request = invocation.request;
-  const Extent extent = request.format == OutputFormat::kWide ? Extent::kEveryNode : Extent::kCapped;
-  const std::optional<ListFormat> format = request.data_format();
-  invocation.console.out << (format ? explanation_data(answer, *format)
-                                    : explanation_text(answer, extent, invocation.console.screen));
-}
-
-}  // namespace
-
-void run_explain(Invocation& invocation) {
-  const Request& request = invocation.request;
+  if (!request.kubeconfig.empty()) return explain_in_running_cluster(invocation);
+  if (!invocation.load_world()) return kExitBadInput;
   World& world = *invocation.world;
   world.cluster.events().set_keeps_routine(false);
   if (request.duration) {
@@ -75,11 +33,53 @@ void run_explain(Invocation& invocation) {
     note_what_has_not_run(world, invocation.diagnostics);
     fill_budget_statuses(world.cluster);
   }
-  if (request.command == Request::Command::kExplainNode)
-    return print_answer(invocation, ask_about_nodes(world, request));
-  const Target target = request.target.name.empty() ? selected_pod(world.cluster, request) : request.target;
   NodeGroups* groups = invocation.simulation ? &invocation.simulation->node_groups() : nullptr;
-  print_answer(invocation, ask_about_pod(world, request.autoscaler, target, groups));
+  invocation.console.out << answer_to(request.question(invocation.console.screen), world, request.autoscaler, groups);
+  return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
+
+void add_explain_flags(FlagSet& flags, Request& request) {
+  add_file_flag(flags, request);
+  add_length_flag(flags, request, "Simulate this long first");
+  add_world_flags(flags, request);
+  add_format_flag(flags, request, false);
+  add_filter_flags(flags, request, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
+  add_kubeconfig_flag(flags, request, "Ask the running cluster of this file, in place of -f");
+}
+
+void read_explain_target(std::vector<std::string> words, Request& request) {
+  if (words.empty()) usage_error("explain what?", "name a pod, a workload or `node`, as in `stowage explain pod NAME`");
+  if (const size_t slash = words[0].find('/'); slash != std::string::npos) {
+    words.insert(words.begin() + 1, words[0].substr(slash + 1));
+    words[0].resize(slash);
+  }
+  if (words.size() > 2)
+    usage_error(fmt::format("unexpected argument \"{}\"", words[2]), "explain one object at a time");
+  const std::optional<Target> target = Target::of(words[0], words.size() > 1 ? words[1] : "", request.filter.ns);
+  const bool is_workload = parse_workload_kind(words[0]).has_value();
+  if (!target || (target->kind != "Pod" && target->kind != "Node" && !is_workload)) {
+    const std::optional<std::string> likely = target ? std::nullopt : likely_kind(words[0]);
+    usage_error(fmt::format("cannot explain \"{}\"", words[0]),
+                likely ? fmt::format("did you mean {}?", *likely)
+                       : "begin with pod, node or a workload's kind, as in `stowage explain deployment NAME`");
+  }
+  request.target = *target;
+  request.world.assume_pool = request.duration.has_value();
+  const bool by_label = !request.filter.selector.empty();
+  if (by_label && (is_workload || !target->name.empty())) usage_error("-l chooses pods or nodes in place of a name");
+  if (target->kind != "Node" && target->name.empty() && !by_label) {
+    const std::string kind = typed_kind(target->kind.view());
+    usage_error(fmt::format("which {}?", kind), fmt::format("name it, as in `stowage explain {} NAME`", kind));
+  }
+}
+
+void read_explain_words(const std::vector<std::string>& words, Request& request) {
+  read_explain_target(words, request);
+  if (request.kubeconfig.empty()) require_files(request, "explain");
+}
+
+}  // namespace
+
+const Command kExplainCommand{"explain", help::kExplain, add_explain_flags, read_explain_words, run_explain};
 
 }  // namespace stowage

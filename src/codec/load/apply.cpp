@@ -4,31 +4,14 @@
 #include "codec/decode/values.h"
 #include "codec/encode/encode.h"
 #include "codec/load/arrival.h"
+#include "codec/load/kept_state.h"
 #include "codec/load/owners.h"
 #include "codec/load/unmodelled.h"
 #include "codec/schema/schema.h"
+#include "codec/validate/updates.h"
 
 namespace stowage {
 namespace {
-
-// A field that the API server lets no update change. An update may still give it its first value.
-struct FixedField {
-  std::string_view kind;
-  std::string_view key;
-};
-constexpr std::array<FixedField, 13> kFixedSpecFields{{{"Deployment", "selector"},
-                                                       {"ReplicaSet", "selector"},
-                                                       {"DaemonSet", "selector"},
-                                                       {"StatefulSet", "selector"},
-                                                       {"StatefulSet", "serviceName"},
-                                                       {"StatefulSet", "podManagementPolicy"},
-                                                       {"StatefulSet", "volumeClaimTemplates"},
-                                                       {"Job", "selector"},
-                                                       {"Job", "completionMode"},
-                                                       {"PersistentVolumeClaim", "accessModes"},
-                                                       {"PersistentVolumeClaim", "storageClassName"},
-                                                       {"PersistentVolumeClaim", "volumeName"},
-                                                       {"PersistentVolume", "nodeAffinity"}}};
 
 // What an update may not change of a pod's spec. While it is gated, its choice of nodes may still narrow.
 PodSpec fixed_part(PodSpec spec, bool gated) {
@@ -45,32 +28,6 @@ PodSpec fixed_part(PodSpec spec, bool gated) {
   spec.node_name = {};
   spec.source = {};
   return spec;
-}
-
-// What the cluster, not the manifest, decides of an object.
-template <class Row>
-void keep_state(const Row& /*old*/, Row& /*updated*/) {}
-
-void keep_state(const Workload& old, Workload& updated) {
-  updated.owner = old.owner;
-  updated.status = old.status;
-  updated.loaded_pod = old.loaded_pod;
-  updated.load = old.load;
-  updated.load_since = old.load_since;
-}
-
-void keep_state(const HorizontalPodAutoscaler& old, HorizontalPodAutoscaler& updated) { updated.status = old.status; }
-
-void keep_state(const NodePool& old, NodePool& updated) {
-  updated.groups = old.groups;
-  updated.total_min_nodes = old.total_min_nodes;
-  updated.total_max_nodes = old.total_max_nodes;
-  updated.price_per_hour = old.price_per_hour;
-}
-
-void keep_state(const Node& old, Node& updated) {
-  updated.images = old.images;
-  updated.readiness_changed = old.readiness_changed;
 }
 
 class Application {
@@ -117,8 +74,9 @@ class Application {
     return std::get<Record>(decode(body, canonical_json(body), specs_));
   }
 
+  // A trimmed dump may lack such a field, so an update may give it its first value.
   bool changes_fixed_field(const json::object& before, const json::object& after) {
-    for (const FixedField& field : kFixedSpecFields) {
+    for (const rules::FixedField& field : rules::kFixedSpecFields) {
       const json::value* old = fields::find(read::child(before, "spec"), field.key);
       const json::value* updated = fields::find(read::child(after, "spec"), field.key);
       if (field.kind != fields::text(before, "kind") || old == nullptr || updated == nullptr || *old == *updated)
@@ -172,6 +130,7 @@ class Application {
     std::optional<Row> row = resolve<Row>(&before);
     if (!row) return Applied::kRefused;
     row->meta.uid = old->meta.uid;
+    row->meta.created = old->meta.created;
     keep_state(*old, *row);
     const json::object after = encode(cluster_, *row);
     if (after == before) return Applied::kUnchanged;

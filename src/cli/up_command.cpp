@@ -1,0 +1,97 @@
+#include <csignal>
+
+#include "apiserver/api_server.h"
+#include "base/format.h"
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "client/kubeconfig.h"
+#include "net/https.h"
+
+namespace stowage {
+namespace {
+
+void load_world_to_serve(Invocation& invocation, std::optional<api::Archive>& archive) {
+  const Request& request = invocation.request;
+  if (archive && archive->holds_cluster()) {
+    archive->load(invocation.world, request.world);
+    const bool has_input = !request.files.empty() || request.world.now;
+    invocation.diagnostics.note({.file = request.data_folder,
+                                 .message = fmt::format("the cluster that is kept here goes on from {}{}",
+                                                        format_instant(invocation.world->cluster.now()),
+                                                        has_input ? ", so -f and --now are not read" : "")});
+    return;
+  }
+  WorldOptions options = request.world;
+  // Clients work out some ages by their own clock.
+  options.undated_start = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  invocation.world.emplace(request.files, options, invocation.diagnostics);
+}
+
+void announce_server(const Invocation& invocation, const client::Access& access) {
+  const std::string& path = invocation.request.kubeconfig;
+  const client::WrittenContext context = client::write_kubeconfig(path, access);
+  if (!context.former.empty()) {
+    invocation.console.err << fmt::format("note: the current context of {} is now {}, and was {}\n", path, context.name,
+                                          context.former);
+  }
+  const Cluster& cluster = invocation.world->cluster;
+  invocation.console.out << fmt::format("Serving {} and {} at {}, until Ctrl-C.\n  export KUBECONFIG={}\n",
+                                        counted(static_cast<int64_t>(cluster.nodes().size()), "node"),
+                                        counted(static_cast<int64_t>(cluster.pods().size()), "pod"), access.url(),
+                                        shell_word(path))
+                         << std::flush;
+}
+
+Duration steady_time() { return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()); }
+
+int run_up(Invocation& invocation) {
+  const Request& request = invocation.request;
+  // A limit on the size of files then fails the write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::optional<api::Archive> archive;
+  if (!request.data_folder.empty()) archive.emplace(request.data_folder);
+  load_world_to_serve(invocation, archive);
+  if (invocation.diagnostics.has_errors()) return kExitBadInput;
+
+  const net::Identity identity = net::make_identity();
+  api::ApiServer server(*invocation.world,
+                        {request.autoscaler, identity.token, steady_time, archive ? &*archive : nullptr},
+                        invocation.diagnostics);
+  if (invocation.diagnostics.has_errors()) return kExitCheckFailed;
+  invocation.printer.print_new(invocation.diagnostics);
+  const auto on_listening = [&](uint16_t port) {
+    announce_server(invocation, {port, identity.certificate, identity.token});
+  };
+  try {
+    net::serve(server, identity, {.port = request.port, .on_listening = on_listening});
+  } catch (const net::NetworkError& error) {
+    throw InputError({.message = error.what(), .fix = "give --port another number, or leave it out for any free port"});
+  }
+  if (server.failure()) throw InputError(*server.failure());
+  return kExitDone;
+}
+
+void add_up_flags(FlagSet& flags, Request& request) {
+  add_file_flag(flags, request);
+  add_kubeconfig_flag(flags, request, "Where to write the cluster's context, once it answers");
+  flags.add({"--port", " N", "The port on 127.0.0.1 (default: any that is free)", [&](const std::string& text) {
+    const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);
+    if (port > UINT16_MAX) throw std::invalid_argument("expected a number from 0 to 65535");
+    request.port = static_cast<uint16_t>(port);
+  }});
+  flags.add({"--data", " DIR", "Keep the cluster in this folder, and go on with the one that is there",
+             [&](const std::string& path) { request.data_folder = path_value(path); }});
+  add_world_flags(flags, request);
+}
+
+void read_up_words(const std::vector<std::string>& words, Request& request) {
+  refuse_words(words);
+  if (!request.kubeconfig.empty()) return;
+  usage_error("no --kubeconfig", "name the file to write, as in `stowage up --kubeconfig sim.kubeconfig`");
+}
+
+}  // namespace
+
+const Command kUpCommand{"up", help::kUp, add_up_flags, read_up_words, run_up};
+
+}  // namespace stowage
