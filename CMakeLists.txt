@@ -14,6 +14,8 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(CURL REQUIRED)
+find_library(HTTPLIB_LIBRARY cpp-httplib REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
 # Each layer is a folder under src/ and may include only the layers it names here, and theirs.
@@ -29,7 +31,10 @@ stowage_layer(report stowage_sim)
 stowage_layer(net fmt::fmt Boost::headers OpenSSL::SSL)
 stowage_layer(apiserver stowage_report stowage_net SQLite::SQLite3)
 stowage_layer(client stowage_codec)
-stowage_layer(cli stowage_apiserver stowage_client)
+stowage_layer(kube stowage_codec CURL::libcurl)
+stowage_layer(cloud stowage_kube stowage_sim)
+stowage_layer(live stowage_cloud ${HTTPLIB_LIBRARY})
+stowage_layer(cli stowage_apiserver stowage_client stowage_live)
 
 # The fast path's loops are written for the vectoriser. Neither option changes a result.
 target_compile_options(stowage_scheduler PRIVATE -fno-trapping-math

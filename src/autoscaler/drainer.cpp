@@ -25,6 +25,7 @@ void Drainer::start(NodeId node, bool is_empty) {
 void Drainer::release_leftovers() {
   cluster_.nodes().for_each([&](NodeId id, const Node& node) {
     if (node.taints.empty() || !node.has_taint(known::kTaintToBeDeleted) || find(id) != nullptr) return;
+    if (!cluster_.pool_of(node)) return;  // another autoscaler's
     removals_.push_back({.node = id, .name = node.meta.name, .stage = Stage::kReleasing});
   });
 }

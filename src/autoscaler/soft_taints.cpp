@@ -17,6 +17,7 @@ void SoftTaints::update(const UnneededNodes& unneeded) {
   };
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
     if (node.taints.empty() || (most > 0 && changes >= most) || !node.has_taint(known::kTaintDeletionCandidate)) return;
+    if (!cluster.pool_of(node)) return;  // another autoscaler's
     if (most == 0 || !unneeded.contains(id)) send({.node = id, .remove = {known::kTaintDeletionCandidate}});
   });
   for (const UnneededNodes::Entry& entry : unneeded.all()) {

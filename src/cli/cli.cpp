@@ -8,7 +8,11 @@
 namespace stowage {
 
 bool Invocation::load_world() {
-  world.emplace(request.files, request.world, diagnostics);
+  if (request.names_cluster()) {
+    load_live_world(*this);
+  } else {
+    world.emplace(request.files, request.world, diagnostics);
+  }
   if (diagnostics.has_errors()) return false;
   printer.print_new(diagnostics);
   return true;

@@ -10,7 +10,7 @@ namespace stowage {
 namespace {
 
 // A new command needs a file that defines it, a line in commands.h, a place here, and its help.
-const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kUpCommand, &kAdvanceCommand, &kStepCommand};
+const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kUpCommand, &kAdvanceCommand, &kStepCommand, &kRunCommand, &kSnapshotCommand};
 
 const Command& command_named(const std::string& typed) {
   std::vector<std::string_view> names{"help", "version"};
@@ -18,10 +18,7 @@ const Command& command_named(const std::string& typed) {
     if (command->name == typed) return *command;
     names.push_back(command->name);
   }
-  constexpr std::array<std::string_view, 3> kLater{"plan", "run", "snapshot"};
-  if (std::find(kLater.begin(), kLater.end(), typed) != kLater.end()) {
-    usage_error(fmt::format("`stowage {}` is not supported yet", typed));
-  }
+  if (typed == "plan") usage_error("`stowage plan` is not supported yet");
   if (typed.starts_with('-'))
     usage_error("the command comes first", "start with `stowage simulate` or `stowage explain`");
   const std::optional<std::string_view> likely = likely_word(typed, names);

@@ -18,7 +18,7 @@ struct Invocation {
   std::optional<World> world;
   std::optional<Simulation> simulation;
 
-  // Reads the request's files and prints what there is to say of them. False if they have errors.
+  // Reads the request's files, over a snapshot of its cluster if it names one, and prints what there is to say of them. False if they have errors.
   bool load_world();
 };
 
@@ -38,7 +38,11 @@ extern const Command kExplainCommand;
 extern const Command kUpCommand;
 extern const Command kAdvanceCommand;
 extern const Command kStepCommand;
+extern const Command kRunCommand;
+extern const Command kSnapshotCommand;
 
+// Loads the invocation's world from a snapshot of the request's cluster, with its files applied over that.
+void load_live_world(Invocation& invocation);
 // Asks the `stowage up` that the request's kubeconfig names. Returns the exit status.
 int explain_in_running_cluster(Invocation& invocation);
 

@@ -1,6 +1,7 @@
 #include "base/format.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "client/kubeconfig.h"
 #include "sim/play.h"
 #include "workloads/preview.h"
 
@@ -21,7 +22,10 @@ void note_what_has_not_run(const World& world, Diagnostics& diagnostics) {
 
 int run_explain(Invocation& invocation) {
   const Request& request = invocation.request;
-  if (!request.kubeconfig.empty()) return explain_in_running_cluster(invocation);
+  // It knows its own flags and what its autoscaler has been through, which no snapshot would show.
+  const bool asks_stowage_up = request.context.empty() && request.input_flags.empty() && !request.duration &&
+                               !request.kubeconfig.empty() && client::leads_to_stowage_up(request.kubeconfig);
+  if (asks_stowage_up) return explain_in_running_cluster(invocation);
   if (!invocation.load_world()) return kExitBadInput;
   World& world = *invocation.world;
   world.cluster.events().set_keeps_routine(false);
@@ -44,7 +48,7 @@ void add_explain_flags(FlagSet& flags, Request& request) {
   add_world_flags(flags, request);
   add_format_flag(flags, request, false);
   add_filter_flags(flags, request, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
-  add_kubeconfig_flag(flags, request, "Ask the running cluster of this file, in place of -f");
+  add_cluster_flags(flags, request, "Read this running cluster, and apply the files over it. Nothing is written");
 }
 
 void read_explain_target(std::vector<std::string> words, Request& request) {
@@ -75,7 +79,7 @@ void read_explain_target(std::vector<std::string> words, Request& request) {
 
 void read_explain_words(const std::vector<std::string>& words, Request& request) {
   read_explain_target(words, request);
-  if (request.kubeconfig.empty()) require_files(request, "explain");
+  require_files(request, "explain");
 }
 
 }  // namespace

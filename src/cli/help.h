@@ -13,6 +13,8 @@ Usage:
   stowage up --kubeconfig PATH             Serve the simulated cluster to kubectl, helm and k9s
   stowage advance 10m --kubeconfig PATH    Move that cluster's clock forward
   stowage step STEP --kubeconfig PATH      Take a Scenario's step in it, such as a stock-out
+  stowage run --kubeconfig PATH            Schedule and autoscale a real cluster, or with --steer keep its ratios
+  stowage snapshot --kubeconfig PATH       Print what `simulate` needs of a real cluster
   stowage --version
 
 Examples:
@@ -101,6 +103,36 @@ Examples:
   stowage step stockOut pool/spot --kubeconfig sim.kubeconfig
   stowage step load deployment/web cpu=40 namespace=shop --kubeconfig sim.kubeconfig
   stowage step 'expect: {pods: app=web, phase: Running, count: 5}' --kubeconfig sim.kubeconfig
+)";
+
+inline constexpr const char* kRun =
+    R"(Schedules the pods of a real cluster that name it as their scheduler and, with a provider, autoscales its pools.
+With --steer it does neither, and only keeps ratios and orders beside the stock scheduler and autoscaler.
+
+Usage:
+  stowage run [--kubeconfig PATH] [--provider NAME] [-f POOLS] [flags]
+  stowage run [--kubeconfig PATH] --steer [-f POOLS] [flags]
+
+Examples:
+  # What would it do?
+  stowage run --kubeconfig ~/.kube/config --provider clusterapi --dry-run
+
+  # A test cluster whose nodes are simulated
+  stowage run --kubeconfig test.kubeconfig --provider simulated -f pools.yaml
+
+  # On GKE or EKS
+  stowage run --steer -f pools.yaml --leader-elect
+)";
+
+inline constexpr const char* kSnapshot =
+    R"(Prints what `simulate` needs of a real cluster. It only reads, and leaves out Secrets, environments and commands.
+
+Usage:
+  stowage snapshot [--kubeconfig PATH] [flags]
+
+Examples:
+  stowage snapshot > cluster.yaml
+  stowage explain node -f cluster.yaml
 )";
 
 }  // namespace stowage::help

@@ -107,10 +107,6 @@ const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words,
 
 int explain_in_running_cluster(Invocation& invocation) {
   const Request& request = invocation.request;
-  if (!request.input_flags.empty() || request.duration) {
-    usage_error("with --kubeconfig, the cluster, its clock and its flags are those of `stowage up`",
-                "leave out -f, --for, --seed, --now and the autoscaler's flags");
-  }
   return send_all(invocation, {api::question_request(request.question(invocation.console.screen))});
 }
 

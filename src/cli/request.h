@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "autoscaler/options.h"
+#include "live/options.h"
 #include "report/question.h"
 #include "sim/world.h"
 
@@ -33,10 +34,13 @@ struct Request {
   Target target;  // of `explain`; the name may be empty
 
   std::string kubeconfig;  // `up` writes it; the others then ask the cluster that it names
+  std::string context;
+  live::RunOptions run;
   uint16_t port = 0;
   std::string data_folder;
   std::vector<std::string> steps;  // each in YAML, as in a Scenario
 
+  bool names_cluster() const { return !kubeconfig.empty() || !context.empty(); }
   std::optional<ListFormat> data_format() const {
     if (format == OutputFormat::kJson) return ListFormat::kJson;
     return format == OutputFormat::kYaml ? std::optional(ListFormat::kYaml) : std::nullopt;

@@ -97,12 +97,17 @@ void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& de
   flags.add({"--kubeconfig", " PATH", description, [&](const std::string& path) { request.kubeconfig = path_value(path); }});
 }
 
+void add_cluster_flags(FlagSet& flags, Request& request, const std::string& description) {
+  add_kubeconfig_flag(flags, request, description);
+  flags.add({"--context", " NAME", "The kubeconfig's context to use (default: its current one)", [&](const std::string& name) { request.context = name; }});
+}
+
 void refuse_words(const std::vector<std::string>& words) {
   if (!words.empty()) usage_error(fmt::format("unexpected argument \"{}\"", words[0]), "put -f before each file");
 }
 
 void require_files(const Request& request, std::string_view command) {
-  if (!request.files.empty()) return;
+  if (!request.files.empty() || request.names_cluster()) return;
   usage_error("no input", fmt::format("give a file, a folder or - with -f; see `stowage {} --help`", command));
 }
 

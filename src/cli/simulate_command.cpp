@@ -73,6 +73,7 @@ int run_simulate(Invocation& invocation) {
 
 void add_simulate_flags(FlagSet& flags, Request& request) {
   add_file_flag(flags, request);
+  add_cluster_flags(flags, request, "Start from this running cluster, and apply the files over it. Nothing is written");
   add_length_flag(flags, request, "Stop after this long, such as 90s, 2h or 7d");
   add_world_flags(flags, request);
   add_format_flag(flags, request, true);

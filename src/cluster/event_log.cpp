@@ -1,5 +1,7 @@
 #include "cluster/event_log.h"
 
+#include <utility>
+
 #include "base/random.h"
 
 namespace stowage {
@@ -16,6 +18,11 @@ ObjectRef ref_to(const Node& node) {
 
 ObjectRef ref_to(const Workload& workload) {
   return {Symbol(workload.kind_name()), workload.meta.ns, workload.meta.name.str()};
+}
+
+std::deque<Event> EventLog::take_all() {
+  by_content_.clear();
+  return std::exchange(events_, {});
 }
 
 void EventLog::record(Event event, Instant now) {

@@ -37,6 +37,7 @@ Symbol Node::instance_type() const {
 }
 
 Symbol Node::pool_name() const {
+  if (provided_pool) return *provided_pool;
   static const std::array keys{known::kPool,
                                Symbol("cloud.google.com/gke-nodepool"),
                                Symbol("eks.amazonaws.com/nodegroup"),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Node {
   std::shared_ptr<const std::vector<NodeImage>> images;  // null: none
   Readiness readiness = Readiness::kReady;
   Instant readiness_changed = kNever;  // never: as it has been since its creation
+  // Live only: the pool that the provider has it in, whatever its labels say. Empty for none.
+  std::optional<Symbol> provided_pool;
 
   bool is_ready() const { return readiness == Readiness::kReady; }
   bool has_taint(Symbol key) const;
@@ -37,7 +40,7 @@ struct Node {
   Symbol zone() const;
   Symbol region() const;
   Symbol instance_type() const;
-  // From the first of the pool labels that the node carries.
+  // Its provided pool, else from the first of the pool labels that the node carries.
   Symbol pool_name() const;
   bool is_spot() const;
 };

@@ -66,6 +66,10 @@ const SchedulerProfile& SchedulerProfiles::of(Symbol scheduler_name) const {
   return profile != nullptr ? *profile : profiles_.front();
 }
 
+bool SchedulerProfiles::is_named_by(const PodSpec& pod) const {
+  return !served_ || std::find(served_->begin(), served_->end(), pod.scheduler_name) != served_->end();
+}
+
 bool SchedulerProfiles::knows(Symbol scheduler_name) const {
   return scheduler_name.empty() || scheduler_name == "stowage" || find(scheduler_name) != nullptr;
 }

@@ -90,10 +90,16 @@ class SchedulerProfiles {
   // False for a name that deserves a warning.
   bool knows(Symbol scheduler_name) const;
 
+  // A simulation places every pod. A live scheduler places only those that name it, and whose needs are modelled.
+  void serve_only(std::vector<Symbol> scheduler_names) { served_ = std::move(scheduler_names); }
+  bool serves(const PodSpec& pod) const { return !served_ || (is_named_by(pod) && !pod.has_resource_claims); }
+  bool is_named_by(const PodSpec& pod) const;
+
  private:
   const SchedulerProfile* find(Symbol scheduler_name) const;
 
   std::vector<SchedulerProfile> profiles_;  // the default stands first
+  std::optional<std::vector<Symbol>> served_;
 };
 
 }  // namespace stowage

@@ -42,6 +42,7 @@ inline const Symbol kStopTime{"stowage.dev/stop-time"};
 inline const Symbol kWeights{"stowage.dev/weights"};
 inline const Symbol kMaxWait{"stowage.dev/max-wait"};
 inline const Symbol kMaxMoving{"stowage.dev/max-moving"};
+inline const Symbol kSteeredTerm{"stowage.dev/term"};
 inline const Symbol kMoveLastPod{"stowage.dev/move-last-pod"};
 
 }  // namespace stowage::known

@@ -60,7 +60,8 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     const Pod& pod = cluster_[id];
     const bool gated = pod.is_gated() && profile_of(pod).runs(Plugin::kSchedulingGates);
     const bool lacks_route = pod.is_weighted() && pod.route == nullptr;
-    pod.awaits_node() && !gated && !lacks_route && !paused_.contains(id) ? queue_.add(id) : queue_.remove(id);
+    const bool is_due = pod.awaits_node() && !gated && !lacks_route && !paused_.contains(id);
+    is_due && profiles_.serves(pod.spec()) ? queue_.add(id) : queue_.remove(id);
   }
 
   void schedule(PodId id) {

@@ -10,18 +10,6 @@
 namespace stowage::workloads {
 namespace {
 
-constexpr Duration kDefaultStartTime = 2s;
-constexpr Duration kDefaultStopTime = 1s;
-constexpr Duration kDefaultRunTime = 1min;
-// So that a pod that finishes and is replaced cannot hold the clock still.
-constexpr Duration kShortestRunTime = 1s;
-
-std::optional<Duration> annotated_time(const PodClass& cls, Symbol key) {
-  const std::optional<Symbol> text = cls.annotations.find(key);
-  const std::optional<Duration> time = text ? parse_duration(text->view()) : std::nullopt;
-  return time && *time >= 0s ? time : std::nullopt;
-}
-
 Instant active_deadline_of(const Pod& pod) {
   const std::optional<Duration>& limit = pod.spec().active_deadline;
   return limit && pod.started != kNever ? pod.started + std::max(*limit, kShortestRunTime) : kNever;
@@ -34,15 +22,11 @@ Kubelets::Kubelets(Cluster& cluster, PodFactory& factory) : cluster_(cluster), f
   cluster.pods().for_each([&](PodId id, const Pod& pod) { plan(id, pod); });
 }
 
-const Kubelets::Timing& Kubelets::timing_of(const PodClass& cls) {
+const PodTiming& Kubelets::timing_of(const PodClass& cls) {
   if (cls.index >= timings_.size()) timings_.resize(cls.index + 1);
-  Timing& timing = timings_[cls.index];
-  if (timing.start >= 0s) return timing;
-  timing = {annotated_time(cls, known::kStartTime).value_or(kDefaultStartTime),
-            annotated_time(cls, known::kStopTime).value_or(kDefaultStopTime), annotated_time(cls, known::kRunTime)};
-  if (!timing.run && cls.spec->restart_policy != RestartPolicy::kAlways) timing.run = kDefaultRunTime;
-  if (timing.run) timing.run = std::max(*timing.run, kShortestRunTime);
-  return timing;
+  std::optional<PodTiming>& timing = timings_[cls.index];
+  if (!timing) timing = PodTiming::of(cls);
+  return *timing;
 }
 
 void Kubelets::on_pod(const PodChange& change) {
@@ -97,7 +81,7 @@ void Kubelets::plan(PodId id, const Pod& pod) {
     set_timer(id, kNever, false);
     return;
   }
-  const Timing& timing = timing_of(*pod.cls);
+  const PodTiming& timing = timing_of(*pod.cls);
   Instant due = active_deadline_of(pod);
   bool is_start = false;
   if (pod.is_terminating()) {

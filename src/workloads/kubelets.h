@@ -5,6 +5,7 @@
 
 #include "cluster/timer_queue.h"
 #include "workloads/pod_factory.h"
+#include "workloads/pod_timing.h"
 
 namespace stowage::workloads {
 
@@ -24,14 +25,10 @@ class Kubelets : public Part {
   bool is_running(NodeId node) const { return node && node.index < running_.size() && running_[node.index] != 0; }
 
  private:
-  // From the annotations of a class.
-  struct Timing {
-    Duration start{-1};  // negative: not read yet
-    Duration stop{0};
     std::optional<Duration> run;
   };
 
-  const Timing& timing_of(const PodClass& cls);
+  const PodTiming& timing_of(const PodClass& cls);
   void follow_node(NodeId id, const Node& node);
   void plan(PodId id, const Pod& pod);
   void set_timer(PodId id, Instant due, bool recurs);
@@ -44,7 +41,7 @@ class Kubelets : public Part {
 
   Cluster& cluster_;
   PodFactory& factory_;
-  std::vector<Timing> timings_;   // by class index
+  std::vector<std::optional<PodTiming>> timings_;   // by class index
   std::vector<uint8_t> running_;  // by node slot
   std::set<NodeId> stopped_;
   std::vector<NodeId> revived_;

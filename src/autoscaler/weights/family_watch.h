@@ -23,7 +23,7 @@ class FamilyWatch : private ClusterObserver {
     int drained_lane = 0;
     Instant drained = kLongAgo;
 
-    // How its last moves went: see Mover.
+    // How its last moves went: see move_pacing.h.
     int64_t misplacement_before_moves = -1;
     int pods_before_moves = 0;
     Duration rest{0};

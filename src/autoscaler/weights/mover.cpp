@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "autoscaler/removal_rules.h"
 #include "autoscaler/scale_up.h"
-#include "autoscaler/weights/move_rules.h"
+#include "autoscaler/weights/move_pacing.h"
 #include "autoscaler/weights/trust.h"
 #include "base/format.h"
 
@@ -12,16 +11,6 @@ namespace stowage {
 namespace {
 
 using MoveNeed = MovePlan::Move::Need;
-
-constexpr Duration kFirstRest = 5min;
-constexpr Duration kLongestRest = 24h;
-
-std::string cause_of_move(const Family& family, const Census& census, const MovePlan::Move& move) {
-  const WeightPolicy& policy = family.policy;
-  if (policy.mode == WeightMode::kOrder) return "it comes earlier in the order, and has room now";
-  return fmt::format("it has {} of {} pods, and its share is {:.4g}", census.placed[move.to].size(), census.size(),
-                     family.shares.share(move.to) * census.size());
-}
 
 }  // namespace
 
@@ -72,26 +61,12 @@ std::vector<Mover::Order> Mover::plan(std::vector<Work>& works) {
   };
   for (Work& work : works) {
     work.plan = plan_moves(context_, groups_, work.entry->family, work.census, on_demand);
-    if (is_resting(work)) work.plan.moves.clear();
+    const Instant rested = rests_until(*work.entry, work.census, work.plan, context_.cluster.now());
+    if (rested <= context_.cluster.now()) continue;
+    work.plan.moves.clear();
+    timers_.periodic = std::min(timers_.periodic, rested);
   }
   return prospects ? nodes_for(works) : std::vector<Order>{};
-}
-
-// Moves whose replacements land where the pods were, for a reason that the plan cannot see, must not go on for ever.
-bool Mover::is_resting(const Work& work) {
-  FamilyWatch::Entry& entry = *work.entry;
-  const Instant now = context_.cluster.now();
-  if (!work.plan.is_misplaced) entry.rest = 0s;
-  if (entry.misplacement_before_moves >= 0 && work.census.waiting.empty()) {
-    if (work.plan.misplacement >= entry.misplacement_before_moves && work.census.size() == entry.pods_before_moves) {
-      entry.rest = std::clamp(2 * entry.rest, kFirstRest, kLongestRest);
-      entry.rests_until = now + entry.rest;
-    }
-    entry.misplacement_before_moves = -1;
-  }
-  if (now >= entry.rests_until) return false;
-  timers_.periodic = std::min(timers_.periodic, entry.rests_until);
-  return true;
 }
 
 // One scale-up decision, for the pods that the plans have left on no node; and one node for each group to probe.
@@ -121,25 +96,15 @@ std::vector<Mover::Order> Mover::nodes_for(std::span<const Work> works) {
 
 void Mover::evict(const Work& work) {
   const Cluster& cluster = context_.cluster;
-  const Family& family = work.entry->family;
-  int allowed = moves_allowed(cluster, family, work.census);
-  SpentBudgets spent;
   for (const MovePlan::Move& move : work.plan.moves) {
     const bool has_seat = move.need == MoveNeed::kNothing || move.need == MoveNeed::kTime;
     if (has_seat && move.group != nullptr) {
       expect_returns(editable(*move.group), work.plan.proven_at != kNever ? work.plan.proven_at : cluster.now());
     }
-    const Pod& pod = cluster[move.pod];
-    if (move.need != MoveNeed::kNothing || allowed == 0 || exhausted_budget(cluster, pod, spent)) continue;
-    --allowed;
-    for (const BudgetId budget : cluster.budgets_of(*pod.cls)) ++spent[budget];
+  }
+  for (const MovePlan::Move& move : begin_moves(cluster, *work.entry, work.census, work.plan)) {
     if (move.group != nullptr) editable(*move.group).last_return = cluster.now();
-    work.entry->misplacement_before_moves = work.plan.misplacement;
-    work.entry->pods_before_moves = work.census.size();
-    unanswered_[move.pod] = weights_event(
-        ref_to(pod), "WeightsMove",
-        fmt::format("Evicted from {} ({}) to move to {}: {}", pod.node_name, family.policy.lane_name(move.from),
-                    family.policy.lane_name(move.to), cause_of_move(family, work.census, move)));
+    unanswered_[move.pod] = move_event(cluster, work.entry->family, work.census, move);
     port_.send(intent::Evict{move.pod}, *this);
   }
 }

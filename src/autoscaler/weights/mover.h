@@ -34,7 +34,6 @@ class Mover : private IntentSender {
 
   std::vector<Order> plan(std::vector<Work>& works);
   std::vector<Order> nodes_for(std::span<const Work> works);
-  bool is_resting(const Work& work);
   void evict(const Work& work);
   void expect_returns(GroupState& state, Instant from);
   GroupState& editable(const GroupState& state) { return *groups_.find(state.pool, state.zone); }

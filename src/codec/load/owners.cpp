@@ -11,15 +11,7 @@ WorkloadId find_owner(const Cluster& cluster, Symbol ns, const OwnerRef& ref) {
   return cluster.all<Workload>().find({ns, ref.name.view(), ref.kind});
 }
 
-Owners::Owners(Cluster& cluster) : cluster_(cluster) {
-  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
-    if (workload.kind == WorkloadKind::kReplicaSet && !workload.meta.uid.empty()) dump_has_replica_sets_ = true;
-    if (workload.kind == WorkloadKind::kDeployment) deployments_[workload.meta.ns].push_back(id);
-  });
-}
-
-WorkloadId Owners::find_or_add(Symbol ns, const OwnerRef& ref) {
-  if (const WorkloadId found = find_owner(cluster_, ns, ref)) return found;
+Workload stand_in_for(Symbol ns, const OwnerRef& ref) {
   Workload stand_in{.meta = {.name = ref.name, .ns = ns, .uid = ref.uid.str()},
                     .kind = workload_kind(ref.api_version.view(), ref.kind.view()),
                     .presence = Presence::kMissing,
@@ -29,7 +21,19 @@ WorkloadId Owners::find_or_add(Symbol ns, const OwnerRef& ref) {
     stand_in.custom_kind = ref.kind;
     stand_in.custom_api_version = ref.api_version;
   }
-  return cluster_.put(std::move(stand_in));
+  return stand_in;
+}
+
+Owners::Owners(Cluster& cluster) : cluster_(cluster) {
+  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
+    if (workload.kind == WorkloadKind::kReplicaSet && !workload.meta.uid.empty()) dump_has_replica_sets_ = true;
+    if (workload.kind == WorkloadKind::kDeployment) deployments_[workload.meta.ns].push_back(id);
+  });
+}
+
+WorkloadId Owners::find_or_add(Symbol ns, const OwnerRef& ref) {
+  if (const WorkloadId found = find_owner(cluster_, ns, ref)) return found;
+  return cluster_.put(stand_in_for(ns, ref));
 }
 
 // An absent owner of workloads stays kMissing, and so does nothing: its workloads look after their own pods.

@@ -30,6 +30,8 @@ class Owners {
 
 // No id when the cluster lacks it.
 WorkloadId find_owner(const Cluster& cluster, Symbol ns, const OwnerRef& ref);
+// What holds the place of an owner that the cluster lacks. It is kMissing.
+Workload stand_in_for(Symbol ns, const OwnerRef& ref);
 // Works out an assumed owner's spec and status from its pods.
 void infer_from_pods(const Cluster& cluster, std::span<const PodId> pods, Workload& owner);
 

@@ -1,0 +1,119 @@
+#include <map>
+
+#include "base/format.h"
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "live/run.h"
+
+namespace stowage {
+namespace {
+
+using ProviderKind = ProviderOptions::Kind;
+
+Flag text_flag(std::string name, std::string value, std::string description, std::string& target) {
+  return {std::move(name), std::move(value), std::move(description), [&target](const std::string& text) { target = text; }};
+}
+
+Flag switch_flag(std::string name, std::string description, bool& target) {
+  return {std::move(name), "", std::move(description), [&target](const std::string& text) { target = switch_value(text); }, true};
+}
+
+Flag span_flag(std::string name, std::string description, Duration& target) {
+  return {std::move(name), "=" + format_duration(target), std::move(description), [&target](const std::string& text) {
+            target = parsed_or(parse_duration(text), "expected a duration such as 15s");
+            if (target <= 0s) throw std::invalid_argument("must be more than zero");
+          }};
+}
+
+void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
+  flags.add({"--provider", " NAME", "Where nodes come from: simulated, clusterapi or externalgrpc",
+             [&provider](const std::string& text) {
+               static const std::map<std::string, ProviderKind> known{{"simulated", ProviderKind::kSimulated},
+                                                                      {"clusterapi", ProviderKind::kClusterApi},
+                                                                      {"externalgrpc", ProviderKind::kExternalGrpc}};
+               if (!known.contains(text)) throw std::invalid_argument("expected simulated, clusterapi or externalgrpc");
+               provider.kind = known.at(text);
+             }});
+  flags.add(text_flag("--cloud-config", " FILE",
+                      "externalgrpc: its address and certificates. clusterapi: the management cluster's kubeconfig",
+                      provider.cloud_config));
+  flags.add(text_flag("--node-group-auto-discovery", " SPEC",
+                      "clusterapi: the MachineDeployments to scale, as in clusterapi:clusterName=NAME",
+                      provider.auto_discovery));
+}
+
+void add_election_flags(FlagSet& flags, live::RunOptions& run) {
+  kube::ElectionOptions& election = run.election;
+  flags.add(switch_flag("--leader-elect", "Decide only while holding a Lease, so that several replicas can run", run.leader_elect));
+  flags.add(text_flag("--leader-elect-resource-name", "=stowage", "The Lease's name", election.name));
+  flags.add(text_flag("--leader-elect-resource-namespace", " NAME", "Its namespace (default: the context's, or the pod's)", election.ns));
+  flags.add(span_flag("--leader-elect-lease-duration", "How long the others wait for a silent leader", election.lease_duration));
+  flags.add(span_flag("--leader-elect-renew-deadline", "How long a leader goes on without a renewal", election.renew_deadline));
+  flags.add(span_flag("--leader-elect-retry-period", "The time between renewals", election.retry_period));
+}
+
+void add_run_flags(FlagSet& flags, Request& request) {
+  live::RunOptions& run = request.run;
+  add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
+  add_file_flag(flags, request);
+  flags.add({"--scheduler-name", " NAME", "Bind the pods with this schedulerName (default stowage). It repeats",
+             [&run](const std::string& name) { run.scheduler_names.emplace_back(name); }});
+  add_provider_flags(flags, run.provider);
+  flags.add(switch_flag("--steer", "Only pin gated pods to the terms of their weights", run.steer));
+  flags.add(text_flag("--placeholder-image", " IMAGE", "For the pods that raise capacity under --steer (default: pause)", run.placeholder_image));
+  flags.add(switch_flag("--dry-run", "Log what it would do, and write nothing", run.dry_run));
+  flags.add(text_flag("--monitor-address", " HOST:PORT", "Serve /healthz, /readyz and /metrics there", run.monitor_address));
+  flags.add({"--seed", " N", "Decides ties (default 1)", [&run](const std::string& text) {
+               run.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
+             }});
+  add_election_flags(flags, run);
+  add_autoscaler_flags(flags, request);
+}
+
+void read_run_words(const std::vector<std::string>& words, Request& request) {
+  refuse_words(words);
+  const live::RunOptions& run = request.run;
+  if (run.steer && (run.provider.kind != ProviderKind::kNone || !run.scheduler_names.empty())) {
+    usage_error("--steer leaves scheduling and autoscaling to the stock programs", "leave out --provider and --scheduler-name");
+  }
+  if (run.election.lease_duration <= run.election.renew_deadline || run.election.renew_deadline <= run.election.retry_period) {
+    usage_error("the lease's duration must be longer than the renew deadline, and that longer than the retry period");
+  }
+}
+
+// Its pools, and the profiles of a KubeSchedulerConfiguration.
+void read_run_files(const Request& request, live::RunOptions& options, Diagnostics& diagnostics) {
+  Cluster cluster;
+  Input input = load_input(request.files, {}, cluster, diagnostics);
+  options.profiles = std::move(input.profiles);
+  if (!cluster.pods().empty() || !cluster.nodes().empty() || !cluster.all<Workload>().empty() || !input.scenarios.empty()) {
+    diagnostics.warn({.message = "`run` reads only NodePools and a KubeSchedulerConfiguration from its files",
+                      .fix = "send the other objects with `kubectl apply`"});
+  }
+  for (const PoolId id : cluster.all<NodePool>().ids()) {
+    const NodePool& pool = options.pools.emplace_back(cluster[id]);
+    // One that names no machine copies a node of the cluster, and is checked once those are known.
+    if (pool.spec.machine_type.empty() && pool.spec.allocatable.empty()) continue;
+    apply_pool(cluster, pool, {}, diagnostics, input.provenance.problem("NodePool", pool.meta, "", ""));
+  }
+  if (!options.pools.empty() && !options.steer && options.provider.kind == ProviderKind::kNone) {
+    diagnostics.warn({.message = "without a provider, no pool grows or shrinks", .fix = "add --provider"});
+  }
+}
+
+int run_live(Invocation& invocation) {
+  const Request& request = invocation.request;
+  live::RunOptions options = request.run;
+  options.autoscaler = request.autoscaler;
+  if (!request.files.empty()) read_run_files(request, options, invocation.diagnostics);
+  if (invocation.diagnostics.has_errors()) return kExitBadInput;
+  invocation.printer.print_new(invocation.diagnostics);
+  const kube::Access access = kube::find_access(request.kubeconfig, request.context);
+  return live::run(access, std::move(options), invocation.console.err) ? kExitDone : kExitCheckFailed;
+}
+
+}  // namespace
+
+const Command kRunCommand{"run", help::kRun, add_run_flags, read_run_words, run_live};
+
+}  // namespace stowage

@@ -1,0 +1,59 @@
+#include "cloud/labelled_pools.h"
+
+#include <algorithm>
+
+#include "autoscaler/pool_shape.h"
+#include "sim/group_limits.h"
+
+namespace stowage {
+
+void LabelledPools::on_node(const NodeChange& change) {
+  if (change.before == nullptr || change.before->meta.labels != change.node.meta.labels ||
+      change.before->allocatable != change.node.allocatable || change.before->readiness != change.node.readiness) {
+    is_stale_ = true;
+  }
+}
+
+void LabelledPools::reconcile() {
+  Cluster& cluster = context_.cluster;
+  is_stale_ = false;
+  context_.declared.empty() ? infer_pools_from_labels() : apply_declared_pools();
+  for (const PoolId id : cluster.all<NodePool>().ids()) {
+    const std::vector<int> members = count_members(id);
+    cluster.update(id, [&](NodePool& pool) {
+      for (size_t group = 0; group < members.size(); ++group) pool.groups[group].target = members[group];
+    });
+  }
+}
+
+void LabelledPools::apply_declared_pools() {
+  Cluster& cluster = context_.cluster;
+  for (const PoolId id : cluster.all<NodePool>().ids()) {
+    if (!context_.declared.contains(cluster[id].meta.name)) cluster.remove(id);
+  }
+  Diagnostics diagnostics;
+  for (const auto& [name, pool] : context_.declared) apply_pool(cluster, pool, {}, diagnostics);
+  for (const Problem& problem : diagnostics.problems()) context_.api.log().seldom("warning", problem.str());
+
+  // What stands in for a pool's systemRequests is in no API server, so nothing else would remove it.
+  for (const PodId id : cluster.pods().ids()) {
+    if (cluster[id].origin == nullptr && !cluster[id].node) cluster.remove(id);
+  }
+}
+
+// A pool that has lost its last node is remembered, since it can grow again.
+void LabelledPools::infer_pools_from_labels() {
+  Diagnostics assumptions;
+  for (NodePool& pool : infer_pools(context_.cluster, {}, assumptions)) context_.cluster.put(std::move(pool));
+}
+
+std::vector<int> LabelledPools::count_members(PoolId pool) const {
+  const Cluster& cluster = context_.cluster;
+  std::vector<int> members(cluster[pool].groups.size());
+  cluster.nodes().for_each([&](NodeId, const Node& node) {
+    if (const GroupPlace place = group_of_node(cluster, node); place.pool == pool) ++members[place.index];
+  });
+  return members;
+}
+
+}  // namespace stowage

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cloud/provider.h"
+
+namespace stowage {
+
+// Pools whose nodes are known by their labels, and that something else resizes: the declared ones, or if there are none
+// those that the nodes name. A group's target is the nodes that it has.
+class LabelledPools : public Provider, protected ClusterObserver {
+ public:
+  explicit LabelledPools(const ProviderContext& context) : ClusterObserver(context.cluster), context_(context) {}
+
+  Wakeup wakeup() const override { return {.work = is_stale_ ? kLongAgo : kNever}; }
+  void reconcile() override;
+  bool is_ready() const override { return true; }
+  void on_declared_pools_changed() override { is_stale_ = true; }
+  std::optional<Symbol> pool_of(const Node& /*node*/) const override { return std::nullopt; }
+  void resize(const intent::Resize& /*resize*/, Done done) override { done(Outcome::kRefused); }
+  void delete_node(NodeId /*node*/, Done done) override { done(Outcome::kRefused); }
+
+ protected:
+  void on_node(const NodeChange& change) override;
+  // Gives the cluster the declared pools, and no others.
+  void apply_declared_pools();
+  // For each of a pool's groups.
+  std::vector<int> count_members(PoolId pool) const;
+
+  ProviderContext context_;
+  bool is_stale_ = true;
+
+ private:
+  void infer_pools_from_labels();
+};
+
+}  // namespace stowage

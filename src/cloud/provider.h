@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "cluster/cluster.h"
+#include "cluster/controller.h"
+#include "cluster/port.h"
+#include "kube/api.h"
+
+namespace stowage {
+
+// What a provider works with. All of it outlasts the loop's last poll, as the provider does.
+struct ProviderContext {
+  Cluster& cluster;
+  kube::Api& api;
+  // The NodePools of -f and of the custom resource, as they were written: without their groups.
+  const std::map<Symbol, NodePool>& declared;
+  bool dry_run = false;  // then it must change nothing, anywhere
+};
+
+// Where a live cluster's nodes come from. It keeps the cluster's NodePools, with each group's limits, target, failures
+// and sample node, and says which pool each node is in. It is made once this process leads and its caches are full.
+// It is reconciled before the engine, and never blocks.
+class Provider : public Controller {
+ public:
+  // Called once, when the effect shows in the group's target or will after the provider's next reconcile.
+  // The requests come from inside the engine, so they must not change the cluster themselves.
+  using Done = std::function<void(Outcome)>;
+
+  // Whether the NodePools can be relied on. The autoscaler does nothing while they cannot.
+  virtual bool is_ready() const = 0;
+  virtual void on_declared_pools_changed() = 0;
+  // For Node::provided_pool; asked of every node at the start, and as each arrives or changes. When an answer changes
+  // otherwise, the provider updates that node itself.
+  virtual std::optional<Symbol> pool_of(const Node& node) const = 0;
+
+  // See the intents of these names.
+  virtual void resize(const intent::Resize& resize, Done done) = 0;
+  virtual void delete_node(NodeId node, Done done) = 0;
+};
+
+}  // namespace stowage

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cloud/provider.h"
+
+namespace stowage {
+
+struct ProviderOptions {
+  enum class Kind : uint8_t { kNone, kSimulated, kClusterApi, kExternalGrpc };
+
+  Kind kind = Kind::kNone;
+  std::string cloud_config;    // a file: externalgrpc's settings, or the kubeconfig of Cluster API's management cluster
+  std::string auto_discovery;  // Cluster API: which MachineDeployments are this cluster's
+};
+
+// Reads what the options name, and throws InputError if that is wrong. The provider itself is made later.
+using ProviderMaker = std::function<std::unique_ptr<Provider>(const ProviderContext&)>;
+ProviderMaker prepare_provider(const ProviderOptions& options);
+
+}  // namespace stowage

@@ -1,0 +1,167 @@
+#include "cloud/simulated_provider.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "autoscaler/pools.h"
+#include "cloud/outcome.h"
+#include "codec/encode/encode.h"
+#include "codec/schema/fields.h"
+#include "sim/group_limits.h"
+
+namespace stowage {
+namespace {
+
+constexpr Duration kPauseAfterFailedRegistration = 2s;
+
+// The annotation is "true", or lists zones.
+bool is_out_of_stock(const NodePool& pool, Symbol zone) {
+  const std::vector<std::string> listed =
+      absl::StrSplit(pool.meta.annotations.get(Symbol("stowage.dev/stock-out")).str(), ',', absl::SkipEmpty());
+  return std::ranges::any_of(listed, [&](const std::string& word) { return word == "true" || zone == word; });
+}
+
+}  // namespace
+
+SimulatedProvider::SimulatedProvider(const ProviderContext& context)
+    : LabelledPools(context), random_(context.cluster.now().time_since_epoch().count(), "cloud"), kubelets_(context) {}
+
+std::optional<Symbol> SimulatedProvider::pool_of(const Node& node) const {
+  // A real machine is never taken for one of its own, whatever its labels say.
+  return node.provider_id.empty() || is_simulated_machine(node) ? std::nullopt : std::optional(Symbol{});
+}
+
+Wakeup SimulatedProvider::wakeup() const {
+  Wakeup next = LabelledPools::wakeup();
+  if (context_.dry_run) return next;
+  for (const Launch& one : launches_) next.include({.work = one.due});
+  next.include(kubelets_.wakeup());
+  return next;
+}
+
+void SimulatedProvider::reconcile() {
+  Cluster& cluster = context_.cluster;
+  if (std::exchange(is_stale_, false)) {
+    apply_declared_pools();
+    recount();
+    fill_minimums();
+    std::erase_if(deletions_, [&](const std::pair<NodeId, Done>& deletion) {
+      if (cluster.get(deletion.first) == nullptr) deletion.second(Outcome::kDone);
+      return cluster.get(deletion.first) == nullptr;
+    });
+  }
+  if (context_.dry_run) return;
+  const auto is_due = [&](const Launch& one) { return one.due <= cluster.now(); };
+  if (std::ranges::any_of(launches_, is_due)) {
+    for (Launch& one : launches_) {
+      if (is_due(one)) finish(one);
+    }
+    recount();
+  }
+  kubelets_.reconcile();
+}
+
+void SimulatedProvider::recount() {
+  Cluster& cluster = context_.cluster;
+  launches_.remove_if([&](const Launch& one) { return cluster.find_node(one.node) || !cluster.find<NodePool>({}, one.pool.view()); });
+  for (const PoolId id : cluster.all<NodePool>().ids()) {
+    const std::vector<int> members = count_members(id);
+    cluster.update(id, [&](NodePool& pool) {
+      for (size_t index = 0; NodeGroup& group : pool.groups) {
+        group.target = members[index++];
+        group.failed = 0;
+        for (const Launch& one : launches_) {
+          if (one.pool != pool.meta.name || one.zone != group.zone) continue;
+          ++group.target;
+          group.failed += one.failed ? 1 : 0;
+        }
+        group.failure = group.failed > 0 ? "the cloud is out of stock" : "";
+      }
+    });
+  }
+}
+
+// A pool without nodes starts with its initial ones at once. From then on it replaces what it loses of its minimum.
+void SimulatedProvider::fill_minimums() {
+  const Cluster& cluster = context_.cluster;
+  for (const PoolId id : cluster.all<NodePool>().ids()) {
+    NodePool pool = cluster[id];
+    const bool is_known = std::ranges::find(started_pools_, pool.meta.name) != started_pools_.end();
+    if (!is_known) started_pools_.push_back(pool.meta.name);
+    const bool starts = !is_known && std::ranges::all_of(pool.groups, [](const NodeGroup& g) { return g.target == 0; });
+    if (!starts && pool.spec.initial_nodes >= pool.spec.min_nodes.value_or(0)) pool.spec.initial_nodes.reset();
+    const std::vector<int> missing = missing_initial_nodes(pool);
+    for (size_t group = 0; group < missing.size(); ++group) {
+      const Symbol zone = pool.groups[group].zone;
+      if (!is_out_of_stock(pool, zone)) launch(pool, zone, missing[group], starts ? 0s : pool.spec.provision_time);
+    }
+  }
+  recount();
+}
+
+void SimulatedProvider::launch(const NodePool& pool, Symbol zone, int count, Duration delay) {
+  launches_.insert(launches_.end(), count, Launch{pool.meta.name, zone, context_.cluster.now() + delay});
+}
+
+void SimulatedProvider::withdraw(Symbol pool, Symbol zone, int count) {
+  for (const bool only_failed : {true, false}) {
+    launches_.remove_if([&](const Launch& one) {
+      return one.pool == pool && one.zone == zone && one.node.empty() && (one.failed || !only_failed) && count-- > 0;
+    });
+  }
+}
+
+void SimulatedProvider::finish(Launch& launch) {
+  const Cluster& cluster = context_.cluster;
+  const GroupPlace place = group_in_zone(cluster, cluster.find<NodePool>({}, launch.pool.view()), launch.zone);
+  launch.due = kNever;
+  launch.failed = !place.pool || is_out_of_stock(cluster[place.pool], launch.zone);
+  if (launch.failed) return;
+
+  Node node = make_node(cluster, cluster[place.pool], cluster[place.pool].groups[place.index], random_);
+  node.provider_id = std::string(kSimulatedMachine) + node.meta.name.str();
+  node.meta.created = cluster.now();
+  launch.node = node.meta.name;
+  json::object body = encode(cluster, node);
+  for (const char* key : {"uid", "creationTimestamp", "generation"}) fields::ensure(body, "metadata").erase(key);
+  context_.api.call(kube::Call::post(kube::kNodes.path(), body), [this, name = launch.node](kube::Reply& reply) {
+    const auto sent = std::ranges::find(launches_, name, &Launch::node);
+    if (reply.ok() || sent == launches_.end()) return;
+    context_.api.log().seldom("warning", "cannot register a node", {{"error", reply.error}});
+    // If it was made after all, the watch shows it first.
+    sent->due = context_.cluster.now() + kPauseAfterFailedRegistration;
+  });
+}
+
+void SimulatedProvider::resize(const intent::Resize& resize, Done done) {
+  const Cluster& cluster = context_.cluster;
+  const GroupPlace place = group_in_zone(cluster, resize.pool, resize.zone);
+  if (!place.pool) return done(Outcome::kGone);
+  const NodePool& pool = cluster[place.pool];
+  if (resize.delta > below_maximum(pool, place.index)) return done(Outcome::kRefused);
+  if (resize.delta > 0) {
+    launch(pool, resize.zone, resize.delta, pool.spec.provision_time);
+  } else {
+    withdraw(pool.meta.name, resize.zone, -resize.delta);
+  }
+  // The provider is reconciled before the port passes the answer on.
+  is_stale_ = true;
+  done(Outcome::kDone);
+}
+
+void SimulatedProvider::delete_node(NodeId node, Done done) {
+  const Cluster& cluster = context_.cluster;
+  if (cluster.get(node) == nullptr) return done(Outcome::kGone);
+  const GroupPlace place = group_of_node(cluster, cluster[node]);
+  if (!place.pool || above_minimum(cluster[place.pool], place.index) <= 0) return done(Outcome::kRefused);
+  const ObjectMeta& meta = cluster[node].meta;
+  context_.api.call(kube::Call::remove(kube::kNodes.path({}, meta.name.view()), meta.uid),
+                    [this, node, done = std::move(done)](kube::Reply& reply) {
+                      if (!reply.ok()) return done(outcome_of(reply));
+                      deletions_.emplace_back(node, done);
+                      is_stale_ = true;
+                    });
+}
+
+}  // namespace stowage

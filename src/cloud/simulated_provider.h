@@ -1,0 +1,44 @@
+#pragma once
+
+#include <list>
+
+#include "base/random.h"
+#include "cloud/labelled_pools.h"
+#include "cloud/simulated_kubelets.h"
+
+namespace stowage {
+
+// For test clusters: its machines are Node objects, and it plays their kubelets.
+class SimulatedProvider final : public LabelledPools {
+ public:
+  explicit SimulatedProvider(const ProviderContext& context);
+
+  Wakeup wakeup() const override;
+  void reconcile() override;
+  std::optional<Symbol> pool_of(const Node& node) const override;
+  void resize(const intent::Resize& resize, Done done) override;
+  void delete_node(NodeId node, Done done) override;
+
+ private:
+  struct Launch {
+    Symbol pool;
+    Symbol zone;
+    Instant due = kNever;  // never: it has failed, or its Node has been sent
+    Symbol node;           // once that is sent
+    bool failed = false;
+  };
+
+  void recount();
+  void fill_minimums();
+  void launch(const NodePool& pool, Symbol zone, int count, Duration delay);
+  void withdraw(Symbol pool, Symbol zone, int count);
+  void finish(Launch& launch);
+
+  Random random_;
+  std::list<Launch> launches_;
+  std::vector<std::pair<NodeId, Done>> deletions_;  // until the watch shows them
+  std::vector<Symbol> started_pools_;
+  SimulatedKubelets kubelets_;
+};
+
+}  // namespace stowage

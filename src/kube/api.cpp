@@ -1,0 +1,180 @@
+#include "kube/api.h"
+
+#include <absl/strings/numbers.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "base/format.h"
+#include "codec/schema/fields.h"
+
+namespace stowage::kube {
+namespace {
+
+constexpr int kMostInFlight = 64;
+constexpr int kMostInFlightWhenIdle = 8;
+constexpr int kMostTries = 10;
+constexpr Duration kLongestRetryAfter = 60s;
+
+// Zero if the server does not ask for another try.
+Duration retry_after(const HttpResponse& response) {
+  const auto header = response.headers.find("retry-after");
+  int seconds = 0;
+  if (response.status != 429 && response.status < 500) return 0s;
+  if (header == response.headers.end() || !absl::SimpleAtoi(header->second, &seconds)) return 0s;
+  return std::clamp<Duration>(std::chrono::seconds(seconds), 100ms, kLongestRetryAfter);
+}
+
+Reply reply_of(HttpResponse& response, bool wants_body) {
+  Reply reply{.status = response.status, .error = std::move(response.error)};
+  const bool is_success = response.status / 100 == 2;
+  if (!reply.error.empty() || (is_success && !wants_body)) return reply;
+  json::error_code error;
+  json::value parsed = json::parse(response.body, error, {}, {.max_depth = 200});
+  if (parsed.is_object()) reply.body = std::move(parsed.get_object());
+  if (is_success) return parsed.is_object() ? reply : Reply{.error = "the answer is no JSON object"};
+  constexpr size_t kLongestQuote = 200;
+  reply.error = fields::text(reply.body, "message");
+  if (reply.error.empty()) reply.error = fmt::format("HTTP {} {}", reply.status, response.body.substr(0, kLongestQuote));
+  return reply;
+}
+
+Call call_with_body(const char* method, std::string path, const json::object& body, const char* content_type) {
+  return {.method = method, .path = std::move(path), .body = json::serialize(body), .content_type = content_type};
+}
+
+}  // namespace
+
+std::string Resource::path(std::string_view ns, std::string_view name, std::string_view subresource) const {
+  std::string text = fmt::format("/{}/{}", api_version == "v1" ? "api" : "apis", api_version);
+  if (!ns.empty()) text += "/namespaces/" + url_escape(ns);
+  for (const std::string_view part : {plural, name, subresource}) {
+    if (!part.empty()) text += "/" + url_escape(part);
+  }
+  return text;
+}
+
+std::string micro_time(Instant time) {
+  std::string text = format_instant(time);
+  text.pop_back();
+  return fmt::format("{}.{:03}000Z", text, time.time_since_epoch().count() % 1000);
+}
+
+Call Call::post(std::string path, const json::object& body) {
+  return call_with_body("POST", std::move(path), body, "application/json");
+}
+Call Call::put(std::string path, const json::object& body) {
+  return call_with_body("PUT", std::move(path), body, "application/json");
+}
+Call Call::merge_patch(std::string path, const json::object& patch) {
+  return call_with_body("PATCH", std::move(path), patch, "application/merge-patch+json");
+}
+Call Call::strategic_patch(std::string path, const json::object& patch) {
+  return call_with_body("PATCH", std::move(path), patch, "application/strategic-merge-patch+json");
+}
+Call Call::remove(std::string path, std::string_view uid) {
+  const json::object options{{"gracePeriodSeconds", 0}, {"preconditions", json::object{{"uid", uid}}}};
+  return call_with_body("DELETE", std::move(path), options, "application/json");
+}
+
+void Api::call(Call call, Done done) {
+  ++unanswered_;
+  auto job = std::make_shared<Job>(Job{std::move(call), std::move(done)});
+  if (!job->call.object.empty()) {
+    const auto [waiting, is_first] = followers_.try_emplace(job->call.object);
+    if (!is_first) return waiting->second.push_back(std::move(job));
+  }
+  enqueue(std::move(job));
+}
+
+Reply Api::call_and_wait(Call call) {
+  std::optional<Reply> answer;
+  this->call(std::move(call), [&](Reply& reply) { answer = std::move(reply); });
+  while (!answer) loop_.poll(1s);
+  return std::move(*answer);
+}
+
+void Api::enqueue(JobPointer job) {
+  if (job->call.urgency == Call::Urgency::kAtOnce) return start(job);
+  (job->call.urgency == Call::Urgency::kUsual ? usual_ : when_idle_).push_back(std::move(job));
+  dispatch();
+}
+
+void Api::dispatch() {
+  for (; !usual_.empty() && in_flight_ < kMostInFlight; usual_.pop_front()) start(usual_.front());
+  for (; !when_idle_.empty() && in_flight_ < kMostInFlightWhenIdle; when_idle_.pop_front()) start(when_idle_.front());
+}
+
+void Api::start(const JobPointer& job) {
+  const Call& call = job->call;
+  ++in_flight_;
+  ++job->tries;
+  const auto done = [this, job](HttpResponse& response) { on_response(job, response); };
+  if (call.method != "GET" && may_write_ && !may_write_(call)) {
+    loop_.after(0s, [done] {
+      HttpResponse refusal{.status = 403, .error = "this process may not write now"};
+      done(refusal);
+    });
+    return;
+  }
+  send({.method = call.method,
+        .url = call.path,
+        .headers = {"Content-Type: " + call.content_type},
+        .body = call.body,
+        .timeout = call.timeout},
+       done);
+}
+
+Loop::Ticket Api::send(HttpRequest request, std::function<void(HttpResponse&)> done) {
+  request.headers.insert(request.headers.end(), {"Accept: application/json", "User-Agent: stowage"});
+  try {
+    credentials_.dress(request);
+  } catch (const std::runtime_error& error) {
+    return loop_.after(0s, [done = std::move(done), response = HttpResponse{.error = error.what()}]() mutable {
+      done(response);
+    });
+  }
+  return loop_.send(std::move(request), std::move(done));
+}
+
+void Api::on_response(const JobPointer& job, HttpResponse& response) {
+  ++counts_[{job->call.method, response.status}];
+  Duration pause = job->tries < kMostTries && job->call.urgency != Call::Urgency::kAtOnce ? retry_after(response) : 0s;
+  if (response.status == 401 && credentials_.expire() && job->tries == 1) pause = 1s;
+  if (pause > 0s) {
+    // It keeps its place among those in flight, so a server that sheds load is sent less.
+    loop_.after(pause, [this, job] {
+      --in_flight_;
+      start(job);
+    });
+    return;
+  }
+  --in_flight_;
+  --unanswered_;
+  Reply reply = reply_of(response, static_cast<bool>(job->done));
+  if (job->done) job->done(reply);
+  if (const auto waiting = followers_.find(job->call.object); waiting != followers_.end()) {
+    if (waiting->second.empty()) {
+      followers_.erase(waiting);
+    } else {
+      JobPointer next = std::move(waiting->second.front());
+      waiting->second.erase(waiting->second.begin());
+      enqueue(std::move(next));
+    }
+  }
+  dispatch();
+}
+
+Loop::Ticket Api::stream(const std::string& path, Duration timeout, std::function<void(std::string_view)> on_data,
+                         std::function<void(Reply&, Duration)> done) {
+  return send({.url = path, .timeout = timeout, .on_data = std::move(on_data)},
+              [this, done = std::move(done)](HttpResponse& response) {
+                ++counts_[{"WATCH", response.status}];
+                if (response.status == 401) credentials_.expire();
+                const Duration pause = retry_after(response);
+                Reply reply = reply_of(response, false);
+                done(reply, pause);
+              });
+}
+
+}  // namespace stowage::kube

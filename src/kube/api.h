@@ -1,0 +1,118 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "codec/document.h"
+#include "kube/credentials.h"
+#include "kube/log.h"
+
+namespace stowage::kube {
+
+// A collection of the API.
+struct Resource {
+  std::string_view api_version;
+  std::string_view kind;
+  std::string_view plural;
+
+  // Each part may be empty.
+  std::string path(std::string_view ns = {}, std::string_view name = {}, std::string_view subresource = {}) const;
+};
+
+inline constexpr Resource kPods{"v1", "Pod", "pods"};
+inline constexpr Resource kNodes{"v1", "Node", "nodes"};
+inline constexpr Resource kClaims{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"};
+inline constexpr Resource kVolumes{"v1", "PersistentVolume", "persistentvolumes"};
+inline constexpr Resource kLeases{"coordination.k8s.io/v1", "Lease", "leases"};
+inline constexpr Resource kNodePools{"stowage.dev/v1alpha1", "NodePool", "nodepools"};
+
+// RFC 3339 with six decimals, as a Lease has its times.
+std::string micro_time(Instant time);
+
+struct Call {
+  enum class Urgency : uint8_t {
+    kAtOnce,  // never queued
+    kUsual,
+    kWhenIdle,
+  };
+
+  std::string method = "GET";
+  std::string path;  // with its query
+  std::string body;
+  std::string content_type = "application/json";
+  Duration timeout = 60s;
+  Urgency urgency = Urgency::kUsual;
+  // Calls with the same one are made one after the other.
+  std::string object;
+
+  static Call get(std::string path) { return {.path = std::move(path)}; }
+  static Call post(std::string path, const json::object& body);
+  static Call put(std::string path, const json::object& body);
+  static Call merge_patch(std::string path, const json::object& patch);
+  static Call strategic_patch(std::string path, const json::object& patch);
+  // At once, and only the object with that uid.
+  static Call remove(std::string path, std::string_view uid);
+};
+
+struct Reply {
+  int status = 0;  // zero: no answer
+  json::object body;
+  std::string error;  // for people; empty on success
+
+  bool ok() const { return error.empty(); }
+};
+
+// A client of the Kubernetes API. It keeps many calls in flight, waits as a 429 asks it to, and renews its credentials
+// on a 401. `done` is never called from inside `call`.
+class Api {
+ public:
+  using Done = std::function<void(Reply&)>;
+
+  Api(Loop& loop, Access access, Log& log) : loop_(loop), credentials_(std::move(access)), log_(log) {}
+
+  void call(Call call, Done done = {});
+  // Runs the loop until it is answered.
+  Reply call_and_wait(Call call);
+  // A GET whose body comes piece by piece. It is not retried; `done` is told how long the server wants it to wait.
+  Loop::Ticket stream(const std::string& path, Duration timeout, std::function<void(std::string_view)> on_data,
+                      std::function<void(Reply&, Duration retry_after)> done);
+
+  // Asked just before each call but a GET is sent. A call that it forbids fails with status 403.
+  void guard_writes(std::function<bool(const Call&)> may_write) { may_write_ = std::move(may_write); }
+
+  Loop& loop() { return loop_; }
+  Log& log() { return log_; }
+  size_t unanswered() const { return unanswered_; }
+  // Calls so far, by method and status.
+  const std::map<std::pair<std::string, int>, int64_t>& counts() const { return counts_; }
+
+ private:
+  struct Job {
+    Call call;
+    Done done;
+    int tries = 0;
+  };
+  using JobPointer = std::shared_ptr<Job>;
+
+  void enqueue(JobPointer job);
+  void dispatch();
+  void start(const JobPointer& job);
+  void on_response(const JobPointer& job, HttpResponse& response);
+  Loop::Ticket send(HttpRequest request, std::function<void(HttpResponse&)> done);
+
+  Loop& loop_;
+  Credentials credentials_;
+  Log& log_;
+  std::function<bool(const Call&)> may_write_;
+  std::deque<JobPointer> usual_;
+  std::deque<JobPointer> when_idle_;
+  std::map<std::string, std::vector<JobPointer>> followers_;  // of the call that is under way for an object
+  int in_flight_ = 0;
+  size_t unanswered_ = 0;
+  std::map<std::pair<std::string, int>, int64_t> counts_;
+};
+
+}  // namespace stowage::kube

@@ -1,0 +1,24 @@
+#include "kube/log.h"
+
+#include <boost/json/serialize.hpp>
+
+#include "base/random.h"
+#include "kube/loop.h"
+
+namespace stowage::kube {
+
+void Log::seldom(std::string_view level, std::string_view message, const boost::json::object& fields) {
+  if (Loop::Clock::now() >= forget_at_) {
+    said_.clear();
+    forget_at_ = Loop::Clock::now() + 10min;
+  }
+  if (said_.insert(stable_hash(message, stable_hash(boost::json::serialize(fields)))).second) write(level, message, fields);
+}
+
+void Log::write(std::string_view level, std::string_view message, const boost::json::object& fields) {
+  boost::json::object line{{"time", format_instant(wall_clock())}, {"level", level}, {"msg", message}};
+  line.insert(fields.begin(), fields.end());
+  out_ << boost::json::serialize(line) + "\n" << std::flush;
+}
+
+}  // namespace stowage::kube

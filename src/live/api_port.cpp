@@ -1,0 +1,173 @@
+#include "live/api_port.h"
+
+#include "base/format.h"
+#include "cloud/outcome.h"
+#include "codec/schema/fields.h"
+#include "live/intent_calls.h"
+
+namespace stowage::live {
+namespace {
+
+constexpr Duration kVolumeBindingPatience = 10min;
+constexpr Duration kLookAtClaimsEvery = 250ms;
+constexpr Duration kPauseAfterNodeConflict = 200ms;
+
+enum class Claims : uint8_t { kBound, kBeingBound, kGivenUp };
+
+Claims claims_of(const Cluster& cluster, const Pod& pod, const Node& node) {
+  Claims worst = Claims::kBound;
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type != Volume::Type::kClaim && volume.type != Volume::Type::kEphemeral) continue;
+    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
+    if (claim == nullptr) return Claims::kGivenUp;
+    if (const auto* bound = cluster.get<PersistentVolume>({}, claim->spec.volume_name)) {
+      if (bound->node_affinity && !bound->node_affinity->matches(node.meta.name, node.meta.labels)) return Claims::kGivenUp;
+      if (claim->phase == PersistentVolumeClaim::Phase::kBound) continue;
+    }
+    worst = Claims::kBeingBound;
+    // A provisioner that cannot make the volume there takes the selected node off the claim.
+    bool is_reserved = !claim->selected_node.empty() || !claim->spec.volume_name.empty();
+    cluster.all<PersistentVolume>().for_each([&](Id<PersistentVolume>, const PersistentVolume& candidate) {
+      is_reserved = is_reserved || (candidate.claim_ns == claim->meta.ns && candidate.claim_name == claim->meta.name);
+    });
+    if (!is_reserved) return Claims::kGivenUp;
+  }
+  return worst;
+}
+
+// Neither the binding nor the eviction subresource answers with the pod, and its watch may take a while.
+void show_as_terminating(Cluster& cluster, PodId id, std::optional<Duration> grace, bool is_preempted) {
+  if (cluster.get(id) == nullptr) return;
+  cluster.update(id, [&](Pod& pod) {
+    if (!pod.is_terminating()) pod.deletion = cluster.now() + grace.value_or(pod.spec().termination_grace);
+    pod.preempted = pod.preempted || is_preempted;
+  });
+}
+
+}  // namespace
+
+Wakeup ApiPort::wakeup() const {
+  Wakeup next = AnsweringPort::wakeup();
+  next.include({.work = next_look_at_held_});
+  return next;
+}
+
+void ApiPort::reconcile() {
+  if (next_look_at_held_ <= cluster_.now()) {
+    held_.remove_if([&](HeldBinding& held) { return try_binding(held); });
+    next_look_at_held_ = held_.empty() ? kNever : cluster_.now() + kLookAtClaimsEvery;
+  }
+  AnsweringPort::reconcile();
+}
+
+void ApiPort::write(const kube::Resource& resource, Symbol ns, std::string_view name, kube::Call call, Done done) {
+  call.object = fmt::format("{}/{}/{}", resource.plural, ns, name);
+  const bool is_eviction = call.path.ends_with("/eviction");
+  const auto on_reply = [this, resource, is_eviction, object = call.object, done = std::move(done)](kube::Reply& reply) {
+    if (reply.ok() && fields::text(reply.body, "kind") == resource.kind) mirror_.take_update(resource, reply.body);
+    // An eviction gets a 500 for a pod that two budgets select.
+    const Outcome outcome = is_eviction && reply.status == 500 ? Outcome::kRefused : outcome_of(reply);
+    if (outcome == Outcome::kRefused || outcome == Outcome::kUnknown) {
+      api_.log().seldom("warning", "a write failed", {{"object", object}, {"error", reply.error}});
+    }
+    done(outcome);
+  };
+  api_.call(std::move(call), on_reply);
+}
+
+void ApiPort::carry_out(const Intent& intent, Done done) {
+  std::visit([&](const auto& typed) { take(typed, std::move(done)); }, intent);
+}
+
+void ApiPort::take(const intent::Bind& bind, Done done) {
+  HeldBinding held{bind, std::move(done), cluster_.now() + kVolumeBindingPatience};
+  if (try_binding(held)) return;
+  held_.push_back(std::move(held));
+  next_look_at_held_ = std::min(next_look_at_held_, cluster_.now() + kLookAtClaimsEvery);
+}
+
+bool ApiPort::try_binding(HeldBinding& held) {
+  const Pod* pod = cluster_.get(held.bind.pod);
+  const Node* node = cluster_.get(held.bind.node);
+  if (pod == nullptr || node == nullptr) {
+    held.done(Outcome::kGone);
+    return true;
+  }
+  const Claims claims = claims_of(cluster_, *pod, *node);
+  if (claims == Claims::kBeingBound && cluster_.now() < held.deadline) return false;
+  if (claims != Claims::kBound) {
+    held.done(Outcome::kConflict);
+    return true;
+  }
+  write(*pod, binding_call(*pod, node->meta.name), [this, id = held.bind.pod, done = held.done](Outcome outcome) {
+    if (outcome == Outcome::kDone && cluster_.get(id) != nullptr && cluster_[id].assumed) {
+      cluster_.update(id, [&](Pod& bound) {
+        bound.assumed = false;
+        bound.scheduled = cluster_.now();
+        bound.note = nullptr;
+      });
+    }
+    done(outcome);
+  });
+  return true;
+}
+
+void ApiPort::take(const intent::BindClaim& bind, Done done) {
+  const PersistentVolumeClaim* claim = cluster_.get(bind.claim);
+  const PersistentVolume* volume = cluster_.get(bind.volume);
+  const Node* node = cluster_.get(bind.node);
+  if (claim == nullptr || node == nullptr || (bind.volume && volume == nullptr)) return done(Outcome::kGone);
+  if (volume != nullptr) {
+    return write(kube::kVolumes, {}, volume->meta.name.view(),
+                 volume_reservation_call(*volume, mirror_.version_of(kube::kVolumes, volume->meta), *claim),
+                 std::move(done));
+  }
+  write(kube::kClaims, claim->meta.ns, claim->meta.name.view(),
+        selected_node_call(*claim, mirror_.version_of(kube::kClaims, claim->meta), node->meta.name), std::move(done));
+}
+
+void ApiPort::take(const intent::MarkUnschedulable& mark, Done done) {
+  const Pod* pod = cluster_.get(mark.pod);
+  if (pod == nullptr) return done(Outcome::kGone);
+  if (pod->is_bound()) return done(Outcome::kConflict);
+  write(*pod, unschedulable_call(*pod, mark, cluster_.now()), std::move(done));
+}
+
+void ApiPort::take(const intent::Preempt& preempt, Done done) {
+  const Pod* victim = cluster_.get(preempt.victim);
+  if (victim == nullptr) return done(Outcome::kGone);
+  write(*victim, preemption_notice_call(*victim, cluster_.now()), [](Outcome) {});
+  write(*victim, graceful_deletion_call(*victim), [this, preempt, done = std::move(done)](Outcome outcome) {
+    if (outcome == Outcome::kDone) show_as_terminating(cluster_, preempt.victim, {}, true);
+    done(outcome);
+  });
+}
+
+void ApiPort::take(const intent::Evict& evict, Done done) {
+  const Pod* pod = cluster_.get(evict.pod);
+  if (pod == nullptr) return done(Outcome::kGone);
+  write(*pod, eviction_call(*pod, evict.grace), [this, evict, done = std::move(done)](Outcome outcome) {
+    if (outcome == Outcome::kDone) show_as_terminating(cluster_, evict.pod, evict.grace, false);
+    done(outcome);
+  });
+}
+
+void ApiPort::take(const intent::SetDeletionCost& change, Done done) {
+  const Pod* pod = cluster_.get(change.pod);
+  if (pod == nullptr) return done(Outcome::kGone);
+  write(*pod, deletion_cost_call(*pod, change.cost), std::move(done));
+}
+
+void ApiPort::take(const intent::ChangeNode& change, Done done, int tries_left) {
+  const Node* node = cluster_.get(change.node);
+  if (node == nullptr) return done(Outcome::kGone);
+  write(kube::kNodes, {}, node->meta.name.view(),
+        node_change_call(*node, mirror_.version_of(kube::kNodes, node->meta), change),
+        [this, change, done = std::move(done), tries_left](Outcome outcome) {
+          if (outcome != Outcome::kConflict || tries_left == 0) return done(outcome);
+          // By then the watch has brought the version that it lost to.
+          api_.loop().after(kPauseAfterNodeConflict, [this, change, done, tries_left] { take(change, done, tries_left - 1); });
+        });
+}
+
+}  // namespace stowage::live

@@ -1,0 +1,116 @@
+#include "live/engine.h"
+
+#include <algorithm>
+
+#include "live/dry_run_port.h"
+#include "live/steer/steering.h"
+#include "model/well_known.h"
+#include "scheduler/scheduler.h"
+
+namespace stowage::live {
+namespace {
+
+constexpr Duration kLongestStep = 100ms;
+constexpr Duration kPoolStatusEvery = 1s;
+// After that, weighted pods are routed among the nodes that there are.
+constexpr Duration kLongestWaitForProvider = 30s;
+
+}  // namespace
+
+Engine::Engine(const RunOptions& options, const ProviderMaker& make_provider, Cluster& cluster, kube::Api& api,
+               Mirror& mirror, DeclaredPools& pools)
+    : ClusterObserver(cluster),
+      options_(options),
+      cluster_(cluster),
+      pools_(pools),
+      provider_(make_provider({cluster, api, pools.all(), options.dry_run})),
+      started_(cluster.now()) {
+  mirror.transcriber().pool_of = [this](const Node& node) { return provider_->pool_of(node); };
+  for (const NodeId id : cluster.nodes().ids()) {
+    if (const std::optional<Symbol> pool = provider_->pool_of(cluster[id])) {
+      cluster.update(id, [&](Node& node) { node.provided_pool = pool; });
+    }
+  }
+  ApiPort* writer = nullptr;
+  if (options.dry_run) {
+    port_ = std::make_unique<DryRunPort>(cluster, api.log());
+  } else {
+    auto real = std::make_unique<ApiPort>(cluster, api, mirror, *provider_);
+    writer = real.get();
+    port_ = std::move(real);
+  }
+  if (options.steer) {
+    steering_ = make_steering(options, cluster, api, *port_, writer);
+    return;
+  }
+  scheduler_ = make_scheduler(cluster, *port_, options.profiles, options.seed);
+  autoscaler_ = make_autoscaler(cluster, *port_, options.profiles, options.autoscaler, options.seed);
+  cluster.pods().for_each([&](PodId id, const Pod& pod) { Engine::on_pod({Change::kAdded, id, pod, {}, PodFacts::of(pod)}); });
+}
+
+// As in a simulation, each runs only when those before it are done.
+std::vector<Controller*> Engine::controllers() const {
+  std::vector<Controller*> order{provider_.get(), port_.get(), steering_.get()};
+  if (autoscaler_) {
+    if (provider_->is_ready() || cluster_.now() >= started_ + kLongestWaitForProvider) order.push_back(&autoscaler_->router());
+    order.push_back(scheduler_.get());
+    if (provider_->is_ready()) order.push_back(autoscaler_.get());
+  }
+  std::erase(order, nullptr);
+  return order;
+}
+
+Instant Engine::next_due() const {
+  Instant next = next_status_;
+  for (const Controller* controller : controllers()) next = std::min(next, controller->wakeup().soonest());
+  return next;
+}
+
+void Engine::step() {
+  if (pools_.take_news()) provider_->on_declared_pools_changed();
+  tell_of_unmodelled_pods();
+  const auto is_due = [&](const Controller* controller) { return controller->wakeup().soonest() <= cluster_.now(); };
+  for (const auto end = kube::Loop::Clock::now() + kLongestStep; kube::Loop::Clock::now() < end;) {
+    const std::vector<Controller*> order = controllers();
+    const auto first = std::ranges::find_if(order, is_due);
+    if (first == order.end()) break;
+    (*first)->reconcile();
+  }
+  if (next_status_ > cluster_.now()) return;
+  next_status_ = cluster_.now() + kPoolStatusEvery;
+  if (!options_.dry_run) pools_.write_statuses(cluster_);
+}
+
+void Engine::on_pod(const PodChange& change) {
+  const Pod& pod = change.pod;
+  if (change.type == Change::kAdded && pod.awaits_node() && options_.profiles.is_named_by(pod.spec()) &&
+      !options_.profiles.serves(pod.spec())) {
+    unmodelled_.push_back(change.id);
+  }
+}
+
+// They get no PodScheduled condition, or the autoscaler would add nodes for them.
+void Engine::tell_of_unmodelled_pods() {
+  for (const PodId id : std::exchange(unmodelled_, {})) {
+    if (cluster_.get(id) == nullptr) continue;
+    cluster_.record({.about = ref_to(cluster_[id]),
+                     .reason = Symbol("FailedScheduling"),
+                     .message = "Stowage does not model resource claims (dynamic resource allocation), so it leaves this "
+                                "pod Pending. Give it the schedulerName of a kube-scheduler.",
+                     .warning = true});
+  }
+}
+
+void Engine::stand_down() {
+  if (!autoscaler_ || !options_.autoscaler.resizes_pools) return;
+  for (const NodeId id : cluster_.nodes().ids()) {
+    const Node& node = cluster_[id];
+    const bool is_draining = node.has_taint(known::kTaintToBeDeleted);
+    if (!cluster_.pool_of(node) || (!is_draining && !node.has_taint(known::kTaintDeletionCandidate))) continue;
+    intent::ChangeNode change{.node = id, .remove = {known::kTaintToBeDeleted, known::kTaintDeletionCandidate}};
+    if (is_draining && options_.autoscaler.cordon_before_terminating) change.unschedulable = false;
+    port_->send(std::move(change), *this);
+  }
+}
+
+}  // namespace stowage::live

@@ -1,0 +1,94 @@
+#include "live/event_writer.h"
+
+#include "base/format.h"
+#include "base/random.h"
+
+namespace stowage::live {
+namespace {
+
+constexpr kube::Resource kEvents{"v1", "Event", "events"};
+// Past this many waiting, routine events are dropped; past twice as many, all.
+constexpr int kLongestEventBacklog = 5000;
+// Well within the hour for which an API server keeps an event.
+constexpr Duration kLongestSeries = 10min;
+
+}  // namespace
+
+void EventWriter::flush() {
+  for (const Event& event : cluster_.events().take_all()) {
+    const bool is_routine = event.reason == "Scheduled" || event.reason == "FailedScheduling";
+    if (!is_routine) {
+      const std::string object = fmt::format("{} {}{}{}", event.about.kind, event.about.ns, event.about.ns.empty() ? "" : "/",
+                                             event.about.name);
+      api_.log().seldom(event.warning ? "warning" : "info", event.message,
+                        {{"reason", event.reason.view()}, {"object", object}});
+    }
+    if (unanswered_ >= kLongestEventBacklog * (is_routine ? 1 : 2)) {
+      ++dropped_;
+    } else if (!dry_run_) {
+      send(event);
+    }
+  }
+}
+
+// `kubectl describe` finds an object's events by its uid.
+json::object EventWriter::reference(const ObjectRef& about) const {
+  json::object ref{{"apiVersion", "v1"}, {"kind", about.kind.view()}, {"name", about.name}};
+  if (!about.ns.empty()) ref["namespace"] = about.ns.view();
+  if (about.kind == "Pod") {
+    const Pod* pod = cluster_.get(cluster_.find<Pod>(about.ns, about.name));
+    if (pod != nullptr && pod->origin) ref["uid"] = pod->origin->uid;
+  } else if (about.kind == "Node") {
+    if (const Node* node = cluster_.get(cluster_.find<Node>({}, about.name))) ref["uid"] = node->meta.uid;
+  } else if (about.kind == "NodePool") {
+    ref["apiVersion"] = kube::kNodePools.api_version;
+    if (const NodePool* pool = cluster_.get(cluster_.find<NodePool>({}, about.name))) ref["uid"] = pool->meta.uid;
+  } else if (const Workload* workload = cluster_.get(cluster_.all<Workload>().find({about.ns, about.name, about.kind}))) {
+    const bool is_custom = workload->kind == WorkloadKind::kCustom;
+    ref["apiVersion"] = is_custom ? workload->custom_api_version.view() : api_version_of(workload->kind);
+    ref["uid"] = workload->meta.uid;
+  }
+  return ref;
+}
+
+void EventWriter::send(const Event& event) {
+  if (cluster_.now() >= forget_at_) {
+    recent_.clear();
+    forget_at_ = cluster_.now() + kLongestSeries;
+  }
+  const std::string_view ns = event.about.ns.empty() ? "default" : event.about.ns.view();
+  const uint64_t content =
+      stable_hash(fmt::format("{} {} {} {} {}", event.about.kind, ns, event.about.name, event.reason, event.message));
+  Series once;
+  Series& series = event.reason == "Scheduled" ? once : recent_[content];
+  series.count += event.count;
+  json::object body{{"count", series.count}, {"lastTimestamp", format_instant(event.last)}};
+  kube::Call call;
+  if (series.name.empty()) {
+    constexpr size_t kLongestNamePrefix = 230;
+    series.name = fmt::format("{}.{:016x}", event.about.name.substr(0, kLongestNamePrefix),
+                              stable_mix(content + event.first.time_since_epoch().count()));
+    body.insert({{"apiVersion", "v1"},
+                 {"kind", "Event"},
+                 {"metadata", json::object{{"name", series.name}}},
+                 {"involvedObject", reference(event.about)},
+                 {"reason", event.reason.view()},
+                 {"message", event.message},
+                 {"type", event.warning ? "Warning" : "Normal"},
+                 {"firstTimestamp", format_instant(event.first)},
+                 {"source", json::object{{"component", "stowage"}}},
+                 {"reportingComponent", "stowage"}});
+    call = kube::Call::post(kEvents.path(ns), body);
+  } else {
+    call = kube::Call::merge_patch(kEvents.path(ns, series.name), body);
+  }
+  call.urgency = kube::Call::Urgency::kWhenIdle;
+  call.object = series.name;
+  ++unanswered_;
+  api_.call(std::move(call), [this](kube::Reply& reply) {
+    --unanswered_;
+    dropped_ += reply.ok() ? 0 : 1;
+  });
+}
+
+}  // namespace stowage::live

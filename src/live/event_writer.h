@@ -1,0 +1,36 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "cluster/cluster.h"
+#include "kube/api.h"
+
+namespace stowage::live {
+
+// Passes the engine's events on to the API server, behind all other calls, and all but the routine ones to the log.
+class EventWriter {
+ public:
+  EventWriter(Cluster& cluster, kube::Api& api, bool dry_run) : cluster_(cluster), api_(api), dry_run_(dry_run) {}
+
+  void flush();
+  int64_t dropped() const { return dropped_; }
+
+ private:
+  struct Series {
+    std::string name;
+    int count = 0;
+  };
+
+  void send(const Event& event);
+  json::object reference(const ObjectRef& about) const;
+
+  Cluster& cluster_;
+  kube::Api& api_;
+  bool dry_run_;
+  absl::flat_hash_map<uint64_t, Series> recent_;  // by content
+  Instant forget_at_ = kLongAgo;
+  int unanswered_ = 0;
+  int64_t dropped_ = 0;
+};
+
+}  // namespace stowage::live

@@ -1,0 +1,106 @@
+#include "live/intent_calls.h"
+
+#include "codec/decode/words.h"
+#include "codec/encode/overlay.h"
+
+namespace stowage::live {
+namespace {
+
+using kube::Call;
+
+std::string path_of(const Pod& pod, std::string_view subresource = {}) {
+  return kube::kPods.path(pod.ns().view(), pod.name, subresource);
+}
+
+json::object uid_of(const Pod& pod) { return {{"uid", pod.origin->uid}}; }
+
+json::object named(const Pod& pod) { return {{"name", pod.name}, {"namespace", pod.ns().view()}, {"uid", pod.origin->uid}}; }
+
+json::object annotated(json::object metadata, std::string_view key, std::string_view value) {
+  metadata["annotations"].emplace_object()[key] = value;
+  return metadata;
+}
+
+Call condition_call(const Pod& pod, json::object condition, json::object status = {}) {
+  status["conditions"].emplace_array().emplace_back(std::move(condition));
+  return Call::strategic_patch(path_of(pod, "status"), {{"metadata", uid_of(pod)}, {"status", std::move(status)}});
+}
+
+}  // namespace
+
+Call binding_call(const Pod& pod, Symbol node) {
+  return Call::post(path_of(pod, "binding"), {{"apiVersion", "v1"},
+                                              {"kind", "Binding"},
+                                              {"metadata", named(pod)},
+                                              {"target", json::object{{"kind", "Node"}, {"name", node.view()}}}});
+}
+
+Call unschedulable_call(const Pod& pod, const intent::MarkUnschedulable& mark, Instant now) {
+  json::object condition{{"type", "PodScheduled"}, {"status", "False"}, {"reason", "Unschedulable"}};
+  if (mark.note) condition["message"] = mark.note->message;
+  if (!pod.note) condition["lastTransitionTime"] = format_instant(now);
+  json::object status;
+  status["nominatedNodeName"] = mark.nominated_node.empty() ? json::value() : json::value(mark.nominated_node.view());
+  return condition_call(pod, std::move(condition), std::move(status));
+}
+
+Call preemption_notice_call(const Pod& victim, Instant now) {
+  return condition_call(victim, {{"type", "DisruptionTarget"},
+                                 {"status", "True"},
+                                 {"reason", "PreemptionByScheduler"},
+                                 {"message", "stowage: preempting to accommodate a higher priority pod"},
+                                 {"lastTransitionTime", format_instant(now)}});
+}
+
+Call graceful_deletion_call(const Pod& pod) {
+  Call call = Call::post(path_of(pod), {{"preconditions", uid_of(pod)}});
+  call.method = "DELETE";
+  return call;
+}
+
+Call eviction_call(const Pod& pod, std::optional<Duration> grace) {
+  json::object options{{"preconditions", uid_of(pod)}};
+  if (grace) options["gracePeriodSeconds"] = *grace / 1s;
+  return Call::post(
+      path_of(pod, "eviction"),
+      {{"apiVersion", "policy/v1"}, {"kind", "Eviction"}, {"metadata", named(pod)}, {"deleteOptions", std::move(options)}});
+}
+
+Call deletion_cost_call(const Pod& pod, int32_t cost) {
+  return Call::merge_patch(path_of(pod),
+                           {{"metadata", annotated(uid_of(pod), words::kDeletionCost, std::to_string(cost))}});
+}
+
+Call volume_reservation_call(const PersistentVolume& volume, const std::string& version,
+                             const PersistentVolumeClaim& claim) {
+  const json::object reference{{"apiVersion", "v1"},
+                               {"kind", "PersistentVolumeClaim"},
+                               {"namespace", claim.meta.ns.view()},
+                               {"name", claim.meta.name.view()},
+                               {"uid", claim.meta.uid}};
+  return Call::merge_patch(
+      kube::kVolumes.path({}, volume.meta.name.view()),
+      {{"metadata", annotated({{"resourceVersion", version}}, "pv.kubernetes.io/bound-by-controller", "yes")},
+       {"spec", json::object{{"claimRef", reference}}}});
+}
+
+Call selected_node_call(const PersistentVolumeClaim& claim, const std::string& version, Symbol node) {
+  return Call::merge_patch(
+      kube::kClaims.path(claim.meta.ns.view(), claim.meta.name.view()),
+      {{"metadata", annotated({{"resourceVersion", version}}, "volume.kubernetes.io/selected-node", node.view())}});
+}
+
+Call node_change_call(const Node& node, const std::string& version, const intent::ChangeNode& change) {
+  Node changed{.taints = node.taints};
+  for (const Symbol key : change.remove) {
+    std::erase_if(changed.taints, [&](const Taint& taint) { return taint.key == key; });
+  }
+  for (const Taint& taint : change.add) changed.set_taint(taint);
+  json::object spec;
+  spec["taints"] = overlay::value_of(changed.taints);
+  if (change.unschedulable) spec["unschedulable"] = *change.unschedulable;
+  return Call::merge_patch(kube::kNodes.path({}, node.meta.name.view()),
+                           {{"metadata", json::object{{"resourceVersion", version}}}, {"spec", std::move(spec)}});
+}
+
+}  // namespace stowage::live

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "autoscaler/options.h"
+#include "cloud/providers.h"
+#include "kube/leader_election.h"
+#include "model/node_pool.h"
+#include "model/scheduler_profile.h"
+
+namespace stowage::live {
+
+struct RunOptions {
+  std::vector<Symbol> scheduler_names;  // empty: `stowage`
+  bool steer = false;
+  bool dry_run = false;
+  ProviderOptions provider;
+  bool leader_elect = false;
+  kube::ElectionOptions election;
+  std::string monitor_address;  // empty: nothing is served
+  std::string placeholder_image = "registry.k8s.io/pause:3.10";
+
+  uint64_t seed = 1;
+  AutoscalerOptions autoscaler;
+  // From the files.
+  std::vector<NodePool> pools;
+  SchedulerProfiles profiles;
+};
+
+}  // namespace stowage::live

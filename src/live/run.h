@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostream>
+
+#include "kube/access.h"
+#include "live/options.h"
+
+namespace stowage::live {
+
+// Schedules, autoscales or steers a real cluster until SIGINT or SIGTERM. False if it ended because it lost its lease.
+// Throws InputError for what is wrong at the start.
+bool run(const kube::Access& access, RunOptions options, std::ostream& log);
+
+}  // namespace stowage::live

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include "live/steer/steering_context.h"
+
+namespace stowage::live {
+
+// Pins each gated pod to a term and lifts its gate, and has a pinned pod that stays unschedulable replaced.
+class Gatekeeper final : public Controller, private ClusterObserver, private IntentSender {
+ public:
+  explicit Gatekeeper(const SteeringContext& context);
+
+  Wakeup wakeup() const override;
+  void reconcile() override;
+  // Whether every gated pod has been dealt with.
+  bool is_idle() const { return gated_.empty(); }
+
+ private:
+  void on_pod(const PodChange& change) override;
+  void on_outcome(const Intent& intent, Outcome outcome) override;
+  void lift_gate(PodId id, std::optional<int> lane);
+  void replace(PodId id, const std::string& why);
+
+  SteeringContext context_;
+  Cluster& cluster_;
+  absl::flat_hash_set<PodId> gated_;
+  absl::flat_hash_set<PodId> pinned_;  // and not yet on a node
+  absl::flat_hash_map<PodId, std::optional<int>> being_pinned_;
+  absl::flat_hash_set<PodId> being_replaced_;
+  Instant next_look_ = kLongAgo;
+};
+
+}  // namespace stowage::live

@@ -1,0 +1,127 @@
+#include "live/steer/pins.h"
+
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+
+#include "codec/decode/canonical.h"
+#include "codec/decode/words.h"
+#include "codec/encode/overlay.h"
+#include "model/well_known.h"
+
+namespace stowage::live {
+namespace {
+
+// Above the cutoff below which Cluster Autoscaler adds no node for a pod.
+constexpr int kPlaceholderPriority = -5;
+
+// The API server lets a gated pod's terms gain requirements, but not change in number.
+NodeSelector narrowed(const std::optional<NodeSelector>& required, const WeightPolicy::Lane& lane, uint32_t turn) {
+  if (!required || required->terms.empty()) return {lane.terms};
+  const NodeSelectorTerm& chosen = lane.terms[turn % lane.terms.size()];
+  NodeSelector selector = *required;
+  for (NodeSelectorTerm& term : selector.terms) {
+    if (term.expressions.empty() && term.fields.empty()) continue;  // it matches no node, and must not start to
+    term.expressions.insert(term.expressions.end(), chosen.expressions.begin(), chosen.expressions.end());
+    term.fields.insert(term.fields.end(), chosen.fields.begin(), chosen.fields.end());
+  }
+  return selector;
+}
+
+json::object required_affinity(const NodeSelector& selector) {
+  json::object affinity;
+  affinity[words::kRequired] = overlay::value_of(selector);
+  return affinity;
+}
+
+json::object term_annotation(std::optional<int> lane) {
+  json::object annotations;
+  annotations[known::kSteeredTerm.view()] = lane ? std::to_string(*lane + 1) : "any";
+  return annotations;
+}
+
+json::object placeholder_container(const Pod& like, const std::string& image) {
+  const ResourceList requests = effective_requests(like.spec());
+  ResourceList limits;
+  for (const auto& [name, amount] : requests) {
+    if (name != known::kEphemeralStorage) limits.set(name, amount);
+  }
+  const json::object confinement{{"allowPrivilegeEscalation", false},
+                                 {"runAsNonRoot", true},
+                                 {"runAsUser", 65535},
+                                 {"capabilities", json::object{{"drop", json::array(1, json::value("ALL"))}}},
+                                 {"seccompProfile", json::object{{"type", "RuntimeDefault"}}}};
+  return {{"name", "placeholder"},
+          {"image", image},
+          {"resources", json::object{{"requests", overlay::value_of(requests)}, {"limits", overlay::value_of(limits)}}},
+          {"securityContext", confinement}};
+}
+
+}  // namespace
+
+bool has_pool_gate(const PodSpec& spec) {
+  return std::ranges::find(spec.scheduling_gates, known::kPool) != spec.scheduling_gates.end();
+}
+
+std::optional<int> pinned_lane(const Pod& pod) {
+  int number = 0;
+  const bool is_pinned = absl::SimpleAtoi(pod.cls->annotations.get(known::kSteeredTerm).str(), &number) && number > 0;
+  const bool has_such_lane = pod.cls->weights == nullptr || number <= pod.cls->weights->last_lane();
+  return is_pinned && has_such_lane ? std::optional(number - 1) : std::nullopt;
+}
+
+kube::Call pin_call(const Pod& pod, std::optional<int> lane) {
+  const json::object lifted{{"name", known::kPool.view()}, {"$patch", "delete"}};
+  json::object spec{{"schedulingGates", json::array(1, lifted)}};
+  if (lane) {
+    spec["affinity"].emplace_object()["nodeAffinity"] =
+        required_affinity(narrowed(pod.spec().node_affinity.required, pod.cls->weights->lanes[*lane], pod.serial));
+  }
+  return kube::Call::strategic_patch(
+      kube::kPods.path(pod.ns().view(), pod.name),
+      {{"metadata", json::object{{"uid", pod.origin->uid}, {"annotations", term_annotation(lane)}}}, {"spec", std::move(spec)}});
+}
+
+kube::Call placeholder_call(const Workload& owner, const Pod& like, int lane, const std::string& image) {
+  // The pod's own required affinity has been narrowed to the lane that it is to leave.
+  const std::optional<NodeSelector> required = owner.pod.spec ? owner.pod.spec->node_affinity.required : std::nullopt;
+  const json::object source = parse_raw(like.spec().source);
+  json::object affinity{{"nodeAffinity", required_affinity(narrowed(required, like.cls->weights->lanes[lane], like.serial))}};
+  if (const json::object* avoided = fields::object(source, "affinity", "podAntiAffinity")) {
+    affinity["podAntiAffinity"] = *avoided;
+  }
+  json::object spec{{"containers", json::array(1, placeholder_container(like, image))},
+                    {"affinity", std::move(affinity)},
+                    {"priorityClassName", kPlaceholderClass.view()},
+                    {"automountServiceAccountToken", false},
+                    {"terminationGracePeriodSeconds", 0}};
+  for (const std::string_view key : {"nodeSelector", "tolerations", "schedulerName"}) {
+    if (const json::value* value = fields::find(source, key)) spec[key] = *value;
+  }
+
+  json::object reference = overlay::reference_to(owner);
+  reference.erase("controller");
+  reference.erase("blockOwnerDeletion");
+  json::object annotations = term_annotation(lane);
+  annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true";
+  json::object labels;
+  labels[kPlaceholderLabel.view()] = owner.meta.uid;
+  const json::object metadata{{"generateName", "stowage-placeholder-"},
+                              {"labels", std::move(labels)},
+                              {"annotations", std::move(annotations)},
+                              {"ownerReferences", json::array(1, reference)}};
+  return kube::Call::post(kube::kPods.path(like.ns().view()),
+                          {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", std::move(spec)}});
+}
+
+kube::Call placeholder_class_call() {
+  return kube::Call::post("/apis/scheduling.k8s.io/v1/priorityclasses",
+                          {{"apiVersion", "scheduling.k8s.io/v1"},
+                           {"kind", "PriorityClass"},
+                           {"metadata", json::object{{"name", kPlaceholderClass.view()}}},
+                           {"value", kPlaceholderPriority},
+                           {"preemptionPolicy", "Never"},
+                           {"description", "Pods that raise capacity before Stowage moves a workload's pods to it."}});
+}
+
+}  // namespace stowage::live

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cluster/cluster.h"
+#include "kube/api.h"
+
+// The marks that steering leaves on pods.
+namespace stowage::live {
+
+// Its value is the uid of the workload that the placeholder makes room for.
+inline const Symbol kPlaceholderLabel{"stowage.dev/placeholder"};
+inline const Symbol kPlaceholderClass{"stowage-placeholder"};
+
+bool has_pool_gate(const PodSpec& spec);
+// The lane that steering has tied a pod or a placeholder to.
+std::optional<int> pinned_lane(const Pod& pod);
+
+// Lifts the gate, and narrows the pod's required affinity to the lane if one is given.
+kube::Call pin_call(const Pod& pod, std::optional<int> lane);
+// A pod that does nothing, needs what `like` needs in that lane, and yields to any ordinary pod.
+kube::Call placeholder_call(const Workload& owner, const Pod& like, int lane, const std::string& image);
+kube::Call placeholder_class_call();
+
+}  // namespace stowage::live

@@ -1,0 +1,156 @@
+#include "live/steer/returner.h"
+
+#include <algorithm>
+#include <map>
+
+#include "autoscaler/weights/lanes.h"
+#include "autoscaler/weights/move_pacing.h"
+#include "autoscaler/weights/move_rules.h"
+#include "base/format.h"
+#include "live/steer/pins.h"
+
+namespace stowage::live {
+namespace {
+
+using Need = MovePlan::Move::Need;
+
+constexpr int kMostPlaceholders = 200;
+// For the watch to show what was written.
+constexpr Duration kPauseAfterWrites = 1s;
+
+// By the uid of their workload.
+std::map<std::string, std::vector<PodId>> find_placeholders(const Cluster& cluster) {
+  std::map<std::string, std::vector<PodId>> found;
+  cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    const std::optional<Symbol> owner = pod.cls->labels.find(kPlaceholderLabel);
+    if (owner && pod.spec().priority_class == kPlaceholderClass && pinned_lane(pod)) found[owner->str()].push_back(id);
+  });
+  return found;
+}
+
+}  // namespace
+
+void Returner::reconcile() {
+  next_look_ = cluster_.now() + context_.scaling.options.scan_interval;
+  context_.groups.refresh();
+  context_.families.forget_empty_families();
+  std::map<std::string, std::vector<PodId>> placeholders = find_placeholders(cluster_);
+  for (FamilyWatch::Entry& entry : context_.families.all()) {
+    const Workload* owner = cluster_.get(entry.family.owner);
+    if (owner == nullptr) continue;
+    if (const auto own = placeholders.extract(owner->meta.uid)) {
+      tend_placeholders(entry, own.mapped());
+    } else if (entry.may_be_misplaced) {
+      review(entry);
+    }
+  }
+  for (const auto& [owner, orphans] : placeholders) std::ranges::for_each(orphans, [&](PodId id) { remove(id); });
+}
+
+void Returner::tend_placeholders(FamilyWatch::Entry& entry, const std::vector<PodId>& placeholders) {
+  const WeightPolicy& policy = entry.family.policy;
+  const int lane = std::min(*pinned_lane(cluster_[placeholders.front()]), policy.last_lane() - 1);
+  Instant sent = kNever;
+  Instant seated = kLongAgo;
+  size_t with_node = 0;
+  for (const PodId id : placeholders) {
+    sent = std::min(sent, cluster_[id].created);
+    if (!cluster_[id].is_bound()) continue;
+    seated = std::max(seated, cluster_[id].scheduled);
+    ++with_node;
+  }
+  Shortages& shortages = context_.shortages;
+  shortages.prolong_doubt(policy, lane);
+  if (with_node < placeholders.size() && cluster_.now() < sent + policy.max_wait) return;
+  if (with_node == 0) {
+    shortages.note(policy, lane);
+  } else {
+    // After a shortage the new nodes have to last a while first, so that pods do not follow capacity that flaps.
+    if (shortages.is_in_doubt(policy, lane) && cluster_.now() < seated + context_.scaling.options.weights_return_delay) return;
+    with_node == placeholders.size() ? shortages.end(policy, lane) : shortages.note(policy, lane);
+    freed_lanes_[entry.family.owner] = lane;
+  }
+  for (const PodId id : placeholders) remove(id);
+}
+
+void Returner::review(FamilyWatch::Entry& entry) {
+  const Family& family = entry.family;
+  const Census census(cluster_, family);
+  std::optional<Prospects> prospects;
+  const MovePlan plan = plan_moves(context_.scaling, context_.groups, family, census, [&]() -> Prospects& {
+    return prospects ? *prospects : prospects.emplace(context_.scaling, context_.groups);
+  });
+  prospects.reset();
+  entry.may_be_misplaced = plan.is_misplaced;
+  const auto freed = freed_lanes_.extract(family.owner);
+  if (rests_until(entry, census, plan, cluster_.now()) > cluster_.now() || !plan.is_misplaced) return;
+
+  if (std::ranges::any_of(plan.moves, [](const MovePlan::Move& move) { return move.need == Need::kNothing; })) {
+    for (const MovePlan::Move& move : begin_moves(cluster_, entry, census, plan)) {
+      evictions_[move.pod] = move_event(cluster_, family, census, move);
+      ++unanswered_;
+      context_.port.send(intent::Evict{move.pod}, *this);
+    }
+  } else if (const std::optional<Demand> demand = demand_of(family, census, plan)) {
+    // Room that took the placeholders and does not take the pods would be asked for without end.
+    if (freed && freed.mapped() == demand->lane) context_.shortages.note(family.policy, demand->lane);
+    if (context_.shortages.next_probe(family.policy, demand->lane) <= cluster_.now()) raise_capacity(family, *demand);
+  }
+}
+
+std::optional<Returner::Demand> Returner::demand_of(const Family& family, const Census& census, const MovePlan& plan) const {
+  std::optional<Demand> demand;
+  for (const MovePlan::Move& move : plan.moves) {
+    if (move.need != Need::kNode) continue;
+    if (!demand) demand = {move.pod, move.to};
+    demand->pods += move.to == demand->lane ? 1 : 0;
+  }
+  if (demand || !plan.moves.empty() || !why_family_stays(cluster_, family, census).empty()) return demand;
+
+  // Of a term that has never had a node, nothing is known. One placeholder finds out.
+  std::vector<int> ranked{0};
+  if (family.policy.mode == WeightMode::kRatio) family.shares.rank_by_next_place(census.counts(), ranked);
+  if (!Lanes(context_.scaling, context_.groups, family.policy).groups_of(ranked.front()).empty()) return std::nullopt;
+  for (int lane = family.policy.last_lane(); lane >= 0; --lane) {
+    for (const PodId id : census.placed[lane]) {
+      if (lane != ranked.front() && why_pod_stays(context_.scaling, census, cluster_[id]).empty()) {
+        return Demand{id, ranked.front(), 1};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void Returner::raise_capacity(const Family& family, const Demand& demand) {
+  const Pod& like = cluster_[demand.like];
+  const int count = context_.shortages.is_in_doubt(family.policy, demand.lane) ? 1 : std::min(demand.pods, kMostPlaceholders);
+  const std::string what = fmt::format("{} in {}", counted(count, "placeholder pod"), family.policy.lane_name(demand.lane));
+  if (context_.writer == nullptr) return context_.api.log().seldom("info", "would create " + what, {{"for", like.key()}});
+  if (cluster_.get<PriorityClass>({}, kPlaceholderClass) == nullptr) return write(placeholder_class_call());
+  cluster_.record(weights_event(ref_to_family(cluster_, like), "WeightsScaleUp",
+                                fmt::format("Creating {}, for pods that are to be moved there", what)));
+  for (int i = 0; i < count; ++i) write(placeholder_call(cluster_[family.owner], like, demand.lane, image_));
+}
+
+void Returner::remove(PodId placeholder) {
+  const Pod& pod = cluster_[placeholder];
+  if (context_.writer != nullptr) write(kube::Call::remove(kube::kPods.path(pod.ns().view(), pod.name), pod.origin->uid));
+}
+
+void Returner::write(kube::Call call) {
+  ++unanswered_;
+  context_.api.call(std::move(call), [this](kube::Reply& reply) {
+    --unanswered_;
+    next_look_ = std::max(next_look_, cluster_.now() + kPauseAfterWrites);
+    if (reply.ok() || reply.status == 404) return;
+    context_.api.log().seldom("warning", "cannot create or delete a placeholder", {{"error", reply.error}});
+  });
+}
+
+void Returner::on_outcome(const Intent& intent, Outcome outcome) {
+  --unanswered_;
+  Event event = std::move(evictions_.extract(std::get<intent::Evict>(intent).pod).mapped());
+  if (outcome == Outcome::kDone) cluster_.record(std::move(event));
+}
+
+}  // namespace stowage::live

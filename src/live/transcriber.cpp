@@ -1,0 +1,148 @@
+#include "live/transcriber.h"
+
+#include <algorithm>
+
+#include "autoscaler/removal_rules.h"
+#include "base/overloaded.h"
+#include "codec/load/arrival.h"
+#include "codec/load/owners.h"
+#include "codec/scrub.h"
+#include "model/well_known.h"
+
+namespace stowage::live {
+namespace {
+
+// A new node reports Ready before it can take its pods. Counting it as ready then would ask for another.
+bool is_still_starting(const Node& node) {
+  const auto holds_it_back = [](const Taint& taint) {
+    return taint.key == known::kTaintNotReady || taint.key == "node.kubernetes.io/network-unavailable" ||
+           taint.key == "node.cloudprovider.kubernetes.io/uninitialized" ||
+           taint.key == "node.cilium.io/agent-not-ready" ||
+           taint.key.view().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+           taint.key.view().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
+  };
+  const bool awaits_gpu_driver = !gpu_type_of(node).empty() && node.allocatable.get(gpu_resource_of(node)).is_zero();
+  return awaits_gpu_driver || std::ranges::any_of(node.taints, holds_it_back);
+}
+
+bool have_same_images(const Node& a, const Node& b) {
+  const auto is_same = [](const NodeImage& x, const NodeImage& y) {
+    return x.name == y.name && x.size_bytes == y.size_bytes;
+  };
+  return a.images && b.images ? std::ranges::equal(*a.images, *b.images, is_same) : a.images == b.images;
+}
+
+auto node_facts(const Node& node) {
+  return std::tie(node.meta.labels, node.meta.annotations, node.meta.deleted, node.unschedulable, node.taints,
+                  node.provider_id, node.capacity, node.allocatable, node.images, node.readiness, node.provided_pool);
+}
+
+void carry_over(const Pod& old, Pod& pod) {
+  pod.serial = old.serial;
+  pod.node = old.node;
+  if (!pod.has_node() && old.has_node()) {
+    pod.node_name = old.node_name;
+    pod.assumed = old.assumed;
+    pod.scheduled = old.scheduled;
+    pod.nominated_node = {};
+  }
+  if (!pod.is_terminating()) pod.deletion = old.deletion;
+  if (pod.started == kNever) pod.started = old.started;
+  pod.preempted = pod.preempted || old.preempted;
+  if (pod.awaits_node() && pod.cls->weights == old.cls->weights) pod.route = old.route;
+}
+
+}  // namespace
+
+void Transcriber::put(json::object& body) {
+  scrub(body);
+  const OwnerRef owner = decode_owner(body);
+  Decoded record = decode(body, {}, specs_);
+  std::visit(Overloaded{[&](DecodedPod& pod) { put_pod(pod, owner); }, [&](Node& node) { put_node(node); },
+                        [&](Workload& workload) {
+                          workload.owner = owner_for(workload.meta.ns, owner);
+                          cluster_.put(std::move(workload));
+                        },
+                        [](Event&) {}, [&](auto& row) { cluster_.put(std::move(row)); }},
+             record);
+}
+
+void Transcriber::put_pod(DecodedPod& decoded, const OwnerRef& owner) {
+  Pod& pod = decoded.pod;
+  const Symbol ns = decoded.shape.ns;
+  if (decoded.shape.annotations.has(known::kWeights) && !keeps_weights(decoded.shape)) {
+    decoded.shape.annotations.erase(known::kWeights);
+  }
+  pod.cls = cluster_.intern(std::move(decoded.shape));
+  classes_met_ = std::max<size_t>(classes_met_, pod.cls->index + 1);
+  pod.owner = pod.mirror ? WorkloadId{} : owner_for(ns, owner);
+  settle_times(pod, cluster_.now());
+
+  const PodId id = cluster_.find<Pod>(ns, pod.name);
+  if (!id) {
+    pod.origin = std::make_shared<const PodOrigin>(PodOrigin{pod.origin->uid, {}});
+    cluster_.add(std::move(pod));
+    return;
+  }
+  const Pod& old = cluster_[id];
+  const WorkloadId old_owner = old.owner;
+  pod.origin = old.origin;
+  carry_over(old, pod);
+  cluster_.update(id, [&](Pod& row) { row = std::move(pod); });
+  drop_if_unused(old_owner);
+}
+
+void Transcriber::put_node(Node& node) {
+  if (node.is_ready() && is_still_starting(node)) {
+    node.readiness = Readiness::kNotReady;
+    node.readiness_changed = kNever;
+  }
+  node.provided_pool = pool_of(node);
+  if (const Node* old = cluster_.get(cluster_.find_node(node.meta.name))) {
+    if (have_same_images(*old, node)) node.images = old->images;
+    // Most updates are heartbeats, and any change to a node costs the scheduler its caches.
+    if (node_facts(*old) == node_facts(node)) return;
+  }
+  cluster_.put(std::move(node));
+}
+
+// The watches are not in step, so an owner may come after what it owns, and go before.
+WorkloadId Transcriber::owner_for(Symbol ns, const OwnerRef& ref) {
+  if (ref.kind.empty()) return {};
+  if (const WorkloadId found = find_owner(cluster_, ns, ref)) return found;
+  Workload stand_in = stand_in_for(ns, ref);
+  if (stand_in.kind == WorkloadKind::kCustom) stand_in.presence = Presence::kAssumed;
+  return cluster_.put(std::move(stand_in));
+}
+
+void Transcriber::drop_if_unused(WorkloadId stand_in) {
+  const Workload* workload = cluster_.get(stand_in);
+  if (workload == nullptr || workload->presence == Presence::kPresent) return;
+  if (!cluster_.pods_of(stand_in).empty() || !cluster_.workloads_of(stand_in).empty()) return;
+  const WorkloadId owner = workload->owner;
+  cluster_.remove(stand_in);
+  drop_if_unused(owner);
+}
+
+void Transcriber::remove(std::string_view api_version, std::string_view kind, Symbol ns, std::string_view name) {
+  const auto remove_pod = [&](const DecodedPod&) {
+    const PodId id = cluster_.find<Pod>(ns, name);
+    if (!id) return;
+    const WorkloadId owner = cluster_[id].owner;
+    cluster_.remove(id);
+    drop_if_unused(owner);
+  };
+  const auto remove_workload = [&](const Workload& blank) {
+    const WorkloadId id = cluster_.find_workload(blank.kind, ns, name);
+    if (!id) return;
+    cluster_.update(id, [](Workload& workload) { workload.presence = Presence::kMissing; });
+    drop_if_unused(id);
+  };
+  const auto remove_row = [&]<class Row>(const Row&) {
+    if (const Id<Row> id = cluster_.find<Row>(ns, name)) cluster_.remove(id);
+  };
+  std::visit(Overloaded{remove_pod, remove_workload, [](const Event&) {}, remove_row},
+             blank_record({{"apiVersion", api_version}, {"kind", kind}}));
+}
+
+}  // namespace stowage::live

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cluster/cluster.h"
+#include "codec/decode/decode.h"
+
+namespace stowage::live {
+
+// Writes what an API server says of its objects into the cluster. It keeps what this process knows and the watches have
+// yet to show: a pod's node, once it is assumed or bound, its start and its deletion are never taken back.
+class Transcriber {
+ public:
+  explicit Transcriber(Cluster& cluster) : cluster_(cluster) {}
+
+  // It takes the object apart.
+  void put(json::object& body);
+  void remove(std::string_view api_version, std::string_view kind, Symbol ns, std::string_view name);
+
+  // The weights of other pods are left to be scores, since their replacements would not be placed by them.
+  std::function<bool(const PodTemplate&)> keeps_weights = [](const PodTemplate&) { return true; };
+  // For Node::provided_pool.
+  std::function<std::optional<Symbol>(const Node&)> pool_of = [](const Node&) { return std::nullopt; };
+
+  // How many kinds of pod it has met. Each takes memory for as long as the cluster lasts.
+  size_t classes_met() const { return classes_met_; }
+
+ private:
+  void put_pod(DecodedPod& decoded, const OwnerRef& owner);
+  void put_node(Node& node);
+  WorkloadId owner_for(Symbol ns, const OwnerRef& ref);
+  void drop_if_unused(WorkloadId stand_in);
+
+  Cluster& cluster_;
+  PodSpecs specs_;
+  size_t classes_met_ = 0;
+};
+
+}  // namespace stowage::live
