@@ -25,9 +25,6 @@ class Kubelets : public Part {
   bool is_running(NodeId node) const { return node && node.index < running_.size() && running_[node.index] != 0; }
 
  private:
-    std::optional<Duration> run;
-  };
-
   const PodTiming& timing_of(const PodClass& cls);
   void follow_node(NodeId id, const Node& node);
   void plan(PodId id, const Pod& pod);
