@@ -26,7 +26,7 @@ struct RunOptions {
   AutoscalerOptions autoscaler;
   // From the files.
   std::vector<NodePool> pools;
-  SchedulerProfiles profiles;
+  SchedulerProfiles profiles = SchedulerProfiles();
 };
 
 }  // namespace stowage::live
