@@ -25,10 +25,10 @@ std::vector<std::string> split_flag(std::string_view text, char separator) {
 // `read` gives nothing for text that is not what is `expected`.
 template <class Value, class Read>
 AutoscalerFlag value_flag(std::string_view name, OptionField<Value> field, std::string_view help,
-                          std::string default_text, std::string expected, Read read) {
+                          const std::string& default_text, std::string expected, Read read) {
   return {.name = name,
           .help = help,
-          .default_text = std::move(default_text),
+          .default_text = default_text,
           .parse = [field, read, expected = std::move(expected)](std::string_view text, AutoscalerOptions& options) {
             const std::optional<Value> value = read(std::string(text));
             if (value) options.*field = *value;
@@ -126,7 +126,7 @@ std::optional<Duration> parse_whole_seconds(const std::string& text) {
 std::vector<AutoscalerFlag> growth_flags() {
   using O = AutoscalerOptions;
   return {
-      duration_flag("scan-interval", &O::scan_interval, "How often the autoscaler looks at the cluster", 1s),
+      duration_flag("scan-interval", &O::scan_interval, "How often the autoscaler looks at the cluster", 10ms),
       count_flag("expendable-pods-priority-cutoff", &O::expendable_priority_cutoff,
                  "Pods with a lower priority neither add nor keep nodes", std::nullopt),
       count_flag("max-nodes-total", &O::max_nodes_total, "Most nodes in the cluster; 0 is no limit"),

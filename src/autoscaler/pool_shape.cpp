@@ -116,6 +116,11 @@ std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& sp
   return pods;
 }
 
+std::vector<CsiNode::Driver> csi_drivers_of(const Cluster& cluster, NodeId member) {
+  const CsiNode* registered = member ? cluster.get<CsiNode>({}, cluster[member].meta.name) : nullptr;
+  return registered != nullptr ? registered->drivers : std::vector<CsiNode::Driver>{};
+}
+
 // The spec's zones, then any other in which the pool has nodes.
 std::vector<Symbol> zones_of(const Cluster& cluster, const PoolSpec& spec, std::span<const NodeId> members) {
   std::vector<Symbol> zones;
@@ -187,6 +192,7 @@ void shape_pool(const Cluster& cluster, NodePool& pool, std::span<const NodeId> 
     pool.groups.push_back({.zone = zone,
                            .sample = sample_of(pool, zone, cluster.get(member)),
                            .static_pods = static_pods_of(cluster, pool.spec, member),
+                           .csi_drivers = csi_drivers_of(cluster, member),
                            .name = zones.size() > 1 ? fmt::format("{}-{}", pool.meta.name, zone) : pool.meta.name.str(),
                            .priority = pool.spec.priority});
   }

@@ -81,9 +81,13 @@ class ScaleUpDecision {
     const NodeTemplate& shape = outlook_.template_of(*candidate.group);
     GrowthOption option{candidate.group};
     int64_t most = groups_.headroom(*candidate.group);
+    // A ratio or an order asks a pool's zones together, and so learns of a shortage in one round.
+    const auto is_routed = [&](const AlikePods* set) { return context_.cluster[set->front()].route != nullptr; };
+    const bool shares_within_pool = std::ranges::any_of(candidate.sets, is_routed);
     for (const Candidate& other : candidates_) {
-      if (options.balance_similar_groups && &other != &candidate && std::ranges::includes(other.sets, candidate.sets) &&
-          are_similar(shape, outlook_.template_of(*other.group), options)) {
+      if (&other == &candidate || !std::ranges::includes(other.sets, candidate.sets)) continue;
+      if ((shares_within_pool && other.group->pool == candidate.group->pool) ||
+          (options.balance_similar_groups && are_similar(shape, outlook_.template_of(*other.group), options))) {
         option.similar.push_back(other.group);
         most += groups_.headroom(*other.group);
       }

@@ -13,7 +13,7 @@ struct Id {
   uint32_t generation = 0;  // zero names no row
 
   explicit operator bool() const { return generation != 0; }
-  friend auto operator<=>(const Id&, const Id&) = default;
+  friend auto operator<=>(const Id&, const Id&) = default;  // NOLINT(modernize-use-nullptr): the 0 is the compiler's
 
   template <class Hash>
   friend Hash AbslHashValue(Hash state, Id id) {

@@ -10,7 +10,8 @@ namespace stowage {
 namespace {
 
 // A new command needs a file that defines it, a line in commands.h, a place here, and its help.
-const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kUpCommand, &kAdvanceCommand, &kStepCommand, &kRunCommand, &kSnapshotCommand};
+const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kUpCommand,      &kAdvanceCommand,
+                           &kStepCommand,     &kRunCommand,     &kSnapshotCommand};
 
 const Command& command_named(const std::string& typed) {
   std::vector<std::string_view> names{"help", "version"};

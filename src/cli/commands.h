@@ -18,7 +18,8 @@ struct Invocation {
   std::optional<World> world;
   std::optional<Simulation> simulation;
 
-  // Reads the request's files, over a snapshot of its cluster if it names one, and prints what there is to say of them. False if they have errors.
+  // Reads the request's files, over a snapshot of its cluster if it names one, and prints what there is to say of them.
+  // False if they have errors.
   bool load_world();
 };
 

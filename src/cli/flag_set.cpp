@@ -17,15 +17,15 @@ namespace {
 constexpr const char* kOwnFlags = "Flags";
 constexpr const char* kAutoscalerFlags = "Cluster Autoscaler's flags";
 
-  std::string help_entry(const CLI::Option& option) {
-    const std::string names =
-        fmt::format("{}--{}{}", option.get_snames().empty() ? "" : "-" + option.get_snames()[0] + ", ",
-                    option.get_lnames()[0], option.get_option_text());
-    constexpr size_t kColumn = 26;
-    const bool fits = option.get_group() == kOwnFlags && names.size() < kColumn;
-    return fits ? fmt::format("  {:{}}{}\n", names, kColumn, option.get_description())
-                : fmt::format("  {}\n      {}\n", names, option.get_description());
-  }
+std::string help_entry(const CLI::Option& option) {
+  const std::string names =
+      fmt::format("{}--{}{}", option.get_snames().empty() ? "" : "-" + option.get_snames()[0] + ", ",
+                  option.get_lnames()[0], option.get_option_text());
+  constexpr size_t kColumn = 26;
+  const bool fits = option.get_group() == kOwnFlags && names.size() < kColumn;
+  return fits ? fmt::format("  {:{}}{}\n", names, kColumn, option.get_description())
+              : fmt::format("  {}\n      {}\n", names, option.get_description());
+}
 
 }  // namespace
 
@@ -51,7 +51,9 @@ const std::string& path_value(const std::string& text) {
   return text;
 }
 
-FlagSet::FlagSet(std::string_view command) : command_(command), app_(std::make_unique<CLI::App>()) { app_->allow_extras(); }
+FlagSet::FlagSet(std::string_view command) : command_(command), app_(std::make_unique<CLI::App>()) {
+  app_->allow_extras();
+}
 FlagSet::~FlagSet() = default;
 
 void FlagSet::add(const Flag& flag) {
@@ -59,52 +61,52 @@ void FlagSet::add(const Flag& flag) {
                                        : app_->add_option(flag.names, flag.description)->allow_extra_args(false);
   option->option_text(flag.value)->group(flag.is_autoscalers ? kAutoscalerFlags : kOwnFlags);
   option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->each([option, set = flag.set](const std::string& text) {
-      const bool after_short_name = text.starts_with('=') && !option->get_snames().empty();  // as in -o=json
-      try {
-        set(after_short_name ? text.substr(1) : text);
-      } catch (const std::invalid_argument& error) {
-        usage_error(fmt::format("--{}={}: {}", option->get_lnames()[0], text, error.what()));
-      }
-    });
-  }
+    const bool after_short_name = text.starts_with('=') && !option->get_snames().empty();  // as in -o=json
+    try {
+      set(after_short_name ? text.substr(1) : text);
+    } catch (const std::invalid_argument& error) {
+      usage_error(fmt::format("--{}={}: {}", option->get_lnames()[0], text, error.what()));
+    }
+  });
+}
 
 std::optional<std::vector<std::string>> FlagSet::parse(std::vector<std::string> args) {
   app_->set_help_flag("-h,--help", "Print this help")->group(kOwnFlags);
-    std::reverse(args.begin(), args.end());
-    try {
-      app_->parse(args);
-    } catch (const CLI::CallForHelp&) {
-      return std::nullopt;
-    } catch (const CLI::ParseError& error) {
-      usage_error(error.what(), see_help());
-    }
-    std::vector<std::string> words = app_->remaining();
-    for (const std::string& word : words) {
-      if (word.size() > 1 && word.starts_with('-')) refuse(word.substr(0, word.find('=')));
-    }
-    return words;
+  std::reverse(args.begin(), args.end());
+  try {
+    app_->parse(args);
+  } catch (const CLI::CallForHelp&) {
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    usage_error(error.what(), see_help());
   }
+  std::vector<std::string> words = app_->remaining();
+  for (const std::string& word : words) {
+    if (word.size() > 1 && word.starts_with('-')) refuse(word.substr(0, word.find('=')));
+  }
+  return words;
+}
 
 std::string FlagSet::help() const {
   std::string text;
-    for (const char* group : {kOwnFlags, kAutoscalerFlags}) {
-      std::string entries;
-      for (const CLI::Option* option : app_->get_options()) {
-        if (option->get_group() == group) entries += help_entry(*option);
-      }
-      if (!entries.empty()) text += fmt::format("\n{}:\n{}", group, entries);
+  for (const char* group : {kOwnFlags, kAutoscalerFlags}) {
+    std::string entries;
+    for (const CLI::Option* option : app_->get_options()) {
+      if (option->get_group() == group) entries += help_entry(*option);
     }
-    return text;
+    if (!entries.empty()) text += fmt::format("\n{}:\n{}", group, entries);
   }
+  return text;
+}
 
 std::string FlagSet::see_help() const { return fmt::format("see `stowage {} --help`", command_); }
 
 void FlagSet::refuse(const std::string& typed) const {
-    if (typed == "--report") usage_error(typed + " is not supported yet");
-    std::vector<std::string_view> names;
-    for (const CLI::Option* option : app_->get_options()) names.push_back(option->get_lnames()[0]);
-    const std::optional<std::string_view> likely = likely_word(typed.substr(typed.starts_with("--") ? 2 : 1), names);
-    usage_error("unknown flag " + typed, likely ? fmt::format("did you mean --{}?", *likely) : see_help());
-  }
+  if (typed == "--report") usage_error(typed + " is not supported yet");
+  std::vector<std::string_view> names;
+  for (const CLI::Option* option : app_->get_options()) names.push_back(option->get_lnames()[0]);
+  const std::optional<std::string_view> likely = likely_word(typed.substr(typed.starts_with("--") ? 2 : 1), names);
+  usage_error("unknown flag " + typed, likely ? fmt::format("did you mean --{}?", *likely) : see_help());
+}
 
 }  // namespace stowage

@@ -11,11 +11,13 @@ namespace {
 using ProviderKind = ProviderOptions::Kind;
 
 Flag text_flag(std::string name, std::string value, std::string description, std::string& target) {
-  return {std::move(name), std::move(value), std::move(description), [&target](const std::string& text) { target = text; }};
+  return {std::move(name), std::move(value), std::move(description),
+          [&target](const std::string& text) { target = text; }};
 }
 
 Flag switch_flag(std::string name, std::string description, bool& target) {
-  return {std::move(name), "", std::move(description), [&target](const std::string& text) { target = switch_value(text); }, true};
+  return {std::move(name), "", std::move(description),
+          [&target](const std::string& text) { target = switch_value(text); }, true};
 }
 
 Flag span_flag(std::string name, std::string description, Duration& target) {
@@ -44,11 +46,15 @@ void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
 
 void add_election_flags(FlagSet& flags, live::RunOptions& run) {
   kube::ElectionOptions& election = run.election;
-  flags.add(switch_flag("--leader-elect", "Decide only while holding a Lease, so that several replicas can run", run.leader_elect));
+  flags.add(switch_flag("--leader-elect", "Decide only while holding a Lease, so that several replicas can run",
+                        run.leader_elect));
   flags.add(text_flag("--leader-elect-resource-name", "=stowage", "The Lease's name", election.name));
-  flags.add(text_flag("--leader-elect-resource-namespace", " NAME", "Its namespace (default: the context's, or the pod's)", election.ns));
-  flags.add(span_flag("--leader-elect-lease-duration", "How long the others wait for a silent leader", election.lease_duration));
-  flags.add(span_flag("--leader-elect-renew-deadline", "How long a leader goes on without a renewal", election.renew_deadline));
+  flags.add(text_flag("--leader-elect-resource-namespace", " NAME",
+                      "Its namespace (default: the context's, or the pod's)", election.ns));
+  flags.add(span_flag("--leader-elect-lease-duration", "How long the others wait for a silent leader",
+                      election.lease_duration));
+  flags.add(span_flag("--leader-elect-renew-deadline", "How long a leader goes on without a renewal",
+                      election.renew_deadline));
   flags.add(span_flag("--leader-elect-retry-period", "The time between renewals", election.retry_period));
 }
 
@@ -60,9 +66,11 @@ void add_run_flags(FlagSet& flags, Request& request) {
              [&run](const std::string& name) { run.scheduler_names.emplace_back(name); }});
   add_provider_flags(flags, run.provider);
   flags.add(switch_flag("--steer", "Only pin gated pods to the terms of their weights", run.steer));
-  flags.add(text_flag("--placeholder-image", " IMAGE", "For the pods that raise capacity under --steer (default: pause)", run.placeholder_image));
+  flags.add(text_flag("--placeholder-image", " IMAGE",
+                      "For the pods that raise capacity under --steer (default: pause)", run.placeholder_image));
   flags.add(switch_flag("--dry-run", "Log what it would do, and write nothing", run.dry_run));
-  flags.add(text_flag("--monitor-address", " HOST:PORT", "Serve /healthz, /readyz and /metrics there", run.monitor_address));
+  flags.add(
+      text_flag("--monitor-address", " HOST:PORT", "Serve /healthz, /readyz and /metrics there", run.monitor_address));
   flags.add({"--seed", " N", "Decides ties (default 1)", [&run](const std::string& text) {
                run.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
              }});
@@ -74,9 +82,11 @@ void read_run_words(const std::vector<std::string>& words, Request& request) {
   refuse_words(words);
   const live::RunOptions& run = request.run;
   if (run.steer && (run.provider.kind != ProviderKind::kNone || !run.scheduler_names.empty())) {
-    usage_error("--steer leaves scheduling and autoscaling to the stock programs", "leave out --provider and --scheduler-name");
+    usage_error("--steer leaves scheduling and autoscaling to the stock programs",
+                "leave out --provider and --scheduler-name");
   }
-  if (run.election.lease_duration <= run.election.renew_deadline || run.election.renew_deadline <= run.election.retry_period) {
+  if (run.election.lease_duration <= run.election.renew_deadline ||
+      run.election.renew_deadline <= run.election.retry_period) {
     usage_error("the lease's duration must be longer than the renew deadline, and that longer than the retry period");
   }
 }
@@ -86,7 +96,8 @@ void read_run_files(const Request& request, live::RunOptions& options, Diagnosti
   Cluster cluster;
   Input input = load_input(request.files, {}, cluster, diagnostics);
   options.profiles = std::move(input.profiles);
-  if (!cluster.pods().empty() || !cluster.nodes().empty() || !cluster.all<Workload>().empty() || !input.scenarios.empty()) {
+  if (!cluster.pods().empty() || !cluster.nodes().empty() || !cluster.all<Workload>().empty() ||
+      !input.scenarios.empty()) {
     diagnostics.warn({.message = "`run` reads only NodePools and a KubeSchedulerConfiguration from its files",
                       .fix = "send the other objects with `kubectl apply`"});
   }

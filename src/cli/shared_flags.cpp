@@ -29,17 +29,18 @@ std::string shell_word(const std::string& word) {
 }
 
 void add_file_flag(FlagSet& flags, Request& request) {
-  flags.add({"-f,--filename", " FILE", "A file, a folder, or - for standard input. It repeats", [&](const std::string& path) {
-    request.files.push_back(path);
-    request.input_flags += " -f " + shell_word(path);
-  }});
+  flags.add(
+      {"-f,--filename", " FILE", "A file, a folder, or - for standard input. It repeats", [&](const std::string& path) {
+         request.files.push_back(path);
+         request.input_flags += " -f " + shell_word(path);
+       }});
 }
 
 void add_length_flag(FlagSet& flags, Request& request, const std::string& description) {
   flags.add({"--for", " DURATION", description, [&](const std::string& text) {
-    request.duration = parsed_or(parse_duration(text), "expected a duration such as 10m, 2h or 7d");
-    if (*request.duration < 0s) throw std::invalid_argument("must not be negative");
-  }});
+               request.duration = parsed_or(parse_duration(text), "expected a duration such as 10m, 2h or 7d");
+               if (*request.duration < 0s) throw std::invalid_argument("must not be negative");
+             }});
 }
 
 void add_world_flags(FlagSet& flags, Request& request) {
@@ -52,8 +53,10 @@ void add_world_flags(FlagSet& flags, Request& request) {
   };
   const auto set_autoscale = [&](const std::string& text) { world.autoscale = switch_value(text); };
   add_lasting(flags, request, {"--seed", " N", "Decides ties and generated names (default 1)", set_seed});
-  add_lasting(flags, request, {"--now", " TIME", "Where the clock starts (default: the input's newest timestamp)", set_now});
-  add_lasting(flags, request, {"--autoscale", "=false", "Assume no pool, and keep the nodes as they are", set_autoscale, true});
+  add_lasting(flags, request,
+              {"--now", " TIME", "Where the clock starts (default: the input's newest timestamp)", set_now});
+  add_lasting(flags, request,
+              {"--autoscale", "=false", "Assume no pool, and keep the nodes as they are", set_autoscale, true});
   add_autoscaler_flags(flags, request);
 }
 
@@ -76,30 +79,34 @@ void add_autoscaler_flags(FlagSet& flags, Request& request) {
 void add_format_flag(FlagSet& flags, Request& request, bool has_csv) {
   const std::string formats = has_csv ? "wide, csv, json or yaml" : "wide, json or yaml";
   const auto set = [&request, formats, has_csv](const std::string& text) {
-      static const std::map<std::string, OutputFormat> known{{"wide", OutputFormat::kWide},
-                                                             {"json", OutputFormat::kJson},
-                                                             {"yaml", OutputFormat::kYaml},
-                                                             {"csv", OutputFormat::kCsv}};
-      if (!known.contains(text) || (!has_csv && text == "csv")) throw std::invalid_argument("expected " + formats);
-      request.format = known.at(text);
+    static const std::map<std::string, OutputFormat> known{{"wide", OutputFormat::kWide},
+                                                           {"json", OutputFormat::kJson},
+                                                           {"yaml", OutputFormat::kYaml},
+                                                           {"csv", OutputFormat::kCsv}};
+    if (!known.contains(text) || (!has_csv && text == "csv")) throw std::invalid_argument("expected " + formats);
+    request.format = known.at(text);
   };
   flags.add({"-o,--output", " FORMAT", "One of " + formats, set});
 }
 
-void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace, const std::string& of_selector) {
-  flags.add({"-n,--namespace", " NAME", of_namespace, [&](const std::string& name) { request.filter.ns = Symbol(name); }});
+void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
+                      const std::string& of_selector) {
+  flags.add(
+      {"-n,--namespace", " NAME", of_namespace, [&](const std::string& name) { request.filter.ns = Symbol(name); }});
   flags.add({"-l,--selector", " SELECTOR", of_selector, [&](const std::string& text) {
-    request.filter.selector = parsed_or(LabelSelector::parse(text), "expected a selector such as app=web");
-  }});
+               request.filter.selector = parsed_or(LabelSelector::parse(text), "expected a selector such as app=web");
+             }});
 }
 
 void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& description) {
-  flags.add({"--kubeconfig", " PATH", description, [&](const std::string& path) { request.kubeconfig = path_value(path); }});
+  flags.add(
+      {"--kubeconfig", " PATH", description, [&](const std::string& path) { request.kubeconfig = path_value(path); }});
 }
 
 void add_cluster_flags(FlagSet& flags, Request& request, const std::string& description) {
   add_kubeconfig_flag(flags, request, description);
-  flags.add({"--context", " NAME", "The kubeconfig's context to use (default: its current one)", [&](const std::string& name) { request.context = name; }});
+  flags.add({"--context", " NAME", "The kubeconfig's context to use (default: its current one)",
+             [&](const std::string& name) { request.context = name; }});
 }
 
 void refuse_words(const std::vector<std::string>& words) {

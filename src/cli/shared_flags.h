@@ -13,7 +13,8 @@ void add_world_flags(FlagSet& flags, Request& request);
 void add_autoscaler_flags(FlagSet& flags, Request& request);
 void add_format_flag(FlagSet& flags, Request& request, bool has_csv);
 // -n and -l, each with its description.
-void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace, const std::string& of_selector);
+void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
+                      const std::string& of_selector);
 void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& description);
 // --kubeconfig and --context, for a cluster that is read as kubectl would.
 void add_cluster_flags(FlagSet& flags, Request& request, const std::string& description);

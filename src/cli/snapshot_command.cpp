@@ -20,7 +20,8 @@ void add_snapshot_flags(FlagSet& flags, Request& request) {
 }
 
 void read_snapshot_words(const std::vector<std::string>& words, Request& /*request*/) {
-  if (!words.empty()) usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
+  if (!words.empty())
+    usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
 }
 
 int run_snapshot(Invocation& invocation) {

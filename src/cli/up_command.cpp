@@ -75,10 +75,10 @@ void add_up_flags(FlagSet& flags, Request& request) {
   add_file_flag(flags, request);
   add_kubeconfig_flag(flags, request, "Where to write the cluster's context, once it answers");
   flags.add({"--port", " N", "The port on 127.0.0.1 (default: any that is free)", [&](const std::string& text) {
-    const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);
-    if (port > UINT16_MAX) throw std::invalid_argument("expected a number from 0 to 65535");
-    request.port = static_cast<uint16_t>(port);
-  }});
+               const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);
+               if (port > UINT16_MAX) throw std::invalid_argument("expected a number from 0 to 65535");
+               request.port = static_cast<uint16_t>(port);
+             }});
   flags.add({"--data", " DIR", "Keep the cluster in this folder, and go on with the one that is there",
              [&](const std::string& path) { request.data_folder = path_value(path); }});
   add_world_flags(flags, request);

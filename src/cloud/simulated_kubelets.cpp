@@ -11,8 +11,9 @@ constexpr Duration kHeartbeatInterval = 10s;
 constexpr Duration kPauseAfterFailedReport = 1s;
 
 kube::Call pod_status_call(const Pod& pod, json::object status) {
-  return kube::Call::strategic_patch(kube::kPods.path(pod.ns().view(), pod.name, "status"),
-                                     {{"metadata", json::object{{"uid", pod.origin->uid}}}, {"status", std::move(status)}});
+  return kube::Call::strategic_patch(
+      kube::kPods.path(pod.ns().view(), pod.name, "status"),
+      {{"metadata", json::object{{"uid", pod.origin->uid}}}, {"status", std::move(status)}});
 }
 
 json::object containers_status(const Pod& pod, PodPhase phase, Instant now) {
@@ -25,7 +26,8 @@ json::object containers_status(const Pod& pod, PodPhase phase, Instant now) {
   }
   json::object state;
   state[runs ? "running" : "terminated"] =
-      runs ? json::object{{"startedAt", time}} : json::object{{"exitCode", 0}, {"reason", "Completed"}, {"finishedAt", time}};
+      runs ? json::object{{"startedAt", time}}
+           : json::object{{"exitCode", 0}, {"reason", "Completed"}, {"finishedAt", time}};
   json::array containers;
   for (const Container& container : pod.spec().containers) {
     containers.push_back({{"name", container.name.view()},
@@ -50,7 +52,8 @@ kube::Call lease_call(const Node& node, Instant now) {
       {{"apiVersion", kube::kLeases.api_version},
        {"kind", "Lease"},
        {"metadata", json::object{{"name", name}, {"ownerReferences", json::array(1, owner)}}},
-       {"spec", json::object{{"holderIdentity", name}, {"leaseDurationSeconds", 40}, {"renewTime", kube::micro_time(now)}}}});
+       {"spec",
+        json::object{{"holderIdentity", name}, {"leaseDurationSeconds", 40}, {"renewTime", kube::micro_time(now)}}}});
   call.content_type = "application/apply-patch+yaml";
   return call;
 }
@@ -121,7 +124,8 @@ void SimulatedKubelets::look_at(PodId id) {
   switch (progress.stage) {
     case Stage::kNew:
       if (pod.is_ready()) return advance(id, Stage::kStarted, end_of_run);
-      if (const std::optional<PodNote> refusal = pod.started == kNever ? workloads::kubelet_refusal(cluster_, id) : std::nullopt) {
+      if (const std::optional<PodNote> refusal =
+              pod.started == kNever ? workloads::kubelet_refusal(cluster_, id) : std::nullopt) {
         report(id, pod_status_call(pod, {{"phase", "Failed"},
                                          {"reason", refusal->reason.view()},
                                          {"message", "Pod was rejected: " + refusal->message}}));

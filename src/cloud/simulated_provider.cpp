@@ -64,11 +64,12 @@ void SimulatedProvider::reconcile() {
 
 void SimulatedProvider::recount() {
   Cluster& cluster = context_.cluster;
-  launches_.remove_if([&](const Launch& one) { return cluster.find_node(one.node) || !cluster.find<NodePool>({}, one.pool.view()); });
+  launches_.remove_if(
+      [&](const Launch& one) { return cluster.find_node(one.node) || !cluster.find<NodePool>({}, one.pool.view()); });
   for (const PoolId id : cluster.all<NodePool>().ids()) {
     const std::vector<int> members = count_members(id);
     cluster.update(id, [&](NodePool& pool) {
-      for (size_t index = 0; NodeGroup& group : pool.groups) {
+      for (size_t index = 0; NodeGroup & group : pool.groups) {
         group.target = members[index++];
         group.failed = 0;
         for (const Launch& one : launches_) {

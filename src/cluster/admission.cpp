@@ -5,6 +5,7 @@
 
 #include "base/format.h"
 #include "cluster/limit_ranges.h"
+#include "model/catalogue.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -136,6 +137,30 @@ void add_default_tolerations(std::vector<Toleration>& tolerations) {
   }
 }
 
+bool has_gke_gpus(const Cluster& cluster) {
+  bool found = false;
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    const MachineType* machine = find_machine_type(pool.spec.machine_type.view());
+    found = found || (machine != nullptr && machine->cloud == CloudKind::kGke && machine->gpus + pool.spec.gpus > 0);
+  });
+  cluster.nodes().for_each([&](NodeId, const Node& node) {
+    found = found || (node.provider_id.starts_with("gce://") && node.has_taint(known::kNvidiaGpu));
+  });
+  return found;
+}
+
+// GKE taints its GPU nodes, and has ExtendedResourceToleration let in the pods that ask for a GPU.
+void add_gpu_toleration(const Cluster& cluster, PodSpec& spec) {
+  const auto wants_gpu = [](const Container& container) {
+    return container.requests.find(known::kNvidiaGpu) != nullptr;
+  };
+  if (std::ranges::none_of(spec.containers, wants_gpu) && std::ranges::none_of(spec.init_containers, wants_gpu)) return;
+  if (tolerated({.key = known::kNvidiaGpu, .value = Symbol("present")}, spec.tolerations) || !has_gke_gpus(cluster))
+    return;
+  spec.tolerations.push_back(
+      {.key = known::kNvidiaGpu, .match = Toleration::Match::kExists, .effect = TaintEffect::kNoSchedule});
+}
+
 void merge_label_keys(std::optional<LabelSelector>& selector, const std::vector<Symbol>& keys, Operator op,
                       const Labels& labels) {
   if (!selector) return;
@@ -177,6 +202,7 @@ Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age) {
     std::string out_of_range = age == PodAge::kNew ? apply_limit_ranges(cluster, pod.ns, spec) : std::string();
     refuse(resolve_priority(cluster, spec));
     add_default_tolerations(spec.tolerations);
+    if (age == PodAge::kNew) add_gpu_toleration(cluster, spec);
     refuse(apply_runtime_class(cluster, spec));
     refuse(std::move(out_of_range));
     merge_all_label_keys(spec, pod.labels);

@@ -31,8 +31,8 @@ struct Access {
   std::vector<std::string> headers;  // basic authentication and impersonation
 };
 
-// As kubectl: the file given, else the files of $KUBECONFIG merged, else ~/.kube/config, else the pod's service account.
-// An empty `context` is the current one. Throws InputError.
+// As kubectl: the file given, else the files of $KUBECONFIG merged, else ~/.kube/config, else the pod's service
+// account. An empty `context` is the current one. Throws InputError.
 Access find_access(const std::string& kubeconfig, const std::string& context = {});
 
 // Nothing if it cannot be read.

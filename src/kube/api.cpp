@@ -35,7 +35,8 @@ Reply reply_of(HttpResponse& response, bool wants_body) {
   if (is_success) return parsed.is_object() ? reply : Reply{.error = "the answer is no JSON object"};
   constexpr size_t kLongestQuote = 200;
   reply.error = fields::text(reply.body, "message");
-  if (reply.error.empty()) reply.error = fmt::format("HTTP {} {}", reply.status, response.body.substr(0, kLongestQuote));
+  if (reply.error.empty())
+    reply.error = fmt::format("HTTP {} {}", reply.status, response.body.substr(0, kLongestQuote));
   return reply;
 }
 
@@ -130,9 +131,8 @@ Loop::Ticket Api::send(HttpRequest request, std::function<void(HttpResponse&)> d
   try {
     credentials_.dress(request);
   } catch (const std::runtime_error& error) {
-    return loop_.after(0s, [done = std::move(done), response = HttpResponse{.error = error.what()}]() mutable {
-      done(response);
-    });
+    return loop_.after(
+        0s, [done = std::move(done), response = HttpResponse{.error = error.what()}]() mutable { done(response); });
   }
   return loop_.send(std::move(request), std::move(done));
 }

@@ -22,7 +22,8 @@ void LeaderElection::look() {
   api_.call(at_once(Call::get(kLeases.path(options_.ns, options_.name))), [this](Reply& reply) {
     if (reply.ok()) return consider(reply.body);
     if (reply.status != 404) return look_later(reply);
-    claim({{"apiVersion", kLeases.api_version}, {"kind", "Lease"}, {"metadata", json::object{{"name", options_.name}}}});
+    claim(
+        {{"apiVersion", kLeases.api_version}, {"kind", "Lease"}, {"metadata", json::object{{"name", options_.name}}}});
   });
 }
 

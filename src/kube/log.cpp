@@ -12,7 +12,8 @@ void Log::seldom(std::string_view level, std::string_view message, const boost::
     said_.clear();
     forget_at_ = Loop::Clock::now() + 10min;
   }
-  if (said_.insert(stable_hash(message, stable_hash(boost::json::serialize(fields)))).second) write(level, message, fields);
+  if (said_.insert(stable_hash(message, stable_hash(boost::json::serialize(fields)))).second)
+    write(level, message, fields);
 }
 
 void Log::write(std::string_view level, std::string_view message, const boost::json::object& fields) {

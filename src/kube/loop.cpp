@@ -195,7 +195,8 @@ void Loop::deliver() {
     if (found == transfers_.end()) continue;
     Transfer& transfer = *found->second;
     HttpResponse response = std::move(transfer.response);
-    if (result != CURLE_OK) response.error = transfer.error[0] != 0 ? transfer.error.data() : curl_easy_strerror(result);
+    if (result != CURLE_OK)
+      response.error = transfer.error[0] != 0 ? transfer.error.data() : curl_easy_strerror(result);
     if (result == CURLE_OK || transfer.streams()) response.status = transfer.status();
     const auto done = std::move(transfer.done);
     transfers_.erase(found);

@@ -118,7 +118,8 @@ void Reflector::on_watch_data(std::string_view data) {
   for (size_t end = 0; watch_ != 0 && (end = unread_.find('\n', start)) != std::string::npos; start = end + 1) {
     json::monotonic_resource arena(4 * (end - start));
     json::error_code error;
-    json::value event = json::parse(std::string_view(unread_).substr(start, end - start), error, &arena, {.max_depth = 200});
+    json::value event =
+        json::parse(std::string_view(unread_).substr(start, end - start), error, &arena, {.max_depth = 200});
     if (event.is_object()) {
       on_watch_event(event.get_object());
     } else if (end > start) {

@@ -16,7 +16,8 @@ void AnsweringPort::forget(IntentSender& sender) {
 
 void AnsweringPort::reconcile() {
   for (const auto& [number, outcome] : std::exchange(answers_, {})) {
-    if (const auto letter = unanswered_.extract(number)) letter.mapped().sender->on_outcome(letter.mapped().intent, outcome);
+    if (const auto letter = unanswered_.extract(number))
+      letter.mapped().sender->on_outcome(letter.mapped().intent, outcome);
   }
 }
 

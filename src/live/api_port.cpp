@@ -21,7 +21,8 @@ Claims claims_of(const Cluster& cluster, const Pod& pod, const Node& node) {
     const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
     if (claim == nullptr) return Claims::kGivenUp;
     if (const auto* bound = cluster.get<PersistentVolume>({}, claim->spec.volume_name)) {
-      if (bound->node_affinity && !bound->node_affinity->matches(node.meta.name, node.meta.labels)) return Claims::kGivenUp;
+      if (bound->node_affinity && !bound->node_affinity->matches(node.meta.name, node.meta.labels))
+        return Claims::kGivenUp;
       if (claim->phase == PersistentVolumeClaim::Phase::kBound) continue;
     }
     worst = Claims::kBeingBound;
@@ -63,7 +64,8 @@ void ApiPort::reconcile() {
 void ApiPort::write(const kube::Resource& resource, Symbol ns, std::string_view name, kube::Call call, Done done) {
   call.object = fmt::format("{}/{}/{}", resource.plural, ns, name);
   const bool is_eviction = call.path.ends_with("/eviction");
-  const auto on_reply = [this, resource, is_eviction, object = call.object, done = std::move(done)](kube::Reply& reply) {
+  const auto on_reply = [this, resource, is_eviction, object = call.object,
+                         done = std::move(done)](kube::Reply& reply) {
     if (reply.ok() && fields::text(reply.body, "kind") == resource.kind) mirror_.take_update(resource, reply.body);
     // An eviction gets a 500 for a pod that two budgets select.
     const Outcome outcome = is_eviction && reply.status == 500 ? Outcome::kRefused : outcome_of(reply);
@@ -166,7 +168,8 @@ void ApiPort::take(const intent::ChangeNode& change, Done done, int tries_left) 
         [this, change, done = std::move(done), tries_left](Outcome outcome) {
           if (outcome != Outcome::kConflict || tries_left == 0) return done(outcome);
           // By then the watch has brought the version that it lost to.
-          api_.loop().after(kPauseAfterNodeConflict, [this, change, done, tries_left] { take(change, done, tries_left - 1); });
+          api_.loop().after(kPauseAfterNodeConflict,
+                            [this, change, done, tries_left] { take(change, done, tries_left - 1); });
         });
 }
 

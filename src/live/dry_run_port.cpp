@@ -26,7 +26,8 @@ void DryRunPort::carry_out(const Intent& intent, Done done) {
             done(Outcome::kDone);
           },
           [&](const intent::BindClaim& bind) {
-            say("would reserve a volume", {{"claim", cluster_[bind.claim].meta.key()}, {"node", name_of_node(bind.node)}});
+            say("would reserve a volume",
+                {{"claim", cluster_[bind.claim].meta.key()}, {"node", name_of_node(bind.node)}});
             done(Outcome::kRefused);
           },
           [&](const intent::MarkUnschedulable& mark) {
@@ -56,9 +57,8 @@ void DryRunPort::carry_out(const Intent& intent, Done done) {
             }
           },
           [&](const intent::Resize& resize) {
-            say("would resize", {{"pool", cluster_[resize.pool].meta.name.view()},
-                                 {"zone", resize.zone.view()},
-                                 {"by", resize.delta}});
+            say("would resize",
+                {{"pool", cluster_[resize.pool].meta.name.view()}, {"zone", resize.zone.view()}, {"by", resize.delta}});
           },
           [&](const intent::DeleteNode& deletion) {
             say("would delete", {{"node", name_of_node(deletion.node)}});

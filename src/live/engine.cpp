@@ -45,14 +45,17 @@ Engine::Engine(const RunOptions& options, const ProviderMaker& make_provider, Cl
   }
   scheduler_ = make_scheduler(cluster, *port_, options.profiles, options.seed);
   autoscaler_ = make_autoscaler(cluster, *port_, options.profiles, options.autoscaler, options.seed);
-  cluster.pods().for_each([&](PodId id, const Pod& pod) { Engine::on_pod({Change::kAdded, id, pod, {}, PodFacts::of(pod)}); });
+  cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    Engine::on_pod({Change::kAdded, id, pod, {}, PodFacts::of(pod)});
+  });
 }
 
 // As in a simulation, each runs only when those before it are done.
 std::vector<Controller*> Engine::controllers() const {
   std::vector<Controller*> order{provider_.get(), port_.get(), steering_.get()};
   if (autoscaler_) {
-    if (provider_->is_ready() || cluster_.now() >= started_ + kLongestWaitForProvider) order.push_back(&autoscaler_->router());
+    if (provider_->is_ready() || cluster_.now() >= started_ + kLongestWaitForProvider)
+      order.push_back(&autoscaler_->router());
     order.push_back(scheduler_.get());
     if (provider_->is_ready()) order.push_back(autoscaler_.get());
   }
@@ -95,8 +98,9 @@ void Engine::tell_of_unmodelled_pods() {
     if (cluster_.get(id) == nullptr) continue;
     cluster_.record({.about = ref_to(cluster_[id]),
                      .reason = Symbol("FailedScheduling"),
-                     .message = "Stowage does not model resource claims (dynamic resource allocation), so it leaves this "
-                                "pod Pending. Give it the schedulerName of a kube-scheduler.",
+                     .message =
+                         "Stowage does not model resource claims (dynamic resource allocation), so it leaves this "
+                         "pod Pending. Give it the schedulerName of a kube-scheduler.",
                      .warning = true});
   }
 }

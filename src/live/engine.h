@@ -13,8 +13,8 @@ namespace stowage::live {
 // It must outlast the loop's last poll.
 class Engine final : private ClusterObserver, private IntentSender {
  public:
-  Engine(const RunOptions& options, const ProviderMaker& make_provider, Cluster& cluster, kube::Api& api, Mirror& mirror,
-         DeclaredPools& pools);
+  Engine(const RunOptions& options, const ProviderMaker& make_provider, Cluster& cluster, kube::Api& api,
+         Mirror& mirror, DeclaredPools& pools);
 
   // Does what is due, for a moment at most.
   void step();

@@ -18,8 +18,8 @@ void EventWriter::flush() {
   for (const Event& event : cluster_.events().take_all()) {
     const bool is_routine = event.reason == "Scheduled" || event.reason == "FailedScheduling";
     if (!is_routine) {
-      const std::string object = fmt::format("{} {}{}{}", event.about.kind, event.about.ns, event.about.ns.empty() ? "" : "/",
-                                             event.about.name);
+      const std::string object = fmt::format("{} {}{}{}", event.about.kind, event.about.ns,
+                                             event.about.ns.empty() ? "" : "/", event.about.name);
       api_.log().seldom(event.warning ? "warning" : "info", event.message,
                         {{"reason", event.reason.view()}, {"object", object}});
     }
@@ -43,7 +43,8 @@ json::object EventWriter::reference(const ObjectRef& about) const {
   } else if (about.kind == "NodePool") {
     ref["apiVersion"] = kube::kNodePools.api_version;
     if (const NodePool* pool = cluster_.get(cluster_.find<NodePool>({}, about.name))) ref["uid"] = pool->meta.uid;
-  } else if (const Workload* workload = cluster_.get(cluster_.all<Workload>().find({about.ns, about.name, about.kind}))) {
+  } else if (const Workload* workload =
+                 cluster_.get(cluster_.all<Workload>().find({about.ns, about.name, about.kind}))) {
     const bool is_custom = workload->kind == WorkloadKind::kCustom;
     ref["apiVersion"] = is_custom ? workload->custom_api_version.view() : api_version_of(workload->kind);
     ref["uid"] = workload->meta.uid;

@@ -14,7 +14,9 @@ std::string path_of(const Pod& pod, std::string_view subresource = {}) {
 
 json::object uid_of(const Pod& pod) { return {{"uid", pod.origin->uid}}; }
 
-json::object named(const Pod& pod) { return {{"name", pod.name}, {"namespace", pod.ns().view()}, {"uid", pod.origin->uid}}; }
+json::object named(const Pod& pod) {
+  return {{"name", pod.name}, {"namespace", pod.ns().view()}, {"uid", pod.origin->uid}};
+}
 
 json::object annotated(json::object metadata, std::string_view key, std::string_view value) {
   metadata["annotations"].emplace_object()[key] = value;
@@ -61,9 +63,10 @@ Call graceful_deletion_call(const Pod& pod) {
 Call eviction_call(const Pod& pod, std::optional<Duration> grace) {
   json::object options{{"preconditions", uid_of(pod)}};
   if (grace) options["gracePeriodSeconds"] = *grace / 1s;
-  return Call::post(
-      path_of(pod, "eviction"),
-      {{"apiVersion", "policy/v1"}, {"kind", "Eviction"}, {"metadata", named(pod)}, {"deleteOptions", std::move(options)}});
+  return Call::post(path_of(pod, "eviction"), {{"apiVersion", "policy/v1"},
+                                               {"kind", "Eviction"},
+                                               {"metadata", named(pod)},
+                                               {"deleteOptions", std::move(options)}});
 }
 
 Call deletion_cost_call(const Pod& pod, int32_t cost) {

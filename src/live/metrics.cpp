@@ -46,12 +46,14 @@ void add_pod_metrics(const Cluster& cluster, const SchedulerProfiles& profiles, 
   out.single("pending_pods", "Pods of this scheduler that are not bound.", pending);
   out.single("unschedulable_pods", "Pods that their scheduler, whichever it is, found no node for.", unschedulable);
   out.single("gated_pods", "Pods that wait at the gate stowage.dev/pool.", gated);
-  out.single("gated_pod_oldest_seconds", "How long the oldest of them has waited.", (cluster.now() - oldest_gated) / 1s);
+  out.single("gated_pod_oldest_seconds", "How long the oldest of them has waited.",
+             (cluster.now() - oldest_gated) / 1s);
 }
 
 void add_pool_metrics(const Cluster& cluster, Exposition& out) {
   const auto label = [](const NodePool& pool) {
-    return fmt::format("pool=\"{}\"", absl::StrReplaceAll(pool.meta.name.str(), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
+    return fmt::format("pool=\"{}\"",
+                       absl::StrReplaceAll(pool.meta.name.str(), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
   };
   absl::flat_hash_map<Symbol, int> nodes;
   cluster.nodes().for_each([&](NodeId, const Node& node) { ++nodes[node.pool_name()]; });

@@ -65,7 +65,8 @@ class Session {
       if (election_ && election_->has_lost()) return End::kLostLease;
       if (is_current() && may_lead()) decide();
       publish();
-      if (mirror_.transcriber().classes_met() > 2 * cluster_.pods().size() + kSpareClasses) return leave(End::kOvergrown);
+      if (mirror_.transcriber().classes_met() > 2 * cluster_.pods().size() + kSpareClasses)
+        return leave(End::kOvergrown);
     }
     return leave(End::kAsked);
   }

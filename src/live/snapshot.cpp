@@ -39,10 +39,10 @@ class SnapshotTaker {
     const bool is_needed = resource.kind == "Pod" || resource.kind == "Node";
     if (end->ok() || (end->status == 404 && !is_needed)) return;
     const bool is_forbidden = end->status == 403;
-    const Problem problem{
-        .message = fmt::format("cannot list the {} of {}: {}", resource.plural, server_, end->error),
-        .fix = is_forbidden ? fmt::format("ask for the right to list {} in all namespaces", resource.plural)
-                            : "check that `kubectl get nodes` works with this kubeconfig"};
+    const Problem problem{.message = fmt::format("cannot list the {} of {}: {}", resource.plural, server_, end->error),
+                          .fix = is_forbidden
+                                     ? fmt::format("ask for the right to list {} in all namespaces", resource.plural)
+                                     : "check that `kubectl get nodes` works with this kubeconfig"};
     if (is_needed || !is_forbidden) throw InputError(problem);
     diagnostics_.warn(problem);
   }

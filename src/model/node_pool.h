@@ -8,6 +8,7 @@
 #include "model/meta.h"
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/storage.h"
 
 namespace stowage {
 
@@ -50,6 +51,7 @@ struct NodeGroup {
   std::string failure;
   Node sample;  // what a new node looks like, but for its name
   std::vector<StaticPod> static_pods;
+  std::vector<CsiNode::Driver> csi_drivers;  // that a new node registers once it is up
   std::string name;  // in events: the cloud's own if it is known, else POOL or, with several zones, POOL-ZONE
   std::optional<int> priority;  // for the priority expander
 };

@@ -24,8 +24,8 @@ ResourceList requests_with(const PodSpec& spec, const ResourceList& if_missing) 
   return total;
 }
 
-ScoringRequests scoring_requests(const PodSpec& spec, const ResourceList& if_missing) {
-  const Resources total = Resources::from(requests_with(spec, if_missing));
+ScoringRequests scoring_requests(const ResourceList& requests) {
+  const Resources total = Resources::from(requests);
   return {total.milli_cpu, total.memory};
 }
 
@@ -78,12 +78,15 @@ ResourceList effective_limits(const PodSpec& spec) {
 
 PodDemand PodDemand::of(const PodSpec& spec) {
   const ResourceList requests = effective_requests(spec);
-  PodDemand demand{.requests = Resources::from(requests), .as_incoming = scoring_requests(spec, stand_in_requests())};
+  // NodeResourcesFit's score overlooks the pod-level requests of the pod that it scores for.
+  ResourceList of_containers = container_total(spec, &Container::requests, stand_in_requests());
+  of_containers.add(spec.overhead);
+  PodDemand demand{.requests = Resources::from(requests), .as_incoming = scoring_requests(of_containers)};
   demand.as_resident = demand.as_incoming;
   if (!spec.pod_requests.empty()) {
     ResourceList if_missing = stand_in_requests();
     for (const auto& entry : requests) if_missing.erase(entry.name);
-    demand.as_resident = scoring_requests(spec, if_missing);
+    demand.as_resident = scoring_requests(requests_with(spec, if_missing));
   }
   for (const Container& container : spec.init_containers) {
     if (container.sidecar) add_host_ports(container, demand.host_ports);

@@ -70,6 +70,7 @@ struct JobSpec {
   bool suspend = false;
   bool manual_selector = false;
   bool replace_only_failed = false;  // podReplacementPolicy: Failed
+  bool ignores_disruptions = false;  // by its podFailurePolicy
   std::optional<Duration> active_deadline;
   std::optional<Duration> ttl_after_finished;
 };

@@ -106,6 +106,7 @@ std::string explanation_data(const PodExplanation& explanation, ListFormat forma
   put_unless_empty(data, "workload", explanation.workload);
   put_unless_empty(data, "refusal", explanation.refusal);
   put_unless_empty(data, "boundTo", answer.bound_to.view());
+  put_unless_empty(data, "failure", explanation.trouble);
   put_unless_empty(data, "message", answer.message);
   if (answer.preemption) {
     data["preemption"] = {{"node", answer.preemption->node.view()},

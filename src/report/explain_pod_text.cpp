@@ -83,6 +83,9 @@ class PodExplainer {
 
   Verdict verdict() const {
     if (!explanation_.refusal.empty()) return {Ink::kBad, "cannot be created: " + explanation_.refusal};
+    if (!explanation_.trouble.empty()) {
+      return {Ink::kBad, fmt::format("is bound to {}, and fails there ({}).", answer_.bound_to, explanation_.trouble)};
+    }
     if (!answer_.bound_to.empty()) {
       const std::string afresh = answer_.node.empty()               ? "it would fit no node"
                                  : answer_.node == answer_.bound_to ? "it would go there again"
@@ -90,6 +93,7 @@ class PodExplainer {
       return {Ink::kGood, fmt::format("is on {}. Scheduled afresh, {}.", answer_.bound_to, afresh)};
     }
     if (!answer_.node.empty()) return {Ink::kGood, fmt::format("would go to {}.", answer_.node)};
+    if (explanation_.is_gated) return {Ink::kWarn, "is held at a scheduling gate."};
     if (const std::optional<PreemptionAnswer>& preemption = answer_.preemption) {
       return {Ink::kWarn, fmt::format("would go to {}, after preempting {}.", preemption->node,
                                       many(static_cast<int64_t>(preemption->victims.size()), "pod"))};

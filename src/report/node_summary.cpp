@@ -36,6 +36,7 @@ std::vector<Tenant> tenants_of(const Cluster& cluster, NodeId node, const PodFil
       ++counts[{belongs_to_node(cluster, pod), family_name(cluster, pod), pod.ns(), tenant_state(pod)}];
   }
   std::vector<Tenant> tenants;
+  tenants.reserve(counts.size());
   for (const auto& [key, pods] : counts) {
     tenants.push_back({printable(std::get<1>(key).view()), std::get<3>(key), std::get<0>(key), pods});
   }

@@ -12,6 +12,7 @@ namespace {
 
 void register_machine(Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random) {
   const NodeId node = cluster.put(make_node(cluster, pool, group, random));
+  if (!group.csi_drivers.empty()) cluster.put(CsiNode{{.name = cluster[node].meta.name}, group.csi_drivers});
   for (Pod& pod : make_static_pods(cluster, group, cluster[node].meta.name)) cluster.add(std::move(pod));
 }
 

@@ -2,6 +2,7 @@
 
 #include "autoscaler/explain.h"
 #include "base/format.h"
+#include "sim/closing_notes.h"
 #include "sim/steps.h"
 #include "sim/traffic_notes.h"
 
@@ -51,6 +52,7 @@ PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagno
                       .fix = "choose the length with --for"});
   }
   note_idle_autoscalers(simulation.cluster(), diagnostics);
+  note_what_went_wrong(simulation, diagnostics);
   if (simulation.world().options.autoscale) {
     warn_of_empty_spread_domains(simulation.cluster(), diagnostics);
     warn_of_unused_nodes(simulation.cluster(), diagnostics);

@@ -2,7 +2,9 @@
 
 #include "base/format.h"
 #include "sim/lookup.h"
+#include "workloads/kubelet_admission.h"
 #include "workloads/preview.h"
+#include "workloads/volumes.h"
 
 namespace stowage {
 namespace {
@@ -13,6 +15,15 @@ PodId add_next_pod(Cluster& cluster, WorkloadId workload, PodExplanation& explan
     throw InputError({.message = fmt::format("{} has no next pod: {}", explanation.workload, next.refusal)});
   explanation.refusal = std::move(next.refusal);
   return cluster.add(std::move(*next.pod));
+}
+
+std::string trouble_on_node(const Cluster& cluster, PodId id) {
+  const Pod& pod = cluster[id];
+  std::optional<PodNote> note;
+  if (pod.phase == PodPhase::kFailed) note = pod.note ? *pod.note : PodNote{Symbol("Failed"), "it has ended"};
+  if (pod.node && pod.phase == PodPhase::kPending && pod.started == kNever)
+    note = workloads::kubelet_refusal(cluster, id);
+  return note && pod.has_node() ? fmt::format("{}: {}", note->reason, note->message) : "";
 }
 
 WeightsAnswer ask_about_weights(World& world, AutoscalerOptions options, NodeGroups* groups, PodId pod,
@@ -33,6 +44,9 @@ PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, con
   if (workload != nullptr) explanation.workload = target.str();
   const PodId pod = workload != nullptr ? add_next_pod(cluster, *workload, explanation) : std::get<PodId>(object);
 
+  if (cluster[pod].awaits_node()) workloads::ensure_ephemeral_claims(cluster, cluster[pod]);
+  explanation.trouble = trouble_on_node(cluster, pod);
+  explanation.is_gated = cluster[pod].is_gated();
   explanation.demand = cluster[pod].cls->demand;
   if (cluster[pod].is_weighted())
     explanation.weights = ask_about_weights(world, options, groups, pod, workload != nullptr);

@@ -14,6 +14,8 @@ namespace stowage {
 struct PodExplanation {
   std::string workload;  // "deployment/web", when the pod is the next one of a workload
   std::string refusal;   // why the API server would not let that pod be created
+  std::string trouble;   // why it does not run on the node that it has: "OutOfcpu: Node didn't have enough ..."
+  bool is_gated = false;
   PodDemand demand;
   PodAnswer scheduler;
   std::optional<ScaleUpAnswer> autoscaler;  // when it needs a new node

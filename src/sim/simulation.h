@@ -33,6 +33,7 @@ class Simulation {
   Cluster& cluster() { return world_.cluster; }
   ControlPlane& control_plane() { return control_plane_; }
   Cloud& cloud() { return cloud_; }
+  const AutoscalerOptions& autoscaler_options() const { return autoscaler_options_; }
   NodeGroups& node_groups() { return autoscaler_->groups(); }
 
   void set_faults(const PortFaults& faults) { port_.set_faults(faults); }

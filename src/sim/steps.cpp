@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "codec/apply.h"
 #include "codec/document.h"
+#include "codec/schema/fields.h"
 #include "sim/expectation.h"
 #include "sim/lookup.h"
 #include "workloads/preview.h"
@@ -158,7 +159,26 @@ class StepTaker {
     throw InputError(problem);
   }
 
+  std::string quota_refusal_of(const Document& document) {
+    if (fields::text(document.body, "kind") != "Pod" || cluster_.all<ResourceQuota>().empty()) return {};
+    const PodClass* cls = nullptr;
+    {
+      const WhatIf trial(cluster_);
+      Diagnostics later;
+      if (apply_document(document, cluster_, later) != Applied::kCreated) return {};
+      const Pod* newest = nullptr;
+      cluster_.pods().for_each(
+          [&](PodId, const Pod& pod) { newest = newest == nullptr || pod.serial > newest->serial ? &pod : newest; });
+      cls = newest->cls;
+    }
+    return control_plane_.quota_refusal(*cls);
+  }
+
   void apply(const Document& document) {
+    if (const std::string refusal = quota_refusal_of(document); !refusal.empty()) {
+      return diagnostics_.error(
+          document.problem("", "the API server would refuse this pod: " + refusal, "raise the quota"));
+    }
     PoolWatch watch(cluster_);
     apply_document(document, cluster_, diagnostics_);
     if (!watch.pool) return;

@@ -203,6 +203,8 @@ void ControlPlane::start_node(NodeId node) {
 void ControlPlane::delete_machine(NodeId node) {
   parts_->nodes.announce_lost_machine(node);
   parts_->collector.clear_node(parts_->cluster[node].meta.name);
+  if (const auto drivers = parts_->cluster.find<CsiNode>({}, parts_->cluster[node].meta.name.view()))
+    parts_->cluster.remove(drivers);
   parts_->cluster.remove(node);
   parts_->collector.reconcile();
 }

@@ -81,7 +81,7 @@ void Job::count_ending(const Pod& pod, bool succeeded) {
     completed_.insert(pod.ordinal);
     failures_in_a_row_ = 0;
   } else {
-    ++failed_;
+    if (!job_.job.ignores_disruptions || !(pod.evicted || pod.preempted)) ++failed_;
     ++failures_in_a_row_;
     last_failure_ = cluster_.now();
   }

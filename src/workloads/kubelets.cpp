@@ -33,13 +33,12 @@ void Kubelets::on_pod(const PodChange& change) {
   const PodFacts& before = change.before;
   const PodFacts& after = change.after;
   if (!before.is_bound() && !after.is_bound()) return;
+  const bool is_grace_cut_short = after.terminating && change.pod.deletion < at_slot(due_, change.id, kNever);
   if (change.type == Change::kRemoved) {
     set_timer(change.id, kNever, false);
   } else if (!before.is_bound() || before.node != after.node || before.phase != after.phase ||
-             before.terminating != after.terminating) {
+             before.terminating != after.terminating || is_grace_cut_short) {
     plan(change.id, change.pod);
-  } else if (after.terminating && change.pod.deletion < at_slot(due_, change.id, kNever)) {
-    plan(change.id, change.pod);  // its grace period was cut short
   }
 }
 
@@ -90,9 +89,13 @@ void Kubelets::plan(PodId id, const Pod& pod) {
     due = std::min(due, pod.started == kNever ? now : pod.started + timing.start);
     is_start = true;
   } else if (timing.run) {
-    // A loaded pod that has outlived its run time gets all of it again.
+    // A loaded pod that has outlived its run time gets all of it again, unless nothing says that it is meant to end.
+    const bool has_outlived_it = pod.is_ready() && pod.ready_since + *timing.run < now;
+    const Workload* owner = cluster_.get(pod.owner);
+    const bool is_meant_to_end =
+        pod.cls->annotations.has(known::kRunTime) || (owner != nullptr && owner->kind == WorkloadKind::kJob);
     const Instant since = pod.is_ready() && pod.ready_since + *timing.run > now ? pod.ready_since : now;
-    due = std::min(due, since + *timing.run);
+    if (is_meant_to_end || !has_outlived_it || !pod.origin) due = std::min(due, since + *timing.run);
   }
   set_timer(id, due, due != kNever && due > now && !pod.is_terminating() && recurs(pod, is_start));
 }

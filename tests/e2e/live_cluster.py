@@ -157,7 +157,8 @@ class LiveTest(unittest.TestCase):
 
     def until(self, look, wanted=True):
         seen = []
-        harness.eventually(lambda: seen.append(look()) or seen[-1] == wanted)
+        harness.eventually(lambda: seen.append(look()) or seen[-1] == wanted
+                           or any(process.popen.poll() == 2 for process in self.processes))
         self.assertEqual(seen[-1], wanted, '\n'.join(['', *(process.log()[-4000:] for process in self.processes)]))
 
     def chart_kubeconfig(self, release, values):

@@ -62,5 +62,13 @@ TEST(QosClass, FollowsRequestsAndLimits) {
   EXPECT_EQ(qos_class({.containers = {{.requests = both, .limits = both}}}), QosClass::kGuaranteed);
 }
 
+TEST(PodDemand, TheFitScoreOverlooksPodLevelRequestsOfTheIncomingPodOnly) {
+  PodSpec spec{.containers = {{}}, .pod_requests = resources({{"cpu", "2"}})};
+  const PodDemand demand = PodDemand::of(spec);
+  EXPECT_EQ(demand.requests.milli_cpu, 2000);
+  EXPECT_EQ(demand.as_incoming.milli_cpu, 100);
+  EXPECT_EQ(demand.as_resident.milli_cpu, 2000);
+}
+
 }  // namespace
 }  // namespace stowage::test

@@ -114,6 +114,30 @@ TEST(Ratio, OverflowsAndReturns) {
   });
 }
 
+TEST(Ratio, ScalesInWithoutUpsettingAZoneSpread) {
+  const std::string zones = "zones: [z0, z1, z2]";
+  WeightedApp app = one_to_two(60);
+  app.pod_spec =
+      "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, "
+      "whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]";
+  Trial trial(pool_of_fours("a", 1, 20, zones) + pool_of_fours("b", 1, 20, zones) + app.yaml() +
+              yaml::scenario("wait: 30m, " + scale_web(12, "1m")));
+  trial.run();
+  EXPECT_EQ(pods_by(trial.cluster()), (Counts{{"a", 4}, {"b", 8}}));
+  EXPECT_EQ(pods_by(trial.cluster(), "web", "topology.kubernetes.io/zone"), (Counts{{"z0", 4}, {"z1", 4}, {"z2", 4}}));
+}
+
+TEST(Order, DoesNotTryAPoolZoneByZone) {
+  const std::string web =
+      pool_of_fours("a", 0, 20) + pool_of_fours("b", 0, 20, "zones: [z0, z1, z2, z3]") + b_before_a(0).yaml();
+  check_weights_cases({
+      {"many pods", web, "stockOut: pool/b, " + scale_web(24, "2m30s"), {{"a", 24}}},
+      {"a few", web, "stockOut: pool/b, " + scale_web(2, "3m30s"), {{"a", 2}}},
+      {"one zone is out", web, "{stockOut: pool/b, zone: z0}, " + scale_web(24, "2m30s"), {{"b", 24}}, {}, 0},
+      {"and they return", web, kShortageAndReturn, {{"b", 24}}},
+  });
+}
+
 TEST(Order, TakesTheFirstStepThatWorks) {
   const std::string web = pools_a_and_b(2, 6) + pool_of_fours("other", 1, 1) + b_before_a(0).yaml();
   check_weights_cases({

@@ -1,8 +1,10 @@
 #include "autoscaler/weights/deletion_costs.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/random.h"
+#include "model/well_known.h"
 
 namespace stowage {
 namespace {
@@ -28,6 +30,45 @@ void add_ratio_costs(const Cluster& cluster, const Shares& shares, int lane, std
   for (const PodId id : pods) {
     while (is_taken[nth]) ++nth;
     costs.push_back({id, static_cast<int32_t>(-std::min<int64_t>(shares.place(lane, nth++), INT32_MAX))});
+  }
+}
+
+// The wider key that a family's pods are spread over, if any.
+Symbol spread_key_of(const Cluster& cluster, const Census& census) {
+  const auto lane = std::ranges::find_if(census.placed, [](const std::vector<PodId>& pods) { return !pods.empty(); });
+  if (lane == census.placed.end()) return {};
+  for (const SpreadConstraint& constraint : cluster[lane->front()].spec().spread) {
+    if (constraint.topology_key != known::kHostname) return constraint.topology_key;
+  }
+  return {};
+}
+
+// Deals each lane's places out anew, so that however many are taken from the start, the domains are as even as they can
+// be. A pod keeps its place where that does no harm.
+void even_out_domains(const Cluster& cluster, const WeightPolicy& policy, Symbol key, DeletionCosts& costs) {
+  std::ranges::sort(costs, std::greater{}, &intent::SetDeletionCost::cost);
+  const auto node_of = [&](PodId pod) { return cluster.get(cluster[pod].node); };
+  const auto lane_of = [&](PodId pod) {
+    return node_of(pod) != nullptr ? policy.lane_of(*node_of(pod)) : policy.last_lane();
+  };
+  // By lane and domain, each with the place that it has, the earliest at the back.
+  std::vector<std::map<Symbol, std::vector<std::pair<size_t, PodId>>>> left(policy.last_lane() + 1);
+  std::vector<int> lanes(costs.size());
+  for (size_t place = costs.size(); place-- > 0;) {
+    const PodId pod = costs[place].pod;
+    lanes[place] = lane_of(pod);
+    left[lanes[place]][node_of(pod) != nullptr ? node_of(pod)->meta.labels.get(key) : Symbol{}].emplace_back(place,
+                                                                                                             pod);
+  }
+  absl::flat_hash_map<Symbol, int> taken;
+  for (size_t place = 0; place < costs.size(); ++place) {
+    auto& domains = left[lanes[place]];
+    const auto emptiest = std::ranges::min_element(
+        domains, {}, [&](const auto& domain) { return std::pair(taken[domain.first], domain.second.back().first); });
+    ++taken[emptiest->first];
+    costs[place].pod = emptiest->second.back().second;
+    emptiest->second.pop_back();
+    if (emptiest->second.empty()) domains.erase(emptiest);
   }
 }
 
@@ -62,6 +103,8 @@ std::vector<intent::SetDeletionCost> deletion_costs(const Cluster& cluster, cons
       costs.push_back({id, entry->second});
     }
   }
+  const Symbol spread_key = family.policy.mode == WeightMode::kRatio ? spread_key_of(cluster, census) : Symbol{};
+  if (!spread_key.empty()) even_out_domains(cluster, family.policy, spread_key, costs);
   return costs;
 }
 

@@ -80,6 +80,15 @@ bool exclude_each_other(const NodeSelectorTerm& a, const NodeSelectorTerm& b) {
 
 }  // namespace
 
+std::string lasting_obstacle(const ScalingContext& context, NodeGroups& groups, const Family& family) {
+  groups.refresh();
+  std::optional<Prospects> prospects;
+  const MovePlan plan = plan_moves(context, groups, family, Census(context.cluster, family), [&]() -> Prospects& {
+    return prospects ? *prospects : prospects.emplace(context, groups);
+  });
+  return plan.is_misplaced && plan.moves.empty() ? plan.obstacle : "";
+}
+
 WeightsAnswer explain_weights(const ScalingContext& context, NodeGroups& groups, PodId id, bool is_hypothetical) {
   Cluster& cluster = context.cluster;
   groups.refresh();

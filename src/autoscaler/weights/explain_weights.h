@@ -6,8 +6,12 @@
 
 #include "autoscaler/context.h"
 #include "autoscaler/node_groups.h"
+#include "autoscaler/weights/family.h"
 
 namespace stowage {
+
+// What keeps a family's pods from where its ratio or order wants them. Empty if nothing does, or they are on their way.
+std::string lasting_obstacle(const ScalingContext& context, NodeGroups& groups, const Family& family);
 
 struct WeightsAnswer {
   struct Term {
@@ -27,7 +31,7 @@ struct WeightsAnswer {
 };
 
 // How a weighted pod's family stands. The pod counts in it unless `is_hypothetical`. The cluster is left as it was.
-WeightsAnswer explain_weights(const ScalingContext& context, NodeGroups& groups, PodId pod, bool is_hypothetical);
+WeightsAnswer explain_weights(const ScalingContext& context, NodeGroups& groups, PodId id, bool is_hypothetical);
 
 // A note for a pod whose weights are scores and look as if they were meant as shares. Usually empty.
 std::string hint_at_ratio(const PodClass& pod);

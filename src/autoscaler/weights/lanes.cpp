@@ -82,7 +82,14 @@ std::string Lanes::why_shut(int lane) const {
     }
     reasons.push_back(fmt::format("{}: {}", group.name, why));
   }
-  return reasons.empty() ? "no pool makes such nodes" : absl::StrJoin(reasons, "; ");
+  if (!reasons.empty()) return absl::StrJoin(reasons, "; ");
+  const auto matches_lane = [&](const GroupState& state) {
+    const ObjectMeta& node = groups_.group(state).sample.meta;
+    const auto takes_node = [&](const NodeSelectorTerm& term) { return term.matches(node.name, node.labels); };
+    return lane < policy_.last_lane() && std::ranges::any_of(policy_.lanes[lane].terms, takes_node);
+  };
+  return std::ranges::any_of(groups_.all(), matches_lane) ? "its nodes all belong to a heavier term"
+                                                          : "no pool makes such nodes";
 }
 
 const Route* route_after_drain(Cluster& cluster, const WeightPolicy& policy, int lane) {

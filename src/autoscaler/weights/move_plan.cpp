@@ -12,12 +12,14 @@
 namespace stowage {
 namespace {
 
+constexpr size_t kFewestPlannedMoves = 32;
+
 // Each move is tried the way that the router will route its replacement, so that the replacement goes where it is
 // meant.
 class MovePlanner {
  public:
   MovePlanner(const ScalingContext& context, const NodeGroups& groups, const Family& family, const Census& census,
-              const std::function<Prospects&()>& prospects)
+              const std::function<Prospects&()>& prospects, MovePlan::Extent extent)
       : context_(context),
         cluster_(context.cluster),
         groups_(groups),
@@ -25,7 +27,9 @@ class MovePlanner {
         policy_(family.policy),
         census_(census),
         prospects_(prospects),
-        standing_(context, groups) {}
+        standing_(context, groups),
+        enough_(extent == MovePlan::Extent::kWhole ? SIZE_MAX
+                                                   : kFewestPlannedMoves + moving_limit(cluster_, family, census)) {}
 
   MovePlan make() {
     policy_.mode == WeightMode::kRatio ? plan_ratio() : plan_order();
@@ -35,6 +39,12 @@ class MovePlanner {
  private:
   using Need = MovePlan::Move::Need;
   using Room = Prospects::Room;
+
+  // While there is room for more moves than can be made at once, the rest need not be tried yet.
+  bool has_enough() {
+    plan_.is_cut_short = plan_.moves.size() >= enough_ && !is_held_up_;
+    return plan_.is_cut_short;
+  }
 
   // False if the family as a whole has to stay as it is.
   bool begin() {
@@ -54,9 +64,12 @@ class MovePlanner {
       if (stays && plan_.obstacle.empty()) plan_.obstacle = std::move(why);
       return stays;
     });
-    std::ranges::sort(pods, {}, [&](PodId id) {
-      return std::tuple(cluster_[id].ordinal, -int64_t{costs_.at(id)}, cluster_[id].serial);
-    });
+    std::vector<std::tuple<int32_t, int64_t, uint32_t, PodId>> ranks;
+    ranks.reserve(pods.size());
+    for (const PodId id : pods)
+      ranks.emplace_back(cluster_[id].ordinal, -int64_t{costs_.at(id)}, cluster_[id].serial, id);
+    std::ranges::sort(ranks);
+    std::ranges::transform(ranks, pods.begin(), [](const auto& rank) { return std::get<PodId>(rank); });
     return pods;
   }
 
@@ -72,7 +85,7 @@ class MovePlanner {
     for (const std::vector<PodId>& pods : census_.placed) sources.push_back(movable(pods));
 
     std::vector<int> ranked;
-    while (!shares.are_held_by(counts)) {
+    while (!shares.are_held_by(counts) && !has_enough()) {
       int from = -1;
       const auto last_place = [&](int lane) { return shares.place(lane, counts[lane] - 1); };
       for (int lane = 0; lane <= policy_.last_lane(); ++lane) {
@@ -114,14 +127,15 @@ class MovePlanner {
       std::vector<LaneStep> steps = lanes_->order_steps();
       std::erase_if(steps, [&](const LaneStep& step) { return step.lane >= lane; });
       std::vector<PodId> pods = movable(unpaid[lane]);
-      if (lane < policy_.last_lane()) std::erase_if(pods, [&](PodId id) { return keeps_minimum_in_use(id, lane); });
-      for (auto pod = pods.rbegin(); pod != pods.rend(); ++pod) try_move(*pod, lane, steps);
+      if (lane < policy_.last_lane()) leave_out_those_for_the_minimum(pods, lane);
+      for (auto pod = pods.rbegin(); pod != pods.rend() && !has_enough(); ++pod) try_move(*pod, lane, steps);
     }
     for (int lane = policy_.last_lane() - 1; lane > 0 && may_move_paid; --lane) {
       std::vector<LaneStep> steps;
+      steps.reserve(lane);
       for (int heavier = 0; heavier < lane; ++heavier) steps.push_back(lanes_->paid_room_in(heavier));
       const std::vector<PodId> pods = movable(paid[lane]);
-      for (auto pod = pods.rbegin(); pod != pods.rend(); ++pod) try_move(*pod, lane, steps);
+      for (auto pod = pods.rbegin(); pod != pods.rend() && !has_enough(); ++pod) try_move(*pod, lane, steps);
     }
     // Pods that fill a minimum are where they should be, unless a heavier minimum has room.
     if (!has_unpaid && plan_.moves.empty()) plan_ = {};
@@ -135,14 +149,19 @@ class MovePlanner {
     });
   }
 
-  // Such a pod stays for scale-down to move, with its node.
-  bool keeps_minimum_in_use(PodId pod, int lane) {
-    Prospects& prospects = prospects_();
-    if (!standing_.holds_only_ordered_pods(cluster_[pod].node)) return false;
-    const NodeId home = prospects.lift(pod);
-    if (prospects.seat(pod, lanes_->no_heavier_than(lane), Room::kPaidFor)) return true;
-    prospects.put(pod, home);
-    return false;
+  // The pods that fit in room that is paid for stay for scale-down to move, with their nodes.
+  void leave_out_those_for_the_minimum(std::vector<PodId>& pods, int lane) {
+    const Route* route = lanes_->no_heavier_than(lane);
+    const PodClass* without_room = nullptr;
+    std::erase_if(pods, [&](PodId pod) {
+      if (cluster_[pod].cls == without_room || !standing_.holds_only_ordered_pods(cluster_[pod].node)) return false;
+      Prospects& prospects = prospects_();
+      const NodeId home = prospects.lift(pod);
+      if (prospects.seat(pod, route, Room::kPaidFor)) return true;
+      prospects.put(pod, home);
+      without_room = cluster_[pod].cls;
+      return false;
+    });
   }
 
   // The lane that it will go to.
@@ -207,6 +226,7 @@ class MovePlanner {
   const Census& census_;
   const std::function<Prospects&()>& prospects_;
   Standing standing_;
+  size_t enough_;
   std::optional<Lanes> lanes_;
   absl::flat_hash_map<PodId, int32_t> costs_;
   absl::flat_hash_set<int> shut_lanes_;
@@ -217,8 +237,8 @@ class MovePlanner {
 }  // namespace
 
 MovePlan plan_moves(const ScalingContext& context, const NodeGroups& groups, const Family& family, const Census& census,
-                    const std::function<Prospects&()>& prospects) {
-  return MovePlanner(context, groups, family, census, prospects).make();
+                    const std::function<Prospects&()>& prospects, MovePlan::Extent extent) {
+  return MovePlanner(context, groups, family, census, prospects, extent).make();
 }
 
 }  // namespace stowage

@@ -11,6 +11,8 @@ namespace stowage {
 
 // What it takes to bring a family's running pods to where its ratio or order wants them.
 struct MovePlan {
+  enum class Extent : uint8_t { kWhole, kNextMoves };
+
   struct Move {
     enum class Need : uint8_t {
       kNothing,
@@ -27,7 +29,8 @@ struct MovePlan {
     const GroupState* group = nullptr;  // that it goes to, if any
   };
 
-  std::vector<Move> moves;  // in the order in which to make them
+  std::vector<Move> moves;    // in the order in which to make them
+  bool is_cut_short = false;  // more moves follow, to the same lanes
   bool is_misplaced = false;
   // A measure that every move that works lowers.
   int64_t misplacement = 0;
@@ -39,6 +42,6 @@ struct MovePlan {
 
 // `prospects` is asked for only if some pod may have to move. The pods that need a node are left on none in it.
 MovePlan plan_moves(const ScalingContext& context, const NodeGroups& groups, const Family& family, const Census& census,
-                    const std::function<Prospects&()>& prospects);
+                    const std::function<Prospects&()>& prospects, MovePlan::Extent extent = MovePlan::Extent::kWhole);
 
 }  // namespace stowage

@@ -60,7 +60,7 @@ std::vector<Mover::Order> Mover::plan(std::vector<Work>& works) {
     return prospects ? *prospects : prospects.emplace(context_, groups_);
   };
   for (Work& work : works) {
-    work.plan = plan_moves(context_, groups_, work.entry->family, work.census, on_demand);
+    work.plan = plan_moves(context_, groups_, work.entry->family, work.census, on_demand, MovePlan::Extent::kNextMoves);
     const Instant rested = rests_until(*work.entry, work.census, work.plan, context_.cluster.now());
     if (rested <= context_.cluster.now()) continue;
     work.plan.moves.clear();
@@ -100,6 +100,12 @@ void Mover::evict(const Work& work) {
     const bool has_seat = move.need == MoveNeed::kNothing || move.need == MoveNeed::kTime;
     if (has_seat && move.group != nullptr) {
       expect_returns(editable(*move.group), work.plan.proven_at != kNever ? work.plan.proven_at : cluster.now());
+    }
+  }
+  if (work.plan.is_cut_short && !work.plan.moves.empty()) {
+    for (GroupState& state : groups_.all()) {
+      const int lane = work.entry->family.policy.lane_of(groups_.group(state).sample);
+      if (lane == work.plan.moves.back().to) expect_returns(state, cluster.now());
     }
   }
   for (const MovePlan::Move& move : begin_moves(cluster, *work.entry, work.census, work.plan)) {

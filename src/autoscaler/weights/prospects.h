@@ -42,7 +42,7 @@ class Prospects {
     size_t next = 0;  // the nodes before it have refused the pod in hand
   };
 
-  void take_in_hand(PodId pod);
+  void take_in_hand(PodId id);
   void note_change();
   std::vector<NodeId> nodes_with(const Route& route, Room room);
   bool fits_once_freed(NodeId node);

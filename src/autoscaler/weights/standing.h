@@ -26,7 +26,7 @@ class Standing {
   int tier_of(const WeightPolicy& policy, int lane, NodeId node);
 
  private:
-  void rank_pool(PoolId pool);
+  void rank_pool(PoolId id);
 
   const ScalingContext& context_;
   const NodeGroups& groups_;

@@ -1,5 +1,7 @@
 #include "autoscaler/weights/trust.h"
 
+#include <algorithm>
+
 namespace stowage {
 namespace {
 
@@ -9,6 +11,11 @@ constexpr Duration kTimeToProbe = 1min;
 // A policy that hardly waits must not count every ordinary launch as failed.
 constexpr Duration kShortestStall = 2min;
 constexpr int kMostReturnDelays = 8;
+
+bool has_failed_since(const NodeGroups& groups, const GroupState& state, Instant since) {
+  if (groups.group(state).failed > 0) return true;
+  return state.last_failure > since && state.last_failure >= std::max(state.last_arrival, state.forgiven);
+}
 
 }  // namespace
 
@@ -33,8 +40,12 @@ void update_trust(const ScalingContext& context, NodeGroups& groups) {
 }
 
 bool is_in_doubt(const NodeGroups& groups, const GroupState& state) {
-  if (groups.group(state).failed > 0) return true;
-  return state.last_failure > kLongAgo && state.last_failure >= std::max(state.last_arrival, state.forgiven);
+  if (has_failed_since(groups, state, kLongAgo)) return true;
+  // What two zones of a pool lack, pods do not wait to hear of from each of the others.
+  const auto speaks_for_it = [&](const GroupState& other) {
+    return other.pool == state.pool && has_failed_since(groups, other, state.last_arrival);
+  };
+  return std::ranges::count_if(groups.all(), speaks_for_it) >= 2;
 }
 
 Instant stalls_at(const ScalingContext& context, const NodeGroups& groups, const GroupState& state,

@@ -9,7 +9,8 @@ namespace stowage {
 // Call it after the groups are refreshed, and before the others below.
 void update_trust(const ScalingContext& context, NodeGroups& groups);
 
-// A launch has failed and no node has come since. Pods do not wait for such a group; it is probed with one node.
+// A launch of its own, or of two other zones of its pool, has failed and no node has come since.
+// Pods do not wait for such a group; it is probed with one node.
 bool is_in_doubt(const NodeGroups& groups, const GroupState& state);
 // When a group's launches will have taken longer than a policy waits. Never, if it has none.
 Instant stalls_at(const ScalingContext& context, const NodeGroups& groups, const GroupState& state,

@@ -81,6 +81,23 @@ const Column* chosen_column(const csv::Sheet& sheet, const std::string& wanted) 
   throw Fault{0, fmt::format("there is no column \"{}\"", wanted), "those with numbers are " + choices_in(sheet)};
 }
 
+// Their rows would be read as one curve that jumps between them.
+void refuse_several_series(const csv::Sheet& sheet) {
+  constexpr std::array<std::string_view, 11> kSeriesWords{
+      "pod", "instance", "container", "series", "metric", "labels", "node", "job", "namespace", "deployment", "name"};
+  for (const Column& column : sheet.columns) {
+    const auto names_series = [&](const std::string& word) { return absl::c_linear_search(kSeriesWords, word); };
+    if (holds_numbers(column) || absl::c_none_of(column.words(), names_series)) continue;
+    for (const csv::Cell& cell : column.cells) {
+      const std::string& first = column.cells.front().text;
+      if (cell.text.empty() || first.empty() || cell.text == first) continue;
+      throw Fault{cell.line,
+                  fmt::format("the column \"{}\" names several series: {} and {}", column.name, first, cell.text),
+                  "export one series, summed over the pods"};
+    }
+  }
+}
+
 struct LoadColumns {
   const Column* cpu = nullptr;
   const Column* memory = nullptr;
@@ -161,6 +178,7 @@ std::optional<Load> read_curves(std::string_view text, const std::string& file, 
                                 Diagnostics& diagnostics) {
   try {
     const csv::Sheet sheet = csv::read_sheet(text);
+    refuse_several_series(sheet);
     const csv::Times times = read_times(sheet.time, {sheet.separator, options.decimal_mark}, options.dates);
     LoadColumns columns{chosen_column(sheet, options.cpu_column), chosen_column(sheet, options.memory_column)};
     if (columns.cpu == nullptr && columns.memory == nullptr) columns = columns_by_name(sheet);

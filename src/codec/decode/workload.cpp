@@ -48,6 +48,7 @@ JobSpec decode_job(const json::object& spec) {
               .suspend = fields::is_true(spec, "suspend"),
               .manual_selector = fields::is_true(spec, "manualSelector"),
               .replace_only_failed = fields::text(spec, "podReplacementPolicy") == "Failed",
+              .ignores_disruptions = action_on_disruption(spec) == "Ignore",
               .active_deadline = read::seconds(spec, "activeDeadlineSeconds"),
               .ttl_after_finished = read::seconds(spec, "ttlSecondsAfterFinished")};
   // A CronJob's template has no defaults until a Job is made from it.
@@ -84,6 +85,18 @@ WorkloadStatus decode_workload_status(const json::object& status, WorkloadKind k
 }
 
 }  // namespace
+
+std::string_view action_on_disruption(const json::object& job_spec) {
+  std::string_view action;
+  fields::each(read::child(job_spec, "podFailurePolicy"), "rules", [&](const json::object& rule) {
+    fields::each(rule, "onPodConditions", [&](const json::object& condition) {
+      const bool matches =
+          fields::text(condition, "type") == "DisruptionTarget" && fields::text(condition, "status") != "False";
+      if (matches && action.empty()) action = fields::text(rule, "action");
+    });
+  });
+  return action;
+}
 
 void decode_workload(const json::object& body, PodSpecs& specs, Workload& workload) {
   const WorkloadKind kind = workload.kind;

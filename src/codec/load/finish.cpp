@@ -83,6 +83,7 @@ void Loader::add_pods() {
   }
   assume_storage(cluster_, diagnostics_);
   owners.describe_assumed(diagnostics_);
+  warn_of_edits_without_rollout(cluster_, input_.provenance, diagnostics_);
   note_absent_nodes(cluster_, diagnostics_);
 }
 

@@ -26,7 +26,15 @@ Input load_input(const std::vector<std::string>& paths, const LoadOptions& optio
                  Diagnostics& diagnostics) {
   Loader loader(cluster, diagnostics);
   for (const std::string& path : paths) {
-    read_documents(path, diagnostics, [&](Document& document) { loader.take(document); });
+    const int errors = diagnostics.error_count();
+    bool is_empty = true;
+    read_documents(path, diagnostics, [&](Document& document) {
+      is_empty = false;
+      loader.take(document);
+    });
+    if (is_empty && diagnostics.error_count() == errors) {
+      diagnostics.warn({.file = path == "-" ? "stdin" : path, .message = "there is no object in it"});
+    }
   }
   return loader.finish(options);
 }

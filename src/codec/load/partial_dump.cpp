@@ -1,6 +1,7 @@
 #include "codec/load/partial_dump.h"
 
 #include <set>
+#include "codec/load/arrival.h"
 
 #include "base/format.h"
 #include "codec/load/arrival.h"
@@ -95,6 +96,32 @@ void assume_storage(Cluster& cluster, Diagnostics& diagnostics) {
                                            "every node",
                                            counted(assumed, "volume")),
                     .fix = "add `kubectl get pvc,pv -A -o yaml` to the input, since a disk is usually tied to a zone"});
+}
+
+void warn_of_edits_without_rollout(const Cluster& cluster, const Provenance& provenance, Diagnostics& diagnostics) {
+  const auto placement_of = [](const PodSpec& spec) {
+    return std::tuple(effective_requests(spec), spec.node_selector, spec.node_affinity.preferred, spec.spread.size(),
+                      spec.pod_anti_affinity.required.size(), spec.pod_affinity.required.size());
+  };
+  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& owner) {
+    // A Deployment whose dumped ReplicaSets show the difference does roll out.
+    const WorkloadId top = owner.presence == Presence::kAssumed ? cluster.top_owner(id) : id;
+    const Workload& manifest = cluster[top];
+    if (manifest.presence != Presence::kPresent || !manifest.meta.uid.empty() || !manifest.pod.spec) return;
+    const std::span<const PodId> pods = cluster.pods_of(id);
+    if (pods.empty() || age_of(cluster[pods.front()]) != PodAge::kAdmitted) return;
+    const PodSpec& dumped = cluster[pods.front()].spec();
+    const PodTemplate wanted = admit(cluster, manifest.pod, PodAge::kNew).pod;
+    const bool is_pinned = manifest.kind == WorkloadKind::kDaemonSet;
+    if (placement_of(*wanted.spec) == placement_of(dumped) &&
+        (is_pinned || wanted.spec->node_affinity.required == dumped.node_affinity.required)) {
+      return;
+    }
+    diagnostics.warn(provenance.problem(
+        manifest.kind_name(), manifest.meta, "spec.template",
+        "its pods in the dump differ from this template, but count as made from it, so no rollout starts",
+        "dump the workload too (`kubectl get deploy,rs,sts,ds`), and the manifest is applied over that copy"));
+  });
 }
 
 void note_absent_nodes(const Cluster& cluster, Diagnostics& diagnostics) {

@@ -23,13 +23,14 @@ constexpr std::string_view kKarpenter = "Karpenter's pools are not read as pools
 constexpr std::string_view kMutation = "mutating admission is not run, so what it adds to pods is not counted";
 constexpr std::string_view kGroups = "pod groups and queues are not modelled: each pod is scheduled on its own";
 
-constexpr std::array<UnmodelledKind, 15> kUnmodelledKinds{{
+constexpr std::array<UnmodelledKind, 16> kUnmodelledKinds{{
     {"ScaledObject.keda.sh", "KEDA's ScaledObjects are not run", kScaleByHand},
     {"Balancer.balancer.x-k8s.io", "Balancers are not run", kScaleByHand},
     {"VerticalPodAutoscaler.autoscaling.k8s.io", "VerticalPodAutoscalers are not run: requests stay as written", ""},
     {"MutatingWebhookConfiguration.admissionregistration.k8s.io", kMutation, kGiveMutated},
     {"MutatingAdmissionPolicy.admissionregistration.k8s.io", kMutation, kGiveMutated},
     {"CSIStorageCapacity.storage.k8s.io", "storage capacity is not modelled: every volume can be provisioned", ""},
+    {"VolumeAttachment.storage.k8s.io", "only the volumes that pods use count toward a node's limit", ""},
     {"NodePool.karpenter.sh", kKarpenter, kDeclarePools},
     {"Provisioner.karpenter.sh", kKarpenter, kDeclarePools},
     {"ClusterConfig.eksctl.io", "eksctl's node groups are not read as pools", kDeclarePools},
@@ -121,6 +122,11 @@ void Unmodelled::see(const Document& document, Symbol qualified_kind) {
     if (fields::has(inner, "successPolicy")) {
       add(document, cron ? "spec.jobTemplate.spec.successPolicy" : "spec.successPolicy",
           "a Job's successPolicy is not modelled: every index has to finish");
+    }
+    const std::string_view on_disruption = action_on_disruption(inner);
+    if (fields::has(inner, "backoffLimitPerIndex") || on_disruption.starts_with("Fail")) {
+      add(document, cron ? "spec.jobTemplate.spec" : "spec",
+          "backoffLimitPerIndex, FailJob and FailIndex are not modelled: a lost pod counts toward backoffLimit");
     }
   } else if (qualified_kind == "Pod") {
     see_pod_spec(document, spec, "spec");

@@ -28,7 +28,9 @@ std::vector<PodId> oldest_first(const Cluster& cluster, const absl::flat_hash_se
 
 Gatekeeper::Gatekeeper(const SteeringContext& context)
     : ClusterObserver(context.scaling.cluster), context_(context), cluster_(context.scaling.cluster) {
-  cluster_.pods().for_each([&](PodId id, const Pod& pod) { Gatekeeper::on_pod({Change::kAdded, id, pod, {}, PodFacts::of(pod)}); });
+  cluster_.pods().for_each([&](PodId id, const Pod& pod) {
+    Gatekeeper::on_pod({Change::kAdded, id, pod, {}, PodFacts::of(pod)});
+  });
 }
 
 void Gatekeeper::on_pod(const PodChange& change) {
@@ -77,7 +79,8 @@ void Gatekeeper::reconcile() {
       const bool is_overdue = has_failed && cluster_.now() >= pod.created + policy.max_wait;
       if (is_overdue) context_.shortages.note(policy, lane);
       if (is_overdue || (!chooser_of(id).keep_in(id, lane) && has_failed)) {
-        stuck.emplace_back(id, is_overdue ? fmt::format("no node came in {}", format_duration(policy.max_wait)) : "it cannot grow");
+        stuck.emplace_back(
+            id, is_overdue ? fmt::format("no node came in {}", format_duration(policy.max_wait)) : "it cannot grow");
       }
     }
     for (const auto& [id, lane] : being_pinned_) {
@@ -86,7 +89,8 @@ void Gatekeeper::reconcile() {
     for (const PodId id : gated) {
       if (being_pinned_.contains(id)) continue;
       const bool is_weighted = cluster_[id].is_weighted() && !cluster_[id].has_node();
-      choices.emplace_back(id, is_weighted ? chooser_of(id).choose(id, can_be_replaced(cluster_, cluster_[id])) : std::nullopt);
+      choices.emplace_back(
+          id, is_weighted ? chooser_of(id).choose(id, can_be_replaced(cluster_, cluster_[id])) : std::nullopt);
     }
   }
   for (const auto& [id, why] : stuck) replace(id, why);

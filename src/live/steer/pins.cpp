@@ -79,14 +79,16 @@ kube::Call pin_call(const Pod& pod, std::optional<int> lane) {
   }
   return kube::Call::strategic_patch(
       kube::kPods.path(pod.ns().view(), pod.name),
-      {{"metadata", json::object{{"uid", pod.origin->uid}, {"annotations", term_annotation(lane)}}}, {"spec", std::move(spec)}});
+      {{"metadata", json::object{{"uid", pod.origin->uid}, {"annotations", term_annotation(lane)}}},
+       {"spec", std::move(spec)}});
 }
 
 kube::Call placeholder_call(const Workload& owner, const Pod& like, int lane, const std::string& image) {
   // The pod's own required affinity has been narrowed to the lane that it is to leave.
   const std::optional<NodeSelector> required = owner.pod.spec ? owner.pod.spec->node_affinity.required : std::nullopt;
   const json::object source = parse_raw(like.spec().source);
-  json::object affinity{{"nodeAffinity", required_affinity(narrowed(required, like.cls->weights->lanes[lane], like.serial))}};
+  json::object affinity{
+      {"nodeAffinity", required_affinity(narrowed(required, like.cls->weights->lanes[lane], like.serial))}};
   if (const json::object* avoided = fields::object(source, "affinity", "podAntiAffinity")) {
     affinity["podAntiAffinity"] = *avoided;
   }

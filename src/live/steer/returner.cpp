@@ -66,7 +66,8 @@ void Returner::tend_placeholders(FamilyWatch::Entry& entry, const std::vector<Po
     shortages.note(policy, lane);
   } else {
     // After a shortage the new nodes have to last a while first, so that pods do not follow capacity that flaps.
-    if (shortages.is_in_doubt(policy, lane) && cluster_.now() < seated + context_.scaling.options.weights_return_delay) return;
+    if (shortages.is_in_doubt(policy, lane) && cluster_.now() < seated + context_.scaling.options.weights_return_delay)
+      return;
     with_node == placeholders.size() ? shortages.end(policy, lane) : shortages.note(policy, lane);
     freed_lanes_[entry.family.owner] = lane;
   }
@@ -98,7 +99,8 @@ void Returner::review(FamilyWatch::Entry& entry) {
   }
 }
 
-std::optional<Returner::Demand> Returner::demand_of(const Family& family, const Census& census, const MovePlan& plan) const {
+std::optional<Returner::Demand> Returner::demand_of(const Family& family, const Census& census,
+                                                    const MovePlan& plan) const {
   std::optional<Demand> demand;
   for (const MovePlan::Move& move : plan.moves) {
     if (move.need != Need::kNode) continue;
@@ -123,9 +125,12 @@ std::optional<Returner::Demand> Returner::demand_of(const Family& family, const 
 
 void Returner::raise_capacity(const Family& family, const Demand& demand) {
   const Pod& like = cluster_[demand.like];
-  const int count = context_.shortages.is_in_doubt(family.policy, demand.lane) ? 1 : std::min(demand.pods, kMostPlaceholders);
-  const std::string what = fmt::format("{} in {}", counted(count, "placeholder pod"), family.policy.lane_name(demand.lane));
-  if (context_.writer == nullptr) return context_.api.log().seldom("info", "would create " + what, {{"for", like.key()}});
+  const int count =
+      context_.shortages.is_in_doubt(family.policy, demand.lane) ? 1 : std::min(demand.pods, kMostPlaceholders);
+  const std::string what =
+      fmt::format("{} in {}", counted(count, "placeholder pod"), family.policy.lane_name(demand.lane));
+  if (context_.writer == nullptr)
+    return context_.api.log().seldom("info", "would create " + what, {{"for", like.key()}});
   if (cluster_.get<PriorityClass>({}, kPlaceholderClass) == nullptr) return write(placeholder_class_call());
   cluster_.record(weights_event(ref_to_family(cluster_, like), "WeightsScaleUp",
                                 fmt::format("Creating {}, for pods that are to be moved there", what)));
@@ -134,7 +139,8 @@ void Returner::raise_capacity(const Family& family, const Demand& demand) {
 
 void Returner::remove(PodId placeholder) {
   const Pod& pod = cluster_[placeholder];
-  if (context_.writer != nullptr) write(kube::Call::remove(kube::kPods.path(pod.ns().view(), pod.name), pod.origin->uid));
+  if (context_.writer != nullptr)
+    write(kube::Call::remove(kube::kPods.path(pod.ns().view(), pod.name), pod.origin->uid));
 }
 
 void Returner::write(kube::Call call) {

@@ -6,8 +6,8 @@
 
 namespace stowage::live {
 
-// Chooses lanes for one family's pods, as the router does, but for an autoscaler that is not ours: a lane is taken to be
-// able to grow unless its pools are known to be full, or a pod has waited for it in vain.
+// Chooses lanes for one family's pods, as the router does, but for an autoscaler that is not ours: a lane is taken to
+// be able to grow unless its pools are known to be full, or a pod has waited for it in vain.
 class TermChooser {
  public:
   TermChooser(const SteeringContext& context, Prospects& prospects, const Family& family);

@@ -95,6 +95,8 @@ TEST(CurveFile, NamesTheLineAndTheCause) {
       {"a percentage", "0,45%\n", "t.csv:1: error: \"45%\" is not an amount of cpu"},
       {"a bare decimal comma", "time,cpu\n0,1,5\n", "t.csv:2: error: the row has 3 cells"},
       {"two series", "0,1\n0,2\n", "t.csv:2: error: the time \"0\" has another value on line 1"},
+      {"series that take turns", "pod,time,cpu\na,0,1\nb,5,2\n",
+       "t.csv:3: error: the column \"pod\" names several series"},
       {"an open quote", "0,1\n60,\"2\n", "t.csv:2: error: a quote is never closed"},
       {"several columns", "time,a,b\n0,1,2\n", R"(several columns hold numbers: "a", "b")"},
       {"no such column", "time,a\n0,1\n", "there is no column \"b\"", {.cpu_column = "b"}},

@@ -1,0 +1,75 @@
+#include "live/transcriber.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "codec/document.h"
+#include "support/builders.h"
+
+namespace stowage::test {
+namespace {
+
+struct Transcript {
+  Transcript() { cluster.set_now(kStart); }
+
+  void put(const std::string& yaml) {
+    Diagnostics diagnostics;
+    read_text(yaml, "", diagnostics, [&](Document& document) { transcriber.put(document.body); });
+  }
+  PodId put_pod(std::string_view spec = "") {
+    put(
+        fmt::format("{{apiVersion: v1, kind: Pod, metadata: {{name: p, namespace: default, uid: u, ownerReferences: "
+                    "[{{apiVersion: apps/v1, kind: ReplicaSet, name: web, controller: true}}]}}, spec: {{{}}}}}",
+                    spec));
+    return cluster.find<Pod>("default"_s, "p");
+  }
+  NodeId put_node(std::string_view spec = "") {
+    put(fmt::format("{{apiVersion: v1, kind: Node, metadata: {{name: a}}, spec: {{{}}}}}", spec));
+    return cluster.find_node("a"_s);
+  }
+
+  Cluster cluster;
+  live::Transcriber transcriber{cluster};
+};
+
+TEST(Transcriber, AStaleWatchTakesNoAssumptionBackButAnotherBindingDoes) {
+  Transcript t;
+  const NodeId node = t.put_node();
+  const PodId pod = t.put_pod();
+  t.cluster.update(pod, [](Pod& row) {
+    row.node_name = "a"_s;
+    row.assumed = true;
+  });
+  t.put_pod();
+  EXPECT_TRUE(t.cluster[pod].assumed);
+  EXPECT_EQ(t.cluster.load(node).pods.size(), 1);
+  t.put_pod("nodeName: b");
+  EXPECT_TRUE(t.cluster[pod].is_bound());
+  EXPECT_TRUE(t.cluster.load(node).pods.empty());
+}
+
+TEST(Transcriber, AnOwnerMayComeLateAndGoEarly) {
+  Transcript t;
+  const WorkloadId owner = t.cluster[t.put_pod()].owner;
+  EXPECT_EQ(t.cluster[owner].presence, Presence::kMissing);
+  t.put("{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web, namespace: default}, spec: {replicas: 3}}");
+  EXPECT_EQ(t.cluster[owner].replicas, 3);
+  t.transcriber.remove("apps/v1", "ReplicaSet", "default"_s, "web");
+  EXPECT_EQ(t.cluster[owner].presence, Presence::kMissing);
+  t.transcriber.remove("v1", "Pod", "default"_s, "p");
+  EXPECT_TRUE(t.cluster.all<Workload>().empty());
+}
+
+TEST(Transcriber, ANodeIsStartingUntilItsTaintsAreLiftedAndAHeartbeatIsNoChange) {
+  Transcript t;
+  const NodeId node = t.put_node("taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]");
+  EXPECT_FALSE(t.cluster[node].is_ready());
+  t.put_node();
+  EXPECT_TRUE(t.cluster[node].is_ready());
+  const uint64_t stamp = t.cluster.nodes_stamp();
+  t.put_node();
+  EXPECT_EQ(t.cluster.nodes_stamp(), stamp);
+}
+
+}  // namespace
+}  // namespace stowage::test
