@@ -6,8 +6,8 @@ build=$1 jobs=$2
 
 find src tests bench -name '*.cpp' -print0 -o -name '*.h' -print0 | xargs -0 clang-format --dry-run --Werror
 shellcheck .ci/run scripts/*.sh
-flake8 --max-line-length 120 scripts
-mypy --strict --ignore-missing-imports --no-error-summary scripts
+flake8 --max-line-length 120 scripts tests/e2e
+mypy --strict --ignore-missing-imports --no-error-summary scripts tests/e2e
 python3 scripts/check_layers.py
 
 # The compile commands name the unity batches, so each library header is parsed once for a batch.

@@ -70,7 +70,8 @@ def main(kubeconfig: str) -> None:
             old = {'old': group['object']}
         for name, change in group['cases'].items():
             manifest = changed(group, change)
-            answer = ask(kubeconfig, manifest, 'replace' if old else 'apply' if manifest['metadata']['name'] else 'create')
+            verb = 'replace' if old else 'apply' if manifest['metadata']['name'] else 'create'
+            answer = ask(kubeconfig, manifest, verb)
             print(json.dumps({'name': f'{title}: {name}', 'object': manifest, **old, **answer}, separators=(',', ':')))
         if old:
             kubectl(kubeconfig, group['object'], 'delete', '--wait=false')

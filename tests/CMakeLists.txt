@@ -20,3 +20,13 @@ foreach(layer base model cluster scheduler autoscaler workloads codec sim report
   target_compile_definitions(${layer}_test PRIVATE STOWAGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST)
 endforeach()
+
+# Real clients against `stowage up`. Without them (scripts/install-peers.sh) these are skipped.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+foreach(name differential tutorial helm k9s)
+  add_test(NAME e2e.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/e2e/${name}_test.py
+                                    $<TARGET_FILE:stowage>)
+  set_tests_properties(e2e.${name} PROPERTIES LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 900
+                                              ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts)
+endforeach()
+set_tests_properties(e2e.differential PROPERTIES RUN_SERIAL ON)

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs the real programs that the end-to-end tests run against, from conda-forge, unless they are there already.
+# They go to $STOWAGE_PEERS, by default ~/.cache/stowage-peers.
+set -euo pipefail
+prefix=${STOWAGE_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/stowage-peers}
+packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm=4.2 k9s=0.50)
+
+[[ $(cat "$prefix/installed" 2>/dev/null) != "${packages[*]}" ]] || exit 0
+if ! command -v micromamba >/dev/null; then
+  echo "micromamba is needed to install the test peers: ${packages[*]}" >&2
+  exit 1
+fi
+verb=create
+[[ ! -d $prefix/conda-meta ]] || verb=install
+echo "Installing ${packages[*]} in $prefix" >&2
+micromamba "$verb" --quiet --yes --prefix "$prefix" --channel conda-forge "${packages[@]}"
+echo "${packages[*]}" >"$prefix/installed"
