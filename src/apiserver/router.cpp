@@ -84,7 +84,16 @@ net::Response route(Backend& backend, const net::Request& request) {
     return std::move(*document);
   }
   Call call = call_of(backend, request, url);
-  net::Response response = dispatch(call);
+  if (call.kind() == "Endpoints") {
+    call.warnings.emplace_back("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice");
+  }
+  net::Response response;
+  try {
+    response = dispatch(call);
+  } catch (const Refusal& refusal) {
+    // An unknown field, which is only warned of, is often why a required one is missing.
+    response = failure_response(refusal);
+  }
   add_warnings(call.warnings, response);
   return response;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "model/manual_job.h"
 #include "workloads/cron_schedule.h"
 #include "workloads/events.h"
 #include "workloads/jobs.h"
@@ -26,6 +27,7 @@ CronHistory history_of(const Cluster& cluster, WorkloadId id) {
   CronHistory history;
   for (const WorkloadId job : jobs) {
     const WorkloadCondition* ending = job_ending(cluster[job]);
+    if (ending == nullptr && is_started_by_hand(cluster[job])) continue;
     (ending == nullptr            ? history.active
      : ending->type == "Complete" ? history.complete
                                   : history.failed)

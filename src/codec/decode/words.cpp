@@ -4,12 +4,13 @@ namespace stowage::words {
 
 std::span<const StatusCount> status_counts(WorkloadKind kind) {
   using S = WorkloadStatus;
-  // A ReplicaSet has the first three, and a Deployment the first four.
+  // A ReplicaSet has the first three.
   static constexpr std::array<StatusCount, 5> kReplicated{{{"replicas", &S::replicas, true},
                                                            {"readyReplicas", &S::ready},
                                                            {"availableReplicas", &S::available},
                                                            {"updatedReplicas", &S::updated},
                                                            {"currentReplicas", &S::current}}};
+  static constexpr std::array<StatusCount, 4> kDeployed{{{"replicas", &S::replicas}, kReplicated[1], kReplicated[2], kReplicated[3]}};
   static constexpr std::array<StatusCount, 6> kDaemon{{{"currentNumberScheduled", &S::replicas, true},
                                                        {"desiredNumberScheduled", &S::desired, true},
                                                        {"numberMisscheduled", &S::misscheduled, true},
@@ -23,7 +24,7 @@ std::span<const StatusCount> status_counts(WorkloadKind kind) {
     case WorkloadKind::kReplicationController:
       return std::span(kReplicated).first(3);
     case WorkloadKind::kDeployment:
-      return std::span(kReplicated).first(4);
+      return kDeployed;
     case WorkloadKind::kStatefulSet:
       return kReplicated;
     case WorkloadKind::kDaemonSet:

@@ -4,6 +4,7 @@
 #include "codec/encode/encode.h"
 #include "codec/encode/overlay.h"
 #include "codec/encode/pod_encoder.h"
+#include "model/manual_job.h"
 
 namespace stowage {
 namespace {
@@ -76,6 +77,20 @@ void encode_job(json::object& spec, const JobSpec& job) {
   put(spec, "ttlSecondsAfterFinished", job.ttl_after_finished);
 }
 
+// A CronJob's template gets no defaults: its Jobs do.
+void encode_job_template(json::object& spec, const JobSpec& job) {
+  const JobSpec usual;
+  const bool runs_once = !spec.contains("parallelism") && job.parallelism == 1 && job.completions;
+  const std::pair<std::string_view, bool> implied[] = {
+      {"parallelism", runs_once},
+      {"completions", runs_once && !spec.contains("completions") && job.completions == 1},
+      {"backoffLimit", !spec.contains("backoffLimit") && job.backoff_limit == usual.backoff_limit}};
+  encode_job(spec, job);
+  for (const auto& [key, is_implied] : implied) {
+    if (is_implied) spec.erase(key);
+  }
+}
+
 void encode_cron(json::object& spec, const Workload& workload) {
   const CronJobSpec& cron = workload.cron;
   spec["schedule"] = cron.schedule;
@@ -87,7 +102,7 @@ void encode_cron(json::object& spec, const Workload& workload) {
   spec["failedJobsHistoryLimit"] = cron.failed_history;
   json::object& job = fields::ensure(spec, "jobTemplate");
   overlay::labels_and_annotations(fields::ensure(job, "metadata"), cron.job_labels, cron.job_annotations);
-  encode_job(fields::ensure(job, "spec"), workload.job);
+  encode_job_template(fields::ensure(job, "spec"), workload.job);
   encode_template(fields::ensure(job, "spec"), workload);
 }
 
@@ -110,7 +125,8 @@ json::value encode_active_jobs(const Cluster& cluster, const Workload& cron) {
     const auto ends_it = [](const WorkloadCondition& c) {
       return c.status && (c.type == "Complete" || c.type == "Failed");
     };
-    if (std::none_of(conditions.begin(), conditions.end(), ends_it)) active.push_back(&cluster[id]);
+    if (std::any_of(conditions.begin(), conditions.end(), ends_it) || is_started_by_hand(cluster[id])) continue;
+    active.push_back(&cluster[id]);
   }
   std::sort(active.begin(), active.end(), [](auto* a, auto* b) { return a->meta.name < b->meta.name; });
   return overlay::list_of(active, [](const Workload* job) {

@@ -58,6 +58,8 @@ FieldChanges compare_parts(const Parts& before, const Parts& after, const Layout
 }
 
 FieldChanges compare_values(const json::value* before, const json::value* after, const Layout& layout) {
+  // Go writes null for some empty lists, and filling one does not add the list itself.
+  const bool was_there = before != nullptr && (before->is_null() || layout.divides(*before));
   if (before != nullptr && before->is_null()) before = nullptr;
   if (after != nullptr && after->is_null()) after = nullptr;
   if (before == after || (before != nullptr && after != nullptr && *before == *after)) return {};
@@ -65,7 +67,7 @@ FieldChanges compare_values(const json::value* before, const json::value* after,
   const bool is_divided = after != nullptr && layout.divides(*after);
   FieldChanges changes =
       compare_parts(was_divided ? layout.parts(*before) : Parts(), is_divided ? layout.parts(*after) : Parts(), layout);
-  changes.written.member = after != nullptr && !(was_divided && is_divided);
+  changes.written.member = after != nullptr && !(was_there && is_divided);
   changes.removed.member = after == nullptr;
   return changes;
 }

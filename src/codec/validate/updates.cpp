@@ -1,7 +1,8 @@
 #include "codec/validate/updates.h"
 
 #include <absl/algorithm/container.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <boost/json/serialize.hpp>
 
 namespace stowage::rules {
 namespace {
@@ -136,6 +137,18 @@ void keep_storage_class(const Subject& body, const json::object& old) {
 }
 
 }  // namespace
+
+void check_finalizers(const Subject& body, const json::object& old) {
+  if (fields::metadata_text(old, "deletionTimestamp").empty()) return;
+  const json::array* before = fields::array(child(old, "metadata"), "finalizers");
+  const Subject metadata = body.child("metadata");
+  std::vector<std::string> added;
+  metadata.each_value("finalizers", [&](const json::value& name, const FieldPath& /*at*/) {
+    if (before == nullptr || !absl::c_linear_search(*before, name)) added.push_back(json::serialize(name));
+  });
+  if (added.empty()) return;
+  metadata.forbidden("finalizers", fmt::format("no new finalizers can be added if the object is being deleted, found new finalizers []string{{{}}}", fmt::join(added, ", ")), "");
+}
 
 void check_unchanged_fields(const Subject& body, const json::object& old) {
   const std::string_view kind = body.text("kind");

@@ -25,6 +25,8 @@ inline constexpr FixedField kFixedSpecFields[] = {{"Deployment", "selector"},
                                                   {"PersistentVolumeClaim", "volumeName"},
                                                   {"PersistentVolume", "nodeAffinity"}};
 
+// For any kind: an object that is being deleted gets no new finalizer.
+void check_finalizers(const Subject& body, const json::object& old);
 // All that an API server lets no update change. Both objects are conformed and defaulted.
 void check_unchanged_fields(const Subject& body, const json::object& old);
 

@@ -47,6 +47,7 @@ std::vector<Cause> check_update(const json::object& body, const json::object& ol
     for (const Cause& cause : check_create(before, resource)) known.insert(cause_text(cause));
     std::erase_if(causes, [&](const Cause& cause) { return known.contains(cause_text(cause)); });
   }
+  rules::check_finalizers(rules::Subject(body, causes), old);
   if (is_builtin(resource)) {
     const json::object after = settled(json::object(body, json::storage_ptr()), resource);
     rules::check_unchanged_fields(rules::Subject(after, causes), before);

@@ -4,6 +4,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "base/time.h"
+#include "codec/json_writer.h"
 #include "codec/schema/field_path.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/quantities.h"
@@ -111,6 +112,14 @@ bool is_omitted(const json::value& value, const Field& field) {
   return !field.pointer && field.scalar != Scalar::kObject && value == zero_of(field, field.shape);
 }
 
+void sort_entries(json::object& map) {
+  const auto by_key = [](const json::key_value_pair& a, const json::key_value_pair& b) { return a.key() < b.key(); };
+  if (std::is_sorted(map.begin(), map.end(), by_key)) return;
+  json::object sorted(map.size(), map.storage());
+  for (const json::key_value_pair* entry : sorted_members(map)) sorted.emplace(entry->key(), entry->value());
+  map = std::move(sorted);
+}
+
 class Conformer {
  public:
   explicit Conformer(std::vector<std::string>& unknown) : unknown_(unknown) {}
@@ -139,6 +148,7 @@ class Conformer {
       size_t index = 0;
       for (json::value& item : value.get_array()) conform_element(item, owner, field, path.item(index++));
     } else if (field.shape == Shape::kMap && value.is_object()) {
+      sort_entries(value.get_object());
       for (json::key_value_pair& entry : value.get_object()) {
         conform_element(entry.value(), owner, field, path.key(entry.key()));
       }

@@ -7,13 +7,25 @@
 #include "codec/wire/custom_schema.h"
 #include "codec/wire/intake.h"
 
-// The defaults of the kinds that only an API stores. A simulation passes those through as they were written.
+// The defaults that only an API gives, mostly to kinds that a simulation passes through as they were written.
 namespace stowage::wire {
 namespace {
 
 using fields::each;
 using fields::ensure;
 using fields::fill;
+
+// A simulation leaves this to admission. Here it comes earlier, so that the pod's writer owns the requests.
+void default_requests(json::object& pod) {
+  for (const std::string_view list : {"initContainers", "containers"}) {
+    each(ensure(pod, "spec"), list, [](json::object& container) {
+      json::object& resources = ensure(container, "resources");
+      for (const json::key_value_pair& limit : json::object(fields::child(resources, "limits"))) {
+        fill(ensure(resources, "requests"), limit.key(), limit.value());
+      }
+    });
+  }
+}
 
 void default_secret(json::object& body) {
   fill(body, "type", "Opaque");
@@ -78,6 +90,7 @@ void default_csi_driver(json::object& body) {
 }
 
 constexpr std::pair<std::string_view, void (*)(json::object&)> kStoredDefaults[] = {
+    {"Pod", default_requests},
     {"Secret", default_secret},
     {"RoleBinding", default_role_binding},
     {"ClusterRoleBinding", default_role_binding},

@@ -44,7 +44,7 @@ kubectl describe configmap settings
 kubectl create secret generic login --from-literal=password=swordfish
 kubectl patch secret login -p '{"stringData": {"user": "me"}}'
 kubectl get secret login -o yaml
-kubectl get secrets,configmaps --field-selector metadata.name!=kube-root-ca.crt --show-labels
+kubectl get secrets,configmaps --field-selector metadata.name!=other --show-labels
 ! kubectl patch secret login -p '{"type": "example.com/other"}'
 ! kubectl patch secret login -p '{"data": {"a b": "YQ=="}}'
 
@@ -223,7 +223,7 @@ kubectl create ingress site --class=nginx --rule='shop.example.com/*=app:80,tls=
 kubectl create -f stored.yaml
 kubectl get ingress,networkpolicy,ingressclass,runtimeclass,lease,pvc,endpointslices -o wide
 kubectl get storageclass fast
-kubectl get endpoints outside 2>/dev/null
+kubectl get endpoints outside
 kubectl get -f stored.yaml -o yaml
 
 # Custom resources
