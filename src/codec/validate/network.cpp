@@ -1,10 +1,16 @@
 #include <absl/algorithm/container.h>
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include "codec/validate/rules.h"
 
 namespace stowage::rules {
 namespace {
+
+bool is_ip_address(const std::string& text) {
+  in6_addr address{};
+  return inet_pton(AF_INET, text.c_str(), &address) == 1 || inet_pton(AF_INET6, text.c_str(), &address) == 1;
+}
 
 void check_service_ports(const Subject& spec) {
   UniqueValues names;
@@ -43,8 +49,11 @@ void check_service(const Subject& body) {
   } else if (!headless && (spec.verbatim() || !spec.has("clusterIPs"))) {
     spec.require("ports", "add a port, or clusterIP: None for a headless Service");
   }
+  const FieldPath addresses = spec.path().field("clusterIPs");
+  if (const std::string address(spec.text("clusterIP")); spec.verbatim() && !headless && !address.empty() && !is_ip_address(address)) {
+    spec.invalid_at(addresses.item(0), json::value(address), "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)", "");
+  }
   if (headless && (type == "NodePort" || type == "LoadBalancer")) {
-    const FieldPath addresses = spec.path().field("clusterIPs");
     spec.invalid_at(addresses.item(0), "None", fmt::format("may not be set to 'None' for {} services", type),
                     "remove either clusterIP or type");
   }

@@ -4,10 +4,14 @@
 #include <fmt/format.h>
 #include <boost/json/serialize.hpp>
 
+#include "base/quantity.h"
+
 namespace stowage::rules {
 namespace {
 
 using fields::child;
+
+constexpr std::string_view kClaimIsFixed = "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims";
 
 bool differs_at(const json::object& a, const json::object& b, std::string_view key) {
   const json::value* first = fields::find(a, key);
@@ -34,13 +38,20 @@ void keep_fixed_spec(const Subject& spec, const json::object& old, std::string_v
           "");
     }
     if (kind == "PersistentVolumeClaim") {
-      return spec.forbidden(
-          "",
-          "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
-          "");
+      return spec.forbidden("", kClaimIsFixed, "");
     }
     keep_field(spec, old, field.key);
   }
+}
+
+void keep_claim_size(const Subject& spec, const json::object& old) {
+  const auto size_of = [](const json::object& claim_spec) {
+    return Quantity::parse(fields::text(child(claim_spec, "resources", "requests"), "storage")).value_or(Quantity());
+  };
+  const Quantity before = size_of(child(old, "spec"));
+  if (size_of(spec.object()) == before) return;
+  if (fields::text(child(old, "status"), "phase") != "Bound") return spec.forbidden("", kClaimIsFixed, "");
+  if (size_of(spec.object()) < before) spec.forbidden("resources.requests.storage", "field can not be less than status.capacity", "");
 }
 
 void keep_job_spec(const Subject& spec, const json::object& old) {
@@ -157,6 +168,7 @@ void check_unchanged_fields(const Subject& body, const json::object& old) {
   keep_fixed_spec(spec, old_spec, kind);
   if (kind == "Pod") keep_pod_spec(spec, old_spec);
   if (kind == "Job") keep_job_spec(spec, old_spec);
+  if (kind == "PersistentVolumeClaim") keep_claim_size(spec, old);
   if (kind == "Node") keep_node_spec(spec, old_spec);
   if (kind == "Service") keep_service_spec(spec, old_spec);
   if (kind == "CustomResourceDefinition") keep_field(spec, old_spec, "scope");

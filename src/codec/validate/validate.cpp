@@ -98,6 +98,9 @@ void check_object(const Subject& body, std::string_view kind, bool namespaced) {
     if (namespaced) metadata.format("namespace", kDnsLabel);
     check_labels_and_annotations(metadata);
     check_owners(metadata);
+    metadata.each_value("finalizers", [&](const json::value& name, const FieldPath& at) {
+      if (metadata.verbatim()) metadata.format_at(*at.parent, fields::text(name), kQualifiedName);
+    });
     if (kind != "Pod") check_no_pod_annotations(metadata);
   }
   if (own.check != nullptr) own.check(body);

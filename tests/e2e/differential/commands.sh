@@ -194,6 +194,8 @@ kubectl create configmap moved --from-literal=a=2 --dry-run=client -o yaml | \
 kubectl apply -f workloads.yaml
 kubectl get statefulsets,daemonsets -o wide
 kubectl get pods -l app=db
+kubectl get controllerrevisions
+kubectl rollout history statefulset/db
 kubectl scale statefulset db --replicas=1
 ! kubectl patch statefulset db -p '{"spec": {"serviceName": "other"}}'
 kubectl get daemonset agent -o jsonpath-as-json='{.spec}{.status}'
@@ -215,6 +217,7 @@ kubectl expose deployment ssa --name=headless --port=80 --cluster-ip=None
 kubectl create service externalname far --external-name=example.com
 kubectl get services app headless far -o wide
 ! kubectl patch service app -p '{"spec": {"clusterIP": "10.96.0.21"}}'
+! kubectl create service clusterip odd --tcp=80 --clusterip=nowhere
 kubectl create serviceaccount robot
 kubectl create role reader --verb=get,list --resource=pods
 kubectl create rolebinding readers --role=reader --user=ann --serviceaccount=shop:robot -o yaml
@@ -222,6 +225,7 @@ kubectl get roles,rolebindings -o wide
 kubectl create ingress site --class=nginx --rule='shop.example.com/*=app:80,tls=login'
 kubectl create -f stored.yaml
 kubectl get ingress,networkpolicy,ingressclass,runtimeclass,lease,pvc,endpointslices -o wide
+! kubectl patch pvc data -p '{"spec": {"resources": {"requests": {"storage": "2Gi"}}}}' 2>&1 | sed -n 1p
 kubectl get storageclass fast
 kubectl get endpoints outside
 kubectl get -f stored.yaml -o yaml

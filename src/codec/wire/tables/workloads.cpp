@@ -1,6 +1,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "codec/schema/types.h"
 #include "codec/wire/tables/columns.h"
 
 namespace stowage::wire::tables {
@@ -81,6 +82,17 @@ std::string autoscaler_reference(const Row& row) {
   return fmt::format("{}/{}", row.text("spec.scaleTargetRef.kind"), row.text("spec.scaleTargetRef.name"));
 }
 
+// "statefulset.apps/db"
+std::string revision_owner(const Row& row) {
+  std::string text(kNone);
+  fields::each(row.metadata, "ownerReferences", [&](const json::object& owner) {
+    if (!fields::is_true(owner, "controller")) return;
+    const std::string_view group = schema::group_of(fields::text(owner, "apiVersion"));
+    text = fmt::format("{}{}{}/{}", absl::AsciiStrToLower(std::string(fields::text(owner, "kind"))), group.empty() ? "" : ".", group, fields::text(owner, "name"));
+  });
+  return text;
+}
+
 std::string cron_suspended(const Row& row) { return fields::is_true(row.spec, "suspend") ? "True" : "False"; }
 
 }  // namespace
@@ -130,6 +142,8 @@ Columns workload_columns(std::string_view kind) {
             number("Replicas", "status.currentReplicas"),
             age_column()};
   }
+  if (kind == "Scale") return {name_column(), number("Desired", "spec.replicas"), number("Available", "status.replicas"), age_column()};
+  if (kind == "ControllerRevision") return {name_column(), computed("Controller", revision_owner), number("Revision", "revision"), age_column()};
   if (kind == "PodDisruptionBudget") {
     return {name_column(), plain("Min Available", "spec.minAvailable", "N/A"),
             plain("Max Unavailable", "spec.maxUnavailable", "N/A"),
