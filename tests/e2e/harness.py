@@ -25,7 +25,7 @@ MUST_DIFFER = [
     (r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z', 'TIME'),
     (r'\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4}|\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}', 'TIME'),
     (r'\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+ [+-]\d{4} \w+', 'TIME'),
-    (r'(?<=  )(\d+m)?\d+s(?=  |$)|(?<=  )\d\d?m(?=  |$)|^(\d+m)?\d+s(?=  )', 'AGE'),
+    (r'(?:^|(?<=  ))((\d+m)?\d+s|\d\d?m)(?=  |$)', 'AGE'),
     (r'(resourceVersion"?: ?)"\d+"', r'\1VERSION'),
     (rf'(?<=[a-z]-){RANDOM}{{8,10}}\b|(?<=hash[=:]){RANDOM}{{8,10}}\b|(?<=hash: )"?{RANDOM}{{8,10}}\b"?', 'HASH'),
     (rf'(?<=[a-zH]-){RANDOM}{{5}}\b', 'SUFFIX'),
@@ -82,7 +82,8 @@ def scratch_folder() -> Iterator[Path]:
 def stowage_up(*flags: str) -> Iterator[Terminal]:
     with scratch_folder() as home:
         kubeconfig = home / 'kubeconfig'
-        with subprocess.Popen(['stowage', 'up', '--kubeconfig', kubeconfig, *flags], cwd=ROOT) as server:
+        with subprocess.Popen(['stowage', 'up', '--kubeconfig', kubeconfig, *flags], cwd=ROOT,
+                              stdout=subprocess.DEVNULL) as server:
             try:
                 eventually(lambda: kubeconfig.exists() or server.poll() is not None)
                 assert kubeconfig.exists(), 'stowage up did not start'

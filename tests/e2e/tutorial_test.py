@@ -18,7 +18,8 @@ REWRITE = bool(os.environ.get('STOWAGE_REWRITE_TUTORIAL'))
 
 
 def comparable(text: str) -> list[str]:
-    return harness.normalised(text).splitlines()
+    # A pod's address comes from its uid.
+    return re.sub(r'\b10(\.\d+){3}\b', 'ADDRESS', harness.normalised(text)).splitlines()
 
 
 def start_watching(terminal: harness.Terminal, command: str, stack: contextlib.ExitStack) -> Callable[[], str]:
@@ -68,7 +69,7 @@ class Tutorial(unittest.TestCase):
                     self.assertEqual(comparable(text), comparable(told), commands)
         if REWRITE:
             self.assertEqual(introduction.count('\n## '), len(stories), 'a story failed, so the page is left as it is')
-            PAGE.write_text(introduction)
+            PAGE.write_text(re.sub(r'(?m) +$', '', introduction))
 
 
 if __name__ == '__main__':
