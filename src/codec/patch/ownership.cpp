@@ -102,6 +102,14 @@ FieldSet checked_claim(const json::object& config, const wire::ApiResource& reso
   }
   std::vector<std::string> errors;
   FieldSet claimed = claimed_fields(config, Layout(resource), "", errors);
+  if (errors.empty()) {
+    // Within the values that are owned whole.
+    json::object copy(config, json::storage_ptr());
+    for (const std::string& complaint : wire::conform(copy, resource)) {
+      const size_t start = complaint.find('"') + 1;
+      errors.push_back(fmt::format(".{}: field not declared in schema", complaint.substr(start, complaint.size() - start - 1)));
+    }
+  }
   if (errors.empty()) return claimed;
   const std::string_view group = schema::group_of(resource.api_version);
   throw wire::Refusal::unclassified(fmt::format(

@@ -2,6 +2,7 @@
 
 #include "codec/patch/patch.h"
 #include "codec/wire/served.h"
+#include "codec/wire/tables.h"
 
 namespace stowage::reading {
 namespace {
@@ -127,8 +128,35 @@ TEST(Ownership, RefusesAConfigurationThatDoesNotFit) {
   EXPECT_TRUE(says(pod.apply("a", "spec: {containers: [{name: c, imag: i}]}"),
                    R"(.spec.containers[name="c"].imag: field not declared)"));
   EXPECT_TRUE(says(pod.apply("a", "spec: {containers: [{name: c}, {name: c}]}"), "duplicate entries for key"));
+  EXPECT_TRUE(says(pod.apply("a", "spec: {tolerations: [{ky: k}]}"), ".spec.tolerations[0].ky: field not declared"));
   EXPECT_TRUE(says(pod.apply("a", "metadata: {managedFields: []}"), "must be nil"));
   EXPECT_TRUE(says(pod.apply("a", "spec: {containers: 1}"), "cannot unmarshal"));
+}
+
+TEST(Writes, OfAMisshapenObjectEndInAStableObjectOrARefusal) {
+  const std::vector<json::object> cases = recorded_api_cases();
+  int stored = 0;
+  for (uint64_t seed = 0; seed < 1500; ++seed) {
+    Random random(seed, "writes");
+    const json::object& live = random.pick(cases).at("object").as_object();
+    const wire::ApiResource& resource = served(live);
+    const json::object sent = misshapen(live, random);
+    refusal_of([&] {
+      json::object body = live;
+      if (seed % 3 == 0) patch::apply_merge_patch(body, sent);
+      if (seed % 3 == 1) patch::apply_strategic_patch(body, sent);
+      if (seed % 3 == 2) body = patch::server_side_apply(&live, sent, resource, {"a"}, true);
+      wire::conform(body, resource);
+      wire::fill_defaults(body, resource);
+      patch::record_update(nullptr, body, resource, {"b"});
+      wire::TablePrinter(resource).cells(body, kLongAgo);
+      if (!check_create(body, resource).empty()) return;
+      ++stored;
+      EXPECT_TRUE(check_update(body, body, resource).empty()) << "seed " << seed;
+      EXPECT_TRUE(wire::conform(body, resource).empty()) << "seed " << seed;
+    });
+  }
+  EXPECT_GT(stored, 100);
 }
 
 }  // namespace

@@ -90,25 +90,12 @@ TEST(Validate, HoldsAnEditToEveryRuleThatTheDumpKept) {
   EXPECT_TRUE(says(result.report(), "must be less than or equal to cpu limit of 2"));
 }
 
-void collect_values(json::value& value, std::vector<json::value*>& values) {
-  if (json::object* members = value.if_object()) {
-    for (json::key_value_pair& member : *members) collect_values(*values.emplace_back(&member.value()), values);
-  } else if (json::array* items = value.if_array()) {
-    for (json::value& item : *items) collect_values(*values.emplace_back(&item), values);
-  }
-}
-
 TEST(Validate, AnswersAnyMisshapenObjectWithAFix) {
   const std::vector<json::object> cases = simulated_api_cases();
-  const json::array shapes =
-      object("a: [null, '', x, -1, 0.5, true, [], [null], [[]], {}, {a: {}}, {'': ''}]")["a"].as_array();
   for (uint64_t seed = 0; seed < 2000; ++seed) {
     Random random(seed, "misshapen");
-    json::value changed = random.pick(cases).at("object");
-    json::object live = changed.as_object();
-    std::vector<json::value*> values;
-    collect_values(changed, values);
-    *random.pick(values) = random.pick(shapes);
+    json::object live = random.pick(cases).at("object").as_object();
+    const json::value changed = misshapen(live, random);
     const Result result = checked(json::serialize(changed));
     for (const Problem& problem : result.diagnostics.problems()) EXPECT_NE(problem.fix, "") << "seed " << seed;
     if (result.diagnostics.has_errors()) continue;

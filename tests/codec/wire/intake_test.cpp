@@ -104,6 +104,18 @@ TEST(Intake, PrunesDefaultsAndChecksACustomResource) {
   EXPECT_TRUE(check_create(widget("{size: 10}"), served(pruned)).empty());
 }
 
+TEST(Intake, LetsOnlyABoundClaimGrow) {
+  const auto complaints = [](const std::string& phase, const std::string& size) {
+    const auto claim = [&](const std::string& storage) {
+      return taken_in(object("{apiVersion: v1, kind: PersistentVolumeClaim, status: {phase: " + phase + "}, spec: {resources: {requests: {storage: " + storage + "}}}}"));
+    };
+    return check_update(claim(size), claim("2Gi"), served(claim(size))).size();
+  };
+  EXPECT_EQ(complaints("Bound", "3Gi"), 0U);
+  EXPECT_EQ(complaints("Bound", "1Gi"), 1U);
+  EXPECT_EQ(complaints("Pending", "3Gi"), 1U);
+}
+
 TEST(Intake, LetsATrimmedDumpBeEdited) {
   const json::object old = object("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: c}]}}");
   json::object edited = taken_in(old);

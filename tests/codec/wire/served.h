@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/random.h"
 #include "codec/read/reading.h"
 #include "codec/schema/fields.h"
 #include "codec/wire/intake.h"
@@ -73,6 +74,24 @@ inline std::vector<json::object> recorded_api_cases() {
   read_documents(STOWAGE_SOURCE_DIR "/tests/codec/validate/api_cases.json", diagnostics,
                  [&](Document& document) { cases.push_back(std::move(document.body)); });
   return cases;
+}
+
+inline void collect_values(json::value& value, std::vector<json::value*>& values) {
+  if (json::object* members = value.if_object()) {
+    for (json::key_value_pair& member : *members) collect_values(*values.emplace_back(&member.value()), values);
+  } else if (json::array* items = value.if_array()) {
+    for (json::value& item : *items) collect_values(*values.emplace_back(&item), values);
+  }
+}
+
+// With one value of another type.
+inline json::object misshapen(json::value changed, Random& random) {
+  static const json::array shapes =
+      object("a: [null, '', x, -1, 0.5, true, [], [null], [[]], {}, {a: {}}, {'': ''}]")["a"].as_array();
+  std::vector<json::value*> values;
+  collect_values(changed, values);
+  *random.pick(values) = random.pick(shapes);
+  return changed.as_object();
 }
 
 }  // namespace stowage::reading
