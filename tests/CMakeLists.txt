@@ -10,7 +10,7 @@ target_link_libraries(test_support PUBLIC stowage_cluster)
 add_compile_options(-O0)
 
 # One program for each layer, from the folder of its name.
-foreach(layer base model cluster scheduler autoscaler workloads codec sim report apiserver cli)
+foreach(layer base model cluster scheduler autoscaler workloads codec sim report net apiserver cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "apiserver/finalizers.h"
-#include "base/format.h"
+#include "apiserver/registry.h"
 #include "codec/decode/values.h"
 #include "codec/encode/overlay.h"
-#include "codec/schema/schema.h"
 
 namespace stowage::api {
 namespace {
@@ -98,10 +97,7 @@ bool Collector::finalize(std::string_view finalizer, const Entry& entry, const j
   }
   if (finalizer == finalizers::kForeground) return collect_dependents(entry, true);
   if (finalizer == finalizers::kCustomResources && entry.key.kind == kDefinitionKind) {
-    const json::object& spec = read::child(body, "spec");
-    const std::string api_version = fmt::format("{}/", fields::text(spec, "group"));
-    const std::string_view kind = fields::text(read::child(spec, "names"), "kind");
-    return find_kind(api_version, kind) != nullptr || remove_all(store_.shelf(stored_kind(api_version, kind)).all());
+    return remove_all(store_.shelf(defined_kind(body)).all());
   }
   // The engine removes a claim when no pod uses it.
   if (finalizer == finalizers::kClaimProtection) return entry.key.kind != "PersistentVolumeClaim" || entry.is_detached;
@@ -114,8 +110,7 @@ bool Collector::collect_dependents(const Entry& owner, bool in_foreground) {
   for (const EntryPtr& listed : dependents_of(owner.uid)) {
     const EntryPtr dependent = store_.find(listed->key);
     if (!dependent || dependent->uid != listed->uid || dependent->is_deleting) continue;
-    // A namespace goes only when it is named, since some cannot go at all.
-    if (has_other_owner(*dependent, owner.uid) || dependent->key.kind == "Namespace") {
+    if (has_other_owner(*dependent, owner.uid) || !protection_of(dependent->key).empty()) {
       disown(*dependent, owner.uid);
     } else if (in_foreground && dependents_.contains(dependent->uid)) {
       objects_.remove(dependent, {.propagation = DeleteOptions::Propagation::kForeground});

@@ -23,6 +23,8 @@ net::Response delete_object(Call& call) {
   const DeleteOptions options = delete_options(call, stated);
   const EntryPtr entry = call.entry();
   check_delete_preconditions(call, stated, *entry);
+  if (const std::string_view why = protection_of(entry->key); !why.empty())
+    throw forbidden(call.resource, call.name, why);
   if (const EntryPtr left = call.backend.objects.remove(entry, options)) return object_response(call, *left);
   if (answers_with_deleted_object(entry->key.kind)) return object_response(call, *entry);
   json::object status = success_status();
@@ -34,6 +36,7 @@ net::Response delete_object(Call& call) {
 net::Response delete_collection(Call& call) {
   const DeleteOptions options = delete_options(call, stated_options(call));
   std::vector<EntryPtr> entries = selected_entries(call, selection_of(call));
+  std::erase_if(entries, [](const EntryPtr& entry) { return !protection_of(entry->key).empty(); });
   for (const EntryPtr& listed : entries) {
     // One deletion can change the others.
     if (const EntryPtr entry = call.backend.store.find(listed->key)) call.backend.objects.remove(entry, options);

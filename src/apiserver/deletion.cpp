@@ -1,6 +1,5 @@
 #include "apiserver/finalizers.h"
 #include "apiserver/objects.h"
-#include "apiserver/registry.h"
 #include "codec/decode/values.h"
 #include "codec/encode/overlay.h"
 
@@ -29,12 +28,18 @@ void mark_as_deleting(json::object& body, Instant end, Duration grace) {
 
 }  // namespace
 
+std::string_view protection_of(const ObjectKey& key) {
+  if (key.kind == "Namespace" && (key.name == "default" || key.name == "kube-system" || key.name == "kube-public")) {
+    return "this namespace may not be deleted";
+  }
+  const bool is_system_class = key.kind == "PriorityClass.scheduling.k8s.io" &&
+                               (key.name == "system-node-critical" || key.name == "system-cluster-critical");
+  return is_system_class ? "this is a system priority class and cannot be deleted" : "";
+}
+
 EntryPtr Objects::remove(const EntryPtr& entry, const DeleteOptions& options) {
   const ObjectKey& key = entry->key;
   const bool is_namespace = key.kind == "Namespace";
-  if (is_namespace && (key.name == "default" || key.name == "kube-system" || key.name == "kube-public")) {
-    throw forbidden(builtin_resource("v1", "Namespace"), key.name, "this namespace may not be deleted");
-  }
   if (key.kind == "Pod" && !entry->is_detached) return remove_pod(entry, options);
 
   const json::object old = entry->parse();

@@ -49,6 +49,8 @@ void Dresser::dress_pod(json::object& body, const json::object& previous) const 
     overlay::put(metadata, "deletionGracePeriodSeconds", std::max(Duration(0), deletion - cluster_.now()));
   }
 
+  // The engine's own static pods skip admission.
+  fields::fill(fields::ensure(body, "spec"), "preemptionPolicy", "PreemptLowerPriority");
   const json::object& spec = read::child(body, "spec");
   json::object& status = fields::ensure(body, "status");
   const auto host = node_addresses_.find(read::symbol(spec, "nodeName"));

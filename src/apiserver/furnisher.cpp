@@ -52,7 +52,8 @@ Furnisher::Furnisher(Cluster& cluster, Store& store, Objects& objects, const Col
     : cluster_(cluster), store_(store), objects_(objects), collector_(collector) {
   store.listen([this](const Revision& revision) {
     const Symbol kind = revision.entry().key.kind;
-    const bool needs_once = kind == "Namespace" || kind == "Node" || kind == "Service" || kind == "PersistentVolumeClaim" || kind == kDefinitionKind;
+    const bool needs_once = kind == "Namespace" || kind == "Node" || kind == "Service" ||
+                            kind == "PersistentVolumeClaim" || kind == kDefinitionKind;
     if (revision.after && (has_revisions(kind) || (needs_once && !revision.before)))
       waiting_.push_back(revision.after->key);
   });
@@ -77,6 +78,7 @@ void Furnisher::furnish(const Entry& entry) {
   if (kind == "Node") return add_lease(entry);
   if (kind == "PersistentVolumeClaim") return offer_default_class(entry);
   if (has_revisions(kind)) return record_revision(entry);
+  if (kind == kDefinitionKind) move_to_default_namespace(entry);
   assign_missing_fields(entry);
 }
 
@@ -103,13 +105,30 @@ void Furnisher::add_lease(const Entry& node) {
   add(std::move(lease));
 }
 
-// A cluster in a cloud comes with one. A class that a claim names is not assumed, since it may be the next to be applied.
+// A cluster in a cloud comes with one. A class that a claim names is not assumed, since it may be the next to be
+// applied.
 void Furnisher::offer_default_class(const Entry& claim) {
   const auto* row = cluster_.get<PersistentVolumeClaim>(Symbol(claim.key.ns), Symbol(claim.key.name));
-  const bool wants_one = row != nullptr && !row->spec.storage_class && row->phase == PersistentVolumeClaim::Phase::kPending;
+  const bool wants_one =
+      row != nullptr && !row->spec.storage_class && row->phase == PersistentVolumeClaim::Phase::kPending;
   if (!wants_one || cluster_.all<NodePool>().empty() || !cluster_.all<StorageClass>().empty()) return;
   Diagnostics unheard;
   assume_storage_classes(cluster_, unheard);
+}
+
+// The loader cannot tell which custom kinds have namespaces.
+void Furnisher::move_to_default_namespace(const Entry& definition) {
+  const json::object body = definition.parse();
+  const Symbol kind = defined_kind(body);
+  if (kind.empty() || fields::text(read::child(body, "spec"), "scope") != "Namespaced") return;
+  for (const EntryPtr& entry : store_.shelf(kind).all()) {
+    const auto id = cluster_.all<OtherObject>().find({{}, entry->key.name, kind});
+    if (!id || store_.find({kind, "default", entry->key.name})) continue;
+    OtherObject moved = cluster_[id];
+    moved.meta.ns = Symbol("default");
+    cluster_.remove(id);
+    cluster_.put(std::move(moved));
+  }
 }
 
 void Furnisher::assign_missing_fields(const Entry& entry) {

@@ -7,8 +7,8 @@
 namespace stowage::api {
 
 // Makes the objects that clients expect of a cluster and the engine has no use for: the built-in namespaces, Service
-// and PriorityClasses, a namespace's ServiceAccount, a node's Lease, ControllerRevisions and a default StorageClass. It also gives what was
-// loaded from a manifest the fields that the API would have assigned.
+// and PriorityClasses, a namespace's ServiceAccount, a node's Lease, ControllerRevisions and a default StorageClass. It
+// also gives what was loaded from a manifest the fields that the API would have assigned.
 class Furnisher {
  public:
   Furnisher(Cluster& cluster, Store& store, Objects& objects, const Collector& collector);
@@ -22,6 +22,7 @@ class Furnisher {
   void add(json::object body);
   void add_lease(const Entry& node);
   void offer_default_class(const Entry& claim);
+  void move_to_default_namespace(const Entry& definition);
   void assign_missing_fields(const Entry& entry);
   void record_revision(const Entry& workload);
 

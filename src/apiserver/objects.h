@@ -60,6 +60,8 @@ class Objects {
   Random names_;
 };
 
+// Why Kubernetes lets no one delete the object; empty for any other.
+std::string_view protection_of(const ObjectKey& key);
 // The object as a client would send it back, at the version of `resource`.
 json::object live_object(const Entry& entry, const ApiResource& resource);
 // Throws a Refusal for a body that is nested too deeply.

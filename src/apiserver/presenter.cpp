@@ -2,6 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "apiserver/scale.h"
 #include "base/format.h"
 #include "codec/decode/canonical.h"
 #include "codec/schema/fields.h"
@@ -15,6 +16,8 @@ constexpr std::string_view kMetadataOpening =
 void write_metadata(const json::object& body, std::string& out) {
   out.append(kMetadataOpening).append(canonical_text(*fields::object(body, "metadata"))).append("}");
 }
+
+const ApiResource& shown_by(const Call& call) { return call.subresource == "scale" ? scale_resource() : call.resource; }
 
 class ListStream final : public net::BodyStream {
  public:
@@ -41,11 +44,16 @@ class ListStream final : public net::BodyStream {
 
 Presenter::Presenter(const Call& call)
     : cluster_(call.backend.cluster),
-      api_version_(call.resource.api_version),
-      kind_(call.resource.kind),
+      api_version_(shown_by(call).api_version),
+      kind_(shown_by(call).kind),
       form_(form_accepted(call.http.accept)),
       row_object_(call.url.option("includeObject")) {
-  if (form_ == Form::kTable) printer_.emplace(stored_resource(call.resource));
+  if (form_ != Form::kTable) return;
+  if (call.subresource == "scale") {
+    printer_.emplace(kind_);
+  } else {
+    printer_.emplace(stored_resource(call.resource));
+  }
 }
 
 Presenter::Form Presenter::form_accepted(std::string_view accept) {
@@ -119,7 +127,11 @@ void Presenter::write_one(const Entry& entry, std::string& out) {
 
 net::Response object_response(const Call& call, const Entry& entry, int status) {
   net::Response response{status};
-  Presenter(call).write_one(entry, response.body);
+  if (call.subresource == "scale") {
+    Presenter(call).write_one(make_entry(scale_of(entry.parse(), call.resource), entry.version), response.body);
+  } else {
+    Presenter(call).write_one(entry, response.body);
+  }
   response.body += '\n';
   return response;
 }

@@ -39,6 +39,7 @@ class Presenter {
   bool has_defined_columns_ = false;
 };
 
+// For the scale subresource, the object's Scale.
 net::Response object_response(const Call& call, const Entry& entry, int status = 200);
 net::Response list_response(const Call& call, std::vector<EntryPtr> entries, const json::object& metadata);
 

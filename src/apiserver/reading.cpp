@@ -5,7 +5,6 @@
 
 #include "apiserver/metrics.h"
 #include "apiserver/presenter.h"
-#include "apiserver/scale.h"
 #include "base/format.h"
 
 namespace stowage::api {
@@ -71,7 +70,6 @@ Refusal expired(uint64_t version, const Shelf& shelf) {
 }
 
 net::Response get_object(const Call& call) {
-  if (call.subresource == "scale") return json_response(scale_of(call.entry()->parse(), call.resource));
   if (call.resource.api_version != kMetricsVersion) return object_response(call, *call.entry());
   Selection selection = selection_of(call);
   selection.require_name(call.name);

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "codec/schema/fields.h"
 #include "codec/schema/schema.h"
 
 namespace stowage::api {
@@ -89,6 +90,13 @@ const ApiResource& builtin_resource(std::string_view api_version, std::string_vi
 }
 
 bool is_custom(const ApiResource& resource) { return find_kind(resource.api_version, resource.kind) == nullptr; }
+
+Symbol defined_kind(const json::object& definition) {
+  const json::object& spec = fields::child(definition, "spec");
+  const std::string any_version = std::string(fields::text(spec, "group")) + "/";
+  const std::string_view kind = fields::text(fields::child(spec, "names"), "kind");
+  return find_kind(any_version, kind) == nullptr ? stored_kind(any_version, kind) : Symbol{};
+}
 
 const wire::ApiSubresource* find_subresource(const ApiResource& resource, std::string_view name) {
   for (const wire::ApiSubresource& subresource : resource.subresources) {

@@ -8,6 +8,7 @@
 #include "codec/decode/values.h"
 #include "codec/document.h"
 #include "codec/schema/types.h"
+#include "codec/wire/go_text.h"
 #include "codec/wire/intake.h"
 #include "codec/wire/protobuf.h"
 
@@ -24,7 +25,9 @@ Refusal cannot_be_handled(const ApiResource& type, std::string_view kind, std::s
 [[noreturn]] void refuse_decoding(const Call& call, const ApiResource& type, const json::object& body,
                                   const std::string& why) {
   if (call.http.method != "PATCH") throw cannot_be_handled(type, type.kind, why);
-  const std::string shown = json::serialize(json::string_view(json::serialize(body)));
+  const bool is_strategic = media_type(call.http) == "application/strategic-merge-patch+json";
+  const std::string shown = json::serialize(
+      json::string_view(is_strategic ? wire::go_value(parse_json(call.http.body)) : json::serialize(body)));
   throw invalid({}, "", {{"FieldValueInvalid", "patch", fmt::format("Invalid value: {}: {}", shown, why)}});
 }
 

@@ -10,6 +10,8 @@
 #include "codec/decode/decode.h"
 #include "codec/decode/values.h"
 #include "codec/encode/overlay.h"
+#include "codec/schema/schema.h"
+#include "workloads/cron_schedule.h"
 
 namespace stowage::api {
 namespace {
@@ -66,6 +68,33 @@ void refuse_too_many_pods(const json::object& body, const json::object* old, con
   }
 }
 
+// The rules of the codec cannot read a schedule. One that is as it was passes, and so does an empty one, for them to
+// report.
+void check_schedule(const json::object& body, const json::object* old, const ApiResource& resource) {
+  const json::object& spec = read::child(body, "spec");
+  const auto check = [&](std::string_view key, std::string_view schedule, std::string_view zone) {
+    const std::string_view text = fields::text(spec, key);
+    const bool is_news = !text.empty() && (old == nullptr || text != fields::text(read::child(*old, "spec"), key));
+    std::string why;
+    if (!is_news || workloads::CronSchedule::parse(schedule, zone, why)) return;
+    throw invalid(
+        resource, fields::metadata_text(body, "name"),
+        {{"FieldValueInvalid", fmt::format("spec.{}", key), fmt::format("Invalid value: \"{}\": {}", text, why)}});
+  };
+  check("schedule", fields::text(spec, "schedule"), "");
+  check("timeZone", "@daily", fields::text(spec, "timeZone"));
+}
+
+void refuse_second_default(const json::object& priority, const ApiResource& resource, Store& store) {
+  const ObjectKey key = ObjectKey::of(priority);
+  for (const EntryPtr& other : store.shelf(key.kind).all()) {
+    if (other->key == key || !fields::is_true(other->parse(), "globalDefault")) continue;
+    throw forbidden(
+        resource, key.name,
+        fmt::format("PriorityClass {} is already marked as default. Only one default can exist", other->key.name));
+  }
+}
+
 bool has_generation(const ApiResource& resource) {
   static const absl::flat_hash_set<std::string_view> kinds{"CronJob",
                                                            "CustomResourceDefinition",
@@ -102,6 +131,9 @@ void assign_fields(json::object& body, const json::object* old, const ApiResourc
   if (is_custom(resource)) return;
   const std::string& kind = resource.kind;
   if (workload_kind(resource.api_version, kind) != WorkloadKind::kCustom) refuse_too_many_pods(body, old, resource);
+  if (kind == "CronJob") check_schedule(body, old, resource);
+  if (kind == "PriorityClass" && fields::is_true(body, "globalDefault")) refuse_second_default(body, resource, store);
+  if (kind == "Pod" && old != nullptr) keep_admitted_tolerations(*old, body);
   if (kind == "Service") assign_addresses(body, old, store);
   if (kind == "CustomResourceDefinition") accept_definition(body, now);
   if (kind == "Namespace" && old != nullptr) body["spec"] = read::child(*old, "spec");

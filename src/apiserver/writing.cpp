@@ -20,7 +20,6 @@ void convert_to_stored(json::object& body, const ApiResource& resource) {
 
 net::Response written_response(Call& call, const Written& written, int status) {
   call.warnings.insert(call.warnings.end(), written.warnings.begin(), written.warnings.end());
-  if (call.subresource == "scale") return json_response(scale_of(written.entry->parse(), call.resource));
   return object_response(call, *written.entry, status);
 }
 

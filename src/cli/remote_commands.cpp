@@ -1,3 +1,6 @@
+#include <cstdlib>
+#include <sstream>
+
 #include "apiserver/control.h"
 #include "base/format.h"
 #include "cli/commands.h"
@@ -56,8 +59,22 @@ int send_all(Invocation& invocation, const std::vector<net::Request>& requests) 
   return kExitDone;
 }
 
+// Of the files that $KUBECONFIG lists, the one of `stowage up`, else the first.
+std::string kubeconfig_of_environment() {
+  const char* listed = std::getenv("KUBECONFIG");
+  std::istringstream paths(listed != nullptr ? listed : "");
+  std::string first;
+  for (std::string path; std::getline(paths, path, ':');) {
+    if (!path.empty() && client::leads_to_stowage_up(path)) return path;
+    if (first.empty()) first = path;
+  }
+  return first;
+}
+
 int run_steps(Invocation& invocation) {
-  if (invocation.request.kubeconfig.empty()) usage_error("no --kubeconfig", "name the file that `stowage up` wrote");
+  if (invocation.request.kubeconfig.empty()) invocation.request.kubeconfig = kubeconfig_of_environment();
+  if (invocation.request.kubeconfig.empty())
+    usage_error("no --kubeconfig", "name the file that `stowage up` wrote, or set KUBECONFIG");
   const std::vector<net::Request> requests = requests_for_steps(invocation.request, invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
   invocation.printer.print_new(invocation.diagnostics);
@@ -65,7 +82,7 @@ int run_steps(Invocation& invocation) {
 }
 
 void add_advance_flags(FlagSet& flags, Request& request) {
-  add_kubeconfig_flag(flags, request, "The file that `stowage up` wrote");
+  add_kubeconfig_flag(flags, request, "The file that `stowage up` wrote (default: $KUBECONFIG)");
 }
 
 void add_step_flags(FlagSet& flags, Request& request) {

@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <list>
 #include <utility>
 
@@ -228,6 +229,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::unique_ptr<BodyStream> rest_;
 };
 
+// A signal is heard between requests. A second one must not wait for a long request to end.
+void catch_only_once(int signal) {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  action.sa_flags |= static_cast<int>(SA_RESETHAND);
+  sigaction(signal, &action, nullptr);
+}
+
 class Listener {
  public:
   Listener(Handler& handler, const Identity& identity, const ServerOptions& options)
@@ -242,6 +251,7 @@ class Listener {
     if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
     if (error) throw NetworkError(fmt::format("cannot listen on 127.0.0.1:{}: {}", options.port, error.message()));
     signals_.async_wait([this](const ErrorCode&, int) { io_.stop(); });
+    for (const int signal : {SIGINT, SIGTERM}) catch_only_once(signal);
     if (options.on_listening) options.on_listening(acceptor_.local_endpoint().port());
   }
 

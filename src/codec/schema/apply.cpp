@@ -152,21 +152,6 @@ void drop_cluster_fields(json::object& body) {
   fields::ensure(metadata, "annotations").erase(kLastApplied);
 }
 
-// A pod keeps the tolerations that admission gave it.
-void keep_admitted_tolerations(const json::object& live, json::object& wanted) {
-  const json::object* live_spec = fields::object(live, "spec");
-  if (live_spec == nullptr) return;
-  fields::each(*live_spec, "tolerations", [&](const json::object& toleration) {
-    const std::string_view key = fields::text(toleration, "key");
-    if (!key.starts_with("node.kubernetes.io/")) return;
-    json::object& spec = fields::ensure(wanted, "spec");
-    bool given = false;
-    fields::each(spec, "tolerations", [&](const json::object& own) { given |= fields::text(own, "key") == key; });
-    fields::fill(spec, "tolerations", json::array());
-    if (!given) fields::array(spec, "tolerations")->push_back(toleration);
-  });
-}
-
 // A node's size is in its status, so that is where a what-if changes it.
 void take_node_size(json::object& live, const json::object& manifest) {
   const json::object* capacity = fields::object(manifest, "status", "capacity");
@@ -180,6 +165,20 @@ void take_node_size(json::object& live, const json::object& manifest) {
 
 }  // namespace
 }  // namespace schema
+
+void keep_admitted_tolerations(const json::object& live, json::object& wanted) {
+  const json::object* live_spec = fields::object(live, "spec");
+  if (live_spec == nullptr) return;
+  fields::each(*live_spec, "tolerations", [&](const json::object& toleration) {
+    const std::string_view key = fields::text(toleration, "key");
+    if (!key.starts_with("node.kubernetes.io/")) return;
+    json::object& spec = fields::ensure(wanted, "spec");
+    bool given = false;
+    fields::each(spec, "tolerations", [&](const json::object& own) { given |= fields::text(own, "key") == key; });
+    fields::fill(spec, "tolerations", json::array());
+    if (!given) fields::array(spec, "tolerations")->push_back(toleration);
+  });
+}
 
 void apply_over(json::object& base, const json::object& manifest) {
   using namespace schema;

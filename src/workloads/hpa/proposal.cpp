@@ -27,6 +27,8 @@ int replicas_for(double ratio, int pods) {
   return static_cast<int>(std::min<double>(std::ceil(ratio * pods), std::numeric_limits<int>::max()));
 }
 
+}  // namespace
+
 struct PodGroup {
   int pods = 0;
   Millis use = 0;
@@ -38,6 +40,8 @@ struct PodGroup {
     requests += other.requests;
   }
 };
+
+namespace {
 
 // The measured amount over the target. Both averages are rounded down first.
 double usage_ratio(const HpaMetric& metric, const PodGroup& group) {

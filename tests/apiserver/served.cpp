@@ -1,0 +1,143 @@
+#include "apiserver/served.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "apiserver/control.h"
+#include "base/format.h"
+#include "codec/schema/fields.h"
+
+namespace stowage::test {
+namespace {
+
+std::string text_at(const json::value& root, std::string_view pointer) {
+  json::error_code error;
+  const json::value* value = root.find_pointer(pointer, error);
+  if (value == nullptr) return "";
+  return value->is_string() ? std::string(value->get_string()) : json::serialize(*value);
+}
+
+}  // namespace
+
+std::string Reply::operator[](std::string_view pointer) const { return text_at(body, pointer); }
+
+Texts Reply::each(std::string_view pointer) const {
+  Texts texts;
+  for (const json::value& item : body.at("items").as_array()) texts.push_back(text_at(item, pointer));
+  return texts;
+}
+
+std::vector<Reply> Watch::events() {
+  std::vector<Reply> all;
+  for (std::string piece = "\n"; !has_ended_ && !piece.empty();) {
+    piece.clear();
+    has_ended_ = stream_->next(piece) == net::BodyStream::State::kEnded;
+    std::istringstream lines(piece);
+    for (std::string line; std::getline(lines, line);) all.push_back({200, json::parse(line).as_object()});
+  }
+  return all;
+}
+
+Texts Watch::news() {
+  Texts texts;
+  for (const Reply& event : events()) texts.push_back(event["/type"] + " " + event["/object/metadata/name"]);
+  return texts;
+}
+
+Served::Served(const std::string& input, const std::string& folder) {
+  Diagnostics diagnostics;
+  if (!folder.empty()) archive_.emplace(folder);
+  if (archive_ && archive_->holds_cluster()) {
+    archive_->load(world_, {});
+  } else {
+    world_.emplace(World::Text{input}, WorldOptions{}, diagnostics);
+  }
+  if (diagnostics.has_errors()) throw InputError(diagnostics.problems().back());
+  server_.emplace(*world_,
+                  api::ServerSetup{{}, "secret", [this] { return wall_clock_; }, archive_ ? &*archive_ : nullptr},
+                  diagnostics);
+  server_->tick();
+}
+
+Reply Served::send(net::Request request) {
+  request.user_agent = "test/1";
+  net::Response response = server_->handle(request);
+  for (bool is_open = response.rest != nullptr; is_open;) {
+    std::string piece;
+    is_open = response.rest->next(piece) == net::BodyStream::State::kOpen;
+    response.body += piece;
+  }
+  const bool is_json = response.content_type == "application/json";
+  Reply reply{response.status, is_json ? json::parse(response.body, {}, {.max_depth = 200}).as_object()
+                                       : json::object{{"text", response.body}}};
+  for (const auto& header : response.headers) reply.warnings.push_back(header.second);
+  return reply;
+}
+
+Reply Served::get(const std::string& target, const std::string& accept) {
+  return send({.method = "GET", .target = target, .accept = accept});
+}
+Reply Served::post(const std::string& target, const std::string& yaml) {
+  return send({"POST", target, yaml, "application/yaml"});
+}
+Reply Served::put(const std::string& target, const json::object& body) {
+  return send({"PUT", target, json::serialize(body)});
+}
+Reply Served::remove(const std::string& target) { return send({"DELETE", target}); }
+
+Reply Served::patch(const std::string& target, const std::string& body, const std::string& type) {
+  return send({"PATCH", target, body, fmt::format("application/{}-patch+{}", type, type == "apply" ? "yaml" : "json")});
+}
+
+Watch Served::watch(const std::string& target, const std::string& accept) {
+  const std::string with_watch = target + (target.find('?') == std::string::npos ? "?" : "&") + "watch=true";
+  net::Response response = server_->handle({.method = "GET", .target = with_watch, .accept = accept});
+  if (!response.rest) throw std::runtime_error(response.body);
+  return Watch(std::move(response.rest));
+}
+
+Reply Served::step(const std::string& yaml) {
+  Diagnostics diagnostics;
+  std::vector<net::Request> requests;
+  read_text(yaml::scenario(yaml), STOWAGE_SOURCE_DIR "/scenario.yaml", diagnostics,
+            [&](const Document& scenario) { requests = api::step_requests(scenario, diagnostics); });
+  if (diagnostics.has_errors()) throw InputError(diagnostics.problems().back());
+  return send(requests.at(0));
+}
+
+void Served::let_pass(Duration time) {
+  wall_clock_ += time;
+  server_->tick();
+}
+
+std::string config_map(std::string_view name, std::string_view metadata, std::string_view rest) {
+  return fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}, {}}}, {}}}\n---\n", name, metadata,
+                     rest);
+}
+
+std::string bare_pod(std::string_view name, std::string_view metadata, std::string_view spec) {
+  return fmt::format(
+      "{{apiVersion: v1, kind: Pod, metadata: {{name: {}, {}}}, spec: {{containers: [{{name: main, image: nginx}}], "
+      "{}}}}}\n---\n",
+      name, metadata, spec);
+}
+
+const std::string kWidgetDefinition = R"(
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: &any {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+    subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}
+  - {name: v2, served: true, storage: false, schema: *any}
+---
+)";
+
+}  // namespace stowage::test

@@ -1,0 +1,124 @@
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "cli/cli.h"
+#include "cli/run_stowage.h"
+#include "client/kubeconfig.h"
+#include "net/https.h"
+#include "support/manifests.h"
+
+namespace stowage::test {
+namespace {
+
+class Up : public testing::Test {
+ protected:
+  Up() { std::filesystem::create_directories(folder_); }
+  ~Up() override {
+    if (server_ != 0) end(SIGKILL);
+    std::filesystem::remove_all(folder_);
+  }
+
+  // In a process of its own. Returns once that has said that it serves.
+  void start() {
+    std::array<int, 2> output{};
+    ASSERT_EQ(pipe(output.data()), 0);
+    std::cout.flush();
+    server_ = fork();
+    if (server_ == 0) {
+      dup2(output[1], STDOUT_FILENO);
+      std::ostringstream unheard;
+      _exit(run_cli({"up", "--kubeconfig", kubeconfig_, "--data", folder_ + "/data"}, {std::cout, unheard}));
+    }
+    close(output[1]);
+    std::array<char, 1000> words{};
+    ASSERT_GT(read(output[0], words.data(), words.size()), 0);
+    close(output[0]);
+  }
+  int end(int signal) {
+    int status = 0;
+    kill(server_, signal);
+    waitpid(std::exchange(server_, 0), &status, 0);
+    return status;
+  }
+  CliRun run(const std::string& command, const std::string& input = "") const {
+    return run_stowage(command + " --kubeconfig " + kubeconfig_, input);
+  }
+  std::string kubeconfig_text() const { return (std::ostringstream() << std::ifstream(kubeconfig_).rdbuf()).str(); }
+
+  const std::string folder_ = testing::TempDir() + "stowage-up-" + std::to_string(getpid());
+  const std::string kubeconfig_ = folder_ + "/config";
+  pid_t server_ = 0;
+};
+
+TEST_F(Up, ServesStepsAndQuestionsUntilItIsTold) {
+  start();
+  EXPECT_EQ(run("step", yaml::scenario("apply: " STOWAGE_SOURCE_DIR "/examples/shop/app.yaml, wait: 5m")).status, 0);
+  const std::tuple<const char*, int, const char*> cases[] = {
+      {"advance 90s", 0, "wait 1m30s"},
+      {"step scale deployment/search replicas=2", 0, "scale deployment/search to 2"},
+      {"explain deployment search", 0, "The next pod of deployment/search"},
+      {"explain node -o json", 0, "\"removable\""},
+      {"explain pod nobody", 2, "there is no pod nobody"},
+      {"step stop node/nobody", 2, "there is no node nobody"},
+      {"step stpo node/a", 2, "did you mean stop?"},
+      {"advance soon", 2, "give one duration"},
+  };
+  for (const auto& [command, status, words] : cases) {
+    const CliRun result = run(command);
+    EXPECT_EQ(result.status, status) << command;
+    EXPECT_TRUE(mentions(result.out + result.err, words));
+  }
+  EXPECT_EQ(run("step", yaml::scenario("expect: {pods: app=search, count: 9}")).status, 1);
+  EXPECT_TRUE(mentions(run("up --data " + folder_ + "/data").err, "another process is using this data"));
+  EXPECT_EQ(end(SIGTERM), 0);
+  EXPECT_TRUE(mentions(run("advance 1s").err, "cannot reach the cluster"));
+}
+
+TEST_F(Up, AnAcknowledgedWriteSurvivesAKill) {
+  const auto send = [&](net::Request request) {
+    const client::Access access = client::read_kubeconfig(kubeconfig_);
+    request.authorization = "Bearer " + access.token;
+    return net::fetch(access.port, access.certificate, request);
+  };
+  const std::string maps = "/api/v1/namespaces/default/configmaps";
+  start();
+  for (const std::string name : {"first", "second", "third"}) {
+    const net::Response created = send({"POST", maps, R"({"metadata": {"name": ")" + name + "\"}}"});
+    end(SIGKILL);
+    start();
+    EXPECT_EQ(created.status, 201);
+    EXPECT_EQ(send({"GET", maps + "/" + name}).body, created.body);
+  }
+}
+
+TEST_F(Up, KeepsTheOtherContextsOfAKubeconfig) {
+  std::ofstream(kubeconfig_) << R"({apiVersion: v1, kind: Config, current-context: stowage, preferences: {colors: true},
+    clusters: [{name: stowage, cluster: {server: "https://mine.example"}}], users: [{name: me, user: {token: mine}}],
+    contexts: [{name: stowage, context: {cluster: stowage, user: me}}]})";
+  EXPECT_TRUE(mentions(run("advance 1s").err, "has no cluster of `stowage up`"));
+  EXPECT_FALSE(client::leads_to_stowage_up(kubeconfig_));
+  EXPECT_EQ(client::write_kubeconfig(kubeconfig_, {1, "certificate", "earlier"}).former, "stowage");
+  EXPECT_EQ(client::write_kubeconfig(kubeconfig_, {2, "certificate", "later"}).name, "stowage-2");
+  EXPECT_TRUE(client::leads_to_stowage_up(kubeconfig_));
+  for (const char* kept : {"https://mine.example", "token: mine", "colors: true", "token: later"})
+    EXPECT_TRUE(mentions(kubeconfig_text(), kept));
+  EXPECT_FALSE(mentions(kubeconfig_text(), "earlier"));
+  EXPECT_EQ(std::filesystem::status(kubeconfig_).permissions(), std::filesystem::perms(0600));
+}
+
+TEST_F(Up, LeavesAFileThatIsNoKubeconfig) {
+  for (const std::string text : {"my notes\n", "{kind: Pod}", "{kind: Config, clusters: 3}", "a: ["}) {
+    std::ofstream(kubeconfig_) << text;
+    EXPECT_TRUE(mentions(run("up").err, "not a kubeconfig"));
+    EXPECT_EQ(kubeconfig_text(), text);
+  }
+}
+
+}  // namespace
+}  // namespace stowage::test
