@@ -13,7 +13,7 @@
 namespace stowage {
 namespace {
 
-constexpr Duration kPauseAfterFailedRegistration = 2s;
+constexpr Duration kLongestWaitForNode = 30s;
 
 // The annotation is "true", or lists zones.
 bool is_out_of_stock(const NodePool& pool, Symbol zone) {
@@ -128,10 +128,10 @@ void SimulatedProvider::finish(Launch& launch) {
   for (const char* key : {"uid", "creationTimestamp", "generation"}) fields::ensure(body, "metadata").erase(key);
   context_.api.call(kube::Call::post(kube::kNodes.path(), body), [this, name = launch.node](kube::Reply& reply) {
     const auto sent = std::ranges::find(launches_, name, &Launch::node);
-    if (reply.ok() || sent == launches_.end()) return;
-    context_.api.log().seldom("warning", "cannot register a node", {{"error", reply.error}});
-    // If it was made after all, the watch shows it first.
-    sent->due = context_.cluster.now() + kPauseAfterFailedRegistration;
+    if (sent == launches_.end()) return;
+    if (!reply.ok()) context_.api.log().seldom("warning", "cannot register a node", {{"error", reply.error}});
+    // It is tried again unless the watch shows the node by then.
+    sent->due = context_.cluster.now() + kLongestWaitForNode;
   });
 }
 

@@ -11,6 +11,7 @@ void DryRunPort::reconcile() {
   AnsweringPort::reconcile();
 }
 
+// Bindings, taints and resizes get no answer, so the engine takes them to be under way and does not repeat them.
 void DryRunPort::carry_out(const Intent& intent, Done done) {
   using Fields = boost::json::object;
   const auto say = [&](std::string_view what, const Fields& fields) { log_.seldom("info", what, fields); };
@@ -23,7 +24,6 @@ void DryRunPort::carry_out(const Intent& intent, Done done) {
       Overloaded{
           [&](const intent::Bind& bind) {
             say("would bind", {{"pod", cluster_[bind.pod].key()}, {"node", name_of_node(bind.node)}});
-            done(Outcome::kDone);
           },
           [&](const intent::BindClaim& bind) {
             say("would reserve a volume",
@@ -47,7 +47,6 @@ void DryRunPort::carry_out(const Intent& intent, Done done) {
             say("would set a deletion cost", {{"pod", cluster_[change.pod].key()}, {"cost", change.cost}});
             pretend(change.pod, [cost = change.cost](Pod& pod) { pod.deletion_cost = cost; });
           },
-          // The next two are left unanswered, so that the engine waits for them and does not repeat them at once.
           [&](const intent::ChangeNode& change) {
             for (const Taint& taint : change.add) {
               say("would taint", {{"node", name_of_node(change.node)}, {"taint", taint.key.view()}});
