@@ -24,10 +24,16 @@ bool is_known_annotation(std::string_view key) {
   if (slash == std::string_view::npos) return false;
   const std::string_view domain = key.substr(0, slash);
   // Not every one under kubernetes.io: kubectl's holds the whole manifest, and those of ingresses hold anything.
-  constexpr std::array<std::string_view, 10> kDomains{
-      "stowage.dev",          "cluster-autoscaler.kubernetes.io", "controller.kubernetes.io",  "deployment.kubernetes.io",
-      "batch.kubernetes.io",  "storageclass.kubernetes.io",       "volume.kubernetes.io",      "pv.kubernetes.io",
-      "volume.beta.kubernetes.io", "scheduler.alpha.kubernetes.io"};
+  constexpr std::array<std::string_view, 10> kDomains{"stowage.dev",
+                                                      "cluster-autoscaler.kubernetes.io",
+                                                      "controller.kubernetes.io",
+                                                      "deployment.kubernetes.io",
+                                                      "batch.kubernetes.io",
+                                                      "storageclass.kubernetes.io",
+                                                      "volume.kubernetes.io",
+                                                      "pv.kubernetes.io",
+                                                      "volume.beta.kubernetes.io",
+                                                      "scheduler.alpha.kubernetes.io"};
   return std::ranges::find(kDomains, domain) != kDomains.end() || key == "kubernetes.io/config.mirror" ||
          key == "storageclass.beta.kubernetes.io/is-default-class" || key == "deprecated.daemonset.template.generation";
 }

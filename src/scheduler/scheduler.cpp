@@ -61,7 +61,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     const bool gated = pod.is_gated() && profile_of(pod).runs(Plugin::kSchedulingGates);
     const bool lacks_route = pod.is_weighted() && pod.route == nullptr;
     const bool is_due = pod.awaits_node() && !gated && !lacks_route && !paused_.contains(id);
-    is_due && profiles_.serves(pod.spec()) ? queue_.add(id) : queue_.remove(id);
+    is_due&& profiles_.serves(pod.spec()) ? queue_.add(id) : queue_.remove(id);
   }
 
   void schedule(PodId id) {

@@ -38,8 +38,8 @@ class Kubelets : public Part {
 
   Cluster& cluster_;
   PodFactory& factory_;
-  std::vector<std::optional<PodTiming>> timings_;   // by class index
-  std::vector<uint8_t> running_;  // by node slot
+  std::vector<std::optional<PodTiming>> timings_;  // by class index
+  std::vector<uint8_t> running_;                   // by node slot
   std::set<NodeId> stopped_;
   std::vector<NodeId> revived_;
   std::vector<Instant> due_;  // by pod slot: the one timer of the pod that counts

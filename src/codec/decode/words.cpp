@@ -10,7 +10,8 @@ std::span<const StatusCount> status_counts(WorkloadKind kind) {
                                                            {"availableReplicas", &S::available},
                                                            {"updatedReplicas", &S::updated},
                                                            {"currentReplicas", &S::current}}};
-  static constexpr std::array<StatusCount, 4> kDeployed{{{"replicas", &S::replicas}, kReplicated[1], kReplicated[2], kReplicated[3]}};
+  static constexpr std::array<StatusCount, 4> kDeployed{
+      {{"replicas", &S::replicas}, kReplicated[1], kReplicated[2], kReplicated[3]}};
   static constexpr std::array<StatusCount, 6> kDaemon{{{"currentNumberScheduled", &S::replicas, true},
                                                        {"desiredNumberScheduled", &S::desired, true},
                                                        {"numberMisscheduled", &S::misscheduled, true},

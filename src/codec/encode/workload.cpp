@@ -157,7 +157,8 @@ void encode_workload_status(json::object& out, const Workload& workload) {
   }
   if (kind == WorkloadKind::kDeployment || kind == WorkloadKind::kDaemonSet) {
     // The surge of a rollout is wanted too.
-    const int wanted = kind == WorkloadKind::kDeployment ? std::max(workload.replicas, status.replicas) : status.desired;
+    const int wanted =
+        kind == WorkloadKind::kDeployment ? std::max(workload.replicas, status.replicas) : status.desired;
     const int missing = wanted - status.available;
     set(out, kind == WorkloadKind::kDeployment ? "unavailableReplicas" : "numberUnavailable",
         missing > 0 && status.observed_generation > 0 ? json::value(missing) : json::value());

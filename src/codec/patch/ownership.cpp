@@ -107,7 +107,8 @@ FieldSet checked_claim(const json::object& config, const wire::ApiResource& reso
     json::object copy(config, json::storage_ptr());
     for (const std::string& complaint : wire::conform(copy, resource)) {
       const size_t start = complaint.find('"') + 1;
-      errors.push_back(fmt::format(".{}: field not declared in schema", complaint.substr(start, complaint.size() - start - 1)));
+      errors.push_back(
+          fmt::format(".{}: field not declared in schema", complaint.substr(start, complaint.size() - start - 1)));
     }
   }
   if (errors.empty()) return claimed;

@@ -50,8 +50,10 @@ void check_service(const Subject& body) {
     spec.require("ports", "add a port, or clusterIP: None for a headless Service");
   }
   const FieldPath addresses = spec.path().field("clusterIPs");
-  if (const std::string address(spec.text("clusterIP")); spec.verbatim() && !headless && !address.empty() && !is_ip_address(address)) {
-    spec.invalid_at(addresses.item(0), json::value(address), "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)", "");
+  if (const std::string address(spec.text("clusterIP"));
+      spec.verbatim() && !headless && !address.empty() && !is_ip_address(address)) {
+    spec.invalid_at(addresses.item(0), json::value(address),
+                    "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)", "");
   }
   if (headless && (type == "NodePort" || type == "LoadBalancer")) {
     spec.invalid_at(addresses.item(0), "None", fmt::format("may not be set to 'None' for {} services", type),

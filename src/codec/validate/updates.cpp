@@ -11,7 +11,8 @@ namespace {
 
 using fields::child;
 
-constexpr std::string_view kClaimIsFixed = "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims";
+constexpr std::string_view kClaimIsFixed =
+    "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims";
 
 bool differs_at(const json::object& a, const json::object& b, std::string_view key) {
   const json::value* first = fields::find(a, key);
@@ -51,7 +52,8 @@ void keep_claim_size(const Subject& spec, const json::object& old) {
   const Quantity before = size_of(child(old, "spec"));
   if (size_of(spec.object()) == before) return;
   if (fields::text(child(old, "status"), "phase") != "Bound") return spec.forbidden("", kClaimIsFixed, "");
-  if (size_of(spec.object()) < before) spec.forbidden("resources.requests.storage", "field can not be less than status.capacity", "");
+  if (size_of(spec.object()) < before)
+    spec.forbidden("resources.requests.storage", "field can not be less than status.capacity", "");
 }
 
 void keep_job_spec(const Subject& spec, const json::object& old) {
@@ -158,7 +160,11 @@ void check_finalizers(const Subject& body, const json::object& old) {
     if (before == nullptr || !absl::c_linear_search(*before, name)) added.push_back(json::serialize(name));
   });
   if (added.empty()) return;
-  metadata.forbidden("finalizers", fmt::format("no new finalizers can be added if the object is being deleted, found new finalizers []string{{{}}}", fmt::join(added, ", ")), "");
+  metadata.forbidden(
+      "finalizers",
+      fmt::format("no new finalizers can be added if the object is being deleted, found new finalizers []string{{{}}}",
+                  fmt::join(added, ", ")),
+      "");
 }
 
 void check_unchanged_fields(const Subject& body, const json::object& old) {

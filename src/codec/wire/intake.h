@@ -20,8 +20,8 @@ namespace stowage::wire {
 // type it throws a Refusal (400) whose message is the decoder's: "json: cannot unmarshal string into Go struct ...".
 std::vector<std::string> conform(boost::json::object& body, const ApiResource& resource);
 
-// Those of apply_defaults, a pod's requests from its limits, a Secret's stringData moved into its data, and a custom resource's from its schema.
-// It assigns nothing: no cluster IP, node port, Job selector or finalizer.
+// Those of apply_defaults, a pod's requests from its limits, a Secret's stringData moved into its data, and a custom
+// resource's from its schema. It assigns nothing: no cluster IP, node port, Job selector or finalizer.
 void fill_defaults(boost::json::object& body, const ApiResource& resource);
 
 // Every rule that the object breaks, whether or not it has a uid yet.

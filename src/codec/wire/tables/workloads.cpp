@@ -88,7 +88,8 @@ std::string revision_owner(const Row& row) {
   fields::each(row.metadata, "ownerReferences", [&](const json::object& owner) {
     if (!fields::is_true(owner, "controller")) return;
     const std::string_view group = schema::group_of(fields::text(owner, "apiVersion"));
-    text = fmt::format("{}{}{}/{}", absl::AsciiStrToLower(std::string(fields::text(owner, "kind"))), group.empty() ? "" : ".", group, fields::text(owner, "name"));
+    text = fmt::format("{}{}{}/{}", absl::AsciiStrToLower(std::string(fields::text(owner, "kind"))),
+                       group.empty() ? "" : ".", group, fields::text(owner, "name"));
   });
   return text;
 }
@@ -142,8 +143,10 @@ Columns workload_columns(std::string_view kind) {
             number("Replicas", "status.currentReplicas"),
             age_column()};
   }
-  if (kind == "Scale") return {name_column(), number("Desired", "spec.replicas"), number("Available", "status.replicas"), age_column()};
-  if (kind == "ControllerRevision") return {name_column(), computed("Controller", revision_owner), number("Revision", "revision"), age_column()};
+  if (kind == "Scale")
+    return {name_column(), number("Desired", "spec.replicas"), number("Available", "status.replicas"), age_column()};
+  if (kind == "ControllerRevision")
+    return {name_column(), computed("Controller", revision_owner), number("Revision", "revision"), age_column()};
   if (kind == "PodDisruptionBudget") {
     return {name_column(), plain("Min Available", "spec.minAvailable", "N/A"),
             plain("Max Unavailable", "spec.maxUnavailable", "N/A"),
