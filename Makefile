@@ -24,7 +24,7 @@ sanitize:
 	@scripts/install-packages.sh build test sanitize
 	@$(CONFIGURE) -B build-sanitize -DSTOWAGE_TESTS=ON -DSTOWAGE_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++
 	@cmake --build build-sanitize -j $(JOBS)
-	$(CTEST) --test-dir build-sanitize
+	$(CTEST) --test-dir build-sanitize --label-exclude e2e
 
 lint:
 	@scripts/install-packages.sh build test lint

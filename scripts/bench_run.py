@@ -13,7 +13,6 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from bench_up import JSON, PODS, Client, creates_per_second, node, pod, seconds_for
 from control_plane import PEERS, control_plane
@@ -50,7 +49,7 @@ def ceiling(kubeconfig: Path, numbers: range, nodes: int) -> float:
     def bind(share: int) -> None:
         client = Client(kubeconfig)
         for number in numbers[share::BINDERS]:
-            binding: dict[str, Any] = {'metadata': {'name': f'pod-{number}'}, 'target': {'name': f'node-{number % nodes}'}}
+            binding = {'metadata': {'name': f'pod-{number}'}, 'target': {'name': f'node-{number % nodes}'}}
             client.create(f'{PODS}/pod-{number}/binding', [json.dumps(binding).encode()])
 
     store_pods(kubeconfig, 'nobody', numbers)

@@ -12,7 +12,8 @@ SHORT_LEASE = ['--leader-elect', '--leader-elect-lease-duration=4s', '--leader-e
 
 class Faults(live_cluster.LiveTest):
     def marked_nodes(self):
-        return sorted(n['metadata']['name'] for n in self.nodes() if n['spec'].get('unschedulable') or DRAIN_TAINT in str(n['spec']))
+        return sorted(n['metadata']['name'] for n in self.nodes()
+                      if n['spec'].get('unschedulable') or DRAIN_TAINT in str(n['spec']))
 
     def ready_pods(self):
         return sum(count for place, count in self.counts()[0].items() if place != 'Pending')
@@ -64,6 +65,8 @@ class Faults(live_cluster.LiveTest):
         self.restart_api_server()
         self.apply(*(thing('Pod', f'late-{i}', labels={'app': 'web'}, spec=pod_spec()) for i in range(4)))
         self.until(self.counts, ({'a': 8}, {'a': 2}))
+        # A server that is starting forbids everything for a moment, so this log says nothing of the chart's rights.
+        self.assertEqual(self.processes.pop().end(), 0)
 
     def test_a_replica_that_loses_its_lease_ends_and_the_other_takes_over(self):
         self.apply(node('only'))

@@ -14,6 +14,7 @@ import control_plane
 import harness
 
 POOL = 'stowage.dev/pool'
+PODS = '/api/v1/namespaces/default/pods'
 SHORT_TIMERS = ['--scan-interval=500ms', '--scale-down-unneeded-time=2s', '--scale-down-delay-after-add=2s',
                 '--scale-down-delay-after-failure=2s', '--unremovable-node-recheck-timeout=1s',
                 '--node-delete-delay-after-taint=0s', '--initial-node-group-backoff-duration=3s',
@@ -112,14 +113,15 @@ class LiveTest(unittest.TestCase):
                      'apis/policy/v1/namespaces/default/poddisruptionbudgets', 'apis/stowage.dev/v1alpha1/nodepools',
                      'api/v1/nodes', 'api/v1/namespaces/default/pods', 'api/v1/namespaces/default/events']:
             self.call('DELETE', f'/{path}', {'gracePeriodSeconds': 0})
-        self.until(lambda: self.call('DELETE', '/api/v1/namespaces/default/pods', {'gracePeriodSeconds': 0})['items'], [])
+        self.until(lambda: self.call('DELETE', PODS, {'gracePeriodSeconds': 0})['items'], [])
         for process in self.processes:
             self.assertNotIn('is forbidden', process.log(), "the chart's rights do not suffice")
 
     def call(self, method, path, body=None):
         cluster, user = self.config['clusters'][0]['cluster'], self.config['users'][0]['user']
         context = ssl.create_default_context(cafile=cluster['certificate-authority'])
-        with contextlib.closing(http.client.HTTPSConnection(cluster['server'].split('//')[1], context=context)) as server:
+        address = cluster['server'].removeprefix('https://')
+        with contextlib.closing(http.client.HTTPSConnection(address, context=context)) as server:
             kind = 'application/merge-patch+json' if method == 'PATCH' else 'application/json'
             server.request(method, path, body and json.dumps(body),
                            {'Authorization': f'Bearer {user["token"]}', 'Content-Type': kind})
@@ -144,7 +146,7 @@ class LiveTest(unittest.TestCase):
                   {'metadata': {'annotations': {'stowage.dev/stock-out': 'true' if is_out else None}}})
 
     def pods(self):
-        return [{'kind': 'Pod', **item} for item in self.call('GET', '/api/v1/namespaces/default/pods')['items']]
+        return [{'kind': 'Pod', **item} for item in self.call('GET', PODS)['items']]
 
     def nodes(self):
         return [{'kind': 'Node', **item} for item in self.call('GET', '/api/v1/nodes')['items']]
@@ -153,7 +155,7 @@ class LiveTest(unittest.TestCase):
         return counts(self.pods() + self.nodes())
 
     def events(self, reason):
-        return [event['message'] for event in self.call('GET', f'/api/v1/events?fieldSelector=reason={reason}')['items']]
+        return [item['message'] for item in self.call('GET', f'/api/v1/events?fieldSelector=reason={reason}')['items']]
 
     def until(self, look, wanted=True):
         seen = []
@@ -183,7 +185,8 @@ class LiveTest(unittest.TestCase):
         return self.processes[-1]
 
     def restart_api_server(self):
-        children = [pid for task in Path('/proc/self/task').iterdir() for pid in (task / 'children').read_text().split()]
+        children = [pid for task in Path('/proc/self/task').iterdir()
+                    for pid in (task / 'children').read_text().split()]
         for pid in children:
             program, *flags = Path(f'/proc/{pid}/cmdline').read_text().split('\0')[:-1] or ['']
             if program.endswith('kube-apiserver'):

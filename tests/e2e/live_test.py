@@ -21,8 +21,8 @@ class Live(live_cluster.LiveTest):
         for steps, pods, nodes in acts:
             played += [*steps, {'wait': '1m'}]
             scenario = thing('Scenario', 'live', 'stowage.dev/v1alpha1', spec={'steps': played})
-            flags = ' '.join(live_cluster.SHORT_TIMERS)
-            simulated = self.terminal.output(f'stowage simulate -f {self.write(*objects, scenario)} {flags} -o json 2>&-')
+            flags = ' '.join([f'-f {self.write(*objects, scenario)}', *live_cluster.SHORT_TIMERS])
+            simulated = self.terminal.output(f'stowage simulate {flags} -o json 2>/dev/null')
             self.assertEqual(live_cluster.counts(json.loads(simulated)['items']), (pods, nodes), steps)
             for step in steps:
                 self.take(step)
@@ -116,9 +116,10 @@ class Live(live_cluster.LiveTest):
         snapshot = self.terminal.output(f'stowage snapshot --kubeconfig {self.kubeconfig} | tee cluster.yaml')
         self.assertNotRegex(snapshot, 'hush|aHVzaA|kind: Secret')
         for source in ['-f cluster.yaml', f'--kubeconfig {self.kubeconfig}']:
-            rows = self.terminal.output(f'stowage simulate {source} -o csv 2>&-').splitlines()[1:]
+            rows = self.terminal.output(f'stowage simulate {source} -o csv 2>/dev/null').splitlines()[1:]
             self.assertEqual(sorted(row.split(',')[1] for row in rows if row.endswith('Running')), sorted(self.where()))
-        self.assertIn('would go to only', self.terminal.output(f'stowage explain deploy/web --kubeconfig {self.kubeconfig}'))
+        self.assertIn('would go to only',
+                      self.terminal.output(f'stowage explain deploy/web --kubeconfig {self.kubeconfig}'))
 
         port = control_plane.free_ports(1)[0]
         dry = self.start(f'--monitor-address=127.0.0.1:{port}', provider='simulated', dryRun=True)
@@ -132,7 +133,7 @@ class Live(live_cluster.LiveTest):
 
     def test_steering_with_the_real_scheduler(self):
         """A second process, which schedules no pod and reads no weight, stands in for the stock autoscaler."""
-        web = weighted('ratio', {'a': 1, 'b': 2}, {'stowage.dev/max-wait': '8s'}, schedulerName='default-scheduler',
+        web = weighted('ratio', {'a': 1, 'b': 2}, {'stowage.dev/max-wait': '10s'}, schedulerName='default-scheduler',
                        schedulingGates=[{'name': POOL}])
         self.apply(pool('a', 0, 20), pool('b', 0, 20), web)
         self.start('--scheduler-name=nobody', '--scale-down-enabled=false', release='stock', provider='simulated')
@@ -147,7 +148,7 @@ class Live(live_cluster.LiveTest):
                                for pod in self.pods()))
         self.scale(6)
         self.until(pods, {'a': 2, 'b': 4})
-        self.assertEqual(self.events('WeightsMove'), [])
+        self.assertEqual(self.events('WeightsMove'), [], self.processes[-1].log())
         self.stock_out('b')
         self.scale(27)
         self.until(pods, {'a': 15, 'b': 12})

@@ -42,8 +42,9 @@ void Gatekeeper::on_pod(const PodChange& change) {
     being_pinned_.erase(change.id);
   }
   if (waits && pod.is_weighted() && !has_pool_gate(pod.spec()) && pinned_lane(pod)) {
-    pinned_.insert(change.id);
+    if (pinned_.insert(change.id).second) pinned_at_[change.id] = cluster_.now();
   } else if (pinned_.erase(change.id) > 0) {
+    pinned_at_.erase(change.id);
     being_replaced_.erase(change.id);
   }
 }
@@ -76,7 +77,7 @@ void Gatekeeper::reconcile() {
       if (pod.has_node() || being_replaced_.contains(id)) continue;
       const int lane = *pinned_lane(pod);
       const bool has_failed = pod.is_unschedulable() && pod.nominated_node.empty() && can_be_replaced(cluster_, pod);
-      const bool is_overdue = has_failed && cluster_.now() >= pod.created + policy.max_wait;
+      const bool is_overdue = has_failed && cluster_.now() >= pinned_at_.at(id) + policy.max_wait;
       if (is_overdue) context_.shortages.note(policy, lane);
       if (is_overdue || (!chooser_of(id).keep_in(id, lane) && has_failed)) {
         stuck.emplace_back(

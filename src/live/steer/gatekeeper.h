@@ -26,6 +26,7 @@ class Gatekeeper final : public Controller, private ClusterObserver, private Int
   Cluster& cluster_;
   absl::flat_hash_set<PodId> gated_;
   absl::flat_hash_set<PodId> pinned_;  // and not yet on a node
+  absl::flat_hash_map<PodId, Instant> pinned_at_;  // its time at the gate is no wait for a node
   absl::flat_hash_map<PodId, std::optional<int>> being_pinned_;
   absl::flat_hash_set<PodId> being_replaced_;
   Instant next_look_ = kLongAgo;

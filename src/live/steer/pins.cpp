@@ -70,6 +70,10 @@ std::optional<int> pinned_lane(const Pod& pod) {
   return is_pinned && has_such_lane ? std::optional(number - 1) : std::nullopt;
 }
 
+std::optional<NodeSelector> required_before_pins(const Workload& owner) {
+  return owner.pod.spec ? owner.pod.spec->node_affinity.required : std::nullopt;
+}
+
 kube::Call pin_call(const Pod& pod, std::optional<int> lane) {
   const json::object lifted{{"name", known::kPool.view()}, {"$patch", "delete"}};
   json::object spec{{"schedulingGates", json::array(1, lifted)}};
@@ -84,8 +88,7 @@ kube::Call pin_call(const Pod& pod, std::optional<int> lane) {
 }
 
 kube::Call placeholder_call(const Workload& owner, const Pod& like, int lane, const std::string& image) {
-  // The pod's own required affinity has been narrowed to the lane that it is to leave.
-  const std::optional<NodeSelector> required = owner.pod.spec ? owner.pod.spec->node_affinity.required : std::nullopt;
+  const std::optional<NodeSelector> required = required_before_pins(owner);
   const json::object source = parse_raw(like.spec().source);
   json::object affinity{
       {"nodeAffinity", required_affinity(narrowed(required, like.cls->weights->lanes[lane], like.serial))}};

@@ -16,6 +16,8 @@ inline const Symbol kPlaceholderClass{"stowage-placeholder"};
 bool has_pool_gate(const PodSpec& spec);
 // The lane that steering has tied a pod or a placeholder to.
 std::optional<int> pinned_lane(const Pod& pod);
+// What a workload's template requires of nodes.
+std::optional<NodeSelector> required_before_pins(const Workload& owner);
 
 // Lifts the gate, and narrows the pod's required affinity to the lane if one is given.
 kube::Call pin_call(const Pod& pod, std::optional<int> lane);

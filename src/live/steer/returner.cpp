@@ -28,6 +28,27 @@ std::map<std::string, std::vector<PodId>> find_placeholders(const Cluster& clust
   return found;
 }
 
+// A pod's replacement comes from its template, and is not pinned to the lane that the pod is to leave.
+MovePlan plan_for_replacements(const SteeringContext& context, const Family& family, const Census& census) {
+  Cluster& cluster = context.scaling.cluster;
+  const WhatIf unpinned(cluster);
+  std::optional<Prospects> prospects;
+  const auto on_demand = [&]() -> Prospects& {
+    if (prospects) return *prospects;
+    absl::flat_hash_map<const PodClass*, const PodClass*> freed;
+    for (const std::vector<PodId>& lane : census.placed) {
+      for (const PodId id : lane) {
+        const PodClass*& cls = freed[cluster[id].cls];
+        const auto unpin = [&](PodSpec& spec) { spec.node_affinity.required = required_before_pins(cluster[family.owner]); };
+        if (cls == nullptr) cls = cluster.intern(cluster[id].cls->with_spec(unpin));
+        cluster.update(id, [&](Pod& pod) { pod.cls = cls; });
+      }
+    }
+    return prospects.emplace(context.scaling, context.groups);
+  };
+  return plan_moves(context.scaling, context.groups, family, census, on_demand);
+}
+
 }  // namespace
 
 void Returner::reconcile() {
@@ -77,11 +98,7 @@ void Returner::tend_placeholders(FamilyWatch::Entry& entry, const std::vector<Po
 void Returner::review(FamilyWatch::Entry& entry) {
   const Family& family = entry.family;
   const Census census(cluster_, family);
-  std::optional<Prospects> prospects;
-  const MovePlan plan = plan_moves(context_.scaling, context_.groups, family, census, [&]() -> Prospects& {
-    return prospects ? *prospects : prospects.emplace(context_.scaling, context_.groups);
-  });
-  prospects.reset();
+  const MovePlan plan = plan_for_replacements(context_, family, census);
   entry.may_be_misplaced = plan.is_misplaced;
   const auto freed = freed_lanes_.extract(family.owner);
   if (rests_until(entry, census, plan, cluster_.now()) > cluster_.now() || !plan.is_misplaced) return;
