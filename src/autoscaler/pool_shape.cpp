@@ -102,25 +102,6 @@ StaticPod system_requests_pod(const ResourceList& requests) {
           {.ns = known::kKubeSystem, .labels = {{"component", kSystemRequestsPod.view()}}, .spec = std::move(spec)}};
 }
 
-std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& spec, NodeId member) {
-  std::vector<StaticPod> pods;
-  if (!spec.system_requests.empty()) pods.push_back(system_requests_pod(spec.system_requests));
-  if (!member) return pods;
-  const std::string suffix = "-" + cluster[member].meta.name.str();
-  for (const PodId id : cluster.load(member).pods) {
-    const Pod& pod = cluster[id];
-    std::string_view name = pod.name;
-    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-    if (pod.mirror && kSystemRequestsPod != name) pods.push_back({Symbol(name), *pod.cls});
-  }
-  return pods;
-}
-
-std::vector<CsiNode::Driver> csi_drivers_of(const Cluster& cluster, NodeId member) {
-  const CsiNode* registered = member ? cluster.get<CsiNode>({}, cluster[member].meta.name) : nullptr;
-  return registered != nullptr ? registered->drivers : std::vector<CsiNode::Driver>{};
-}
-
 // The spec's zones, then any other in which the pool has nodes.
 std::vector<Symbol> zones_of(const Cluster& cluster, const PoolSpec& spec, std::span<const NodeId> members) {
   std::vector<Symbol> zones;
@@ -182,6 +163,25 @@ Node without_particulars(const Node& node) {
   }
   std::erase_if(copy.taints, is_passing_taint);
   return copy;
+}
+
+std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& spec, NodeId member) {
+  std::vector<StaticPod> pods;
+  if (!spec.system_requests.empty()) pods.push_back(system_requests_pod(spec.system_requests));
+  if (!member) return pods;
+  const std::string suffix = "-" + cluster[member].meta.name.str();
+  for (const PodId id : cluster.load(member).pods) {
+    const Pod& pod = cluster[id];
+    std::string_view name = pod.name;
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+    if (pod.mirror && kSystemRequestsPod != name) pods.push_back({Symbol(name), *pod.cls});
+  }
+  return pods;
+}
+
+std::vector<CsiNode::Driver> csi_drivers_of(const Cluster& cluster, NodeId member) {
+  const CsiNode* registered = member ? cluster.get<CsiNode>({}, cluster[member].meta.name) : nullptr;
+  return registered != nullptr ? registered->drivers : std::vector<CsiNode::Driver>{};
 }
 
 void shape_pool(const Cluster& cluster, NodePool& pool, std::span<const NodeId> members) {

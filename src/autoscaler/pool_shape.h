@@ -20,6 +20,8 @@ void shape_pool(const Cluster& cluster, NodePool& pool, std::span<const NodeId> 
 NodeId typical_member(const Cluster& cluster, std::span<const NodeId> members, Symbol zone);
 // A node without what is its alone or only passing: hostname, cordon, condition taints.
 Node without_particulars(const Node& node);
+// Those of the member, if there is one, and what stands for the spec's systemRequests.
+std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& spec, NodeId member);
 
 // Pools for the nodes' pool labels, shaped, with the limits that the status ConfigMap reports.
 std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfigMaps& config_maps,

@@ -1,11 +1,43 @@
 #include "cloud/providers.h"
 
+#include "cloud/cloud_provider.h"
+#include "cloud/clusterapi/cluster_api.h"
+#include "cloud/externalgrpc/grpc_cloud.h"
 #include "cloud/simulated_provider.h"
 
 namespace stowage {
+namespace {
+
+ProviderMaker prepare_cluster_api(const ProviderOptions& options) {
+  std::optional<kube::Access> management;
+  if (!options.cloud_config.empty()) management = kube::find_access(options.cloud_config);
+  return [management, discovery = capi::Discovery::parse(options.auto_discovery)](const ProviderContext& context) {
+    return std::make_unique<CloudProvider>(context,
+                                           std::make_unique<capi::ClusterApi>(context.api, management, discovery));
+  };
+}
+
+ProviderMaker prepare_external_grpc(const ProviderOptions& options) {
+  return [config = externalgrpc::Config::load(options.cloud_config),
+          interval = options.scan_interval](const ProviderContext& context) {
+    return std::make_unique<CloudProvider>(context,
+                                           std::make_unique<externalgrpc::GrpcCloud>(context, config, interval));
+  };
+}
+
+}  // namespace
 
 ProviderMaker prepare_provider(const ProviderOptions& options) {
-  if (options.kind == ProviderOptions::Kind::kSimulated) {
+  using Kind = ProviderOptions::Kind;
+  if (options.kind == Kind::kClusterApi) return prepare_cluster_api(options);
+  if (!options.auto_discovery.empty()) {
+    throw InputError({.message = "--node-group-auto-discovery is for --provider=clusterapi"});
+  }
+  if (options.kind == Kind::kExternalGrpc) return prepare_external_grpc(options);
+  if (!options.cloud_config.empty()) {
+    throw InputError({.message = "--cloud-config is for --provider=clusterapi and --provider=externalgrpc"});
+  }
+  if (options.kind == Kind::kSimulated) {
     return [](const ProviderContext& context) { return std::make_unique<SimulatedProvider>(context); };
   }
   return [](const ProviderContext& context) { return std::make_unique<LabelledPools>(context); };

@@ -13,6 +13,7 @@ struct ProviderOptions {
   Kind kind = Kind::kNone;
   std::string cloud_config;    // a file: externalgrpc's settings, or the kubeconfig of Cluster API's management cluster
   std::string auto_discovery;  // Cluster API: which MachineDeployments are this cluster's
+  Duration scan_interval = 10s;  // externalgrpc: how often it is asked for its groups
 };
 
 // Reads what the options name, and throws InputError if that is wrong. The provider itself is made later.

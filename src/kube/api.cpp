@@ -48,6 +48,7 @@ Call call_with_body(const char* method, std::string path, const json::object& bo
 
 std::string Resource::path(std::string_view ns, std::string_view name, std::string_view subresource) const {
   std::string text = fmt::format("/{}/{}", api_version == "v1" ? "api" : "apis", api_version);
+  if (ns.empty()) ns = within;
   if (!ns.empty()) text += "/namespaces/" + url_escape(ns);
   for (const std::string_view part : {plural, name, subresource}) {
     if (!part.empty()) text += "/" + url_escape(part);

@@ -17,6 +17,7 @@ struct Resource {
   std::string_view api_version;
   std::string_view kind;
   std::string_view plural;
+  std::string_view within = {};  // if set, the collection is only this namespace's
 
   // Each part may be empty.
   std::string path(std::string_view ns = {}, std::string_view name = {}, std::string_view subresource = {}) const;
@@ -82,6 +83,8 @@ class Api {
 
   // Asked just before each call but a GET is sent. A call that it forbids fails with status 403.
   void guard_writes(std::function<bool(const Call&)> may_write) { may_write_ = std::move(may_write); }
+  // What the guard says, for those who write somewhere else.
+  bool allows_writes() const { return !may_write_ || may_write_({}); }
 
   Loop& loop() { return loop_; }
   Log& log() { return log_; }

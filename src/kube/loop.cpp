@@ -216,4 +216,11 @@ std::string url_escape(std::string_view text) {
   return copy;
 }
 
+std::string url_unescape(const std::string& text) {
+  char* plain = curl_easy_unescape(nullptr, text.c_str(), 0, nullptr);
+  std::string copy = plain == nullptr ? "" : plain;
+  curl_free(plain);
+  return copy;
+}
+
 }  // namespace stowage::kube

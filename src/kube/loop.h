@@ -72,6 +72,7 @@ class Loop {
 
 // For a path or a query.
 std::string url_escape(std::string_view text);
+std::string url_unescape(const std::string& text);
 inline Instant wall_clock() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
 }  // namespace stowage::kube

@@ -111,6 +111,7 @@ void Engine::stand_down() {
     const Node& node = cluster_[id];
     const bool is_draining = node.has_taint(known::kTaintToBeDeleted);
     if (!cluster_.pool_of(node) || (!is_draining && !node.has_taint(known::kTaintDeletionCandidate))) continue;
+    if (provider_->may_be_deleting(id)) continue;
     intent::ChangeNode change{.node = id, .remove = {known::kTaintToBeDeleted, known::kTaintDeletionCandidate}};
     if (is_draining && options_.autoscaler.cordon_before_terminating) change.unschedulable = false;
     port_->send(std::move(change), *this);

@@ -139,6 +139,7 @@ bool run(const kube::Access& access, RunOptions options, std::ostream& log_strea
   options.profiles.serve_only(options.scheduler_names);
   options.autoscaler.resizes_pools = options.steer || options.provider.kind != ProviderOptions::Kind::kNone;
   if (options.election.ns.empty()) options.election.ns = access.ns;
+  options.provider.scan_interval = options.autoscaler.scan_interval;
   const ProviderMaker make_provider = prepare_provider(options.provider);
   std::optional<Monitor> monitor;
   if (!options.monitor_address.empty()) monitor.emplace(options.monitor_address);

@@ -21,6 +21,9 @@ rules:
 - {apiGroups: [stowage.dev], resources: [nodepools], verbs: [list, watch]}
 {{- if eq .Values.provider "clusterapi" }}
 - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machines], verbs: [list, watch]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
+# The size of a machine, from its template. Each infrastructure provider has its own kind.
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [get]}
 {{- end }}
 {{- if not .Values.dryRun }}
 - {apiGroups: [stowage.dev], resources: [nodepools/status], verbs: [patch]}

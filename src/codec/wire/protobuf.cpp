@@ -10,6 +10,7 @@
 #include "codec/schema/fields.h"
 #include "codec/schema/types.h"
 #include "codec/wire/go_text.h"
+#include "codec/wire/protobuf_items.h"
 #include "codec/wire/refusal.h"
 
 // The schema has no recursive type, so it bounds the nesting of messages. Only embedded JSON needs a limit.
@@ -22,79 +23,6 @@ using schema::Shape;
 using schema::Variety;
 
 constexpr std::string_view kEnvelopeMagic{"k8s\0", 4};
-
-[[noreturn]] void refuse_protobuf(std::string_view why) { throw Refusal::bad_request(fmt::format("proto: {}", why)); }
-
-uint64_t take_varint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    if (bytes.empty()) refuse_protobuf("unexpected EOF");
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  refuse_protobuf("integer overflow");
-}
-
-// One field of a message.
-struct WireItem {
-  enum Type : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
-
-  uint64_t number = 0;
-  uint64_t type = kDelimited;
-  uint64_t varint = 0;
-  std::string_view content;
-
-  void expect(Type wanted) const {
-    if (type != wanted) refuse_protobuf(fmt::format("wrong wireType = {} for field {}", type, number));
-  }
-  int64_t integer() const {
-    expect(kVarint);
-    return static_cast<int64_t>(varint);
-  }
-  std::string_view bytes() const {
-    expect(kDelimited);
-    return content;
-  }
-};
-
-WireItem take_item(std::string_view& bytes) {
-  const uint64_t tag = take_varint(bytes);
-  WireItem item{.number = tag >> 3, .type = tag & 7};
-  uint64_t size = 0;
-  switch (item.number == 0 ? UINT64_MAX : item.type) {
-    case WireItem::kVarint:
-      item.varint = take_varint(bytes);
-      break;
-    case WireItem::kDelimited:
-      size = take_varint(bytes);
-      break;
-    case WireItem::kFixed64:
-    case WireItem::kFixed32:
-      size = item.type == WireItem::kFixed64 ? 8 : 4;
-      break;
-    default:
-      refuse_protobuf(fmt::format("illegal tag {} (wire type {})", item.number, item.type));
-  }
-  if (size > bytes.size()) refuse_protobuf("unexpected EOF");
-  item.content = bytes.substr(0, size);
-  bytes.remove_prefix(size);
-  return item;
-}
-
-// The last field of that number, else an empty one.
-WireItem item_numbered(std::string_view message, uint64_t number, WireItem::Type type = WireItem::kDelimited) {
-  WireItem found{.number = number, .type = type};
-  while (!message.empty()) {
-    if (const WireItem item = take_item(message); item.number == number) found = item;
-  }
-  return found;
-}
-
-int64_t integer_numbered(std::string_view message, uint64_t number) {
-  return item_numbered(message, number, WireItem::kVarint).integer();
-}
 
 // JSON can hold only UTF-8, and its parser is the check that is at hand.
 std::string_view checked_text(std::string_view text) {
@@ -216,13 +144,17 @@ json::object decode_protobuf(std::string_view body) {
   const std::string_view type_meta = item_numbered(envelope, 1).bytes();
   const std::string_view api_version = checked_text(item_numbered(type_meta, 1).bytes());
   const std::string_view kind = checked_text(item_numbered(type_meta, 2).bytes());
+  return decode_protobuf(api_version, kind, item_numbered(envelope, 2).bytes());
+}
+
+json::object decode_protobuf(std::string_view api_version, std::string_view kind, std::string_view message) {
   const schema::Type* type = schema::type_of_kind(api_version, kind);
   if (type == nullptr || schema::group_of(api_version) == "stowage.dev") {
     throw Refusal::bad_request(
         fmt::format("no kind {} is registered for version {}", go_quoted(kind), go_quoted(api_version)));
   }
   json::object object{{"apiVersion", api_version}, {"kind", kind}};
-  decode_message(item_numbered(envelope, 2).bytes(), *type, 0, object);
+  decode_message(message, *type, 0, object);
   return object;
 }
 

@@ -1,0 +1,157 @@
+#include "cloud/cloud_pools.h"
+
+#include <algorithm>
+
+#include "autoscaler/pool_shape.h"
+#include "cloud/cloud_steps.h"
+#include "model/well_known.h"
+
+namespace stowage {
+namespace {
+
+bool has_room(const Node& node) {
+  return !node.allocatable.get(known::kCpu).is_zero() && !node.allocatable.get(known::kMemory).is_zero();
+}
+
+// A declared pool can only narrow the cloud's limits.
+void set_limits(const PoolSpec& spec, const CloudGroup& cloud, NodeGroup& group) {
+  const int most = std::min(spec.max_nodes.value_or(cloud.max_nodes), spec.total_max_nodes.value_or(cloud.max_nodes));
+  group.max_nodes = std::max(std::min(most, cloud.max_nodes), cloud.min_nodes);
+  const int least = std::max({cloud.min_nodes, spec.min_nodes.value_or(0), spec.total_min_nodes.value_or(0)});
+  group.min_nodes = std::min(least, group.max_nodes);
+}
+
+void count_failures(const CloudGroup& cloud, NodeGroup& group) {
+  const int most = unfilled_target(cloud);
+  for (const CloudMachine& machine : cloud.machines) {
+    if (group.failed == most || !is_failed_launch(machine)) continue;
+    ++group.failed;
+    group.failure = machine.failure;
+  }
+}
+
+// Any change to a pool costs the scheduler its caches and the autoscaler a scan.
+bool looks_the_same(const NodePool& a, const NodePool& b) {
+  const auto facts = [](const NodePool& pool) {
+    const NodeGroup& group = pool.groups.front();
+    return std::tie(pool.meta.uid, pool.meta.generation, pool.meta.annotations, pool.origin, pool.price_per_hour,
+                    group.name, group.min_nodes, group.max_nodes, group.target, group.failed, group.failure,
+                    group.priority, group.sample.meta.labels, group.sample.taints, group.sample.allocatable);
+  };
+  return facts(a) == facts(b) && std::ranges::equal(a.groups.front().static_pods, b.groups.front().static_pods, {},
+                                                    &StaticPod::name, &StaticPod::name);
+}
+
+}  // namespace
+
+NodeFinder::NodeFinder(const Cluster& cluster) : cluster_(cluster) {
+  // A machine that registers under a new name leaves its old Node behind, and must not be deleted for that one.
+  const auto rank = [](const Node& node) { return std::tuple(node.is_ready(), node.meta.created); };
+  cluster.nodes().for_each([&](NodeId id, const Node& node) {
+    if (node.provider_id.empty()) return;
+    NodeId& best = by_provider_id_[node.provider_id];
+    if (!best || rank(cluster[best]) < rank(node)) best = id;
+  });
+}
+
+NodeId NodeFinder::node_of(const CloudMachine& machine) const {
+  if (const auto found = by_provider_id_.find(machine.provider_id); found != by_provider_id_.end()) {
+    return found->second;
+  }
+  // Names are reused, so a name counts only where no provider ID contradicts it.
+  const NodeId named = cluster_.find<Node>({}, machine.node_name);
+  return named && (machine.provider_id.empty() || cluster_[named].provider_id.empty()) ? named : NodeId{};
+}
+
+void NodeFinder::link(CloudGroup& group) const {
+  for (CloudMachine& machine : group.machines) machine.node = node_of(machine);
+}
+
+void CloudPools::show(CloudGroups groups) {
+  const NodeFinder finder(cluster_);
+  absl::flat_hash_map<NodeId, Symbol> pools_of_nodes;
+  for (auto& [name, group] : groups) {
+    finder.link(group);
+    std::vector<NodeId> members;
+    for (const CloudMachine& machine : group.machines) {
+      if (!machine.node || machine.state == CloudMachine::State::kLeaving) continue;
+      if (pools_of_nodes.emplace(machine.node, name).second) members.push_back(machine.node);
+    }
+    NodePool pool = pool_for(name, group, members);
+    const NodePool* shown = cluster_.get<NodePool>({}, name);
+    if (shown == nullptr || !looks_the_same(*shown, pool)) cluster_.put(std::move(pool));
+  }
+  for (const NodeId id : cluster_.nodes().ids()) {
+    const Symbol pool = pools_of_nodes[id];
+    if (cluster_[id].provided_pool != pool) cluster_.update(id, [&](Node& node) { node.provided_pool = pool; });
+  }
+  for (const PoolId id : cluster_.all<NodePool>().ids()) {
+    if (groups.contains(cluster_[id].meta.name)) continue;
+    last_healthy_.erase(cluster_[id].meta.name);
+    cluster_.remove(id);
+  }
+}
+
+NodePool CloudPools::pool_for(Symbol name, const CloudGroup& cloud, std::span<const NodeId> members) {
+  const auto declared = declared_.find(name);
+  NodePool pool = declared != declared_.end() ? declared->second
+                                              : NodePool{.meta = {.name = name}, .origin = NodePool::Origin::kInferred};
+  NodeGroup group{.target = cloud.target, .name = cloud.id, .priority = pool.spec.priority};
+  set_limits(pool.spec, cloud, group);
+  count_failures(cloud, group);
+
+  // Nothing is laid over a real node: a label that new nodes turn out to lack would have the group grow for ever.
+  const NodeId member = typical_member(cluster_, members, {});
+  if (member && cluster_[member].is_ready() && !cluster_[member].unschedulable) {
+    group.sample = last_healthy_[name] = without_particulars(cluster_[member]);
+    group.static_pods = static_pods_of(cluster_, {}, member);
+  } else {
+    group.sample = described_node(pool, cloud, member);
+    group.static_pods = static_pods_of(cluster_, pool.spec, {});
+  }
+  group.sample.provided_pool = name;
+  if (!has_room(group.sample)) {
+    log_.seldom("warning", "a node group cannot grow, as nothing says what its nodes are like",
+                {{"pool", name.view()}, {"fix", "declare a NodePool of this name, with machineType or allocatable"}});
+  }
+
+  pool.total_min_nodes = group.min_nodes;
+  pool.total_max_nodes = group.max_nodes;
+  pool.price_per_hour = pool.spec.price_per_hour;
+  if (!pool.price_per_hour) pool.price_per_hour = list_price(group.sample, pool.spec.spot || group.sample.is_spot());
+  pool.groups = {std::move(group)};
+  return pool;
+}
+
+Node CloudPools::described_node(const NodePool& pool, const CloudGroup& cloud, NodeId unhealthy_member) {
+  Node node = without_particulars(cloud.template_node.value_or(Node{}));
+  if (const std::optional<Node> machine = declared_machine(pool)) {
+    node.capacity = machine->capacity;
+    node.allocatable = machine->allocatable;
+    // The catalogue's other labels are those of a managed node pool, which this is not.
+    for (const Symbol key : {known::kOs, known::kArch, known::kInstanceType}) {
+      const bool is_guess = pool.spec.machine_type.empty() && node.meta.labels.has(key);
+      if (machine->meta.labels.has(key) && !is_guess) node.meta.labels.set(key, machine->meta.labels.get(key));
+    }
+  }
+  if (!has_room(node)) {
+    if (const auto last = last_healthy_.find(pool.meta.name); last != last_healthy_.end()) return last->second;
+    return unhealthy_member ? without_particulars(cluster_[unhealthy_member]) : Node{};
+  }
+  if (pool.spec.zones.size() == 1) node.meta.labels.set(known::kZone, pool.spec.zones.front());
+  node.meta.labels.set_all(pool.spec.labels);
+  for (const Taint& taint : pool.spec.taints) node.set_taint(taint);
+  return node;
+}
+
+std::optional<Node> CloudPools::declared_machine(NodePool pool) {
+  if (pool.spec.machine_type.empty() && pool.spec.allocatable.empty()) return std::nullopt;
+  Diagnostics diagnostics;
+  const bool is_usable = check_pool(cluster_, pool, {}, diagnostics, {});
+  for (const Problem& problem : diagnostics.problems()) log_.seldom("warning", problem.str());
+  if (!is_usable) return std::nullopt;
+  shape_pool(cluster_, pool, {});
+  return std::move(pool.groups.front().sample);
+}
+
+}  // namespace stowage

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "cloud/cloud_pools.h"
+#include "cloud/cloud_steps.h"
+#include "cloud/provider.h"
+
+namespace stowage {
+
+// The provider for a real cloud. It takes each group's requests one at a time, and decides each on a new reading of
+// the cloud's own record, so that one that is repeated, late or overtaken does no harm.
+class CloudProvider final : public Provider, private ClusterObserver {
+ public:
+  CloudProvider(const ProviderContext& context, std::unique_ptr<Cloud> cloud);
+
+  Wakeup wakeup() const override;
+  void reconcile() override;
+  bool is_ready() const override { return has_shown_ && cloud_->is_current(); }
+  void on_declared_pools_changed() override { is_stale_ = true; }
+  std::optional<Symbol> pool_of(const Node& node) const override;
+  void resize(const intent::Resize& resize, Done done) override;
+  void delete_node(NodeId node, Done done) override;
+  bool may_be_deleting(NodeId node) const override { return deletions_sent_.contains(node); }
+
+ private:
+  struct Request {
+    int delta = 0;
+    int wanted = 0;  // the target that a resize is meant to lead to
+    NodeId node;     // for a deletion
+    Done done;
+    Instant deadline;
+    Instant due = kLongAgo;  // never: the cloud's answer is awaited
+    std::optional<CloudGroup> reading;
+  };
+
+  void on_node(const NodeChange& change) override;
+  void enqueue(Symbol pool, Request request);
+  void advance(Symbol pool, Request& request);
+  StepOrOutcome plan(const NodePool& pool, const Request& request, const CloudGroup& group) const;
+  // For the first request of the pool.
+  void conclude(Symbol pool, Outcome outcome);
+
+  ProviderContext context_;
+  std::unique_ptr<Cloud> cloud_;
+  CloudPools pools_;
+  std::map<Symbol, std::deque<Request>> requests_;
+  absl::flat_hash_map<NodeId, Symbol> deletions_sent_;  // with the pool that each node was in
+  bool is_stale_ = true;
+  bool has_shown_ = false;
+};
+
+}  // namespace stowage

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <variant>
+
+#include "cloud/clusterapi/objects.h"
+
+namespace stowage::capi {
+
+// Which machine a MachineSet deletes is its own choice, and these annotations are the only say in it.
+struct MarkChange {
+  std::string machine;
+  std::string version;  // that it must still have
+  bool is_marked = false;
+
+  friend bool operator==(const MarkChange&, const MarkChange&) = default;
+};
+
+struct Obstacle {
+  Outcome outcome;  // kConflict for one that passes by itself
+  std::string reason;
+};
+
+// The marks to change, in order, so that lowering the replicas by the step deletes no machine but the step's.
+std::variant<std::vector<MarkChange>, Obstacle> plan_marks(std::span<const Machine> machines, int replicas,
+                                                           const CloudStep& step);
+
+}  // namespace stowage::capi

@@ -1,0 +1,189 @@
+#include "cloud/externalgrpc/grpc_cloud.h"
+
+#include <algorithm>
+
+#include "cloud/externalgrpc/messages.h"
+
+namespace stowage::externalgrpc {
+namespace {
+
+constexpr Duration kAskForTemplateEvery = 1min;
+// So many refreshes may fail before the autoscaler is stopped.
+constexpr int kRefreshesMissed = 3;
+
+}  // namespace
+
+GrpcCloud::GrpcCloud(const ProviderContext& context, Config config, Duration interval)
+    : cluster_(context.cluster),
+      api_(context.api),
+      channel_(api_.loop(), api_.log(), std::move(config)),
+      interval_(interval),
+      quiet_until_(kube::Loop::Clock::now() + channel_.timeout()) {
+  refresh();
+}
+
+bool GrpcCloud::is_current() const {
+  const Instant oldest = cluster_.now() - kRefreshesMissed * (interval_ + channel_.timeout());
+  return listed_at_ > oldest &&
+         std::ranges::all_of(records_, [&](const auto& entry) { return entry.second->reported_at() > oldest; });
+}
+
+CloudGroups GrpcCloud::groups() const {
+  CloudGroups all;
+  for (const auto& [pool, record] : records_) all[pool] = record->group;
+  return all;
+}
+
+void GrpcCloud::refresh() {
+  const auto awaited = std::make_shared<size_t>(1);
+  const auto count_down = [this, awaited] {
+    if (--*awaited == 0) api_.loop().after(interval_, [this] { refresh(); });
+  };
+  const auto ask_of_each = [this, awaited, count_down](const Answer& listing) {
+    for (const auto& entry : records_) {
+      if (!listing.ok()) break;
+      ++*awaited;
+      // The template comes first, so that a group is never shown without it.
+      ask_for_template(entry.second, [this, record = entry.second, count_down] {
+        ask_for_report(record, [count_down](bool) { count_down(); });
+      });
+    }
+    count_down();
+  };
+  channel_.read_certificates();
+  channel_.call("Refresh", {}, {}, [this, ask_of_each](const Answer& answer) {
+    if (!answer.ok()) return ask_of_each(answer);
+    channel_.call(
+        "NodeGroups", {}, [this](std::string_view response) { take_groups(read_groups(response)); }, ask_of_each);
+  });
+}
+
+void GrpcCloud::take_groups(CloudGroups listed) {
+  std::erase_if(records_, [&](const auto& entry) {
+    return !listed.contains(entry.first) || listed[entry.first].id != entry.second->group.id;
+  });
+  for (const auto& [pool, group] : listed) {
+    Record& record = records_[pool];
+    if (!record) {
+      record = std::make_shared<GroupRecord>();
+      api_.log().info("found a node group", {{"id", group.id}, {"pool", pool.view()}});
+    }
+    record->group.id = group.id;
+    record->group.min_nodes = group.min_nodes;
+    record->group.max_nodes = group.max_nodes;
+  }
+  listed_at_ = cluster_.now();
+  has_news = true;
+}
+
+void GrpcCloud::ask_for_template(const Record& record, std::function<void()> done) {
+  if (record->template_due > cluster_.now()) return done();
+  channel_.call(
+      "NodeGroupTemplateNodeInfo", group_request(record->group.id),
+      [record](std::string_view response) { record->group.template_node = read_template(response); },
+      [this, record, done = std::move(done)](const Answer& answer) {
+        if (!answer.is_lost()) record->template_due = cluster_.now() + kAskForTemplateEvery;
+        done();
+      });
+}
+
+void GrpcCloud::ask_for_report(const Record& record, std::function<void(bool)> done) {
+  const uint64_t number = record->begin_report();
+  const auto target = std::make_shared<int>();
+  const auto take = [this, record, number, target](std::string_view response) {
+    record->take_report(number, *target, read_instances(response), cluster_.now());
+    has_news = true;
+  };
+  channel_.call(
+      "NodeGroupTargetSize", group_request(record->group.id),
+      [target](std::string_view response) { *target = read_target(response); },
+      [this, record, take, done = std::move(done)](const Answer& answer) {
+        if (!answer.ok()) return done(false);
+        channel_.call("NodeGroupNodes", group_request(record->group.id), take,
+                      [done](const Answer& instances) { done(instances.ok()); });
+      });
+}
+
+void GrpcCloud::read(Symbol pool, Reader reader) {
+  if (!records_.contains(pool)) return reader(std::nullopt);
+  const auto report = [this, record = records_[pool], reader = std::move(reader)](const Answer& refreshed) {
+    if (!refreshed.ok()) return reader(std::nullopt);
+    ask_for_report(record, [record, reader](bool ok) { reader(ok ? std::optional(record->group) : std::nullopt); });
+  };
+  // A call of the process before this one may take effect until its deadline, and must show in what is read.
+  const Duration wait = std::max(std::chrono::ceil<Duration>(quiet_until_ - kube::Loop::Clock::now()), 0ms);
+  api_.loop().after(wait, [this, report] { channel_.call("Refresh", {}, {}, report); });
+}
+
+void GrpcCloud::write(Symbol pool, const CloudGroup& as_read, const CloudStep& step, Done done) {
+  if (!records_.contains(pool)) return done(Outcome::kRefused);
+  const Record record = records_[pool];
+  const int from = as_read.target;
+  if (step.delta > 0) {
+    return change(record, "NodeGroupIncreaseSize", resize_request(as_read.id, step.delta), from, step, std::move(done));
+  }
+  std::vector<Node> suspects;
+  const auto never_registered = [](const CloudMachine& machine) {
+    return !machine.node && machine.state == CloudMachine::State::kWanted;
+  };
+  if (std::ranges::any_of(step.machines, never_registered)) {
+    cluster_.nodes().for_each([&](NodeId id, const Node& node) {
+      const bool is_linked = std::ranges::find(as_read.machines, id, &CloudMachine::node) != as_read.machines.end();
+      if (node.pool_name().empty() && !is_linked) suspects.push_back(node);
+    });
+  }
+  look_for_strays(as_read.id, std::move(suspects), [this, record, from, step, done = std::move(done)](Outcome outcome) {
+    outcome == Outcome::kDone ? shrink(record, from, step, done) : done(outcome);
+  });
+}
+
+// A machine only seems not to have registered if its Node has another provider ID, or none. The adapter may know.
+void GrpcCloud::look_for_strays(const std::string& id, std::vector<Node> suspects, Done done) {
+  if (suspects.empty()) return done(Outcome::kDone);
+  const auto awaited = std::make_shared<size_t>(suspects.size());
+  const auto verdict = std::make_shared<Outcome>(Outcome::kDone);
+  for (const Node& node : suspects) {
+    const auto judge = [this, id, verdict, name = node.meta.name](std::string_view response) {
+      if (read_group_of_node(response) != id) return;
+      *verdict = Outcome::kRefused;
+      api_.log().seldom("warning", "a node is in a group that lists no instance with its provider ID",
+                        {{"node", name.view()}, {"id", id}});
+    };
+    // Adapters answer with an error for a node of another cloud.
+    channel_.call("NodeGroupForNode", node_request(node), judge, [awaited, verdict, done](const Answer& answer) {
+      if (answer.is_lost()) *verdict = Outcome::kRefused;
+      if (--*awaited == 0) done(*verdict);
+    });
+  }
+}
+
+void GrpcCloud::shrink(const Record& record, int from, const CloudStep& step, Done done) {
+  const std::string& id = record->group.id;
+  const int deleted = static_cast<int>(step.machines.size());
+  const auto lower_the_rest = [this, record, id, left = from - deleted, rest = step.delta + deleted,
+                               done = std::move(done)](Outcome outcome) {
+    if (outcome != Outcome::kDone || rest == 0) return done(outcome);
+    change(record, "NodeGroupDecreaseTargetSize", resize_request(id, rest), left, {rest}, done);
+  };
+  if (deleted == 0) return lower_the_rest(Outcome::kDone);
+  std::vector<Node> nodes;
+  for (const CloudMachine& machine : step.machines) {
+    const Node* node = cluster_.get(machine.node);
+    nodes.push_back(node != nullptr ? *node : stand_in_node(machine));
+  }
+  change(record, "NodeGroupDeleteNodes", deletion_request(id, nodes), from, {-deleted, step.machines}, lower_the_rest);
+}
+
+void GrpcCloud::change(const Record& record, std::string_view method, const std::string& request, int from,
+                       CloudStep step, Done done) {
+  if (!api_.allows_writes()) return done(Outcome::kRefused);
+  channel_.call(method, request, {},
+                [this, record, from, step = std::move(step), done = std::move(done)](const Answer& answer) {
+                  if (!answer.ok()) return done(answer.is_lost() ? Outcome::kUnknown : Outcome::kRefused);
+                  record->take_step(from, step, cluster_.now());
+                  has_news = true;
+                  done(Outcome::kDone);
+                });
+}
+
+}  // namespace stowage::externalgrpc

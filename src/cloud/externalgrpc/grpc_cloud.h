@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cloud/cloud.h"
+#include "cloud/externalgrpc/channel.h"
+#include "cloud/externalgrpc/group_record.h"
+#include "cloud/provider.h"
+
+namespace stowage::externalgrpc {
+
+// A cloud behind an adapter that speaks Cluster Autoscaler's externalgrpc protocol.
+class GrpcCloud final : public Cloud {
+ public:
+  GrpcCloud(const ProviderContext& context, Config config, Duration interval);
+
+  bool is_current() const override;
+  CloudGroups groups() const override;
+  void read(Symbol pool, Reader reader) override;
+  void write(Symbol pool, const CloudGroup& as_read, const CloudStep& step, Done done) override;
+
+ private:
+  // Shared with the calls under way, which may outlast a group.
+  using Record = std::shared_ptr<GroupRecord>;
+
+  void refresh();
+  void take_groups(CloudGroups listed);
+  void ask_for_report(const Record& record, std::function<void(bool)> done);
+  void ask_for_template(const Record& record, std::function<void()> done);
+  void shrink(const Record& record, int from, const CloudStep& step, Done done);
+  // Makes one call that changes the group.
+  void change(const Record& record, std::string_view method, const std::string& request, int from, CloudStep step,
+              Done done);
+  void look_for_strays(const std::string& id, std::vector<Node> suspects, Done done);
+
+  const Cluster& cluster_;
+  kube::Api& api_;
+  Channel channel_;
+  Duration interval_;
+  kube::Loop::Clock::time_point quiet_until_;
+  std::map<Symbol, Record> records_;
+  Instant listed_at_ = kLongAgo;
+};
+
+}  // namespace stowage::externalgrpc
