@@ -22,8 +22,10 @@ foreach(layer base model cluster scheduler autoscaler workloads codec sim report
 endforeach()
 
 # Real clients against `stowage up`, and `stowage run` on a real control plane. Without them (scripts/install-peers.sh) these are skipped.
+# The system's Python has the gRPC packages.
+set(Python3_ROOT_DIR /usr CACHE PATH "Where the tests' Python is installed")
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-foreach(name differential tutorial helm k9s live faults)
+foreach(name differential tutorial helm k9s live faults providers)
   add_test(NAME e2e.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/e2e/${name}_test.py
                                     $<TARGET_FILE:stowage>)
   set_tests_properties(e2e.${name} PROPERTIES LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 900

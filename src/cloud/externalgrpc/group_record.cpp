@@ -37,7 +37,7 @@ void GroupRecord::take_step(int from, const CloudStep& step, Instant now) {
 }
 
 void GroupRecord::mark_deleted_machines() {
-  // An id that the target needs is that of a new launch: some adapters number their placeholders.
+  // Some adapters number their placeholders, so a failure that the target has room for is a new one.
   auto spare = std::ranges::count_if(group.machines, [](const CloudMachine& machine) {
                  return machine.state != CloudMachine::State::kLeaving;
                }) - group.target;
