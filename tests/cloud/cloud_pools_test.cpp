@@ -66,7 +66,8 @@ TEST_F(CloudPoolsTest, TheSampleComesFromTheBestSourceThereIs) {
   EXPECT_EQ(cpus(), 4);
   group.template_node = sized(2);
   EXPECT_EQ(cpus(), 2);
-  declared[workers] = {.meta = {.name = workers}, .spec = {.allocatable = sized(8).allocatable, .labels = {{"x", "y"}}}};
+  declared[workers] = {.meta = {.name = workers},
+                       .spec = {.allocatable = sized(8).allocatable, .labels = {{"x", "y"}}}};
   EXPECT_EQ(cpus(), 8);
   EXPECT_TRUE(shown(group).sample.meta.labels.has(Symbol("x")));
   add("running", "mock://m0");

@@ -70,7 +70,8 @@ TEST(ClusterApi, AMarkedMachineLeavesOnlyOnceTheReplicasAreLowered) {
 }
 
 TEST(ClusterApi, ReadsAFailureOfEitherVersion) {
-  for (const char* status : {R"({"failureMessage": "full"})", R"({"deprecated": {"v1beta1": {"failureReason": "full"}}})"}) {
+  for (const char* status :
+       {R"({"failureMessage": "full"})", R"({"deprecated": {"v1beta1": {"failureReason": "full"}}})"}) {
     const Machine machine = Machine::from({{"status", parsed(status)}});
     EXPECT_EQ(machine.cloud.state, CloudMachine::State::kFailed) << status;
     EXPECT_EQ(machine.cloud.failure, "full");
@@ -80,7 +81,10 @@ TEST(ClusterApi, ReadsAFailureOfEitherVersion) {
 TEST(ClusterApi, AnnotationsAreLaidOverTheTemplate) {
   json::object deployment = parsed(R"({"spec": {"template": {"spec": {"failureDomain": "b"},
     "metadata": {"labels": {"node-role.kubernetes.io/db": "", "stays": "on-the-machine"}}}}})");
-  for (const Label& one : Labels{{"cpu", "4"}, {"gpu-type", "nvidia.com/gpu"}, {"gpu-count", "2"}, {"labels", "a=b"},
+  for (const Label& one : Labels{{"cpu", "4"},
+                                 {"gpu-type", "nvidia.com/gpu"},
+                                 {"gpu-count", "2"},
+                                 {"labels", "a=b"},
                                  {"taints", "db=yes:NoSchedule"}}) {
     fields::ensure(fields::ensure(deployment, "metadata"), "annotations")
         .emplace("capacity.cluster-autoscaler.kubernetes.io/" + one.key.str(), one.value.view());

@@ -45,7 +45,8 @@ TEST(ExternalGrpc, TellsARefusalFromALostAnswer) {
 
 TEST(ExternalGrpc, GivesEachGroupAPoolNameOfItsOwn) {
   std::string response;
-  for (const char* id : {"https://cloud/zones/a/Pool_1", "a/twin", "b/twin"}) response += bytes_field(1, bytes_field(1, id));
+  for (const char* id : {"https://cloud/zones/a/Pool_1", "a/twin", "b/twin"})
+    response += bytes_field(1, bytes_field(1, id));
   std::vector<std::string> names;
   for (const auto& entry : read_groups(response)) names.push_back(entry.first.str());
   EXPECT_THAT(names, testing::ElementsAre("pool-1", testing::StartsWith("twin-"), testing::StartsWith("twin-")));
@@ -73,6 +74,8 @@ TEST(ExternalGrpc, AnOlderReportTakesNoChangeBack) {
   record.take_step(5, {-1, mock_group(0, "R").machines}, start);
   EXPECT_EQ(report(5, "RRSSS", 2s), 4);
   EXPECT_EQ(record.group.machines[0].state, CloudMachine::State::kLeaving);
+  record.allow_target(5);
+  EXPECT_EQ(report(5, "RRSSS", 2s), 5);
   EXPECT_EQ(report(7, "RRSSS", 3s), 7);
   EXPECT_EQ(report(2, "RRS", 1min), 2);
   EXPECT_EQ(record.group.machines[0].state, CloudMachine::State::kLeaving);

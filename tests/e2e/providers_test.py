@@ -123,14 +123,14 @@ class Providers(live_cluster.LiveTest):
     def test_grpc_withdraws_what_never_registers_but_not_a_node_under_another_id(self):
         cloud = self.enterContext(GrpcAdapter(self))
         with cloud.lock:
-            cloud.makes_instances, cloud.size, cloud.instances = False, 1, {}
+            cloud.makes_instances, cloud.size, cloud.instances = False, 3, {'mute': 'running'}
         process = self.start_on(cloud, STEADY, '--max-node-provision-time=1s')
         self.until(cloud.target, 0)
         with cloud.lock:
             cloud.register('disguised', 'mock:///a/disguised')
             cloud.size, cloud.instances = 1, {'disguised': 'running'}
         self.until(lambda: 'lists no instance with its provider ID' in process.log())
-        self.assertEqual((cloud.target(), cloud.deleted), (1, []))
+        self.assertEqual((cloud.target(), cloud.deleted), (1, ['mute']))
 
     def test_grpc_refuses_a_wrong_certificate_and_a_declared_pool_stands_in_for_a_template(self):
         cloud = self.enterContext(GrpcAdapter(self))

@@ -36,11 +36,11 @@ void ClusterApi::begin() {
 
 void ClusterApi::watch() {
   api_.log().info("found Cluster API", {{"version", api_version_}});
-  deployment_watch_.emplace(api_, kube::Resource{api_version_, "MachineDeployment", "machinedeployments", discovery_.ns},
-                            kube::Reflector::Listener{[this](json::object& body) { put_deployment(body); },
-                                                      [this](std::string_view ns, std::string_view name) {
-                                                        remove_deployment(fmt::format("{}/{}", ns, name));
-                                                      }});
+  deployment_watch_.emplace(
+      api_, kube::Resource{api_version_, "MachineDeployment", "machinedeployments", discovery_.ns},
+      kube::Reflector::Listener{
+          [this](json::object& body) { put_deployment(body); },
+          [this](std::string_view ns, std::string_view name) { remove_deployment(fmt::format("{}/{}", ns, name)); }});
   const auto put_machine = [this](json::object& body) {
     machines_[key_of(body)] = Machine::from(body);
     has_news = true;
@@ -130,8 +130,8 @@ void ClusterApi::read_machines(Symbol pool, Reader reader) {
     machine_watch_->take_update(body);
     if (Machine machine = Machine::from(body); !machine.set.empty()) reading.machines.push_back(std::move(machine));
   };
-  kube::list_all(api_, machines, "labelSelector=" + kube::url_escape(fmt::format("{}={}", kDeploymentLabel, pool)), take,
-                 [this, &reading, reader = std::move(reader)](kube::Reply& last_page) {
+  kube::list_all(api_, machines, "labelSelector=" + kube::url_escape(fmt::format("{}={}", kDeploymentLabel, pool)),
+                 take, [this, &reading, reader = std::move(reader)](kube::Reply& last_page) {
                    std::string problem;
                    const bool is_ours = last_page.ok() && discovery_.allows(reading.deployment);
                    reader(is_ours ? group_of(reading.deployment, reading.machines, problem) : std::nullopt);
@@ -175,16 +175,16 @@ void ClusterApi::scale(Symbol pool, int replicas, Done done) {
   fields::ensure(patch, "spec")["replicas"] = replicas;
   const std::string path =
       deployment_watch_->resource().path(metadata_text(deployment, "namespace"), pool.view(), "scale");
-  api_.call(kube::Call::merge_patch(path, patch),
-            [this, &deployment, replicas, done = std::move(done)](kube::Reply& reply) {
-              if (reply.ok()) {
-                // The answer is a Scale. By the precondition, nothing else of the deployment has changed.
-                fields::ensure(deployment, "spec")["replicas"] = replicas;
-                fields::ensure(deployment, "metadata")["resourceVersion"] = metadata_text(reply.body, "resourceVersion");
-                deployment_watch_->take_update(deployment);
-              }
-              done(outcome_of_write(reply));
-            });
+  api_.call(
+      kube::Call::merge_patch(path, patch), [this, &deployment, replicas, done = std::move(done)](kube::Reply& reply) {
+        if (reply.ok()) {
+          // The answer is a Scale. By the precondition, nothing else of the deployment has changed.
+          fields::ensure(deployment, "spec")["replicas"] = replicas;
+          fields::ensure(deployment, "metadata")["resourceVersion"] = metadata_text(reply.body, "resourceVersion");
+          deployment_watch_->take_update(deployment);
+        }
+        done(outcome_of_write(reply));
+      });
 }
 
 Outcome ClusterApi::outcome_of_write(const kube::Reply& reply) {

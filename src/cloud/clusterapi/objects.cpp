@@ -165,7 +165,8 @@ Node template_node_of(const json::object& deployment, const json::object& templa
   }
   for (const std::string& pair : comma_separated(annotation("labels"))) {
     const size_t equals = pair.find('=');
-    if (equals != std::string::npos) node.meta.labels.set(Symbol(pair.substr(0, equals)), Symbol(pair.substr(equals + 1)));
+    if (equals != std::string::npos)
+      node.meta.labels.set(Symbol(pair.substr(0, equals)), Symbol(pair.substr(equals + 1)));
   }
   node.taints = read::list(child(machine, "spec"), "taints", read::taint);
   for (const std::string& text : comma_separated(annotation("taints"))) {

@@ -38,9 +38,10 @@ void GroupRecord::take_step(int from, const CloudStep& step, Instant now) {
 
 void GroupRecord::mark_deleted_machines() {
   // Some adapters number their placeholders, so a failure that the target has room for is a new one.
-  auto spare = std::ranges::count_if(group.machines, [](const CloudMachine& machine) {
-                 return machine.state != CloudMachine::State::kLeaving;
-               }) - group.target;
+  auto spare =
+      std::ranges::count_if(
+          group.machines, [](const CloudMachine& machine) { return machine.state != CloudMachine::State::kLeaving; }) -
+      group.target;
   for (CloudMachine& machine : group.machines) {
     if (!deleted_.contains(machine.id) || machine.state == CloudMachine::State::kLeaving) continue;
     if (machine.state == CloudMachine::State::kWanted || spare > 0) {

@@ -15,6 +15,8 @@ class GroupRecord {
   void take_report(uint64_t number, int target, std::vector<CloudMachine> machines, Instant now);
   // A step from the target `from`, which the cloud has confirmed.
   void take_step(int from, const CloudStep& step, Instant now);
+  // A step to this target has been sent, so a report of it may be news even if no answer comes.
+  void allow_target(int target) { former_targets_.erase(target); }
 
   Instant reported_at() const { return reported_at_; }
 

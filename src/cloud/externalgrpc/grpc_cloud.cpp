@@ -179,6 +179,7 @@ void GrpcCloud::change(const Record& record, std::string_view method, const std:
   if (!api_.allows_writes()) return done(Outcome::kRefused);
   channel_.call(method, request, {},
                 [this, record, from, step = std::move(step), done = std::move(done)](const Answer& answer) {
+                  record->allow_target(from + step.delta);
                   if (!answer.ok()) return done(answer.is_lost() ? Outcome::kUnknown : Outcome::kRefused);
                   record->take_step(from, step, cluster_.now());
                   has_news = true;
