@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 #include "cluster/cluster.h"
 #include "kube/log.h"
 

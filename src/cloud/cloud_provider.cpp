@@ -13,7 +13,7 @@ constexpr Duration kOldestReading = 5s;
 
 }  // namespace
 
-CloudProvider::CloudProvider(const ProviderContext& context, std::unique_ptr<Cloud> cloud)
+CloudProvider::CloudProvider(const ProviderContext& context, std::unique_ptr<CloudClient> cloud)
     : ClusterObserver(context.cluster),
       context_(context),
       cloud_(std::move(cloud)),

@@ -13,7 +13,7 @@ namespace stowage {
 // the cloud's own record, so that one that is repeated, late or overtaken does no harm.
 class CloudProvider final : public Provider, private ClusterObserver {
  public:
-  CloudProvider(const ProviderContext& context, std::unique_ptr<Cloud> cloud);
+  CloudProvider(const ProviderContext& context, std::unique_ptr<CloudClient> cloud);
 
   Wakeup wakeup() const override;
   void reconcile() override;
@@ -43,7 +43,7 @@ class CloudProvider final : public Provider, private ClusterObserver {
   void conclude(Symbol pool, Outcome outcome);
 
   ProviderContext context_;
-  std::unique_ptr<Cloud> cloud_;
+  std::unique_ptr<CloudClient> cloud_;
   CloudPools pools_;
   std::map<Symbol, std::deque<Request>> requests_;
   absl::flat_hash_map<NodeId, Symbol> deletions_sent_;  // with the pool that each node was in

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 
 // What is left to do of a request, given the cloud's own record of the group with its nodes linked.
 namespace stowage {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 
 namespace stowage {
 

@@ -30,7 +30,7 @@ class Providers(live_cluster.LiveTest):
         # Its label names the pool, and it is empty, yet it is none of the cloud's.
         self.apply(node('outsider', labels={live_cluster.POOL: 'workers'}, providerID='other://outsider'), web(5))
         outsider = self.call('GET', '/api/v1/nodes/outsider')
-        self.start_on(cloud, *flags)
+        process = self.start_on(cloud, *flags)
         self.until(self.placed, 5)
         self.assertEqual(cloud.target(), 3)
         self.scale(0)
@@ -38,6 +38,7 @@ class Providers(live_cluster.LiveTest):
         self.assertEqual((cloud.target(), len(cloud.launched)), (0, 3))
         self.assertEqual(self.call('GET', '/api/v1/nodes/outsider')['metadata']['resourceVersion'],
                          outsider['metadata']['resourceVersion'])
+        self.assertEqual(process.end(), 0)
 
     def withdraws_a_failed_launch(self, cloud):
         self.apply(web(2))

@@ -7,7 +7,7 @@
 namespace stowage::capi {
 
 // A cloud whose node groups are Cluster API's MachineDeployments.
-class ClusterApi final : public Cloud {
+class ClusterApi final : public CloudClient {
  public:
   // Without `management` they are in the cluster itself.
   ClusterApi(kube::Api& workload, const std::optional<kube::Access>& management, Discovery discovery);

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 #include "codec/document.h"
 
 // Cluster API's objects, in v1beta1 and v1beta2, as Cluster Autoscaler reads them.

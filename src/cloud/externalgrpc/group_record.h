@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 
 namespace stowage::externalgrpc {
 

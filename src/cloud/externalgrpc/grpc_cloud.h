@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 #include "cloud/externalgrpc/channel.h"
 #include "cloud/externalgrpc/group_record.h"
 #include "cloud/provider.h"
@@ -8,7 +8,7 @@
 namespace stowage::externalgrpc {
 
 // A cloud behind an adapter that speaks Cluster Autoscaler's externalgrpc protocol.
-class GrpcCloud final : public Cloud {
+class GrpcCloud final : public CloudClient {
  public:
   GrpcCloud(const ProviderContext& context, Config config, Duration interval);
 

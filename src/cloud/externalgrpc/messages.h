@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cloud/cloud.h"
+#include "cloud/cloud_client.h"
 
 // The messages of externalgrpc.proto. Reading throws a wire::Refusal for one that is malformed.
 namespace stowage::externalgrpc {

@@ -47,12 +47,12 @@ struct CloudStep {
 
 // A real cloud's protocol. It works in the loop's callbacks, and never changes the cluster.
 // For each group, its user has one `read` or `write` under way at most.
-class Cloud {
+class CloudClient {
  public:
   using Reader = std::function<void(std::optional<CloudGroup>)>;
   using Done = std::function<void(Outcome)>;
 
-  virtual ~Cloud() = default;
+  virtual ~CloudClient() = default;
 
   // Whether `groups` is complete and recent.
   virtual bool is_current() const = 0;
