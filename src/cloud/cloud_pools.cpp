@@ -67,10 +67,11 @@ void NodeFinder::link(CloudGroup& group) const {
   for (CloudMachine& machine : group.machines) machine.node = node_of(machine);
 }
 
-void CloudPools::show(CloudGroups groups) {
+void CloudPools::show(const CloudGroups& groups) {
   const NodeFinder finder(cluster_);
   absl::flat_hash_map<NodeId, Symbol> pools_of_nodes;
-  for (auto& [name, group] : groups) {
+  for (const auto& [name, listed] : groups) {
+    CloudGroup group = listed;
     finder.link(group);
     std::vector<NodeId> members;
     for (const CloudMachine& machine : group.machines) {

@@ -30,7 +30,7 @@ class CloudPools {
   CloudPools(Cluster& cluster, const std::map<Symbol, NodePool>& declared, kube::Log& log)
       : cluster_(cluster), declared_(declared), log_(log) {}
 
-  void show(CloudGroups groups);
+  void show(const CloudGroups& groups);
 
  private:
   NodePool pool_for(Symbol name, const CloudGroup& cloud, std::span<const NodeId> members);

@@ -132,13 +132,13 @@ void GrpcCloud::write(Symbol pool, const CloudGroup& as_read, const CloudStep& s
       if (node.pool_name().empty() && !is_linked) suspects.push_back(node);
     });
   }
-  look_for_strays(as_read.id, std::move(suspects), [this, record, from, step, done = std::move(done)](Outcome outcome) {
+  look_for_strays(as_read.id, suspects, [this, record, from, step, done = std::move(done)](Outcome outcome) {
     outcome == Outcome::kDone ? shrink(record, from, step, done) : done(outcome);
   });
 }
 
 // A machine only seems not to have registered if its Node has another provider ID, or none. The adapter may know.
-void GrpcCloud::look_for_strays(const std::string& id, std::vector<Node> suspects, Done done) {
+void GrpcCloud::look_for_strays(const std::string& id, const std::vector<Node>& suspects, const Done& done) {
   if (suspects.empty()) return done(Outcome::kDone);
   const auto awaited = std::make_shared<size_t>(suspects.size());
   const auto verdict = std::make_shared<Outcome>(Outcome::kDone);

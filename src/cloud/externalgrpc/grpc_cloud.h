@@ -29,7 +29,7 @@ class GrpcCloud final : public CloudClient {
   // Makes one call that changes the group.
   void change(const Record& record, std::string_view method, const std::string& request, int from, CloudStep step,
               Done done);
-  void look_for_strays(const std::string& id, std::vector<Node> suspects, Done done);
+  void look_for_strays(const std::string& id, const std::vector<Node>& suspects, const Done& done);
 
   const Cluster& cluster_;
   kube::Api& api_;
