@@ -90,7 +90,7 @@ bool CronSchedule::read_fields(std::string_view text, std::string& error) {
   const std::vector<std::string> words = absl::StrSplit(std::string(text), absl::ByAnyChar(" \t"), absl::SkipEmpty());
   const std::array fields{&minutes_, &hours_, &days_, &months_, &weekdays_};
   if (words.size() != fields.size()) {
-    error = fmt::format("expected exactly 5 fields, found {}", words.size());
+    error = fmt::format("expected exactly 5 fields, found {}: [{}]", words.size(), text);
     return false;
   }
   for (size_t i = 0; i < fields.size(); ++i) {

@@ -10,7 +10,7 @@ from control_plane import control_plane
 
 FOLDER = harness.ROOT / 'tests/e2e/differential'
 # Real controllers act a moment after the write, so a command that only reads is repeated until the two agree.
-ONLY_READS = re.compile(r'kubectl (get|describe|rollout history) [^|]*(\| (?!kubectl)[^|]*)*$')
+ONLY_READS = re.compile(r'kubectl (get|describe|explain|api-resources|rollout history) [^|]*(\| (?!kubectl)[^|]*)*$')
 SECONDS_TO_SETTLE = 20
 # With so many failures, the rest are not waited for.
 FAILURES_WAITED_FOR = 5

@@ -88,13 +88,14 @@ kubectl get pods -l tier=none
 kubectl describe pod gated
 kubectl patch pod gated --type json -p '[{"op": "remove", "path": "/spec/schedulingGates"}]'
 kubectl get pod gated
+kubectl patch pod solo -p '{"spec": {"tolerations": [{"key": "a", "operator": "Exists"}]}}' -o jsonpath='{.spec.tolerations}'
 kubectl set image pod/solo main=nginx:1.28
 ! kubectl patch pod solo -p '{"spec": {"containers": [{"name": "more", "image": "busybox"}]}}'
 ! kubectl patch pod solo -p '{"spec": {"containers": [{"image": "busybox"}]}}'
 ! kubectl patch pod solo -p '{"spec": {"restartPolicy": "Never"}}' 2>&1 | sed -n 1p
 kubectl patch pod solo --subresource=status -p '{"status": {"conditions": [{"type": "Checked", "status": "True"}]}}'
 kubectl wait pod/solo --for=condition=Checked
-! kubectl wait pod/solo --for=condition=Ready --timeout=500ms
+! kubectl wait pod/solo --for=condition=Ready --timeout=2s
 kubectl get events --field-selector involvedObject.name=second -o custom-columns=:.type,:.reason,:.message | uniq
 kubectl delete pod second gated
 ! kubectl delete pod second
@@ -118,6 +119,7 @@ kubectl create priorityclass high --value=1000 --description=first
 kubectl get priorityclasses
 ! kubectl patch priorityclass high -p '{"value": 5}'
 kubectl run urgent --image=busybox --overrides='{"spec": {"priorityClassName": "high"}}' --dry-run=server -o yaml
+! kubectl delete priorityclass system-node-critical
 kubectl create namespace small
 kubectl apply -n small -f limits.yaml
 kubectl describe limitrange -n small
@@ -138,6 +140,7 @@ kubectl get deployment app -o jsonpath='{.metadata.generation} {.status.observed
 kubectl get replicasets -o jsonpath-as-json='{.items[0].metadata.ownerReferences}'
 kubectl describe deployment app
 kubectl get service app -o yaml
+! sed '1,/^---/d; s/selector:/selctor:/' app.yaml | kubectl apply -f -
 kubectl diff -f app.yaml
 sed -i 's/{name: A, value: "1"}, //; s/nginx:1.27/nginx:1.28/; s/emptyDir: {}/hostPath: {path: \/a}/' app.yaml
 ! kubectl diff -f app.yaml | grep '^[+-] '
@@ -154,7 +157,7 @@ kubectl rollout pause deployment/app
 kubectl set resources deployment/app -c side --limits=cpu=0.1
 kubectl rollout resume deployment/app
 kubectl get replicasets --sort-by='.metadata.annotations.deployment\.kubernetes\.io/revision'
-! kubectl rollout status deployment/app --timeout=500ms
+! kubectl rollout status deployment/app --timeout=2s
 kubectl rollout status deployment/app --watch=false
 ! kubectl patch deployment app -p '{"spec": {"selector": {"matchLabels": {"a": "b"}}}}'
 ! kubectl patch deployment app -p '{"spec": {"replicas": -1, "minReadySeconds": -1}}'
@@ -163,6 +166,7 @@ kubectl rollout status deployment/app --watch=false
 kubectl scale deployment app --replicas=3
 ! kubectl scale deployment app --replicas=1 --current-replicas=2
 kubectl get deployment app --subresource=scale -o yaml
+kubectl get deployment app --subresource=scale
 kubectl scale deployment app --replicas=0 --current-replicas=3
 kubectl get pods -l app=app
 kubectl rollout status deployment/app
@@ -205,6 +209,7 @@ kubectl get jobs -o wide
 ! kubectl patch job once -p '{"spec": {"completions": 2}}'
 kubectl create cronjob yearly --image=busybox --schedule='0 0 29 2 *' -o yaml
 ! kubectl create cronjob never --image=busybox --schedule='0 3 *'
+! kubectl patch cronjob yearly -p '{"spec": {"timeZone": "Mars/Base"}}'
 kubectl create job by-hand --from=cronjob/yearly
 kubectl get cronjobs -o wide
 kubectl create pdb app --selector=app=app --min-available=50%
