@@ -2,8 +2,9 @@
 """Measures `stowage up --data` beside kube-apiserver with etcd: start, idle memory, creating and listing pods.
 
 usage: scripts/bench_up.py STOWAGE [--pods N] [--alone]
-Both get the same requests over TLS, one server after the other, and neither waits for the disk. Stowage also schedules
-and starts the pods; the real server runs without a scheduler. --alone leaves it out; else run scripts/install-peers.sh.
+Both get the same requests over TLS, one server after the other, and neither waits for the disk at each write.
+Half of the pods are gated, so both only store them. The others Stowage also schedules and starts, while the real server
+runs without a scheduler. --alone leaves that one out; else run scripts/install-peers.sh first.
 """
 import argparse
 import contextlib
@@ -71,9 +72,10 @@ def node(index: int) -> dict[str, Any]:
     return {'apiVersion': 'v1', 'kind': 'Node', 'metadata': {'name': f'node-{index}'}, 'status': {'capacity': room}}
 
 
-def pod(index: int) -> dict[str, Any]:
+def pod(index: int, gated: bool) -> dict[str, Any]:
     container = {'name': 'main', 'image': 'nginx:1.27', 'resources': {'requests': {'cpu': '100m', 'memory': '128Mi'}}}
-    return {'apiVersion': 'v1', 'kind': 'Pod', 'spec': {'containers': [container]},
+    gates = [{'name': 'bench'}] if gated else []
+    return {'apiVersion': 'v1', 'kind': 'Pod', 'spec': {'containers': [container], 'schedulingGates': gates},
             'metadata': {'name': f'pod-{index}', 'labels': {'app': f'app-{index % 100}'}}}
 
 
@@ -109,7 +111,9 @@ def measure(kubeconfig: Path, ready: float, pods: int) -> dict[str, float]:
     time.sleep(5)
     figures = {'ready, ms': ready * 1000, 'idle memory, MiB': resident_mebibytes()}
     creates_per_second(kubeconfig, '/api/v1/nodes', [node(i) for i in range(pods // PODS_PER_NODE + 1)])
-    figures['pods created a second'] = creates_per_second(kubeconfig, PODS, [pod(i) for i in range(pods)])
+    for name, first in (('gated pods', 0), ('pods to schedule', 1)):
+        half = [pod(i, gated=first == 0) for i in range(first, pods, 2)]
+        figures[f'{name} created a second'] = creates_per_second(kubeconfig, PODS, half)
     time.sleep(5)
     client = Client(kubeconfig)
     lists: dict[str, Callable[[], object]] = {

@@ -60,6 +60,8 @@ Database::Database(const std::string& folder)
   query("COMMIT");
   query("PRAGMA journal_mode = WAL");
   query("PRAGMA synchronous = NORMAL");
+  // Each checkpoint waits for the disk.
+  query("PRAGMA wal_autocheckpoint = 8000");
   begin_ = prepare("BEGIN");
   put_ = prepare("INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT (key) DO UPDATE SET body = ?2, checksum = ?3");
   erase_ = prepare("DELETE FROM records WHERE key = ?1");

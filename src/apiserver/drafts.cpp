@@ -1,5 +1,7 @@
 #include "apiserver/drafts.h"
 
+#include <boost/json/monotonic_resource.hpp>
+
 #include "apiserver/registry.h"
 #include "base/overloaded.h"
 #include "codec/decode/canonical.h"
@@ -60,13 +62,13 @@ Draft Drafts::draft_row(Row& row, const Edit& edit) {
           }};
 }
 
-Draft Drafts::draft(json::object body, const json::object* old) {
+Draft Drafts::draft(const json::object& written, const json::object* old) {
+  const Edit edit{written, old};
+  json::object body(written, json::make_shared_resource<json::monotonic_resource>(size_t{16} << 10));
   json::object& metadata = fields::ensure(body, "metadata");
   for (const std::string_view own : {"managedFields", "resourceVersion"}) metadata.erase(own);
-  const Edit edit{body, old};
   if (ObjectKey::of(body).kind == "Pod") {
-    json::object taken_apart = body;
-    DecodedPod pod = decode_pod(taken_apart, specs_);
+    DecodedPod pod = decode_pod(body, specs_);
     return old != nullptr ? draft_changed_pod(pod, edit) : draft_new_pod(pod, edit);
   }
   Decoded record = decode(body, canonical_json(body), specs_);

@@ -24,9 +24,9 @@ class Drafts {
   Drafts(Simulation& simulation, Publisher& publisher)
       : simulation_(simulation), cluster_(simulation.cluster()), publisher_(publisher) {}
 
-  // `old` is null for a new object, and else the one that `body` was made from. Throws a Refusal for what admission
+  // `old` is null for a new object, and else the one that `written` was made from. Throws a Refusal for what admission
   // or the cloud would not take.
-  Draft draft(json::object body, const json::object* old);
+  Draft draft(const json::object& written, const json::object* old);
   // At once, or for a pod gracefully.
   void remove(const AnyRow& row, std::optional<Duration> grace);
 

@@ -24,7 +24,6 @@ std::string address_from(std::string_view name, int first) {
 void Dresser::dress(json::object& body, const json::object& previous) {
   json::object& metadata = fields::ensure(body, "metadata");
   const json::object& earlier = read::child(previous, "metadata");
-  copy_field(earlier, "managedFields", metadata);
   // The engine knows only who the controller is, and not how the reference was written.
   if (const Symbol controller = decode_owner(body).uid;
       !controller.empty() && controller == decode_owner(previous).uid) {

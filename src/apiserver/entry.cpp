@@ -1,6 +1,7 @@
 #include "apiserver/entry.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -53,6 +54,17 @@ json::object Entry::parse() const {
   return std::move(json::parse(text, {}, {.max_depth = 2 * input_limits::kNesting}).as_object());
 }
 
+json::object Entry::glance() const {
+  const std::string shorter = text.substr(0, content).append(text, content + managed_bytes);
+  const json::storage_ptr arena = json::make_shared_resource<json::monotonic_resource>(4 * shorter.size());
+  return std::move(json::parse(shorter, arena, {.max_depth = 2 * input_limits::kNesting}).as_object());
+}
+
+std::string_view Entry::metadata_text() const {
+  const size_t start = text.rfind('{', content - 1);
+  return std::string_view(text).substr(start, content + managed_bytes + other_metadata_bytes - start);
+}
+
 bool Entry::has_content_of(const Entry& other) const {
   return api_version == other.api_version && is_detached == other.is_detached &&
          std::string_view(text).substr(content) == std::string_view(other.text).substr(other.content);
@@ -67,7 +79,7 @@ Entry Entry::at_version(uint64_t new_version) const {
   return copy;
 }
 
-Entry make_entry(json::object body, uint64_t version) {
+Entry make_entry(json::object body, uint64_t version, std::string_view managed_fields) {
   Entry entry{.key = ObjectKey::of(body), .api_version = read::symbol(body, "apiVersion"), .version = version};
   entry.field_values = field_values_of(body, entry.key.kind);
   json::object& metadata = fields::ensure(body, "metadata");
@@ -81,7 +93,17 @@ Entry make_entry(json::object body, uint64_t version) {
 
   std::string head = opening_of(entry, version);
   entry.content = head.size();
+  if (json::value* managed = fields::find(metadata, "managedFields")) {
+    json::object alone(body.storage());
+    alone["managedFields"] = std::move(*managed);
+    metadata.erase("managedFields");
+    head.append(canonical_text(alone).substr(1)).back() = ',';
+  } else {
+    head += managed_fields;
+  }
+  entry.managed_bytes = head.size() - entry.content;
   head += canonical_text(metadata).substr(1);
+  entry.other_metadata_bytes = head.size() - entry.content - entry.managed_bytes;
   for (const std::string_view key : {"kind", "apiVersion", "metadata"}) body.erase(key);
   const std::string_view rest = canonical_text(body).substr(1);
   entry.text.reserve(head.size() + 1 + rest.size());

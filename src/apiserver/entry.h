@@ -45,7 +45,10 @@ struct Entry {
   Symbol api_version;
   uint64_t version = 0;  // zero: it was never stored
   std::string text;
-  size_t content = 0;  // where the text goes on after the type and the resourceVersion
+  // The text starts with the type and the resourceVersion. Then come these, of which the first may be empty:
+  size_t content = 0;               // where the member managedFields starts,
+  size_t managed_bytes = 0;         // its length with its comma,
+  size_t other_metadata_bytes = 0;  // and that of the rest of the metadata, with the closing brace
 
   std::string uid;
   Labels labels;
@@ -56,12 +59,18 @@ struct Entry {
   bool is_detached = false;
 
   json::object parse() const;
+  // Much quicker, for reading only: it lacks the managedFields, which are often half of the text.
+  json::object glance() const;
+  std::string_view managed_fields() const { return std::string_view(text).substr(content, managed_bytes); }
+  // With its braces.
+  std::string_view metadata_text() const;
   bool has_content_of(const Entry& other) const;
   Entry at_version(uint64_t new_version) const;
 };
 using EntryPtr = std::shared_ptr<const Entry>;
 
-Entry make_entry(json::object body, uint64_t version);
+// A body that has no managedFields gets `managed_fields`, which are another entry's.
+Entry make_entry(json::object body, uint64_t version, std::string_view managed_fields = {});
 
 // A field that a selector may name, beside metadata.name and metadata.namespace.
 struct SelectableField {

@@ -213,7 +213,9 @@ Written Objects::write(json::object body, const Entry* entry, const json::object
   const ObjectKey key = ObjectKey::of(body);
   const bool is_detached = entry != nullptr ? entry->is_detached : key.kind == "Event";
   Draft draft = is_detached ? Draft{body} : drafts_.draft(body, old);
-  mirror_field(read::child(body, "metadata"), "ownerReferences", fields::ensure(draft.body, "metadata"));
+  for (const std::string_view as_written : {"ownerReferences", "managedFields"}) {
+    mirror_field(read::child(body, "metadata"), as_written, fields::ensure(draft.body, "metadata"));
+  }
   publisher_.dresser().dress(draft.body, body);
   if (dry_run) {
     return {std::make_shared<const Entry>(make_entry(std::move(draft.body), entry != nullptr ? entry->version : 0)),

@@ -13,8 +13,8 @@ namespace {
 constexpr std::string_view kMetadataOpening =
     R"({"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":)";
 
-void write_metadata(const json::object& body, std::string& out) {
-  out.append(kMetadataOpening).append(canonical_text(*fields::object(body, "metadata"))).append("}");
+void write_metadata(const Entry& entry, std::string& out) {
+  out.append(kMetadataOpening).append(entry.metadata_text()).append("}");
 }
 
 const ApiResource& shown_by(const Call& call) { return call.subresource == "scale" ? scale_resource() : call.resource; }
@@ -104,15 +104,16 @@ void Presenter::write_whole(const Entry& entry, std::string& out) const {
 
 void Presenter::write_item(const Entry& entry, std::string& out) const {
   if (form_ == Form::kWhole) return write_whole(entry, out);
-  const json::object body = entry.parse();
-  if (!printer_) return write_metadata(body, out);
-  out.append(R"({"cells":)").append(json::serialize(printer_->cells(body, cluster_.now()))).append(R"(,"object":)");
+  if (!printer_) return write_metadata(entry, out);
+  out.append(R"({"cells":)")
+      .append(json::serialize(printer_->cells(entry.glance(), cluster_.now())))
+      .append(R"(,"object":)");
   if (row_object_ == "Object") {
     write_whole(entry, out);
   } else if (row_object_ == "None") {
     out += "null";
   } else {
-    write_metadata(body, out);
+    write_metadata(entry, out);
   }
   out += '}';
 }

@@ -63,12 +63,12 @@ void Publisher::publish(const ObjectKey& key, const AnyRow& row) {
   const EntryPtr stored = store_.find(key);
   const bool is_same_object = stored && stored->uid == fields::metadata_text(body, "uid");
   if (stored && !is_same_object) store_.erase(key);
-  const json::object previous = is_same_object ? stored->parse() : json::object();
+  const json::object previous = is_same_object ? stored->glance() : json::object();
   if (const PodId* pod = std::get_if<PodId>(&row); pod != nullptr && cluster_[*pod].owner) {
     if (cluster_.get(cluster_[*pod].owner) == nullptr) keep_ownership(body, previous);
   }
   dresser_.dress(body, previous);
-  store_.put(std::move(body));
+  store_.put(std::move(body), false, is_same_object ? stored->managed_fields() : "");
 }
 
 // The engine knows no finalizers, so an object that has one stays behind without it.

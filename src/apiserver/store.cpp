@@ -58,8 +58,8 @@ EntryPtr Store::find(const ObjectKey& key) const {
   return found != shelf->second.entries.end() ? found->second : nullptr;
 }
 
-EntryPtr Store::put(json::object body, bool is_detached) {
-  Entry entry = make_entry(std::move(body), version_ + 1);
+EntryPtr Store::put(json::object body, bool is_detached, std::string_view managed_fields) {
+  Entry entry = make_entry(std::move(body), version_ + 1, managed_fields);
   entry.is_detached = is_detached;
   Shelf& shelf = shelf_of(entry.key.kind);
   EntryPtr& place = shelf.entries[entry.key.path()];

@@ -47,7 +47,7 @@ class Store {
   EntryPtr find(const ObjectKey& key) const;
 
   // An object that is as it was keeps its version.
-  EntryPtr put(json::object body, bool is_detached = false);
+  EntryPtr put(json::object body, bool is_detached = false, std::string_view managed_fields = {});
   void erase(const ObjectKey& key);
   // A listener must not change the store.
   void listen(Listener listener) { listeners_.push_back(std::move(listener)); }
