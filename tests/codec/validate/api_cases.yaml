@@ -306,8 +306,8 @@ storage class:
     plain: {}
     no provisioner: {provisioner: null}
     unknown mode: {volumeBindingMode: WaitForConsumer}
-service address:
-  object: &web {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
+stored service:
+  object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
   at: [spec]
   cases:
     node port on a cluster IP: {ports: [{port: 80, nodePort: 30080}]}
@@ -340,7 +340,7 @@ stored role binding:
     groups of subjects: {subjects: [{kind: User, name: u}, {kind: Group, name: g}, {kind: ServiceAccount, name: s}]}
     unknown subject: {subjects: [{kind: Robot}]}
     unknown role: {roleRef: {kind: Part}}
-ingress:
+stored ingress:
   object: {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a}, spec: {}}
   at: [spec]
   cases:

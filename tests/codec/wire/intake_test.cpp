@@ -28,7 +28,7 @@ const std::set<std::string_view> kWordedOtherwise = {"deployment: unknown strate
                                                      "node: taint without effect",
                                                      "node: negative capacity",
                                                      "node: half a gpu",
-                                                     "service address: same port twice",
+                                                     "stored service: same port twice",
                                                      "stored definition: nothing stored",
                                                      "changed role binding: role"};
 
@@ -107,7 +107,8 @@ TEST(Intake, PrunesDefaultsAndChecksACustomResource) {
 TEST(Intake, LetsOnlyABoundClaimGrow) {
   const auto complaints = [](const std::string& phase, const std::string& size) {
     const auto claim = [&](const std::string& storage) {
-      return taken_in(object("{apiVersion: v1, kind: PersistentVolumeClaim, status: {phase: " + phase + "}, spec: {resources: {requests: {storage: " + storage + "}}}}"));
+      return taken_in(object("{apiVersion: v1, kind: PersistentVolumeClaim, status: {phase: " + phase +
+                             "}, spec: {resources: {requests: {storage: " + storage + "}}}}"));
     };
     return check_update(claim(size), claim("2Gi"), served(claim(size))).size();
   };
