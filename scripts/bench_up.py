@@ -27,6 +27,7 @@ CONNECTIONS = 8
 PODS_PER_NODE = 100
 PAGE = 500
 JSON = 'application/json'
+TABLE = f'{JSON};as=Table;v=v1;g=meta.k8s.io'
 PODS = '/api/v1/namespaces/default/pods'
 
 
@@ -96,7 +97,7 @@ def creates_per_second(kubeconfig: Path, path: str, objects: list[dict[str, Any]
 def list_as_kubectl(client: Client) -> None:
     token: list[bytes] = [b'']
     while token:
-        start, _ = client.get(f'{PODS}?limit={PAGE}&continue={token[0].decode()}', f'{JSON};as=Table;v=v1;g=meta.k8s.io')
+        start, _ = client.get(f'{PODS}?limit={PAGE}&continue={token[0].decode()}', TABLE)
         token = re.findall(rb'"continue":"([^"]+)"', start)
 
 

@@ -54,7 +54,7 @@ EntryPtr Objects::remove(const EntryPtr& entry, const DeleteOptions& options) {
     fields::ensure(body, "metadata").erase("deletionGracePeriodSeconds");
     fields::ensure(body, "status")["phase"] = "Terminating";
   }
-  return write(std::move(body), entry.get(), &old, options.dry_run).entry;
+  return write(body, entry.get(), &old, options.dry_run).entry;
 }
 
 EntryPtr Objects::remove_pod(const EntryPtr& entry, const DeleteOptions& options) {

@@ -146,7 +146,7 @@ Written Objects::create(json::object body, const ApiResource& resource, const Wr
                         exists.details);
   }
   check_storable(body);
-  return write(std::move(body), nullptr, nullptr, options.dry_run);
+  return write(body, nullptr, nullptr, options.dry_run);
 }
 
 void Objects::require_open_namespace(const ApiResource& resource, const json::object& body) const {
@@ -199,17 +199,17 @@ Written Objects::update(json::object body, const EntryPtr& entry, const json::ob
     throw invalid(resource, entry->key.name, std::move(causes));
   }
   check_storable(body);
-  return write(std::move(body), entry.get(), &old, options.dry_run);
+  return write(body, entry.get(), &old, options.dry_run);
 }
 
 EntryPtr Objects::rewrite(const Entry& entry, const std::function<void(json::object&)>& change) {
   const json::object old = entry.parse();
   json::object body = old;
   change(body);
-  return write(std::move(body), &entry, &old, false).entry;
+  return write(body, &entry, &old, false).entry;
 }
 
-Written Objects::write(json::object body, const Entry* entry, const json::object* old, bool dry_run) {
+Written Objects::write(const json::object& body, const Entry* entry, const json::object* old, bool dry_run) {
   const ObjectKey key = ObjectKey::of(body);
   const bool is_detached = entry != nullptr ? entry->is_detached : key.kind == "Event";
   Draft draft = is_detached ? Draft{body} : drafts_.draft(body, old);

@@ -50,7 +50,7 @@ class Objects {
  private:
   void require_open_namespace(const ApiResource& resource, const json::object& body) const;
   void give_identity(json::object& body, const ApiResource& resource);
-  Written write(json::object body, const Entry* entry, const json::object* old, bool dry_run);
+  Written write(const json::object& body, const Entry* entry, const json::object* old, bool dry_run);
   EntryPtr remove_pod(const EntryPtr& entry, const DeleteOptions& options);
 
   Cluster& cluster_;

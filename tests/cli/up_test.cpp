@@ -93,7 +93,7 @@ TEST_F(Up, AnAcknowledgedWriteSurvivesAKill) {
     end(SIGKILL);
     start();
     EXPECT_EQ(created.status, 201);
-    EXPECT_EQ(send({"GET", maps + "/" + name}).body, created.body);
+    EXPECT_EQ(send({"GET", (maps + "/").append(name)}).body, created.body);
   }
 }
 
