@@ -28,7 +28,7 @@ const std::set<std::string_view> kWordedOtherwise = {"deployment: unknown strate
                                                      "node: taint without effect",
                                                      "node: negative capacity",
                                                      "node: half a gpu",
-                                                     "service address: same port twice",
+                                                     "stored service: same port twice",
                                                      "stored definition: nothing stored",
                                                      "changed role binding: role"};
 
