@@ -32,7 +32,11 @@ void LabelledPools::apply_declared_pools() {
     if (!context_.declared.contains(cluster[id].meta.name)) cluster.remove(id);
   }
   Diagnostics diagnostics;
-  for (const auto& [name, pool] : context_.declared) apply_pool(cluster, pool, {}, diagnostics);
+  for (const auto& entry : context_.declared) {
+    NodePool pool = entry.second;
+    if (has_real_nodes()) pool.spec.system_requests = {};
+    apply_pool(cluster, std::move(pool), {}, diagnostics);
+  }
   for (const Problem& problem : diagnostics.problems()) context_.api.log().seldom("warning", problem.str());
 
   // What stands in for a pool's systemRequests is in no API server, so nothing else would remove it.

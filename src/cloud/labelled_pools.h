@@ -20,6 +20,8 @@ class LabelledPools : public Provider, protected ClusterObserver {
 
  protected:
   void on_node(const NodeChange& change) override;
+  // Real nodes have their system pods, and need no stand-in for them.
+  virtual bool has_real_nodes() const { return true; }
   // Gives the cluster the declared pools, and no others.
   void apply_declared_pools();
   // For each of a pool's groups.

@@ -28,6 +28,7 @@ class SimulatedProvider final : public LabelledPools {
     bool failed = false;
   };
 
+  bool has_real_nodes() const override { return false; }
   void recount();
   void fill_minimums();
   void launch(const NodePool& pool, Symbol zone, int count, Duration delay);

@@ -21,7 +21,7 @@ void keep_members(boost::json::object& object, std::initializer_list<std::string
 
 bool is_known_annotation(std::string_view key) {
   const size_t slash = key.find('/');
-  if (slash == std::string_view::npos) return false;
+  if (slash == std::string_view::npos || key.ends_with("/mount-options")) return false;
   const std::string_view domain = key.substr(0, slash);
   // Not every one under kubernetes.io: kubectl's holds the whole manifest, and those of ingresses hold anything.
   constexpr std::array<std::string_view, 10> kDomains{"stowage.dev",
@@ -53,6 +53,7 @@ void scrub_volume_source(boost::json::object& volume) {
   if (boost::json::object* flex = fields::object(volume, "flexVolume")) flex->erase("options");
   if (boost::json::object* projected = fields::object(volume, "projected")) projected->clear();
   if (boost::json::object* repository = fields::object(volume, "gitRepo")) (*repository)["repository"] = "removed";
+  if (boost::json::object* claim = fields::object(volume, "ephemeral", "volumeClaimTemplate")) scrub_metadata(*claim);
   volume.erase("mountOptions");
 }
 

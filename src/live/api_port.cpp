@@ -131,8 +131,22 @@ void ApiPort::take(const intent::BindClaim& bind, Done done) {
 void ApiPort::take(const intent::MarkUnschedulable& mark, Done done) {
   const Pod* pod = cluster_.get(mark.pod);
   if (pod == nullptr) return done(Outcome::kGone);
-  if (pod->is_bound()) return done(Outcome::kConflict);
-  write(*pod, unschedulable_call(*pod, mark, cluster_.now()), std::move(done));
+  const bool says_so = pod->note && mark.note && *pod->note == *mark.note && pod->nominated_node == mark.nominated_node;
+  const auto [entry, is_first] = next_marks_.try_emplace(mark.pod);
+  if (!is_first) {
+    if (entry->second) entry->second->second(Outcome::kDone);
+    entry->second.emplace(mark, std::move(done));
+    return;
+  }
+  if (pod->has_node() || says_so) {
+    next_marks_.erase(entry);
+    return done(Outcome::kDone);
+  }
+  write(*pod, unschedulable_call(*pod, mark, cluster_.now()),
+        [this, id = mark.pod, done = std::move(done)](Outcome outcome) {
+          done(outcome);
+          if (auto next = std::move(next_marks_.extract(id).mapped())) take(next->first, std::move(next->second));
+        });
 }
 
 void ApiPort::take(const intent::Preempt& preempt, Done done) {

@@ -47,6 +47,8 @@ class ApiPort final : public AnsweringPort {
   kube::Api& api_;
   Mirror& mirror_;
   Provider& provider_;
+  // For each pod whose mark is under way, the newest since. Every new node changes the message of every waiting pod.
+  absl::flat_hash_map<PodId, std::optional<std::pair<intent::MarkUnschedulable, Done>>> next_marks_;
   std::list<HeldBinding> held_;
   Instant next_look_at_held_ = kNever;
 };

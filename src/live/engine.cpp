@@ -106,7 +106,7 @@ void Engine::tell_of_unmodelled_pods() {
 }
 
 void Engine::stand_down() {
-  if (!autoscaler_ || !options_.autoscaler.resizes_pools) return;
+  if (!autoscaler_ || !options_.autoscaler.resizes_pools || options_.dry_run) return;
   for (const NodeId id : cluster_.nodes().ids()) {
     const Node& node = cluster_[id];
     const bool is_draining = node.has_taint(known::kTaintToBeDeleted);
@@ -114,8 +114,14 @@ void Engine::stand_down() {
     if (provider_->may_be_deleting(id)) continue;
     intent::ChangeNode change{.node = id, .remove = {known::kTaintToBeDeleted, known::kTaintDeletionCandidate}};
     if (is_draining && options_.autoscaler.cordon_before_terminating) change.unschedulable = false;
+    ++untaints_under_way_;
     port_->send(std::move(change), *this);
   }
+}
+
+bool Engine::has_stood_down() {
+  port_->reconcile();
+  return untaints_under_way_ == 0;
 }
 
 }  // namespace stowage::live

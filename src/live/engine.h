@@ -21,11 +21,12 @@ class Engine final : private ClusterObserver, private IntentSender {
   Instant next_due() const;
   // Takes the autoscaler's taints off the pools' nodes, for a process that is ending.
   void stand_down();
+  bool has_stood_down();
 
  private:
   std::vector<Controller*> controllers() const;
   void on_pod(const PodChange& change) override;
-  void on_outcome(const Intent& /*intent*/, Outcome /*outcome*/) override {}
+  void on_outcome(const Intent& /*intent*/, Outcome /*outcome*/) override { --untaints_under_way_; }
   void tell_of_unmodelled_pods();
 
   const RunOptions& options_;
@@ -39,6 +40,7 @@ class Engine final : private ClusterObserver, private IntentSender {
   Instant started_;
   Instant next_status_ = kLongAgo;
   std::vector<PodId> unmodelled_;
+  int untaints_under_way_ = 0;
 };
 
 }  // namespace stowage::live

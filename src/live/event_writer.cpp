@@ -17,7 +17,7 @@ constexpr Duration kLongestSeries = 10min;
 void EventWriter::flush() {
   for (const Event& event : cluster_.events().take_all()) {
     const bool is_routine = event.reason == "Scheduled" || event.reason == "FailedScheduling" ||
- event.reason == "TriggeredScaleUp" || event.reason == "NotTriggerScaleUp";
+                            event.reason == "TriggeredScaleUp" || event.reason == "NotTriggerScaleUp";
     if (!is_routine) {
       const std::string object = fmt::format("{} {}{}{}", event.about.kind, event.about.ns,
                                              event.about.ns.empty() ? "" : "/", event.about.name);

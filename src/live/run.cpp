@@ -94,13 +94,15 @@ class Session {
 
   // What is under way may taint a node yet, so it is waited for before the taints come off.
   End leave(End end) {
-    const auto deadline = kube::Loop::Clock::now() + kLongestFarewell;
-    const auto finish_calls = [&] {
-      while (engine_ && api_.unanswered() > 0 && kube::Loop::Clock::now() < deadline) loop_.poll(50ms);
+    const auto wait_until = [&](auto&& is_over) {
+      const auto deadline = kube::Loop::Clock::now() + kLongestFarewell;
+      while (!is_over() && kube::Loop::Clock::now() < deadline) loop_.poll(50ms);
     };
-    finish_calls();
-    if (engine_) engine_->stand_down();
-    finish_calls();
+    if (engine_) {
+      wait_until([&] { return api_.unanswered() == 0; });
+      engine_->stand_down();
+      wait_until([&] { return engine_->has_stood_down(); });
+    }
     if (election_) election_->resign();
     return end;
   }

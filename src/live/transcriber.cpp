@@ -13,7 +13,8 @@ namespace stowage::live {
 namespace {
 
 // A new node reports Ready before it can take its pods. Counting it as ready then would ask for another.
-bool is_still_starting(const Node& node) {
+bool is_still_starting(const Node& node, Instant now) {
+  constexpr Duration kLongestDriverInstall = 15min;
   const auto holds_it_back = [](const Taint& taint) {
     return taint.key == known::kTaintNotReady || taint.key == "node.kubernetes.io/network-unavailable" ||
            taint.key == "node.cloudprovider.kubernetes.io/uninitialized" ||
@@ -21,7 +22,8 @@ bool is_still_starting(const Node& node) {
            taint.key.view().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
            taint.key.view().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
   };
-  const bool awaits_gpu_driver = !gpu_type_of(node).empty() && node.allocatable.get(gpu_resource_of(node)).is_zero();
+  const bool awaits_gpu_driver = node.meta.created > now - kLongestDriverInstall && !gpu_type_of(node).empty() &&
+                                 node.allocatable.get(gpu_resource_of(node)).is_zero();
   return awaits_gpu_driver || std::ranges::any_of(node.taints, holds_it_back);
 }
 
@@ -93,7 +95,7 @@ void Transcriber::put_pod(DecodedPod& decoded, const OwnerRef& owner) {
 }
 
 void Transcriber::put_node(Node& node) {
-  if (node.is_ready() && is_still_starting(node)) {
+  if (node.is_ready() && is_still_starting(node, cluster_.now())) {
     node.readiness = Readiness::kNotReady;
     node.readiness_changed = kNever;
   }

@@ -104,7 +104,8 @@ TEST(Reflector, PagesResumesFromBookmarksAndListsAgainWhenTheHistoryIsGone) {
   for (int i = 0; i < 3000 && client.server.targets().size() < 8; ++i) client.loop.poll(10ms);
 
   for (const std::string& answer : {versioned("a", 30), versioned("a", 29), versioned("b", 31), versioned("c", 32)}) {
-    reflector.take_update(json::parse(answer).as_object());
+    json::value node = json::parse(answer);
+    reflector.take_update(node.as_object());
   }
   EXPECT_THAT(heard, ElementsAre("a@1", "b@2", "a@6", "c@10", "-c", "c@15", "-b", "a@30"));
   EXPECT_THAT(client.server.targets(), ElementsAre("/api/v1/nodes?limit=500", HasSubstr("continue=next%2Fpage"),

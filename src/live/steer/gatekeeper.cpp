@@ -12,10 +12,11 @@ namespace {
 
 constexpr Duration kLookAtPinnedEvery = 1s;
 
-// Otherwise deleting it would lose it, or count as its Job's failure.
+// Otherwise deleting it would lose it, or count as a failure of its Job or workflow.
 bool can_be_replaced(const Cluster& cluster, const Pod& pod) {
   const Workload* owner = cluster.get(pod.owner);
-  return owner != nullptr && owner->kind != WorkloadKind::kJob;
+  return owner != nullptr && (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kStatefulSet ||
+                              owner->kind == WorkloadKind::kReplicationController);
 }
 
 std::vector<PodId> oldest_first(const Cluster& cluster, const absl::flat_hash_set<PodId>& pods) {
@@ -42,7 +43,8 @@ void Gatekeeper::on_pod(const PodChange& change) {
     being_pinned_.erase(change.id);
   }
   if (waits && pod.is_weighted() && !has_pool_gate(pod.spec()) && pinned_lane(pod)) {
-    if (pinned_.insert(change.id).second) pinned_at_[change.id] = cluster_.now();
+    pinned_.insert(change.id);
+    if (!pod.is_gated()) pinned_at_.try_emplace(change.id, cluster_.now());
   } else if (pinned_.erase(change.id) > 0) {
     pinned_at_.erase(change.id);
     being_replaced_.erase(change.id);
@@ -106,9 +108,13 @@ void Gatekeeper::lift_gate(PodId id, std::optional<int> lane) {
                                    {{"pod", pod.key()}, {"term", lane ? pod.cls->weights->lane_name(*lane) : "any"}});
   }
   // If the answer was lost, the pod is no longer gated by the next look.
-  context_.writer->write(kube::kPods, pod.ns(), pod.name, pin_call(pod, lane), [this, id](Outcome outcome) {
-    if (outcome != Outcome::kDone) being_pinned_.erase(id);
-  });
+  context_.writer->write(kube::kPods, pod.ns(), pod.name, pin_call(cluster_, pod, lane),
+                         [this, id, lane](Outcome outcome) {
+                           // Running anywhere is better than waiting for ever on a policy that forbids the pin.
+                           if (outcome == Outcome::kRefused && lane && gated_.contains(id))
+                             return lift_gate(id, std::nullopt);
+                           if (outcome != Outcome::kDone) being_pinned_.erase(id);
+                         });
 }
 
 void Gatekeeper::replace(PodId id, const std::string& why) {

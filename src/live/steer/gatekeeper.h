@@ -13,8 +13,6 @@ class Gatekeeper final : public Controller, private ClusterObserver, private Int
 
   Wakeup wakeup() const override;
   void reconcile() override;
-  // Whether every gated pod has been dealt with.
-  bool is_idle() const { return gated_.empty(); }
 
  private:
   void on_pod(const PodChange& change) override;
@@ -25,7 +23,7 @@ class Gatekeeper final : public Controller, private ClusterObserver, private Int
   SteeringContext context_;
   Cluster& cluster_;
   absl::flat_hash_set<PodId> gated_;
-  absl::flat_hash_set<PodId> pinned_;  // and not yet on a node
+  absl::flat_hash_set<PodId> pinned_;              // and not yet on a node
   absl::flat_hash_map<PodId, Instant> pinned_at_;  // its time at the gate is no wait for a node
   absl::flat_hash_map<PodId, std::optional<int>> being_pinned_;
   absl::flat_hash_set<PodId> being_replaced_;

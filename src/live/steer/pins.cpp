@@ -15,10 +15,29 @@ namespace {
 // Above the cutoff below which Cluster Autoscaler adds no node for a pod.
 constexpr int kPlaceholderPriority = -5;
 
+// Of a lane's equal terms, pods take in turn those that leave them some node, or some pool's new one.
+const NodeSelectorTerm& term_within(const Cluster& cluster, const NodeSelector& required,
+                                    const WeightPolicy::Lane& lane, uint32_t turn) {
+  for (size_t tried = 0; lane.terms.size() > 1 && tried < lane.terms.size(); ++tried) {
+    const NodeSelectorTerm& term = lane.terms[(turn + tried) % lane.terms.size()];
+    bool is_possible = false;
+    const auto consider = [&](const ObjectMeta& node) {
+      is_possible = is_possible || (term.matches(node.name, node.labels) && required.matches(node.name, node.labels));
+    };
+    cluster.nodes().for_each([&](NodeId, const Node& node) { consider(node.meta); });
+    cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+      for (const NodeGroup& group : pool.groups) consider(group.sample.meta);
+    });
+    if (is_possible) return term;
+  }
+  return lane.terms[turn % lane.terms.size()];
+}
+
 // The API server lets a gated pod's terms gain requirements, but not change in number.
-NodeSelector narrowed(const std::optional<NodeSelector>& required, const WeightPolicy::Lane& lane, uint32_t turn) {
+NodeSelector narrowed(const Cluster& cluster, const std::optional<NodeSelector>& required,
+                      const WeightPolicy::Lane& lane, uint32_t turn) {
   if (!required || required->terms.empty()) return {lane.terms};
-  const NodeSelectorTerm& chosen = lane.terms[turn % lane.terms.size()];
+  const NodeSelectorTerm& chosen = term_within(cluster, *required, lane, turn);
   NodeSelector selector = *required;
   for (NodeSelectorTerm& term : selector.terms) {
     if (term.expressions.empty() && term.fields.empty()) continue;  // it matches no node, and must not start to
@@ -74,12 +93,12 @@ std::optional<NodeSelector> required_before_pins(const Workload& owner) {
   return owner.pod.spec ? owner.pod.spec->node_affinity.required : std::nullopt;
 }
 
-kube::Call pin_call(const Pod& pod, std::optional<int> lane) {
+kube::Call pin_call(const Cluster& cluster, const Pod& pod, std::optional<int> lane) {
   const json::object lifted{{"name", known::kPool.view()}, {"$patch", "delete"}};
   json::object spec{{"schedulingGates", json::array(1, lifted)}};
   if (lane) {
-    spec["affinity"].emplace_object()["nodeAffinity"] =
-        required_affinity(narrowed(pod.spec().node_affinity.required, pod.cls->weights->lanes[*lane], pod.serial));
+    spec["affinity"].emplace_object()["nodeAffinity"] = required_affinity(
+        narrowed(cluster, pod.spec().node_affinity.required, pod.cls->weights->lanes[*lane], pod.serial));
   }
   return kube::Call::strategic_patch(
       kube::kPods.path(pod.ns().view(), pod.name),
@@ -87,11 +106,12 @@ kube::Call pin_call(const Pod& pod, std::optional<int> lane) {
        {"spec", std::move(spec)}});
 }
 
-kube::Call placeholder_call(const Workload& owner, const Pod& like, int lane, const std::string& image) {
+kube::Call placeholder_call(const Cluster& cluster, const Pod& like, int lane, const std::string& image) {
+  const Workload& owner = cluster[like.owner];
   const std::optional<NodeSelector> required = required_before_pins(owner);
   const json::object source = parse_raw(like.spec().source);
   json::object affinity{
-      {"nodeAffinity", required_affinity(narrowed(required, like.cls->weights->lanes[lane], like.serial))}};
+      {"nodeAffinity", required_affinity(narrowed(cluster, required, like.cls->weights->lanes[lane], like.serial))}};
   if (const json::object* avoided = fields::object(source, "affinity", "podAntiAffinity")) {
     affinity["podAntiAffinity"] = *avoided;
   }

@@ -20,9 +20,9 @@ std::optional<int> pinned_lane(const Pod& pod);
 std::optional<NodeSelector> required_before_pins(const Workload& owner);
 
 // Lifts the gate, and narrows the pod's required affinity to the lane if one is given.
-kube::Call pin_call(const Pod& pod, std::optional<int> lane);
+kube::Call pin_call(const Cluster& cluster, const Pod& pod, std::optional<int> lane);
 // A pod that does nothing, needs what `like` needs in that lane, and yields to any ordinary pod.
-kube::Call placeholder_call(const Workload& owner, const Pod& like, int lane, const std::string& image);
+kube::Call placeholder_call(const Cluster& cluster, const Pod& like, int lane, const std::string& image);
 kube::Call placeholder_class_call();
 
 }  // namespace stowage::live

@@ -39,7 +39,9 @@ MovePlan plan_for_replacements(const SteeringContext& context, const Family& fam
     for (const std::vector<PodId>& lane : census.placed) {
       for (const PodId id : lane) {
         const PodClass*& cls = freed[cluster[id].cls];
-        const auto unpin = [&](PodSpec& spec) { spec.node_affinity.required = required_before_pins(cluster[family.owner]); };
+        const auto unpin = [&](PodSpec& spec) {
+          spec.node_affinity.required = required_before_pins(cluster[family.owner]);
+        };
         if (cls == nullptr) cls = cluster.intern(cluster[id].cls->with_spec(unpin));
         cluster.update(id, [&](Pod& pod) { pod.cls = cls; });
       }
@@ -97,6 +99,9 @@ void Returner::tend_placeholders(FamilyWatch::Entry& entry, const std::vector<Po
 
 void Returner::review(FamilyWatch::Entry& entry) {
   const Family& family = entry.family;
+  // A gated pod counts toward no term yet, so a ratio cannot be judged beside it.
+  const auto is_gated = [&](PodId id) { return cluster_[id].is_active() && cluster_[id].is_gated(); };
+  if (std::ranges::any_of(cluster_.pods_of(family.owner), is_gated)) return;
   const Census census(cluster_, family);
   const MovePlan plan = plan_for_replacements(context_, family, census);
   entry.may_be_misplaced = plan.is_misplaced;
@@ -151,7 +156,8 @@ void Returner::raise_capacity(const Family& family, const Demand& demand) {
   if (cluster_.get<PriorityClass>({}, kPlaceholderClass) == nullptr) return write(placeholder_class_call());
   cluster_.record(weights_event(ref_to_family(cluster_, like), "WeightsScaleUp",
                                 fmt::format("Creating {}, for pods that are to be moved there", what)));
-  for (int i = 0; i < count; ++i) write(placeholder_call(cluster_[family.owner], like, demand.lane, image_));
+  const auto back_off = [this, &policy = family.policy, lane = demand.lane] { context_.shortages.note(policy, lane); };
+  for (int i = 0; i < count; ++i) write(placeholder_call(cluster_, like, demand.lane, image_), back_off);
 }
 
 void Returner::remove(PodId placeholder) {
@@ -160,13 +166,14 @@ void Returner::remove(PodId placeholder) {
     write(kube::Call::remove(kube::kPods.path(pod.ns().view(), pod.name), pod.origin->uid));
 }
 
-void Returner::write(kube::Call call) {
+void Returner::write(kube::Call call, std::function<void()> on_failure) {
   ++unanswered_;
-  context_.api.call(std::move(call), [this](kube::Reply& reply) {
+  context_.api.call(std::move(call), [this, on_failure = std::move(on_failure)](kube::Reply& reply) {
     --unanswered_;
     next_look_ = std::max(next_look_, cluster_.now() + kPauseAfterWrites);
     if (reply.ok() || reply.status == 404) return;
     context_.api.log().seldom("warning", "cannot create or delete a placeholder", {{"error", reply.error}});
+    if (on_failure) on_failure();
   });
 }
 

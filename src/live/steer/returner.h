@@ -29,7 +29,7 @@ class Returner final : public Controller, private IntentSender {
   std::optional<Demand> demand_of(const Family& family, const Census& census, const MovePlan& plan) const;
   void raise_capacity(const Family& family, const Demand& demand);
   void remove(PodId placeholder);
-  void write(kube::Call call);
+  void write(kube::Call call, std::function<void()> on_failure = {});
   void on_outcome(const Intent& intent, Outcome outcome) override;
 
   SteeringContext context_;

@@ -22,8 +22,7 @@ class Steering final : public Controller {
   Wakeup wakeup() const override {
     Wakeup next = gatekeeper_.wakeup();
     next.include({.work = costs_.next_due()});
-    // A gated pod counts toward no term yet, so a ratio cannot be judged beside it.
-    if (gatekeeper_.is_idle()) next.include(returner_.wakeup());
+    next.include(returner_.wakeup());
     return next;
   }
 
