@@ -6,6 +6,9 @@ namespace stowage {
 namespace {
 
 constexpr Duration kPauseAfterFailedPatch = 1s;
+// A pass looks at every pod of a family, so a large one is not gone through again at each change.
+constexpr int kPodsPerSecondOfPause = 100;
+constexpr Duration kLongestCostPause = 30s;
 
 bool honours_deletion_costs(const Workload* owner) {
   return owner != nullptr &&
@@ -19,14 +22,19 @@ void CostKeeper::reconcile() {
   watch_.costs_are_stale = false;
   groups_.refresh();
   Standing standing(context_, groups_);
+  int pods = 0;
   for (FamilyWatch::Entry& entry : watch_.all()) {
     if (!std::exchange(entry.costs_are_stale, false) || !honours_deletion_costs(cluster.get(entry.family.owner)))
       continue;
+    pods = std::max(pods, entry.pods);
     for (const auto& wanted : deletion_costs(cluster, entry.family, Census(cluster, entry.family), standing)) {
       if (cluster[wanted.pod].deletion_cost == wanted.cost) continue;
       ++unanswered_;
       port_.send(wanted, *this);
     }
+  }
+  if (pods >= 5 * kPodsPerSecondOfPause) {
+    not_before_ = cluster.now() + std::min<Duration>(pods / kPodsPerSecondOfPause * 1s, kLongestCostPause);
   }
 }
 
