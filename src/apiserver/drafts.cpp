@@ -169,12 +169,12 @@ Draft Drafts::draft_new_pod(DecodedPod& decoded, const Edit& edit) {
 Draft Drafts::draft_changed_pod(DecodedPod& decoded, const Edit& edit) {
   const PodId id = cluster_.find<Pod>(decoded.shape.ns, decoded.pod.name);
   Pod pod = cluster_[id];
-  // What was taken out of the spec depends on the owner.
   const bool keeps_owner = edit.keeps("metadata.ownerReferences");
-  if (edit.keeps("spec") && keeps_owner) {
+  if (edit.keeps("spec")) {
     decoded.shape.spec = pod.cls->spec;
     decoded.shape.own_claims = pod.cls->own_claims;
-  } else {
+  } else if (pod.pinned_node.empty() && (!pod.is_bound() || pod.node_name == decoded.pod.pinned_node)) {
+    // A DaemonSet files its pods by their pin, or else by their node, so that must not change.
     pod.pinned_node = decoded.pod.pinned_node;
   }
   pod.cls = cluster_.intern(std::move(decoded.shape));

@@ -12,7 +12,9 @@ class Adoption : public Part {
 
   void on_pod(const PodChange& change) {
     const bool is_relabelled = change.type == Change::kUpdated && change.before.cls != change.after.cls;
-    if (is_relabelled || (change.type == Change::kAdded && !change.after.owner)) pods_.push_back(change.id);
+    const bool is_new_orphan = !change.after.owner && (change.type == Change::kAdded ||
+                                                       (change.type == Change::kUpdated && change.before.owner));
+    if (is_relabelled || is_new_orphan) pods_.push_back(change.id);
   }
   void on_object(const ObjectChange& change);
   Wakeup wakeup() const { return at_once_if(has_new_owners_ || !pods_.empty()); }

@@ -61,6 +61,17 @@ TEST(Deleting, OrphanedPodsRunOnAndAreAdoptedAgain) {
   EXPECT_EQ(api.get(kCore + "/pods").each("/metadata/uid"), uids);
 }
 
+TEST(Deleting, ADaemonSetTakesBackAndReplacesAPodThatWasDisowned) {
+  Served api(yaml::node("a", "1") + yaml::workload("DaemonSet", "logs", "", "2"));
+  const Reply before = api.get(kCore + "/pods");
+  const std::string pod = kCore + "/pods/" + before.each().at(0);
+  api.patch(pod, R"({"metadata": {"ownerReferences": null}})");
+  EXPECT_EQ(api.get(kCore + "/pods").each("/spec"), before.each("/spec"));
+  EXPECT_EQ(api.get(pod)["/metadata/ownerReferences/0/name"], "logs");
+  api.remove(pod);
+  EXPECT_THAT(api.get(kCore + "/pods").each(), ElementsAre(testing::Ne(before.each().at(0))));
+}
+
 TEST(Deleting, ADependentGoesWithItsLastOwner) {
   Served api(kTwoNodes + config_map("one") + config_map("two"));
   const std::string maps = kCore + "/configmaps";
