@@ -21,7 +21,7 @@ BINDERS = 32
 
 
 def store_pods(kubeconfig: Path, scheduler: str, numbers: range) -> None:
-    pods = [pod(number) for number in numbers]
+    pods = [pod(number, gated=False) for number in numbers]
     for each in pods:
         each['spec']['schedulerName'] = scheduler
     creates_per_second(kubeconfig, PODS, pods)
