@@ -1,7 +1,8 @@
 """`stowage run` as scheduler and autoscaler of a real control plane, beside what a simulation says of the same."""
+import contextlib
+import http.client
 import json
 import signal
-import urllib.request
 
 import control_plane
 import live_cluster
@@ -10,6 +11,13 @@ from live_cluster import POOL, deployment, node, pod_spec, pool, thing, weighted
 
 def scale(replicas):
     return {'scale': 'deployment/web', 'replicas': replicas}
+
+
+def monitored(port, path):
+    with contextlib.closing(http.client.HTTPConnection('127.0.0.1', port)) as connection:
+        connection.request('GET', f'/{path}')
+        reply = connection.getresponse()
+        return reply.read().decode() if reply.status == 200 else ''
 
 
 class Live(live_cluster.LiveTest):
@@ -126,8 +134,7 @@ class Live(live_cluster.LiveTest):
         self.until(lambda: '"msg":"would resize","pool":"a"' in dry.log())
         self.assertEqual(dry.log().count('would bind'), 5)
         for path, text in {'healthz': 'ok', 'readyz': 'ok', 'metrics': 'stowage_pending_pods 6'}.items():
-            with urllib.request.urlopen(f'http://127.0.0.1:{port}/{path}') as reply:
-                self.assertIn(text, reply.read().decode())
+            self.until(lambda: text in monitored(port, path))
         self.assertEqual(dry.end(signal.SIGINT), 0)
         self.assertEqual([item['spec'] for item in self.pods() + self.nodes()], [item['spec'] for item in before])
 
