@@ -30,7 +30,8 @@ stowage::Screen screen_of_stdout() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  stowage::prefer_huge_pages();
+  // `run` waits on the network and lives long, so it is better off with a heap that gives memory back.
+  if (argc < 2 || std::string_view(argv[1]) != "run") stowage::prefer_huge_pages();
   std::ios::sync_with_stdio(false);
   // A closed pipe then fails the write, and the exit status still tells how the run went.
   std::signal(SIGPIPE, SIG_IGN);
