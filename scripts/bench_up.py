@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `stowage up --data` beside kube-apiserver with etcd: start, idle memory, creating and listing pods.
+"""Measures `stowage up` beside kube-apiserver with etcd: start, idle memory, creating and listing pods.
 
 usage: scripts/bench_up.py STOWAGE [--pods N] [--alone]
 Both get the same requests over TLS, one server after the other, and neither waits for the disk at each write.
@@ -129,10 +129,11 @@ def measure(kubeconfig: Path, ready: float, pods: int) -> dict[str, float]:
 
 
 @contextlib.contextmanager
-def stowage_up(program: str, folder: Path) -> Iterator[tuple[Path, float]]:
+def stowage_up(program: str, folder: Path, keeps_data: bool) -> Iterator[tuple[Path, float]]:
     """Yields its kubeconfig, and the seconds until its first answer."""
     kubeconfig = folder / 'kubeconfig'
-    command = [program, 'up', f'--kubeconfig={kubeconfig}', f'--data={folder}/data', '--autoscale=false']
+    command = [program, 'up', f'--kubeconfig={kubeconfig}', '--autoscale=false']
+    command += [f'--data={folder}/data'] * keeps_data
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
@@ -152,8 +153,9 @@ def main() -> None:
     options = parser.parse_args()
     columns = {}
     with tempfile.TemporaryDirectory() as folder:
-        with stowage_up(options.stowage, Path(folder, 'stowage')) as (kubeconfig, ready):
-            columns['stowage up'] = measure(kubeconfig, ready, options.pods)
+        for name, keeps_data in {'stowage up': False, 'with --data': True}.items():
+            with stowage_up(options.stowage, Path(folder, name), keeps_data) as (kubeconfig, ready):
+                columns[name] = measure(kubeconfig, ready, options.pods)
         if not options.alone:
             with control_plane(Path(folder, 'real')) as kubeconfig:
                 # It is written just before the programs start, and they are asked twice a second.
