@@ -10,7 +10,7 @@ target_link_libraries(test_support PUBLIC stowage_cluster)
 add_compile_options(-O0)
 
 # One program for each layer, from the folder of its name.
-foreach(layer base model cluster scheduler autoscaler workloads codec sim report net apiserver kube cloud live cli)
+foreach(layer base model cluster scheduler autoscaler workloads codec sim report plan page net apiserver kube cloud live cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
@@ -25,7 +25,9 @@ endforeach()
 # The system's Python has the gRPC packages.
 set(Python3_ROOT_DIR /usr CACHE PATH "Where the tests' Python is installed")
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-foreach(name differential tutorial helm k9s live faults providers)
+file(GLOB e2e_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/e2e e2e/*_test.py)
+list(TRANSFORM e2e_tests REPLACE "_test.py$" "")
+foreach(name ${e2e_tests})
   add_test(NAME e2e.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/e2e/${name}_test.py
                                     $<TARGET_FILE:stowage>)
   set_tests_properties(e2e.${name} PROPERTIES LABELS e2e SKIP_RETURN_CODE 77 TIMEOUT 900

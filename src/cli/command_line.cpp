@@ -10,8 +10,8 @@ namespace stowage {
 namespace {
 
 // A new command needs a file that defines it, a line in commands.h, a place here, and its help.
-const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kUpCommand,      &kAdvanceCommand,
-                           &kStepCommand,     &kRunCommand,     &kSnapshotCommand};
+const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kPlanCommand, &kUpCommand,
+                           &kAdvanceCommand,  &kStepCommand,    &kRunCommand,  &kSnapshotCommand};
 
 const Command& command_named(const std::string& typed) {
   std::vector<std::string_view> names{"help", "version"};
@@ -19,7 +19,6 @@ const Command& command_named(const std::string& typed) {
     if (command->name == typed) return *command;
     names.push_back(command->name);
   }
-  if (typed == "plan") usage_error("`stowage plan` is not supported yet");
   if (typed.starts_with('-'))
     usage_error("the command comes first", "start with `stowage simulate` or `stowage explain`");
   const std::optional<std::string_view> likely = likely_word(typed, names);

@@ -36,6 +36,7 @@ struct Command {
 
 extern const Command kSimulateCommand;
 extern const Command kExplainCommand;
+extern const Command kPlanCommand;
 extern const Command kUpCommand;
 extern const Command kAdvanceCommand;
 extern const Command kStepCommand;

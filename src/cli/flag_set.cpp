@@ -102,7 +102,6 @@ std::string FlagSet::help() const {
 std::string FlagSet::see_help() const { return fmt::format("see `stowage {} --help`", command_); }
 
 void FlagSet::refuse(const std::string& typed) const {
-  if (typed == "--report") usage_error(typed + " is not supported yet");
   std::vector<std::string_view> names;
   for (const CLI::Option* option : app_->get_options()) names.push_back(option->get_lnames()[0]);
   const std::optional<std::string_view> likely = likely_word(typed.substr(typed.starts_with("--") ? 2 : 1), names);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "autoscaler/options.h"
+#include "cli/plan_flags.h"
 #include "live/options.h"
 #include "report/question.h"
 #include "sim/world.h"
@@ -31,6 +32,8 @@ struct Request {
   OutputFormat format = OutputFormat::kText;
   PodFilter filter;
   bool fail_on_pending = false;
+  std::string report_path;
+  PlanFlags plan;
   Target target;  // of `explain`; the name may be empty
 
   std::string kubeconfig;  // `up` writes it; the others then ask the cluster that it names

@@ -27,8 +27,6 @@ TEST(CommandLine, RefusesBadUsageWithTheFix) {
       {"simulate -f x --autoscale=maybe", "expected true or false"},
       {"simulate -f x --scale-down-uneeded-time=1m", "did you mean --scale-down-unneeded-time?"},
       {"simulate -f x --expander=cheapest", "--expander=cheapest: "},
-      {"simulate -f x --report out.html", "--report is not supported yet"},
-      {"plan -f x", "`stowage plan` is not supported yet"},
       {"explain -f x", "explain what?"},
       {"explain pod -f x", "which pod?"},
       {"explain nod -f x", "did you mean"},

@@ -1,0 +1,1 @@
+# Fuzzers of the parsers that are Stowage's own.

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/catalogue.h"
+
+namespace stowage {
+
+// A machine whose CPUs are shared with other tenants, or run on credits.
+bool is_shared_core(const MachineType& machine);
+
+// The machines that Stowage may choose for a user. Arm and shared-core ones must be asked for.
+struct MachineLimits {
+  CloudKind cloud = CloudKind::kGke;
+  std::vector<std::string> families;  // or single types; empty for all. Naming one asks for it, Arm or shared-core too
+  std::vector<std::string> excluded;  // families or types
+  bool amd64 = true;
+  bool arm64 = false;
+  bool shared_core = false;
+
+  bool allows(const MachineType& machine) const;
+};
+
+}  // namespace stowage
