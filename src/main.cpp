@@ -40,5 +40,6 @@ int main(int argc, char** argv) {
                                                     .err = std::cerr,
                                                     .screen = screen_of_stdout(),
                                                     .color_on_err = wants_color(STDERR_FILENO),
+                                                    .err_is_terminal = isatty(STDERR_FILENO) != 0,
                                                     .on_done = [](int status) { std::exit(status); }});
 }

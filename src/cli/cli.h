@@ -18,6 +18,7 @@ struct Console {
   std::ostream& err;
   Screen screen;
   bool color_on_err = false;
+  bool err_is_terminal = false;
   // Called with the exit status once all is written, and before the cluster is freed, which a process can skip.
   std::function<void(int status)> on_done;
 };
