@@ -46,6 +46,8 @@ add_executable(stowage src/main.cpp)
 target_link_libraries(stowage PRIVATE stowage_cli)
 target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
+include(cmake/install.cmake)
+
 if(STOWAGE_TESTS)
   enable_testing()
   add_subdirectory(tests)

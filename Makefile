@@ -1,10 +1,10 @@
 # Shortcuts over CMake. Each target first installs the Debian packages that it lacks.
 JOBS ?= $(shell nproc)
-# Compiling each folder in a few batches takes a fraction of the time, and lets the compiler inline across files.
-CONFIGURE = cmake -S . -G Ninja -DCMAKE_UNITY_BUILD=ON --log-level=WARNING $(CMAKE_FLAGS)
+PREFIX ?= /usr/local
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all run test sanitize lint format bench clean
+.PHONY: all run install deb test sanitize lint format bench clean
 
 all:
 	@scripts/install-packages.sh build
@@ -14,8 +14,15 @@ all:
 run: all
 	build/stowage simulate -f examples/shop
 
+install: all
+	cmake --install build --strip --prefix "$(PREFIX)"
+
+deb: all
+	@scripts/install-packages.sh package
+	cd build && cpack
+
 test:
-	@scripts/install-packages.sh build test
+	@scripts/install-packages.sh build package test
 	@$(CONFIGURE) -B build -DSTOWAGE_TESTS=ON
 	@cmake --build build -j $(JOBS)
 	$(CTEST) --test-dir build
@@ -32,7 +39,7 @@ lint:
 	scripts/lint.sh build-lint $(JOBS)
 
 format:
-	find src tests bench -name '*.cpp' -o -name '*.h' | xargs clang-format -i
+	find src tests bench fuzz -name '*.cpp' -o -name '*.h' | xargs clang-format -i
 
 bench:
 	@scripts/install-packages.sh build test

@@ -2,6 +2,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Compiling each folder in a few batches takes a fraction of the time, and lets the compiler inline across files.
+option(CMAKE_UNITY_BUILD "Compile each folder in batches" ON)
 # Most of a batch's compile and lint time goes to the library headers that its files share.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 64 CACHE STRING "Files compiled together in a unity build")
 if(NOT CMAKE_BUILD_TYPE)

@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -20,8 +21,15 @@ bool wants_color(int descriptor) {
   return isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
 
-stowage::Screen screen_of_stdout() {
+// By the time that a failed write is noticed, errno may tell of something else.
+bool reader_has_left() {
+  pollfd out{.fd = STDOUT_FILENO};
+  return poll(&out, 1, 0) == 1 && (out.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+stowage::Screen screen_of_stdout(std::string_view called_as) {
   stowage::Screen screen{.color = wants_color(STDOUT_FILENO)};
+  if (called_as.ends_with("kubectl-stowage")) screen.program = stowage::kPluginProgram;
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) screen.width = std::max<int>(size.ws_col, 40);
   return screen;
@@ -35,11 +43,15 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   // A closed pipe then fails the write, and the exit status still tells how the run went.
   std::signal(SIGPIPE, SIG_IGN);
+  const std::string_view called_as = argv[0];
+  std::vector<std::string> args(argv + 1, argv + argc);
+  if (called_as.ends_with("kubectl_complete-stowage")) args.insert(args.begin(), "__complete");
   // std::exit leaves the stack as it is, which spares freeing a large cluster piece by piece.
-  return stowage::run_cli({argv + 1, argv + argc}, {.out = std::cout,
-                                                    .err = std::cerr,
-                                                    .screen = screen_of_stdout(),
-                                                    .color_on_err = wants_color(STDERR_FILENO),
-                                                    .err_is_terminal = isatty(STDERR_FILENO) != 0,
-                                                    .on_done = [](int status) { std::exit(status); }});
+  return stowage::run_cli(args, {.out = std::cout,
+                                 .err = std::cerr,
+                                 .screen = screen_of_stdout(called_as),
+                                 .color_on_err = wants_color(STDERR_FILENO),
+                                 .err_is_terminal = isatty(STDERR_FILENO) != 0,
+                                 .reader_has_left = reader_has_left,
+                                 .on_done = [](int status) { std::exit(status); }});
 }

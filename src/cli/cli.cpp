@@ -4,12 +4,16 @@
 #include <cstring>
 
 #include "cli/commands.h"
+#include "cli/installation.h"
+#include "cli/live_snapshot.h"
 
 namespace stowage {
 
 bool Invocation::load_world() {
   if (request.names_cluster()) {
-    load_live_world(*this);
+    LiveSnapshot(request, diagnostics).load(world, request.files, diagnostics);
+    if (!request.kubeconfig.empty()) request.input_flags += " --kubeconfig " + shell_word(request.kubeconfig);
+    if (!request.context.empty()) request.input_flags += " --context " + shell_word(request.context);
   } else {
     world.emplace(request.files, request.world, diagnostics);
   }
@@ -19,18 +23,19 @@ bool Invocation::load_world() {
 }
 
 int run_cli(const std::vector<std::string>& args, const Console& console) {
-  Invocation invocation{console, {console.err, console.color_on_err}};
+  Invocation invocation{console, {console.err, console.color_on_err, console.screen.program}};
   int status = kExitBadInput;
   std::string last_words;
   try {
-    invocation.request = parse_command_line(args);
+    invocation.request = parse_command_line(args, console.screen.program);
+    find_installed_examples(invocation.request, invocation.diagnostics);
     console.out << invocation.request.text;
     status = invocation.request.command != nullptr ? invocation.request.command->run(invocation) : kExitDone;
   } catch (const InputError& error) {
     last_words = error.what();
   }
   // A reader that has had enough, such as `head`, is no error.
-  if (!console.out.flush() && errno != EPIPE) {
+  if (!console.out.flush() && !(console.reader_has_left && console.reader_has_left())) {
     last_words = std::string("error: cannot write the output: ") + std::strerror(errno);
     status = kExitBadInput;
   }

@@ -1,3 +1,5 @@
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <array>
 
@@ -5,13 +7,14 @@
 #include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/installation.h"
 
 namespace stowage {
 namespace {
 
 // A new command needs a file that defines it, a line in commands.h, a place here, and its help.
-const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kPlanCommand, &kUpCommand,
-                           &kAdvanceCommand,  &kStepCommand,    &kRunCommand,  &kSnapshotCommand};
+const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kPlanCommand, &kDiffCommand,     &kUpCommand,
+                           &kAdvanceCommand,  &kStepCommand,    &kRunCommand,  &kSnapshotCommand, &kCompletionCommand};
 
 const Command& command_named(const std::string& typed) {
   std::vector<std::string_view> names{"help", "version"};
@@ -28,18 +31,33 @@ const Command& command_named(const std::string& typed) {
 
 }  // namespace
 
-Request parse_command_line(const std::vector<std::string>& args) {
+std::span<const Command* const> all_commands() { return kCommands; }
+
+std::string as_typed(const std::string& text, std::string_view program) {
+  std::vector<std::pair<std::string, std::string>> beginnings;
+  for (const char* lead : {"\n  ", "`", "| "}) {
+    beginnings.emplace_back(fmt::format("{}stowage ", lead), fmt::format("{}{} ", lead, program));
+  }
+  return absl::StrReplaceAll(text, beginnings);
+}
+
+Request parse_command_line(const std::vector<std::string>& args, std::string_view program) {
   const std::string name = args.empty() ? "help" : args[0];
-  if (name == "help" && args.size() > 1) return parse_command_line({args[1], "--help"});
-  if (name == "help" || name == "--help" || name == "-h") return {.text = help::kProgram};
+  if (name == "__complete") return {.text = complete(std::span(args).subspan(1))};
+  const std::string topic = name == "help" && args.size() > 1 ? args[1] : "";
+  if (topic == "--man") return {.text = man_page()};
+  if (!topic.empty() && topic != "help") return parse_command_line({topic, "--help"}, program);
+  if (name == "help" || name == "--help" || name == "-h") {
+    return {.text = as_typed(help::kProgram, program) + where_files_are()};
+  }
   if (name == "version" || name == "--version") return {.text = "stowage " STOWAGE_VERSION "\n"};
 
   const Command& command = command_named(name);
-  Request request{.command = &command};
+  Request request{.command = &command, .is_plugin = program == kPluginProgram};
   FlagSet flags(name);
   command.add_flags(flags, request);
   const std::optional<std::vector<std::string>> words = flags.parse({args.begin() + 1, args.end()});
-  if (!words) return {.text = command.help + flags.help()};
+  if (!words) return {.text = as_typed(command.help + flags.help(), program)};
   command.read_words(*words, request);
   return request;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "cli/cli.h"
 #include "cli/problem_printer.h"
@@ -32,19 +33,27 @@ struct Command {
   void (*read_words)(const std::vector<std::string>& words, Request& request);
   // Returns the exit status.
   int (*run)(Invocation& invocation);
+  // For completion: what the first word that is no flag may be.
+  std::vector<std::string_view> (*first_words)() = nullptr;
 };
 
 extern const Command kSimulateCommand;
 extern const Command kExplainCommand;
 extern const Command kPlanCommand;
+extern const Command kDiffCommand;
 extern const Command kUpCommand;
 extern const Command kAdvanceCommand;
 extern const Command kStepCommand;
 extern const Command kRunCommand;
 extern const Command kSnapshotCommand;
+extern const Command kCompletionCommand;
 
-// Loads the invocation's world from a snapshot of the request's cluster, with its files applied over that.
-void load_live_world(Invocation& invocation);
+std::span<const Command* const> all_commands();
+// The answer to a shell's completion script. `words` follow the program's name, and the last is at the cursor.
+std::string complete(std::span<const std::string> words);
+// The help of the program and of every command, in roff.
+std::string man_page();
+
 // Asks the `stowage up` that the request's kubeconfig names. Returns the exit status.
 int explain_in_running_cluster(Invocation& invocation);
 

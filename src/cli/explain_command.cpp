@@ -82,8 +82,13 @@ void read_explain_words(const std::vector<std::string>& words, Request& request)
   require_files(request, "explain");
 }
 
+std::vector<std::string_view> explained_kinds() {
+  return {"pod", "node", "deployment", "statefulset", "daemonset", "replicaset", "job", "cronjob"};
+}
+
 }  // namespace
 
-const Command kExplainCommand{"explain", help::kExplain, add_explain_flags, read_explain_words, run_explain};
+const Command kExplainCommand{"explain",          help::kExplain, add_explain_flags,
+                              read_explain_words, run_explain,    explained_kinds};
 
 }  // namespace stowage

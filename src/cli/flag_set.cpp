@@ -51,12 +51,20 @@ const std::string& path_value(const std::string& text) {
   return text;
 }
 
+std::vector<std::string_view> Flag::spellings() const {
+  const std::string_view all = names;
+  const size_t comma = all.find(',');
+  if (comma == std::string_view::npos) return {all};
+  return {all.substr(0, comma), all.substr(comma + 1)};
+}
+
 FlagSet::FlagSet(std::string_view command) : command_(command), app_(std::make_unique<CLI::App>()) {
   app_->allow_extras();
 }
 FlagSet::~FlagSet() = default;
 
 void FlagSet::add(const Flag& flag) {
+  flags_.push_back(flag);
   CLI::Option* option = flag.is_switch ? app_->add_flag(flag.names, flag.description)
                                        : app_->add_option(flag.names, flag.description)->allow_extra_args(false);
   option->option_text(flag.value)->group(flag.is_autoscalers ? kAutoscalerFlags : kOwnFlags);

@@ -25,6 +25,10 @@ struct Flag {
   std::function<void(const std::string& text)> set;
   bool is_switch = false;  // it needs no value, and then gets "true"
   bool is_autoscalers = false;
+  std::vector<std::string> choices;  // for completion, unless `value` lists them as " a|b"
+
+  // "-f" and "--filename"
+  std::vector<std::string_view> spellings() const;
 };
 
 // The flags of one command.
@@ -37,12 +41,14 @@ class FlagSet {
   // Returns the words that are no flags, or nothing when help was asked for. Throws InputError for bad usage.
   std::optional<std::vector<std::string>> parse(std::vector<std::string> args);
   std::string help() const;
+  const std::vector<Flag>& all() const { return flags_; }
 
  private:
   std::string see_help() const;
   [[noreturn]] void refuse(const std::string& typed) const;
 
   std::string command_;
+  std::vector<Flag> flags_;
   std::unique_ptr<CLI::App> app_;
 };
 

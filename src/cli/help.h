@@ -10,21 +10,35 @@ Usage:
   stowage explain pod NAME -f FILE...      Where a pod would go, or why it can't
   stowage explain KIND/NAME -f FILE...     The same for the next pod of a workload
   stowage explain node [NAME] -f FILE...   Whether the autoscaler would remove a node, and if not, why
+  stowage plan -f FILE...                  The cheapest pools that run this workload
+  stowage diff BEFORE AFTER                Two inputs side by side: nodes, cost, Pending time and evictions
   stowage up --kubeconfig PATH             Serve the simulated cluster to kubectl, helm and k9s
   stowage advance 10m --kubeconfig PATH    Move that cluster's clock forward
   stowage step STEP --kubeconfig PATH      Take a Scenario's step in it, such as a stock-out
   stowage run --kubeconfig PATH            Schedule and autoscale a real cluster, or with --steer keep its ratios
   stowage snapshot --kubeconfig PATH       Print what `simulate` needs of a real cluster
-  stowage --version
+  stowage completion bash|zsh|fish         Print a shell's completion script
+  stowage help COMMAND                     List a command's flags, with examples
+  stowage --version                        Print the version
 
 Examples:
+  # A small web shop, which comes with Stowage
+  stowage simulate -f examples/shop
+
   # How many nodes does this app need, and what do they cost?
-  stowage simulate -f app.yaml -f pool.yaml
+  stowage simulate -f app.yaml -f pools.yaml
 
   # Why is this node still here?
   kubectl get nodes,pods,pdb -A -o yaml | stowage explain node -f -
 
-`stowage COMMAND --help` lists a command's flags.
+Exit status:
+  0   Done. Pending pods are a result
+  1   A check failed, such as an `expect` step or --fail-on-pending
+  2   Bad input or usage
+
+Environment:
+  NO_COLOR     Turns colour off, as does any output but a terminal
+  KUBECONFIG   The cluster of advance, step, run and snapshot, and of `kubectl stowage` when it has no -f
 )";
 
 inline constexpr const char* kSimulate = R"(Runs the cluster on a virtual clock and prints what came of it.
@@ -35,10 +49,13 @@ Usage:
 
 Examples:
   # Where does every pod run, on how many nodes, at what cost?
-  stowage simulate -f manifests/ -f pool.yaml
+  stowage simulate -f manifests/ -f pools.yaml
 
   # What would this edit do to the cluster within two hours?
   stowage simulate -f dump.yaml -f edited.yaml --for 2h
+
+  # See it: pods in nodes over time, with charts and explanations
+  stowage simulate -f examples/traffic --report out.html
 
   # Test a design in CI: exit 1 on a failed `expect` or a pending pod
   stowage simulate -f cluster/ -f black-friday.yaml --fail-on-pending
@@ -64,6 +81,26 @@ Examples:
 
   # Why is this pod of a running `stowage up` Pending?
   stowage explain pod big --kubeconfig sim.kubeconfig
+)";
+
+inline constexpr const char* kDiff =
+    R"(Simulates two inputs, and shows their nodes, cost, Pending time and evictions side by side.
+Both get the same seed and the same time: --for; else the longer Scenario's; else until both have come to rest.
+It exits with 1 if an `expect` fails on the second side.
+
+Usage:
+  stowage diff BEFORE AFTER [-f FILE...] [flags]
+  stowage diff [-f FILE...] [--before FILE...] [--after FILE...] [flags]
+
+Examples:
+  # What does a ratio cost over a week with stock-outs?
+  stowage diff -f examples/spot-week --after examples/spot-week.ratio.yaml
+
+  # What would this edit do to the cluster within two hours?
+  stowage diff -f dump.yaml --after edited.yaml --for 2h
+
+  # A comment for a pull request
+  stowage diff app.yaml edited.yaml -f pools.yaml -o markdown
 )";
 
 inline constexpr const char* kUp = R"(Serves the simulated cluster as a Kubernetes API on 127.0.0.1, until Ctrl-C.
@@ -125,7 +162,8 @@ Examples:
 )";
 
 inline constexpr const char* kSnapshot =
-    R"(Prints what `simulate` needs of a real cluster. It only reads, and leaves out Secrets, environments and commands.
+    R"(Prints what `simulate` needs of a real cluster, by default as YAML.
+It only reads, and leaves out Secrets, environments and commands.
 
 Usage:
   stowage snapshot [--kubeconfig PATH] [flags]
@@ -133,6 +171,24 @@ Usage:
 Examples:
   stowage snapshot > cluster.yaml
   stowage explain node -f cluster.yaml
+)";
+
+inline constexpr const char* kCompletion =
+    R"(Prints the script with which a shell completes commands, flags and their values.
+An installed Stowage has these in place already.
+
+Usage:
+  stowage completion bash|zsh|fish
+
+Examples:
+  # In ~/.bashrc
+  source <(stowage completion bash)
+
+  # In ~/.zshrc, after compinit
+  source <(stowage completion zsh)
+
+  # Once, for fish
+  stowage completion fish > ~/.config/fish/completions/stowage.fish
 )";
 
 }  // namespace stowage::help

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/format.h"
+#include "cli/request.h"
 #include "report/text.h"
 
 namespace stowage {
@@ -37,7 +38,7 @@ void ProblemPrinter::print_new(const Diagnostics& diagnostics) {
 }
 
 void ProblemPrinter::print(std::string text) {
-  text = printable(text);
+  text = as_typed(printable(text), program_);
   for (const SeverityStyle& style : kSeverityStyles) {
     const size_t place = text.find(fmt::format("{}: ", style.word));
     if (!color_ || place == std::string::npos) continue;

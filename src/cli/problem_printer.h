@@ -9,7 +9,7 @@ namespace stowage {
 // Prints diagnostics as they gather. A long list is cut short, errors last.
 class ProblemPrinter {
  public:
-  ProblemPrinter(std::ostream& err, bool color) : err_(err), color_(color) {}
+  ProblemPrinter(std::ostream& err, bool color, const char* program) : err_(err), color_(color), program_(program) {}
 
   // Those that came since the last call.
   void print_new(const Diagnostics& diagnostics);
@@ -19,6 +19,7 @@ class ProblemPrinter {
  private:
   std::ostream& err_;
   bool color_;
+  const char* program_;
   size_t printed_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,14 +16,16 @@ namespace stowage {
 
 struct Command;
 
-enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv };
+enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv, kMarkdown };
 
 // What the command line asks for.
 struct Request {
   const Command* command = nullptr;
-  std::string text;  // without a command: the help, or the version
+  std::string text;  // what needs only to be printed, such as the help
+  bool is_plugin = false;
 
   std::vector<std::string> files;
+  std::array<std::vector<std::string>, 2> side_files;  // of `diff`: before, and after
   WorldOptions world;
   AutoscalerOptions autoscaler;
   std::optional<Duration> duration;
@@ -38,12 +41,13 @@ struct Request {
 
   std::string kubeconfig;  // `up` writes it; the others then ask the cluster that it names
   std::string context;
+  bool reads_current_cluster = false;  // as a plugin of kubectl does when it is given no other input
   live::RunOptions run;
   uint16_t port = 0;
   std::string data_folder;
   std::vector<std::string> steps;  // each in YAML, as in a Scenario
 
-  bool names_cluster() const { return !kubeconfig.empty() || !context.empty(); }
+  bool names_cluster() const { return !kubeconfig.empty() || !context.empty() || reads_current_cluster; }
   std::optional<ListFormat> data_format() const {
     if (format == OutputFormat::kJson) return ListFormat::kJson;
     return format == OutputFormat::kYaml ? std::optional(ListFormat::kYaml) : std::nullopt;
@@ -57,7 +61,10 @@ struct Request {
 // As a shell takes it.
 std::string shell_word(const std::string& word);
 
+// Help or advice, with its commands begun as the user begins them.
+std::string as_typed(const std::string& text, std::string_view program);
+
 // Throws InputError for bad usage.
-Request parse_command_line(const std::vector<std::string>& args);
+Request parse_command_line(const std::vector<std::string>& args, std::string_view program = "stowage");
 
 }  // namespace stowage

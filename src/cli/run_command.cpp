@@ -28,14 +28,16 @@ Flag span_flag(std::string name, std::string description, Duration& target) {
 }
 
 void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
-  flags.add({"--provider", " NAME", "Where nodes come from: simulated, clusterapi or externalgrpc",
-             [&provider](const std::string& text) {
-               static const std::map<std::string, ProviderKind> known{{"simulated", ProviderKind::kSimulated},
-                                                                      {"clusterapi", ProviderKind::kClusterApi},
-                                                                      {"externalgrpc", ProviderKind::kExternalGrpc}};
-               if (!known.contains(text)) throw std::invalid_argument("expected simulated, clusterapi or externalgrpc");
-               provider.kind = known.at(text);
-             }});
+  static const std::map<std::string, ProviderKind> known{{"simulated", ProviderKind::kSimulated},
+                                                         {"clusterapi", ProviderKind::kClusterApi},
+                                                         {"externalgrpc", ProviderKind::kExternalGrpc}};
+  Flag kind{"--provider", " NAME", "Where nodes come from: simulated, clusterapi or externalgrpc",
+            [&provider](const std::string& text) {
+              if (!known.contains(text)) throw std::invalid_argument("expected simulated, clusterapi or externalgrpc");
+              provider.kind = known.at(text);
+            }};
+  for (const auto& entry : known) kind.choices.push_back(entry.first);
+  flags.add(kind);
   flags.add(text_flag("--cloud-config", " FILE",
                       "externalgrpc: its address and certificates. clusterapi: the management cluster's kubeconfig",
                       provider.cloud_config));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 #include "base/format.h"
 
@@ -76,17 +75,24 @@ void add_autoscaler_flags(FlagSet& flags, Request& request) {
   }
 }
 
-void add_format_flag(FlagSet& flags, Request& request, bool has_csv) {
-  const std::string formats = has_csv ? "wide, csv, json or yaml" : "wide, json or yaml";
-  const auto set = [&request, formats, has_csv](const std::string& text) {
-    static const std::map<std::string, OutputFormat> known{{"wide", OutputFormat::kWide},
-                                                           {"json", OutputFormat::kJson},
-                                                           {"yaml", OutputFormat::kYaml},
-                                                           {"csv", OutputFormat::kCsv}};
-    if (!known.contains(text) || (!has_csv && text == "csv")) throw std::invalid_argument("expected " + formats);
-    request.format = known.at(text);
+void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<OutputFormat> formats) {
+  // In the order of OutputFormat.
+  static constexpr std::array<std::string_view, 6> kNames{"", "wide", "json", "yaml", "csv", "markdown"};
+  std::vector<std::string> names;
+  for (const OutputFormat format : formats) names.emplace_back(kNames[static_cast<size_t>(format)]);
+  const std::string listed = fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+  const auto set = [&request, names, listed](const std::string& text) {
+    if (std::ranges::count(names, text) == 0) throw std::invalid_argument("expected " + listed);
+    request.format = static_cast<OutputFormat>(std::ranges::find(kNames, text) - kNames.begin());
   };
-  flags.add({"-o,--output", " FORMAT", "One of " + formats, set});
+  flags.add(
+      {.names = "-o,--output", .value = " FORMAT", .description = "One of " + listed, .set = set, .choices = names});
+}
+
+void add_format_flag(FlagSet& flags, Request& request, bool has_csv) {
+  using F = OutputFormat;
+  if (has_csv) return add_format_flag(flags, request, {F::kWide, F::kCsv, F::kJson, F::kYaml});
+  add_format_flag(flags, request, {F::kWide, F::kJson, F::kYaml});
 }
 
 void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
@@ -113,7 +119,8 @@ void refuse_words(const std::vector<std::string>& words) {
   if (!words.empty()) usage_error(fmt::format("unexpected argument \"{}\"", words[0]), "put -f before each file");
 }
 
-void require_files(const Request& request, std::string_view command) {
+void require_files(Request& request, std::string_view command) {
+  if (request.files.empty() && request.is_plugin) request.reads_current_cluster = true;
   if (!request.files.empty() || request.names_cluster()) return;
   usage_error("no input", fmt::format("give a file, a folder or - with -f; see `stowage {} --help`", command));
 }

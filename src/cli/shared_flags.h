@@ -11,6 +11,8 @@ void add_length_flag(FlagSet& flags, Request& request, const std::string& descri
 // --seed, --now, --autoscale and Cluster Autoscaler's.
 void add_world_flags(FlagSet& flags, Request& request);
 void add_autoscaler_flags(FlagSet& flags, Request& request);
+void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<OutputFormat> formats);
+// Those of kubectl: wide, JSON and YAML.
 void add_format_flag(FlagSet& flags, Request& request, bool has_csv);
 // -n and -l, each with its description.
 void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
@@ -21,6 +23,7 @@ void add_cluster_flags(FlagSet& flags, Request& request, const std::string& desc
 
 // For a command that takes none.
 void refuse_words(const std::vector<std::string>& words);
-void require_files(const Request& request, std::string_view command);
+// As a plugin of kubectl, a request without any gets the current cluster.
+void require_files(Request& request, std::string_view command);
 
 }  // namespace stowage

@@ -1,22 +1,13 @@
 #include "report/explain_data.h"
 
-#include <cmath>
-
-#include "codec/json_writer.h"
-#include "codec/yaml_writer.h"
+#include "report/data_text.h"
 
 namespace stowage {
 namespace {
 
 namespace json = boost::json;
 
-json::array string_array(const std::vector<std::string>& texts) {
-  json::array array;
-  for (const std::string& text : texts) array.emplace_back(text);
-  return array;
-}
 json::value name_or_null(Symbol name) { return name.empty() ? json::value() : json::value(name.view()); }
-double rounded_to(double value, double parts) { return std::round(value * parts) / parts; }
 
 void put_unless_empty(json::object& object, std::string_view key, std::string_view text) {
   if (!text.empty()) object[key] = text;
@@ -80,17 +71,6 @@ json::object verdict_data(const NodeVerdict& verdict) {
   put_unless_empty(data, "fixManifest", verdict.fix_yaml);
   if (verdict.price) data["pricePerHour"] = verdict.price->per_hour;
   return data;
-}
-
-std::string data_text(const json::value& data, ListFormat format) {
-  std::string text;
-  if (format == ListFormat::kYaml) {
-    write_yaml(data, text);
-  } else {
-    write_json(data, text);
-    text += '\n';
-  }
-  return text;
 }
 
 }  // namespace

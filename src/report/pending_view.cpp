@@ -108,7 +108,7 @@ std::string pending_pods_view(World& world, const AutoscalerOptions& options, co
   if (untold > 0) text += fmt::format("  and {}, which -o wide lists\n", many(untold, "more pod"));
   const Pod& first = world.cluster[leftovers.pending.front().front()];
   const std::string command =
-      fmt::format("stowage explain pod {}{}{}", first.name,
+      fmt::format("{} explain pod {}{}{}", screen.program, first.name,
                   first.ns() == known::kDefault ? "" : " -n " + first.ns().str(), explain_flags);
   return text + fmt::format("  For every node's and pool's answer:\n    {}\n\n",
                             paint(screen, Ink::kAccent, printable(command)));
@@ -129,6 +129,10 @@ std::string blockages_view(const std::vector<Blockage>& blockages, const Screen&
 }
 
 }  // namespace
+
+std::string pending_line(const Cluster& cluster, const std::vector<PodId>& group) {
+  return fmt::format("{}: {}", pending_name(cluster, group), why_pending(cluster, cluster[group.front()]));
+}
 
 std::string pending_view(World& world, const AutoscalerOptions& options, const Leftovers& leftovers,
                          std::string_view explain_flags, const Screen& screen) {

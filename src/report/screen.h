@@ -6,6 +6,7 @@ namespace stowage {
 struct Screen {
   int width = 100;
   bool color = false;
+  const char* program = "stowage";  // as the user types it, for the commands that are suggested
 };
 
 }  // namespace stowage

@@ -124,54 +124,79 @@ Wording wording_of(Kind kind) {
   return {};
 }
 
-std::string timeline_line(const TimelineLine& line, Instant start, int time_width, bool failed, const Screen& screen) {
+TimelineEntry worded_line(const TimelineLine& line, Instant start, bool failed, int width) {
   const Happening& entry = line.first;
   const Wording wording = failed ? Wording{"✗", Ink::kBad, "{1}"} : wording_of(entry.kind);
-  const std::string lead = fmt::format(
-      "  {}  {} ", paint(screen, Ink::kFaint, fmt::format("{:>{}}", format_duration(entry.time - start), time_width)),
-      paint(screen, wording.ink, wording.mark));
   const std::string subject = printable(entry.subject.view());
   const std::string amount =
       entry.kind == Kind::kRescaled ? rescales_of(line) : many(entry.count, entry.is_about_pods() ? "pod" : "node");
   std::string text = fmt::format(fmt::runtime(wording.pattern), amount, subject.empty() ? "the cluster" : subject,
                                  subject.empty() ? "" : " of " + subject);
   if (line.last - entry.time > 15s) text += ", up to " + format_duration(line.last - start);
-  const int room = screen.width - width_of(lead) - width_of(text) - 2;
+  const int room = width - width_of(text) - 2;
   std::string detail;
   if (entry.is_about_pods()) {
     detail = subjects_of(line, room);
   } else if (entry.count == 1 && width_of(entry.node.view()) <= room) {
     detail = printable(entry.node.view());
   }
-  if (entry.is_step()) return paragraph(screen, lead, text);
-  return lead + text + (detail.empty() ? "" : paint(screen, Ink::kFaint, ": " + detail)) + "\n";
+  return {entry.time, wording.mark, wording.ink, std::move(text), std::move(detail), entry.is_step()};
 }
 
-}  // namespace
+// At most `most` lines. `left_out` more belong after the first half.
+struct FoldedTimeline {
+  std::vector<TimelineLine> lines;
+  size_t left_out = 0;
+};
 
-std::string timeline_view(const History& history, bool last_expectation_failed, const Screen& screen) {
-  if (history.timeline.empty()) return {};
+FoldedTimeline fold_to_fit(const History& history, size_t most) {
   constexpr std::array<Duration, 5> kSpans{15s, 2min, 15min, 2h, 48h};
   std::vector<TimelineLine> lines;
   for (const Duration span : kSpans) {
     lines = fold_timeline(history.timeline, span);
-    if (lines.size() <= kMostTimelineLines) break;
+    if (lines.size() <= most) break;
   }
-  const size_t left_out = lines.size() > kMostTimelineLines + 1 ? lines.size() - kMostTimelineLines : 0;
-  const auto gap = lines.begin() + static_cast<ptrdiff_t>(std::min(lines.size(), kMostTimelineLines / 2));
+  const size_t left_out = lines.size() > most + 1 ? lines.size() - most : 0;
+  const auto gap = lines.begin() + static_cast<ptrdiff_t>(std::min(lines.size(), most / 2));
   lines.erase(gap, gap + static_cast<ptrdiff_t>(left_out));
+  return {std::move(lines), left_out};
+}
 
+}  // namespace
+
+std::vector<TimelineEntry> timeline_entries(const History& history, bool last_expectation_failed, size_t most) {
+  const auto [lines, left_out] = fold_to_fit(history, most);
+  std::vector<TimelineEntry> entries;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (left_out > 0 && i == most / 2) {
+      entries.push_back({entries.back().time, "⋮", Ink::kFaint, many(static_cast<int64_t>(left_out), "more line")});
+    }
+    const bool failed = last_expectation_failed && i + 1 == lines.size();
+    entries.push_back(worded_line(lines[i], history.start, failed, Screen{}.width));
+  }
+  return entries;
+}
+
+std::string timeline_view(const History& history, bool last_expectation_failed, const Screen& screen) {
+  if (history.timeline.empty()) return {};
+  const auto [lines, left_out] = fold_to_fit(history, kMostTimelineLines);
   int time_width = 0;
   for (const TimelineLine& line : lines) {
     time_width = std::max(time_width, width_of(format_duration(line.first.time - history.start)));
   }
+  const int lead_width = time_width + 6;
   std::string text = paint(screen, Ink::kStrong, "What happened") + "\n";
   for (size_t i = 0; i < lines.size(); ++i) {
     if (left_out > 0 && i == kMostTimelineLines / 2) {
       text += paint(screen, Ink::kFaint, fmt::format("  {:>{}}    {} more lines", "⋮", time_width, left_out)) + "\n";
     }
-    text +=
-        timeline_line(lines[i], history.start, time_width, last_expectation_failed && i + 1 == lines.size(), screen);
+    const bool failed = last_expectation_failed && i + 1 == lines.size();
+    const TimelineEntry entry = worded_line(lines[i], history.start, failed, screen.width - lead_width);
+    const std::string time = fmt::format("{:>{}}", format_duration(entry.time - history.start), time_width);
+    const std::string lead =
+        fmt::format("  {}  {} ", paint(screen, Ink::kFaint, time), paint(screen, entry.ink, entry.mark));
+    const std::string detail = entry.detail.empty() ? "" : paint(screen, Ink::kFaint, ": " + entry.detail);
+    text += entry.is_step ? paragraph(screen, lead, entry.text) : fmt::format("{}{}{}\n", lead, entry.text, detail);
   }
   return text + "\n";
 }

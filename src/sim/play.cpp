@@ -9,7 +9,8 @@
 namespace stowage {
 namespace {
 
-PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnostics, const StepListener& before_step) {
+PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnostics, const StepListener& before_step,
+                      const FailureListener& on_failure) {
   PlayResult result;
   const std::vector<Step>& steps = simulation.world().steps;
   for (size_t i = 0; i < steps.size() && !result.failed_expectation; ++i) {
@@ -18,6 +19,7 @@ PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnost
     if (before_step) before_step(steps[i]);
     result.failed_expectation = take_step(simulation, steps[i], diagnostics, end);
     if (std::holds_alternative<step::Expect>(steps[i].action) && !result.failed_expectation) ++result.expectations_met;
+    if (result.failed_expectation && on_failure) on_failure(*std::exchange(result.failed_expectation, std::nullopt));
     if (!is_cut_short || i + 1 == steps.size()) continue;
 
     diagnostics.note({.message = fmt::format("--for ends the run before the Scenario's last {}",
@@ -30,10 +32,10 @@ PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnost
 }  // namespace
 
 PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
-                const StepListener& before_step) {
+                const StepListener& before_step, const FailureListener& on_failure) {
   const Instant end = duration ? simulation.start() + *duration : kNever;
   simulation.settle();
-  PlayResult result = take_steps(simulation, end, diagnostics, before_step);
+  PlayResult result = take_steps(simulation, end, diagnostics, before_step, on_failure);
   if (result.failed_expectation) {
     note_idle_autoscalers(simulation.cluster(), diagnostics);
     return result;

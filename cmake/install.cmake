@@ -1,0 +1,52 @@
+# What `cmake --install` and the Debian package hold.
+include(GNUInstallDirs)
+set(share ${CMAKE_INSTALL_DATADIR}/stowage)
+set(staged ${PROJECT_BINARY_DIR}/installed)
+
+file(RELATIVE_PATH share_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/stowage)
+target_compile_definitions(stowage_cli PRIVATE STOWAGE_SHARE_FROM_BIN="${share_from_bin}")
+
+install(TARGETS stowage)
+# kubectl finds a plugin and its completion by these names, and the program acts on the name that it is called by.
+file(MAKE_DIRECTORY ${staged})
+foreach(name kubectl-stowage kubectl_complete-stowage)
+  file(CREATE_LINK stowage ${staged}/${name} SYMBOLIC)
+  install(FILES ${staged}/${name} TYPE BIN)
+endforeach()
+
+# Laid out as in the source, so that the manual's links and commands hold.
+install(DIRECTORY charts docs examples schemas DESTINATION ${share})
+install(FILES README.md LICENSE DESTINATION ${share})
+install(FILES data/README.md data/machine-types.csv DESTINATION ${share}/data)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+install(FILES data/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME stowage)
+install(FILES data/completion.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d RENAME stowage.fish)
+# Debian's zsh looks in site-functions only under /usr/local. The prefix is known only when the files are installed.
+install(CODE "
+  set(folder site-functions)
+  if(CMAKE_INSTALL_PREFIX STREQUAL /usr AND EXISTS /etc/debian_version)
+    set(folder vendor-completions)
+  endif()
+  cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_DATADIR}\" zsh \${folder} OUTPUT_VARIABLE folder)
+  file(INSTALL \"${PROJECT_SOURCE_DIR}/data/completion.zsh\" DESTINATION \"\${folder}\" RENAME _stowage)")
+
+add_custom_command(TARGET stowage POST_BUILD BYPRODUCTS ${staged}/stowage.1 ${staged}/stowage.1.gz VERBATIM
+                   COMMAND stowage help --man > ${staged}/stowage.1
+                   COMMAND gzip -9nkf ${staged}/stowage.1)
+install(FILES ${staged}/stowage.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Stowage project" CACHE STRING "The package's Maintainer field")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "simulator of the Kubernetes scheduler and Cluster Autoscaler")
+set(CPACK_PACKAGE_DESCRIPTION "Stowage tells where the pods of a set of manifests would go, how many nodes
+that takes, what they cost, and why. It also works as a kubectl plugin.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+# The libraries are read from the program. It also needs time zones for CronJobs, and roots for some clusters.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+include(CPack)

@@ -1,0 +1,156 @@
+#include <absl/algorithm/container.h>
+#include <absl/cleanup/cleanup.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <set>
+
+#include "base/format.h"
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "cli/live_snapshot.h"
+#include "codec/read/input_text.h"
+#include "report/comparison_views.h"
+#include "sim/pair_play.h"
+
+namespace stowage {
+namespace {
+
+struct DiffSide {
+  std::vector<std::string> files;  // the shared ones, then its own
+  Diagnostics diagnostics;
+  std::optional<World> world;
+};
+
+// Puts a copy in the place of the standard input, which can then be read again from its start.
+void keep_standard_input() {
+  std::shared_ptr<InputText> input;
+  try {
+    input = InputText::open("-");
+  } catch (const std::runtime_error& error) {
+    throw InputError({.file = "stdin", .message = error.what()});
+  }
+  const std::unique_ptr<FILE, int (*)(FILE*)> copy(std::tmpfile(), std::fclose);
+  const std::string_view text = input->view();
+  if (!copy || std::fwrite(text.data(), 1, text.size(), copy.get()) != text.size() || std::fflush(copy.get()) != 0 ||
+      dup2(fileno(copy.get()), STDIN_FILENO) < 0) {
+    usage_error("cannot keep a copy of the standard input for the second side", "save it to a file, and name that");
+  }
+}
+
+void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
+  const Request& request = invocation.request;
+  for (size_t i = 0; i < sides.size(); ++i) {
+    sides[i].files = request.files;
+    absl::c_copy(request.side_files[i], std::back_inserter(sides[i].files));
+  }
+  bool shares_stdin = false;
+  for (const std::string& path : sides[0].files) {
+    if (!absl::c_linear_search(sides[1].files, path)) continue;
+    shares_stdin = shares_stdin || path == "-";
+    std::error_code ignored;
+    if (!std::filesystem::is_fifo(path, ignored)) continue;
+    usage_error(path + " is a pipe, which only one side could read", "send it to the standard input, with -f -");
+  }
+  if (shares_stdin) keep_standard_input();
+  std::optional<LiveSnapshot> snapshot;
+  if (request.names_cluster()) snapshot.emplace(request, invocation.diagnostics);
+  for (DiffSide& side : sides) {
+    if (shares_stdin) lseek(STDIN_FILENO, 0, SEEK_SET);
+    if (snapshot) {
+      snapshot->load(side.world, side.files, side.diagnostics);
+    } else {
+      side.world.emplace(side.files, request.world, side.diagnostics);
+    }
+  }
+}
+
+// What both sides have to say is said once, and the rest names its side.
+void merge_side_problems(const std::array<DiffSide, 2>& sides, Diagnostics& merged) {
+  for (size_t i = 0; i < sides.size(); ++i) {
+    std::set<std::string> of_other;
+    for (const Problem& problem : sides[1 - i].diagnostics.problems()) of_other.insert(problem.str());
+    for (Problem problem : sides[i].diagnostics.problems()) {
+      if (!of_other.contains(problem.str())) {
+        problem.object = fmt::format("{}{}{}", kSideNames[i], problem.object.empty() ? "" : ": ", problem.object);
+      }
+      if (problem.severity == Severity::kError) merged.error(problem);
+      if (problem.severity == Severity::kWarning) merged.warn(problem);
+      if (problem.severity == Severity::kNote) merged.note(problem);
+    }
+  }
+}
+
+int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
+  const Request& request = invocation.request;
+  PairedRun before(*sides[0].world, request.autoscaler, sides[0].diagnostics);
+  PairedRun after(*sides[1].world, request.autoscaler, sides[1].diagnostics);
+  if (before.simulation.start() != after.simulation.start()) {
+    invocation.diagnostics.note(
+        {.message = fmt::format("the clocks start at different times, {} and {}",
+                                format_instant(before.simulation.start()), format_instant(after.simulation.start())),
+         .fix = "--now starts both at one, which matters for CronJobs and the age of pods"});
+  }
+  play_pair(before, after, request.duration);
+
+  Comparison comparison = compare_runs({before.simulation, before.recorder.history(), before.failed_expectations},
+                                       {after.simulation, after.recorder.history(), after.failed_expectations});
+  comparison.shared_files = request.files;
+  for (size_t i = 0; i < sides.size(); ++i) comparison.sides[i].files = request.side_files[i];
+  if (const std::optional<ListFormat> format = request.data_format()) {
+    invocation.console.out << comparison_data(comparison, *format);
+  } else if (request.format == OutputFormat::kMarkdown) {
+    invocation.console.out << comparison_markdown(comparison);
+  } else {
+    invocation.console.out << comparison_text(comparison, invocation.console.screen);
+  }
+  // One that fails only before is what the change mends.
+  for (const Problem& failure : after.failed_expectations) sides[1].diagnostics.error(failure);
+  return absl::c_any_of(sides, [](const DiffSide& side) { return side.diagnostics.has_errors(); }) ? kExitCheckFailed
+                                                                                                   : kExitDone;
+}
+
+int run_diff(Invocation& invocation) {
+  std::array<DiffSide, 2> sides;
+  const absl::Cleanup tell_problems = [&] { merge_side_problems(sides, invocation.diagnostics); };
+  load_sides(invocation, sides);
+  if (sides[0].diagnostics.has_errors() || sides[1].diagnostics.has_errors()) return kExitBadInput;
+  return compare_sides(invocation, sides);
+}
+
+void add_diff_flags(FlagSet& flags, Request& request) {
+  flags.add({"-f,--filename", " FILE", "A file, a folder or - that both sides have, under their own. It repeats",
+             [&](const std::string& path) { request.files.push_back(path); }});
+  for (size_t i = 0; i < kSideNames.size(); ++i) {
+    flags.add({fmt::format("--{}", kSideNames[i]), " FILE",
+               fmt::format("A file or folder of the {} side alone. It repeats", i == 0 ? "first" : "second"),
+               [&files = request.side_files[i]](const std::string& path) { files.push_back(path_value(path)); }});
+  }
+  add_cluster_flags(flags, request, "Start both sides from this running cluster. Nothing is written");
+  add_length_flag(flags, request, "Run each side this long, such as 90s, 2h or 7d");
+  add_world_flags(flags, request);
+  add_format_flag(flags, request, {OutputFormat::kMarkdown, OutputFormat::kJson, OutputFormat::kYaml});
+}
+
+void read_diff_words(const std::vector<std::string>& words, Request& request) {
+  auto& [before, after] = request.side_files;
+  if (words.size() == 2 && before.empty() && after.empty()) {
+    before = {words[0]};
+    after = {words[1]};
+  } else if (!words.empty() || (before.empty() && after.empty())) {
+    usage_error("name two inputs to compare",
+                "write `stowage diff BEFORE AFTER`, or put --before or --after in front of each file");
+  }
+  if (!request.files.empty() || request.names_cluster() || (!before.empty() && !after.empty())) return;
+  request.reads_current_cluster = request.is_plugin;
+  if (request.is_plugin) return;
+  usage_error(fmt::format("nothing for the side {}", kSideNames[before.empty() ? 0 : 1]),
+              fmt::format("add --{} FILE, or with -f what both sides have", kSideNames[before.empty() ? 0 : 1]));
+}
+
+}  // namespace
+
+const Command kDiffCommand{"diff", help::kDiff, add_diff_flags, read_diff_words, run_diff};
+
+}  // namespace stowage

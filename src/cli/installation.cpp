@@ -1,0 +1,48 @@
+#include "cli/installation.h"
+
+#include <filesystem>
+
+#include "base/format.h"
+
+namespace stowage {
+namespace {
+
+// It is laid out as the source is, so a program in its build folder finds the same files there.
+std::optional<std::filesystem::path> share_folder() {
+  std::error_code ignored;
+  const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const char* relative : {STOWAGE_SHARE_FROM_BIN, ".."}) {
+    const std::filesystem::path folder = std::filesystem::canonical(bin / relative, ignored);
+    if (!folder.empty() && std::filesystem::exists(folder / "data/machine-types.csv", ignored)) return folder;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string where_files_are() {
+  const std::optional<std::filesystem::path> folder = share_folder();
+  if (!folder) return {};
+  return fmt::format(
+      "\nFiles:\n"
+      "  Examples            {0}/examples\n"
+      "  Machine catalogue   {0}/data/machine-types.csv\n"
+      "  JSON Schemas        {0}/schemas\n"
+      "  Manual              {0}/README.md\n",
+      folder->string());
+}
+
+void find_installed_examples(Request& request, Diagnostics& diagnostics) {
+  std::error_code ignored;
+  for (std::vector<std::string>* files : {&request.files, &request.side_files[0], &request.side_files[1]}) {
+    for (std::string& path : *files) {
+      if (!path.starts_with("examples/") || std::filesystem::exists("examples", ignored)) continue;
+      const std::optional<std::filesystem::path> folder = share_folder();
+      if (!folder || !std::filesystem::exists(*folder / path, ignored)) continue;
+      diagnostics.note({.message = "the examples are read from " + (*folder / "examples").string()});
+      path = *folder / path;
+    }
+  }
+}
+
+}  // namespace stowage
