@@ -9,7 +9,7 @@ declare -A groups=(
   [package]="dpkg-dev file"
   [test]="libgtest-dev libgmock-dev libbenchmark-dev python3 openssl tmux
           python3-grpcio python3-protobuf protobuf-compiler chromium chromium-driver python3-selenium
-          python3-jsonschema python3-yaml zsh fish man-db"
+          python3-jsonschema python3-yaml zsh fish groff-base"
   [sanitize]="clang libclang-rt-14-dev"
   [lint]="clang clang-format clang-tidy shellcheck flake8 mypy python3-typeshed python3-yaml nodejs node-typescript eslint"
 )

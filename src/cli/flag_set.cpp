@@ -85,13 +85,18 @@ std::optional<std::vector<std::string>> FlagSet::parse(std::vector<std::string> 
     app_->parse(args);
   } catch (const CLI::CallForHelp&) {
     return std::nullopt;
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view text = error.what();  // "--for: 1 required  missing"
+    usage_error(fmt::format("{} needs a value", text.substr(0, text.find(':'))), see_help());
   } catch (const CLI::ParseError& error) {
     usage_error(error.what(), see_help());
   }
   std::vector<std::string> words = app_->remaining();
-  for (const std::string& word : words) {
-    if (word.size() > 1 && word.starts_with('-')) refuse(word.substr(0, word.find('=')));
+  const auto end_of_flags = std::find(words.begin(), words.end(), "--");
+  for (auto word = words.begin(); word != end_of_flags; ++word) {
+    if (word->size() > 1 && word->starts_with('-')) refuse(word->substr(0, word->find('=')));
   }
+  if (end_of_flags != words.end()) words.erase(end_of_flags);
   return words;
 }
 
@@ -110,6 +115,11 @@ std::string FlagSet::help() const {
 std::string FlagSet::see_help() const { return fmt::format("see `stowage {} --help`", command_); }
 
 void FlagSet::refuse(const std::string& typed) const {
+  // Habits from kubectl.
+  if (typed == "-A" || typed == "--all-namespaces")
+    usage_error("unknown flag " + typed, "leave it out: every namespace is read");
+  if (typed == "-R" || typed == "--recursive")
+    usage_error("unknown flag " + typed, "leave it out: a folder is read with all below it");
   std::vector<std::string_view> names;
   for (const CLI::Option* option : app_->get_options()) names.push_back(option->get_lnames()[0]);
   const std::optional<std::string_view> likely = likely_word(typed.substr(typed.starts_with("--") ? 2 : 1), names);
