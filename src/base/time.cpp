@@ -20,6 +20,23 @@ constexpr std::array<TimeUnit, 8> kTimeUnits{
 // Go's own limit, 292 years, which also keeps sums of instants and durations far from overflow.
 constexpr double kLongestMilliseconds = 9.2e12;
 
+// The form that every dump uses, which needs no general parser.
+std::optional<Instant> parse_utc_seconds(std::string_view text) {
+  constexpr std::string_view kLowest = "0000-00-00T00:00:00Z";
+  constexpr std::string_view kHighest = "9999-19-39T29:59:59Z";
+  if (text.size() != kLowest.size()) return std::nullopt;
+  // Without a branch, and in two parts of a size that becomes vector code.
+  uint8_t misfits = 0;
+  for (size_t i = 0; i < 16; ++i) misfits |= (text[i] < kLowest[i] ? 1 : 0) | (text[i] > kHighest[i] ? 1 : 0);
+  for (size_t i = 4; i < 20; ++i) misfits |= (text[i] < kLowest[i] ? 1 : 0) | (text[i] > kHighest[i] ? 1 : 0);
+  if (misfits != 0) return std::nullopt;
+  const auto two_digits = [&](size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };
+  const std::chrono::year_month_day date =
+      std::chrono::year(two_digits(0) * 100 + two_digits(2)) / two_digits(5) / two_digits(8);
+  if (!date.ok() || two_digits(11) > 23) return std::nullopt;
+  return std::chrono::sys_days(date) + two_digits(11) * 1h + two_digits(14) * 1min + two_digits(17) * 1s;
+}
+
 std::string seconds_text(Duration duration) { return fmt::format("{}s", static_cast<double>(duration.count()) / 1e3); }
 
 }  // namespace
@@ -67,8 +84,10 @@ std::string format_go_duration(Duration duration) {
 }
 
 std::optional<Instant> parse_instant(std::string_view text) {
+  if (const std::optional<Instant> usual = parse_utc_seconds(text)) return usual;
   absl::Time time;
-  if (text.empty() || text[0] < '0' || text[0] > '9') return std::nullopt;  // absl also reads "infinite-future"
+  // Abseil also reads "infinite-future", and is slow to say no.
+  if (text.empty() || text[0] < '0' || text[0] > '9' || text.find(':') == std::string_view::npos) return std::nullopt;
   if (!absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &time, nullptr)) return std::nullopt;
   if (absl::ToCivilYear(time, absl::UTCTimeZone()).year() > 9999) return std::nullopt;
   return Instant{Duration{absl::ToUnixMillis(time)}};

@@ -7,6 +7,7 @@
 
 #include "base/format.h"
 #include "base/spelling.h"
+#include "codec/read/limits.h"
 #include "codec/scenario/apply_step.h"
 #include "codec/scenario/load_step.h"
 #include "codec/schema/fields.h"
@@ -20,6 +21,10 @@ using ActVerb = step::Act::Verb;
 Step decode_scale_step(const StepFields& step, std::string_view key) {
   const Target target = step.target(key, {"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"});
   const int replicas = step.require("replicas", "3") ? step.count("replicas").value_or(0) : 0;
+  if (replicas > input_limits::kPods) {
+    step.error("replicas", fmt::format("is beyond any real cluster, and Stowage's limit of {}", input_limits::kPods),
+               "check the number");
+  }
   return {step::Scale{target, replicas}, fmt::format("scale {} to {}", target.str(), replicas)};
 }
 
@@ -212,8 +217,7 @@ const std::vector<StepForm>& step_forms() {
 }
 
 void report_unknown_step(const StepFields& step, const json::object& body) {
-  std::vector<std::string_view> keys;
-  for (const StepForm& form : step_forms()) keys.push_back(form.key);
+  const std::vector<std::string_view> keys = step_keys();
   std::string_view typed = body.begin()->key();
   for (const json::key_value_pair& member : body) {
     if (likely_word(member.key(), keys)) typed = member.key();
@@ -246,6 +250,12 @@ std::optional<Step> decode_one_step(const StepFields& step, const json::object& 
 }
 
 }  // namespace
+
+std::vector<std::string_view> step_keys() {
+  std::vector<std::string_view> keys;
+  for (const StepForm& form : step_forms()) keys.push_back(form.key);
+  return keys;
+}
 
 std::vector<Step> decode_scenario(const Document& scenario, Diagnostics& diagnostics) {
   const json::object* spec = fields::object(scenario.body, "spec");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "base/diagnostics.h"
@@ -10,5 +11,8 @@ namespace stowage {
 // The steps of a Scenario. The objects that they apply are read and checked now, so that a mistake in the last step
 // shows before the first is taken. A step with an error is left out.
 std::vector<Step> decode_scenario(const Document& scenario, Diagnostics& diagnostics);
+
+// The word that starts each kind of step.
+std::vector<std::string_view> step_keys();
 
 }  // namespace stowage

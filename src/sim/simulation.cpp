@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/format.h"
+#include "codec/read/limits.h"
 #include "scheduler/scheduler.h"
 
 namespace stowage {
@@ -21,6 +22,7 @@ Simulation::Simulation(World& world, AutoscalerOptions autoscaler)
       autoscaler_options_(std::move(autoscaler)),
       start_(world.cluster.now()),
       engine_seed_(world.options.seed),
+      size_limits_(world.cluster),
       control_plane_(world.cluster, engine_seed_),
       cloud_(world.cluster, control_plane_, engine_seed_),
       port_(world.cluster, control_plane_, cloud_, engine_seed_) {
@@ -55,6 +57,7 @@ Wakeup Simulation::wakeup() const {
 }
 
 void Simulation::settle() {
+  size_limits_.check();
   int rounds = 0;
   while (Controller* controller = first_due()) {
     if (++rounds > kMostRoundsInAnInstant) {
@@ -87,7 +90,14 @@ void Simulation::restart() {
 
 void Simulation::run_until(Instant end) {
   settle();
+  check_length(cluster(), start_, end);
   while (cluster().now() < end) {
+    if (++instants_ > input_limits::kInstantsPerRun) {
+      throw InputError(
+          {.message = fmt::format("after {} the cluster has changed at {} moments, which is Stowage's limit",
+                                  format_duration(elapsed()), input_limits::kInstantsPerRun),
+           .fix = "simulate a shorter time"});
+    }
     cluster().set_now(std::min(end, wakeup().soonest()));
     settle();
   }

@@ -6,13 +6,14 @@
 #include "autoscaler/autoscaler.h"
 #include "sim/cloud.h"
 #include "sim/memory_port.h"
+#include "sim/run_limits.h"
 #include "sim/world.h"
 #include "workloads/control_plane.h"
 
 namespace stowage {
 
 // The event loop: runs a world's controllers on a virtual clock, which jumps to whatever is due next.
-// Each call that runs them throws InputError if an instant never settles.
+// Each call that runs them throws InputError if an instant never settles, or past one of the run's limits.
 class Simulation {
  public:
   // `world` must outlive it.
@@ -49,6 +50,8 @@ class Simulation {
   AutoscalerOptions autoscaler_options_;
   Instant start_;
   uint64_t engine_seed_;
+  SizeLimits size_limits_;
+  int64_t instants_ = 0;
   ControlPlane control_plane_;
   Cloud cloud_;
   MemoryPort port_;

@@ -9,6 +9,7 @@
 
 #include "codec/curve/moment.h"
 #include "codec/curve/times.h"
+#include "codec/read/limits.h"
 
 namespace stowage::csv {
 namespace {
@@ -58,6 +59,20 @@ std::optional<Layout> find_layout(const std::vector<Row>& rows) {
   return std::nullopt;
 }
 
+[[noreturn]] void refuse_large_sheet() {
+  throw Fault{0,
+              fmt::format("the table has more than {} cells or {} MiB, which is Stowage's limit",
+                          input_limits::kCellsPerCurve, input_limits::kBytesPerCurve >> 20),
+              "export fewer columns, or a row for each minute"};
+}
+
+// Counts before it builds.
+std::vector<Row> split_sheet(std::string_view text, char separator) {
+  const size_t cells = absl::c_count_if(text, [&](char c) { return c == separator || c == '\n'; });
+  if (cells > input_limits::kCellsPerCurve) refuse_large_sheet();
+  return split_rows(text, separator);
+}
+
 // Excel's "sep=;" on the first line.
 std::optional<char> declared_separator(std::string_view text) {
   if (text.starts_with('"')) text.remove_prefix(1);
@@ -71,9 +86,10 @@ char find_separator(std::string_view text) {
   for (const char separator : {'\t', ';', '|'}) {
     if (text.find(separator) == std::string_view::npos) continue;
     try {
-      const std::vector<Row> rows = split_rows(text, separator);
+      const std::vector<Row> rows = split_sheet(text, separator);
       if (find_layout(rows)) return separator;
-    } catch (const Fault&) {
+    } catch (const Fault& fault) {
+      if (fault.line == 0) throw;
       continue;  // its quotes make sense under another separator only
     }
   }
@@ -99,8 +115,9 @@ Sheet read_sheet(std::string_view text) {
   if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF\x11\xE0")) {
     throw Fault{0, "this is a workbook, not text", "save the sheet as CSV"};
   }
+  if (text.size() > input_limits::kBytesPerCurve) refuse_large_sheet();
   Sheet sheet{find_separator(text)};
-  const std::vector<Row> rows = split_rows(text, sheet.separator);
+  const std::vector<Row> rows = split_sheet(text, sheet.separator);
   const std::optional<Layout> layout = find_layout(rows);
   if (!layout) throw Fault{0, "no row has a time and a value", "write rows such as `08:00,12.5`"};
 
@@ -113,6 +130,7 @@ Sheet read_sheet(std::string_view text) {
   for (size_t i = layout->first_row; layout->header == nullptr && i < end; ++i) {
     if (!rows[i][0].starts_with('#')) width = std::max(width, rows[i].cells.size());
   }
+  if (width * (end - layout->first_row) > input_limits::kCellsPerCurve) refuse_large_sheet();
   sheet.columns.resize(width);
   for (size_t column = 0; layout->header != nullptr && column < width; ++column) {
     sheet.columns[column].name = (*layout->header)[column];

@@ -1,3 +1,5 @@
+#include "codec/decode/pod.h"
+
 #include <charconv>
 
 #include "codec/decode/canonical.h"
@@ -44,6 +46,25 @@ void decode_pod_conditions(const json::object& status, Pod& pod) {
                   fields::text(*disruption, "reason") == "PreemptionByScheduler";
 }
 
+// Moves the annotations that the engine reads to the typed fields.
+void take_annotations(json::object& annotations, DecodedPod& decoded) {
+  Pod& pod = decoded.pod;
+  pod.mirror = pod.mirror || fields::has(annotations, words::kMirror);
+  pod.deletion_cost = whole_number_or(fields::text(annotations, words::kDeletionCost), 0);
+  annotations.erase(words::kDeletionCost);
+  annotations.erase(words::kAbsentOwner);
+  for (auto* entry = annotations.begin(); entry != annotations.end();) {
+    if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/")) {
+      decoded.shape.annotations.set(Symbol(entry->key()), Symbol(fields::text(entry->value())));
+      entry = annotations.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+}
+
+}  // namespace
+
 void decode_pod_status(const json::object& status, Pod& pod) {
   const std::string_view phase = fields::text(status, "phase");
   pod.phase = phase == "Unknown" ? PodPhase::kRunning : words::kPodPhase.parse(phase);
@@ -64,25 +85,10 @@ void decode_pod_status(const json::object& status, Pod& pod) {
   if (pod.is_finished()) pod.finished = last_exit;
 }
 
-// Moves the annotations that the engine reads to the typed fields.
-void take_annotations(json::object& annotations, Symbol owner_kind, DecodedPod& decoded) {
-  Pod& pod = decoded.pod;
-  pod.mirror = pod.mirror || fields::has(annotations, words::kMirror);
-  pod.deletion_cost = whole_number_or(fields::text(annotations, words::kDeletionCost), 0);
-  if (owner_kind == "Job") pod.ordinal = whole_number_or(fields::text(annotations, words::kCompletionIndex), -1);
-  annotations.erase(words::kDeletionCost);
-  annotations.erase(words::kAbsentOwner);
-  for (auto* entry = annotations.begin(); entry != annotations.end();) {
-    if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/")) {
-      decoded.shape.annotations.set(Symbol(entry->key()), Symbol(fields::text(entry->value())));
-      entry = annotations.erase(entry);
-    } else {
-      ++entry;
-    }
-  }
+int32_t pod_ordinal(Symbol owner_kind, std::string_view name, const json::object& annotations) {
+  if (owner_kind == "StatefulSet") return whole_number_or(name.substr(name.rfind('-') + 1), -1);
+  return owner_kind == "Job" ? whole_number_or(fields::text(annotations, words::kCompletionIndex), -1) : -1;
 }
-
-}  // namespace
 
 DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
   const Symbol owner_kind = decode_owner(body).kind;
@@ -98,12 +104,8 @@ DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
   origin.uid = fields::text(metadata, "uid");
   decoded.shape.ns = read::symbol(metadata, "namespace");
   decoded.shape.labels = read::labels(metadata, "labels");
-  if (json::object* annotations = fields::object(metadata, "annotations")) {
-    take_annotations(*annotations, owner_kind, decoded);
-  }
-  if (owner_kind == "StatefulSet") {
-    pod.ordinal = whole_number_or(std::string_view(pod.name).substr(pod.name.rfind('-') + 1), -1);
-  }
+  pod.ordinal = pod_ordinal(owner_kind, pod.name, read::child(metadata, "annotations"));
+  if (json::object* annotations = fields::object(metadata, "annotations")) take_annotations(*annotations, decoded);
   for (const std::string_view key : {"name", "namespace", "uid", "labels", "creationTimestamp"}) metadata.erase(key);
 
   json::object& spec = fields::ensure(body, "spec");

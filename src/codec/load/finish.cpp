@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "base/format.h"
 #include "codec/load/arrival.h"
 #include "codec/load/loader.h"
 #include "codec/load/owners.h"
+#include "codec/read/limits.h"
 
 namespace stowage {
 namespace {
@@ -47,6 +49,21 @@ class PodClasses {
 };
 
 }  // namespace
+
+void Loader::check_pool_sizes() {
+  int64_t nodes = 0;
+  for (const PoolId id : cluster_.all<NodePool>().ids()) {
+    const PoolSpec& spec = cluster_[id].spec;
+    const int64_t in_a_zone = std::max(spec.initial_nodes.value_or(0), spec.min_nodes.value_or(0));
+    nodes +=
+        std::max<int64_t>(in_a_zone * std::max<int64_t>(std::ssize(spec.zones), 1), spec.total_min_nodes.value_or(0));
+    if (nodes <= input_limits::kNodes) continue;
+    return diagnostics_.error(input_.provenance.problem(
+        "NodePool", cluster_[id].meta, "spec",
+        fmt::format("with this one the pools hold {} nodes, and Stowage's limit is {}", nodes, input_limits::kNodes),
+        "check minNodes and initialNodes, which count for each zone"));
+  }
+}
 
 void Loader::start_clock(const LoadOptions& options) {
   for (const Event& event : events_) {
@@ -100,6 +117,7 @@ Input Loader::finish(const LoadOptions& options) {
   for (const std::vector<Problem>& errors : held_errors_) {
     for (const Problem& error : errors) diagnostics_.error(error);
   }
+  check_pool_sizes();
   index_ = {};
   copies_.clear();
   start_clock(options);

@@ -1,5 +1,7 @@
 #include "codec/input.h"
 
+#include <functional>
+
 #include "base/format.h"
 #include "codec/load/loader.h"
 
@@ -28,10 +30,11 @@ Input load_input(const std::vector<std::string>& paths, const LoadOptions& optio
   for (const std::string& path : paths) {
     const int errors = diagnostics.error_count();
     bool is_empty = true;
-    read_documents(path, diagnostics, [&](Document& document) {
+    const DocumentSink take = [&](Document& document) {
       is_empty = false;
       loader.take(document);
-    });
+    };
+    read_documents(path, diagnostics, take, std::bind_front(&Loader::take_sibling, &loader));
     if (is_empty && diagnostics.error_count() == errors) {
       diagnostics.warn({.file = path == "-" ? "stdin" : path, .message = "there is no object in it"});
     }
@@ -41,7 +44,8 @@ Input load_input(const std::vector<std::string>& paths, const LoadOptions& optio
 
 Input load_text(std::string_view text, const LoadOptions& options, Cluster& cluster, Diagnostics& diagnostics) {
   Loader loader(cluster, diagnostics);
-  read_text(text, "input.yaml", diagnostics, [&](Document& document) { loader.take(document); });
+  read_text(text, "input.yaml", diagnostics, std::bind_front(&Loader::take, &loader),
+            std::bind_front(&Loader::take_sibling, &loader));
   return loader.finish(options);
 }
 

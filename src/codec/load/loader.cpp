@@ -39,6 +39,10 @@ Loader::Loader(Cluster& cluster, Diagnostics& diagnostics) : cluster_(cluster), 
 }
 
 void Loader::take(Document& document) {
+  model_.reset();
+  can_model_ = false;
+  const size_t problems = diagnostics_.problems().size();
+  const size_t pods = pods_.size();
   if (!receive(document, ++documents_, diagnostics_)) return;
   const Symbol kind{qualified_kind(document.body)};
   if (kind == "Scenario.stowage.dev") {
@@ -47,10 +51,30 @@ void Loader::take(Document& document) {
     input_.profile_documents.append(canonical_text(document.body)).append("\n");
     decode_scheduler_config(document, profiles_, diagnostics_);
   } else if (!fields::metadata_text(document.body, "name").empty()) {
+    const size_t names = copies_.size();
     take_object(document, kind);
+    can_model_ = pods_.size() > pods && copies_.size() > names && copies_.back().has_live &&
+                 diagnostics_.problems().size() == problems;
   } else if (validate(document, diagnostics_)) {
     diagnostics_.note(document.problem("", "left out: without a name it is no object of a cluster"));
   }
+}
+
+bool Loader::take_sibling(const Stencil& stencil, std::span<const Stencil::Filling> fillings) {
+  if (!can_model_) return false;
+  if (!model_) model_.emplace(pods_.back(), stencil);
+  std::optional<StagedPod> pod = model_->sibling(fillings);
+  static const Symbol kind("Pod");
+  if (!pod ||
+      !index_.try_emplace({kind, pod->decoded.shape.ns, Symbol(pod->decoded.pod.name)}, copies_.size()).second) {
+    return false;
+  }
+  ++documents_;
+  newest_ = std::max(newest_, newest_timestamp(model_->document().body));
+  unmodelled_.see(model_->document(), kind);
+  copies_.push_back({.has_live = true, .staged_pod = pods_.size()});
+  pods_.push_back(std::move(*pod));
+  return true;
 }
 
 void Loader::take_object(Document& document, Symbol kind) {

@@ -7,6 +7,7 @@
 
 #include "codec/input.h"
 #include "codec/load/partial_dump.h"
+#include "codec/load/pod_model.h"
 #include "codec/load/unmodelled.h"
 
 namespace stowage {
@@ -18,6 +19,8 @@ class Loader {
   Loader(Cluster& cluster, Diagnostics& diagnostics);
 
   void take(Document& document);
+  // A SiblingSink.
+  bool take_sibling(const Stencil& stencil, std::span<const Stencil::Filling> fillings);
   Input finish(const LoadOptions& options);
 
  private:
@@ -41,6 +44,7 @@ class Loader {
   std::optional<Document> merge(const Document& latest, Copies& copies);
   bool check(const Document& document, Copies& copies);
   void store(Decoded& record, const OwnerRef& owner, const Document& document, Copies& copies);
+  void check_pool_sizes();
   void start_clock(const LoadOptions& options);
   void add_pods();
   void add_events();
@@ -55,6 +59,8 @@ class Loader {
   // The errors of manifests, which may yet turn out to be edits of an object in a dump.
   std::vector<std::vector<Problem>> held_errors_;
   std::deque<StagedPod> pods_;
+  bool can_model_ = false;  // the last document was a new, dumped pod, and there was nothing to say about it
+  std::optional<PodModel> model_;
   std::vector<std::pair<WorkloadId, OwnerRef>> owned_workloads_;
   std::vector<Event> events_;
   std::vector<SchedulerProfile> profiles_;

@@ -1,5 +1,6 @@
 #include "codec/read/input_text.h"
 
+#include <fmt/core.h>
 #include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -10,6 +11,8 @@
 #include <cstring>
 #include <stdexcept>
 #include <system_error>
+
+#include "codec/read/limits.h"
 
 namespace stowage {
 namespace {
@@ -22,6 +25,24 @@ using InputFile = std::unique_ptr<FILE, int (*)(FILE*)>;
 int close_unless_stdin(FILE* file) { return file != stdin ? std::fclose(file) : 0; }
 
 [[noreturn]] void throw_errno(const char* what) { throw std::system_error(errno, std::generic_category(), what); }
+
+void check_file_size(size_t size) {
+  if (size <= input_limits::kBytesPerFile) return;
+  throw std::runtime_error(
+      fmt::format("is larger than {} GiB, which is Stowage's limit", input_limits::kBytesPerFile >> 30));
+}
+
+// In blocks of a fixed size, which the compiler turns into vector code.
+int64_t count_line_feeds(std::string_view text) {
+  constexpr size_t kBlock = 128;
+  int64_t count = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    uint8_t in_block = 0;
+    for (size_t i = 0; i < kBlock; ++i) in_block += text[i] == '\n' ? 1 : 0;
+    count += in_block;
+  }
+  return count + std::count(text.begin(), text.end(), '\n');
+}
 
 // By its byte order mark, or else by the zero byte of a first character in ASCII.
 const char* utf16_encoding_of(std::string_view bytes) {
@@ -37,6 +58,7 @@ const char* utf16_encoding_of(std::string_view bytes) {
 class InputText::Spool {
  public:
   void append(std::string_view bytes) {
+    check_file_size(written_ + pending_.size() + bytes.size());
     pending_ += bytes;
     if (pending_.size() > kLargestInMemory) flush();
   }
@@ -74,13 +96,19 @@ std::shared_ptr<InputText> InputText::open(const std::string& path) {
   struct stat status {};
   if (!file || fstat(fileno(file.get()), &status) != 0) throw_errno("cannot be read");
   if (S_ISREG(status.st_mode) && static_cast<size_t>(status.st_size) > kInputWindow && std::ftell(file.get()) == 0) {
+    check_file_size(status.st_size);
     auto input = std::make_shared<InputText>();
     input->map(fileno(file.get()), status.st_size);
     return decoded(std::move(input));
   }
   Spool spool;
   std::string chunk(kInputChunk, 0);
-  while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) spool.append({chunk.data(), size});
+  while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    // Some devices give zeros without end.
+    if (size == chunk.size() && chunk.find_first_not_of('\0') == std::string::npos)
+      throw std::runtime_error("is not text");
+    spool.append({chunk.data(), size});
+  }
   if (std::ferror(file.get()) != 0) throw_errno("cannot be read");
   return decoded(spool.finish());
 }
@@ -111,7 +139,20 @@ std::shared_ptr<InputText> InputText::decoded(std::shared_ptr<InputText> raw) {
     raw = spool.finish();
   }
   if (raw->text_.starts_with("\xEF\xBB\xBF")) raw->text_.remove_prefix(3);
-  return raw;
+  const std::string_view head = raw->text_.substr(0, kInputChunk);
+  const bool has_bare_returns = head.find('\n') == std::string_view::npos && head.find('\r') < head.size() - 1;
+  return has_bare_returns ? with_line_feeds(*raw) : raw;
+}
+
+std::shared_ptr<InputText> InputText::with_line_feeds(InputText& raw) {
+  Spool spool;
+  for (size_t at = 0; at < raw.text_.size(); at += kInputChunk) {
+    std::string chunk(raw.text_.substr(at, kInputChunk));
+    std::replace(chunk.begin(), chunk.end(), '\r', '\n');
+    spool.append(chunk);
+    raw.reached(at);
+  }
+  return spool.finish();
 }
 
 void InputText::map(int descriptor, size_t size) {
@@ -147,12 +188,12 @@ int InputText::line_at(size_t offset) {
     const bool forward = counted_to_ < offset;
     const size_t size = std::min(kInputWindow, forward ? offset - counted_to_ : counted_to_ - offset);
     const std::string_view part = text_.substr(forward ? counted_to_ : counted_to_ - size, size);
-    const auto breaks = static_cast<int>(std::count(part.begin(), part.end(), '\n'));
+    const int64_t breaks = count_line_feeds(part);
     counted_line_ += forward ? breaks : -breaks;
     counted_to_ = forward ? counted_to_ + size : counted_to_ - size;
     reached(counted_to_);
   }
-  return counted_line_;
+  return static_cast<int>(std::min<int64_t>(counted_line_, INT32_MAX / 2));
 }
 
 }  // namespace stowage

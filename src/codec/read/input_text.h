@@ -1,14 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
 namespace stowage {
 
-// The text of one input as UTF-8, without a byte order mark. A large input is mapped from disk (a pipe's from a
-// temporary file), so that a reader can look anywhere in it while little of it stays in memory.
-// The factories throw std::runtime_error.
+// The text of one input as UTF-8, without a byte order mark or lines that end in a bare CR. A large input is mapped
+// from disk (a pipe's from a temporary file), so that a reader can look anywhere in it while little of it stays in
+// memory. The factories throw std::runtime_error.
 class InputText {
  public:
   // "-" is the standard input.
@@ -31,6 +32,7 @@ class InputText {
  private:
   class Spool;
   static std::shared_ptr<InputText> decoded(std::shared_ptr<InputText> raw);
+  static std::shared_ptr<InputText> with_line_feeds(InputText& raw);
   void map(int descriptor, size_t size);
 
   std::string owned_;
@@ -38,7 +40,7 @@ class InputText {
   std::string_view text_;  // part of one of the two above
   size_t released_at_ = 0;
   size_t counted_to_ = 0;
-  int counted_line_ = 1;
+  int64_t counted_line_ = 1;
 };
 
 }  // namespace stowage

@@ -1,5 +1,6 @@
 #include "codec/read/json_reader.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
@@ -9,12 +10,19 @@
 #include <optional>
 
 #include "codec/read/limits.h"
+#include "codec/read/strings.h"
 
 namespace stowage {
 namespace {
 
 // A value that is JSON for this long is broken JSON, not YAML in flow style.
 constexpr size_t kSurelyJsonBytes = size_t{1} << 20;
+constexpr size_t kUsualValueBytes = size_t{1} << 20;
+// As in what `jq --slurp` makes of several dumps.
+constexpr int kMostLargeListsInLists = 2;
+
+// By the offset of an array, where its items start, as far as they have been looked for.
+using ItemStarts = absl::flat_hash_map<size_t, std::vector<size_t>>;
 
 // Moves over JSON text without building values.
 struct JsonCursor {
@@ -59,10 +67,12 @@ struct JsonCursor {
   }
 
   // Moves from the start of an object or array to one of its values. Gives the offset where that member starts.
-  std::optional<size_t> enter(std::string_view key) {
+  std::optional<size_t> enter(std::string_view key, ItemStarts& item_starts) {
     size_t index = 0;
     if (peek() == '[' && absl::SimpleAtoi(std::string(key), &index)) {
-      for (++at; index > 0; --index) {
+      std::vector<size_t>& starts = item_starts[at];
+      if (starts.empty()) starts.push_back(at + 1);
+      for (at = starts[std::min(index, starts.size() - 1)]; starts.size() <= index; starts.push_back(at)) {
         skip_value();
         if (!take(',')) return std::nullopt;
       }
@@ -87,7 +97,7 @@ class JsonLines : public SourceMap {
     JsonCursor cursor{*input_, start_};
     size_t nearest = start_;
     for (const std::string_view part : split_field(field)) {
-      const std::optional<size_t> member = cursor.enter(part);
+      const std::optional<size_t> member = cursor.enter(part, item_starts_);
       if (!member) break;
       nearest = *member;
     }
@@ -97,20 +107,22 @@ class JsonLines : public SourceMap {
  private:
   std::shared_ptr<InputText> input_;
   size_t start_;
+  mutable ItemStarts item_starts_;  // each step of a long Scenario asks for its line
 };
 
 // Walks the outermost object or array itself, and gives each item and each other member to the library's parser.
 class JsonReader {
  public:
-  JsonReader(const std::shared_ptr<InputText>& input, ObjectStream& stream)
-      : input_(input), stream_(stream), cursor_{*input, 0}, parser_({}, {.max_depth = input_limits::kNesting}) {}
+  JsonReader(const std::shared_ptr<InputText>& input, size_t begin, ObjectStream& stream)
+      : input_(input), stream_(stream), cursor_{*input, begin}, parser_({}, {.max_depth = input_limits::kNesting}) {}
 
   size_t read() {
     while (cursor_.peek() == '{' || cursor_.peek() == '[') {
       const size_t start = cursor_.at;
+      stream_.check_limits();
       stream_.start_value();
       if (cursor_.peek() == '[' ? read_items(std::nullopt) : read_object()) continue;
-      if (cursor_.peek() != '\0' && cursor_.at - start < kSurelyJsonBytes) {
+      if (!is_too_large_ && cursor_.peek() != '\0' && cursor_.at - start < kSurelyJsonBytes) {
         stream_.restart_value();
         return start;
       }
@@ -121,27 +133,46 @@ class JsonReader {
   }
 
  private:
-  json::value parse_value(json::storage_ptr storage) {
-    parser_.reset(std::move(storage));
-    cursor_.at += parser_.write_some(cursor_.text.data() + cursor_.at, cursor_.text.size() - cursor_.at, error_);
+  // A value that turns out long is measured before it is built. If it is too large, the cursor stays at its start.
+  json::value parse_value(const json::storage_ptr& storage) {
+    constexpr size_t kLongestToken = 16;
+    const std::string_view rest = cursor_.text.substr(cursor_.at);
+    parser_.reset(storage);
+    size_t size = parser_.write_some(rest.data(), std::min(rest.size(), kUsualValueBytes), error_);
+    if (rest.size() > kUsualValueBytes &&
+        (error_ == json::error::incomplete || size + kLongestToken > kUsualValueBytes)) {
+      JsonCursor end{*input_, cursor_.at, cursor_.text.substr(0, cursor_.at + input_limits::kBytesPerObject + 1)};
+      end.skip_value();
+      is_too_large_ = end.at - cursor_.at > input_limits::kBytesPerObject;
+      if (is_too_large_) return {};
+      parser_.reset(storage);
+      size = parser_.write_some(rest.data(), rest.size(), error_);
+    }
+    cursor_.at += size;
     return error_ ? json::value() : parser_.release();
   }
+
+  bool failed() const { return error_ || is_too_large_; }
 
   bool read_object() {
     const size_t start = cursor_.at++;
     json::value value(json::object_kind, document_storage(2048));
     bool is_list = false;
+    size_t held_bytes = 0;
     if (cursor_.take('}')) return true;
     do {
       if (cursor_.peek() != '"') return false;
+      const size_t member = cursor_.at;
       const json::value key = parse_value({});
-      if (error_ || !cursor_.take(':')) return false;
+      if (failed() || !cursor_.take(':')) return false;
       if (key == "items" && cursor_.peek() == '[') {
         is_list = true;
         if (!read_items(start)) return false;
       } else {
         value.get_object().insert_or_assign(key.get_string(), parse_value(value.storage()));
-        if (error_) return false;
+        held_bytes += cursor_.at - member;
+        is_too_large_ = is_too_large_ || held_bytes > input_limits::kBytesPerObject;
+        if (failed()) return false;
       }
     } while (cursor_.take(','));
     if (!cursor_.take('}')) return false;
@@ -156,19 +187,41 @@ class JsonReader {
     ItemType type;
     size_t previous_size = 0;
     do {
+      stream_.check_limits();
       cursor_.peek();
       const size_t start = cursor_.at;
+      if (const size_t size = stream_.find_sibling(cursor_.text.substr(start)); size > 0 && stream_.add_sibling()) {
+        input_->reached(cursor_.at += size);
+        continue;
+      }
       json::value item = parse_value(document_storage(std::clamp<size_t>(5 * previous_size, 2048, 32768)));
+      if (is_too_large_) {
+        if (read_large_item()) continue;
+        return false;
+      }
       if (error_) return false;
       previous_size = cursor_.at - start;
       if (list_start && ObjectStream::lacks_type(item)) {
         type = look_up_item_type(*list_start);
         list_start.reset();
       }
+      const std::string_view text = cursor_.text.substr(start, previous_size);
+      stream_.describe_next({strings::trimmed(text), [&] { return json_scalars(text); }});
       stream_.add(item, std::make_shared<JsonLines>(input_, start), type);
       input_->reached(cursor_.at);
     } while (cursor_.take(','));
     return cursor_.take(']');
+  }
+
+  // It may be a list itself, which can be read item by item.
+  bool read_large_item() {
+    if (large_lists_ == kMostLargeListsInLists || (cursor_.peek() != '{' && cursor_.peek() != '[')) return false;
+    is_too_large_ = false;
+    error_.clear();
+    ++large_lists_;
+    const bool is_read = cursor_.peek() == '[' ? read_items(std::nullopt) : read_object();
+    --large_lists_;
+    return is_read;
   }
 
   // The list's kind may stand after its items.
@@ -176,14 +229,17 @@ class JsonReader {
     json::object list;
     for (const std::string_view key : {"apiVersion", "kind"}) {
       JsonCursor cursor{*input_, list_start};
-      if (cursor.enter(key) && cursor.peek() == '"') list[key] = cursor.take_string();
+      ItemStarts unused;
+      if (cursor.enter(key, unused) && cursor.peek() == '"') list[key] = cursor.take_string();
     }
     return ItemType::of_list(list);
   }
 
   void report_error() {
     const int line = input_->line_at(cursor_.at);
-    if (cursor_.peek() == '\0') {
+    if (is_too_large_) {
+      stream_.error(line, too_large_message(), std::string(kTooLargeFix));
+    } else if (cursor_.peek() == '\0') {
       stream_.error(line, "the JSON ends before its last bracket is closed",
                     "the file looks cut short: save or download it again");
     } else if (error_ == json::error::too_deep) {
@@ -200,12 +256,14 @@ class JsonReader {
   JsonCursor cursor_;
   json::parser parser_;
   json::error_code error_;
+  bool is_too_large_ = false;
+  int large_lists_ = 0;
 };
 
 }  // namespace
 
-size_t read_json_values(const std::shared_ptr<InputText>& input, ObjectStream& stream) {
-  return JsonReader(input, stream).read();
+size_t read_json_values(const std::shared_ptr<InputText>& input, size_t begin, ObjectStream& stream) {
+  return JsonReader(input, begin, stream).read();
 }
 
 }  // namespace stowage

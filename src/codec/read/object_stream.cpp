@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <boost/json/monotonic_resource.hpp>
 
+#include "codec/read/limits.h"
+#include "codec/read/plain_text.h"
 #include "codec/schema/fields.h"
 
 namespace stowage {
@@ -44,6 +46,11 @@ json::storage_ptr document_storage(size_t expected_bytes) {
   return json::make_shared_resource<json::monotonic_resource>(expected_bytes);
 }
 
+std::string too_large_message() {
+  return fmt::format("this object is larger than {} MiB, which is Stowage's limit",
+                     input_limits::kBytesPerObject >> 20);
+}
+
 ItemType ItemType::of_list(const json::object& list) {
   std::string_view kind = fields::text(list, "kind");
   if (kind == "List") return {};
@@ -57,20 +64,56 @@ bool ObjectStream::lacks_type(const json::value& item) {
 }
 
 void ObjectStream::add(json::value& value, const std::shared_ptr<const SourceMap>& lines, const ItemType& type) {
+  const std::optional<ItemText> text = std::exchange(next_text_, std::nullopt);
+  stencil_.reset();
   ++added_;
   if (to_skip_ > 0) {
     --to_skip_;
     return;
   }
+  if (text && siblings_) cut_stencil(value, *text, type);
   unwrap(value, lines, type);
+}
+
+// A stencil costs as much as parsing, so it is cut only from the second pod of a family.
+void ObjectStream::cut_stencil(const json::value& item, const ItemText& text, const ItemType& type) {
+  const json::object* body = item.if_object();
+  if (body == nullptr || fields::has(*body, "items") || fields::metadata_text(*body, "uid").empty()) return;
+  if (const std::string_view kind = fields::text(*body, "kind"); (kind.empty() ? type.kind : kind) != "Pod") return;
+  const std::string_view name = fields::metadata_text(*body, "name");
+  const std::string_view family = name.substr(0, name.rfind('-'));
+  if (family == last_family_) stencil_ = Stencil::cut(text.text, text.scalars(), item);
+  last_family_ = family;
+}
+
+size_t ObjectStream::find_sibling(std::string_view text) { return stencil_ ? stencil_->match(text, fillings_) : 0; }
+
+bool ObjectStream::add_sibling() {
+  if (!stencil_ || !siblings_(*stencil_, fillings_)) return false;
+  ++added_;
+  ++objects_;
+  return true;
+}
+
+void ObjectStream::check_limits() {
+  if (objects_ > input_limits::kObjectsPerFile) {
+    error(0, fmt::format("there are more than {} objects, which is Stowage's limit", input_limits::kObjectsPerFile),
+          "leave out the Events, and the kinds that have no pods");
+    throw Stop{};
+  }
+  if (diagnostics_.error_count() >= input_limits::kErrors) {
+    diagnostics_.note({.message = fmt::format("reading stops after {} errors", input_limits::kErrors)});
+    throw Stop{};
+  }
 }
 
 void ObjectStream::unwrap(json::value& value, const std::shared_ptr<const SourceMap>& lines, const ItemType& type) {
   if (value.is_null()) return;
   if (value.is_array()) return unwrap_items(value.get_array(), "", lines, type);
   if (!value.is_object()) {
-    return error(lines->line_of(""), "this is plain text, not a Kubernetes object",
-                 "an object has the fields apiVersion, kind and metadata; a comment starts with #");
+    std::string fix = fix_for_stray_text(fields::text(value));
+    if (fix.empty()) fix = "an object has the fields apiVersion, kind and metadata; a comment starts with #";
+    return error(lines->line_of(""), "this is plain text, not a Kubernetes object", std::move(fix));
   }
   json::object& body = value.get_object();
   if (body.empty() || is_empty_list(body)) return;
@@ -83,6 +126,7 @@ void ObjectStream::unwrap(json::value& value, const std::shared_ptr<const Source
     if (fields::text(body, "kind").empty()) body["kind"] = type.kind;
   }
   Document document{std::move(body), file_, lines};
+  ++objects_;
   sink_(document);
 }
 
@@ -95,6 +139,10 @@ void ObjectStream::unwrap_items(json::array& items, std::string_view field,
 
 void ObjectStream::error(int line, std::string message, std::string fix) {
   diagnostics_.error({.file = file_, .line = line, .message = std::move(message), .fix = std::move(fix)});
+}
+
+void ObjectStream::note(int line, std::string message) {
+  diagnostics_.note({.file = file_, .line = line, .message = std::move(message)});
 }
 
 void ObjectStream::warn(int line, std::string message, std::string fix) {

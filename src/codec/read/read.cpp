@@ -7,6 +7,8 @@
 
 #include "codec/document.h"
 #include "codec/read/json_reader.h"
+#include "codec/read/plain_text.h"
+#include "codec/read/siblings.h"
 #include "codec/read/yaml_reader.h"
 #include "codec/schema/fields.h"
 
@@ -16,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void read_input(const std::function<std::shared_ptr<InputText>()>& open, const std::string& file,
-                Diagnostics& diagnostics, const DocumentSink& sink) {
+                Diagnostics& diagnostics, const DocumentSink& sink, const SiblingSink& siblings) {
   std::shared_ptr<InputText> input;
   try {
     input = open();
@@ -25,15 +27,22 @@ void read_input(const std::function<std::shared_ptr<InputText>()>& open, const s
                               .message = error.what(),
                               .fix = "-f takes a YAML or JSON file, a folder of them, or - for the standard input"});
   }
-  ObjectStream stream(file, diagnostics, sink);
-  size_t rest = read_json_values(input, stream);
-  // YAML needs the indentation of its first line.
-  while (rest > 0 && rest < input->view().size() && input->view()[rest - 1] == ' ') --rest;
-  read_yaml_documents(*input, rest, stream);
+  ObjectStream stream(file, diagnostics, sink, siblings);
+  const size_t warnings = tool_warnings_size(input->view());
+  if (warnings > 0) stream.note(1, "the warnings of kubectl or Helm at the top are skipped");
+  try {
+    size_t rest = read_json_values(input, warnings, stream);
+    // YAML needs the indentation of its first line.
+    while (rest > 0 && rest < input->view().size() && input->view()[rest - 1] == ' ') --rest;
+    read_yaml_documents(*input, rest, stream);
+  } catch (const ObjectStream::Stop&) {
+    return;
+  }
 }
 
-void read_input_file(const std::string& path, Diagnostics& diagnostics, const DocumentSink& sink) {
-  read_input([&] { return InputText::open(path); }, path == "-" ? "stdin" : path, diagnostics, sink);
+void read_input_file(const std::string& path, Diagnostics& diagnostics, const DocumentSink& sink,
+                     const SiblingSink& siblings) {
+  read_input([&] { return InputText::open(path); }, path == "-" ? "stdin" : path, diagnostics, sink, siblings);
 }
 
 // Hidden entries are left out: .git and .github hold YAML that is not for a cluster.
@@ -63,9 +72,10 @@ Problem Document::problem(std::string field, std::string message, std::string fi
   return {file, line, std::move(object), std::move(field), std::move(message), std::move(fix)};
 }
 
-void read_documents(const std::string& path, Diagnostics& diagnostics, const DocumentSink& sink) {
+void read_documents(const std::string& path, Diagnostics& diagnostics, const DocumentSink& sink,
+                    const SiblingSink& siblings) {
   std::error_code ignored;
-  if (path == "-" || !fs::is_directory(path, ignored)) return read_input_file(path, diagnostics, sink);
+  if (path == "-" || !fs::is_directory(path, ignored)) return read_input_file(path, diagnostics, sink, siblings);
   std::vector<fs::path> files;
   try {
     files = input_files_under(path);
@@ -77,11 +87,20 @@ void read_documents(const std::string& path, Diagnostics& diagnostics, const Doc
                        .message = "this folder holds no .yaml, .yml or .json file",
                        .fix = "name the folder of your manifests, or give a file of any name with -f"});
   }
-  for (const fs::path& file : files) read_input_file(file.string(), diagnostics, sink);
+  for (const fs::path& file : files) read_input_file(file.string(), diagnostics, sink, siblings);
+}
+
+void read_text(std::string_view text, const std::string& file, Diagnostics& diagnostics, const DocumentSink& sink,
+               const SiblingSink& siblings) {
+  read_input([&] { return InputText::copy_of(text); }, file, diagnostics, sink, siblings);
+}
+
+void read_documents(const std::string& path, Diagnostics& diagnostics, const DocumentSink& sink) {
+  read_documents(path, diagnostics, sink, {});
 }
 
 void read_text(std::string_view text, const std::string& file, Diagnostics& diagnostics, const DocumentSink& sink) {
-  read_input([&] { return InputText::copy_of(text); }, file, diagnostics, sink);
+  read_text(text, file, diagnostics, sink, {});
 }
 
 }  // namespace stowage

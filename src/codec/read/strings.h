@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 
@@ -20,6 +21,23 @@ inline bool same(std::string_view a, std::string_view b) {
   if (size >= 8) return same_bytes(0, 8) && same_bytes(size - 8, 8) && (size <= 16 || a == b);
   if (size >= 4) return same_bytes(0, 4) && same_bytes(size - 4, 4);
   return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
+}
+
+// Whether it holds a quote, a backslash or a control character. Looks at eight bytes at a time.
+inline bool needs_json_escape(std::string_view text) {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  const auto has_below = [](uint64_t word, uint64_t byte) { return (word - kEach * byte) & ~word & kEach * 0x80; };
+  uint64_t found = 0;
+  if (text.size() < 8) {
+    for (const char c : text) found |= static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\' ? 1 : 0;
+    return found != 0;
+  }
+  for (size_t at = 0; at < text.size(); at += 8) {
+    uint64_t word = 0;
+    std::memcpy(&word, &text[std::min(at, text.size() - 8)], 8);
+    found |= has_below(word, ' ') | has_below(word ^ kEach * '"', 1) | has_below(word ^ kEach * '\\', 1);
+  }
+  return found != 0;
 }
 
 inline std::string_view trimmed(std::string_view text) {

@@ -21,6 +21,13 @@ class YamlBuilder::Lines : public SourceMap {
   void add(uint64_t path, int line) { lines_.emplace_back(path, line); }
   // Of a repeated key the last one counts. Zero if it was not written.
   int find(uint64_t path) const {
+    // Each step of a long Scenario asks for its line.
+    constexpr size_t kMostSearched = 1024;
+    if (lines_.size() > kMostSearched) {
+      if (index_.empty()) index_.insert(lines_.rbegin(), lines_.rend());
+      const auto indexed = index_.find(path);
+      return indexed != index_.end() ? indexed->second : 0;
+    }
     const auto found = std::find_if(lines_.rbegin(), lines_.rend(), [&](const auto& at) { return at.first == path; });
     return found != lines_.rend() ? found->second : 0;
   }
@@ -38,6 +45,7 @@ class YamlBuilder::Lines : public SourceMap {
  private:
   int first_line_;
   std::vector<std::pair<uint64_t, int>> lines_;
+  mutable absl::flat_hash_map<uint64_t, int> index_;
 };
 
 void YamlBuilder::read() {
@@ -47,7 +55,11 @@ void YamlBuilder::read() {
   if (!streamed_) stream_.add(value, target_.lines);
 }
 
-void YamlBuilder::start_target() { target_ = {document_storage(4096), std::make_shared<Lines>(events_.line())}; }
+void YamlBuilder::start_target() {
+  stream_.check_limits();
+  events_.start_object();
+  target_ = {document_storage(4096), std::make_shared<Lines>(events_.line())};
+}
 
 void YamlBuilder::stream_items(const json::object* list) {
   Target outer = std::move(target_);
@@ -74,6 +86,12 @@ YamlBuilder::Place YamlBuilder::mark(Place parent, std::string_view key, int lin
 json::value YamlBuilder::build(Place place) {
   if (events_.type() == YAML_ALIAS_EVENT) return expand_alias(place);
   if (place.depth > input_limits::kNesting) events_.fail_too_deep();
+  if (++target_.values > input_limits::kYamlValuesPerObject) {
+    throw YamlError{target_.lines->line_of(""),
+                    fmt::format("this object holds more than {} values, which is Stowage's limit",
+                                input_limits::kYamlValuesPerObject),
+                    std::string(kTooLargeFix)};
+  }
   const std::string anchor(events_.anchor());
   const size_t bytes_before = built_bytes_;
   const int deepest_before = std::exchange(deepest_, place.depth);
@@ -82,6 +100,8 @@ json::value YamlBuilder::build(Place place) {
                                                                    : build_sequence(place);
   built_bytes_ += sizeof(json::value) + (value.is_string() ? value.get_string().size() : 0);
   if (!anchor.empty()) {
+    // Anchors within anchors are each a copy.
+    spend_on_aliases(built_bytes_ - bytes_before);
     // Outside the item's own memory, since a later item may refer to it.
     anchors_.insert_or_assign(
         anchor, Anchor{json::value(value, json::storage_ptr()), built_bytes_ - bytes_before, deepest_ - place.depth});
@@ -156,15 +176,19 @@ json::value YamlBuilder::expand_alias(Place place) {
   const Anchor& anchor = found->second;
   deepest_ = std::max(deepest_, place.depth + anchor.height);
   if (deepest_ > input_limits::kNesting) events_.fail_too_deep();
-  target_.alias_bytes += anchor.bytes;
-  if (target_.alias_bytes > input_limits::kAliasBytesPerObject || anchor.bytes > alias_budget_) {
+  spend_on_aliases(anchor.bytes);
+  built_bytes_ += anchor.bytes;
+  return json::value(anchor.value, target_.storage);
+}
+
+void YamlBuilder::spend_on_aliases(size_t bytes) {
+  target_.alias_bytes += bytes;
+  if (target_.alias_bytes > input_limits::kAliasBytesPerObject || bytes > alias_budget_) {
     events_.fail(events_.line(),
                  fmt::format("aliases expand to more than {} MiB", input_limits::kAliasBytesPerObject >> 20),
                  "do not nest aliases within aliases; use a workload's replicas for many like pods");
   }
-  alias_budget_ -= anchor.bytes;
-  built_bytes_ += anchor.bytes;
-  return json::value(anchor.value, target_.storage);
+  alias_budget_ -= bytes;
 }
 
 std::string YamlBuilder::read_key(Place place) {

@@ -40,6 +40,7 @@ class YamlBuilder {
     json::storage_ptr storage;
     std::shared_ptr<Lines> lines;
     size_t alias_bytes = 0;
+    size_t values = 0;
   };
 
   void start_target();
@@ -50,6 +51,7 @@ class YamlBuilder {
   json::value build_sequence(Place place);
   json::value build_scalar() const;
   json::value expand_alias(Place place);
+  void spend_on_aliases(size_t bytes);
   std::string read_key(Place place);
   void merge(json::object& mapping, Place place);
 

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <new>
 
 #include "codec/read/limits.h"
+#include "codec/read/object_stream.h"
+#include "codec/read/plain_text.h"
 #include "codec/read/strings.h"
 
 namespace stowage {
@@ -36,7 +39,13 @@ std::string fix_for_yaml_problem(std::string_view problem, std::string_view line
 }  // namespace
 
 YamlEvents::YamlEvents(InputText& input, size_t begin, size_t end)
-    : input_(input), begin_(begin), end_(end), fed_to_(begin), first_line_(input.line_at(begin)) {
+    : input_(input),
+      begin_(begin),
+      end_(end),
+      fed_to_(begin),
+      first_line_(input.line_at(begin)),
+      object_begin_(begin),
+      object_line_(first_line_) {
   if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
   yaml_parser_set_input(&parser_, feed, this);
 }
@@ -48,6 +57,7 @@ YamlEvents::~YamlEvents() {
 
 int YamlEvents::feed(void* events, unsigned char* buffer, size_t room, size_t* size) {
   auto& self = *static_cast<YamlEvents*>(events);
+  if (self.fed_to_ - self.object_begin_ > input_limits::kBytesPerObject) return 0;
   *size =
       self.input_.view().copy(reinterpret_cast<char*>(buffer), std::min(room, self.end_ - self.fed_to_), self.fed_to_);
   self.fed_to_ += *size;
@@ -58,6 +68,24 @@ int YamlEvents::feed(void* events, unsigned char* buffer, size_t room, size_t* s
 void YamlEvents::next() {
   yaml_event_delete(&event_);
   if (yaml_parser_parse(&parser_, &event_) == 0) fail_with_parser_error();
+  if (!keeps_scalars_) return;
+  if (type() == YAML_SCALAR_EVENT) {
+    const size_t begin = event_.start_mark.index;
+    scalars_.push_back(input_.view().substr(begin_ + begin, event_.end_mark.index - begin));
+  }
+  keeps_scalars_ = type() != YAML_ALIAS_EVENT;
+}
+
+void YamlEvents::start_object() {
+  object_begin_ = fed_to_;
+  object_line_ = line();
+}
+
+std::vector<std::string_view> YamlEvents::scalars() const {
+  // libyaml counts characters, not bytes.
+  const std::string_view all = input_.view().substr(begin_, end_ - begin_);
+  const bool is_ascii = std::all_of(all.begin(), all.end(), [](unsigned char c) { return c < 0x80; });
+  return keeps_scalars_ && is_ascii ? scalars_ : std::vector<std::string_view>();
 }
 
 void YamlEvents::skip_value() {
@@ -65,6 +93,7 @@ void YamlEvents::skip_value() {
     if (type() == YAML_MAPPING_START_EVENT || type() == YAML_SEQUENCE_START_EVENT) ++depth;
     if (type() == YAML_MAPPING_END_EVENT || type() == YAML_SEQUENCE_END_EVENT) --depth;
     if (depth == 0) return;
+    if (depth == 1) start_object();
     if (depth > input_limits::kNesting) fail_too_deep();
   }
 }
@@ -91,12 +120,14 @@ std::string_view YamlEvents::anchor() const {
 }
 
 std::string_view YamlEvents::line_text(int line) const {
+  constexpr size_t kLongestShownLine = size_t{64} << 10;
   size_t start = begin_;
   for (int i = first_line_; i < line; ++i) {
     start = input_.find("\n", start, end_);
     if (start++ == std::string_view::npos) return {};
   }
-  return input_.view().substr(start, std::min(input_.find("\n", start, end_), end_) - start);
+  const size_t limit = std::min(end_, start + kLongestShownLine);
+  return input_.view().substr(start, std::min(input_.find("\n", start, limit), limit) - start);
 }
 
 void YamlEvents::fail_if_template(int line) const {
@@ -111,7 +142,8 @@ void YamlEvents::fail_if_template(int line) const {
 
 void YamlEvents::fail(int line, std::string message, std::string fix) const {
   fail_if_template(line);
-  throw YamlError{line, std::move(message), std::move(fix)};
+  std::string stray = fix_for_stray_text(line_text(line));
+  throw YamlError{line, std::move(message), stray.empty() ? std::move(fix) : std::move(stray)};
 }
 
 void YamlEvents::fail_too_deep() const {
@@ -123,8 +155,11 @@ void YamlEvents::fail_with_parser_error() const {
   if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
   const std::string_view problem = parser_.problem;
   if (parser_.error == YAML_READER_ERROR) {
+    if (problem == "input error") throw YamlError{object_line_, too_large_message(), std::string(kTooLargeFix)};
     throw YamlError{input_.line_at(begin_ + parser_.problem_offset), fmt::format("this is not UTF-8 text: {}", problem),
-                    "save the file as UTF-8, without control characters; unpack it if it is compressed"};
+                    parser_.problem_value == 0
+                        ? "save the whole file in one encoding; PowerShell's >> appends UTF-16 to a file in UTF-8"
+                        : "save the file as UTF-8, without control characters; unpack it if it is compressed"};
   }
   // A scanner's fault lies where its token starts: an open quote is noticed only at the end of the file.
   const bool has_context = parser_.context != nullptr;

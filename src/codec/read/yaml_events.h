@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "codec/read/input_text.h"
 
@@ -28,6 +29,13 @@ class YamlEvents {
   void next();
   // Moves from the first event of a value to its last.
   void skip_value();
+
+  // From here, no more than one object's worth of text may be read.
+  void start_object();
+  // Collects the text of each scalar from now on.
+  void keep_scalars() { keeps_scalars_ = true; }
+  // Empty unless they spell out all that was read: in ASCII, and without an alias.
+  std::vector<std::string_view> scalars() const;
 
   yaml_event_type_t type() const { return event_.type; }
   int line() const { return line_of(event_.start_mark); }
@@ -54,6 +62,10 @@ class YamlEvents {
   size_t end_;
   size_t fed_to_;
   int first_line_;
+  size_t object_begin_;
+  int object_line_;
+  bool keeps_scalars_ = false;
+  std::vector<std::string_view> scalars_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
 };

@@ -2,6 +2,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "codec/read/limits.h"
 #include "codec/read/strings.h"
 #include "codec/read/yaml_builder.h"
@@ -48,17 +51,73 @@ ItemType look_ahead_for_item_type(InputText& input, size_t begin, size_t end) {
   return ItemType::of_list(list);
 }
 
+void build_documents(YamlEvents& events, ObjectStream& stream, size_t& alias_budget,
+                     const YamlBuilder::LookAhead& look_ahead) {
+  for (events.next(); events.type() != YAML_STREAM_END_EVENT; events.next()) {
+    if (events.type() != YAML_DOCUMENT_START_EVENT) continue;
+    events.next();
+    YamlBuilder(events, stream, alias_budget, look_ahead).read();
+  }
+}
+
+// The items of a List that starts and ends exactly as kubectl prints one.
+std::optional<std::string_view> kubectl_items(std::string_view text) {
+  const auto take_line = [](std::string_view& rest, std::string_view wanted) {
+    std::string_view after = rest.substr(0, wanted.size() + 2);
+    const std::string_view line = strings::take_until(after, '\n');
+    const bool is_taken = line.starts_with(wanted) && strings::trimmed(line) == strings::trimmed(wanted) &&
+                          line.size() <= wanted.size() + 1;
+    if (is_taken) rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    return is_taken;
+  };
+  take_line(text, "---");
+  if (!take_line(text, "apiVersion: v1") || !take_line(text, "items:") || !text.starts_with("- ")) return std::nullopt;
+  constexpr size_t kLongestTail = 100;
+  const size_t end = text.find("\nkind: List", text.size() - std::min(text.size(), kLongestTail));
+  if (end == std::string_view::npos) return std::nullopt;
+  std::string_view tail = text.substr(end + 1);
+  for (const std::string_view line : {"kind: List", "metadata:", "  resourceVersion: \"\"", "  selfLink: \"\""}) {
+    if (!take_line(tail, line)) break;
+  }
+  return strings::trimmed(tail).empty() ? std::optional(text.substr(0, end + 1)) : std::nullopt;
+}
+
+// Parses each item as a list of its own, so that siblings can be passed over. Throws YamlError also where the items
+// are sound but not independent, as with an alias to an earlier one.
+void read_items_apart(InputText& input, std::string_view items, ObjectStream& stream, size_t& alias_budget) {
+  const std::string_view all = input.view();
+  size_t begin = items.data() - all.data();
+  const size_t last = begin + items.size();
+  for (size_t end = 0; begin < last; begin = end) {
+    end = std::min(input.find("\n- ", begin, last), last - 1) + 1;
+    const std::string_view item = all.substr(begin, end - begin);
+    stream.check_limits();
+    if (stream.find_sibling(item) == item.size() && stream.add_sibling()) continue;
+    YamlEvents events(input, begin, end);
+    events.keep_scalars();
+    stream.describe_next({item, [&] { return events.scalars(); }});
+    build_documents(events, stream, alias_budget, [] { return ItemType(); });
+  }
+}
+
 void read_yaml_part(InputText& input, size_t begin, size_t end, ObjectStream& stream, size_t& alias_budget) {
-  YamlEvents events(input, begin, end);
-  try {
-    for (events.next(); events.type() != YAML_STREAM_END_EVENT; events.next()) {
-      if (events.type() != YAML_DOCUMENT_START_EVENT) continue;
-      events.next();
-      YamlBuilder(events, stream, alias_budget, [&] { return look_ahead_for_item_type(input, begin, end); }).read();
+  if (const std::optional<std::string_view> items = kubectl_items(input.view().substr(begin, end - begin))) {
+    const size_t budget = alias_budget;
+    try {
+      stream.start_value();
+      return read_items_apart(input, *items, stream, alias_budget);
+    } catch (const YamlError&) {
+      alias_budget = budget;
+      stream.restart_value();
     }
+  }
+  try {
+    YamlEvents events(input, begin, end);
+    build_documents(events, stream, alias_budget, [&] { return look_ahead_for_item_type(input, begin, end); });
   } catch (const YamlError& error) {
     stream.error(error.line, error.message, error.fix);
   }
+  stream.end_value();
 }
 
 }  // namespace
@@ -66,6 +125,7 @@ void read_yaml_part(InputText& input, size_t begin, size_t end, ObjectStream& st
 void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
   const std::string_view text = input.view();
   size_t alias_budget = input_limits::kAliasBytesPerObject + input_limits::kAliasBytesPerInputByte * text.size();
+  bool from_helm = false;
   // Like kubectl, this splits at separator lines before it parses.
   for (size_t end = 0; begin < text.size(); begin = end) {
     end = find_marker_line(input, "---", begin, text.size());
@@ -74,7 +134,8 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
     if (text.substr(begin).starts_with("---") && second_line != std::string_view::npos) begin += second_line + 1;
     const std::string_view part = text.substr(begin, end - begin);
     if (is_yaml_preamble(part)) continue;
-    const bool from_helm = strings::contains(part.substr(0, 20), "# Source: ");
+    stream.check_limits();
+    from_helm = from_helm || strings::contains(part.substr(0, 20), "# Source: ");
     const size_t notes = from_helm ? find_marker_line(input, "NOTES:", begin, end) : end;
     read_yaml_part(input, begin, notes, stream, alias_budget);
     if (notes != end) return;

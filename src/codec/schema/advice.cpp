@@ -131,7 +131,10 @@ std::string shown(const json::value& value) {
 
 std::string placeholder_fix(std::string_view text) {
   if (strings::contains(text, "{{")) return "this is a template that has not been rendered: run helm template first";
-  if (strings::contains(text, "${")) return "fill in the placeholder first, for instance with envsubst";
+  if (strings::contains(text, "${") || (text.size() > 1 && text[0] == '$' && absl::ascii_isupper(text[1]))) {
+    return "fill in the placeholder first, for instance with envsubst";
+  }
+  if (text.starts_with("“") || text.starts_with("‘")) return "replace the curly quotes with plain ones";
   return {};
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "codec/document.h"
+#include "codec/read/limits.h"
 #include "codec/schema/advice.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/quantities.h"
@@ -18,6 +19,7 @@ class TypeCheck {
       : document_(document), diagnostics_(diagnostics), root_(root) {}
 
   void check_object(json::object& object, const Type& type, const FieldPath& path) {
+    if (is_too_long(object.size(), path)) return;
     for (auto* member = object.begin(); member != object.end();) {
       const FieldPath at = path.field(member->key());
       const Field* field = type.find(at.name);
@@ -38,10 +40,12 @@ class TypeCheck {
   void check_field(json::value& value, const Field& field, const FieldPath& path) {
     if (field.shape == Shape::kSingle) return check_element(value, field, path);
     if (field.shape == Shape::kList && value.is_array()) {
+      if (is_too_long(value.get_array().size(), path)) return;
       size_t index = 0;
       for (json::value& item : value.get_array()) check_element(item, field, path.item(index++));
     } else if (field.shape == Shape::kMap && value.is_object()) {
       json::object& map = value.get_object();
+      if (is_too_long(map.size(), path)) return;
       for (auto* entry = map.begin(); entry != map.end();) {
         if (entry->value().is_null()) {
           entry = map.stable_erase(entry);
@@ -63,7 +67,25 @@ class TypeCheck {
     if (field.scalar == Scalar::kObject && value.is_object())
       return check_object(value.get_object(), *field.type, path);
     if (!settle_scalar(value, field.scalar)) return report_type(value, field, Shape::kSingle, path);
-    if (field.scalar == Scalar::kQuantity && fields::text(value).ends_with('m')) check_millibytes(value, path);
+    if (field.scalar != Scalar::kQuantity) return;
+    if (fields::text(value).ends_with('m')) check_millibytes(value, path);
+    if (path.name == "cpu") check_megacores(fields::text(value), path);
+  }
+
+  bool is_too_long(size_t entries, const FieldPath& path) {
+    if (entries <= input_limits::kEntriesPerField) return false;
+    diagnostics_.error(document_.problem(
+        path.str(), fmt::format("has {} entries, and Stowage's limit is {}", entries, input_limits::kEntriesPerField),
+        "split the object"));
+    return true;
+  }
+
+  void check_megacores(std::string_view text, const FieldPath& path) {
+    if (!text.ends_with('M') && !text.ends_with("Mi")) return;
+    warn_sparingly(document_, diagnostics_, "megacores", path, [&] {
+      return Advice{fmt::format("{} means millions of cores: a thousandth is a small m", text),
+                    fmt::format("write {}m", text.substr(0, text.rfind('M')))};
+    });
   }
 
   void check_millibytes(const json::value& value, const FieldPath& path) {

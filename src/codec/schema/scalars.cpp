@@ -11,19 +11,6 @@ namespace {
 
 namespace json = boost::json;
 
-bool is_valid_time(std::string_view text) {
-  // The form that every dump uses is known at a glance, up to the 28th of a month.
-  constexpr std::string_view kLowest = "0000-00-00T00:00:00Z";
-  constexpr std::string_view kHighest = "9999-19-29T29:59:59Z";
-  bool usual = text.size() == kLowest.size();
-  for (size_t i = 0; usual && i < text.size(); ++i) usual = text[i] >= kLowest[i] && text[i] <= kHighest[i];
-  const auto within = [&](size_t at, int low, int high) {
-    const int number = (text[at] - '0') * 10 + text[at + 1] - '0';
-    return number >= low && number <= high;
-  };
-  return (usual && within(5, 1, 12) && within(8, 1, 28) && within(11, 0, 23)) || parse_instant(text).has_value();
-}
-
 // Makes 3.0 the integer 3, as kubectl does on the way to the server.
 bool settle_as_integer(json::value& value, Scalar scalar) {
   if (const double* number = value.if_double()) {
@@ -50,7 +37,7 @@ bool settle_scalar(json::value& value, Scalar scalar) {
     case Scalar::kQuantity:
       return is_plainly_canonical(fields::text(value)) || quantity_of(value).has_value();
     case Scalar::kTime:
-      return is_valid_time(fields::text(value));
+      return parse_instant(fields::text(value)).has_value();
     case Scalar::kDuration:
       if (value.is_int64() && value.get_int64() == 0) value = "0s";
       return parse_duration(fields::text(value)).has_value();

@@ -1,9 +1,12 @@
 #include "codec/schema/versions.h"
 
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include "base/spelling.h"
 #include "codec/read/strings.h"
+#include "codec/schema/advice.h"
 #include "codec/schema/fields.h"
 
 namespace stowage::schema {
@@ -66,9 +69,12 @@ void report_unknown_type(const Document& document, Diagnostics& diagnostics) {
   const std::string_view api_version = fields::text(document.body, "apiVersion");
   const std::string_view name = fields::text(document.body, "kind");
   const Kind* likely = likely_kind(api_version, name);
-  if (likely == nullptr && group_of(api_version) != "stowage.dev") return;
+  const bool is_a_name = absl::c_all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '-'; });
+  if (likely == nullptr && is_a_name && group_of(api_version) != "stowage.dev") return;
   const bool right_kind = likely != nullptr && likely->kind == name;
   std::string fix = "Stowage's kinds are NodePool and Scenario, in stowage.dev/v1alpha1";
+  if (!is_a_name) fix = "a kind is written in the letters A to Z, as in Deployment";
+  if (std::string fill_in = placeholder_fix(name); !fill_in.empty()) fix = std::move(fill_in);
   if (likely != nullptr) {
     fix = right_kind ? fmt::format("write apiVersion: {}", likely->api_version)
                      : fmt::format("did you mean kind: {}, in {}?", likely->kind, likely->api_version);

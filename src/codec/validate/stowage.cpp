@@ -40,11 +40,10 @@ void check_pool_counts(const Subject& spec) {
   spec.not_above("totalMinNodes", "totalMaxNodes");
   const auto zones = static_cast<int64_t>(std::max<size_t>(spec.size("zones"), 1));
   for (const std::string_view key : {"minNodes", "initialNodes", "totalMinNodes"}) {
-    if (spec.integer(key).value_or(0) * (key == "totalMinNodes" ? 1 : zones) <= input_limits::kNodesPerPool) continue;
-    spec.invalid(key,
-                 fmt::format("is beyond any real cluster, and Stowage's limit of {} nodes in a pool",
-                             input_limits::kNodesPerPool),
-                 "check the number: the largest clusters have about 65,000 nodes");
+    if (spec.integer(key).value_or(0) * (key == "totalMinNodes" ? 1 : zones) <= input_limits::kNodes) continue;
+    spec.invalid(
+        key, fmt::format("is beyond any real cluster, and Stowage's limit of {} nodes in a pool", input_limits::kNodes),
+        "check the number: the largest clusters have about 65,000 nodes");
   }
   if (spec.integer("minNodes").value_or(0) * zones > spec.integer("totalMaxNodes").value_or(INT64_MAX)) {
     spec.invalid("minNodes", "over all zones, is more than totalMaxNodes", "minNodes is per zone: use totalMinNodes");

@@ -12,9 +12,8 @@ namespace {
 
 void check_pod_count(const Subject& spec, std::string_view key) {
   spec.at_least(key, 0);
-  if (spec.integer(key).value_or(0) <= input_limits::kPodsPerWorkload) return;
-  spec.invalid(key,
-               fmt::format("is beyond any real cluster, and Stowage's limit of {}", input_limits::kPodsPerWorkload),
+  if (spec.integer(key).value_or(0) <= input_limits::kPods) return;
+  spec.invalid(key, fmt::format("is beyond any real cluster, and Stowage's limit of {}", input_limits::kPods),
                "check the number: the largest clusters run about 2,000,000 pods");
 }
 
@@ -108,7 +107,7 @@ void check_job_spec(const Subject& spec) {
     spec.at_least(key, 0);
   }
   spec.at_least("parallelism", 0);
-  if (spec.integer("completions").value_or(INT64_MAX) > input_limits::kPodsPerWorkload) {
+  if (spec.integer("completions").value_or(INT64_MAX) > input_limits::kPods) {
     check_pod_count(spec, "parallelism");
   }
   spec.one_of("completionMode", {"NonIndexed", "Indexed"});

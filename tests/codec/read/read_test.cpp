@@ -106,7 +106,7 @@ TEST(Read, NamesTheLineAndTheFix) {
       {"JSON without a comma", "{\"a\": 1,\n\"b\": \"x\"\n\"c\": 2}", "f:3: error", "comma"},
       {"deep YAML", "a: " + std::string(100'000, '['), "f:1: error", "more than 200 deep"},
       {"deep JSON", std::string(100'000, '['), "f:1: error", "more than 200 deep"},
-      {"nested aliases", alias_bomb(), "f:8: error", "aliases expand to more than 16 MiB"},
+      {"nested aliases", alias_bomb(), "f:7: error", "aliases expand to more than 16 MiB"},
       {"a repeated key", "a:\n  b: 1\n  b: 2", "f:3: warning", "given twice"},
       {"a missing separator", "kind: A\nkind: B", "f:2: warning", "--- between documents"},
       {"a key that changes", "a:\n  on: 1", "f:2: warning", "as \"true\""},

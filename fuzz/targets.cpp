@@ -1,0 +1,193 @@
+#include "targets.h"
+
+#include <absl/time/time.h>
+#include <fmt/core.h>
+#include <boost/json/parse.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "codec/curve/curve_file.h"
+#include "codec/load/loader.h"
+#include "codec/output.h"
+#include "codec/patch/ownership.h"
+#include "codec/patch/patch.h"
+#include "codec/schema/fields.h"
+#include "codec/wire/intake.h"
+#include "codec/wire/protobuf.h"
+#include "workloads/cron_schedule.h"
+#include "workloads/index_set.h"
+
+namespace stowage::fuzz {
+namespace {
+
+void require(bool holds, std::string_view rule) {
+  if (holds) return;
+  fmt::print(stderr, "broken rule: {}\n", rule);
+  std::abort();
+}
+
+void try_quantity(std::string_view text) {
+  const std::optional<Quantity> amount = Quantity::parse(text);
+  if (!amount) return;
+  require(Quantity::parse(amount->str()) == amount, "a printed quantity reads back");
+  require(!(amount->rounded_to_milli().milli() < amount->milli()), "rounding keeps the thousandths");
+}
+
+void try_time(std::string_view text) {
+  if (const std::optional<Duration> duration = parse_duration(text)) {
+    require(parse_duration(format_duration(*duration)) == duration, "a printed duration reads back");
+    require(parse_duration(format_go_duration(*duration)) == duration, "so does one in Go's form");
+  }
+  if (const std::optional<Instant> instant = parse_instant(text)) {
+    absl::Time time;
+    require(absl::ParseTime(absl::RFC3339_full, std::string(text), &time, nullptr), "a time is one to Abseil too");
+    require(absl::ToUnixMillis(time) == instant->time_since_epoch().count(), "and the same one");
+  }
+}
+
+void try_selector(std::string_view text) {
+  if (const std::optional<LabelSelector> selector = LabelSelector::parse(text)) {
+    const Labels labels{{"app", "web"}, {"size", "3"}};
+    const std::optional<LabelSelector> again = LabelSelector::parse(selector->str());
+    require(again && again->matches(labels) == selector->matches(labels), "a printed selector reads back");
+  }
+  Taint::parse(text);
+  parse_moving_limit(text);
+  const std::string indexes = workloads::IndexSet::parse(text).str();
+  require(workloads::IndexSet::parse(indexes).str() == indexes, "printed indexes read back");
+}
+
+void try_cron(std::string_view text) {
+  std::string error;
+  const std::optional<workloads::CronSchedule> schedule = workloads::CronSchedule::parse(text, "", error);
+  require(schedule.has_value() == error.empty(), "a schedule is read or refused with a reason");
+  if (!schedule) return;
+  const Instant first = schedule->next(kDefaultStart);
+  require(first > kDefaultStart, "the next run lies ahead");
+  if (first != kNever) require(schedule->latest(kDefaultStart, first) == first, "it is the latest at its own time");
+}
+
+void try_curve(std::string_view text) {
+  Diagnostics diagnostics;
+  const std::optional<Load> load =
+      read_curves(text, "f", {.repeat = text.size() % 2 == 0, .interpolate = text.size() % 3 == 0}, diagnostics);
+  require(load.has_value() != diagnostics.has_errors(), "a curve is read or refused with a reason");
+  if (!load) return;
+  for (const std::optional<Curve>& curve : {load->milli_cpu, load->memory}) {
+    if (!curve) continue;
+    require(curve->at(90min) >= 0, "no load is negative");
+    require(curve->steady_until(90min).value_or(91min) > 90min, "time moves on");
+  }
+}
+
+const wire::ApiResource* resource_of(const json::object& body) {
+  for (const wire::ApiResource& resource : wire::builtin_resources()) {
+    if (resource.kind == fields::text(body, "kind") && resource.api_version == fields::text(body, "apiVersion")) {
+      return &resource;
+    }
+  }
+  return nullptr;
+}
+
+// What the API does with an object once it has one.
+void take_in(json::object body) {
+  const wire::ApiResource* resource = resource_of(body);
+  if (resource == nullptr) return;
+  wire::conform(body, *resource);
+  wire::fill_defaults(body, *resource);
+  wire::check_create(body, *resource);
+}
+
+// A refusal is a sound answer, and any other exception is a fault.
+template <class Request>
+void serve(const Request& request) {
+  try {
+    request();
+  } catch (const wire::Refusal& refusal) {
+    require(refusal.code >= 400, "a refusal has the status of an error");
+  }
+}
+
+void try_protobuf(std::string_view bytes) {
+  serve([&] { take_in(wire::decode_protobuf(bytes)); });
+  // Without an envelope, whose length would have to change with every byte added.
+  serve([&] { take_in(wire::decode_protobuf("v1", "Pod", bytes)); });
+}
+
+void try_patch(std::string_view text) {
+  static const json::object pod = json::parse(R"({"apiVersion": "v1", "kind": "Pod",
+    "metadata": {"name": "p", "labels": {"a": "b"}, "finalizers": ["x/a", "x/b"]},
+    "spec": {"containers": [{"name": "a", "image": "i", "ports": [{"containerPort": 80}]}, {"name": "b", "image": "i"}],
+             "volumes": [{"name": "v", "emptyDir": {}}], "tolerations": [{"operator": "Exists"}]}})")
+                                      .as_object();
+  json::error_code error;
+  const json::value changes = json::parse(text, error);
+  if (error) return;
+  for (const auto apply : {patch::apply_json_patch, patch::apply_merge_patch, patch::apply_strategic_patch}) {
+    serve([&] {
+      json::object patched = pod;
+      apply(patched, changes);
+      take_in(std::move(patched));
+    });
+  }
+  if (!changes.is_object()) return;
+  const wire::ApiResource& pods = *resource_of(pod);
+  serve([&] { take_in(patch::server_side_apply(&pod, changes.get_object(), pods, {"m", "", kDefaultStart}, false)); });
+}
+
+std::vector<json::object> bodies_in(std::string_view text, Diagnostics& diagnostics) {
+  std::vector<json::object> bodies;
+  read_text(text, "f", diagnostics, [&](Document& document) {
+    require(document.lines->line_of("spec.containers[1].name") >= 1, "every field has a line");
+    bodies.push_back(std::move(document.body));
+  });
+  return bodies;
+}
+
+// The splitter must find in a list what the library's parser finds there.
+void try_documents(std::string_view text) {
+  Diagnostics diagnostics;
+  const std::vector<json::object> bodies = bodies_in(text, diagnostics);
+  json::error_code error;
+  const json::value whole = json::parse(text, error);
+  if (error || !whole.is_array()) return;
+  const auto is_simple = [](const json::value& item) {
+    return item.is_object() && fields::text(item.get_object(), "kind") == "Pod" && !item.get_object().contains("items");
+  };
+  const json::array& items = whole.get_array();
+  if (!std::all_of(items.begin(), items.end(), is_simple)) return;
+  require(!diagnostics.has_errors() && std::equal(bodies.begin(), bodies.end(), items.begin(), items.end(),
+                                                  [](const auto& a, const auto& b) { return a == b.get_object(); }),
+          "a list's items are those of the whole value");
+}
+
+std::string loaded_and_written(std::string_view text, bool recognises_siblings) {
+  Cluster cluster;
+  Diagnostics diagnostics;
+  Loader loader(cluster, diagnostics);
+  read_text(
+      text, "f", diagnostics, [&](Document& document) { loader.take(document); },
+      [&](const Stencil& stencil, auto fillings) {
+        return recognises_siblings && loader.take_sibling(stencil, fillings);
+      });
+  loader.finish({});
+  std::string written;
+  for (const Problem& problem : diagnostics.problems()) written += problem.str();
+  write_cluster(cluster, ListFormat::kJson, [&](std::string_view piece) { written += piece; });
+  return written;
+}
+
+void try_dump(std::string_view text) {
+  require(loaded_and_written(text, true) == loaded_and_written(text, false), "siblings load as if they were parsed");
+}
+
+constexpr Target kTargets[] = {{"quantity", try_quantity}, {"time", try_time},           {"selector", try_selector},
+                               {"cron", try_cron},         {"curve", try_curve},         {"protobuf", try_protobuf},
+                               {"patch", try_patch},       {"documents", try_documents}, {"dump", try_dump}};
+
+}  // namespace
+
+std::span<const Target> targets() { return kTargets; }
+
+}  // namespace stowage::fuzz

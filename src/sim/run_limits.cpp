@@ -1,0 +1,196 @@
+#include "sim/run_limits.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/diagnostics.h"
+#include "base/format.h"
+#include "cluster/daemons.h"
+#include "codec/read/limits.h"
+#include "workloads/cron_schedule.h"
+#include "workloads/jobs.h"
+
+namespace stowage {
+namespace {
+
+using Days = std::chrono::duration<double, std::chrono::days::period>;
+
+std::string limit_subject(const Workload& workload) {
+  return fmt::format("{} {}", workload.kind_name(), workload.meta.key());
+}
+
+// The events of the `span` from now, by what causes them.
+class EventForecast {
+ public:
+  EventForecast(const Cluster& cluster, Duration span) : now_(cluster.now()), span_(span) {
+    cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+      double events = workload.kind == WorkloadKind::kCronJob && !workload.cron.suspend ? runs_of(workload.cron) : 0;
+      if (workload.load) events += std::max(changes_of(workload.load->milli_cpu), changes_of(workload.load->memory));
+      if (add(events)) busiest = limit_subject(workload);
+    });
+    cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+      double nodes = 0;
+      for (const NodeGroup& group : pool.groups) nodes += group.target;
+      if (add(nodes * pool.spec.interruptions_per_day * Days(span).count())) busiest = "NodePool " + pool.meta.key();
+    });
+  }
+
+  double total = 0;
+  std::string busiest;
+
+ private:
+  // Whether they are the most so far.
+  bool add(double events) {
+    total += events;
+    if (events <= most_) return false;
+    most_ = events;
+    return true;
+  }
+
+  // From those of the first four weeks.
+  double runs_of(const CronJobSpec& cron) {
+    const auto [known, is_new] = runs_by_schedule_.try_emplace(cron.schedule);
+    std::string error;
+    const auto schedule = is_new ? workloads::CronSchedule::parse(cron.schedule, "", error) : std::nullopt;
+    if (!schedule) return known->second;
+    const Duration sample = std::min<Duration>(span_, std::chrono::weeks(4));
+    double runs = 0;
+    for (Instant time = schedule->next(now_); time <= now_ + sample; time = schedule->next(time)) ++runs;
+    return known->second = runs * (Days(span_) / Days(sample));
+  }
+
+  // An HPA looks four times a minute at most.
+  double changes_of(const std::optional<Curve>& curve) const {
+    if (!curve || !curve->period) return 0;
+    const double looks = Days(span_) / Days(15s);
+    const double points = static_cast<double>(curve->points.size()) * (Days(span_) / Days(*curve->period));
+    return curve->interpolate ? looks : std::min(looks, points);
+  }
+
+  Instant now_;
+  Duration span_;
+  double most_ = 0;
+  std::map<std::string, double> runs_by_schedule_;
+};
+
+}  // namespace
+
+SizeLimits::SizeLimits(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster), has_new_daemons_(true) {
+  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) { recount(id, demand_of(workload)); });
+}
+
+SizeLimits::Demand SizeLimits::demand_of(const Workload& workload) const {
+  if (workload.presence == Presence::kMissing) return {};
+  switch (workload.kind) {
+    case WorkloadKind::kDeployment:
+      return {workload.replicas, 0};
+    case WorkloadKind::kDaemonSet:
+    case WorkloadKind::kCronJob:
+      return {};
+    case WorkloadKind::kJob: {
+      const bool runs = !workload.job.suspend && workloads::job_ending(workload) == nullptr;
+      const int pods = runs ? std::min(workload.job.parallelism, workload.job.completions.value_or(INT32_MAX)) : 0;
+      return {pods, pods};
+    }
+    default: {
+      const Workload* owner = cluster_.get(workload.owner);
+      const bool is_counted_above = owner != nullptr && owner->kind == WorkloadKind::kDeployment;
+      return {is_counted_above ? 0 : workload.replicas, workload.replicas};
+    }
+  }
+}
+
+void SizeLimits::recount(WorkloadId id, Demand demand) {
+  Demand& known = demands_[id];
+  total_.by_tops += demand.by_tops - known.by_tops;
+  total_.by_owners_of_pods += demand.by_owners_of_pods - known.by_owners_of_pods;
+  known = demand;
+  if (demand.by_tops == 0 && demand.by_owners_of_pods == 0) demands_.erase(id);
+}
+
+// Counts only while the limit is in doubt.
+int64_t SizeLimits::daemon_pods() const {
+  std::vector<const Workload*> sets;
+  cluster_.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+    if (workload.kind == WorkloadKind::kDaemonSet && workload.pod.spec) sets.push_back(&workload);
+  });
+  const int64_t room = input_limits::kPods - total_.by_tops;
+  int64_t pods = 0;
+  if (static_cast<int64_t>(sets.size() * cluster_.nodes().size()) <= room) return pods;
+  for (size_t i = 0; i < sets.size() && pods <= room; ++i) {
+    const DaemonRules rules(*sets[i]);
+    cluster_.nodes().for_each([&](NodeId, const Node& node) { pods += rules.should_start_on(node) ? 1 : 0; });
+  }
+  return pods;
+}
+
+void SizeLimits::check() {
+  int64_t wanted = std::max(total_.by_tops, total_.by_owners_of_pods);
+  if (has_new_daemons_) wanted += daemon_pods();
+  if (wanted > input_limits::kPods) refuse_pods(wanted);
+  has_new_daemons_ = false;
+}
+
+void SizeLimits::refuse_pods(int64_t wanted) const {
+  const Workload* largest = nullptr;
+  int64_t most = 0;
+  cluster_.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+    const int64_t pods = workload.kind == WorkloadKind::kDaemonSet ? static_cast<int64_t>(cluster_.nodes().size())
+                                                                   : demand_of(workload).by_tops;
+    if (pods > most) largest = &workload;
+    most = std::max(most, pods);
+  });
+  throw InputError(
+      {.message =
+           fmt::format("the workloads need {} pods or more, and Stowage's limit is {}", wanted, input_limits::kPods),
+       .fix = largest == nullptr ? "check the replicas"
+                                 : fmt::format("check {}, which asks for {}", limit_subject(*largest), most)});
+}
+
+void SizeLimits::on_pod(const PodChange& change) {
+  if (change.type != Change::kAdded || static_cast<int64_t>(cluster_.pods().size()) <= input_limits::kPods) return;
+  throw InputError({.message = fmt::format("the cluster has more than {} pods, finished ones included, which is "
+                                           "Stowage's limit",
+                                           input_limits::kPods),
+                    .fix = "check the completions of the Jobs, or simulate a shorter time"});
+}
+
+void SizeLimits::on_node(const NodeChange& change) {
+  if (change.type != Change::kAdded || static_cast<int64_t>(cluster_.nodes().size()) <= input_limits::kNodes) return;
+  throw InputError(
+      {.message = fmt::format("the cluster has more than {} nodes, which is Stowage's limit", input_limits::kNodes),
+       .fix = "check minNodes and maxNodes, which count for each zone"});
+}
+
+void SizeLimits::on_object(const ObjectChange& change) {
+  const WorkloadId id = change.as<Workload>();
+  if (!id) return;
+  recount(id, change.type == Change::kRemoved ? Demand() : demand_of(cluster_[id]));
+  if (change.type == Change::kAdded && cluster_[id].kind == WorkloadKind::kDaemonSet) {
+    has_new_daemons_ = true;
+  } else if (!has_new_daemons_) {
+    check();
+  }
+}
+
+void check_length(const Cluster& cluster, Instant start, Instant end) {
+  if (end - start > std::chrono::years(input_limits::kYearsPerRun)) {
+    throw InputError({.message = fmt::format("the run lasts more than {} years, which is Stowage's limit",
+                                             input_limits::kYearsPerRun),
+                      .fix = "shorten its waits"});
+  }
+  // A Scenario may have thousands of short waits, and none of them can hold enough.
+  const Duration span = end - cluster.now();
+  if (span <= 1h) return;
+  const EventForecast forecast(cluster, span);
+  const auto limit = static_cast<double>(input_limits::kEventsPerWait);
+  if (forecast.total <= limit) return;
+  const auto longest = std::chrono::floor<std::chrono::hours>(Days(span) * limit / forecast.total);
+  throw InputError({.message = fmt::format("{} would hold about {:.0f} runs of CronJobs, changes of load and "
+                                           "interruptions, and Stowage's limit is {}",
+                                           format_duration(span), forecast.total, input_limits::kEventsPerWait),
+                    .fix = fmt::format("simulate {} or less, or change {}, which causes the most",
+                                       format_duration(longest), forecast.busiest)});
+}
+
+}  // namespace stowage
