@@ -1,10 +1,11 @@
 # Shortcuts over CMake. Each target first installs the Debian packages that it lacks.
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
 PREFIX ?= /usr/local
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all run install deb test sanitize lint format bench clean
+.PHONY: all run install deb test sanitize fuzz lint format bench clean
 
 all:
 	@scripts/install-packages.sh build
@@ -33,6 +34,13 @@ sanitize:
 	@cmake --build build-sanitize -j $(JOBS)
 	$(CTEST) --test-dir build-sanitize --label-exclude e2e
 
+fuzz:
+	@scripts/install-packages.sh build test sanitize
+	@$(CONFIGURE) -B build-fuzz -DSTOWAGE_TESTS=ON -DSTOWAGE_SANITIZE=ON -DSTOWAGE_FUZZ=ON -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -fsanitize=fuzzer-no-link"
+	@cmake --build build-fuzz -j $(JOBS) --target stowage_fuzz
+	fuzz/run.sh build-fuzz $(FUZZ_SECONDS)
+
 lint:
 	@scripts/install-packages.sh build test lint
 	@$(CONFIGURE) -B build-lint -DSTOWAGE_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++
@@ -48,4 +56,4 @@ bench:
 	build/bench/stowage_bench $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-sanitize build-lint
+	rm -rf build build-sanitize build-fuzz build-lint

@@ -5,7 +5,7 @@ set -euo pipefail
 build=$1 jobs=$2
 
 find src tests bench fuzz -name '*.cpp' -print0 -o -name '*.h' -print0 | xargs -0 clang-format --dry-run --Werror
-shellcheck .ci/run scripts/*.sh data/completion.bash
+shellcheck .ci/run scripts/*.sh fuzz/*.sh data/completion.bash
 flake8 --max-line-length 120 scripts tests/e2e
 mypy --strict --ignore-missing-imports --no-error-summary scripts
 python3 scripts/check_layers.py

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "client/kubeconfig.h"
+#include "codec/scenario_decode.h"
 #include "codec/schema/fields.h"
 #include "net/https.h"
 
@@ -120,7 +121,7 @@ void read_step_words(const std::vector<std::string>& words, Request& request) {
 }  // namespace
 
 const Command kAdvanceCommand{"advance", help::kAdvance, add_advance_flags, read_advance_words, run_steps};
-const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words, run_steps};
+const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words, run_steps, step_keys};
 
 int explain_in_running_cluster(Invocation& invocation) {
   const Request& request = invocation.request;

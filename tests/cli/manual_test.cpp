@@ -79,6 +79,7 @@ TEST(Completion, OffersWhatFitsAtTheCursor) {
       {{"run", "--provider", "ext"}, "externalgrpc\n:4\n"},
       {{"explain", "-n", "shop", "no"}, "node\n:4\n"},
       {{"explain", "pod", "no"}, ":4\n"},
+      {{"step", "stock"}, "stockOut\n:4\n"},
       {{"diff", "a.yaml", ""}, ":0\n"},
       {{"diff", "a.yaml", "b.yaml", ""}, ":4\n"},
       {{"completion", "z"}, "zsh\n:4\n"},
