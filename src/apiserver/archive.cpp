@@ -34,6 +34,8 @@ void add_custom_object(const Entry& entry, Cluster& cluster) {
   PodSpecs none;
   Decoded record = decode(body, canonical_json(body), none);
   if (auto* object = std::get_if<OtherObject>(&record)) cluster.put(std::move(*object));
+  if (auto* source = std::get_if<PoolSource>(&record)) cluster.put(std::move(*source));
+  if (auto* vpa = std::get_if<VerticalPodAutoscaler>(&record)) cluster.put(std::move(*vpa));
 }
 
 }  // namespace
@@ -89,6 +91,7 @@ void Archive::load(std::optional<World>& world, WorldOptions options) {
     if (!entry->is_detached && is_custom_kind(*entry)) add_custom_object(*entry, world->cluster);
   }
   resume_loads(state("loads").as_object(), world->cluster);
+  if (state_.contains("usage")) resume_usage(state("usage").as_object(), world->cluster);
 }
 
 void Archive::attach(Backend& backend) {
@@ -118,6 +121,7 @@ void Archive::save(Backend& backend) {
   if (!steps_saved_) keep("profiles", json::string_view(backend.simulation.world().profile_documents));
   if (has_taken_steps) keep("loads", loads_state(backend.cluster));
   if (has_taken_steps || pools != pools_saved_) keep("samples", sample_nodes(backend.cluster));
+  if (!backend.cluster.all<VerticalPodAutoscaler>().empty()) keep("usage", usage_state(backend.cluster));
   keep("machines", machines_state(backend.simulation));
   size_t objects = 0;
   for (const auto& shelf : backend.store.shelves()) objects += shelf.second.entries.size();

@@ -5,6 +5,7 @@
 #include "apiserver/registry.h"
 #include "base/overloaded.h"
 #include "codec/decode/canonical.h"
+#include "codec/decode/custom/kinds.h"
 #include "codec/decode/values.h"
 #include "codec/encode/encode.h"
 #include "codec/load/arrival.h"
@@ -34,6 +35,25 @@ void take_status(const Pod& from, Pod& pod) {
   throw forbidden(pods, name, why);
 }
 
+// What the webhooks of these kinds would do. Returns the warnings.
+std::vector<std::string> check_as_webhook(const json::object& body) {
+  Document document{json::object(body, json::storage_ptr())};
+  fields::ensure(document.body, "metadata").erase("uid");
+  Diagnostics diagnostics;
+  check_custom_kind(document, diagnostics);
+  std::vector<wire::Cause> causes;
+  std::vector<std::string> warnings;
+  for (const Problem& problem : diagnostics.problems()) {
+    const std::string text = problem.fix.empty() ? problem.message : problem.message + "; " + problem.fix;
+    if (problem.severity == Severity::kError) causes.push_back({"FieldValueInvalid", problem.field, text});
+    if (problem.severity == Severity::kWarning) warnings.push_back(problem.field + ": " + text);
+  }
+  if (causes.empty()) return warnings;
+  throw invalid(
+      {.api_version = std::string(fields::text(body, "apiVersion")), .kind = std::string(fields::text(body, "kind"))},
+      fields::metadata_text(body, "name"), causes);
+}
+
 }  // namespace
 
 bool Drafts::Edit::keeps(std::string_view path) const {
@@ -56,7 +76,11 @@ Draft Drafts::draft_row(Row& row, const Edit& edit) {
   }
   if constexpr (std::is_same_v<Row, NodePool>) return draft_pool(row);
   const bool moves_node = fields::text(edit.body, "kind") == "Node" && !edit.keeps("metadata.labels");
-  return {encode(cluster_, row), {}, [this, moves_node, stored = std::move(row)] {
+  std::vector<std::string> warnings;
+  if constexpr (std::is_same_v<Row, VerticalPodAutoscaler> || std::is_same_v<Row, PoolSource>) {
+    if (!edit.keeps("spec")) warnings = check_as_webhook(edit.body);
+  }
+  return {encode(cluster_, row), std::move(warnings), [this, moves_node, stored = std::move(row)] {
             cluster_.put(stored);
             if (moves_node && !cluster_.all<NodePool>().empty()) simulation_.cloud().recount();
           }};

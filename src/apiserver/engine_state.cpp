@@ -24,6 +24,18 @@ json::array places_json(const std::set<Cloud::Place>& places) {
   return items;
 }
 
+json::object histogram_json(const DecayingHistogram& histogram) {
+  return {{"reference", milliseconds_of(histogram.reference)},
+          {"weights", json::array(histogram.weights.begin(), histogram.weights.end())}};
+}
+
+DecayingHistogram histogram_from(const json::value& item) {
+  DecayingHistogram histogram{.reference = instant_from(item.at("reference"))};
+  for (const json::value& weight : item.at("weights").as_array())
+    histogram.weights.push_back(weight.to_number<double>());
+  return histogram;
+}
+
 json::array groups_json(const Cluster& cluster) {
   json::array items;
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
@@ -122,6 +134,34 @@ void resume_loads(const json::object& state, Cluster& cluster) {
     cluster.update(id, [&](Workload& workload) {
       workload.load = load_from(*load);
       workload.load_since = instant_from(load->at("since"));
+    });
+  }
+}
+
+json::object usage_state(const Cluster& cluster) {
+  json::object usage;
+  cluster.all<VerticalPodAutoscaler>().for_each([&](VpaId, const VerticalPodAutoscaler& vpa) {
+    json::array& containers = usage[vpa.meta.key()].emplace_array();
+    for (const ContainerHistory& history : vpa.history) {
+      containers.push_back(json::object{{"container", history.container.view()},
+                                        {"cpu", histogram_json(history.cpu)},
+                                        {"memory", histogram_json(history.memory)},
+                                        {"first", milliseconds_of(history.first_sample)},
+                                        {"last", milliseconds_of(history.last_sample)},
+                                        {"samples", history.samples}});
+    }
+  });
+  return usage;
+}
+
+void resume_usage(const json::object& state, Cluster& cluster) {
+  for (const VpaId id : cluster.all<VerticalPodAutoscaler>().ids()) {
+    cluster.update(id, [&](VerticalPodAutoscaler& vpa) {
+      vpa.history = read::list(state, vpa.meta.key(), [](const json::object& item) {
+        return ContainerHistory{read::symbol(item, "container"),   histogram_from(item.at("cpu")),
+                                histogram_from(item.at("memory")), instant_from(item.at("first")),
+                                instant_from(item.at("last")),     item.at("samples").as_int64()};
+      });
     });
   }
 }

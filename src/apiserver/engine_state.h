@@ -15,6 +15,10 @@ void resume_machines(const boost::json::object& state, Simulation& simulation);
 boost::json::object loads_state(const Cluster& cluster);
 void resume_loads(const boost::json::object& state, Cluster& cluster);
 
+// What the VerticalPodAutoscalers have measured.
+json::object usage_state(const Cluster& cluster);
+void resume_usage(const json::object& state, Cluster& cluster);
+
 // A pool may take its shape from its nodes. These stand in, while the cluster is loaded, for the nodes of each such
 // group that has none left.
 boost::json::array sample_nodes(const Cluster& cluster);

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "apiserver/standard_definitions.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/schema.h"
 
@@ -40,6 +41,7 @@ Registry::Registry(Store& store) : store_(store) {
   served_.push_back({std::string(kMetricsVersion), "NodeMetrics", "nodes", "", false, {"get", "list"}});
   served_.push_back({std::string(kMetricsVersion), "PodMetrics", "pods", "", true, {"get", "list"}});
   built_in_ = served_.size();
+  add_undefined_kinds();
 }
 
 void Registry::refresh() {
@@ -61,6 +63,9 @@ void Registry::refresh() {
 void Registry::add_undefined_kinds() {
   std::set<Symbol> defined;
   for (const ApiResource& resource : served_) defined.insert(stored_kind(resource.api_version, resource.kind));
+  for (const ApiResource& resource : standard_custom_resources()) {
+    if (defined.insert(stored_kind(resource.api_version, resource.kind)).second) served_.push_back(resource);
+  }
   for (const auto& [kind, shelf] : store_.shelves()) {
     if (shelf.entries.empty() || defined.contains(kind)) continue;
     served_.push_back(guessed_resource(*shelf.entries.begin()->second));

@@ -7,24 +7,27 @@
 namespace stowage::api {
 namespace {
 
-// In the order of AnyRow. Workloads and other objects tell their kinds themselves.
-constexpr std::array<std::string_view, std::variant_size_v<AnyRow>> kRowKinds{"Pod",
-                                                                              "Node",
-                                                                              "",
-                                                                              "NodePool.stowage.dev",
-                                                                              "Namespace",
-                                                                              "Service",
-                                                                              "PodDisruptionBudget.policy",
-                                                                              "PriorityClass.scheduling.k8s.io",
-                                                                              "RuntimeClass.node.k8s.io",
-                                                                              "LimitRange",
-                                                                              "ResourceQuota",
-                                                                              "PersistentVolume",
-                                                                              "PersistentVolumeClaim",
-                                                                              "StorageClass.storage.k8s.io",
-                                                                              "CSINode.storage.k8s.io",
-                                                                              "HorizontalPodAutoscaler.autoscaling",
-                                                                              ""};
+// In the order of AnyRow. Workloads, pool sources and other objects tell their kinds themselves.
+constexpr std::array<std::string_view, std::variant_size_v<AnyRow>> kRowKinds{
+    "Pod",
+    "Node",
+    "",
+    "NodePool.stowage.dev",
+    "Namespace",
+    "Service",
+    "PodDisruptionBudget.policy",
+    "PriorityClass.scheduling.k8s.io",
+    "RuntimeClass.node.k8s.io",
+    "LimitRange",
+    "ResourceQuota",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "StorageClass.storage.k8s.io",
+    "CSINode.storage.k8s.io",
+    "HorizontalPodAutoscaler.autoscaling",
+    "VerticalPodAutoscaler.autoscaling.k8s.io",
+    "",
+    ""};
 
 // An empty id of the table that holds a kind, and the kind as that table knows it.
 struct Home {
@@ -44,6 +47,8 @@ absl::flat_hash_map<Symbol, Home> homes_of(KindList<Rows...> /*kinds*/) {
     const auto kind = static_cast<WorkloadKind>(i);
     homes[stored_kind_of(kind)] = {WorkloadId{}, Symbol(name_of(kind))};
   }
+  for (const Symbol kind : {kKarpenterPoolKind, kNodeClassKind, kComputeClassKind})
+    homes[kind] = {Id<PoolSource>{}, kind};
   return homes;
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "autoscaler/events.h"
+#include "autoscaler/provisioning/provisioner.h"
 #include "autoscaler/resizer.h"
 #include "autoscaler/scale_down.h"
 #include "autoscaler/scale_up.h"
@@ -29,6 +30,7 @@ class ScanLoop {
         watch_(context),
         resizer_(resizer),
         scale_down_(context, port, groups_, watch_),
+        provisioner_(context, port, groups_, [this](GroupState& state, int nodes) { grow_group(state, nodes); }),
         last_scan_(cluster_.now()) {}
 
   Wakeup wakeup() const {
@@ -46,7 +48,7 @@ class ScanLoop {
   Wakeup next_scan() const {
     Wakeup due = scale_down_.next_scan();
     due.include(timers_);
-    if (scanned_changes_ != watch_.changes() || resizer_.has_news()) due.work = kLongAgo;
+    if (scanned_changes_ != watch_.changes() || resizer_.has_news() || provisioner_.has_news()) due.work = kLongAgo;
     return {tick_for(due.work), tick_for(due.periodic)};
   }
 
@@ -68,26 +70,35 @@ class ScanLoop {
     if (waiting.empty()) refusal_told_.clear();
 
     ScaleUpPlan plan;
+    ProvisioningPlan provisions;
     std::vector<ScaleDown::Choice> removals;
     if (groups_.cluster_is_healthy()) {
       Outlook outlook(context_, groups_, waiting, scale_down_.leaving());
       const std::vector<AlikePods> ripe = old_enough(outlook.homeless());
       const bool in_burst = is_burst_going_on(ripe);
-      if (!ripe.empty() && !in_burst) plan = plan_scale_up(outlook, ripe, random_);
-      if (plan.growth.empty() && context_.options.enforce_min_size) plan.growth = plan_growth_to_minimum(outlook);
-      removals = scale_down_.choose(outlook, plan.growth.empty() && !in_burst);
+      if (!ripe.empty() && !in_burst) {
+        plan = plan_scale_up(outlook, ripe, random_);
+        provisions = provisioner_.plan(outlook, ripe, plan);
+      }
+      const bool provisions_none = provisions.launches.empty();
+      if (plan.growth.empty() && provisions_none && context_.options.enforce_min_size)
+        plan.growth = plan_growth_to_minimum(outlook);
+      removals = scale_down_.choose(outlook, plan.growth.empty() && provisions_none && !in_burst);
       if (in_burst) timers_.work = cluster_.now();
     } else {
       cluster_.record(scaling_warning(autoscaler_status_ref(), "ClusterUnhealthy", "Cluster is unhealthy"));
       scale_down_.stand_down();
     }
     grow(plan);
+    provisioner_.carry_out(provisions);
     tell_refusals(plan);
     scale_down_.carry_out(removals);
 
     timers_.work = std::min({timers_.work, resizer_.next_deadline(), groups_.next_startup_deadline()});
     // A shortage can last for ever.
     if (!waiting.empty() || context_.options.enforce_min_size) timers_.periodic = resizer_.next_backoff_end();
+    const Instant next_empty_pool = provisioner_.remove_empty_pools();
+    if (waiting.empty()) timers_.work = std::min(timers_.work, next_empty_pool);
   }
 
   std::vector<AlikePods> old_enough(std::vector<AlikePods> sets) {
@@ -124,6 +135,11 @@ class ScanLoop {
     return is_within(oldest, kBurstWait) || is_within(oldest_with_gpu, kGpuBurstWait);
   }
 
+  void grow_group(GroupState& state, int nodes) {
+    resizer_.grow(state, nodes);
+    scale_down_.note_growth(state);
+  }
+
   void grow(const ScaleUpPlan& plan) {
     std::vector<std::string> parts;
     for (const Growth& growth : plan.growth) {
@@ -131,8 +147,7 @@ class ScanLoop {
       const NodeGroup& group = groups_.group(state);
       const int size = groups_.target(state);
       parts.push_back(fmt::format("{{{} {}->{} (max: {})}}", group.name, size, size + growth.nodes, group.max_nodes));
-      resizer_.grow(state, growth.nodes);
-      scale_down_.note_growth(state);
+      grow_group(state, growth.nodes);
     }
     if (parts.empty()) return;
     const std::string message = fmt::format("pod triggered scale-up: [{}]", absl::StrJoin(parts, " "));
@@ -164,6 +179,7 @@ class ScanLoop {
   PodWatch watch_;
   Resizer& resizer_;
   ScaleDown scale_down_;
+  Provisioner provisioner_;
   Instant last_scan_;
   uint64_t scanned_changes_ = 0;
   Wakeup timers_;
@@ -210,7 +226,10 @@ class WholeAutoscaler final : public Autoscaler {
   }
 
  private:
-  bool has_pools_to_resize() const { return options_.resizes_pools && !context_.cluster.all<NodePool>().empty(); }
+  bool has_pools_to_resize() const {
+    return options_.resizes_pools &&
+           (!context_.cluster.all<NodePool>().empty() || may_provision(context_.cluster, options_));
+  }
 
   AutoscalerOptions options_;
   ScalingContext context_;

@@ -1,5 +1,6 @@
 #include "autoscaler/drain_trial.h"
 
+#include "autoscaler/provisioning/plan.h"
 #include "autoscaler/weights/lanes.h"
 
 namespace stowage {
@@ -43,6 +44,10 @@ std::vector<AlikePods> DrainTrial::take_out(NodeId node) {
   Cluster& cluster = context_.cluster;
   const std::vector<PodId> pods = pods_to_move(cluster, node);
   for (const PodId id : pods) displace(cluster, id);
+  // Karpenter could launch such a node again, so for a hard spread its domains outlast it.
+  const auto is_spread = [&](PodId id) { return has_hard_spread(cluster[id].spec()); };
+  const bool is_karpenters = !cluster.all<PoolSource>().empty() && cluster[node].meta.labels.has(kKarpenterPoolLabel);
+  if (is_karpenters && std::ranges::any_of(pods, is_spread)) add_domain_marker(cluster, cluster[node]);
   cluster.remove(node);
   steps_ += kStepsPerNode;
   return sort_into_sets(cluster, pods);

@@ -4,6 +4,7 @@
 
 #include "autoscaler/explain.h"
 #include "autoscaler/growth_fixes.h"
+#include "autoscaler/provisioning/plan.h"
 #include "autoscaler/removal_rules.h"
 #include "autoscaler/scale_up.h"
 #include "base/format.h"
@@ -83,6 +84,35 @@ void note_address_limit(const ScalingContext& context, PodId pod, ScaleUpAnswer&
   }
 }
 
+// For a pod that no existing pool can take. False when nothing would be provisioned for it either.
+bool weigh_provisioning(const Outlook& outlook, std::vector<AlikePods> sets, PodId pod, ScaleUpAnswer& answer) {
+  const auto own = std::ranges::find_if(sets, [&](const AlikePods& set) { return set.front() == pod; });
+  if (own == sets.end())
+    sets.insert(sets.begin(), {pod});
+  else
+    std::rotate(sets.begin(), own, own + 1);
+  OfferBook book;
+  const ProvisioningPlan plan = plan_provisioning(outlook, book, sets);
+  for (const ProvisioningPlan::Launch& launch : plan.launches) {
+    if (std::ranges::find(launch.pods, pod) == launch.pods.end()) continue;
+    const NodePool& pool = launch.offer->pool;
+    const bool is_new = !outlook.context().cluster.find<NodePool>({}, launch.pool().view());
+    answer.summary = fmt::format("{} would {} pool {}, with {} of {} in {}", launch.title, is_new ? "make" : "grow",
+                                 launch.pool(), counted(launch.nodes, pool.spec.spot ? "spot node" : "node"),
+                                 pool.spec.machine_type, launch.zone());
+    std::string detail = fmt::format("{} runs the waiting pods at the lowest price", pool.spec.machine_type);
+    if (pool.price_per_hour) detail += fmt::format(": ${:.4f} an hour for a node", *pool.price_per_hour);
+    answer.groups.push_back({launch.pool(), launch.zone(), true, true, launch.nodes, {}, std::move(detail)});
+    return true;
+  }
+  if (plan.refusals.empty()) return false;
+  answer.summary = "no pool can grow to take it, and none would be made for it";
+  for (const ProvisioningObstacle& obstacle : plan.refusals.front().obstacles) {
+    answer.groups.push_back({.pool = Symbol(obstacle.title), .reasons = {obstacle.reason}});
+  }
+  return false;
+}
+
 // Fills in the groups and the summary. False when no pool can help.
 bool weigh_groups(const ScalingContext& context, PodId pod, uint64_t seed, ScaleUpAnswer& answer) {
   const NodeGroups groups(context.cluster, context.options);
@@ -105,14 +135,18 @@ bool weigh_groups(const ScalingContext& context, PodId pod, uint64_t seed, Scale
   }
 
   Random random(seed, "expander");
-  std::vector<GrowthOption> options = plan_scale_up(outlook, outlook.homeless(), random).options;
+  ScaleUpPlan plan = plan_scale_up(outlook, outlook.homeless(), random);
+  std::vector<GrowthOption>& options = plan.options;
   const auto answer_of = [&](const GrowthOption& option) -> GroupAnswer& {
     return answer.groups[option.group - groups.all().data()];
   };
   std::erase_if(options, [&](const GrowthOption& option) { return !answer_of(option).can_help; });
   if (options.empty()) {
     answer.summary = "no pool can grow to take it";
-    return false;
+    std::vector<AlikePods> refused;
+    for (ScaleUpPlan::Refusal& refusal : plan.refusals) refused.push_back(std::move(refusal.pods));
+    return may_provision(context.cluster, context.options) &&
+           weigh_provisioning(outlook, std::move(refused), pod, answer);
   }
   for (const GrowthOption& option : options) answer_of(option).new_nodes = option.estimate.nodes;
   random = Random(seed, "expander");
@@ -133,7 +167,7 @@ bool weigh_groups(const ScalingContext& context, PodId pod, uint64_t seed, Scale
 
 ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profiles, const AutoscalerOptions& options,
                                PodId pod, uint64_t seed) {
-  if (cluster.all<NodePool>().empty()) return {};
+  if (cluster.all<NodePool>().empty() && !may_provision(cluster, options)) return {};
   const ScalingContext context{cluster, profiles, options};
   ScaleUpAnswer answer{.summary = why_pod_is_passed_over(context, cluster[pod])};
   if (!answer.summary.empty()) return answer;
@@ -141,6 +175,11 @@ ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profil
   cluster.place(pod, {});
   note_address_limit(context, pod, answer);
   if (!weigh_groups(context, pod, seed, answer)) answer.fixes = find_growth_fixes(context, pod);
+  // The source of these pools has answered for them.
+  std::erase_if(answer.groups, [&](const GroupAnswer& group) {
+    const NodePool* pool = cluster.get<NodePool>({}, group.pool);
+    return !group.chosen && pool != nullptr && is_grown_by_rules(*pool);
+  });
   return answer;
 }
 

@@ -34,25 +34,6 @@ void add_zones_in(std::span<const Requirement> requirements, std::set<Symbol>& z
   }
 }
 
-// The zones that the pod or its volumes name.
-std::set<Symbol> zones_wanted_by(const Cluster& cluster, const Pod& pod) {
-  std::set<Symbol> zones;
-  const auto add_from = [&](const Labels& labels, const std::optional<NodeSelector>& selector) {
-    for (const Label& label : labels) {
-      if (is_zone_key(label.key)) zones.insert(label.value);
-    }
-    if (!selector) return;
-    for (const NodeSelectorTerm& term : selector->terms) add_zones_in(term.expressions, zones);
-  };
-  add_from(pod.spec().node_selector, pod.spec().node_affinity.required);
-  for (const Volume& volume : pod.cls->volumes) {
-    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
-    const auto* bound = claim != nullptr ? cluster.get<PersistentVolume>({}, claim->spec.volume_name) : nullptr;
-    if (bound != nullptr) add_from(bound->meta.labels, bound->node_affinity);
-  }
-  return zones;
-}
-
 // The cheapest machine of the same cloud and architecture with that much room, from the same family if it has one.
 const MachineType* roomier_machine(const MachineType& present, const PoolSpec& spec, const Resources& wanted,
                                    int64_t pods) {
@@ -253,11 +234,32 @@ class GrowthFixSearch {
 
 }  // namespace
 
+std::set<Symbol> zones_wanted_by(const Cluster& cluster, const Pod& pod) {
+  std::set<Symbol> zones;
+  const auto add_from = [&](const Labels& labels, const std::optional<NodeSelector>& selector) {
+    for (const Label& label : labels) {
+      if (is_zone_key(label.key)) zones.insert(label.value);
+    }
+    if (!selector) return;
+    for (const NodeSelectorTerm& term : selector->terms) add_zones_in(term.expressions, zones);
+  };
+  add_from(pod.spec().node_selector, pod.spec().node_affinity.required);
+  for (const Volume& volume : pod.cls->volumes) {
+    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
+    const auto* bound = claim != nullptr ? cluster.get<PersistentVolume>({}, claim->spec.volume_name) : nullptr;
+    if (bound != nullptr) add_from(bound->meta.labels, bound->node_affinity);
+  }
+  return zones;
+}
+
 std::vector<std::string> find_growth_fixes(const ScalingContext& context, PodId pod) {
   const NodeGroups groups(context.cluster, context.options);
   GrowthFixSearch search(context, pod);
   for (size_t steps = 1; steps <= kMostGrowthSteps && search.fixes().empty(); ++steps) {
-    for (const GroupState& state : groups.all()) search.search(context.options, state.pool, state.zone, steps);
+    for (const GroupState& state : groups.all()) {
+      // A provisioned pool is not the user's to change.
+      if (provisioner_of(groups.pool(state)).empty()) search.search(context.options, state.pool, state.zone, steps);
+    }
   }
   return std::move(search.fixes());
 }

@@ -18,7 +18,7 @@ NodeTemplate::NodeTemplate(Cluster& cluster, const NodeGroup& group) : sample_(g
       return;
     const DaemonRules rules(workload);
     if (workload.meta.deleted != kNever || !rules.should_start_on(unnamed)) return;
-    Admission admitted = admit(cluster, rules.pod_template(), PodAge::kNew);
+    Admission admitted = admit(cluster, rules.pod_template(), PodAge::kNew, id);
     residents_.push_back({cluster.intern(std::move(admitted.pod)), id, workload.meta.name});
   });
 }

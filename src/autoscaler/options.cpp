@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/format.h"
+#include "base/spelling.h"
 
 namespace stowage {
 namespace {
@@ -160,6 +161,59 @@ std::vector<AutoscalerFlag> growth_flags() {
   };
 }
 
+std::string set_machine_names(std::string_view text, std::vector<std::string>& names) {
+  std::vector<std::string_view> known;
+  for (const MachineType& machine : machine_types()) known.insert(known.end(), {machine.family(), machine.name});
+  names = absl::StrSplit(std::string(text), ',', absl::SkipEmpty());
+  for (const std::string& name : names) {
+    if (std::ranges::find(known, name) != known.end()) continue;
+    const std::optional<std::string_view> likely = likely_word(name, known);
+    return fmt::format(
+        "the catalogue has no family or type \"{}\"; {}", name,
+        likely ? fmt::format("did you mean {}?", *likely) : "write a list such as e2,n2 or m6i,c6i.large");
+  }
+  return {};
+}
+
+std::string set_provisioning_zones(std::string_view text, AutoscalerOptions& options) {
+  options.provisioning.zones = absl::StrSplit(std::string(text), ',', absl::SkipEmpty());
+  const bool is_valid = std::ranges::all_of(options.provisioning.zones, [](const std::string& zone) {
+    return zone.size() < 64 && zone.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos &&
+           zone.front() != '-' && zone.back() != '-';
+  });
+  return is_valid ? "" : "expected a comma list of zones, such as us-central1-a,us-central1-b";
+}
+
+std::vector<AutoscalerFlag> provisioning_flags() {
+  using Form = AutoscalerFlag::Form;
+  using O = AutoscalerOptions;
+  return {
+      {"node-autoprovisioning-enabled", "Make a pool for a pod that no pool can take", "false", Form::kSwitch,
+       [](std::string_view text, O& options) {
+         return absl::SimpleAtob(std::string(text), &options.provisioning.enabled) ? "" : "expected true or false";
+       }},
+      {"max-autoprovisioned-node-group-count", "Most such pools at once",
+       std::to_string(ProvisioningOptions{}.max_pools), Form::kValue,
+       [](std::string_view text, O& options) {
+         int& most = options.provisioning.max_pools;
+         return absl::SimpleAtoi(std::string(text), &most) && most >= 0 ? "" : "expected a whole number, 0 or more";
+       }},
+      {"autoprovisioning-cloud", "Whose machines they have: gke or eks; else the cluster's", "", Form::kValue,
+       [](std::string_view text, O& options) {
+         options.provisioning.cloud = text == "eks" ? CloudKind::kEks : CloudKind::kGke;
+         return text == "gke" || text == "eks" ? "" : "expected gke or eks";
+       }},
+      {"autoprovisioning-locations", "Their zones, as a comma list; else the cluster's", "", Form::kValue,
+       set_provisioning_zones},
+      {"autoprovisioning-families", "The only machine families or types for them, as a comma list", "", Form::kValue,
+       [](std::string_view text, O& options) { return set_machine_names(text, options.provisioning.families); }},
+      {"autoprovisioning-excluded-families", "Families or types that they never have", "", Form::kValue,
+       [](std::string_view text, O& options) {
+         return set_machine_names(text, options.provisioning.excluded_families);
+       }},
+  };
+}
+
 std::vector<AutoscalerFlag> shrink_flags() {
   using O = AutoscalerOptions;
   return {
@@ -211,6 +265,7 @@ std::vector<AutoscalerFlag> shrink_flags() {
 std::span<const AutoscalerFlag> autoscaler_flags() {
   static const std::vector<AutoscalerFlag> flags = [] {
     std::vector<AutoscalerFlag> all = growth_flags();
+    for (AutoscalerFlag& flag : provisioning_flags()) all.push_back(std::move(flag));
     for (AutoscalerFlag& flag : shrink_flags()) all.push_back(std::move(flag));
     return all;
   }();

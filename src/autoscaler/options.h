@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "base/symbol.h"
 #include "base/time.h"
+#include "model/catalogue.h"
 
 namespace stowage {
 
@@ -22,6 +24,16 @@ struct TotalLimit {
 struct GpuLimit {
   Symbol type;
   TotalLimit limit;
+};
+
+// Node auto-provisioning. The cluster's totals bound it too.
+struct ProvisioningOptions {
+  bool enabled = false;
+  int max_pools = 15;
+  std::optional<CloudKind> cloud;     // unset: the cluster's, else GKE
+  std::vector<std::string> zones;     // empty: the cluster's
+  std::vector<std::string> families;  // as in MachineLimits
+  std::vector<std::string> excluded_families;
 };
 
 // Cluster Autoscaler's settings, with the defaults of 1.34.
@@ -82,6 +94,7 @@ struct AutoscalerOptions {
   bool daemonset_eviction_for_occupied_nodes = true;
 
   Duration weights_return_delay = 5min;  // Stowage's own
+  ProvisioningOptions provisioning;
 };
 
 struct AutoscalerFlag {

@@ -74,7 +74,7 @@ void PodWatch::on_node(const NodeChange& change) {
 
 void PodWatch::on_object(const ObjectChange& change) {
   if (change.as<Service>() || change.as<ResourceQuota>() || change.as<OtherObject>()) return;
-  if (change.as<HorizontalPodAutoscaler>()) return;
+  if (change.as<HorizontalPodAutoscaler>() || change.as<VerticalPodAutoscaler>()) return;
   // Most updates of a workload are to its status. What else they bring about shows in its pods.
   if (const WorkloadId id = change.as<Workload>(); id && change.type == Change::kUpdated) {
     if (context_.cluster[id].kind != WorkloadKind::kDaemonSet && context_.options.min_replica_count == 0) return;

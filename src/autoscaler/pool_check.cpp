@@ -3,6 +3,7 @@
 #include "autoscaler/pool_shape.h"
 #include "base/format.h"
 #include "model/catalogue.h"
+#include "model/pool_source.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -14,8 +15,11 @@ constexpr int64_t kMostNodesAtStart = 200'000;
 class PoolCheck {
  public:
   PoolCheck(const NodePool& pool, Diagnostics& diagnostics, const Problem& where)
-      : spec_(pool.spec), diagnostics_(diagnostics), where_(where) {
-    where_.object = "NodePool " + pool.meta.name.str();
+      : spec_(pool.spec),
+        diagnostics_(diagnostics),
+        where_(where),
+        is_from_eksctl_(pool.meta.annotations.has(kReadFromEksctl)) {
+    where_.object = (is_from_eksctl_ ? "node group " : "NodePool ") + pool.meta.name.str();
   }
 
   void check_machine(const Node* member) const {
@@ -32,8 +36,9 @@ class PoolCheck {
     } else if (member == nullptr || member->instance_type() != spec_.machine_type) {
       const std::optional<std::string_view> likely = likely_machine_type(spec_.machine_type.view());
       fail("machineType", fmt::format("the catalogue has no machine type \"{}\"", spec_.machine_type),
-           fmt::format("{}describe it with `allocatable: {{cpu: 1930m, memory: 5Gi}}`",
-                       likely ? fmt::format("did you mean \"{}\"? If not, ", *likely) : ""));
+           fmt::format("{}describe it{} with `allocatable: {{cpu: 1930m, memory: 5Gi}}`",
+                       likely ? fmt::format("did you mean \"{}\"? If not, ", *likely) : "",
+                       is_from_eksctl_ ? " in a NodePool of the same name," : ""));
     }
   }
 
@@ -50,10 +55,17 @@ class PoolCheck {
       check_order("totalMinNodes", spec_.total_min_nodes, "maxNodes in every zone", over_zones(spec_.max_nodes));
     }
     check_order("initialNodes", over_zones(spec_.initial_nodes), "totalMaxNodes", spec_.total_max_nodes);
+    check_order("totalInitialNodes", spec_.total_initial_nodes, "totalMaxNodes", spec_.total_max_nodes);
+    if (!spec_.zones.empty())
+      check_order("totalInitialNodes", spec_.total_initial_nodes, "maxNodes in every zone",
+                  over_zones(spec_.max_nodes));
+    if (spec_.total_initial_nodes.value_or(0) < 0)
+      fail("totalInitialNodes", "must be greater than or equal to 0", "remove the minus sign");
     constexpr std::string_view kBound = "a pool can start with";
     check_order("minNodes", over_zones(spec_.min_nodes), kBound, kMostNodesAtStart);
     check_order("initialNodes", over_zones(spec_.initial_nodes), kBound, kMostNodesAtStart);
     check_order("totalMinNodes", spec_.total_min_nodes, kBound, kMostNodesAtStart);
+    check_order("totalInitialNodes", spec_.total_initial_nodes, kBound, kMostNodesAtStart);
   }
 
   void check_zone_of(const Node& member) const {
@@ -72,7 +84,8 @@ class PoolCheck {
   }
 
   Problem problem(std::string_view field, std::string message, std::string fix) const {
-    return {where_.file, where_.line, where_.object, fmt::format("spec.{}", field), std::move(message), std::move(fix)};
+    const std::string path = is_from_eksctl_ && field == "machineType" ? "instanceType" : fmt::format("spec.{}", field);
+    return {where_.file, where_.line, where_.object, path, std::move(message), std::move(fix)};
   }
   void fail(std::string_view field, std::string message, std::string fix) const {
     diagnostics_.error(problem(field, std::move(message), std::move(fix)));
@@ -81,6 +94,7 @@ class PoolCheck {
   const PoolSpec& spec_;
   Diagnostics& diagnostics_;
   Problem where_;
+  bool is_from_eksctl_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "autoscaler/pool_shape.h"
+#include "autoscaler/provisioning/offers.h"
 #include "base/format.h"
 #include "model/catalogue.h"
 #include "model/well_known.h"
@@ -96,6 +97,12 @@ Problem inference_note(const NodePool& pool, size_t nodes, bool is_reported) {
           .fix = is_reported ? "" : "for its real limits, add a NodePool or the ConfigMap cluster-autoscaler-status"};
 }
 
+// A Karpenter NodePool that the catalogue has no machine for grows, as any inferred pool, by copies of its nodes.
+bool is_launched_by_karpenter(const Cluster& cluster, Symbol pool) {
+  const PoolSource* source = find_pool_source(cluster, kKarpenterPoolKind, pool);
+  return source != nullptr && offers_some_machine(cluster, *source);
+}
+
 Resources largest_requests(const Cluster& cluster) {
   Resources largest;
   const auto include = [&](const Resources& requests) {
@@ -131,12 +138,36 @@ std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfig
 
   std::vector<NodePool> pools;
   for (const auto& [name, members] : members_by_pool) {
+    if (is_launched_by_karpenter(cluster, name)) continue;
     NodePool pool{.meta = {.name = name}, .origin = NodePool::Origin::kInferred};
     set_reported_limits(pool.spec, reported[name]);
     shape_pool(cluster, pool, members);
     adopt_reported_groups(pool, reported[name]);
     describe_in_spec(pool);
     diagnostics.note(inference_note(pool, members.size(), !reported[name].empty()));
+    pools.push_back(std::move(pool));
+  }
+  return pools;
+}
+
+std::vector<NodePool> pools_of_karpenters_nodes(const Cluster& cluster, Diagnostics& diagnostics) {
+  MembersByPool members_by_pool;
+  cluster.nodes().for_each([&](NodeId id, const Node& node) {
+    if (node.meta.labels.has(kKarpenterPoolLabel) && !cluster.pool_of(node))
+      members_by_pool[node.pool_name()].push_back(id);
+  });
+  std::vector<NodePool> pools;
+  for (const auto& [name, members] : members_by_pool) {
+    if (!is_launched_by_karpenter(cluster, name)) continue;
+    NodePool pool{.meta = {.name = name}, .origin = NodePool::Origin::kInferred};
+    pool.meta.annotations.set(kProvisionedBy, name);
+    set_reported_limits(pool.spec, {});
+    shape_pool(cluster, pool, members);
+    describe_in_spec(pool);
+    diagnostics.note(
+        {.message = fmt::format(
+             "pool {0} holds the {1} that Karpenter NodePool {0} has; new ones get a pool for each machine type", name,
+             counted(std::ssize(members), "node"))});
     pools.push_back(std::move(pool));
   }
   return pools;

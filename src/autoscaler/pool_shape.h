@@ -26,6 +26,8 @@ std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& sp
 // Pools for the nodes' pool labels, shaped, with the limits that the status ConfigMap reports.
 std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfigMaps& config_maps,
                                   Diagnostics& diagnostics);
+// For the nodes of each Karpenter NodePool of the input, which `infer_pools` leaves out: a pool that only shrinks.
+std::vector<NodePool> pools_of_karpenters_nodes(const Cluster& cluster, Diagnostics& diagnostics);
 // One ordinary pool, shaped, whose machines are large enough for the input's pods.
 NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics);
 // Gives groups the highest priority whose pattern matches, unless the pool's spec has one.

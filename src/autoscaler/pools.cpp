@@ -44,6 +44,16 @@ void carry_cloud_state(const NodePool& before, NodePool& pool) {
   }
 }
 
+// A ComputeClass does not count: it serves only the pods that select it.
+bool provisions_for_any_pod(const Cluster& cluster) {
+  bool found = cluster.provisions_any_machine();
+  cluster.all<PoolSource>().for_each([&](Id<PoolSource>, const PoolSource& source) {
+    found =
+        found || (!source.rules.empty() && (source.kind == kKarpenterPoolKind || source.meta.name == known::kDefault));
+  });
+  return found;
+}
+
 void note_missing_system_pods(const Cluster& cluster, Diagnostics& diagnostics) {
   bool has_system_pods = false;
   cluster.all<NodePool>().for_each(
@@ -66,11 +76,15 @@ void prepare_pools(Cluster& cluster, const PoolSetup& setup, Diagnostics& diagno
   }
   if (declared.empty() && setup.autoscale) {
     std::vector<NodePool> pools = infer_pools(cluster, setup.config_maps, diagnostics);
-    if (cluster.nodes().empty() && setup.assume_pool) pools.push_back(assume_pool(cluster, diagnostics));
+    if (cluster.nodes().empty() && setup.assume_pool && !provisions_for_any_pod(cluster))
+      pools.push_back(assume_pool(cluster, diagnostics));
     for (NodePool& pool : pools) {
       apply_priority_patterns(pool, setup.config_maps.priorities, diagnostics);
       cluster.put(std::move(pool));
     }
+  }
+  if (setup.autoscale && !cluster.all<PoolSource>().empty()) {
+    for (NodePool& pool : pools_of_karpenters_nodes(cluster, diagnostics)) cluster.put(std::move(pool));
   }
   if (!cluster.all<NodePool>().empty() && !diagnostics.has_errors()) note_missing_system_pods(cluster, diagnostics);
 }
@@ -90,12 +104,15 @@ PoolId apply_pool(Cluster& cluster, NodePool pool, const PoolSetup& setup, Diagn
 std::vector<int> missing_initial_nodes(const NodePool& pool) {
   std::vector<int> sizes;
   int total = 0;
+  const bool is_empty = std::ranges::all_of(pool.groups, [](const NodeGroup& group) { return group.target == 0; });
   for (const NodeGroup& group : pool.groups) {
     const int wanted = std::min(pool.spec.initial_nodes.value_or(group.min_nodes), group.max_nodes);
     total += sizes.emplace_back(std::max(group.target, wanted));
   }
-  // A total minimum is spread evenly over the zones.
-  for (; !pool.spec.initial_nodes && total < pool.total_min_nodes; ++total) {
+  // A total is spread evenly over the zones.
+  int wanted_total = pool.spec.initial_nodes ? 0 : pool.total_min_nodes;
+  if (pool.spec.total_initial_nodes && is_empty) wanted_total = *pool.spec.total_initial_nodes;
+  for (; total < wanted_total; ++total) {
     std::optional<size_t> smallest;
     for (size_t i = 0; i < sizes.size(); ++i) {
       if (sizes[i] < pool.groups[i].max_nodes && (!smallest || sizes[i] < sizes[*smallest])) smallest = i;

@@ -6,17 +6,13 @@
 #include <limits>
 #include <map>
 
+#include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
 
 namespace stowage {
 namespace {
 
 constexpr int kNoNodeLimit = std::numeric_limits<int>::max();
-
-int room_in_cluster(const AutoscalerOptions& options, const NodeGroups& groups) {
-  const int most = options.max_nodes_total;
-  return most > 0 ? std::max(most - groups.cluster_size(), 0) : kNoNodeLimit;
-}
 
 class ScaleUpDecision {
  public:
@@ -30,7 +26,9 @@ class ScaleUpDecision {
         is_helped_(sets.size()) {}
 
   ScaleUpPlan make(Random& random) {
-    for (const GroupState& state : groups_.all()) assess(state);
+    for (const GroupState& state : groups_.all()) {
+      if (!is_grown_by_rules(groups_.pool(state))) assess(state);
+    }
     ScaleUpPlan plan;
     for (const Candidate& candidate : candidates_) {
       GrowthOption option = option_for(candidate);
@@ -40,6 +38,7 @@ class ScaleUpDecision {
       if (!is_helped_[set]) plan.refusals.push_back({sets_[set], refusal_text(set)});
     }
     if (plan.options.empty()) return plan;
+    if (!context_.cluster.all<PoolSource>().empty()) keep_first_priorities(plan.options);
 
     const GrowthOption& best = choose_option(outlook_, plan.options, random);
     std::vector<const GroupState*> among{best.group};
@@ -98,6 +97,23 @@ class ScaleUpDecision {
     return option;
   }
 
+  // Of the groups that carry one ComputeClass, only those of its earliest priority stay.
+  void keep_first_priorities(std::vector<GrowthOption>& options) const {
+    const auto standing = [&](const GrowthOption& option) {
+      const Node& sample = groups_.group(*option.group).sample;
+      return std::pair(sample.meta.labels.get(kComputeClassLabel), compute_class_rank(context_.cluster, sample));
+    };
+    std::map<Symbol, size_t> earliest;
+    for (const GrowthOption& option : options) {
+      const auto [name, rank] = standing(option);
+      size_t& best = earliest.try_emplace(name, rank).first->second;
+      best = std::min(best, rank);
+    }
+    std::erase_if(options, [&](const GrowthOption& option) {
+      return standing(option).second > earliest[standing(option).first];
+    });
+  }
+
   std::string refusal_text(size_t set) {
     for (const auto& [reason, count] : general_objections_) objections_[set][reason] += count;
     std::vector<std::string> parts;
@@ -120,6 +136,11 @@ class ScaleUpDecision {
 
 }  // namespace
 
+int room_in_cluster(const AutoscalerOptions& options, const NodeGroups& groups) {
+  const int most = options.max_nodes_total;
+  return most > 0 ? std::max(most - groups.cluster_size(), 0) : kNoNodeLimit;
+}
+
 ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Random& random) {
   return ScaleUpDecision(outlook, sets).make(random);
 }
@@ -127,6 +148,7 @@ ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Ran
 std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups,
                                   const ClusterTotals& totals, const GroupState& state) {
   if (room_in_cluster(options, groups) == 0) return "max total nodes in cluster reached";
+  if (is_grown_by_rules(groups.pool(state))) return "grown only by the rules that provisioned it";
   if (!groups.is_healthy(state)) return "not ready for scale-up";
   if (groups.is_backed_off(state)) return "in backoff after failed scale-up";
   if (groups.headroom(state) == 0) return "max node group size reached";

@@ -24,6 +24,9 @@ struct ScaleUpPlan {
 // One scale-up decision for pods that found no room in the outlook. It changes nothing.
 ScaleUpPlan plan_scale_up(Outlook& outlook, std::span<const AlikePods> sets, Random& random);
 
+// How many more nodes --max-nodes-total allows.
+int room_in_cluster(const AutoscalerOptions& options, const NodeGroups& groups);
+
 // Why a group cannot grow now, whatever the pod, in the words of NotTriggerScaleUp. Empty when it can.
 std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGroups& groups,
                                   const ClusterTotals& totals, const GroupState& state);

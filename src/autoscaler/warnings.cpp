@@ -27,6 +27,7 @@ const std::set<Symbol>& domains_with_nodes(const Cluster& cluster, Symbol key, D
 std::set<Symbol> domains_within_reach(const Cluster& cluster, const PodSpec& spec, Symbol key) {
   std::set<Symbol> domains;
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    if (is_grown_by_rules(pool)) return;
     for (const NodeGroup& group : pool.groups) {
       const Labels& labels = group.sample.meta.labels;
       if (group.max_nodes > 0 && labels.has(key) && spec.selects_node({}, labels) &&

@@ -109,6 +109,8 @@ void read_run_files(const Request& request, live::RunOptions& options, Diagnosti
     if (pool.spec.machine_type.empty() && pool.spec.allocatable.empty()) continue;
     apply_pool(cluster, pool, {}, diagnostics, input.provenance.problem("NodePool", pool.meta, "", ""));
   }
+  cluster.all<PoolSource>().for_each(
+      [&](Id<PoolSource>, const PoolSource& source) { options.pool_sources.push_back(source); });
   if (!options.pools.empty() && !options.steer && options.provider.kind == ProviderKind::kNone) {
     diagnostics.warn({.message = "without a provider, no pool grows or shrinks", .fix = "add --provider"});
   }

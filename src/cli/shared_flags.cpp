@@ -64,6 +64,7 @@ void add_autoscaler_flags(FlagSet& flags, Request& request) {
     const auto set = [&request, &flag](const std::string& text) {
       const std::string wrong = flag.parse(text, request.autoscaler);
       if (!wrong.empty()) throw std::invalid_argument(wrong);
+      request.world.auto_provisions = request.autoscaler.provisioning.enabled;
     };
     add_lasting(flags, request,
                 {.names = fmt::format("--{}", flag.name),

@@ -26,13 +26,15 @@ void LabelledPools::reconcile() {
   }
 }
 
-void LabelledPools::apply_declared_pools() {
+void LabelledPools::apply_declared_pools(std::map<Symbol, NodePool> others) {
   Cluster& cluster = context_.cluster;
+  std::map<Symbol, NodePool> pools = context_.declared;
+  pools.merge(others);
   for (const PoolId id : cluster.all<NodePool>().ids()) {
-    if (!context_.declared.contains(cluster[id].meta.name)) cluster.remove(id);
+    if (!pools.contains(cluster[id].meta.name)) cluster.remove(id);
   }
   Diagnostics diagnostics;
-  for (const auto& entry : context_.declared) {
+  for (const auto& entry : pools) {
     NodePool pool = entry.second;
     if (has_real_nodes()) pool.spec.system_requests = {};
     apply_pool(cluster, std::move(pool), {}, diagnostics);

@@ -22,8 +22,8 @@ class LabelledPools : public Provider, protected ClusterObserver {
   void on_node(const NodeChange& change) override;
   // Real nodes have their system pods, and need no stand-in for them.
   virtual bool has_real_nodes() const { return true; }
-  // Gives the cluster the declared pools, and no others.
-  void apply_declared_pools();
+  // Gives the cluster the declared pools and these, and no others.
+  void apply_declared_pools(std::map<Symbol, NodePool> others = {});
   // For each of a pool's groups.
   std::vector<int> count_members(PoolId pool) const;
 

@@ -39,6 +39,9 @@ class Provider : public Controller {
   // See the intents of these names.
   virtual void resize(const intent::Resize& resize, Done done) = 0;
   virtual void delete_node(NodeId node, Done done) = 0;
+  // For ProvisionPool and RemovePool. The effect shows after the next reconcile.
+  virtual Outcome provision(const NodePool& /*pool*/) { return Outcome::kRefused; }
+  virtual Outcome remove_empty(PoolId /*pool*/) { return Outcome::kRefused; }
   // Whether the cloud may be deleting it already, so that it must keep its taint when this process ends.
   virtual bool may_be_deleting(NodeId /*node*/) const { return false; }
 };

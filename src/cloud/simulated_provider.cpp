@@ -2,10 +2,15 @@
 
 #include <absl/strings/str_split.h>
 
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
 #include <algorithm>
 
 #include "autoscaler/pools.h"
+#include "autoscaler/removal_rules.h"
 #include "cloud/outcome.h"
+#include "codec/decode/decode.h"
 #include "codec/encode/encode.h"
 #include "codec/schema/fields.h"
 #include "sim/group_limits.h"
@@ -14,6 +19,7 @@ namespace stowage {
 namespace {
 
 constexpr Duration kLongestWaitForNode = 30s;
+const Symbol kPoolManifest{"stowage.dev/provisioned-pool"};
 
 // The annotation is "true", or lists zones.
 bool is_out_of_stock(const NodePool& pool, Symbol zone) {
@@ -43,7 +49,8 @@ Wakeup SimulatedProvider::wakeup() const {
 void SimulatedProvider::reconcile() {
   Cluster& cluster = context_.cluster;
   if (std::exchange(is_stale_, false)) {
-    apply_declared_pools();
+    recall_provisioned_pools();
+    apply_declared_pools(provisioned_);
     recount();
     fill_minimums();
     std::erase_if(deletions_, [&](const std::pair<NodeId, Done>& deletion) {
@@ -60,6 +67,35 @@ void SimulatedProvider::reconcile() {
     recount();
   }
   kubelets_.reconcile();
+}
+
+void SimulatedProvider::recall_provisioned_pools() {
+  context_.cluster.nodes().for_each([&](NodeId, const Node& node) {
+    const Symbol manifest = node.meta.annotations.get(kPoolManifest);
+    if (manifest.empty() || !is_simulated_machine(node) || provisioned_.contains(node.pool_name())) return;
+    json::error_code error;
+    json::value body = json::parse(manifest.view(), error);
+    if (!body.is_object()) return;
+    PodSpecs none;
+    const Decoded record = decode(body.get_object(), {}, none);
+    const auto* pool = std::get_if<NodePool>(&record);
+    if (pool != nullptr && pool->meta.name == node.pool_name()) provisioned_[pool->meta.name] = *pool;
+  });
+}
+
+Outcome SimulatedProvider::provision(const NodePool& pool) {
+  provisioned_[pool.meta.name] = pool;
+  is_stale_ = true;
+  return Outcome::kDone;
+}
+
+Outcome SimulatedProvider::remove_empty(PoolId pool) {
+  const NodePool* row = context_.cluster.get(pool);
+  if (row == nullptr) return Outcome::kGone;
+  // A declared pool stays, whatever its annotations say.
+  if (total_target(*row) > 0 || provisioned_.erase(row->meta.name) == 0) return Outcome::kRefused;
+  is_stale_ = true;
+  return Outcome::kDone;
 }
 
 void SimulatedProvider::recount() {
@@ -123,6 +159,9 @@ void SimulatedProvider::finish(Launch& launch) {
   Node node = make_node(cluster, cluster[place.pool], cluster[place.pool].groups[place.index], random_);
   node.provider_id = std::string(kSimulatedMachine) + node.meta.name.str();
   node.meta.created = cluster.now();
+  if (provisioned_.contains(launch.pool)) {
+    node.meta.annotations.set(kPoolManifest, Symbol(json::serialize(encode_manifest(cluster[place.pool]))));
+  }
   launch.node = node.meta.name;
   json::object body = encode(cluster, node);
   for (const char* key : {"uid", "creationTimestamp", "generation"}) fields::ensure(body, "metadata").erase(key);

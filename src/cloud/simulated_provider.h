@@ -18,6 +18,8 @@ class SimulatedProvider final : public LabelledPools {
   std::optional<Symbol> pool_of(const Node& node) const override;
   void resize(const intent::Resize& resize, Done done) override;
   void delete_node(NodeId node, Done done) override;
+  Outcome provision(const NodePool& pool) override;
+  Outcome remove_empty(PoolId pool) override;
 
  private:
   struct Launch {
@@ -29,6 +31,7 @@ class SimulatedProvider final : public LabelledPools {
   };
 
   bool has_real_nodes() const override { return false; }
+  void recall_provisioned_pools();
   void recount();
   void fill_minimums();
   void launch(const NodePool& pool, Symbol zone, int count, Duration delay);
@@ -39,6 +42,8 @@ class SimulatedProvider final : public LabelledPools {
   std::list<Launch> launches_;
   std::vector<std::pair<NodeId, Done>> deletions_;  // until the watch shows them
   std::vector<Symbol> started_pools_;
+  std::map<Symbol, NodePool>
+      provisioned_;  // each of their nodes describes its pool, which is how they outlast a restart
   SimulatedKubelets kubelets_;
 };
 

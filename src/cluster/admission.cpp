@@ -5,6 +5,7 @@
 
 #include "base/format.h"
 #include "cluster/limit_ranges.h"
+#include "cluster/vertical_scaling.h"
 #include "model/catalogue.h"
 #include "model/well_known.h"
 
@@ -48,14 +49,17 @@ std::string request_above_limit(const std::vector<Container>& containers, std::s
   return {};
 }
 
-std::string apply_limit_ranges(const Cluster& cluster, Symbol ns, PodSpec& spec) {
+std::vector<const LimitRange*> limit_ranges_of(const Cluster& cluster, Symbol ns) {
   std::vector<const LimitRange*> ranges;
   cluster.all<LimitRange>().for_each([&](Id<LimitRange>, const LimitRange& range) {
     if (range.meta.ns == ns) ranges.push_back(&range);
   });
-  if (ranges.empty()) return {};
   std::sort(ranges.begin(), ranges.end(), [](auto* a, auto* b) { return a->meta.name < b->meta.name; });
-  for (const LimitRange* range : ranges) fill_from_range(spec, *range);
+  return ranges;
+}
+
+std::string breach_of_ranges(const std::vector<const LimitRange*>& ranges, const PodSpec& spec) {
+  if (ranges.empty()) return {};
 
   std::string refusal = request_above_limit(spec.containers, "containers");
   if (refusal.empty()) refusal = request_above_limit(spec.init_containers, "initContainers");
@@ -155,10 +159,32 @@ void add_gpu_toleration(const Cluster& cluster, PodSpec& spec) {
     return container.requests.find(known::kNvidiaGpu) != nullptr;
   };
   if (std::ranges::none_of(spec.containers, wants_gpu) && std::ranges::none_of(spec.init_containers, wants_gpu)) return;
-  if (tolerated({.key = known::kNvidiaGpu, .value = Symbol("present")}, spec.tolerations) || !has_gke_gpus(cluster))
+  if (tolerated({.key = known::kNvidiaGpu, .value = Symbol("present")}, spec.tolerations)) return;
+  if (!cluster.provisions_any_machine() && !spec.node_selector.has(kComputeClassLabel) && !has_gke_gpus(cluster))
     return;
   spec.tolerations.push_back(
       {.key = known::kNvidiaGpu, .match = Toleration::Match::kExists, .effect = TaintEffect::kNoSchedule});
+}
+
+bool names_arm_machines(const PoolRule& rule) {
+  return std::ranges::any_of(rule.requirements, [](const Requirement& one) {
+    return one.key == known::kArch && one.accepts(Symbol("arm64"));
+  });
+}
+
+// GKE taints the nodes of a ComputeClass and those with Arm processors, and lets in the pods that select them.
+void add_provisioning_tolerations(const Cluster& cluster, PodSpec& spec) {
+  const auto tolerate = [&](Symbol key, Symbol value) {
+    if (tolerated({.key = key, .value = value}, spec.tolerations)) return;
+    spec.tolerations.push_back({key, Toleration::Match::kEqual, value, TaintEffect::kNoSchedule});
+  };
+  bool wants_arm = cluster.provisions_any_machine() && spec.requires_label(known::kArch, Symbol("arm64"));
+  if (const Symbol name = spec.node_selector.get(kComputeClassLabel); !name.empty()) {
+    tolerate(kComputeClassLabel, name);
+    const PoolSource* source = cluster.get(cluster.all<PoolSource>().find({{}, name.view(), kComputeClassKind}));
+    wants_arm = wants_arm || (source != nullptr && std::ranges::any_of(source->rules, names_arm_machines));
+  }
+  if (wants_arm) tolerate(known::kArch, Symbol("arm64"));
 }
 
 void merge_label_keys(std::optional<LabelSelector>& selector, const std::vector<Symbol>& keys, Operator op,
@@ -190,8 +216,9 @@ void merge_all_label_keys(PodSpec& spec, const Labels& labels) {
 
 }  // namespace
 
-Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age) {
+Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner) {
   Admission admission;
+  std::string vpa_updates;
   const auto refuse = [&](std::string refusal) {
     if (age == PodAge::kNew && admission.refusal.empty()) admission.refusal = std::move(refusal);
   };
@@ -199,14 +226,24 @@ Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age) {
     default_containers(spec.containers, spec.host_network);
     default_containers(spec.init_containers, spec.host_network);
     default_pod_level_resources(spec);
-    std::string out_of_range = age == PodAge::kNew ? apply_limit_ranges(cluster, pod.ns, spec) : std::string();
+    std::string out_of_range;
+    if (age == PodAge::kNew) {
+      const std::vector<const LimitRange*> ranges = limit_ranges_of(cluster, pod.ns);
+      for (const LimitRange* range : ranges) fill_from_range(spec, *range);
+      if (const auto* vpa = controlling_vpa(cluster, owner)) vpa_updates = apply_recommendation(cluster, *vpa, spec);
+      out_of_range = breach_of_ranges(ranges, spec);
+    }
     refuse(resolve_priority(cluster, spec));
     add_default_tolerations(spec.tolerations);
-    if (age == PodAge::kNew) add_gpu_toleration(cluster, spec);
+    if (age == PodAge::kNew) {
+      add_gpu_toleration(cluster, spec);
+      add_provisioning_tolerations(cluster, spec);
+    }
     refuse(apply_runtime_class(cluster, spec));
     refuse(std::move(out_of_range));
     merge_all_label_keys(spec, pod.labels);
   });
+  if (!vpa_updates.empty()) admission.pod.annotations.set(Symbol("vpaUpdates"), Symbol(vpa_updates));
   return admission;
 }
 

@@ -18,8 +18,8 @@ enum class PodAge : uint8_t {
 
 // What the API server does to a pod on creation, as far as it bears on placement: requests from limits, host ports
 // under hostNetwork, LimitRange, PriorityClass, RuntimeClass, default tolerations and matchLabelKeys.
-// Admitting an admitted pod changes nothing.
-Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age);
+// A new pod of `owner` also gets what its VerticalPodAutoscaler recommends. Admitting an admitted pod changes nothing.
+Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner = {});
 
 // Of several defaults the newest counts, then the first by name. Empty when there is none.
 Symbol default_storage_class(const Cluster& cluster);

@@ -7,7 +7,9 @@ namespace stowage {
 Cluster::Cluster() : node_index_(nodes()), pod_index_(pods(), all<Namespace>()) {}
 
 void Cluster::record(Event event) {
-  if (!journal_.is_open()) events_.record(std::move(event), now_);
+  if (journal_.is_open()) return;
+  for (ClusterObserver* observer : observers_) observer->on_event(event);
+  events_.record(std::move(event), now_);
 }
 
 ClusterObserver::ClusterObserver(Cluster& cluster) : observed_(cluster) { observed_.observers_.push_back(this); }

@@ -29,6 +29,10 @@ class Cluster {
   Instant now() const { return now_; }
   void set_now(Instant now) { now_ = now; }
 
+  // Node auto-provisioning is on, so admission tolerates the taints of GPU and Arm nodes that do not exist yet.
+  bool provisions_any_machine() const { return provisions_any_machine_; }
+  void set_provisions_any_machine(bool is_on) { provisions_any_machine_ = is_on; }
+
   // ---- Reading
 
   template <class Row>
@@ -91,7 +95,8 @@ class Cluster {
   // Stamps for caches. A stamp is never reused for another state, and a what-if puts back the first two.
   // This one moves with the nodes themselves,
   uint64_t nodes_stamp() const { return nodes_stamp_; }
-  // this one also with the pods that take room on them and with every other object but workloads, budgets and HPAs,
+  // this one also with the pods that take room on them and with every other object but workloads, budgets, HPAs and
+  // VPAs,
   uint64_t placement_stamp() const { return placement_stamp_; }
   // and these, by node slot, with that node and its load.
   std::span<const uint64_t> load_stamps() const { return load_stamps_; }
@@ -151,6 +156,7 @@ class Cluster {
   void object_appeared(Id<Row> id);
 
   Instant now_ = kLongAgo;
+  bool provisions_any_machine_ = false;
   ObjectKinds::Tables tables_;
   Journal journal_;
   std::vector<ClusterObserver*> observers_;

@@ -47,7 +47,8 @@ void Cluster::remove(Id<Row> id) {
 
 void Cluster::object_changed(const ObjectChange& change) {
   if (change.as<Namespace>()) pod_index_.namespace_labels_changed();
-  if (!change.as<Workload>() && !change.as<DisruptionBudget>() && !change.as<HorizontalPodAutoscaler>()) {
+  if (!change.as<Workload>() && !change.as<DisruptionBudget>() && !change.as<HorizontalPodAutoscaler>() &&
+      !change.as<VerticalPodAutoscaler>()) {
     placement_stamp_ = ++last_stamp_;
   }
   if (journal_.is_open()) return;
@@ -111,6 +112,8 @@ STOWAGE_OBJECT_KIND(PersistentVolumeClaim)
 STOWAGE_OBJECT_KIND(StorageClass)
 STOWAGE_OBJECT_KIND(CsiNode)
 STOWAGE_OBJECT_KIND(HorizontalPodAutoscaler)
+STOWAGE_OBJECT_KIND(VerticalPodAutoscaler)
+STOWAGE_OBJECT_KIND(PoolSource)
 STOWAGE_OBJECT_KIND(OtherObject)
 #undef STOWAGE_OBJECT_KIND
 

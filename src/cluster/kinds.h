@@ -9,7 +9,9 @@
 #include "model/node_pool.h"
 #include "model/pod.h"
 #include "model/policy.h"
+#include "model/pool_source.h"
 #include "model/storage.h"
+#include "model/vpa.h"
 #include "model/workload.h"
 
 namespace stowage {
@@ -23,7 +25,7 @@ struct KindList {
 // The kinds in the cluster beside pods and nodes, which have indexes of their own.
 using ObjectKinds = KindList<Workload, NodePool, Namespace, Service, DisruptionBudget, PriorityClass, RuntimeClass,
                              LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim, StorageClass, CsiNode,
-                             HorizontalPodAutoscaler, OtherObject>;
+                             HorizontalPodAutoscaler, VerticalPodAutoscaler, PoolSource, OtherObject>;
 
 template <class Row>
 RowKey key_of(const Row& row) {
@@ -31,6 +33,7 @@ RowKey key_of(const Row& row) {
 }
 inline RowKey key_of(const Pod& pod) { return {pod.ns(), pod.name, {}}; }
 inline RowKey key_of(const OtherObject& object) { return {object.meta.ns, object.meta.name.view(), object.kind}; }
+inline RowKey key_of(const PoolSource& source) { return {source.meta.ns, source.meta.name.view(), source.kind}; }
 inline RowKey key_of(const Workload& workload) {
   return {workload.meta.ns, workload.meta.name.view(), Symbol(workload.kind_name())};
 }

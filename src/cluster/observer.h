@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "cluster/kinds.h"
+#include "model/event.h"
 
 namespace stowage {
 
@@ -75,6 +76,8 @@ class ClusterObserver {
   virtual void on_pod(const PodChange&) {}
   virtual void on_node(const NodeChange&) {}
   virtual void on_object(const ObjectChange&) {}
+  // Each time that it is recorded, repeats included.
+  virtual void on_event(const Event&) {}
 
  private:
   Cluster& observed_;

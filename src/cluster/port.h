@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/node_pool.h"
 #include "model/pod.h"
 #include "model/storage.h"
 
@@ -64,10 +65,21 @@ struct DeleteNode {
   NodeId node;
 };
 
+// Adds a provisioned pool without nodes, or gives the one of its name this spec.
+struct ProvisionPool {
+  std::shared_ptr<const NodePool> pool;
+};
+
+// Removes a provisioned pool. It is refused while the pool has nodes or has asked for some.
+struct RemovePool {
+  PoolId pool;
+};
+
 }  // namespace intent
 
 using Intent = std::variant<intent::Bind, intent::BindClaim, intent::MarkUnschedulable, intent::Preempt, intent::Evict,
-                            intent::SetDeletionCost, intent::ChangeNode, intent::Resize, intent::DeleteNode>;
+                            intent::SetDeletionCost, intent::ChangeNode, intent::Resize, intent::DeleteNode,
+                            intent::ProvisionPool, intent::RemovePool>;
 
 enum class Outcome : uint8_t {
   kDone,

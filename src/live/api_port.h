@@ -37,6 +37,8 @@ class ApiPort final : public AnsweringPort {
   void take(const intent::ChangeNode& change, Done done, int tries_left = 3);
   void take(const intent::Resize& resize, Done done) { provider_.resize(resize, std::move(done)); }
   void take(const intent::DeleteNode& deletion, Done done) { provider_.delete_node(deletion.node, std::move(done)); }
+  void take(const intent::ProvisionPool& provision, const Done& done) { done(provider_.provision(*provision.pool)); }
+  void take(const intent::RemovePool& removal, const Done& done) { done(provider_.remove_empty(removal.pool)); }
   // False while the pod's claims are still being bound.
   bool try_binding(HeldBinding& held);
   void write(const Pod& pod, kube::Call call, Done done) {

@@ -62,6 +62,12 @@ void DryRunPort::carry_out(const Intent& intent, Done done) {
           [&](const intent::DeleteNode& deletion) {
             say("would delete", {{"node", name_of_node(deletion.node)}});
             done(Outcome::kRefused);
+          },
+          [&](const intent::ProvisionPool& provision) {
+            say("would make a pool", {{"pool", provision.pool->meta.name.view()}});
+          },
+          [&](const intent::RemovePool& removal) {
+            say("would remove a pool", {{"pool", cluster_[removal.pool].meta.name.view()}});
           }},
       intent);
 }

@@ -43,6 +43,7 @@ Engine::Engine(const RunOptions& options, const ProviderMaker& make_provider, Cl
     steering_ = make_steering(options, cluster, api, *port_, writer);
     return;
   }
+  for (const PoolSource& source : options.pool_sources) cluster.put(source);
   scheduler_ = make_scheduler(cluster, *port_, options.profiles, options.seed);
   autoscaler_ = make_autoscaler(cluster, *port_, options.profiles, options.autoscaler, options.seed);
   cluster.pods().for_each([&](PodId id, const Pod& pod) {

@@ -8,6 +8,7 @@
 #include "cloud/providers.h"
 #include "kube/leader_election.h"
 #include "model/node_pool.h"
+#include "model/pool_source.h"
 #include "model/scheduler_profile.h"
 
 namespace stowage::live {
@@ -26,6 +27,7 @@ struct RunOptions {
   AutoscalerOptions autoscaler;
   // From the files.
   std::vector<NodePool> pools;
+  std::vector<PoolSource> pool_sources;
   SchedulerProfiles profiles = SchedulerProfiles();
 };
 

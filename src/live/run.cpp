@@ -142,6 +142,12 @@ bool run(const kube::Access& access, RunOptions options, std::ostream& log_strea
   options.autoscaler.resizes_pools = options.steer || options.provider.kind != ProviderOptions::Kind::kNone;
   if (options.election.ns.empty()) options.election.ns = access.ns;
   options.provider.scan_interval = options.autoscaler.scan_interval;
+  const bool makes_pools = options.autoscaler.provisioning.enabled || !options.pool_sources.empty();
+  if (makes_pools && options.provider.kind != ProviderOptions::Kind::kSimulated) {
+    throw InputError({.message = "only --provider=simulated can make pools, as --node-autoprovisioning-enabled, a "
+                                 "Karpenter NodePool or a ComputeClass asks",
+                      .fix = "choose that provider, or leave them out"});
+  }
   const ProviderMaker make_provider = prepare_provider(options.provider);
   std::optional<Monitor> monitor;
   if (!options.monitor_address.empty()) monitor.emplace(options.monitor_address);

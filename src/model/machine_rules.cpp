@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <limits>
 
+#include "model/pool_source.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -84,6 +85,17 @@ Labels gke_labels(const MachineType& machine, Symbol pool_name, const PoolSpec& 
   return labels;
 }
 
+Labels eks_labels(Symbol pool_name, const PoolSpec& pool, Symbol zone) {
+  Labels labels{{"topology.ebs.csi.aws.com/zone", zone.view()}};
+  // Karpenter's nodes, and those of eksctl's own auto scaling groups, are in no managed node group.
+  const bool is_self_managed =
+      pool.labels.has(Symbol("alpha.eksctl.io/nodegroup-name")) && pool.labels.has(Symbol("node-lifecycle"));
+  if (is_self_managed || pool.labels.has(kKarpenterPoolLabel)) return labels;
+  labels.set_all({{"eks.amazonaws.com/nodegroup", pool_name.view()},
+                  {"eks.amazonaws.com/capacityType", pool.spot ? "SPOT" : "ON_DEMAND"}});
+  return labels;
+}
+
 }  // namespace
 
 MachineRoom room_of(const MachineType& machine, const PoolSpec& pool) {
@@ -106,11 +118,8 @@ MachineRoom room_of(const MachineType& machine, const PoolSpec& pool) {
 }
 
 Labels cloud_labels(const MachineType& machine, Symbol pool_name, const PoolSpec& pool, Symbol zone) {
-  Labels labels = machine.cloud == CloudKind::kGke
-                      ? gke_labels(machine, pool_name, pool, zone)
-                      : Labels{{"eks.amazonaws.com/nodegroup", pool_name.view()},
-                               {"eks.amazonaws.com/capacityType", pool.spot ? "SPOT" : "ON_DEMAND"},
-                               {"topology.ebs.csi.aws.com/zone", zone.view()}};
+  Labels labels =
+      machine.cloud == CloudKind::kGke ? gke_labels(machine, pool_name, pool, zone) : eks_labels(pool_name, pool, zone);
   const auto set_with_beta = [&](Symbol key, Symbol beta_key, Symbol value) {
     labels.set(key, value);
     labels.set(beta_key, value);

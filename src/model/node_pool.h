@@ -22,6 +22,7 @@ struct PoolSpec {
   std::optional<int> initial_nodes;
   std::optional<int> total_min_nodes;
   std::optional<int> total_max_nodes;
+  std::optional<int> total_initial_nodes;  // for a new pool that has no nodes
   bool spot = false;
   double interruptions_per_day = 0;  // the mean for each node
   Labels labels;

@@ -1,5 +1,7 @@
 #include "model/pod.h"
 
+#include <algorithm>
+
 #include <array>
 
 namespace stowage {
@@ -7,6 +9,21 @@ namespace stowage {
 std::string_view name_of(PodPhase phase) {
   constexpr std::array<std::string_view, 4> kNames{"Pending", "Running", "Succeeded", "Failed"};
   return kNames[static_cast<size_t>(phase)];
+}
+
+std::vector<Symbol> PodSpec::values_asked_of(Symbol key) const {
+  if (const std::optional<Symbol> value = node_selector.find(key)) return {*value};
+  std::vector<Symbol> values;
+  if (!node_affinity.required) return values;
+  for (const NodeSelectorTerm& term : node_affinity.required->terms) {
+    for (const Requirement& one : term.expressions) {
+      if (one.key != key || one.op != Operator::kIn) continue;
+      for (const Symbol value : one.values) {
+        if (std::ranges::find(values, value) == values.end()) values.push_back(value);
+      }
+    }
+  }
+  return values;
 }
 
 Symbol claim_name(const Pod& pod, const Volume& volume) {

@@ -142,6 +142,10 @@ struct PodSpec {
   bool selects_node(Symbol name, const Labels& labels) const {
     return labels.includes(node_selector) && (!node_affinity.required || node_affinity.required->matches(name, labels));
   }
+  // The values that they name for a label, and whether they name this one and no other.
+  std::vector<Symbol> values_asked_of(Symbol key) const;
+  bool requires_label(Symbol key, Symbol value) const { return values_asked_of(key) == std::vector{value}; }
+
   friend bool operator==(const PodSpec&, const PodSpec&) = default;
 };
 

@@ -62,7 +62,7 @@ struct Resources {
   static Resources from(const ResourceList& list);
 
   int64_t get(Symbol name) const;
-  // `sign` is +1 or -1.
+  // `sign` is how many times: negative to take it away.
   void add(const Resources& other, int sign = 1) {
     milli_cpu += sign * other.milli_cpu;
     memory += sign * other.memory;

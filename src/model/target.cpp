@@ -18,7 +18,7 @@ struct TargetKind {
   bool namespaced;
 };
 
-constexpr std::array<TargetKind, 16> kTargetKinds{{{"Pod", "po", true},
+constexpr std::array<TargetKind, 17> kTargetKinds{{{"Pod", "po", true},
                                                    {"Node", "no", false},
                                                    {"NodePool", "pool", false},
                                                    {"Zone", "zone", false},
@@ -26,6 +26,7 @@ constexpr std::array<TargetKind, 16> kTargetKinds{{{"Pod", "po", true},
                                                    {"Service", "svc", true},
                                                    {"PodDisruptionBudget", "pdb", true},
                                                    {"HorizontalPodAutoscaler", "hpa", true},
+                                                   {"VerticalPodAutoscaler", "vpa", true},
                                                    {"PriorityClass", "pc", false},
                                                    {"RuntimeClass", "runtimeclass", false},
                                                    {"LimitRange", "limits", true},
@@ -61,11 +62,12 @@ std::string Target::str() const { return typed_kind(kind.view()) + "/" + name; }
 
 std::string typed_kind(std::string_view kind) {
   if (kind == "HorizontalPodAutoscaler") return "hpa";
+  if (kind == "VerticalPodAutoscaler") return "vpa";
   return kind == "NodePool" ? "pool" : absl::AsciiStrToLower(std::string(kind));
 }
 
 std::optional<std::string> likely_kind(std::string_view typed) {
-  std::vector<std::string_view> kinds{"pool", "hpa"};
+  std::vector<std::string_view> kinds{"pool", "hpa", "vpa"};
   for (const TargetKind& candidate : kTargetKinds) kinds.push_back(candidate.kind);
   for (int kind = 0; kind < static_cast<int>(WorkloadKind::kCustom); ++kind) {
     kinds.push_back(name_of(static_cast<WorkloadKind>(kind)));

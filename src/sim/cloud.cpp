@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "autoscaler/pools.h"
+#include "autoscaler/removal_rules.h"
 #include "base/format.h"
 #include "sim/group_limits.h"
 #include "sim/lookup.h"
@@ -26,8 +27,9 @@ std::vector<PodId> mark_as_evicted(Cluster& cluster, NodeId node) {
   return pods;
 }
 
-bool stock_covers(const std::pair<Symbol, Symbol>& wide, const std::pair<Symbol, Symbol>& narrow) {
-  return (wide.first.empty() || wide.first == narrow.first) && (wide.second.empty() || wide.second == narrow.second);
+bool stocks_overlap(const Cloud::Place& a, const Cloud::Place& b) {
+  const auto meet = [](Symbol x, Symbol y) { return x.empty() || y.empty() || x == y; };
+  return meet(a.first, b.first) && meet(a.second, b.second);
 }
 
 }  // namespace
@@ -35,7 +37,10 @@ bool stock_covers(const std::pair<Symbol, Symbol>& wide, const std::pair<Symbol,
 void add_initial_nodes(Cluster& cluster, uint64_t seed) {
   Random random(seed, "initial nodes");
   for (const PoolId id : cluster.all<NodePool>().ids()) {
-    const std::vector<int> missing = missing_initial_nodes(cluster[id]);
+    NodePool starting = cluster[id];
+    // A pool with a uid has had its start.
+    if (!starting.meta.uid.empty()) starting.spec.total_initial_nodes.reset();
+    const std::vector<int> missing = missing_initial_nodes(starting);
     for (size_t group = 0; group < missing.size(); ++group) {
       for (int i = 0; i < missing[group]; ++i)
         register_machine(cluster, cluster[id], cluster[id].groups[group], random);
@@ -91,6 +96,18 @@ Outcome Cloud::delete_node(NodeId node) {
   return Outcome::kDone;
 }
 
+Outcome Cloud::provision(const NodePool& pool) {
+  Diagnostics unheard;
+  return apply_pool(cluster_, pool, {}, unheard) ? Outcome::kDone : refuse();
+}
+
+Outcome Cloud::remove_empty(PoolId pool) {
+  if (cluster_.get(pool) == nullptr) return Outcome::kGone;
+  if (total_target(cluster_[pool]) > 0) return Outcome::kRefused;
+  cluster_.remove(pool);
+  return Outcome::kDone;
+}
+
 Outcome Cloud::refuse() {
   ++refusals_;
   return Outcome::kRefused;
@@ -132,19 +149,27 @@ void Cloud::stock_out(Symbol pool, Symbol zone) { books_.stock_outs.emplace(pool
 void Cloud::restock(Symbol pool, Symbol zone) {
   const Place restocked{pool, zone};
   // A wider stock-out goes on everywhere else.
-  std::vector<Place> still_out;
-  cluster_.all<NodePool>().for_each([&](PoolId, const NodePool& row) {
-    for (const NodeGroup& group : row.groups) {
-      const Place place{row.meta.name, group.zone};
-      if (is_out_of_stock(place) && !stock_covers(restocked, place)) still_out.push_back(place);
-    }
-  });
-  books_.stock_outs = {still_out.begin(), still_out.end()};
+  std::set<Place> still_out;
+  for (const Place& out : books_.stock_outs) {
+    bool is_touched = stocks_overlap(out, restocked);
+    std::set<Place> rest;
+    cluster_.all<NodePool>().for_each([&](PoolId, const NodePool& row) {
+      for (const NodeGroup& group : row.groups) {
+        const Place place{row.meta.name, group.zone};
+        if (!covers(out, place)) continue;
+        is_touched = is_touched || covers(restocked, place);
+        if (!covers(restocked, place)) rest.insert(place);
+      }
+    });
+    // One that is left whole also holds for pools that are yet to be made.
+    still_out.merge(is_touched ? std::move(rest) : std::set{out});
+  }
+  books_.stock_outs = std::move(still_out);
 
   for (const PoolId id : cluster_.all<NodePool>().ids()) {
     for (size_t group = 0; group < cluster_[id].groups.size(); ++group) {
       const Place place{cluster_[id].meta.name, cluster_[id].groups[group].zone};
-      if (!stock_covers(restocked, place)) continue;
+      if (!covers(restocked, place)) continue;
       const int failed = cluster_[id].groups[group].failed;
       withdraw(id, group, failed);
       const bool is_short = books_.short_of_minimum.erase(place) > 0;
@@ -153,9 +178,15 @@ void Cloud::restock(Symbol pool, Symbol zone) {
   }
 }
 
+bool Cloud::covers(const Place& wide, const Place& narrow) const {
+  if (!wide.second.empty() && wide.second != narrow.second) return false;
+  const NodePool* pool = cluster_.get<NodePool>({}, narrow.first);
+  return wide.first.empty() || (pool != nullptr && answers_to(*pool, wide.first));
+}
+
 bool Cloud::is_out_of_stock(const Place& place) const {
   return std::any_of(books_.stock_outs.begin(), books_.stock_outs.end(),
-                     [&](const Place& out) { return stock_covers(out, place); });
+                     [&](const Place& out) { return covers(out, place); });
 }
 
 void Cloud::adopt(PoolId pool, bool is_new) {

@@ -42,6 +42,9 @@ class Cloud final : public Controller {
   Outcome delete_node(NodeId node);
   // How often they have refused.
   int refusals() const { return refusals_; }
+  // See the intents ProvisionPool and RemovePool.
+  Outcome provision(const NodePool& pool);
+  Outcome remove_empty(PoolId pool);
 
   // Deletes a machine whatever the limits say. One that its pool's minimum needs is replaced.
   void destroy(NodeId node);
@@ -71,6 +74,8 @@ class Cloud final : public Controller {
   void withdraw(PoolId pool, size_t group, int count);
   void finish_launch(const Place& place);
   bool is_out_of_stock(const Place& place) const;
+  // `wide` may also name the source or the rule that has provisioned the pool.
+  bool covers(const Place& wide, const Place& narrow) const;
   // Lowers its group's target too.
   void remove_machine(NodeId node);
   Outcome refuse();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
 #include "base/spelling.h"
 
@@ -37,6 +38,7 @@ std::vector<NamedObject> objects_of_kind(const Cluster& cluster, Symbol kind) {
       {"Service", named_rows<Service>},
       {"PodDisruptionBudget", named_rows<DisruptionBudget>},
       {"HorizontalPodAutoscaler", named_rows<HorizontalPodAutoscaler>},
+      {"VerticalPodAutoscaler", named_rows<VerticalPodAutoscaler>},
       {"PriorityClass", named_rows<PriorityClass>},
       {"RuntimeClass", named_rows<RuntimeClass>},
       {"LimitRange", named_rows<LimitRange>},
@@ -118,12 +120,15 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const Target& target, con
   const bool by_zone = target.kind == "Zone";
   if (by_zone) {
     require_zone(cluster, target.name, place);
-  } else {
+  } else if (!names_provisioner(cluster, Symbol(target.name))) {
     find_object(cluster, target, place);
   }
   std::vector<NodeId> nodes = nodes_by_name(cluster);
-  std::erase_if(nodes,
-                [&](NodeId id) { return (by_zone ? cluster[id].zone() : cluster[id].pool_name()) != target.name; });
+  std::erase_if(nodes, [&, name = Symbol(target.name)](NodeId id) {
+    if (by_zone) return cluster[id].zone() != name;
+    const NodePool* pool = cluster.get(cluster.pool_of(cluster[id]));
+    return pool == nullptr || !answers_to(*pool, name);
+  });
   return nodes;
 }
 

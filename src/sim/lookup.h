@@ -12,7 +12,7 @@ namespace stowage {
 using ObjectId =
     std::variant<PodId, NodeId, WorkloadId, PoolId, Id<Namespace>, Id<Service>, BudgetId, Id<PriorityClass>,
                  Id<RuntimeClass>, Id<LimitRange>, Id<ResourceQuota>, Id<PersistentVolume>, Id<PersistentVolumeClaim>,
-                 Id<StorageClass>, HpaId, Id<OtherObject>>;
+                 Id<StorageClass>, HpaId, VpaId, Id<OtherObject>>;
 
 // The object that a user has named; not a zone. If there is none it throws an InputError at `place`, which offers
 // the likely name or the namespace that has one.

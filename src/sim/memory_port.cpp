@@ -60,16 +60,19 @@ Outcome MemoryPort::apply_with_faults(const Intent& intent) {
 }
 
 Outcome MemoryPort::apply(const Intent& intent) {
-  return std::visit(Overloaded{[&](const intent::Bind& bind) { return control_plane_.confirm_binding(bind); },
-                               [&](const intent::BindClaim& bind) { return control_plane_.bind_claim(bind); },
-                               [&](const intent::MarkUnschedulable& mark) { return mark_unschedulable(mark); },
-                               [&](const intent::Preempt& preempt) { return control_plane_.preempt(preempt.victim); },
-                               [&](const intent::Evict& evict) { return control_plane_.evict(evict.pod, evict.grace); },
-                               [&](const intent::SetDeletionCost& change) { return set_deletion_cost(change); },
-                               [&](const intent::ChangeNode& change) { return change_node(change); },
-                               [&](const intent::Resize& resize) { return cloud_.resize(resize); },
-                               [&](const intent::DeleteNode& deletion) { return cloud_.delete_node(deletion.node); }},
-                    intent);
+  return std::visit(
+      Overloaded{[&](const intent::Bind& bind) { return control_plane_.confirm_binding(bind); },
+                 [&](const intent::BindClaim& bind) { return control_plane_.bind_claim(bind); },
+                 [&](const intent::MarkUnschedulable& mark) { return mark_unschedulable(mark); },
+                 [&](const intent::Preempt& preempt) { return control_plane_.preempt(preempt.victim); },
+                 [&](const intent::Evict& evict) { return control_plane_.evict(evict.pod, evict.grace); },
+                 [&](const intent::SetDeletionCost& change) { return set_deletion_cost(change); },
+                 [&](const intent::ChangeNode& change) { return change_node(change); },
+                 [&](const intent::Resize& resize) { return cloud_.resize(resize); },
+                 [&](const intent::DeleteNode& deletion) { return cloud_.delete_node(deletion.node); },
+                 [&](const intent::ProvisionPool& provision) { return cloud_.provision(*provision.pool); },
+                 [&](const intent::RemovePool& removal) { return cloud_.remove_empty(removal.pool); }},
+      intent);
 }
 
 Outcome MemoryPort::mark_unschedulable(const intent::MarkUnschedulable& mark) {

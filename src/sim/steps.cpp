@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
 #include "base/overloaded.h"
 #include "codec/apply.h"
@@ -21,12 +22,10 @@ class PoolWatch final : public ClusterObserver {
 
   void on_object(const ObjectChange& change) override {
     if (!change.as<NodePool>() || change.type == Change::kRemoved) return;
-    pool = change.as<NodePool>();
-    is_new = is_new || change.type == Change::kAdded;
+    is_new[change.as<NodePool>()] |= change.type == Change::kAdded;
   }
 
-  PoolId pool;
-  bool is_new = false;
+  std::map<PoolId, bool> is_new;
 };
 
 void relabel(Labels& labels, const step::Relabel& step) {
@@ -117,8 +116,14 @@ class StepTaker {
   }
 
   void operator()(const step::Stock& step) {
-    if (!step.pool.empty()) find_object(cluster_, {Symbol("NodePool"), {}, step.pool.str()}, place_);
-    if (!step.zone.empty()) nodes({Symbol("Zone"), {}, step.zone.str()});
+    if (!step.pool.empty() && !names_provisioner(cluster_, step.pool))
+      find_object(cluster_, {Symbol("NodePool"), {}, step.pool.str()}, place_);
+    const auto has_zone = [&](const ActiveRule& rule) {
+      return std::ranges::find(rule.base.zones, step.zone) != rule.base.zones.end();
+    };
+    const bool may_get_pools =
+        std::ranges::any_of(active_rules(cluster_, simulation_.autoscaler_options().provisioning), has_zone);
+    if (!step.zone.empty() && !may_get_pools) nodes({Symbol("Zone"), {}, step.zone.str()});
     if (step.available) {
       cloud_.restock(step.pool, step.zone);
     } else {
@@ -181,13 +186,14 @@ class StepTaker {
     }
     PoolWatch watch(cluster_);
     apply_document(document, cluster_, diagnostics_);
-    if (!watch.pool) return;
-    const bool is_new = watch.is_new;
     const PoolSetup& setup = simulation_.world().pool_setup;
-    const PoolId pool = apply_pool(cluster_, cluster_[watch.pool], setup, diagnostics_, document.problem("", ""));
-    if (!pool) return;
-    cloud_.recount();
-    cloud_.adopt(pool, is_new);
+    // A copy, since the watch hears of these changes too.
+    for (const auto& [changed, is_new] : std::map(watch.is_new)) {
+      const PoolId pool = apply_pool(cluster_, cluster_[changed], setup, diagnostics_, document.problem("", ""));
+      if (!pool) continue;
+      cloud_.recount();
+      cloud_.adopt(pool, is_new);
+    }
   }
 
   void for_nodes(const Target& target, void (ControlPlane::*verb)(NodeId)) {

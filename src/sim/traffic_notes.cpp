@@ -46,6 +46,7 @@ void note_idle_autoscalers(const Cluster& cluster, Diagnostics& diagnostics) {
   });
   if (!without_target.empty()) diagnostics.warn(first_of_all(without_target));
   if (!without_load.empty()) diagnostics.note(first_of_all(without_load));
+  note_vertical_autoscalers(cluster, diagnostics);
 }
 
 }  // namespace stowage

@@ -20,10 +20,12 @@ bool brings_nodes(const Step& step) {
 
 World::World(const std::vector<std::string>& paths, const WorldOptions& world_options, Diagnostics& diagnostics)
     : options(world_options) {
+  cluster.set_provisions_any_machine(options.auto_provisions);
   prepare(load_input(paths, {options.now, options.undated_start}, cluster, diagnostics), diagnostics);
 }
 
 World::World(Text text, const WorldOptions& world_options, Diagnostics& diagnostics) : options(world_options) {
+  cluster.set_provisions_any_machine(options.auto_provisions);
   prepare(load_text(text.yaml, {options.now, options.undated_start}, cluster, diagnostics), diagnostics);
 }
 

@@ -16,6 +16,7 @@ struct WorldOptions {
   uint64_t seed = 1;
   bool autoscale = true;
   bool assume_pool = true;  // when the input has neither nodes nor pools
+  bool auto_provisions = false;
   Instant undated_start = kDefaultStart;
   bool resumed = false;  // the input is a cluster that has run: it gets no further pool and no initial nodes
 };

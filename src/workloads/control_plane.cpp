@@ -10,6 +10,7 @@
 #include "workloads/pod_deletion.h"
 #include "workloads/taint_eviction.h"
 #include "workloads/volumes.h"
+#include "workloads/vpa/vertical_autoscalers.h"
 #include "workloads/workload_controllers.h"
 
 namespace stowage {
@@ -28,7 +29,8 @@ struct ControlPlane::Parts final : ClusterObserver {
         controllers(context),
         volumes(observed, seed),
         budgets(observed),
-        drains(observed, budgets) {}
+        drains(observed, budgets),
+        vertical(observed, budgets) {}
 
   // In the order in which they run: what looks at the past, then what takes pods away, then what makes them, then what
   // reads the result.
@@ -36,7 +38,7 @@ struct ControlPlane::Parts final : ClusterObserver {
   void for_each(Visit&& visit) {
     const auto all = [&](auto&... parts) { (visit(parts), ...); };
     all(autoscalers, collector, adoption, nodes, kubelets, taints, context.quotas, context.factory, controllers,
-        volumes, budgets, drains);
+        volumes, budgets, drains, vertical);
   }
 
   void on_pod(const PodChange& change) override {
@@ -81,6 +83,7 @@ struct ControlPlane::Parts final : ClusterObserver {
   workloads::Volumes volumes;
   workloads::Budgets budgets;
   workloads::Drains drains;
+  workloads::VerticalAutoscalers vertical;
 };
 
 ControlPlane::ControlPlane(Cluster& cluster, uint64_t seed) : parts_(std::make_unique<Parts>(cluster, seed)) {}

@@ -32,7 +32,8 @@ void PodFactory::on_object(const ObjectChange& change) {
     return;
   }
   const auto quota = change.as<ResourceQuota>();
-  const bool bears_on_admission = change.as<LimitRange>() || change.as<PriorityClass>() || change.as<RuntimeClass>();
+  const bool bears_on_admission = change.as<LimitRange>() || change.as<PriorityClass>() || change.as<RuntimeClass>() ||
+                                  change.as<VerticalPodAutoscaler>() || change.as<PoolSource>();
   if (bears_on_admission) ++epoch_;
   if (!bears_on_admission && !quota) return;
   for (const auto& failure : failures_) {
@@ -118,7 +119,7 @@ PodFactory::Admitted& PodFactory::admitted(WorkloadId owner, const PodTemplate& 
   if (entry.epoch == epoch_ && entry.asked == pod) return entry;
   // The pods of an owner that the input lacks are copies of pods that were admitted.
   const PodAge age = cluster_[owner].presence == Presence::kPresent ? PodAge::kNew : PodAge::kAdmitted;
-  Admission admission = admit(cluster_, pod, age);
+  Admission admission = admit(cluster_, pod, age, owner);
   if (!pod.spec->node_name.empty()) admission.pod = admission.pod.with_spec([](PodSpec& spec) { spec.node_name = {}; });
   return entry = {pod, std::move(admission.pod), nullptr, std::move(admission.refusal), epoch_};
 }

@@ -43,6 +43,7 @@ spec:
               initialNodes: {type: integer, minimum: 0, description: In each zone.}
               totalMinNodes: {type: integer, minimum: 0, description: Over all zones.}
               totalMaxNodes: {type: integer, minimum: 0, description: Over all zones.}
+              totalInitialNodes: {type: integer, minimum: 0, description: Over all zones.}
               spot: {type: boolean}
               interruptionsPerDay: {type: number, minimum: 0, description: For simulations only.}
               labels: {type: object, additionalProperties: {type: string}}

@@ -6,8 +6,20 @@
 
 #include "base/spelling.h"
 #include "codec/schema/fields.h"
+#include "codec/schema/quantities.h"
+#include "codec/validate/formats.h"
 
 namespace stowage {
+namespace {
+
+Symbol in_format(const ConfigField& field, std::string_view text, const rules::Format& format) {
+  if (format.allows(text)) return Symbol(text);
+  field.error(fmt::format("Invalid value: \"{}\": {}", text, fmt::join(format.complaints(text), "; ")),
+              std::string(format.fix));
+  return {};
+}
+
+}  // namespace
 
 std::string suggest_word(std::string_view typed, std::span<const std::string_view> known) {
   const std::optional<std::string_view> likely = likely_word(typed, known);
@@ -22,8 +34,8 @@ ConfigField ConfigField::at(const json::value* value, std::string path) const {
   return field;
 }
 
-bool ConfigField::expect(bool is_of_type, std::string_view type) const {
-  if (present() && !is_of_type) error(fmt::format("must be {}", type));
+bool ConfigField::expect(bool is_of_type, std::string_view type, std::string_view fix) const {
+  if (present() && !is_of_type) error(fmt::format("must be {}", type), std::string(fix));
   return is_of_type;
 }
 
@@ -33,7 +45,7 @@ ConfigField ConfigField::operator[](std::string_view key) const {
 
 const json::object& ConfigField::object() const {
   static const json::object nothing;
-  return expect(object_ != nullptr, "an object") ? *object_ : nothing;
+  return expect(object_ != nullptr, "an object", "write its fields as `name: value`") ? *object_ : nothing;
 }
 
 void ConfigField::allow(std::initializer_list<std::string_view> keys) const {
@@ -46,14 +58,16 @@ void ConfigField::allow(std::initializer_list<std::string_view> keys) const {
 
 std::vector<ConfigField> ConfigField::items() const {
   std::vector<ConfigField> all;
-  if (!expect(value_ != nullptr && value_->is_array(), "a list")) return all;
+  if (!expect(value_ != nullptr && value_->is_array(), "a list", "write it as [a, b], or start each item with a dash"))
+    return all;
   for (const json::value& item : value_->get_array())
     all.push_back(at(&item, fmt::format("{}[{}]", path_, all.size())));
   return all;
 }
 
 std::string_view ConfigField::text() const {
-  return expect(value_ != nullptr && value_->is_string(), "text") ? fields::text(*value_) : std::string_view();
+  return expect(value_ != nullptr && value_->is_string(), "text", "write it in quotes") ? fields::text(*value_)
+                                                                                        : std::string_view();
 }
 
 size_t ConfigField::choice(std::initializer_list<std::string_view> words) const {
@@ -65,15 +79,97 @@ size_t ConfigField::choice(std::initializer_list<std::string_view> words) const 
 }
 
 int64_t ConfigField::number(int64_t if_absent, int64_t least, int64_t most) const {
-  if (!expect(value_ != nullptr && value_->is_int64(), "a whole number")) return if_absent;
+  if (!expect(value_ != nullptr && value_->is_int64(), "a whole number", "write it without quotes or a unit"))
+    return if_absent;
   const int64_t stated = value_->get_int64();
   if (stated >= least && stated <= most) return stated;
-  error(fmt::format("Invalid value: {}: not in valid range [{}, {}]", stated, least, most));
+  error(fmt::format("Invalid value: {}: not in valid range [{}, {}]", stated, least, most),
+        fmt::format("write a number from {} to {}", least, most));
   return if_absent;
 }
 
 bool ConfigField::flag() const {
-  return expect(value_ != nullptr && value_->is_bool(), "true or false") && value_->get_bool();
+  return expect(value_ != nullptr && value_->is_bool(), "true or false", "write it without quotes") &&
+         value_->get_bool();
+}
+
+ConfigField ConfigField::entry(std::string_view key) const {
+  return at(fields::find(object(), key), fmt::format("{}[{}]", path_, key));
+}
+
+void ConfigField::watch_spelling(std::initializer_list<std::string_view> keys) const {
+  for (const json::key_value_pair& member : object()) {
+    if (std::find(keys.begin(), keys.end(), member.key()) != keys.end()) continue;
+    if (const std::optional<std::string_view> likely = likely_word(member.key(), keys)) {
+      (*this)[member.key()].warn("unknown field, which has no effect", fmt::format("did you mean {}?", *likely));
+    }
+  }
+}
+
+std::string_view ConfigField::required_text(std::string fix) const {
+  if (!present() || (value_->is_string() && text().empty())) error("Required value", std::move(fix));
+  return text();
+}
+
+std::optional<int> ConfigField::count(int least, int most) const {
+  const int64_t stated = number(int64_t{least} - 1, least, most);
+  return stated < least ? std::nullopt : std::optional(static_cast<int>(stated));
+}
+
+std::optional<Quantity> ConfigField::quantity() const {
+  if (!present()) return std::nullopt;
+  const std::optional<Quantity> amount = schema::quantity_of(*value_);
+  if (amount && !amount->is_negative()) return amount;
+  error(fmt::format("Invalid value: {}: must be a quantity that is not negative", json::serialize(*value_)),
+        "write it like 500m, 4 or 16Gi");
+  return std::nullopt;
+}
+
+ResourceList ConfigField::resources() const {
+  ResourceList all;
+  for (const json::key_value_pair& member : object()) {
+    if (const std::optional<Quantity> amount = entry(member.key()).quantity()) all.set(Symbol(member.key()), *amount);
+  }
+  return all;
+}
+
+Symbol ConfigField::label_key() const {
+  const std::string_view key = required_text("name the key");
+  return key.empty() ? Symbol{} : in_format(*this, key, rules::kQualifiedName);
+}
+
+Symbol ConfigField::label_value() const { return in_format(*this, text(), rules::kLabelValue); }
+
+std::vector<Symbol> ConfigField::label_values() const {
+  std::vector<Symbol> all;
+  for (const ConfigField& item : items()) {
+    if (const Symbol value = item.label_value(); std::ranges::find(all, value) == all.end()) all.push_back(value);
+  }
+  return all;
+}
+
+Labels ConfigField::labels() const {
+  Labels all;
+  for (const json::key_value_pair& member : object()) {
+    const ConfigField label = entry(member.key());
+    all.set(in_format(label, member.key(), rules::kQualifiedName), label.label_value());
+  }
+  return all;
+}
+
+std::vector<Taint> ConfigField::taints() const {
+  std::vector<Taint> all;
+  for (const ConfigField& item : items()) {
+    item["effect"].required_text("add effect: NoSchedule");
+    item["effect"].choice({"NoSchedule", "PreferNoSchedule", "NoExecute"});
+    all.push_back({item["key"].label_key(), item["value"].label_value(),
+                   parse_taint_effect(item["effect"].text()).value_or(TaintEffect::kNoSchedule)});
+  }
+  return all;
+}
+
+void ConfigField::note(std::string message, std::string fix) const {
+  diagnostics_->note(document_->problem(path_, std::move(message), std::move(fix)));
 }
 
 void ConfigField::error(std::string message, std::string fix) const {

@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "codec/document.h"
+#include "model/labels.h"
+#include "model/resources.h"
+#include "model/taint.h"
 
 namespace stowage {
 
@@ -20,6 +23,8 @@ class ConfigField {
   ConfigField operator[](std::string_view key) const;
   // An error for each field that is not named here, and if this is no object.
   void allow(std::initializer_list<std::string_view> keys) const;
+  // A warning for each field that is a likely misspelling of one of these.
+  void watch_spelling(std::initializer_list<std::string_view> keys) const;
   const json::object& object() const;
   std::vector<ConfigField> items() const;
   std::string_view text() const;
@@ -27,13 +32,27 @@ class ConfigField {
   size_t choice(std::initializer_list<std::string_view> words) const;
   int64_t number(int64_t if_absent, int64_t least, int64_t most) const;
   bool flag() const;
+  bool is_list() const { return value_ != nullptr && value_->is_array(); }
+  // An error, with this fix, if it is absent or empty.
+  std::string_view required_text(std::string fix) const;
+  std::optional<int> count(int least = 0, int most = 1'000'000) const;
+  std::optional<Quantity> quantity() const;
+  ResourceList resources() const;
+  Symbol label_key() const;
+  Symbol label_value() const;
+  std::vector<Symbol> label_values() const;
+  Labels labels() const;
+  std::vector<Taint> taints() const;
+  const std::string& path() const { return path_; }
 
   void error(std::string message, std::string fix = {}) const;
   void warn(std::string message, std::string fix = {}) const;
+  void note(std::string message, std::string fix = {}) const;
 
  private:
   ConfigField at(const json::value* value, std::string path) const;
-  bool expect(bool is_of_type, std::string_view type) const;
+  bool expect(bool is_of_type, std::string_view type, std::string_view fix) const;
+  ConfigField entry(std::string_view key) const;
 
   const Document* document_;
   Diagnostics* diagnostics_;

@@ -1,6 +1,7 @@
 #include "codec/decode/decode.h"
 
 #include "base/overloaded.h"
+#include "codec/decode/custom/kinds.h"
 #include "codec/decode/objects.h"
 #include "codec/decode/values.h"
 #include "codec/decode/words.h"
@@ -24,7 +25,7 @@ Decoded blank_of() {
   return Decoded(std::in_place_type<Row>);
 }
 
-constexpr std::array<TypedKind, 17> kTypedKinds{
+constexpr std::array<TypedKind, 18> kTypedKinds{
     {{"", "Pod", blank_of<DecodedPod>},
      {"", "Node", blank_of<Node>},
      {"stowage.dev", "NodePool", blank_of<NodePool>},
@@ -40,6 +41,7 @@ constexpr std::array<TypedKind, 17> kTypedKinds{
      {"storage.k8s.io", "StorageClass", blank_of<StorageClass>},
      {"storage.k8s.io", "CSINode", blank_of<CsiNode>},
      {"autoscaling", "HorizontalPodAutoscaler", blank_of<HorizontalPodAutoscaler>},
+     {"autoscaling.k8s.io", "VerticalPodAutoscaler", blank_of<VerticalPodAutoscaler>},
      {"", "Event", blank_of<Event>},
      {"events.k8s.io", "Event", blank_of<Event>}}};
 
@@ -81,7 +83,9 @@ Decoded blank_record(const json::object& body) {
   for (const TypedKind& typed : kTypedKinds) {
     if (typed.kind == kind && typed.group == api_group_in(api_version)) return typed.blank();
   }
-  return OtherObject{.kind = Symbol(qualified_kind(body))};
+  const Symbol qualified(qualified_kind(body));
+  if (is_pool_source(qualified)) return PoolSource{.kind = qualified};
+  return OtherObject{.kind = qualified};
 }
 
 Decoded decode(json::object& body, const RawJson& source, PodSpecs& specs) {

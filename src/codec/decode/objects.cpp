@@ -36,6 +36,7 @@ void decode_fields(const json::object& body, NodePool& pool) {
                .initial_nodes = read::count(spec, "initialNodes"),
                .total_min_nodes = read::count(spec, "totalMinNodes"),
                .total_max_nodes = read::count(spec, "totalMaxNodes"),
+               .total_initial_nodes = read::count(spec, "totalInitialNodes"),
                .spot = fields::is_true(spec, "spot"),
                .labels = read::labels(spec, "labels"),
                .taints = read::list(spec, "taints", read::taint),

@@ -18,6 +18,8 @@ void decode_fields(const json::object& body, PersistentVolumeClaim& claim);
 void decode_fields(const json::object& body, StorageClass& storage);
 void decode_fields(const json::object& body, CsiNode& node);
 void decode_fields(const json::object& body, HorizontalPodAutoscaler& hpa);
+void decode_fields(const json::object& body, VerticalPodAutoscaler& vpa);
+void decode_fields(const json::object& body, PoolSource& source);
 inline void decode_fields(const json::object& /*body*/, Namespace& /*ns*/) {}
 inline void decode_fields(const json::object& /*body*/, OtherObject& /*object*/) {}
 

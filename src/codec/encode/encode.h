@@ -25,6 +25,8 @@ json::object encode(const Cluster& cluster, const PersistentVolumeClaim& claim);
 json::object encode(const Cluster& cluster, const StorageClass& storage);
 json::object encode(const Cluster& cluster, const CsiNode& node);
 json::object encode(const Cluster& cluster, const HorizontalPodAutoscaler& hpa);
+json::object encode(const Cluster& cluster, const VerticalPodAutoscaler& vpa);
+json::object encode(const Cluster& cluster, const PoolSource& source);
 json::object encode(const Cluster& cluster, const OtherObject& object);
 // `serial` is the event's place in the log, which makes its name unique.
 json::object encode(const Event& event, size_t serial);

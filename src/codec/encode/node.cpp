@@ -51,6 +51,7 @@ void encode_pool_spec(json::object& out, const PoolSpec& spec) {
   put(out, "initialNodes", spec.initial_nodes);
   put(out, "totalMinNodes", spec.total_min_nodes);
   put(out, "totalMaxNodes", spec.total_max_nodes);
+  put(out, "totalInitialNodes", spec.total_initial_nodes);
   set(out, "spot", spec.spot);
   set(out, "interruptionsPerDay",
       spec.interruptions_per_day > 0 ? json::value(spec.interruptions_per_day) : json::value());

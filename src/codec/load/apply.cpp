@@ -1,6 +1,7 @@
 #include "codec/apply.h"
 
 #include "codec/decode/canonical.h"
+#include "codec/decode/custom/kinds.h"
 #include "codec/decode/values.h"
 #include "codec/encode/encode.h"
 #include "codec/load/arrival.h"
@@ -9,6 +10,7 @@
 #include "codec/load/unmodelled.h"
 #include "codec/schema/schema.h"
 #include "codec/validate/updates.h"
+#include "model/well_known.h"
 
 namespace stowage {
 namespace {
@@ -40,6 +42,7 @@ class Application {
                             cluster_.all<Workload>().size() + cluster_.all<OtherObject>().size();
     if (!receive(document_, serial, diagnostics_)) return Applied::kRefused;
     const std::string kind = qualified_kind(document_.body);
+    if (kind == kEksctlKind) return apply_node_groups();
     if (kind == "Scenario.stowage.dev" || fields::metadata_text(document_.body, "name").empty()) {
       if (!validate(document_, diagnostics_)) return Applied::kRefused;
       return refuse("", "this is no object of a cluster, so it cannot be applied to one", "pass it with -f");
@@ -49,6 +52,12 @@ class Application {
   }
 
  private:
+  Applied apply_node_groups() {
+    const int errors = diagnostics_.error_count();
+    for (const Document& pool : pools_of_eksctl(document_, diagnostics_)) apply_document(pool, cluster_, diagnostics_);
+    return diagnostics_.error_count() > errors ? Applied::kRefused : Applied::kConfigured;
+  }
+
   Applied refuse(std::string field, std::string message, std::string fix) {
     diagnostics_.error(document_.problem(std::move(field), std::move(message), std::move(fix)));
     return Applied::kRefused;
@@ -120,6 +129,9 @@ class Application {
   template <class Row>
   Applied apply(Row& blank) {
     blank.meta = read::meta(document_.body);
+    if constexpr (std::is_same_v<Row, VerticalPodAutoscaler>) {
+      if (blank.meta.ns.empty()) blank.meta.ns = known::kDefault;
+    }
     const Row* old = cluster_.get(cluster_.all<Row>().find(key_of(blank)));
     if constexpr (std::is_same_v<Row, Workload>) {
       if (old != nullptr && old->presence != Presence::kPresent) old = nullptr;

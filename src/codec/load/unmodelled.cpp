@@ -14,27 +14,32 @@ struct UnmodelledKind {
   std::string_view kind;
   std::string_view message;
   std::string_view fix;
+  Severity severity = Severity::kWarning;
 };
 
 constexpr std::string_view kScaleByHand = "set replicas, or change them with a Scenario's `scale` step";
 constexpr std::string_view kDeclarePools = "declare the pools as stowage.dev/v1alpha1 NodePools";
 constexpr std::string_view kGiveMutated = "give the pods as they are after admission, for example from a dump";
-constexpr std::string_view kKarpenter = "Karpenter's pools are not read as pools";
 constexpr std::string_view kMutation = "mutating admission is not run, so what it adds to pods is not counted";
 constexpr std::string_view kGroups = "pod groups and queues are not modelled: each pod is scheduled on its own";
 
-constexpr std::array<UnmodelledKind, 16> kUnmodelledKinds{{
+constexpr std::array<UnmodelledKind, 14> kUnmodelledKinds{{
     {"ScaledObject.keda.sh", "KEDA's ScaledObjects are not run", kScaleByHand},
     {"Balancer.balancer.x-k8s.io", "Balancers are not run", kScaleByHand},
-    {"VerticalPodAutoscaler.autoscaling.k8s.io", "VerticalPodAutoscalers are not run: requests stay as written", ""},
     {"MutatingWebhookConfiguration.admissionregistration.k8s.io", kMutation, kGiveMutated},
     {"MutatingAdmissionPolicy.admissionregistration.k8s.io", kMutation, kGiveMutated},
     {"CSIStorageCapacity.storage.k8s.io", "storage capacity is not modelled: every volume can be provisioned", ""},
     {"VolumeAttachment.storage.k8s.io", "only the volumes that pods use count toward a node's limit", ""},
-    {"NodePool.karpenter.sh", kKarpenter, kDeclarePools},
-    {"Provisioner.karpenter.sh", kKarpenter, kDeclarePools},
-    {"ClusterConfig.eksctl.io", "eksctl's node groups are not read as pools", kDeclarePools},
-    {"ComputeClass.cloud.google.com", "ComputeClasses are not read as pools", kDeclarePools},
+    {"NodePool.karpenter.sh",
+     "read as a source of pools: the catalogue's cheapest fitting types are launched, and Cluster Autoscaler's "
+     "scale-down stands in for Karpenter's disruption, which also replaces and expires nodes",
+     "", Severity::kNote},
+    {"Provisioner.karpenter.sh", "Karpenter's old Provisioners are not read as pools",
+     "convert it to a karpenter.sh/v1 NodePool"},
+    {"ComputeClass.cloud.google.com",
+     "read as a source of pools: each priority in turn offers the catalogue's cheapest fitting type, pools of the "
+     "input that carry the class go first, and the autoscaler's flags rule scale-down",
+     "", Severity::kNote},
     {"MachineDeployment.cluster.x-k8s.io", "MachineDeployments are not read as pools", kDeclarePools},
     {"ProvisioningRequest.autoscaling.x-k8s.io", "ProvisioningRequests are not modelled: they add no nodes", ""},
     {"PodGroup.scheduling.x-k8s.io", kGroups, ""},
@@ -96,7 +101,7 @@ void Unmodelled::see_pod_spec(const Document& document, const json::object& spec
 void Unmodelled::see_other(const Document& document, Symbol qualified_kind) {
   for (const UnmodelledKind& known : kUnmodelledKinds) {
     if (qualified_kind != known.kind) continue;
-    add(document, "", known.message, known.fix);
+    add(document, "", known.message, known.fix).is_note = known.severity == Severity::kNote;
     return;
   }
   const json::object& body = document.body;
@@ -166,7 +171,9 @@ void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profile
     return problem;
   };
   for (const Finding& finding : findings_) {
-    if (finding.scheduler_name.empty() || (profiles != nullptr && !profiles->knows(finding.scheduler_name))) {
+    if (finding.is_note) {
+      diagnostics.note(with_count(finding));
+    } else if (finding.scheduler_name.empty() || (profiles != nullptr && !profiles->knows(finding.scheduler_name))) {
       diagnostics.warn(with_count(finding));
     }
   }

@@ -25,6 +25,7 @@ class Unmodelled {
     Problem first;
     absl::flat_hash_set<std::string> objects;  // an object may come in several copies
     Symbol scheduler_name;                     // set when the finding stands only if no profile has this name
+    bool is_note = false;                      // it is modelled, with approximations
   };
   // A custom resource that looks as if an operator makes pods from it.
   struct Operated {

@@ -5,7 +5,7 @@ kubectl version -o json | grep -E '"(major|minor)"'
 kubectl api-resources --api-group=apps -o wide
 kubectl api-resources --api-group= --verbs=watch
 kubectl api-resources --categories=all -o name
-kubectl api-versions | grep -E '^(v1|apps|batch|policy|autoscaling|networking)'
+kubectl api-versions | grep -E '^(v1|apps|batch|policy|autoscaling/|networking)'
 kubectl explain deployment --recursive | sed -n '/^FIELDS/,$p'
 kubectl explain service.spec --recursive | sed -n '/^FIELDS/,$p'
 kubectl explain pod.spec.restartPolicy | sed '/^DESCRIPTION/,$d'

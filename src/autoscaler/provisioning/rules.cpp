@@ -1,0 +1,130 @@
+#include "autoscaler/provisioning/rules.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.h"
+#include "model/machine_rules.h"
+
+namespace stowage {
+namespace {
+
+// What the cluster's own nodes and pools say about where it is.
+struct Whereabouts {
+  std::set<Symbol> zones;
+  bool is_on_aws = false;
+  ResourceList system_requests;
+  std::set<Symbol> compute_classes;  // that pools of the user's own carry
+
+  explicit Whereabouts(const Cluster& cluster) {
+    const auto see = [&](const Node& node) {
+      if (const Symbol zone = node.zone(); !zone.empty()) zones.insert(zone);
+      is_on_aws = is_on_aws || node.provider_id.starts_with("aws://");
+    };
+    cluster.nodes().for_each([&](NodeId, const Node& node) {
+      const NodePool* pool = cluster.get(cluster.pool_of(node));
+      if (pool == nullptr || pool->origin == NodePool::Origin::kInferred) see(node);
+    });
+    cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+      const bool is_own = provisioner_of(pool).empty();
+      for (const NodeGroup& group : pool.groups) {
+        // The zones that were assumed for a provisioned pool say nothing.
+        if (is_own) see(group.sample);
+        if (is_own) compute_classes.insert(group.sample.meta.labels.get(kComputeClassLabel));
+        is_on_aws = is_on_aws || group.sample.provider_id.starts_with("aws://");
+      }
+      if (is_own) system_requests.raise_to(pool.spec.system_requests);
+    });
+  }
+};
+
+void fill_from_cluster(ActiveRule& rule, const Whereabouts& cluster) {
+  rule.base.system_requests = cluster.system_requests;
+  if (!rule.base.zones.empty()) return;
+  rule.zones_are = cluster.zones.empty() ? ActiveRule::Zones::kAssumed : ActiveRule::Zones::kOfCluster;
+  rule.base.zones.assign(cluster.zones.begin(), cluster.zones.end());
+  if (!cluster.zones.empty()) return;
+  std::string zone = default_zone(rule.cloud).str();
+  for (const char letter : {'a', 'b', 'c'}) {
+    zone.back() = letter;
+    rule.base.zones.emplace_back(zone);
+  }
+}
+
+void fill_from_node_class(ActiveRule& rule, const PoolSource* node_class) {
+  const PoolSpec settings = node_class != nullptr ? node_class->node_settings : PoolSpec{};
+  constexpr int64_t kKarpentersDisk = int64_t{20} << 30;
+  rule.base.disk_size = settings.disk_size.value_or(Quantity::from_bytes(kKarpentersDisk));
+  if (!rule.base.max_pods) rule.base.max_pods = settings.max_pods;
+  if (rule.base.zones.empty()) rule.base.zones = settings.zones;
+}
+
+CloudKind cloud_to_provision_in(const ProvisioningOptions& options, const Whereabouts& cluster) {
+  if (options.cloud) return *options.cloud;
+  // A family or type that only EC2 has says it too.
+  const auto is_only_on_ec2 = [](const std::string& name) {
+    return std::ranges::none_of(machine_types(), [&](const MachineType& machine) {
+      return machine.cloud == CloudKind::kGke && (machine.family() == name || machine.name == name);
+    });
+  };
+  return cluster.is_on_aws || std::ranges::any_of(options.families, is_only_on_ec2) ? CloudKind::kEks : CloudKind::kGke;
+}
+
+}  // namespace
+
+std::string ActiveRule::title() const {
+  if (source == nullptr) return "node auto-provisioning";
+  return fmt::format("{} {}", is_karpenters() ? "Karpenter NodePool" : "ComputeClass", source->meta.name);
+}
+
+std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options) {
+  const Whereabouts whereabouts(cluster);
+  std::vector<const PoolSource*> sources;
+  cluster.all<PoolSource>().for_each([&](Id<PoolSource>, const PoolSource& source) {
+    const bool has_own_pools = source.is_manual && whereabouts.compute_classes.contains(source.meta.name);
+    if (!has_own_pools && source.meta.deleted == kNever) sources.push_back(&source);
+  });
+  std::ranges::sort(sources, {}, [](const PoolSource* source) {
+    return std::tuple(-source->weight, source->meta.name.view(), source->kind.view());
+  });
+
+  std::vector<ActiveRule> rules;
+  for (const PoolSource* source : sources) {
+    for (const PoolRule& rule : source->rules) {
+      if (!rule.pools.empty()) continue;
+      rules.push_back({rule, source, source->cloud()});
+      if (rules.back().is_karpenters()) {
+        fill_from_node_class(rules.back(), find_pool_source(cluster, kNodeClassKind, source->node_class));
+      }
+    }
+  }
+  if (options.enabled) {
+    PoolRule any{.name = Symbol("nap")};
+    for (const std::string& zone : options.zones) any.base.zones.emplace_back(zone);
+    rules.push_back({std::move(any), nullptr, cloud_to_provision_in(options, whereabouts)});
+  }
+  for (ActiveRule& rule : rules) fill_from_cluster(rule, whereabouts);
+  return rules;
+}
+
+const PoolSource* find_pool_source(const Cluster& cluster, Symbol kind, Symbol name) {
+  return cluster.get(cluster.all<PoolSource>().find({{}, name.view(), kind}));
+}
+
+size_t compute_class_rank(const Cluster& cluster, const Node& node) {
+  const PoolSource* source = find_pool_source(cluster, kComputeClassKind, node.meta.labels.get(kComputeClassLabel));
+  if (source == nullptr) return 0;
+  const MachineType* machine = find_machine_type(node.instance_type().view());
+  const auto describes = [&](const PoolRule& rule) { return rule.describes(node, machine); };
+  return std::ranges::find_if(source->rules, describes) - source->rules.begin();
+}
+
+bool names_provisioner(const Cluster& cluster, Symbol name) {
+  bool found = cluster.provisions_any_machine() && name == "nap";
+  cluster.all<PoolSource>().for_each([&](Id<PoolSource>, const PoolSource& source) {
+    for (const PoolRule& rule : source.rules) found = found || rule.name == name || source.meta.name == name;
+  });
+  return found;
+}
+
+}  // namespace stowage

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "autoscaler/provisioning/rules.h"
+#include "model/machine_limits.h"
+
+// How a rule bends to a pod.
+namespace stowage {
+
+// The specs, without a machine, that a rule could give a pool for this pod: its labels, taints, cards and capacity
+// type. The preferred ones come first.
+std::vector<PoolSpec> variants_for(const ActiveRule& rule, const PodClass& pod);
+// The rule's zones, and if it does not state them, those that the pod or its volumes name.
+std::vector<Symbol> zones_for(const Cluster& cluster, const ActiveRule& rule, const Pod& pod);
+// The machines that auto-provisioning may choose for it. A pod that selects Arm, a family or a type has asked for it.
+MachineLimits machine_limits_for(const ProvisioningOptions& options, CloudKind cloud, const PodSpec& pod);
+// Whether Kubernetes or a cloud gives nodes this label, so that no pool can be made to have it.
+bool is_reserved_label(Symbol key);
+
+}  // namespace stowage

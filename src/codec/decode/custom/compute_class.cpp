@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "base/format.h"
+#include "codec/decode/custom/kinds.h"
+#include "model/well_known.h"
+
+namespace stowage {
+namespace {
+
+// A priority without machines is kept, for it may describe a pool of the input.
+void check_in_catalogue(const ConfigField& field, bool is_family) {
+  const std::string_view name = field.text();
+  std::vector<std::string_view> known;
+  for (const MachineType& machine : machine_types()) {
+    const std::string_view word = is_family ? machine.family() : machine.name;
+    if (machine.cloud == CloudKind::kGke && (known.empty() || known.back() != word)) known.push_back(word);
+  }
+  if (name.empty() || std::ranges::find(known, name) != known.end()) return;
+  const std::optional<std::string_view> likely = is_family ? std::nullopt : likely_machine_type(name);
+  std::string fix = likely ? fmt::format("did you mean \"{}\"?", *likely)
+                           : "name one that it has, such as " + std::string(is_family ? "n2" : "n2-standard-4");
+  if (name.starts_with('$')) fix = "fill in the placeholder, for example with envsubst";
+  field.warn(fmt::format("the catalogue has no machine {} \"{}\", so this priority makes no pool",
+                         is_family ? "family" : "type", name),
+             std::move(fix));
+}
+
+void read_priority_machine(const ConfigField& item, PoolRule& rule) {
+  const auto require = [&](Symbol key, std::string_view value) {
+    if (!value.empty()) rule.requirements.push_back({key, Operator::kIn, {Symbol(value)}});
+  };
+  const std::string_view type = item["machineType"].text();
+  const Symbol card(item["gpu"]["type"].text());
+  std::string_view family = item["machineFamily"].text();
+  check_in_catalogue(item["machineType"], false);
+  check_in_catalogue(item["machineFamily"], true);
+  if (item["gpu"].present()) rule.gpus = item["gpu"]["count"].count(1, 16).value_or(1);
+  if (is_attached_accelerator(card)) {
+    rule.base.gpus = rule.gpus;
+    rule.base.labels.set(kAcceleratorLabel, card);
+    if (type.empty()) family = "n1";
+  }
+  // GKE's default family.
+  if (type.empty() && family.empty() && card.empty()) family = "e2";
+  require(known::kInstanceType, type);
+  require(kMachineFamilyLabel, family);
+  require(kAcceleratorLabel, card.view());
+  if (MachineType{.name = type.empty() ? family : type}.is_arm()) require(known::kArch, "arm64");
+  rule.min_cpus = item["minCores"].count().value_or(0);
+  rule.min_memory_gib = item["minMemoryGb"].count().value_or(0);
+}
+
+PoolRule read_priority(const ConfigField& item, PoolRule rule) {
+  item.watch_spelling({"machineType", "machineFamily", "minCores", "minMemoryGb", "spot", "gpu", "tpu", "nodepools",
+                       "location", "storage", "maxPodsPerNode", "reservations", "nodeLabels", "taints"});
+  rule.base.spot = item["spot"].flag();
+  rule.base.max_pods = item["maxPodsPerNode"].count(1);
+  rule.pools = item["nodepools"].label_values();
+  if (item["location"]["zones"].present()) rule.base.zones = item["location"]["zones"].label_values();
+  if (const std::optional<int> gib = item["storage"]["bootDiskSize"].count(1)) {
+    rule.base.disk_size = Quantity::from_bytes(int64_t{*gib} << 30);
+  }
+  rule.base.labels.set_all(item["nodeLabels"].labels());
+  for (const Taint& taint : item["taints"].taints()) rule.base.taints.push_back(taint);
+  read_priority_machine(item, rule);
+  if (item["reservations"].present()) {
+    item["reservations"].note("a reservation counts as on-demand capacity without end");
+  }
+  return rule;
+}
+
+}  // namespace
+
+void read_compute_class(const ConfigField& body, PoolSource& source) {
+  const ConfigField spec = body["spec"];
+  spec.watch_spelling({"priorities", "priorityDefaults", "nodePoolAutoCreation", "nodePoolConfig", "whenUnsatisfiable",
+                       "activeMigration", "autoscalingPolicy"});
+  body["metadata"]["name"].label_value();
+  source.is_manual = !spec["nodePoolAutoCreation"]["enabled"].flag() && !spec["autopilot"]["enabled"].flag();
+  if (source.is_manual) {
+    spec["nodePoolAutoCreation"].note(
+        "it is off, so pools are made only while no pool of the input carries this class");
+  }
+  if (spec["activeMigration"]["optimizeRulePriority"].flag()) {
+    spec["activeMigration"].warn("is not modelled: pods stay on the nodes of a later priority",
+                                 "to have pods return, declare NodePools and use `stowage.dev/weights: order`");
+  }
+
+  PoolRule common{.base = {.zones = spec["priorityDefaults"]["location"]["zones"].label_values(),
+                           .labels = spec["nodePoolConfig"]["nodeLabels"].labels(),
+                           .taints = spec["nodePoolConfig"]["taints"].taints()}};
+  common.base.labels.set(kComputeClassLabel, source.meta.name);
+  // The class `default` is for the pods that select none.
+  if (source.meta.name != known::kDefault) common.base.taints.push_back({kComputeClassLabel, source.meta.name});
+
+  const std::vector<ConfigField> priorities = spec["priorities"].items();
+  for (size_t index = 0; index < priorities.size(); ++index) {
+    const ConfigField& item = priorities[index];
+    if (item["tpu"].present()) {
+      item["tpu"].warn("the catalogue has no TPUs, so this priority is left out");
+      continue;
+    }
+    common.name = Symbol(fmt::format("{}-{}", source.meta.name, index + 1));
+    source.rules.push_back(read_priority(item, common));
+  }
+  if (spec["whenUnsatisfiable"].choice({"DoNotScaleUp", "ScaleUpAnyway"}) == 1 || priorities.empty()) {
+    common.name = Symbol(fmt::format("{}-anyway", source.meta.name));
+    common.requirements = {{kMachineFamilyLabel, Operator::kIn, {Symbol("e2")}}};
+    source.rules.push_back(std::move(common));
+  }
+}
+
+}  // namespace stowage
