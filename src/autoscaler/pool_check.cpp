@@ -59,8 +59,6 @@ class PoolCheck {
     if (!spec_.zones.empty())
       check_order("totalInitialNodes", spec_.total_initial_nodes, "maxNodes in every zone",
                   over_zones(spec_.max_nodes));
-    if (spec_.total_initial_nodes.value_or(0) < 0)
-      fail("totalInitialNodes", "must be greater than or equal to 0", "remove the minus sign");
     constexpr std::string_view kBound = "a pool can start with";
     check_order("minNodes", over_zones(spec_.min_nodes), kBound, kMostNodesAtStart);
     check_order("initialNodes", over_zones(spec_.initial_nodes), kBound, kMostNodesAtStart);

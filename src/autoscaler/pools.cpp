@@ -72,7 +72,12 @@ void note_missing_system_pods(const Cluster& cluster, Diagnostics& diagnostics) 
 void prepare_pools(Cluster& cluster, const PoolSetup& setup, Diagnostics& diagnostics, const PoolLocator& locate) {
   const std::vector<PoolId> declared = cluster.all<NodePool>().ids();
   for (const PoolId id : declared) {
-    apply_pool(cluster, cluster[id], setup, diagnostics, locate ? locate(cluster[id]) : Problem{});
+    Diagnostics found;
+    apply_pool(cluster, cluster[id], setup, found, locate ? locate(cluster[id], "") : Problem{});
+    for (Problem problem : found.problems()) {
+      if (!problem.file.empty()) problem.line = locate(cluster[id], problem.field).line;
+      problem.severity == Severity::kError ? diagnostics.error(problem) : diagnostics.warn(problem);
+    }
   }
   if (declared.empty() && setup.autoscale) {
     std::vector<NodePool> pools = infer_pools(cluster, setup.config_maps, diagnostics);

@@ -16,8 +16,8 @@ struct PoolSetup {
   AutoscalerConfigMaps config_maps;  // see codec/autoscaler_status.h
 };
 
-// Says where a pool was read: a Problem with its file and line.
-using PoolLocator = std::function<Problem(const NodePool&)>;
+// Says where a pool was read: a Problem with its file, and the line of that field.
+using PoolLocator = std::function<Problem(const NodePool&, const std::string& field)>;
 
 // Run once, after loading. Works out each pool's groups, limits, price and sample node, and infers or assumes pools
 // where none is declared. Each group's target starts as the number of its nodes in the input, and those nodes get

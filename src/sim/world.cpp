@@ -44,8 +44,9 @@ void World::prepare(Input input, Diagnostics& diagnostics) {
   pool_setup = {.autoscale = options.autoscale && !options.resumed,
                 .assume_pool = options.assume_pool && std::none_of(steps.begin(), steps.end(), brings_nodes),
                 .config_maps = read_autoscaler_config_maps(cluster, diagnostics)};
-  prepare_pools(cluster, pool_setup, diagnostics,
-                [&](const NodePool& pool) { return input.provenance.problem("NodePool", pool.meta, "", ""); });
+  prepare_pools(cluster, pool_setup, diagnostics, [&](const NodePool& pool, const std::string& field) {
+    return input.provenance.problem("NodePool", pool.meta, field, "");
+  });
   if (diagnostics.has_errors() || options.resumed) return;
   add_initial_nodes(cluster, options.seed);
   assume_storage_classes(cluster, diagnostics);

@@ -23,7 +23,8 @@ std::string variant_fingerprint(const ActiveRule& rule, const PoolSpec& spec) {
 // "nap-e2-standard-4-x7k2", short enough for a label.
 Symbol provisioned_pool_name(const ActiveRule& rule, const MachineType& machine, const std::string& fingerprint) {
   constexpr size_t kLongestRuleName = 36;
-  std::string name = fmt::format("{}-{}-", rule.name.view().substr(0, kLongestRuleName), machine.name);
+  const Symbol stem = rule.is_karpenters() ? rule.provisioner() : rule.name;
+  std::string name = fmt::format("{}-{}-", stem.view().substr(0, kLongestRuleName), machine.name);
   std::ranges::replace(name, '.', '-');
   append_name_suffix(name, stable_hash(fingerprint), 4);
   return Symbol(name);

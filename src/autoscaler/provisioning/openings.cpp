@@ -32,6 +32,7 @@ OpeningFinder::OpeningFinder(const ScalingContext& context, OfferBook& book, con
       obstacles_(obstacles) {}
 
 void OpeningFinder::find(const ActiveRule& rule, const NodeSelectorTerm* wish, std::vector<Opening>& openings) {
+  if (!rule.concerns(pod_.spec())) return;
   const MachineLimits limits = machine_limits_for(context_.options.provisioning, rule.cloud, pod_.spec());
   const std::vector<Symbol> zones = zones_for(context_.cluster, rule, pod_);
   std::vector<Offer*> allowed;

@@ -5,6 +5,7 @@
 
 #include "base/format.h"
 #include "model/machine_rules.h"
+#include "model/well_known.h"
 
 namespace stowage {
 namespace {
@@ -22,18 +23,19 @@ struct Whereabouts {
       is_on_aws = is_on_aws || node.provider_id.starts_with("aws://");
     };
     cluster.nodes().for_each([&](NodeId, const Node& node) {
-      const NodePool* pool = cluster.get(cluster.pool_of(node));
-      if (pool == nullptr || pool->origin == NodePool::Origin::kInferred) see(node);
+      if (!cluster.pool_of(node)) see(node);
     });
     cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
-      const bool is_own = provisioner_of(pool).empty();
-      for (const NodeGroup& group : pool.groups) {
-        // The zones that were assumed for a provisioned pool say nothing.
-        if (is_own) see(group.sample);
-        if (is_own) compute_classes.insert(group.sample.meta.labels.get(kComputeClassLabel));
-        is_on_aws = is_on_aws || group.sample.provider_id.starts_with("aws://");
+      // A pool that a rule has made says nothing new, and its zones may be only assumed.
+      if (pool.meta.annotations.has(kProvisioningRule)) {
+        is_on_aws = is_on_aws || pool.groups.front().sample.provider_id.starts_with("aws://");
+        return;
       }
-      if (is_own) system_requests.raise_to(pool.spec.system_requests);
+      for (const NodeGroup& group : pool.groups) {
+        see(group.sample);
+        compute_classes.insert(group.sample.meta.labels.get(kComputeClassLabel));
+      }
+      system_requests.raise_to(pool.spec.system_requests);
     });
   }
 };
@@ -75,6 +77,12 @@ CloudKind cloud_to_provision_in(const ProvisioningOptions& options, const Wherea
 std::string ActiveRule::title() const {
   if (source == nullptr) return "node auto-provisioning";
   return fmt::format("{} {}", is_karpenters() ? "Karpenter NodePool" : "ComputeClass", source->meta.name);
+}
+
+bool ActiveRule::concerns(const PodSpec& pod) const {
+  if (source == nullptr || is_karpenters()) return true;
+  const std::vector<Symbol> classes = pod.values_asked_of(kComputeClassLabel);
+  return classes.empty() ? source->meta.name == known::kDefault : std::ranges::count(classes, source->meta.name) > 0;
 }
 
 std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options) {

@@ -20,6 +20,8 @@ struct ActiveRule : PoolRule {
   bool is_karpenters() const { return source != nullptr && source->kind == kKarpenterPoolKind; }
   // "Karpenter NodePool default", "ComputeClass batch" or "node auto-provisioning".
   std::string title() const;
+  // A ComputeClass is only for the pods that select it.
+  bool concerns(const PodSpec& pod) const;
 };
 
 inline bool may_provision(const Cluster& cluster, const AutoscalerOptions& options) {

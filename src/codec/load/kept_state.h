@@ -20,6 +20,11 @@ inline void keep_state(const HorizontalPodAutoscaler& old, HorizontalPodAutoscal
   updated.status = old.status;
 }
 
+inline void keep_state(const VerticalPodAutoscaler& old, VerticalPodAutoscaler& updated) {
+  updated.status = old.status;
+  updated.history = old.history;
+}
+
 inline void keep_state(const NodePool& old, NodePool& updated) {
   updated.groups = old.groups;
   updated.total_min_nodes = old.total_min_nodes;

@@ -2,6 +2,7 @@
 
 #include "base/overloaded.h"
 #include "codec/decode/canonical.h"
+#include "codec/decode/custom/kinds.h"
 #include "codec/decode/pod_origin.h"
 #include "codec/decode/scheduler_config.h"
 #include "codec/decode/values.h"
@@ -50,6 +51,8 @@ void Loader::take(Document& document) {
   } else if (kind == "KubeSchedulerConfiguration.kubescheduler.config.k8s.io") {
     input_.profile_documents.append(canonical_text(document.body)).append("\n");
     decode_scheduler_config(document, profiles_, diagnostics_);
+  } else if (kind == kEksctlKind) {
+    for (Document& pool : pools_of_eksctl(document, diagnostics_)) take(pool);
   } else if (!fields::metadata_text(document.body, "name").empty()) {
     const size_t names = copies_.size();
     take_object(document, kind);

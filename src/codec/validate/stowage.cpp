@@ -31,7 +31,7 @@ void check_moving_limit(const Subject& subject, const json::value& value, const 
 
 void check_pool_counts(const Subject& spec) {
   for (const std::string_view key :
-       {"minNodes", "maxNodes", "initialNodes", "totalMinNodes", "totalMaxNodes", "gpus"}) {
+       {"minNodes", "maxNodes", "initialNodes", "totalMinNodes", "totalMaxNodes", "totalInitialNodes", "gpus"}) {
     spec.at_least(key, 0);
   }
   spec.at_least("maxPods", 1);

@@ -1,5 +1,6 @@
 #include <absl/container/flat_hash_map.h>
 
+#include "codec/decode/custom/kinds.h"
 #include "codec/document.h"
 #include "codec/schema/types.h"
 #include "codec/validate/rules.h"
@@ -112,7 +113,8 @@ bool validate(const Document& document, Diagnostics& diagnostics) {
   using namespace rules;
   const Subject body(document, diagnostics);
   const schema::Kind* kind = schema::kind_in_group(schema::group_of(body.text("apiVersion")), body.text("kind"));
-  if (kind == nullptr || kind->type == nullptr || kind->api_version != body.text("apiVersion")) return true;
+  if (kind == nullptr) return check_custom_kind(document, diagnostics);
+  if (kind->type == nullptr || kind->api_version != body.text("apiVersion")) return true;
 
   const int errors_before = diagnostics.error_count();
   check_object(body, kind->kind, kind->namespaced);
