@@ -1,5 +1,6 @@
 #include "apiserver/api_server.h"
 
+#include "apiserver/control.h"
 #include "apiserver/discovery.h"
 #include "apiserver/router.h"
 #include "net/identity.h"
@@ -11,8 +12,10 @@ net::Response internal_error(const std::string& message) {
   return failure_response({500, "InternalError", "Internal error occurred: " + message});
 }
 
-net::Response answer(Backend& backend, const net::Request& request) {
+net::Response answer(Backend& backend, LivePage& page, const net::Request& request) {
   try {
+    if (LivePage::is_asked_for(request)) return page.answer(request);
+    if (request.target.starts_with(kControlPath)) return control(backend, page, request);
     return route(backend, request);
   } catch (const Refusal& refusal) {
     return failure_response(refusal);
@@ -24,13 +27,13 @@ net::Response answer(Backend& backend, const net::Request& request) {
 }  // namespace
 
 ApiServer::ApiServer(World& world, ServerSetup setup, Diagnostics& diagnostics)
-    : setup_(std::move(setup)), backend_(world, setup_.autoscaler) {
+    : setup_(std::move(setup)), backend_(world, setup_.autoscaler), page_(backend_, setup_.token) {
   if (setup_.archive != nullptr) setup_.archive->attach(backend_);
   backend_.publisher.flush();
   if (!world.options.resumed) backend_.furnisher.add_built_in_objects();
   backend_.settle();
   for (const Step& step : world.steps) {
-    if (const std::optional<Problem> unmet = backend_.take(step, diagnostics)) {
+    if (const std::optional<Problem> unmet = page_.take(step, diagnostics)) {
       diagnostics.error(*unmet);
       return;
     }
@@ -40,6 +43,7 @@ ApiServer::ApiServer(World& world, ServerSetup setup, Diagnostics& diagnostics)
 
 std::optional<net::Response> ApiServer::screen(const net::Request& head) {
   if (net::is_same_secret(head.authorization, "Bearer " + setup_.token)) return std::nullopt;
+  if (LivePage::is_asked_for(head)) return page_.screen(head);
   std::optional<net::Response> open = head.method == "GET" ? public_document(Url(head.target)) : std::nullopt;
   return open ? std::move(*open) : failure_response({401, "Unauthorized", "Unauthorized"});
 }
@@ -48,7 +52,7 @@ net::Response ApiServer::handle(const net::Request& request) {
   if (failure_) return internal_error(failure_->what());
   try {
     follow_wall_clock();
-    net::Response response = answer(backend_, request);
+    net::Response response = answer(backend_, page_, request);
     backend_.settle();
     save();
     return response;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "apiserver/archive.h"
+#include "apiserver/live_page.h"
 #include "net/http.h"
 
 namespace stowage::api {
@@ -40,6 +41,7 @@ class ApiServer final : public net::Handler {
 
   ServerSetup setup_;
   Backend backend_;
+  LivePage page_;
   std::optional<Instant> origin_;  // the cluster's time, less the wall clock and what was skipped
   std::optional<InputError> failure_;
 };

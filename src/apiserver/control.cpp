@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apiserver/live_page.h"
 #include "apiserver/load_json.h"
 #include "apiserver/request_body.h"
 #include "base/format.h"
@@ -38,11 +39,12 @@ std::optional<Step> sent_step(const json::object& request, Diagnostics& diagnost
   return std::move(step);
 }
 
-void take_sent_step(Backend& backend, const json::object& request, Diagnostics& diagnostics, json::object& answer) {
+void take_sent_step(const Backend& backend, LivePage& page, const json::object& request, Diagnostics& diagnostics,
+                    json::object& answer) {
   const std::optional<Step> step = sent_step(request, diagnostics);
   answer["refused"] = !step;
   if (!step) return;
-  if (const std::optional<Problem> unmet = backend.take(*step, diagnostics)) {
+  if (const std::optional<Problem> unmet = page.take(*step, diagnostics)) {
     diagnostics.error(*unmet);
     answer["failedExpectation"] = true;
   } else {
@@ -76,7 +78,7 @@ std::string answer_sent_question(Backend& backend, const json::object& request) 
 
 }  // namespace
 
-net::Response control(Backend& backend, const net::Request& request) {
+net::Response control(Backend& backend, LivePage& page, const net::Request& request) {
   const std::string_view name = std::string_view(request.target).substr(kControlPath.size());
   if (name != "step" && name != "explain") throw no_such_path();
   if (request.method != "POST") throw no_such_method();
@@ -86,7 +88,7 @@ net::Response control(Backend& backend, const net::Request& request) {
   std::string last_words;
   try {
     if (name == "step") {
-      take_sent_step(backend, body, diagnostics, answer);
+      take_sent_step(backend, page, body, diagnostics, answer);
     } else {
       answer["output"] = answer_sent_question(backend, body);
     }

@@ -13,6 +13,7 @@
 namespace stowage::api {
 
 class Backend;
+class LivePage;
 
 inline constexpr std::string_view kControlPath = "/stowage/v1/";
 
@@ -30,6 +31,6 @@ struct ControlAnswer {
 ControlAnswer read_answer(const net::Response& response);
 
 // The server's end. Throws a Refusal for a request that the above did not make.
-net::Response control(Backend& backend, const net::Request& request);
+net::Response control(Backend& backend, LivePage& page, const net::Request& request);
 
 }  // namespace stowage::api

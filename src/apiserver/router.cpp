@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <span>
 
-#include "apiserver/control.h"
 #include "apiserver/discovery.h"
 #include "apiserver/presenter.h"
 
@@ -77,7 +76,6 @@ void add_warnings(const std::vector<std::string>& warnings, net::Response& respo
 net::Response route(Backend& backend, const net::Request& request) {
   const Url url(request.target);
   if (std::optional<net::Response> document = public_document(url)) return std::move(*document);
-  if (request.target.starts_with(kControlPath)) return control(backend, request);
   backend.registry.refresh();
   if (std::optional<net::Response> document = discovery_document(url, backend.registry)) {
     if (request.method != "GET" && request.method != "HEAD") throw no_such_method();

@@ -1,6 +1,12 @@
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
 #include "base/format.h"
+#include "base/replace_file.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "page/page.h"
 #include "report/cluster_view.h"
 #include "report/csv.h"
 #include "report/kubectl_tables.h"
@@ -13,16 +19,11 @@
 namespace stowage {
 namespace {
 
-PlayResult play_for_people(Invocation& invocation) {
+void print_for_people(Invocation& invocation, const History& history, const PlayResult& result) {
   const Request& request = invocation.request;
   const Screen& screen = invocation.console.screen;
   Simulation& simulation = *invocation.simulation;
   Cluster& cluster = simulation.cluster();
-  Recorder recorder(cluster);
-  PlayResult result =
-      play(simulation, request.duration, invocation.diagnostics, [&](const Step& step) { recorder.on_step(step); });
-
-  const History history = recorder.history();
   const Leftovers leftovers = find_leftovers(cluster, simulation.control_plane());
   const std::string explain_flags =
       fmt::format("{} --for {}", request.input_flags, format_duration(simulation.elapsed()));
@@ -30,13 +31,11 @@ PlayResult play_for_people(Invocation& invocation) {
                          << timeline_view(history, result.failed_expectation.has_value(), screen)
                          << pending_view(simulation.world(), request.autoscaler, leftovers, explain_flags, screen)
                          << totals_view(cluster, history, screen);
-  return result;
 }
 
-PlayResult play_and_list(Invocation& invocation) {
+void print_list(Invocation& invocation) {
   const Request& request = invocation.request;
   const Cluster& cluster = invocation.world->cluster;
-  PlayResult result = play(*invocation.simulation, request.duration, invocation.diagnostics);
   const TextSink sink = [&](std::string_view text) { invocation.console.out << text; };
   if (const std::optional<ListFormat> format = request.data_format()) {
     write_cluster(cluster, *format, sink);
@@ -45,7 +44,49 @@ PlayResult play_and_list(Invocation& invocation) {
   } else {
     sink(wide_tables(cluster, request.filter));
   }
-  return result;
+}
+
+void refuse_report_if(const std::error_code& error, const std::string& path) {
+  if (!error) return;
+  throw InputError({.file = path,
+                    .message = "cannot write the report: " + error.message(),
+                    .fix = "give --report the path of a file, in a folder that exists and that you may write to"});
+}
+
+// Before a run that may be long.
+void check_report_path(const Request& request) {
+  const std::string& path = request.report_path;
+  const std::filesystem::path extension = std::filesystem::path(path).extension();
+  std::error_code ignored;
+  const auto is_same = [&](const std::string& input) { return std::filesystem::equivalent(input, path, ignored); };
+  if (extension == ".yaml" || extension == ".yml" || extension == ".json" || extension == ".csv" ||
+      std::any_of(request.files.begin(), request.files.end(), is_same)) {
+    usage_error(fmt::format("--report would write a page over {}, which looks like input", path),
+                "name a page, as in `--report out.html`");
+  }
+  refuse_report_if(obstacle_to_replacing(path), path);
+}
+
+std::string title_of(const Request& request) {
+  std::vector<std::string> names;
+  if (request.names_cluster()) names.push_back(request.context.empty() ? "a running cluster" : request.context);
+  for (const std::string& file : request.files) {
+    const std::filesystem::path path(file);
+    names.push_back(file == "-" ? "standard input"
+                                : (path.has_filename() ? path : path.parent_path()).filename().string());
+  }
+  return some_of(names, 3);
+}
+
+void write_report(Invocation& invocation, const page::Chronicle& chronicle, const PlayResult& result) {
+  const Request& request = invocation.request;
+  invocation.console.out.flush();
+  const page::RunFacts facts{title_of(request), request.input_flags, invocation.diagnostics.problems(),
+                             result.failed_expectation.has_value()};
+  const std::string html = page::report_page(*invocation.simulation, chronicle, facts);
+  // A limit on the size of files then fails the write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  refuse_report_if(replace_file(request.report_path, html, Readers::kAsUsual), request.report_path);
 }
 
 void fail_on_pending(Simulation& simulation, Diagnostics& diagnostics) {
@@ -60,14 +101,31 @@ void fail_on_pending(Simulation& simulation, Diagnostics& diagnostics) {
 }
 
 int run_simulate(Invocation& invocation) {
-  if (!invocation.load_world()) return kExitBadInput;
   const Request& request = invocation.request;
+  const bool wants_report = !request.report_path.empty();
+  if (wants_report) check_report_path(request);
+  if (!invocation.load_world()) return kExitBadInput;
   invocation.world->cluster.events().set_keeps_routine(request.data_format().has_value());
   Simulation& simulation = invocation.simulation.emplace(*invocation.world, request.autoscaler);
-  const PlayResult result =
-      request.format == OutputFormat::kText ? play_for_people(invocation) : play_and_list(invocation);
+
+  const bool is_for_people = request.format == OutputFormat::kText;
+  std::optional<page::Chronicle> chronicle;
+  std::optional<Recorder> own_recorder;
+  Recorder* recorder = wants_report    ? &chronicle.emplace(simulation, page::kForFile).recorder()
+                       : is_for_people ? &own_recorder.emplace(simulation.cluster())
+                                       : nullptr;
+  const PlayResult result = play(simulation, request.duration, invocation.diagnostics, [&](const Step& step) {
+    if (recorder != nullptr) recorder->on_step(step);
+  });
   if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
   if (request.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
+
+  if (is_for_people) {
+    print_for_people(invocation, recorder->history(), result);
+  } else {
+    print_list(invocation);
+  }
+  if (wants_report) write_report(invocation, *chronicle, result);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
@@ -78,6 +136,8 @@ void add_simulate_flags(FlagSet& flags, Request& request) {
   add_world_flags(flags, request);
   add_format_flag(flags, request, true);
   add_filter_flags(flags, request, "List only this namespace's pods", "List only such pods");
+  flags.add({"--report", " FILE.html", "Also write the run as one page, for a browser",
+             [&](const std::string& path) { request.report_path = path_value(path); }});
   flags.add({"--fail-on-pending", "", "Exit 1 if a pod is left without a working node, or could not be created",
              [&](const std::string& text) { request.fail_on_pending = switch_value(text); }, true});
 }
@@ -86,6 +146,9 @@ void read_simulate_words(const std::vector<std::string>& words, Request& request
   refuse_words(words);
   if (request.filter.is_set() && request.data_format()) {
     usage_error("-n and -l do not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
+  }
+  if (request.report_path.starts_with('-')) {
+    usage_error("--report needs the path of a file", "name a page, as in `--report out.html`");
   }
   require_files(request, "simulate");
 }

@@ -39,6 +39,8 @@ void announce_server(const Invocation& invocation, const client::Access& access)
                                         counted(static_cast<int64_t>(cluster.nodes().size()), "node"),
                                         counted(static_cast<int64_t>(cluster.pods().size()), "pod"), access.url(),
                                         shell_word(path))
+                         << fmt::format("Watch it in a browser:\n  http://127.0.0.1:{}{}#key={}\n", access.port,
+                                        api::kPagePath, api::page_key(access.token))
                          << std::flush;
 }
 
@@ -63,7 +65,8 @@ int run_up(Invocation& invocation) {
     announce_server(invocation, {port, identity.certificate, identity.token});
   };
   try {
-    net::serve(server, identity, {.port = request.port, .on_listening = on_listening});
+    net::serve(server, identity,
+               {.port = request.port, .on_listening = on_listening, .plain_prefix = std::string(api::kPagePath)});
   } catch (const net::NetworkError& error) {
     throw InputError({.message = error.what(), .fix = "give --port another number, or leave it out for any free port"});
   }

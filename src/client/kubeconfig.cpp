@@ -2,12 +2,11 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
-#include <unistd.h>
 
-#include <cstring>
 #include <filesystem>
 
 #include "base/format.h"
+#include "base/replace_file.h"
 #include "codec/decode/values.h"
 #include "codec/document.h"
 #include "codec/yaml_writer.h"
@@ -84,25 +83,13 @@ json::object& part_named(json::object& config, const std::string& part, const st
   return fields::ensure(*item, part);
 }
 
-void replace_file(const std::string& path, std::string_view text) {
+void save_config(const std::string& path, std::string_view text) {
   std::error_code ignored;
-  // Through a link, and not in its place.
-  const fs::path target = fs::weakly_canonical(fs::absolute(path), ignored);
-  fs::create_directories(target.parent_path(), ignored);
-  std::string draft = target.string() + ".XXXXXX";
-  const int descriptor = mkstemp(draft.data());
-  ssize_t written = 0;
-  while (descriptor >= 0 && !text.empty() && (written = write(descriptor, text.data(), text.size())) > 0)
-    text.remove_prefix(written);
-  // A file with other contexts in it must not come out empty after a power cut.
-  const bool is_safe = descriptor >= 0 && text.empty() && (!fs::exists(target, ignored) || fsync(descriptor) == 0);
-  const bool is_done = is_safe && rename(draft.c_str(), target.c_str()) == 0;
-  const int error = errno;
-  if (descriptor >= 0) close(descriptor);
-  if (is_done) return;
-  if (descriptor >= 0) unlink(draft.c_str());
-  refuse_file(path, fmt::format("cannot write the kubeconfig: {}", std::strerror(error)),
-              "give --kubeconfig a path that you may write to");
+  fs::create_directories(fs::weakly_canonical(fs::absolute(path), ignored).parent_path(), ignored);
+  if (const std::error_code error = replace_file(path, text, Readers::kOwner)) {
+    refuse_file(path, "cannot write the kubeconfig: " + error.message(),
+                "give --kubeconfig a path that you may write to");
+  }
 }
 
 }  // namespace
@@ -126,7 +113,7 @@ WrittenContext write_kubeconfig(const std::string& path, const Access& access) {
   config["current-context"] = written.name;
   std::string text;
   write_yaml(config, text);
-  replace_file(path, text);
+  save_config(path, text);
   return written;
 }
 

@@ -52,6 +52,7 @@ class Connection;
 struct Site {
   Handler& handler;
   const ServerLimits& limits;
+  std::string_view plain_prefix;
   std::function<void()> after_request;
 };
 
@@ -64,9 +65,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     ErrorCode ignored;
     stream_.next_layer().set_option(Tcp::no_delay(true), ignored);
     allow(site_.limits.to_send);
-    stream_.async_handshake(TlsStream::server, [self = shared_from_this()](const ErrorCode& error) {
-      return error ? self->close() : self->await_request();
-    });
+    stream_.next_layer().async_receive(asio::buffer(buffer_, 1), Tcp::socket::message_peek,
+                                       Completion([self = shared_from_this()](const ErrorCode& error, size_t) {
+                                         return error ? self->close() : self->greet();
+                                       }));
   }
 
   bool is_closed() const { return phase_ == Phase::kClosed; }
@@ -90,6 +92,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void allow(std::chrono::milliseconds time) { deadline_ = Clock::now() + time; }
 
+  // The first byte tells a TLS handshake from a plain request.
+  void greet() {
+    constexpr char kHandshakeRecord = 0x16;
+    is_plain_ = buffer_[0] != kHandshakeRecord && !site_.plain_prefix.empty();
+    if (is_plain_) return await_request();
+    stream_.async_handshake(TlsStream::server, [self = shared_from_this()](const ErrorCode& error) {
+      return error ? self->close() : self->await_request();
+    });
+  }
+
   void await_request() {
     phase_ = Phase::kReading;
     parser_.emplace();
@@ -101,13 +113,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void read() {
-    stream_.async_read_some(asio::buffer(buffer_),
-                            Completion([self = shared_from_this()](const ErrorCode& error, size_t bytes) {
-                              if (error || self->is_closed()) return self->close();
-                              if (self->phase_ != Phase::kReading) return self->read();
-                              self->input_.append(self->buffer_.data(), bytes);
-                              self->parse();
-                            }));
+    Completion then = [self = shared_from_this()](const ErrorCode& error, size_t bytes) {
+      if (error || self->is_closed()) return self->close();
+      if (self->phase_ != Phase::kReading) return self->read();
+      self->input_.append(self->buffer_.data(), bytes);
+      self->parse();
+    };
+    if (is_plain_) return stream_.next_layer().async_read_some(asio::buffer(buffer_), std::move(then));
+    stream_.async_read_some(asio::buffer(buffer_), std::move(then));
   }
 
   void parse() {
@@ -135,6 +148,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
                        .user_agent = header(http::field::user_agent),
                        .authorization = header(http::field::authorization)};
     allow(site_.limits.to_send);
+    if (is_plain_ && !request_->target.starts_with(site_.plain_prefix)) {
+      respond(site_.handler.refuse(400, fmt::format("only {} is served without TLS", site_.plain_prefix)), false);
+      return false;
+    }
     if (std::optional<Response> refusal = site_.handler.screen(*request_)) {
       respond(std::move(*refusal), false);
       return false;
@@ -183,12 +200,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void write(void (Connection::*then)()) {
     allow(site_.limits.to_take);
-    asio::async_write(stream_, asio::buffer(output_),
-                      Completion([self = shared_from_this(), then](const ErrorCode& error, size_t) {
-                        if (error || self->is_closed()) return self->close();
-                        self->output_.clear();
-                        (*self.*then)();
-                      }));
+    Completion done = [self = shared_from_this(), then](const ErrorCode& error, size_t) {
+      if (error || self->is_closed()) return self->close();
+      self->output_.clear();
+      (*self.*then)();
+    };
+    if (is_plain_) return asio::async_write(stream_.next_layer(), asio::buffer(output_), std::move(done));
+    asio::async_write(stream_, asio::buffer(output_), std::move(done));
   }
 
   void after_piece() {
@@ -220,6 +238,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Clock::time_point deadline_;
   Clock::time_point end_of_stream_;
   bool keep_alive_ = false;
+  bool is_plain_ = false;
   ReadBuffer buffer_{};
   std::string input_;
   std::optional<http::request_parser<http::string_body>> parser_;
@@ -240,7 +259,7 @@ void catch_only_once(int signal) {
 class Listener {
  public:
   Listener(Handler& handler, const Identity& identity, const ServerOptions& options)
-      : site_{handler, options.limits, [this] { after_request(); }} {
+      : site_{handler, options.limits, options.plain_prefix, [this] { after_request(); }} {
     SSL_CTX_set_min_proto_version(tls_.native_handle(), TLS1_2_VERSION);
     tls_.use_certificate(asio::buffer(identity.certificate), asio::ssl::context::pem);
     tls_.use_private_key(asio::buffer(identity.key), asio::ssl::context::pem);

@@ -8,7 +8,7 @@
 #include "net/http.h"
 #include "net/identity.h"
 
-// HTTP/1.1 over TLS on 127.0.0.1.
+// HTTP/1.1 on 127.0.0.1, over TLS.
 namespace stowage::net {
 
 // What both functions throw, with the system's words.
@@ -32,6 +32,8 @@ struct ServerOptions {
   ServerLimits limits;
   // Called with the port before the first request is taken.
   std::function<void(uint16_t port)> on_listening;
+  // Targets that begin so are also served without TLS, for browsers, which would refuse the certificate. Empty: none.
+  std::string plain_prefix;
 };
 
 // Serves on this thread until SIGINT or SIGTERM, or until the handler fails.

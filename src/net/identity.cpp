@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <openssl/crypto.h>
+#include <openssl/hmac.h>
 #include <openssl/pem.h>
 #include <openssl/rand.h>
 #include <openssl/x509v3.h>
@@ -71,6 +72,14 @@ Identity make_identity() {
             return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
           }),
           fmt::format("{:02x}", fmt::join(secret, ""))};
+}
+
+std::string derived_secret(std::string_view token, std::string_view purpose) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  require_openssl(HMAC(EVP_sha256(), token.data(), static_cast<int>(token.size()),
+                       reinterpret_cast<const unsigned char*>(purpose.data()), purpose.size(), digest.data(),
+                       nullptr) != nullptr);
+  return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + 16, ""));
 }
 
 bool is_same_secret(std::string_view a, std::string_view b) {

@@ -16,6 +16,9 @@ struct Identity {
 // A new one, from the system's random numbers. Throws std::runtime_error if OpenSSL fails.
 Identity make_identity();
 
+// A secret for one purpose, which does not give away the token that it is made from.
+std::string derived_secret(std::string_view token, std::string_view purpose);
+
 // Takes the same time wherever the two differ.
 bool is_same_secret(std::string_view a, std::string_view b);
 

@@ -104,6 +104,28 @@ void Recorder::on_step(const Step& step) {
        Symbol(step.text));
 }
 
+void Recorder::take_back(const Step& step) {
+  std::vector<Happening>& timeline = history_.timeline;
+  if (timeline.empty() || !timeline.back().is_step() || timeline.back().subject != step.text) return;
+  timeline.pop_back();
+  open_entries_.clear();
+}
+
+void Recorder::forget_until(Instant start) {
+  history_.start = start;
+  history_.waiting = {};
+  open_entries_.clear();
+  std::erase_if(history_.timeline, [&](const Happening& entry) { return entry.time <= start; });
+  std::vector<NodeStay> kept;
+  for (NodeStay& stay : history_.stays) {
+    if (stay.left <= start) continue;
+    if (stay.left == kNever) stay_of_slot_[cluster_.find_node(stay.name).index] = kept.size();
+    stay.joined = std::max(stay.joined, start);
+    kept.push_back(stay);
+  }
+  history_.stays = std::move(kept);
+}
+
 History Recorder::history() const {
   History history = history_;
   history.end = cluster_.now();

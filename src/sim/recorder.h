@@ -21,6 +21,12 @@ class Recorder final : public ClusterObserver {
   void on_node(const NodeChange& change) override;
   void on_object(const ObjectChange& change) override;
   void on_step(const Step& step);
+  // For the step last heard of, if it was refused or unmet and the run goes on.
+  void take_back(const Step& step);
+
+  // Moves the start of the history up to `start`. The time that pods waited is then counted afresh.
+  void forget_until(Instant start);
+  size_t timeline_size() const { return history_.timeline.size(); }
 
   // Up to now, with the pods that are still waiting.
   History history() const;

@@ -1,0 +1,88 @@
+#include "page/explanations.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "page/packing.h"
+#include "report/question.h"
+#include "sim/lookup.h"
+
+namespace stowage::page {
+namespace {
+
+// They are stated in docs/report.md. A pod's explanation judges every node.
+constexpr size_t kMostNodesExplained = 10'000;
+constexpr size_t kMostPodsExplained = 1000;
+constexpr size_t kMostJudgements = 2'000'000;
+constexpr size_t kMostJudgementsForAlikePods = 200'000;
+// That of a pod without a node tries fixes and pools too.
+constexpr size_t kCostOfWaitingPod = 4;
+
+// First one of each workload and state, those that wait before the others, then a second of each, and so on.
+std::vector<PodId> pods_worth_explaining(const Cluster& cluster) {
+  using Rank = std::tuple<int, bool, bool, PodId>;
+  std::vector<Rank> ranks;
+  absl::flat_hash_map<std::tuple<WorkloadId, const PodClass*, bool>, int> seen;
+  cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    if (pod.is_terminating() || pod.phase == PodPhase::kSucceeded) return;
+    const WorkloadId owner = cluster.top_owner(pod.owner);
+    ranks.emplace_back(seen[{owner, owner ? nullptr : pod.cls, pod.has_node()}]++, pod.is_ready(),
+                       belongs_to_node(cluster, pod), id);
+  });
+  const size_t most = std::min(ranks.size(), kMostPodsExplained);
+  std::partial_sort(ranks.begin(), ranks.begin() + static_cast<ptrdiff_t>(most), ranks.end());
+
+  std::vector<PodId> pods;
+  size_t judgements = 0;
+  for (size_t i = 0; i < most; ++i) {
+    if (judgements >= (std::get<int>(ranks[i]) == 0 ? kMostJudgements : kMostJudgementsForAlikePods)) break;
+    pods.push_back(std::get<PodId>(ranks[i]));
+    judgements += cluster.nodes().size() * (cluster[pods.back()].has_node() ? 1 : kCostOfWaitingPod);
+  }
+  return pods;
+}
+
+// Explanations have many of their lines in common.
+std::string packed_lines(const std::string& text, ValueTable& lines) {
+  std::string packed;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    pack(lines.number_of_text({line.data(), line.size()}), packed);
+  }
+  return packed;
+}
+
+}  // namespace
+
+std::string explanation_of(Simulation& simulation, const Target& target) {
+  // Asking of a pod makes the claims that it lacks.
+  const WhatIf undone(simulation.cluster());
+  return answer_to({.target = target, .screen = kPageScreen}, simulation.world(), simulation.autoscaler_options(),
+                   &simulation.node_groups());
+}
+
+json::object explanations_data(Simulation& simulation) {
+  Cluster& cluster = simulation.cluster();
+  ValueTable lines;
+  json::object pods;
+  for (const PodId id : pods_worth_explaining(cluster)) {
+    const Pod& pod = cluster[id];
+    const std::string packed = packed_lines(explanation_of(simulation, {Symbol("Pod"), pod.ns(), pod.name}), lines);
+    pods[pod.key()] = packed;
+  }
+  json::object nodes;
+  if (cluster.nodes().size() <= kMostNodesExplained) {
+    const ScaleDownAnswer answer = explain_nodes(cluster, simulation.world().profiles, simulation.autoscaler_options());
+    for (const NodeVerdict& verdict : answer.nodes) {
+      nodes[verdict.name.view()] =
+          packed_lines(explanation_text(ScaleDownAnswer{.nodes = {verdict}}, Extent::kCapped, kPageScreen), lines);
+    }
+  }
+  json::object data;
+  data["pods"] = std::move(pods);
+  data["nodes"] = std::move(nodes);
+  data["lines"] = lines.take();
+  return data;
+}
+
+}  // namespace stowage::page

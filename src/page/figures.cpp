@@ -1,0 +1,76 @@
+#include "page/figures.h"
+
+#include "base/format.h"
+#include "report/amounts.h"
+
+namespace stowage::page {
+namespace {
+
+// A server's clock has milliseconds, which no one wants to read.
+std::string whole_seconds(Duration duration) {
+  return format_duration(duration < 1s ? duration : std::chrono::round<std::chrono::seconds>(duration));
+}
+
+Figure pods_figure(const Cluster& cluster, bool is_live) {
+  int running = 0;
+  int pending = 0;
+  int failed = 0;
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (pod.is_terminating()) return;
+    running += pod.phase == PodPhase::kRunning ? 1 : 0;
+    pending += pod.phase == PodPhase::kPending ? 1 : 0;
+    failed += pod.phase == PodPhase::kFailed ? 1 : 0;
+  });
+  return {is_live ? "Pods running" : "Pods running at the end", grouped(running),
+          fmt::format("{} pending{}", pending > 0 ? grouped(pending) : "none",
+                      failed > 0 ? fmt::format(", {} failed", grouped(failed)) : ""),
+          pending + failed > 0};
+}
+
+Figure nodes_figure(const Usage& usage, bool is_live) {
+  return {is_live ? "Nodes" : "Nodes at the end", grouped(usage.final_nodes()),
+          usage.sizes.size() == 1 ? "the same throughout"
+                                  : fmt::format("{} at the peak, {} at the start", grouped(usage.peak.nodes),
+                                                grouped(usage.sizes.front().nodes))};
+}
+
+Figure waiting_figure(const Waiting& waiting) {
+  constexpr std::string_view kTitle = "Longest wait for a node";
+  if (waiting.pods == 0) return {kTitle, "0s", "no pod waited"};
+  return {kTitle, whole_seconds(waiting.longest),
+          fmt::format("{}, {} in all", many(waiting.pods, "pod"), whole_seconds(waiting.total))};
+}
+
+Figure disruption_figure(const History& history) {
+  const int evicted = history.count_of(Happening::Kind::kPodsEvicted);
+  const int preempted = history.count_of(Happening::Kind::kPodsPreempted);
+  return {"Pods disrupted", grouped(evicted + preempted),
+          fmt::format("{} evicted, {} preempted", grouped(evicted), grouped(preempted))};
+}
+
+void add_cost_figures(const Usage& usage, bool is_live, std::vector<Figure>& figures) {
+  if (usage.priced_nodes == 0 && usage.unpriced_nodes > 0) {
+    return figures.push_back({"Cost", "unknown", "a NodePool's pricePerHour sets one"});
+  }
+  figures.push_back({is_live ? "Cost so far" : "Cost of this run", dollars(usage.cost),
+                     usage.unpriced_nodes > 0
+                         ? fmt::format("without {} of unknown price", many(usage.unpriced_nodes, "node"))
+                     : usage.has_list_prices ? "machines only, US list prices"
+                                             : "machines only"});
+  figures.push_back({is_live ? "A month at this size" : "A month at the final size",
+                     dollars(usage.final_cost_per_hour * kHoursPerMonth),
+                     dollars(usage.final_cost_per_hour) + " an hour"});
+}
+
+}  // namespace
+
+std::vector<Figure> figures_of(const Cluster& cluster, const History& history, FigureScope scope) {
+  const Usage usage = usage_of(history);
+  std::vector<Figure> figures{nodes_figure(usage, scope.is_live), pods_figure(cluster, scope.is_live)};
+  if (scope.knows_waits) figures.push_back(waiting_figure(history.waiting));
+  figures.push_back(disruption_figure(history));
+  add_cost_figures(usage, scope.is_live, figures);
+  return figures;
+}
+
+}  // namespace stowage::page

@@ -1,0 +1,262 @@
+// The four charts. Each is drawn once for a run; only its cursor and its numbers follow the time.
+import {byId, element, fill, freshContext, swatch} from './dom.js';
+import {brief, dollars, duration, grouped, percent} from './format.js';
+import {MOST_POOLS_CHARTED} from './series.js';
+
+/**
+ * @typedef {import('./session.js').Session} Session
+ * @typedef {{name: string, color: string, values: Float64Array}} Line
+ * @typedef {{id: string, title: string, isStacked: boolean, least: number, format: (value: number) => string,
+ *   axis: (value: number) => string, lines: (session: Session) => Line[]}} ChartKind
+ */
+
+const PLOT_MARGIN = {left: 36, right: 6, top: 7, bottom: 18};
+
+/** @param {Session} session @param {Float64Array[]} bands */
+function poolLines(
+  {
+    run: {
+      seating: {pools},
+    },
+    palette,
+  },
+  bands,
+) {
+  return bands.map((values, i) => ({
+    name: i === MOST_POOLS_CHARTED - 1 && pools.length > MOST_POOLS_CHARTED ? 'others' : pools[i].name || 'no pool',
+    color: palette.pools[i],
+    values,
+  }));
+}
+
+/** @type {ChartKind[]} */
+const CHART_KINDS = [
+  {
+    id: 'nodes',
+    title: 'Nodes per pool',
+    isStacked: true,
+    least: 2,
+    format: grouped,
+    axis: brief,
+    lines: (session) => poolLines(session, session.run.series.nodes),
+  },
+  {
+    id: 'pending',
+    title: 'Pending pods',
+    isStacked: true,
+    least: 2,
+    format: grouped,
+    axis: brief,
+    lines: ({run, palette}) => [{name: 'without a node', color: palette.pending, values: run.series.pending}],
+  },
+  {
+    id: 'utilisation',
+    title: 'Utilisation, by requests',
+    isStacked: false,
+    least: 1,
+    format: percent,
+    axis: percent,
+    lines: ({run, palette}) => [
+      {name: 'CPU', color: palette.resources[0], values: run.series.cpu},
+      {name: 'memory', color: palette.resources[1], values: run.series.memory},
+    ],
+  },
+  {
+    id: 'cost',
+    title: 'Cost an hour',
+    isStacked: true,
+    least: 0,
+    format: dollars,
+    axis: (value) => (value < 10 && value % 1 !== 0 ? dollars(value) : `$${brief(value)}`),
+    lines: (session) => poolLines(session, session.run.series.cost),
+  },
+];
+
+/**
+ * A round number that is at least `value`, and whose half is round too.
+ * @param {number} value
+ */
+function roundTop(value) {
+  if (value <= 0) return 1;
+  const unit = 10 ** Math.floor(Math.log10(value));
+  const factors = unit === 1 ? [1, 2, 4, 6, 8, 10] : [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10];
+  return unit * (factors.find((factor) => factor * unit >= value * (1 - 1e-9)) || 10);
+}
+
+/**
+ * Round times, at most `most` steps apart in all.
+ * @param {number} length @param {number} most
+ */
+function timeTicks(length, most) {
+  const seconds = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
+  let step = 1000 * (seconds.find((each) => each * 1000 * most >= length) || 86400);
+  while (step * most < length) step *= 2;
+  return Array.from({length: Math.floor(length / step) + 1}, (_, i) => i * step);
+}
+
+/**
+ * For each column of pixels, the frame to show: the highest in it, so that no short peak is lost.
+ * @param {number[]} times @param {number} length @param {number} columns @param {(frame: number) => number} height
+ */
+function framesByColumn(times, length, columns, height) {
+  let frame = 0;
+  return Array.from({length: columns}, (_, column) => {
+    const [from, to] = [(length * column) / columns, (length * (column + 1)) / columns];
+    while (times[frame + 1] <= from && column > 0) frame++;
+    let highest = frame;
+    while (times[frame + 1] < to || (column === columns - 1 && frame + 1 < times.length)) {
+      if (height(++frame) > height(highest)) highest = frame;
+    }
+    return highest;
+  });
+}
+
+class Chart {
+  /** @param {Session} session @param {ChartKind} kind */
+  constructor(session, kind) {
+    this.session = session;
+    this.kind = kind;
+    this.total = element('strong', 'total');
+    this.legend = element('div', 'legend');
+    this.canvas = element('canvas', '');
+    this.canvas.setAttribute('role', 'img');
+    this.cursor = element('div', 'cursor');
+    this.plot = element('div', 'plot', this.canvas, this.cursor);
+    this.root = element(
+      'figure',
+      'chart card',
+      element('figcaption', '', element('span', '', kind.title), this.total),
+      this.plot,
+      this.legend,
+    );
+    this.root.id = `chart-${kind.id}`;
+    this.width = 0;
+
+    this.plot.addEventListener('pointerdown', (event) => {
+      this.plot.setPointerCapture(event.pointerId);
+      this.seek(event);
+    });
+    this.plot.addEventListener('pointermove', (event) => {
+      if (this.plot.hasPointerCapture(event.pointerId)) this.seek(event);
+    });
+    new ResizeObserver(() => this.draw()).observe(this.plot);
+    session.watch(['summary', 'palette'], () => this.draw());
+    session.watch(['frame', 'palette'], () => this.showNumbers());
+    session.watch(['time'], () => this.placeCursor());
+  }
+
+  /** @param {PointerEvent} event */
+  seek(event) {
+    const share = (event.clientX - this.plot.getBoundingClientRect().left - PLOT_MARGIN.left) / this.width;
+    this.session.goTo(Math.round((share * this.session.data.length) / 1000) * 1000);
+  }
+
+  placeCursor() {
+    const {time, data} = this.session;
+    const x = PLOT_MARGIN.left + Math.round(this.width * (data.length ? time / data.length : 1));
+    this.cursor.style.transform = `translateX(${x}px)`;
+  }
+
+  showNumbers() {
+    const {
+      kind,
+      session: {frame},
+    } = this;
+    const lines = kind.lines(this.session);
+    this.total.textContent = kind.isStacked ? kind.format(this.heightAt(lines, frame)) : '';
+    fill(
+      this.legend,
+      lines.map((line) =>
+        element('span', '', swatch(line.color), line.name, element('b', '', kind.format(line.values[frame]))),
+      ),
+    );
+  }
+
+  /** @param {Line[]} lines @param {number} frame */
+  heightAt(lines, frame) {
+    return lines.reduce(
+      (sum, {values}) => (this.kind.isStacked ? sum + values[frame] : Math.max(sum, values[frame])),
+      0,
+    );
+  }
+
+  draw() {
+    const {
+      kind,
+      plot,
+      session: {run, data},
+    } = this;
+    this.width = plot.clientWidth - PLOT_MARGIN.left - PLOT_MARGIN.right;
+    const height = plot.clientHeight - PLOT_MARGIN.top - PLOT_MARGIN.bottom;
+    if (this.width <= 0) return;
+    const lines = kind.lines(this.session);
+    const frames = framesByColumn(run.record.frames.times, data.length, this.width, (frame) =>
+      this.heightAt(lines, frame),
+    );
+    const peak = Math.max(...frames.map((frame) => this.heightAt(lines, frame)));
+    const top = roundTop(Math.max(kind.least, peak));
+    this.canvas.setAttribute('aria-label', `${kind.title} over time: ${kind.format(peak)} at the peak`);
+
+    const context = freshContext(this.canvas, plot.clientWidth, plot.clientHeight);
+    context.translate(PLOT_MARGIN.left, PLOT_MARGIN.top);
+    this.drawAxes(context, height, top);
+    let floor = frames.map(() => height);
+    const bands = lines.map((line) => {
+      const lower = floor;
+      const upper = frames.map((frame, x) => lower[x] - (line.values[frame] / top) * height);
+      if (kind.isStacked) floor = upper;
+      return {lower, upper, color: line.color};
+    });
+    for (const band of bands.reverse()) this.drawBand(context, band);
+    this.placeCursor();
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {number} height @param {number} top */
+  drawAxes(context, height, top) {
+    const {
+      palette,
+      data: {length},
+    } = this.session;
+    context.font = `10px ${palette.font}`;
+    context.textAlign = 'right';
+    for (const share of [0, 0.5, 1]) {
+      const y = Math.round(height * (1 - share));
+      context.fillStyle = palette.line;
+      context.fillRect(0, y, this.width, 1);
+      context.fillStyle = palette.faint;
+      context.fillText(this.kind.axis(top * share), -6, y + 0.5);
+    }
+    for (const time of timeTicks(length, Math.max(2, this.width / 58))) {
+      const x = (time / (length || 1)) * this.width;
+      context.textAlign = x < 12 ? 'left' : x > this.width - 12 ? 'right' : 'center';
+      context.fillText(duration(time), x, height + 12);
+    }
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {{lower: number[], upper: number[], color: string}} band */
+  drawBand(context, {lower, upper, color}) {
+    const edge = new Path2D();
+    upper.forEach((y, x) => {
+      edge.lineTo(x, y);
+      edge.lineTo(x + 1, y);
+    });
+    const area = new Path2D(edge);
+    for (let x = lower.length - 1; x >= 0; x--) {
+      area.lineTo(x + 1, lower[x]);
+      area.lineTo(x, lower[x]);
+    }
+    Object.assign(context, {fillStyle: color, strokeStyle: color, lineWidth: 1.25, lineJoin: 'round'});
+    context.globalAlpha = this.kind.isStacked ? 0.3 : 0.07;
+    context.fill(area);
+    context.globalAlpha = 1;
+    context.stroke(edge);
+  }
+}
+
+/** @param {Session} session */
+export function setUpCharts(session) {
+  fill(
+    byId('charts'),
+    CHART_KINDS.map((kind) => new Chart(session, kind).root),
+  );
+}

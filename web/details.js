@@ -1,0 +1,224 @@
+// The pane of the selected pod or node.
+import {alignTimes, button, byId, element, fill, makeTabStop, swatch, useArrowKeys} from './dom.js';
+import {explainCommand, storedExplanation, terminalText} from './explanation.js';
+import {dollars, duration, fraction, grouped, percent} from './format.js';
+import {briefOf, statusOf, storyOf} from './wording.js';
+
+/**
+ * @typedef {import('./record.js').Thing} Thing
+ * @typedef {import('./dom.js').Child} Child
+ */
+
+const MOST_EPISODES = 200;
+const MOST_TENANTS = 300;
+
+/** @param {[string, Child][]} rows Those without a value are left out. */
+function factList(rows) {
+  return element(
+    'dl',
+    'facts',
+    ...rows.flatMap(([name, value]) => (value ? [element('dt', '', name), element('dd', '', value)] : [])),
+  );
+}
+
+/** @param {string} title @param {string[]} tags */
+function tagList(title, tags) {
+  return tags.length === 0
+    ? []
+    : [element('h3', '', title), element('ul', 'tags', ...tags.map((tag) => element('li', '', tag)))];
+}
+
+export class Details {
+  /** @param {import('./session.js').Session} session @param {import('./live.js').Server | null} server */
+  constructor(session, server) {
+    this.session = session;
+    this.server = server;
+    /** @type {import('./wording.js').Episode[]} */
+    this.story = [];
+    /** The server is asked one thing at a time. */
+    this.isAsking = false;
+    this.wantsAnswer = false;
+    useArrowKeys(byId('story'));
+    useArrowKeys(byId('tenants'));
+    session.watch(['selection'], () => this.announce());
+    session.watch(['selection', 'record'], () => this.showWholeRun());
+    session.watch(['selection', 'frame', 'palette'], () => this.showMoment());
+    session.watch(['selection', 'time'], () => this.showTime());
+  }
+
+  /**
+   * Selects it from inside the panel, whose buttons are then replaced.
+   * @param {Thing} thing
+   */
+  open(thing) {
+    this.session.select(thing);
+    byId('subject').focus({preventScroll: true});
+  }
+
+  /** @private */
+  announce() {
+    const {selection, run} = this.session;
+    byId('details').scrollTop = 0;
+    fill(byId('verdict'), []);
+    byId('announcer').textContent = selection
+      ? `${selection.kind} ${run.record.keyOf(selection)}. ${briefOf(this.session, selection)}`
+      : '';
+  }
+
+  /** @private */
+  showWholeRun() {
+    const {session} = this;
+    const {
+      selection,
+      run: {record},
+      data,
+    } = session;
+    byId('nothing-selected').hidden = selection !== null;
+    byId('selected').hidden = selection === null;
+    if (!selection) return;
+    const isPod = selection.kind === 'Pod';
+    byId('subject-kind').textContent = isPod ? `Pod in ${record.castOf(selection.id).ns}` : 'Node';
+    byId('subject').textContent = (isPod ? record.podNames : record.nodeNames)[selection.id];
+
+    const story = storyOf(record, selection);
+    const leftOut = story.length - MOST_EPISODES;
+    if (leftOut > 0) story.splice(1, leftOut, {time: story[1].time, tone: 'faint', text: `${grouped(leftOut)} more`});
+    this.story = story;
+    fill(
+      byId('story'),
+      story.map(({time, frame, tone, text, detail}) =>
+        button(
+          'entry',
+          () => session.goTo(time, frame),
+          element('time', '', duration(time)),
+          element('i', `dot ${tone}`),
+          element('span', '', element('b', '', text), detail ? element('small', '', detail) : null),
+        ),
+      ),
+    );
+    alignTimes(byId('story'));
+    if (!byId('story').contains(document.activeElement)) makeTabStop(byId('story'));
+
+    byId('verdict-time').textContent = this.server ? 'now' : `at the end, after ${duration(data.length)}`;
+    if (this.server) this.ask(this.server);
+    else fill(byId('verdict'), storedExplanation(session, selection));
+  }
+
+  /** @private @param {import('./live.js').Server} server */
+  async ask(server) {
+    this.wantsAnswer = true;
+    if (this.isAsking) return;
+    this.isAsking = true;
+    while (this.wantsAnswer && this.session.selection) {
+      const {
+        selection,
+        run: {record},
+      } = this.session;
+      const key = record.keyOf(selection);
+      this.wantsAnswer = false;
+      const text = record.existsAtEnd(selection)
+        ? await server.explain(selection.kind, key)
+        : 'It has gone. Its story has the reasons that were given at the time.';
+      const latest = this.session.selection;
+      if (latest && this.session.run.record.keyOf(latest) === key) fill(byId('verdict'), [terminalText(text)]);
+    }
+    this.isAsking = false;
+  }
+
+  /** @private */
+  showMoment() {
+    const {selection} = this.session;
+    if (!selection) return;
+    const [status, tone] = statusOf(this.session, selection);
+    Object.assign(byId('status'), {textContent: status, className: `badge ${tone}`});
+    if (selection.kind === 'Pod') this.showPod(selection.id);
+    else this.showNode(selection.id);
+  }
+
+  /** @private @param {number} pod */
+  showPod(pod) {
+    const {record, playback} = this.session.run;
+    const cast =
+      playback.podShots[pod] < 0 ? record.castOf(pod) : record.casts[record.pods.cast[playback.podShots[pod]]];
+    const node = playback.nodeOf(pod);
+    const texts = (/** @type {number[]} */ numbers) => numbers.map((number) => record.texts[number]);
+    fill(byId('facts'), [
+      factList([
+        [
+          'Workload',
+          cast.kind && element('span', '', swatch(this.session.colorOf(pod)), `${cast.kind} ${cast.family}`),
+        ],
+        ['Node', node > 0 && button('link', () => this.open({kind: 'Node', id: node}), record.nodeNames[node])],
+        ['Requests', cast.requests || 'nothing'],
+      ]),
+    ]);
+    fill(byId('tenants'), []);
+    fill(byId('tags'), [...tagList('Labels', texts(cast.labels)), ...tagList('Annotations', texts(cast.annotations))]);
+  }
+
+  /** @private @param {number} node */
+  showNode(node) {
+    const {session} = this;
+    const {record, playback} = session.run;
+    const shape = playback.shapeOf(node);
+    const pods = [...playback.podsOn(node)];
+    const use = (/** @type {'cpu' | 'memory'} */ resource) => {
+      const amounts = shape && fraction(resource, playback.requested[resource][node], shape[resource]);
+      return `${percent(playback.shareRequested(node, resource))} · ${amounts}`;
+    };
+    fill(byId('facts'), [
+      shape &&
+        factList([
+          ['Pool', [shape.pool, shape.zone].filter(Boolean).join(' · ')],
+          [
+            'Machine',
+            [shape.machine, shape.spot && 'spot', shape.price !== null && `${dollars(shape.price)} an hour`]
+              .filter(Boolean)
+              .join(' · '),
+          ],
+          ['CPU', use('cpu')],
+          ['Memory', use('memory')],
+          ['Pods', `${grouped(pods.length)} of ${grouped(shape.maxPods)}`],
+        ]),
+    ]);
+    fill(byId('tenants'), [
+      ...pods
+        .slice(0, MOST_TENANTS)
+        .map((id) =>
+          button(
+            'chip',
+            () => this.open({kind: 'Pod', id}),
+            swatch(session.colorOf(id)),
+            element('span', '', record.podNames[id]),
+          ),
+        ),
+      pods.length > MOST_TENANTS && element('small', '', `and ${grouped(pods.length - MOST_TENANTS)} more`),
+    ]);
+    if (!byId('tenants').contains(document.activeElement)) makeTabStop(byId('tenants'));
+    // A label without "=" has the node's name for its value.
+    const labels = shape ? shape.labels.map((label) => record.texts[label]) : [];
+    fill(byId('tags'), [
+      ...tagList('Taints', shape ? shape.taints.map((taint) => record.texts[taint]) : []),
+      ...tagList(
+        'Labels',
+        labels.map((label) => (label.includes('=') ? label : `${label}=${record.nodeNames[node]}`)),
+      ),
+    ]);
+  }
+
+  /** @private */
+  showTime() {
+    const {selection, time, frame} = this.session;
+    if (!selection) return;
+    byId('status-time').textContent = `at ${duration(time)}`;
+    this.story.forEach((episode, i) =>
+      byId('story').children[i].classList.toggle(
+        'ahead',
+        episode.frame === undefined ? episode.time > time : episode.frame > frame,
+      ),
+    );
+    const command = explainCommand(this.session, selection);
+    byId('command').hidden = command === null;
+    byId('command-text').textContent = command;
+  }
+}

@@ -1,0 +1,108 @@
+// The few ways in which the page makes elements. None of them parses markup, so what comes from the input stays text.
+
+/** @typedef {Node | string | false | null} Child */
+
+/** @param {Child[]} children */
+function present(children) {
+  return /** @type {(Node | string)[]} */ (children.filter(Boolean));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {string} className @param {...Child} children
+ */
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...present(children));
+  return made;
+}
+
+/** @param {string} className @param {() => void} onClick @param {...Child} children */
+export function button(className, onClick, ...children) {
+  const made = element('button', className, ...children);
+  made.type = 'button';
+  made.addEventListener('click', onClick);
+  return made;
+}
+
+/** @param {string} color */
+export function swatch(color) {
+  const made = element('i', 'swatch');
+  made.style.background = color;
+  return made;
+}
+
+/** @param {string} id */
+export function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * Replaces the children. If a button among them had the focus, the one in its place gets it.
+ * @param {HTMLElement} parent @param {Child[]} children
+ */
+export function fill(parent, children) {
+  const buttons = () => [...parent.querySelectorAll('button')];
+  const focused = parent.contains(document.activeElement) ? buttons().findIndex((each) => each.matches(':focus')) : -1;
+  parent.replaceChildren(...present(children));
+  const heir = focused < 0 ? undefined : buttons()[focused];
+  if (heir) heir.focus({preventScroll: true});
+}
+
+/**
+ * Gives the times of a list's entries one width.
+ * @param {HTMLElement} list
+ */
+export function alignTimes(list) {
+  const longest = Math.max(0, ...[...list.querySelectorAll('time')].map((time) => (time.textContent || '').length));
+  list.style.setProperty('--time-width', `${longest + 0.6}ch`);
+}
+
+/**
+ * Makes the buttons of a list one stop for Tab, with the arrow keys to move among them.
+ * @param {HTMLElement} list
+ */
+export function useArrowKeys(list) {
+  list.addEventListener('keydown', (event) => {
+    const buttons = [...list.querySelectorAll('button')].filter((each) => !each.hidden);
+    const from = buttons.findIndex((each) => each === event.target);
+    /** @type {Record<string, number>} */
+    const goals = {
+      ArrowDown: from + 1,
+      ArrowRight: from + 1,
+      ArrowUp: from - 1,
+      ArrowLeft: from - 1,
+      Home: 0,
+      End: buttons.length - 1,
+    };
+    const goal = buttons[goals[event.key]];
+    if (from < 0 || !goal) return;
+    event.preventDefault();
+    goal.focus();
+  });
+  list.addEventListener('focusin', (event) => makeTabStop(list, event.target));
+}
+
+/** @param {HTMLElement} list @param {EventTarget | null} stop By default the first button. */
+export function makeTabStop(list, stop = list.querySelector('button')) {
+  if (!(stop instanceof HTMLButtonElement)) return;
+  for (const each of list.querySelectorAll('button:not([tabindex="-1"])')) each.setAttribute('tabindex', '-1');
+  stop.tabIndex = 0;
+}
+
+/**
+ * Clears a canvas and gives it this size in CSS pixels.
+ * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
+ */
+export function freshContext(canvas, width, height) {
+  const scale = window.devicePixelRatio;
+  const [columns, rows] = [Math.round(width * scale), Math.round(height * scale)];
+  if (canvas.width !== columns || canvas.height !== rows) Object.assign(canvas, {width: columns, height: rows});
+  Object.assign(canvas.style, {width: `${width}px`, height: `${height}px`});
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  context.setTransform(scale, 0, 0, scale, 0, 0);
+  context.clearRect(0, 0, width, height);
+  context.textBaseline = 'middle';
+  return context;
+}

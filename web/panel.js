@@ -1,0 +1,175 @@
+// The panel beside the map: its tabs, and the panes of the timeline, the matches and the notes.
+import {alignTimes, button, byId, element, fill, makeTabStop, swatch, useArrowKeys} from './dom.js';
+import {terminalText} from './explanation.js';
+import {duration, grouped, many} from './format.js';
+import {countUpTo} from './record.js';
+import {briefOf} from './wording.js';
+
+/**
+ * @typedef {import('./record.js').Thing} Thing
+ * @typedef {'timeline' | 'details' | 'matches' | 'notes'} Pane
+ */
+
+/** @type {Pane[]} */
+const PANES = ['timeline', 'details', 'matches', 'notes'];
+const MOST_MATCHES = 100;
+
+export class Panel {
+  /** @param {import('./session.js').Session} session @param {(thing: Thing) => void} open */
+  constructor(session, open) {
+    this.session = session;
+    this.open = open;
+    /** @type {Pane} */
+    this.pane = 'timeline';
+    /** @type {number[]} */
+    this.entryTimes = [];
+    /** How many of the timeline's entries are shown as past. */
+    this.past = 0;
+    for (const pane of PANES) {
+      for (const type of ['click', 'focus']) byId(`tab-${pane}`).addEventListener(type, () => this.show(pane));
+    }
+    for (const id of ['tabs', 'timeline', 'matches']) useArrowKeys(byId(id));
+
+    session.watch(['record'], () => this.listTimeline());
+    session.watch(['time'], () => this.followTime());
+    session.watch(['record'], () => this.listNotes());
+    session.watch(['selection'], () => this.show(session.selection ? 'details' : this.restingPane()));
+    session.watch(['query'], () => this.show(this.restingPane()));
+    session.watch(['frame', 'palette'], () => this.listMatches());
+  }
+
+  /** @private @returns {Pane} */
+  restingPane() {
+    return this.session.search ? 'matches' : 'timeline';
+  }
+
+  /** @param {Pane} shown */
+  show(shown) {
+    this.pane = shown;
+    byId('tab-matches').hidden = !this.session.search;
+    for (const pane of PANES) {
+      byId(pane).hidden = pane !== shown;
+      byId(`tab-${pane}`).setAttribute('aria-selected', String(pane === shown));
+    }
+    makeTabStop(byId('tabs'), byId(`tab-${shown}`));
+    this.listMatches();
+    this.scrollToPresent();
+  }
+
+  /** @private */
+  listTimeline() {
+    const {session} = this;
+    const {timeline} = session.run.record;
+    this.entryTimes = timeline.map((entry) => entry.time);
+    this.past = 0;
+    fill(
+      byId('timeline'),
+      timeline.length === 0
+        ? [element('p', 'aside', 'Nothing has happened.')]
+        : timeline.map(({time, mark, tone, text, detail, step}) =>
+            button(
+              `entry ahead${step ? ' step' : ''}`,
+              () => session.goTo(time),
+              element('time', '', duration(time)),
+              element('i', `mark ${tone}`, mark.trim()),
+              element('span', '', text, detail && element('small', '', detail)),
+            ),
+          ),
+    );
+    alignTimes(byId('timeline'));
+  }
+
+  /** @private */
+  followTime() {
+    const entries = byId('timeline').children;
+    const past = countUpTo(this.entryTimes, this.session.time);
+    if (past === this.past) return;
+    for (let i = Math.min(past, this.past); i < Math.max(past, this.past); i++)
+      entries[i].classList.toggle('ahead', i >= past);
+    if (this.past > 0) entries[this.past - 1].removeAttribute('aria-current');
+    if (past > 0) entries[past - 1].setAttribute('aria-current', 'time');
+    this.past = past;
+    this.scrollToPresent();
+  }
+
+  /** @private */
+  scrollToPresent() {
+    const list = byId('timeline');
+    const entry = list.children[Math.max(0, this.past - 1)];
+    if (this.pane !== 'timeline' || !(entry instanceof HTMLElement) || list.contains(document.activeElement)) return;
+    makeTabStop(list, entry);
+    const isInView =
+      entry.offsetTop >= list.scrollTop && entry.offsetTop + entry.offsetHeight <= list.scrollTop + list.clientHeight;
+    if (!isInView) list.scrollTop = entry.offsetTop - list.clientHeight / 2;
+  }
+
+  /**
+   * Those that exist at the moment come first.
+   * @private
+   */
+  listMatches() {
+    const {session} = this;
+    const {
+      search,
+      run: {record, playback},
+    } = session;
+    if (this.pane !== 'matches' || !search) return;
+    /** @type {Thing[][]} */
+    const [here, elsewhen] = [[], []];
+    const collect = (/** @type {Thing['kind']} */ kind, /** @type {boolean[]} */ found) => {
+      let count = 0;
+      found.forEach((isFound, id) => {
+        if (!isFound) return;
+        count++;
+        const list = playback.has({kind, id}) ? here : elsewhen;
+        if (list.length < MOST_MATCHES) list.push({kind, id});
+      });
+      return count;
+    };
+    const [nodes, pods] = [collect('Node', search.nodes), collect('Pod', search.pods)];
+    const matches = [...here, ...elsewhen].slice(0, MOST_MATCHES);
+    const leftOut = nodes + pods - matches.length;
+    fill(byId('matches'), [
+      element('p', 'aside', `${many(nodes, 'node')} and ${many(pods, 'pod')} over the whole run`),
+      ...matches.map((thing) =>
+        button(
+          `match${playback.has(thing) ? '' : ' ahead'}`,
+          () => this.visit(thing),
+          thing.kind === 'Pod' ? swatch(session.colorOf(thing.id)) : element('i', 'swatch node'),
+          element('span', '', record.keyOf(thing), element('small', '', briefOf(session, thing))),
+        ),
+      ),
+      leftOut > 0 && element('p', 'aside', `and ${grouped(leftOut)} more`),
+    ]);
+    if (!byId('matches').contains(document.activeElement)) makeTabStop(byId('matches'));
+  }
+
+  /**
+   * Opens it, at a time when it exists.
+   * @param {Thing} thing
+   */
+  visit(thing) {
+    const {record, playback} = this.session.run;
+    const [first] = record.shotsOf(thing);
+    if (first && !playback.has(thing)) this.session.goToFrame(first.frame);
+    this.open(thing);
+  }
+
+  /** @private */
+  listNotes() {
+    const {
+      data: {problems = [], leftovers},
+      run: {
+        record: {caveats},
+      },
+    } = this.session;
+    const count = problems.length + caveats.length + (leftovers ? 1 : 0);
+    byId('tab-notes').hidden = count === 0;
+    byId('note-count').textContent = String(count);
+    fill(byId('notes'), [
+      ...(leftovers ? [element('h3', '', 'Left at the end'), terminalText(leftovers)] : []),
+      ...caveats.map((text) => element('p', 'note', text)),
+      ...problems.map(({text, error}) => element('p', error ? 'note bad' : 'note', text)),
+    ]);
+  }
+}
