@@ -8,6 +8,7 @@ find src tests bench fuzz -name '*.cpp' -print0 -o -name '*.h' -print0 | xargs -
 shellcheck .ci/run scripts/*.sh fuzz/*.sh data/completion.bash
 flake8 --max-line-length 120 scripts tests/e2e
 mypy --strict --ignore-missing-imports --no-error-summary scripts
+scripts/lint-web.sh
 python3 scripts/check_layers.py
 
 # The compile commands name the unity batches, so each library header is parsed once for a batch.
