@@ -1,0 +1,103 @@
+#include "plan/demand.h"
+
+#include "sim/leftovers.h"
+#include "sim/play.h"
+
+namespace stowage::plan {
+namespace {
+
+// What the workload's pods ask for, as one figure.
+class RequestWatch final : public ClusterObserver {
+ public:
+  explicit RequestWatch(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster) {
+    cluster.pods().for_each([&](PodId id, const Pod& pod) { count(id, &pod); });
+  }
+
+  void on_pod(const PodChange& change) override {
+    count(change.id, change.type == Change::kRemoved ? nullptr : &change.pod);
+  }
+
+  int64_t total = 0;
+
+ private:
+  void count(PodId id, const Pod* pod) {
+    // About what the clouds charge: a core is worth eight gibibytes.
+    constexpr int64_t kBytesLikeAMilliCpu = (int64_t{8} << 30) / 1000;
+    if (id.index >= counted_.size()) counted_.resize(id.index + 1);
+    int64_t size = 0;
+    if (pod != nullptr && is_workload_pod(cluster_, *pod)) {
+      const Resources& requests = pod->cls->demand.requests;
+      size = 1 + requests.milli_cpu + requests.memory / kBytesLikeAMilliCpu;
+    }
+    total += size - std::exchange(counted_[id.index], size);
+  }
+
+  const Cluster& cluster_;
+  std::vector<int64_t> counted_;
+};
+
+Baseline bill_of(const Cluster& cluster, const PriceList& prices) {
+  Baseline bill{.nodes = static_cast<int>(cluster.nodes().size())};
+  cluster.nodes().for_each([&](NodeId, const Node& node) {
+    const std::optional<NodePrice> price = price_of(cluster, node);
+    const MachineType* machine = find_machine_type(node.instance_type().view());
+    const bool is_pools_own = price && !price->is_list_price;
+    const std::optional<double> own =
+        machine != nullptr && !is_pools_own ? prices.own_price(*machine, node.is_spot()) : std::nullopt;
+    bill.cost += own.value_or(price ? price->per_hour : 0);
+    bill.unpriced_nodes += own || price ? 0 : 1;
+  });
+  return bill;
+}
+
+bool declares_pools(const Cluster& cluster) {
+  bool found = false;
+  cluster.all<NodePool>().for_each(
+      [&](PoolId, const NodePool& pool) { found = found || pool.origin == NodePool::Origin::kDeclared; });
+  return found;
+}
+
+}  // namespace
+
+Demand demand_of(World& world, const Options& options) {
+  Cluster& cluster = world.cluster;
+  Demand demand{Blueprint(world, options.peak)};
+  const bool has_own = !cluster.nodes().empty() || !cluster.all<NodePool>().empty();
+  const bool has_scenario = !world.steps.empty();
+  if (!has_scenario && !declares_pools(cluster)) {
+    if (has_own) demand.baseline = bill_of(cluster, options.prices);
+    return demand;
+  }
+
+  Diagnostics of_other_pools;
+  // An HPA needs its pods to run somewhere.
+  if (!has_own) prepare_pools(cluster, {}, of_other_pools);
+  cluster.events().set_keeps_routine(false);
+  RequestWatch requests(cluster);
+  Simulation simulation(world, options.autoscaler);
+  int64_t most_requested = 0;
+  uint64_t billed_stamp = 0;
+  Baseline dearest;
+  simulation.on_settled([&] {
+    if (has_scenario && requests.total > most_requested) {
+      most_requested = requests.total;
+      demand.blueprint = Blueprint(world, options.peak);
+      demand.blueprint.drop_autoscalers();
+      demand.busiest_at = simulation.elapsed();
+    }
+    if (std::exchange(billed_stamp, cluster.nodes_stamp()) == cluster.nodes_stamp()) return;
+    const Baseline bill = bill_of(cluster, options.prices);
+    if (std::pair(bill.cost, bill.nodes) > std::pair(dearest.cost, dearest.nodes)) dearest = bill;
+  });
+  // A failed expectation is about the input's own pools, and would end the run before its peak.
+  std::erase_if(world.steps, [](const Step& step) { return std::holds_alternative<step::Expect>(step.action); });
+  play(simulation, std::nullopt, of_other_pools);
+
+  // Its pools were never asked for that peak.
+  if (!has_own || options.peak) return demand;
+  demand.baseline = has_scenario || demand.blueprint.has_finite_work() ? dearest : bill_of(cluster, options.prices);
+  demand.baseline->pending_pods = find_leftovers(cluster, simulation.control_plane()).pending_pods();
+  return demand;
+}
+
+}  // namespace stowage::plan

@@ -1,0 +1,169 @@
+#include "plan/market.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.h"
+#include "model/well_known.h"
+
+namespace stowage::plan {
+namespace {
+
+// With a machine type and a suffix, this stays within GKE's 40 characters.
+constexpr size_t kRoleInName = 12;
+
+std::string as_name(std::string_view text) {
+  std::string name;
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c) && (!name.empty() || absl::ascii_isalpha(c))) {
+      name += absl::ascii_tolower(c);
+    } else if (!name.empty() && name.back() != '-') {
+      name += '-';
+    }
+  }
+  return name;
+}
+
+std::string name_of_pool(const Role& role, const Offer& offer) {
+  if (!role.pool_name.empty()) return role.pool_name.str();
+  std::string_view purpose;
+  if (!role.labels.empty()) {
+    const Label& label = *role.labels.begin();
+    const std::string_view key = label.key.view();
+    purpose = label.value.empty() || label.value == known::kTrue ? key.substr(key.rfind('/') + 1) : label.value.view();
+  }
+  const std::string_view zone = role.zone.view();
+  return as_name(fmt::format("{}-{}{}{}{}", purpose.substr(0, kRoleInName), offer.machine->name,
+                             offer.spot ? "-spot" : "", zone.empty() ? "" : "-", zone.substr(zone.rfind('-') + 1)));
+}
+
+// In each zone where that can be said, else over all of them.
+void set_sizes(PoolSpec& spec, int least, int most) {
+  const int zones = static_cast<int>(spec.zones.size());
+  if (least % zones == 0 && most % zones == 0) {
+    spec.min_nodes = least / zones;
+    spec.max_nodes = most / zones;
+  } else {
+    spec.total_min_nodes = least;
+    spec.total_max_nodes = most;
+  }
+}
+
+void make_names_unique(std::vector<NodePool>& pools) {
+  std::set<Symbol> taken;
+  for (NodePool& pool : pools) {
+    const Symbol stem = pool.meta.name;
+    for (int number = 2; !taken.insert(pool.meta.name).second; ++number) {
+      pool.meta.name = Symbol(fmt::format("{}-{}", stem, number));
+    }
+  }
+}
+
+}  // namespace
+
+Market::Market(const Site& site, std::vector<Role> roles, const Options& options)
+    : site_(site), roles_(std::move(roles)), options_(options) {
+  MachineLimits limits = options.limits;
+  limits.cloud = site.cloud;
+  bool has_spot = false;
+  for (const MachineType& machine : machine_types()) {
+    if (!limits.allows(machine)) continue;
+    ++machines_;
+    for (size_t role = 0; role < roles_.size(); ++role) {
+      const bool means_spot = Node{.meta = {.labels = roles_[role].labels}}.is_spot();
+      for (const bool spot : {false, true}) {
+        const std::optional<double> price = options.prices.price_of(machine, spot);
+        if (!price || (spot ? !options.spot : means_spot)) continue;
+        offers.push_back({&machine, spot, role, *price});
+        has_spot = has_spot || spot;
+      }
+    }
+  }
+  const std::string_view cloud = site.cloud == CloudKind::kGke ? "GKE" : "EKS";
+  if (offers.empty()) {
+    throw InputError({.message = fmt::format("the limits leave no machine type of {}", cloud),
+                      .fix = "widen --families, --exclude or --arch, or choose the other --cloud"});
+  }
+  if (options.spot && !has_spot) {
+    throw InputError({.message = fmt::format("--spot: the catalogue has no spot price for these machines of {}", cloud),
+                      .fix = "give yours with --prices FILE, in the columns `type` and `spot`"});
+  }
+}
+
+double Market::cost(const Design& design) const {
+  double cost = 0;
+  for (const Lot& lot : design) cost += lot.nodes * offers[lot.offer].price;
+  return cost;
+}
+
+bool Market::can_name(const Design& design) const {
+  for (size_t i = 0; i < design.size(); ++i) {
+    const Symbol name = role_of(design[i].offer).pool_name;
+    for (size_t j = 0; j < i; ++j) {
+      if (!name.empty() && role_of(design[j].offer).pool_name == name) return false;
+    }
+  }
+  return true;
+}
+
+std::vector<size_t> Market::first_zones(const Design& design) const {
+  std::vector<size_t> firsts;
+  size_t next = 0;
+  for (const Lot& lot : design) {
+    firsts.push_back(next);
+    if (role_of(lot.offer).zone.empty()) next = (next + static_cast<size_t>(lot.nodes)) % site_.zones.size();
+  }
+  return firsts;
+}
+
+int Market::nodes_in_zone(const Lot& lot, size_t first_zone, size_t zone) const {
+  if (const Symbol only = role_of(lot.offer).zone; !only.empty()) return only == site_.zones[zone] ? lot.nodes : 0;
+  const size_t zones = site_.zones.size();
+  const auto nodes = static_cast<size_t>(lot.nodes);
+  return static_cast<int>(nodes / zones + ((zone + zones - first_zone) % zones < nodes % zones ? 1 : 0));
+}
+
+void Market::set_machine(NodePool& pool, const MachineType& machine, bool spot) const {
+  pool.spec.machine_type = Symbol(machine.name);
+  pool.spec.spot = spot;
+  pool.spec.price_per_hour = options_.prices.own_price(machine, spot);
+}
+
+NodePool Market::pool_of(size_t offer, size_t first_zone) const {
+  const Role& role = role_of(offer);
+  NodePool pool{.meta = {.name = Symbol(name_of_pool(role, offers[offer]))}, .spec = site_.every_pool};
+  set_machine(pool, *offers[offer].machine, offers[offer].spot);
+  pool.spec.labels = role.labels;
+  pool.spec.taints = role.taints;
+  pool.spec.zones = site_.zones;
+  std::ranges::rotate(pool.spec.zones, pool.spec.zones.begin() + static_cast<ptrdiff_t>(first_zone));
+  if (!role.zone.empty()) pool.spec.zones = {role.zone};
+  return pool;
+}
+
+std::vector<NodePool> Market::pools_of(const Design& design, std::span<const int> most) const {
+  const std::vector<size_t> firsts = first_zones(design);
+  std::vector<NodePool> pools;
+  std::vector<NodePool> stand_ins;
+  for (size_t i = 0; i < design.size(); ++i) {
+    NodePool pool = pool_of(design[i].offer, firsts[i]);
+    const Offer& offer = offers[design[i].offer];
+    const Role& role = roles_[offer.role];
+    if (options_.survive.spot && offer.spot && role.pool_name.empty() &&
+        !Node{.meta = {.labels = role.labels}}.is_spot()) {
+      NodePool& stand_in = stand_ins.emplace_back(pool);
+      stand_in.meta.name = Symbol(name_of_pool(role, {.machine = offer.machine}));
+      set_machine(stand_in, *offer.machine, false);
+      set_sizes(stand_in.spec, 0, most[i]);
+    }
+    set_sizes(pool.spec, design[i].nodes, most[i]);
+    pools.push_back(std::move(pool));
+  }
+  pools.insert(pools.end(), stand_ins.begin(), stand_ins.end());
+  make_names_unique(pools);
+  return pools;
+}
+
+}  // namespace stowage::plan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "plan/plan.h"
+
+// What a user must know to trust a plan.
+namespace stowage::plan {
+
+void note_assumptions(const Demand& demand, int moved_volumes, const Census& census, const Site& site,
+                      const Options& options, Diagnostics& diagnostics);
+void warn_of_left_out(const std::vector<LeftOut>& left_out, Diagnostics& diagnostics);
+void note_results(const Plan& plan, const Options& options, Diagnostics& diagnostics);
+
+// "shop/web"
+std::string name_of(const Family& family);
+
+}  // namespace stowage::plan

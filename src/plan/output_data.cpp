@@ -1,0 +1,73 @@
+#include <boost/json/value.hpp>
+#include <cmath>
+
+#include "codec/encode/encode.h"
+#include "codec/json_writer.h"
+#include "codec/yaml_writer.h"
+#include "plan/notes.h"
+#include "plan/output.h"
+
+namespace stowage::plan {
+namespace {
+
+// Prices have six decimals, and sums of them should show no more.
+double rounded(double dollars) { return std::round(dollars * 1e6) / 1e6; }
+
+json::array runners_up_data(const Plan& plan) {
+  json::array list;
+  for (const RunnerUp& other : plan.runners_up) {
+    json::array pools;
+    for (const RunnerUp::Part& part : other.parts) {
+      pools.push_back(json::object{{"machineType", part.machine_type}, {"spot", part.spot}, {"nodes", part.nodes}});
+    }
+    list.push_back(json::object{{"costPerHour", rounded(other.cost)}, {"pools", std::move(pools)}});
+  }
+  return list;
+}
+
+json::object figures_of(const Plan& plan) {
+  json::object nodes;
+  for (const PlannedPool& planned : plan.pools) nodes[planned.pool.meta.name.view()] = planned.nodes;
+  json::array left_out;
+  for (const LeftOut& out : plan.left_out) {
+    left_out.push_back(json::object{{"workload", name_of(out.family)}, {"pods", out.pods}, {"reason", out.why}});
+  }
+  json::array stranded;
+  for (const auto& [family, pods] : plan.stranded)
+    stranded.push_back(json::object{{"workload", name_of(family)}, {"pods", pods}});
+  json::object figures{{"pods", plan.pods},
+                       {"nodes", std::move(nodes)},
+                       {"costPerHour", rounded(plan.cost)},
+                       {"lowerBoundPerHour", rounded(plan.lower_bound)},
+                       {"exhaustive", plan.is_exhaustive},
+                       {"designsSimulated", plan.trials},
+                       {"runnersUp", runners_up_data(plan)},
+                       {"leftOut", std::move(left_out)},
+                       {"stranded", std::move(stranded)}};
+  if (plan.cost_of_one_type) figures["singleTypeCostPerHour"] = rounded(*plan.cost_of_one_type);
+  if (plan.cost_without_spot) figures["costPerHourWithoutSpot"] = rounded(*plan.cost_without_spot);
+  if (plan.baseline && plan.baseline->nodes > 0 && plan.baseline->unpriced_nodes == 0) {
+    figures["inputCostPerHour"] = rounded(plan.baseline->cost);
+    figures["savingPerHour"] = rounded(plan.baseline->cost - plan.cost);
+  }
+  return figures;
+}
+
+}  // namespace
+
+std::string plan_list(const Plan& plan, ListFormat format) {
+  json::array items;
+  for (const PlannedPool& planned : plan.pools) items.push_back(encode_manifest(planned.pool));
+  const json::value list =
+      json::object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}, {"plan", figures_of(plan)}};
+  std::string text;
+  if (format == ListFormat::kYaml) {
+    write_yaml(list, text);
+  } else {
+    write_json(list, text);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace stowage::plan

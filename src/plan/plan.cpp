@@ -1,0 +1,171 @@
+#include "plan/plan.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "model/machine_rules.h"
+#include "model/well_known.h"
+#include "plan/cover.h"
+#include "plan/enumerator.h"
+#include "plan/notes.h"
+#include "plan/search.h"
+
+namespace stowage::plan {
+namespace {
+
+constexpr size_t kRunnersUpShown = 3;
+
+std::vector<Node> sample_in_each_zone(const Site& site) {
+  const auto machine = std::ranges::find(machine_types(), site.cloud, &MachineType::cloud);
+  std::vector<Node> samples;
+  for (const Symbol zone : site.zones) samples.push_back({.meta = {.labels = cloud_labels(*machine, {}, {}, zone)}});
+  return samples;
+}
+
+// Some pods stay Pending however much room there is: a fourth replica that wants a zone of its own.
+void leave_out_hopeless_pods(const Blueprint& blueprint, const Market& market, const Options& options, Census& census) {
+  std::optional<Design> roomy = cover(market, census, every_offer(market), Guess::kRoomy);
+  if (!roomy || roomy->empty()) return;
+  const int zones = static_cast<int>(market.site().zones.size());
+  for (Lot& lot : *roomy) lot.nodes = (lot.nodes * 5 / 4 / zones + 2) * zones;
+  const Trial::Setup setup{blueprint, market, options, census.pods()};
+  const Trial trial(setup, *roomy, open_limits(*roomy, true));
+  if (trial.placed_all()) return;
+
+  std::map<Family, LeftOut> missing;
+  for (const Kind& kind : census.kinds) missing[kind.family].pods += kind.count;
+  const Cluster& cluster = trial.cluster();
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (!is_workload_pod(cluster, pod)) return;
+    LeftOut& out = missing[family_of(cluster, pod)];
+    out.pods -= pod.has_node() ? 1 : 0;
+    if (pod.is_unschedulable()) out.why = pod.note->message.substr(0, pod.note->message.find(" preemption:"));
+  });
+  for (auto& [family, out] : missing) {
+    if (out.pods <= 0) continue;
+    out.family = family;
+    out.why = out.why.empty() ? "they are never created" : "they stay Pending with room to spare: " + out.why;
+    if (out.why.find("missing required label") != std::string::npos) {
+      out.fix =
+          "the plan spreads over zones and hosts only; for another topologyKey, write the pools and simulate them";
+    }
+    census.leave_out(out);
+  }
+}
+
+// Twice the size, for rollouts and for whatever order the pods really come in.
+std::vector<int> limits_with_headroom(const Answer& answer, const Site& site) {
+  const int zones = static_cast<int>(site.zones.size());
+  std::vector<int> limits;
+  for (size_t i = 0; i < answer.end.size(); ++i)
+    limits.push_back((2 * std::max(answer.peaks[i], 1) + zones - 1) / zones * zones);
+  return limits;
+}
+
+void describe_pools(const Trial& trial, const Design& start, Plan& plan) {
+  const Cluster& cluster = trial.cluster();
+  for (const NodePool& pool : trial.pools()) {
+    const size_t place = plan.pools.size();
+    PlannedPool& planned = plan.pools.emplace_back(PlannedPool{pool});
+    planned.first_nodes = place < start.size() ? start[place].nodes : 0;
+    planned.price = cluster.get<NodePool>({}, pool.meta.name)->price_per_hour.value_or(0);
+    cluster.nodes().for_each([&](NodeId id, const Node& node) {
+      if (node.pool_name() != pool.meta.name) return;
+      ++planned.nodes;
+      planned.allocatable.add(Resources::from(node.allocatable));
+      for (const PodId pod : cluster.load(id).pods) planned.requested.add(cluster[pod].cls->demand.requests);
+    });
+  }
+}
+
+// Simulates the very pools that will be printed.
+void confirm(const Trial::Setup& setup, const Answer& answer, bool autoscale, Plan& plan) {
+  const std::vector<int> limits =
+      autoscale ? limits_with_headroom(answer, setup.market.site()) : open_limits(answer.start, false);
+  Trial trial(setup, answer.start, limits);
+  bool holds = trial.placed_all() && trial.outlasts_losses();
+  plan.cost = trial.cost();
+  describe_pools(trial, answer.start, plan);
+  if (holds && setup.options.survive.spot) {
+    holds = trial.outlasts_spot();
+    plan.cost_without_spot = trial.cost();
+  }
+  if (!holds) {
+    throw InputError({.message = "the cheapest design does not hold when it is simulated once more",
+                      .fix = "check the autoscaler's limits among the flags, or report this with the input"});
+  }
+  plan.stranded = trial.stranded();
+}
+
+std::vector<RunnerUp> runners_up(const Examiner& examiner, const Market& market, const Findings& findings) {
+  std::vector<const Answer*> answers;
+  for (const auto& entry : examiner.answers()) answers.push_back(&entry.second);
+  std::ranges::stable_sort(answers, {}, &Answer::cost);
+  std::vector<RunnerUp> list;
+  std::vector<Design> shown{examiner.best()->end};
+  std::erase_if(shown[0], [](const Lot& lot) { return lot.nodes == 0; });
+  for (const Answer* answer : answers) {
+    Design design = answer->end;
+    std::erase_if(design, [](const Lot& lot) { return lot.nodes == 0; });
+    const bool is_single = findings.best_of_one_type && mix_of(findings.best_of_one_type->end) == mix_of(answer->end);
+    if ((list.size() >= kRunnersUpShown && !is_single) || std::ranges::count(shown, design) > 0) continue;
+    RunnerUp& entry = list.emplace_back(RunnerUp{.cost = answer->cost, .is_best_of_one_type = is_single});
+    for (const Lot& lot : design) {
+      entry.parts.push_back({market.offers[lot.offer].machine->name, market.offers[lot.offer].spot, lot.nodes});
+    }
+    shown.push_back(std::move(design));
+  }
+  return list;
+}
+
+}  // namespace
+
+Plan make_plan(World& world, const Options& options, Diagnostics& diagnostics) {
+  const Site site = site_of(world.cluster, options);
+  const bool autoscale = world.options.autoscale;
+  Demand demand = demand_of(world, options);
+  const int moved_volumes = demand.blueprint.free_volumes_beyond(sample_in_each_zone(site));
+
+  Census census(demand.blueprint, site, diagnostics);
+  if (census.kinds.empty()) {
+    throw InputError({.message = "there are no pods to plan for",
+                      .fix = demand.blueprint.idle_cron_jobs() > 0 ? "count each CronJob as running with --peak"
+                                                                   : "add Deployments, StatefulSets, Jobs or Pods"});
+  }
+  Market market(site, roles_for(census.specs(), site), options);
+  note_assumptions(demand, moved_volumes, census, site, options, diagnostics);
+  census.survey(market, world.profiles);
+  leave_out_hopeless_pods(demand.blueprint, market, options, census);
+  warn_of_left_out(census.left_out, diagnostics);
+  if (census.kinds.empty()) throw InputError({.message = "no machine can run any of the pods"});
+
+  const Measures measures(market, census, options.survive);
+  const Trial::Setup setup{demand.blueprint, market, options, census.pods()};
+  // Spare nodes are idle, so only a pool's minimum keeps them.
+  Examiner examiner(setup, measures, autoscale && !options.survive.needs_spare_room());
+  const Findings findings = search(examiner, measures, census, options);
+  if (examiner.best() == nullptr) {
+    throw InputError({.message = "no pools were found that run the workload",
+                      .fix = "look for pods whose rules contradict each other, with `stowage simulate`"});
+  }
+
+  Plan plan{.cloud = site.cloud,
+            .zones = site.zones,
+            .pods = census.pods(),
+            .baseline = demand.baseline,
+            .busiest_at = demand.busiest_at,
+            .runners_up = runners_up(examiner, market, findings),
+            .left_out = census.left_out,
+            .survives = options.survive,
+            .machine_types = market.machines(),
+            .most_pools = findings.most_pools,
+            .trials = examiner.trials(),
+            .is_exhaustive = findings.is_exhaustive};
+  if (findings.best_of_one_type) plan.cost_of_one_type = findings.best_of_one_type->cost;
+  confirm(setup, *examiner.best(), autoscale, plan);
+  plan.lower_bound = lower_bound(measures, plan.cost);
+  note_results(plan, options, diagnostics);
+  return plan;
+}
+
+}  // namespace stowage::plan

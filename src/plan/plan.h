@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/census.h"
+#include "plan/demand.h"
+
+namespace stowage::plan {
+
+struct PlannedPool {
+  NodePool pool;
+  int nodes = 0;  // once every pod runs
+  int first_nodes = 0;
+  double price = 0;  // of a node for an hour
+  Resources requested;
+  Resources allocatable;
+};
+
+// Another design that holds.
+struct RunnerUp {
+  struct Part {
+    std::string_view machine_type;
+    bool spot = false;
+    int nodes = 0;
+  };
+
+  std::vector<Part> parts;
+  double cost = 0;
+  bool is_best_of_one_type = false;
+};
+
+// Costs are US dollars for an hour.
+struct Plan {
+  CloudKind cloud = CloudKind::kGke;
+  std::vector<Symbol> zones;
+  std::vector<PlannedPool> pools;
+  int pods = 0;
+  double cost = 0;
+  double lower_bound = 0;
+  std::optional<double> cost_of_one_type;
+  std::optional<double> cost_without_spot;  // while the stand-ins run
+  std::optional<Baseline> baseline;
+  std::optional<Duration> busiest_at;
+  std::vector<RunnerUp> runners_up;
+  std::vector<LeftOut> left_out;
+  Survival survives;
+  std::map<Family, int> stranded;  // by some loss, whatever room there is
+
+  size_t machine_types = 0;
+  size_t most_pools = 0;
+  int trials = 0;
+  bool is_exhaustive = false;
+};
+
+// The cheapest pools that it finds for the world's workload, confirmed by a simulation of those very pools. It may run
+// the world. Throws InputError if there is nothing to plan for, or no design holds.
+Plan make_plan(World& world, const Options& options, Diagnostics& diagnostics);
+
+}  // namespace stowage::plan

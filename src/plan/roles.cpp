@@ -1,0 +1,119 @@
+#include "plan/roles.h"
+
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+
+#include "model/machine_rules.h"
+#include "model/well_known.h"
+
+namespace stowage::plan {
+namespace {
+
+// The labels that follow from a pool's machine, zone and kind of capacity.
+Labels given_by_cloud(const Site& site) {
+  const auto machine = std::ranges::find(machine_types(), site.cloud, &MachineType::cloud);
+  Labels labels = cloud_labels(*machine, {}, {.spot = true, .gpus = 1}, site.zones.front());
+  labels.set(known::kHostname, {});
+  return labels;
+}
+
+bool names_the_pool(Symbol key, const Site& site) {
+  return key == known::kPool ||
+         key == (site.cloud == CloudKind::kGke ? "cloud.google.com/gke-nodepool" : "eks.amazonaws.com/nodegroup");
+}
+
+// A value that meets the rule. Nothing for a rule that is met without the label.
+std::optional<Symbol> value_that_meets(const Requirement& rule) {
+  if (rule.op == Operator::kExists) return known::kTrue;
+  if (rule.values.empty() || rule.op == Operator::kNotIn || rule.op == Operator::kDoesNotExist) return std::nullopt;
+  int64_t number = 0;
+  if (rule.op == Operator::kIn || !absl::SimpleAtoi(rule.values[0].str(), &number)) return rule.values[0];
+  constexpr int64_t kFar = int64_t{1} << 62;
+  return Symbol(std::to_string(std::clamp(number, -kFar, kFar) + (rule.op == Operator::kGt ? 1 : -1)));
+}
+
+class RoleFinder {
+ public:
+  explicit RoleFinder(const Site& site) : site_(site), given_(given_by_cloud(site)) {}
+
+  // Of a pod's alternative terms, the one that asks for least.
+  Role role_of(const PodSpec& spec) const {
+    Role best = with_term(spec, {});
+    if (spec.node_affinity.required) {
+      const auto weight = [](const Role& role) { return role.labels.size() + (role.pool_name.empty() ? 0 : 1); };
+      bool is_first = true;
+      for (const NodeSelectorTerm& term : spec.node_affinity.required->terms) {
+        Role role = with_term(spec, term);
+        if (std::exchange(is_first, false) || weight(role) < weight(best)) best = std::move(role);
+      }
+    }
+    add_taints(spec, best);
+    return best;
+  }
+
+ private:
+  Role with_term(const PodSpec& spec, const NodeSelectorTerm& term) const {
+    Role role;
+    for (const Label& label : spec.node_selector) ask(role, label.key, label.value);
+    for (const Requirement& rule : term.expressions) {
+      if (role.labels.has(rule.key) && rule.matches(role.labels)) continue;
+      const std::optional<Symbol> value = value_that_meets(rule);
+      if (value && (rule.op == Operator::kIn || !names_the_pool(rule.key, site_))) ask(role, rule.key, *value);
+    }
+    return role;
+  }
+
+  void ask(Role& role, Symbol key, Symbol value) const {
+    if (names_the_pool(key, site_)) {
+      role.pool_name = value;
+    } else if (!given_.has(key)) {
+      role.labels.set(key, value);
+    }
+  }
+
+  // Dedicated nodes stay dedicated: as the input's own are, else where a pod tolerates the label that it selects.
+  void add_taints(const PodSpec& spec, Role& role) const {
+    if (role == Role{}) return;
+    for (const NodeMarks& own : site_.own_marks) {
+      const bool is_selected =
+          own.labels.includes(role.labels) && (role.pool_name.empty() || own.pool == role.pool_name);
+      if (!is_selected || first_blocking_taint(own.taints, spec.tolerations) != nullptr) continue;
+      for (const Taint& taint : own.taints) {
+        const bool is_clouds = taint.key == known::kNvidiaGpu || taint.key == known::kArch;
+        if (!is_clouds) role.taints.push_back({taint.key, taint.value, taint.effect});
+      }
+      return;
+    }
+    for (const Label& label : role.labels) {
+      const auto names_it = [&](const Toleration& toleration) {
+        return toleration.key == label.key && toleration.tolerates({label.key, label.value});
+      };
+      if (std::ranges::any_of(spec.tolerations, names_it)) role.taints.push_back({label.key, label.value});
+    }
+  }
+
+  const Site& site_;
+  Labels given_;
+};
+
+}  // namespace
+
+std::vector<Role> roles_for(std::span<const PodSpec* const> pods, const Site& site) {
+  std::vector<Role> roles(1);
+  const auto include = [&](const Role& role) {
+    if (std::ranges::find(roles, role) == roles.end()) roles.push_back(role);
+  };
+  const RoleFinder finder(site);
+  for (const PodSpec* spec : pods) {
+    Role role = finder.role_of(*spec);
+    include(role);
+    const std::vector<Symbol> zones = values_asked_for(*spec, is_zone_key);
+    if (zones.size() != 1 || site.zones.size() == 1 || std::ranges::count(site.zones, zones[0]) == 0) continue;
+    role.zone = zones[0];
+    include(role);
+  }
+  return roles;
+}
+
+}  // namespace stowage::plan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "plan/options.h"
+
+namespace stowage::plan {
+
+// A set of a site's zones, by their places.
+using ZoneSet = uint32_t;
+inline constexpr size_t kMostZones = 8;
+
+// The labels and taints of some of the input's own nodes.
+struct NodeMarks {
+  Symbol pool;
+  Labels labels;
+  std::vector<Taint> taints;
+};
+
+// Where the cluster will stand, and what all its nodes have in common.
+struct Site {
+  CloudKind cloud = CloudKind::kGke;
+  std::vector<Symbol> zones;
+  PoolSpec every_pool;
+  std::vector<NodeMarks> own_marks;
+
+  ZoneSet all_zones() const { return (ZoneSet{1} << zones.size()) - 1; }
+};
+
+// From the options, else the input's nodes and pools, else its pods. Throws InputError for what cannot be planned.
+Site site_of(const Cluster& input, const Options& options);
+
+bool is_zone_key(Symbol key);
+// The values that a pod's nodeSelector and required node affinity name for the keys that pass `is_key`.
+std::vector<Symbol> values_asked_for(const PodSpec& spec, bool (*is_key)(Symbol));
+
+}  // namespace stowage::plan

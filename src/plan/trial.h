@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "plan/losses.h"
+
+namespace stowage::plan {
+
+// A design simulated as `simulate` would: its nodes are ready, the workload is applied, and the pools may grow.
+class Trial {
+ public:
+  struct Setup {
+    const Blueprint& blueprint;
+    const Market& market;
+    const Options& options;
+    int pods = 0;  // that must be placed
+  };
+
+  // The pools may grow to `most`. It gives up once the nodes that they have asked for cost `give_up_at`.
+  Trial(const Setup& setup, const Design& design, std::span<const int> most, double give_up_at = HUGE_VAL);
+  ~Trial();
+
+  bool placed_all() const;
+  // Tries the losses that need spare room.
+  bool outlasts_losses();
+  // Under --survive spot. Nothing may be asked after it but the cost and the stranded pods.
+  bool outlasts_spot();
+
+  double cost() const;  // of an hour
+  const std::vector<NodePool>& pools() const { return pools_; }
+  // By pool, then by the site's zone.
+  std::vector<int> nodes_by_zone() const;
+  const std::vector<int>& peaks() const { return peaks_; }
+  // For each pool, whether more of it would help a pod that found no room.
+  std::vector<bool> wanted_pools() const;
+  const std::map<Family, int>& stranded() const { return stranded_; }
+  // A measure of its effort, in which placing a pod is one.
+  int64_t work() const;
+  const Cluster& cluster() const { return world_->cluster; }
+
+ private:
+  class Tally;
+
+  const NodePool& live_pool(size_t place) const;
+  bool take(const Aftermath& aftermath);
+
+  const Setup& setup_;
+  std::vector<NodePool> pools_;
+  std::unique_ptr<World> world_;
+  std::unique_ptr<Tally> tally_;
+  std::optional<Simulation> simulation_;
+  std::vector<int> peaks_;
+  bool gave_up_ = false;
+  PodId homeless_;
+  std::map<Family, int> stranded_;
+  int64_t work_of_losses_ = 0;
+};
+
+}  // namespace stowage::plan

@@ -1,0 +1,233 @@
+#include <gmock/gmock.h>
+
+#include "plan/planning.h"
+
+namespace stowage::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr double kStandard2 = 0.067011;  // an e2-standard-2 for an hour
+
+plan::Options only(std::vector<std::string> families) { return {.limits = {.families = std::move(families)}}; }
+
+const std::string kHpa =
+    "apiVersion: autoscaling/v1\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: {minReplicas: 2, "
+    "maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n---\n";
+const std::string kClaims =
+    "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: "
+    "{storage: 1Gi}}}}]";
+
+TEST(Plan, CountsWhatMustRun) {
+  struct Case {
+    const char* name;
+    std::string yaml;
+    int nodes;
+    bool peak = false;
+  };
+  const std::string cron = yaml::workload("CronJob", "nightly", "schedule: '@daily'", "1500m", "restartPolicy: Never");
+  const Case cases[] = {
+      {"two fit a node", yaml::deployment("web", 4, "900m"), 2},
+      {"a DaemonSet takes its share",
+       yaml::deployment("web", 4, "900m") + yaml::workload("DaemonSet", "logs", "", "200m"), 4},
+      {"anti-affinity", yaml::deployment("web", 3, "10m", apart("web")), 3},
+      {"a Job's pods run at once",
+       yaml::workload("Job", "batch", "parallelism: 3, completions: 9", "1500m", "restartPolicy: Never"), 3},
+      {"a StatefulSet's later pods", yaml::workload("StatefulSet", "db", "replicas: 3, " + kClaims, "1500m"), 3},
+      {"gated pods", yaml::deployment("web", 2, "1500m", "schedulingGates: [{name: example.com/later}]"), 2},
+      {"an HPA's minimum", yaml::deployment("web", 1, "1500m") + kHpa + cron, 2},
+      {"at the peak", yaml::deployment("web", 1, "1500m") + kHpa + cron, 6, true},
+      {"a Scenario's busiest moment",
+       yaml::deployment("web", 1, "1500m") +
+           yaml::scenario("{scale: deployment/web, replicas: 4}, wait: 5m, {scale: deployment/web, replicas: 2}"),
+       4},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    plan::Options options = only({"e2-standard-2"});
+    options.peak = c.peak;
+    const plan::Plan plan = plan_for(c.yaml, options).plan;
+    EXPECT_NEAR(plan.cost, c.nodes * kStandard2, 1e-5);
+    EXPECT_NEAR(plan.lower_bound, plan.cost, 1e-9);
+  }
+}
+
+TEST(Plan, LeavesRoomForSystemRequests) {
+  plan::Options options = only({"e2-standard-2"});
+  options.system_requests.emplace().set(Symbol("cpu"), Quantity::from_milli(200));
+  const std::string web = yaml::deployment("web", 4, "900m");
+  EXPECT_EQ(plan_for(web, options).machines(), "4 e2-standard-2");
+  const std::string own = yaml::pool("own", "machineType: n1-standard-8, systemRequests: {cpu: 200m}");
+  const Planned planned = plan_for(web + own, only({"e2-standard-2"}));
+  EXPECT_EQ(planned.machines(), "4 e2-standard-2");
+  EXPECT_THAT(planned.pools(), HasSubstr("systemRequests:\n      cpu: 200m"));
+}
+
+TEST(Plan, MixesTypesWhereThatIsCheaper) {
+  const Planned planned =
+      plan_for(service("encoder", 1, "cpu: 7, memory: 2Gi") + service("cache", 1, "cpu: 1, memory: 11Gi"),
+               only({"e2-standard-8", "e2-highcpu-8", "e2-highmem-2", "e2-standard-16"}));
+  EXPECT_EQ(planned.machines(), "1 e2-highmem-2, 1 e2-highcpu-8");
+  EXPECT_LT(planned.plan.cost, planned.plan.cost_of_one_type.value());
+  EXPECT_TRUE(std::ranges::any_of(planned.plan.runners_up, &plan::RunnerUp::is_best_of_one_type));
+}
+
+TEST(Plan, LetsTheAutoscalerAddWhatTheSchedulerWouldSpoil) {
+  const std::string yaml = yaml::deployment("small", 9, "200m") + yaml::deployment("large", 1, "1900m");
+  EXPECT_EQ(plan_for(yaml, only({"e2-standard-2"}), false).machines(), "10 e2-standard-2");
+  const Planned planned = plan_for(yaml, only({"e2-standard-2"}));
+  EXPECT_EQ(planned.machines(), "2 e2-standard-2");
+  EXPECT_LT(planned.plan.pools[0].first_nodes, 2);
+}
+
+TEST(Plan, TakesArmSharedCoreAndSpotOnlyWhenAsked) {
+  const std::string yaml = yaml::deployment("web", 1, "100m");
+  plan::Options options{.cloud = CloudKind::kEks, .limits = {.families = {}, .excluded = {"m4", "m5", "r5", "c5"}}};
+  EXPECT_EQ(plan_for(yaml, options).machines(), "1 c6a.large");
+  options.limits.arm64 = true;
+  EXPECT_EQ(plan_for(yaml, options).machines(), "1 c6g.large");
+  options.limits.shared_core = true;
+  EXPECT_EQ(plan_for(yaml, options).machines(), "1 t4g.micro");
+
+  options = only({"e2"});
+  EXPECT_EQ(plan_for(yaml, options).machines(), "1 e2-highcpu-2");
+  EXPECT_FALSE(plan_for(yaml, options).plan.pools[0].pool.spec.spot);
+  options.spot = true;
+  EXPECT_TRUE(plan_for(yaml, options).plan.pools[0].pool.spec.spot);
+}
+
+TEST(Plan, UsesTheUsersPricesOnBothSides) {
+  plan::Options options = only({"e2-standard-2", "n2-standard-4"});
+  options.prices.set(*find_machine_type("n2-standard-4"), false, 0.01);
+  options.prices.set(*find_machine_type("n1-standard-4"), false, 0.5);
+  const Planned planned =
+      plan_for(yaml::deployment("web", 2, "1") + yaml::pool("own", "machineType: n1-standard-4, minNodes: 2"), options);
+  EXPECT_EQ(planned.machines(), "1 n2-standard-4");
+  EXPECT_THAT(planned.pools(), HasSubstr("pricePerHour: 0.01\n"));
+  EXPECT_THAT(planned.pools(), HasSubstr("savingPerHour: 0.99\n"));
+}
+
+TEST(Plan, GivesPodsTheNodesThatTheySelect) {
+  const std::string yaml =
+      yaml::deployment("web", 2, "500m") +
+      yaml::deployment("spark", 1, "1", "nodeSelector: {team: data}, tolerations: [{key: team, value: data}]") +
+      yaml::deployment(
+          "db", 1, "1",
+          "nodeSelector: {cloud.google.com/gke-nodepool: storage, topology.kubernetes.io/zone: europe-west4-b}") +
+      service("training", 1, "cpu: 1, nvidia.com/gpu: 1");
+  const Planned planned = plan_for(yaml, only({"e2-standard-2", "g2-standard-4"}));
+  EXPECT_THAT(planned.pools(), HasSubstr("name: storage\n"));
+  EXPECT_THAT(planned.pools(), HasSubstr("- effect: NoSchedule\n      key: team\n      value: data"));
+  EXPECT_THAT(planned.machines(), HasSubstr("1 g2-standard-4"));
+  EXPECT_THAT(planned.plan.zones, testing::ElementsAre(Symbol("europe-west4-b")));
+  Trial trial(yaml + planned.pools());
+  trial.run(5s);
+  EXPECT_EQ(running_pods(trial.cluster()), 5);
+
+  plan::Options two = only({"e2-standard-2", "g2-standard-4"});
+  two.most_pools = 2;
+  EXPECT_THROW(plan_for(yaml, two), InputError);
+}
+
+TEST(Plan, PutsANodeInEveryZoneOfAHardSpread) {
+  const std::string yaml = yaml::deployment(
+      "web", 3, "100m",
+      "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: "
+      "DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]");
+  const Planned planned = plan_for(yaml);
+  EXPECT_EQ(planned.machines(), "3 e2-standard-2");
+  EXPECT_EQ(planned.plan.pools[0].pool.spec.min_nodes, 1);
+}
+
+TEST(Plan, SaysWhichPodsItLeavesOutAndWhy) {
+  const Planned planned = plan_for(yaml::deployment("huge", 2, "500") +
+                                   yaml::deployment("arm", 1, "1", "nodeSelector: {kubernetes.io/arch: arm64}") +
+                                   yaml::deployment("zonal", 4, "100m", apart("zonal", "topology.kubernetes.io/zone")));
+  EXPECT_EQ(planned.plan.pods, 3);
+  EXPECT_THAT(planned.said,
+              HasSubstr("default/huge: the plan leaves out 2 pods: no machine takes one: Insufficient cpu"));
+  EXPECT_THAT(planned.said, HasSubstr("--arch amd64,arm64"));
+  EXPECT_THAT(planned.said,
+              HasSubstr("default/zonal: the plan leaves out 1 pod: they stay Pending with room to spare"));
+  EXPECT_THROW(plan_for(yaml::deployment("huge", 2, "500")), InputError);
+  EXPECT_THROW(plan_for(yaml::workload("DaemonSet", "logs", "", "1")), InputError);
+}
+
+TEST(Plan, StartsAfreshFromADump) {
+  Trial before(yaml::pool("own", "machineType: n1-standard-8, zones: [asia-east1-a], minNodes: 3") +
+               yaml::deployment("web", 4, "800m") + yaml::workload("DaemonSet", "logs", "", "100m") +
+               yaml::workload("StatefulSet", "db", "replicas: 2, " + kClaims, "800m"));
+  before.run();
+  std::string dump;
+  write_cluster(before.cluster(), ListFormat::kYaml, [&](std::string_view text) { dump += text; });
+  const Planned planned = plan_for(dump, only({"e2-standard-2"}));
+  EXPECT_EQ(planned.machines(), "3 e2-standard-2");
+  EXPECT_EQ(planned.plan.pods, 6);
+  EXPECT_EQ(planned.plan.baseline->nodes, 3);
+  EXPECT_THAT(planned.plan.zones, testing::ElementsAre(Symbol("asia-east1-a")));
+
+  EXPECT_EQ(plan_for(dump + "---\n" + yaml::deployment("web", 4, "1700m"), only({"e2-standard-2"})).machines(),
+            "5 e2-standard-2");
+  const Planned moved = plan_for(dump, only({"m5.large"}));
+  EXPECT_EQ(moved.machines(), "3 m5.large");
+  EXPECT_THAT(moved.said, HasSubstr("no new node could reach 2 volumes"));
+}
+
+// Its pools may not grow here, so the pods must fit what is left.
+int running_after(const std::string& yaml, const Planned& planned, const std::string& step) {
+  Diagnostics diagnostics;
+  World world(World::Text{yaml + planned.pools() + yaml::scenario("wait: 1m, " + step + ", wait: 15m")},
+              {.autoscale = false}, diagnostics);
+  Simulation simulation(world, {});
+  play(simulation, {}, diagnostics);
+  return running_pods(world.cluster);
+}
+
+const std::string kShop = yaml::deployment("web", 7, "600m") + service("search", 2, "cpu: 1200m, memory: 3Gi");
+
+TEST(Plan, SurvivesAnyZone) {
+  plan::Options options = small_catalogue();
+  options.survive.zone = true;
+  const Planned planned = plan_for(kShop, options);
+  ASSERT_EQ(planned.plan.zones.size(), 3);
+  for (const Symbol zone : planned.plan.zones)
+    EXPECT_EQ(running_after(kShop, planned, "stop: zone/" + zone.str()), 9) << zone.str();
+  EXPECT_GT(planned.plan.lower_bound, plan_for(kShop).plan.cost);
+}
+
+TEST(Plan, SurvivesAnyNode) {
+  plan::Options options = small_catalogue();
+  options.survive.node = true;
+  const Planned planned = plan_for(kShop, options);
+  Trial names(planned.pools());
+  ASSERT_GT(names.cluster().nodes().size(), 1);
+  names.cluster().nodes().for_each([&](NodeId, const Node& node) {
+    EXPECT_EQ(running_after(kShop, planned, "stop: node/" + node.meta.name.str()), 9) << node.meta.name.str();
+  });
+}
+
+TEST(Plan, NamesThePodsThatALostZoneTakesWithIt) {
+  plan::Options options = only({"e2-standard-2"});
+  options.survive.zone = true;
+  const Planned planned = plan_for(
+      yaml::workload("StatefulSet", "db", "replicas: 1, " + kClaims, "100m") + yaml::deployment("web", 1, "100m"),
+      options);
+  EXPECT_EQ(planned.machines(), "2 e2-standard-2");
+  EXPECT_THAT(planned.said, HasSubstr("to what is lost: default/db (1)\n"));
+}
+
+TEST(Plan, KeepsAnEmptyPoolForTheLossOfSpot) {
+  plan::Options options = only({"e2-standard-4"});
+  options.spot = options.survive.spot = true;
+  const Planned planned = plan_for(kShop, options);
+  EXPECT_EQ(planned.machines(), "2 e2-standard-4, 0 e2-standard-4");
+  EXPECT_NEAR(planned.plan.cost_without_spot.value(), 4 * kStandard2, 1e-5);
+  Trial trial(
+      kShop + planned.pools() +
+      yaml::scenario("wait: 1m, stockOut: pool/e2-standard-4-spot, reclaim: pool/e2-standard-4-spot, wait: 1h"));
+  trial.run();
+  EXPECT_EQ(running_pods(trial.cluster()), 9);
+}
+
+}  // namespace
+}  // namespace stowage::test

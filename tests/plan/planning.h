@@ -1,0 +1,63 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "plan/output.h"
+#include "sim/trial.h"
+#include "support/manifests.h"
+
+namespace stowage::test {
+
+struct Planned {
+  plan::Plan plan;
+  std::string said;
+
+  // "2 e2-standard-2, 1 e2-highmem-4"
+  std::string machines() const {
+    std::string text;
+    for (const plan::PlannedPool& pool : plan.pools) {
+      text += (text.empty() ? "" : ", ") + std::to_string(pool.nodes) + " " + pool.pool.spec.machine_type.str();
+    }
+    return text;
+  }
+  std::string pools() const { return plan::plan_list(plan, ListFormat::kYaml) + "---\n"; }
+};
+
+// Few types keep the tests quick.
+inline plan::Options small_catalogue() {
+  return {.limits = {.families = {"e2-standard-2", "e2-standard-4", "e2-highmem-2", "e2-highcpu-8"}}};
+}
+
+inline Planned plan_for(const std::string& yaml, const plan::Options& options = small_catalogue(),
+                        bool autoscale = true) {
+  Diagnostics diagnostics;
+  World world(World::Text{yaml}, {.autoscale = autoscale, .assume_pool = false}, diagnostics);
+  if (diagnostics.has_errors()) throw std::runtime_error(text_of(diagnostics));
+  plan::Plan plan = plan::make_plan(world, options, diagnostics);
+  return {std::move(plan), text_of(diagnostics)};
+}
+
+inline std::string service(const std::string& name, int replicas, const std::string& requests,
+                           const std::string& pod_spec = "") {
+  std::string text = yaml::deployment(name, replicas, "0", pod_spec);
+  const std::string stated = "requests: {cpu: '0'}";
+  return text.replace(text.find(stated), stated.size(), "limits: {" + requests + "}");
+}
+
+inline std::string apart(const std::string& app, const std::string& key = "kubernetes.io/hostname") {
+  return "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + key +
+         ", labelSelector: {matchLabels: {app: " + app + "}}}]}}";
+}
+
+inline int running_pods(const Cluster& cluster) {
+  int pods = 0;
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    const bool runs = pod.phase == PodPhase::kRunning && pod.node && cluster[pod.node].is_ready();
+    pods += runs && plan::is_workload_pod(cluster, pod) ? 1 : 0;
+  });
+  return pods;
+}
+
+}  // namespace stowage::test
