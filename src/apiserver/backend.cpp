@@ -1,6 +1,7 @@
 #include "apiserver/backend.h"
 
 #include "apiserver/limits.h"
+#include "sim/run_limits.h"
 #include "sim/steps.h"
 
 namespace stowage::api {
@@ -40,6 +41,7 @@ std::optional<Problem> Backend::take(const Step& step, Diagnostics& diagnostics)
           "the clock moves at most " + format_duration(limits::kLongestWait) + " at once, and not past the year 9000";
       throw InputError(problem);
     }
+    check_length(cluster, now(), now() + wait->duration);
     skipped += wait->duration;
     run_until(now() + wait->duration);
     return std::nullopt;

@@ -5,6 +5,7 @@
 #include "autoscaler/explain.h"
 #include "autoscaler/growth_fixes.h"
 #include "autoscaler/provisioning/plan.h"
+#include "autoscaler/provisioning/variants.h"
 #include "autoscaler/removal_rules.h"
 #include "autoscaler/scale_up.h"
 #include "base/format.h"
@@ -56,6 +57,10 @@ GroupAnswer answer_for_group(Outlook& outlook, const ClusterTotals& totals, cons
                                   counted(by_zone ? groups.target(state) : groups.pool_target(state.pool), "node"),
                                   by_zone ? groups.group(state).max_nodes : groups.pool(state).total_max_nodes);
     }
+  }
+  if (answer.reasons.empty() &&
+      is_provisioned_for_others(context.options.provisioning, groups.pool(state), *context.cluster[pod].cls)) {
+    answer.reasons.emplace_back(kProvisionedForOthers);
   }
   answer.can_help = answer.reasons.empty();
   return answer;

@@ -6,7 +6,7 @@
 #include <limits>
 #include <map>
 
-#include "autoscaler/provisioning/rules.h"
+#include "autoscaler/provisioning/variants.h"
 #include "base/format.h"
 
 namespace stowage {
@@ -66,7 +66,11 @@ class ScaleUpDecision {
     const NodeId node = shape.add_to(context_.cluster);
     Candidate candidate{&state};
     for (size_t set = 0; set < sets_.size(); ++set) {
-      const std::vector<std::string> reasons = context_.fit_check(sets_[set].front()).reasons(node);
+      std::vector<std::string> reasons = context_.fit_check(sets_[set].front()).reasons(node);
+      const PodClass& pod = *context_.cluster[sets_[set].front()].cls;
+      if (reasons.empty() && is_provisioned_for_others(context_.options.provisioning, groups_.pool(state), pod)) {
+        reasons.emplace_back(kProvisionedForOthers);
+      }
       for (const std::string& reason : reasons) ++objections_[set][reason];
       if (!reasons.empty()) continue;
       candidate.sets.push_back(&sets_[set]);

@@ -34,4 +34,11 @@ inline constexpr std::array<kube::Resource, 3> kControllerResources{{
     {"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"},
 }};
 
+// And, where they are installed, these. Not EC2NodeClasses, whose user data may hold secrets.
+inline constexpr std::array<kube::Resource, 3> kAddOnResources{{
+    {"autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "verticalpodautoscalers"},
+    {"karpenter.sh/v1", "NodePool", "nodepools"},
+    {"cloud.google.com/v1", "ComputeClass", "computeclasses"},
+}};
+
 }  // namespace stowage::live

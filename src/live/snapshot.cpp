@@ -20,6 +20,10 @@ class SnapshotTaker {
     for (const kube::Resource& resource : kEngineResources) add_all(resource);
     add_all(kube::kNodePools);
     for (const kube::Resource& resource : kControllerResources) add_all(resource);
+    for (const kube::Resource& resource : kAddOnResources) {
+      // Discovery is open to all, whereas a list of what is not installed may be forbidden.
+      if (api_.call_and_wait(kube::Call::get(fmt::format("/apis/{}", resource.api_version))).ok()) add_all(resource);
+    }
     for (const char* name : {"cluster-autoscaler-status", "cluster-autoscaler-priority-expander"}) add_config_map(name);
     add_all(kube::kPods);
     writer_.close();

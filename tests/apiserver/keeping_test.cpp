@@ -111,6 +111,31 @@ TEST_F(Keeping, WhatTheCloudAndTheKubeletsWereDoingGoesOn) {
   EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("1", "1"));
 }
 
+TEST_F(Keeping, ProvisionedPoolsAndWhatAVpaHasMeasuredGoOn) {
+  start(
+      "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: k}, spec: {template: {spec: {requirements: "
+      "[{key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}]}}}}\n---\n" +
+      yaml::deployment("web", 1, "1"));
+  const std::string vpas = "/apis/autoscaling.k8s.io/v1/namespaces/default/verticalpodautoscalers";
+  const std::string vpa =
+      "{metadata: {name: web}, spec: {targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: ";
+  EXPECT_EQ(api_->post(vpas, vpa + "Never}}}").status, 422);
+  EXPECT_EQ(api_->post(vpas, vpa + "Initial}}}").status, 201);
+  for (const char* step : {"{load: deployment/web, cpu: 1}", "wait: 1h"}) api_->step(step);
+
+  start();
+  for (const char* step :
+       {"{load: deployment/web, cpu: 0.1}", "wait: 5m", "{scale: deployment/web, replicas: 2}", "wait: 2m"})
+    api_->step(step);
+  EXPECT_EQ(api_->get(vpas + "/web")["/status/recommendation/containerRecommendations/0/target/cpu"], "1168m");
+  EXPECT_THAT(api_->get(kCore + "/pods").each("/spec/containers/0/resources/requests/cpu"),
+              testing::UnorderedElementsAre("1", "1168m"));
+  const std::string pools = "/apis/stowage.dev/v1alpha1/nodepools";
+  EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("2"));
+  for (const char* step : {"{scale: deployment/web, replicas: 0}", "wait: 30m"}) api_->step(step);
+  EXPECT_THAT(api_->get(pools).each(), IsEmpty());
+}
+
 TEST_F(Keeping, APoolThatCopiesItsNodesStillGrowsAfterItHasLostThem) {
   start(yaml::node("old-1", "7", "stowage.dev/pool: old") + yaml::pool("old", "maxNodes: 3"));
   api_->step("wait: 30m");

@@ -67,6 +67,19 @@ class Live(live_cluster.LiveTest):
             ([{'stockOut': 'pool/spot'}, {'reclaim': 'pool/spot'}], {'dear': 32}, {'dear': 8}),
         ])
 
+    def test_it_provisions_a_pool_that_outlasts_a_restart_and_goes_when_empty(self):
+        self.apply(pool('small', 0, 2), deployment('web', 1, pod_spec('3')))
+        flags = ['--node-autoprovisioning-enabled', '--autoprovisioning-families=n2-standard-4']
+        first = self.start(*flags, provider='simulated')
+        self.until(lambda: [name[:-5] for name in self.counts()[0] if name], ['nap-n2-standard-4'])
+        (made,) = self.counts()[1]
+        first.end()
+        self.start(*flags, provider='simulated')
+        self.scale(2)
+        self.until(self.counts, ({made: 2}, {made: 2}))
+        self.scale(0)
+        self.until(self.counts, ({}, {}))
+
     def where(self):
         return {pod['metadata']['name']: pod['spec'].get('nodeName') for pod in self.pods()}
 

@@ -16,8 +16,10 @@ inline std::string text_of(const Diagnostics& diagnostics) {
 
 // A simulation of some YAML, ready to play.
 struct Trial {
-  explicit Trial(const std::string& yaml, uint64_t seed = 1)
-      : world(World::Text{yaml}, {.seed = seed}, diagnostics), simulation(checked_world(), {}), recorder(cluster()) {}
+  explicit Trial(const std::string& yaml, uint64_t seed = 1, const AutoscalerOptions& options = {})
+      : world(World::Text{yaml}, {.seed = seed, .auto_provisions = options.provisioning.enabled}, diagnostics),
+        simulation(checked_world(), options),
+        recorder(cluster()) {}
 
   Cluster& cluster() { return world.cluster; }
   // Returns the failed expectation, or nothing.

@@ -84,8 +84,9 @@ int64_t how_many_fit(const Resources& requests, const Resources& room, int64_t m
 std::vector<Offer>& OfferBook::shelf(const Cluster& cluster, const ActiveRule& rule, const PoolSpec& variant,
                                      Symbol zone) {
   const uint64_t version = rule.source != nullptr ? stable_hash(rule.source->meta.source.view()) : 0;
-  const auto [entry, is_new] = shelves_.try_emplace(
-      fmt::format("{} {} {} {}", variant_fingerprint(rule, variant), zone, static_cast<int>(rule.cloud), version));
+  const auto [entry, is_new] =
+      shelves_.try_emplace(fmt::format("{} {} {} {} {}", variant_fingerprint(rule, variant), zone,
+                                       variant.provision_time.count(), static_cast<int>(rule.cloud), version));
   if (is_new) entry->second = stock_shelf(cluster, rule, variant, zone);
   return entry->second;
 }

@@ -15,6 +15,7 @@ struct Whereabouts {
   std::set<Symbol> zones;
   bool is_on_aws = false;
   ResourceList system_requests;
+  std::optional<Duration> provision_time;
   std::set<Symbol> compute_classes;  // that pools of the user's own carry
 
   explicit Whereabouts(const Cluster& cluster) {
@@ -36,12 +37,14 @@ struct Whereabouts {
         compute_classes.insert(group.sample.meta.labels.get(kComputeClassLabel));
       }
       system_requests.raise_to(pool.spec.system_requests);
+      provision_time = std::max(provision_time.value_or(0s), pool.spec.provision_time);
     });
   }
 };
 
 void fill_from_cluster(ActiveRule& rule, const Whereabouts& cluster) {
   rule.base.system_requests = cluster.system_requests;
+  if (cluster.provision_time) rule.base.provision_time = *cluster.provision_time;
   if (!rule.base.zones.empty()) return;
   rule.zones_are = cluster.zones.empty() ? ActiveRule::Zones::kAssumed : ActiveRule::Zones::kOfCluster;
   rule.base.zones.assign(cluster.zones.begin(), cluster.zones.end());

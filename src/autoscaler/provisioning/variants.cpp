@@ -63,7 +63,7 @@ void provide_for_gpus(CloudKind cloud, const PodClass& pod, PoolSpec& spec) {
   constexpr int64_t kMostAttachedCards = 4;
   const int64_t gpus = pod.demand.requests.get(known::kNvidiaGpu);
   if (gpus == 0) return;
-  // GKE's rules give this taint, and on EKS it keeps other pods from growing the pool just the same.
+  // GKE's rules give this taint. On EKS it keeps other pods off just the same.
   const Taint taint{known::kNvidiaGpu, Symbol("present")};
   if (cloud == CloudKind::kEks && tolerated(taint, pod.spec->tolerations)) spec.taints.push_back(taint);
   const std::vector<Symbol> cards = pod.spec->values_asked_of(kAcceleratorLabel);
@@ -84,17 +84,32 @@ bool selects_by_capacity_type(const PodSpec& pod) {
          (pod.node_affinity.required && std::ranges::any_of(pod.node_affinity.required->terms, has_such));
 }
 
+bool names_machines(const PodSpec& pod) {
+  return !pod.values_asked_of(known::kInstanceType).empty() || !pod.values_asked_of(kMachineFamilyLabel).empty();
+}
+
+Taint gke_spot_taint() { return {Symbol("cloud.google.com/gke-spot"), known::kTrue}; }
+
+// As on GKE, tolerating this taint by name asks for spot nodes.
+bool tolerates_spot_by_name(const PodSpec& pod) {
+  return std::ranges::any_of(pod.tolerations,
+                             [](const Toleration& one) { return !one.key.empty() && one.tolerates(gke_spot_taint()); });
+}
+
 std::vector<PoolSpec> auto_provisioned_variants(const ActiveRule& rule, const PodClass& pod) {
   PoolSpec on_demand = rule.base;
   separate_workload(*pod.spec, on_demand);
   provide_for_gpus(rule.cloud, pod, on_demand);
+  // GKE's rules give this taint. On EKS it keeps pods that may not run on Arm off just the same.
+  const Taint arm{known::kArch, Symbol("arm64")};
+  if (rule.cloud == CloudKind::kEks && pod.spec->requires_label(arm.key, arm.value) &&
+      tolerated(arm, pod.spec->tolerations)) {
+    on_demand.taints.push_back(arm);
+  }
   PoolSpec spot = on_demand;
   spot.spot = true;
-  // As on GKE, tolerating this taint by name asks for spot nodes.
-  const Taint spot_taint{Symbol("cloud.google.com/gke-spot"), known::kTrue};
-  const auto names_it = [&](const Toleration& one) { return !one.key.empty() && one.tolerates(spot_taint); };
-  if (rule.cloud == CloudKind::kGke && std::ranges::any_of(pod.spec->tolerations, names_it)) {
-    spot.taints.push_back(spot_taint);
+  if (rule.cloud == CloudKind::kGke && tolerates_spot_by_name(*pod.spec)) {
+    spot.taints.push_back(gke_spot_taint());
     return {spot, on_demand};
   }
   if (selects_by_capacity_type(*pod.spec)) return {on_demand, spot};
@@ -127,14 +142,22 @@ std::vector<Symbol> zones_for(const Cluster& cluster, const ActiveRule& rule, co
 }
 
 MachineLimits machine_limits_for(const ProvisioningOptions& options, CloudKind cloud, const PodSpec& pod) {
-  MachineLimits limits{.cloud = cloud,
-                       .families = options.families,
-                       .excluded = options.excluded_families,
-                       .arm64 = pod.requires_label(known::kArch, Symbol("arm64"))};
-  const std::vector<Symbol> types = pod.values_asked_of(known::kInstanceType);
-  limits.shared_core = !types.empty();
-  limits.arm64 = limits.arm64 || !types.empty() || !pod.values_asked_of(kMachineFamilyLabel).empty();
-  return limits;
+  return {.cloud = cloud,
+          .families = options.families,
+          .excluded = options.excluded_families,
+          .arm64 = pod.requires_label(known::kArch, Symbol("arm64")) || names_machines(pod),
+          .shared_core = !pod.values_asked_of(known::kInstanceType).empty()};
+}
+
+bool is_provisioned_for_others(const ProvisioningOptions& options, const NodePool& pool, const PodClass& pod) {
+  if (!options.enabled || provisioner_of(pool) != kAutoProvisioning) return false;
+  const MachineType* machine = find_machine_type(pool.spec.machine_type.view());
+  if (machine == nullptr) return false;
+  if (pool.spec.spot && !selects_by_capacity_type(*pod.spec) && !tolerates_spot_by_name(*pod.spec)) return true;
+  if (machine->gpus + pool.spec.gpus > 0 && pod.demand.requests.get(known::kNvidiaGpu) == 0 &&
+      !names_machines(*pod.spec))
+    return true;
+  return !machine_limits_for(options, machine->cloud, *pod.spec).allows(*machine);
 }
 
 }  // namespace stowage

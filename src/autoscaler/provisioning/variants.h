@@ -13,6 +13,9 @@ std::vector<PoolSpec> variants_for(const ActiveRule& rule, const PodClass& pod);
 std::vector<Symbol> zones_for(const Cluster& cluster, const ActiveRule& rule, const Pod& pod);
 // The machines that auto-provisioning may choose for it. A pod that selects Arm, a family or a type has asked for it.
 MachineLimits machine_limits_for(const ProvisioningOptions& options, CloudKind cloud, const PodSpec& pod);
+// Whether this is an auto-provisioned pool of a kind that the pod has not asked for, and so does not grow for it.
+bool is_provisioned_for_others(const ProvisioningOptions& options, const NodePool& pool, const PodClass& pod);
+inline constexpr std::string_view kProvisionedForOthers = "provisioned for pods that ask for such machines";
 // Whether Kubernetes or a cloud gives nodes this label, so that no pool can be made to have it.
 bool is_reserved_label(Symbol key);
 
