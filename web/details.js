@@ -1,5 +1,5 @@
 // The pane of the selected pod or node.
-import {alignTimes, button, byId, element, fill, makeTabStop, swatch, useArrowKeys} from './dom.js';
+import {button, byId, element, fill, makeTabStop, swatch, useArrowKeys} from './dom.js';
 import {explainCommand, storedExplanation, terminalText} from './explanation.js';
 import {dollars, duration, fraction, grouped, percent} from './format.js';
 import {briefOf, statusOf, storyOf} from './wording.js';
@@ -90,13 +90,13 @@ export class Details {
         button(
           'entry',
           () => session.goTo(time, frame),
-          element('time', '', duration(time)),
           element('i', `dot ${tone}`),
-          element('span', '', element('b', '', text), detail ? element('small', '', detail) : null),
+          element('b', '', text),
+          element('time', '', duration(time)),
+          detail ? element('small', '', detail) : null,
         ),
       ),
     );
-    alignTimes(byId('story'));
     if (!byId('story').contains(document.activeElement)) makeTabStop(byId('story'));
 
     byId('verdict-time').textContent = this.server ? 'now' : `at the end, after ${duration(data.length)}`;

@@ -51,15 +51,6 @@ export function fill(parent, children) {
 }
 
 /**
- * Gives the times of a list's entries one width.
- * @param {HTMLElement} list
- */
-export function alignTimes(list) {
-  const longest = Math.max(0, ...[...list.querySelectorAll('time')].map((time) => (time.textContent || '').length));
-  list.style.setProperty('--time-width', `${longest + 0.6}ch`);
-}
-
-/**
  * Makes the buttons of a list one stop for Tab, with the arrow keys to move among them.
  * @param {HTMLElement} list
  */

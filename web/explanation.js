@@ -1,7 +1,7 @@
 // What `stowage explain` says, as elements.
 import {element} from './dom.js';
 import {duration, shellWord} from './format.js';
-import {Unpacker} from './record.js';
+import {PodState, Unpacker} from './record.js';
 
 /**
  * @typedef {import('./record.js').Thing} Thing
@@ -113,6 +113,9 @@ export function storedExplanation(session, thing) {
     return [note('It has gone by then. Its story has the reasons that were given at the time.')];
   const text = storedText(explanations, thing.kind, record.keyOf(thing));
   if (text !== null) return [terminalText(text)];
+  const finalState = thing.kind === 'Pod' && record.pods.state[record.pods.last[thing.id]];
+  if (finalState === PodState.terminating || finalState === PodState.succeeded)
+    return [note('It needs no node by then.')];
   const sibling = thing.kind === 'Pod' ? explainedSibling(session, thing.id, explanations) : -1;
   if (sibling < 0) return [note('The report has room for only so many explanations, and lacks this one.')];
   return [

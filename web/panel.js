@@ -1,5 +1,5 @@
 // The panel beside the map: its tabs, and the panes of the timeline, the matches and the notes.
-import {alignTimes, button, byId, element, fill, makeTabStop, swatch, useArrowKeys} from './dom.js';
+import {button, byId, element, fill, makeTabStop, swatch, useArrowKeys} from './dom.js';
 import {terminalText} from './explanation.js';
 import {duration, grouped, many} from './format.js';
 import {countUpTo} from './record.js';
@@ -76,7 +76,8 @@ export class Panel {
             ),
           ),
     );
-    alignTimes(byId('timeline'));
+    const longest = Math.max(0, ...this.entryTimes.map((time) => duration(time).length));
+    byId('timeline').style.setProperty('--time-width', `${longest + 0.6}ch`);
   }
 
   /** @private */

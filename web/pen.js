@@ -57,7 +57,7 @@ export class Pen {
     let shown = text;
     let width = this.measure(text, font);
     for (let letters = Math.floor((text.length * room) / width); width > room; letters--) {
-      if (letters < 3) return x;
+      if (letters < 3 || !text) return x;
       shown = kept === 'start' ? `${text.slice(0, letters)}…` : `…${text.slice(-letters)}`;
       width = this.context.measureText(shown).width;
     }

@@ -2,7 +2,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import unittest
@@ -11,15 +10,13 @@ import urllib.request
 from pathlib import Path
 
 import harness
+from browser import has_browser, start_browser
 from harness import ROOT, eventually, scratch_folder
 
-try:
+if has_browser():
     from selenium import webdriver
-    from selenium.webdriver.chrome.service import Service
     from selenium.webdriver.common.by import By
     from selenium.webdriver.common.keys import Keys
-except ImportError:
-    webdriver = None
 
 ATTACK = '</script><script>window.attacked = 1</script><img src="x" onerror="window.attacked = 1"><!--'
 # Such a label is refused in a manifest, and taken as it is from a dump, whose objects have a uid.
@@ -47,22 +44,10 @@ spec:
 '''
 
 
-def start_browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which('chromium')
-    for flag in ['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',
-                 '--disable-component-update', '--disable-sync', '--window-size=1440,1000']:
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument('--no-sandbox')
-    options.set_capability('goog:loggingPrefs', {'browser': 'ALL', 'performance': 'ALL'})
-    return webdriver.Chrome(service=Service(shutil.which('chromedriver')), options=options)
-
-
 def setUpModule():
     global browser, folder
     folder = unittest.enterModuleContext(scratch_folder())
-    browser = start_browser()
+    browser = start_browser('browser', 'performance')
     unittest.addModuleCleanup(browser.quit)
 
 
@@ -287,7 +272,7 @@ class LiveTest(PageTest):
 
 
 if __name__ == '__main__':
-    if not (webdriver and shutil.which('chromium') and shutil.which('chromedriver')):
+    if not has_browser():
         required = bool(os.environ.get('STOWAGE_REQUIRE_PEERS'))
         print(f'{"FAILED" if required else "SKIPPED"}: this test needs chromium, chromedriver and selenium. '
               'Run scripts/install-packages.sh test.', file=sys.stderr)
