@@ -13,16 +13,20 @@ std::vector<Taint> hard_taints_of(const Node& node) {
   return taints;
 }
 
+// A pod that terminates keeps its room. Only spreading stops counting it at once.
+bool has_hard_spread(const Pod& pod, const SchedulerProfile& profile) {
+  const std::vector<SpreadConstraint>& spread = pod.spec().spread.empty() ? profile.default_spread : pod.spec().spread;
+  return std::any_of(spread.begin(), spread.end(), [](const SpreadConstraint& constraint) { return constraint.hard; });
+}
+
 }  // namespace
 
 void RetryHints::note(const PodChange& change) {
   const PodFacts& before = change.before;
   const PodFacts& after = change.after;
   const bool moved = before.occupied_node() != after.occupied_node() || before.cls != after.cls;
-  // Spreading stops counting a pod as soon as it terminates.
-  if (before.occupied_node() && (moved || before.terminating != after.terminating)) {
-    freed_nodes_.push_back(before.node_name);
-  }
+  if (before.occupied_node() && moved) freed_nodes_.push_back(before.node_name);
+  if (before.occupied_node() && before.terminating != after.terminating) pods_terminate_ = true;
   if (after.occupied_node() && moved) pods_came_ = true;
   if (!before.nominated_node.empty() && before.nominated_node != after.nominated_node) {
     freed_nodes_.push_back(before.nominated_node);
@@ -62,7 +66,9 @@ void RetryHints::apply(const Cluster& cluster, const SchedulerProfiles& profiles
     if (everything_ || (pods_came_ && batch.may_fit_when_pods_come)) return true;
     const Pod& pod = cluster[queue.first_of(batch)];
     if (storage_ && !pod.cls->volumes.empty()) return true;
-    return !freed_nodes_.empty() && batch.may_fit_when_pods_leave && freed_room_helps(cluster, profiles, pod);
+    if (!batch.may_fit_when_pods_leave) return false;
+    if (pods_terminate_ && has_hard_spread(pod, profiles.of(pod.spec().scheduler_name))) return true;
+    return !freed_nodes_.empty() && freed_room_helps(cluster, profiles, pod);
   });
   *this = {};
 }

@@ -14,7 +14,7 @@ class RetryHints {
   void note(const NodeChange& change);
   void note(const ObjectChange& change);
 
-  bool any() const { return everything_ || storage_ || pods_came_ || !freed_nodes_.empty(); }
+  bool any() const { return everything_ || storage_ || pods_came_ || pods_terminate_ || !freed_nodes_.empty(); }
   void apply(const Cluster& cluster, const SchedulerProfiles& profiles, SchedulingQueue& queue);
 
  private:
@@ -23,6 +23,7 @@ class RetryHints {
   bool everything_ = false;
   bool storage_ = false;
   bool pods_came_ = false;
+  bool pods_terminate_ = false;
   std::vector<Symbol> freed_nodes_;
 };
 

@@ -68,7 +68,7 @@ Step decode_apply_step(const StepFields& step) {
     if (!ns.empty()) fields::fill(fields::ensure(document.body, "metadata"), "namespace", ns);
     check_applied(document, step.diagnostics());
     const std::string_view kind = fields::text(document.body, "kind");
-    apply.brings_nodes = apply.brings_nodes || kind == "Node" || kind == "NodePool";
+    apply.brings_nodes = apply.brings_nodes || kind == "Node" || kind == "NodePool" || kind == "ClusterConfig";
     apply.documents.push_back(std::make_shared<const Document>(std::move(document)));
   };
   const json::value& source = *step.find("apply");

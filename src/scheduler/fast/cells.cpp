@@ -41,6 +41,10 @@ STOWAGE_VECTOR_CODE uint32_t best_place(const int32_t* keys, const int32_t* bloc
 
 STOWAGE_VECTOR_CODE int32_t best_in_block(const int32_t* keys) { return largest_key(keys, kBlock); }
 
+STOWAGE_VECTOR_CODE uint32_t place_in_block(int32_t key, const int32_t* keys) {
+  return first_place_of(key, keys, kBlock);
+}
+
 }  // namespace
 
 void Cells::reset(const Partition& partition, const PartitionCache& ranks, const TallyList& tallies,
@@ -111,10 +115,16 @@ void Cells::refile_leader(uint32_t cell, int32_t score) {
   const uint32_t slot = partition_->order[rest.best];
   if (score != kNoFit && stands_out(slot)) push(slot, std::exchange(score, kNoFit));
   if (score == kNoFit) --rest.nodes;
-  keys_[rest.best] = score;
+  const int32_t best = std::exchange(keys_[rest.best], score);
   const size_t block = rest.best / kBlock;
   block_best_[block] = best_in_block(&keys_[block * kBlock]);
-  find_best(cell);
+  if (score >= best) return;
+  // Many nodes tie, and the next of them lies a little further on.
+  const auto end = block_best_.begin() + partition_->groups[cell].end_block;
+  const auto tied = std::find(block_best_.begin() + static_cast<ptrdiff_t>(block), end, best);
+  if (tied == end) return find_best(cell);
+  const size_t first = (tied - block_best_.begin()) * kBlock;
+  rest.best = first + place_in_block(best, &keys_[first]);
 }
 
 }  // namespace stowage
