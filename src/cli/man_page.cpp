@@ -61,7 +61,6 @@ std::string man_page() {
   page += roff_of_help(help::kProgram, true) + ".SH COMMANDS\n";
   std::map<std::string, std::string> autoscaler_entries;
   for (const Command* command : all_commands()) {
-    if (command->run == nullptr) continue;
     Request request;
     FlagSet flags(command->name);
     command->add_flags(flags, request);
