@@ -1,17 +1,15 @@
 #include <boost/json/value.hpp>
-#include <cmath>
 
 #include "codec/encode/encode.h"
-#include "codec/json_writer.h"
-#include "codec/yaml_writer.h"
 #include "plan/notes.h"
 #include "plan/output.h"
+#include "report/data_text.h"
 
 namespace stowage::plan {
 namespace {
 
 // Prices have six decimals, and sums of them should show no more.
-double rounded(double dollars) { return std::round(dollars * 1e6) / 1e6; }
+double rounded(double dollars) { return rounded_to(dollars, 1e6); }
 
 json::array runners_up_data(const Plan& plan) {
   json::array list;
@@ -60,14 +58,7 @@ std::string plan_list(const Plan& plan, ListFormat format) {
   for (const PlannedPool& planned : plan.pools) items.push_back(encode_manifest(planned.pool));
   const json::value list =
       json::object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}, {"plan", figures_of(plan)}};
-  std::string text;
-  if (format == ListFormat::kYaml) {
-    write_yaml(list, text);
-  } else {
-    write_json(list, text);
-    text += '\n';
-  }
-  return text;
+  return data_text(list, format);
 }
 
 }  // namespace stowage::plan
