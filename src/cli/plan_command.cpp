@@ -85,7 +85,7 @@ int run_plan(Invocation& invocation) {
     bar.emplace(invocation.console.err).show(0, 0);
     options.on_progress = [&](double share, double best) { bar->show(share, best); };
   }
-  const plan::Plan plan = plan::make_plan(*invocation.world, options, invocation.diagnostics);
+  const plan::Plan plan = plan::make_plan(*invocation.world, std::move(options), invocation.diagnostics);
   bar.reset();
   invocation.printer.print_new(invocation.diagnostics);
   invocation.console.out << written(plan, request.plan, invocation.console.screen);

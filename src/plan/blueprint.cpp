@@ -41,6 +41,7 @@ Blueprint::Blueprint(const World& world, bool at_peak) : options_(world.options)
   const Cluster& cluster = world.cluster;
   options_.now = cluster.now();
   options_.assume_pool = false;
+  options_.auto_provisions = false;
   std::apply([&](auto&... lists) { (copy_rows(cluster, lists), ...); }, rows_);
   for (DisruptionBudget& budget : rows<DisruptionBudget>()) budget.status.reset();
   for (PersistentVolumeClaim& claim : rows<PersistentVolumeClaim>()) claim.selected_node = {};

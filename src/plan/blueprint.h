@@ -53,7 +53,7 @@ class Blueprint {
   std::tuple<std::vector<Namespace>, std::vector<Service>, std::vector<DisruptionBudget>, std::vector<PriorityClass>,
              std::vector<RuntimeClass>, std::vector<LimitRange>, std::vector<ResourceQuota>,
              std::vector<PersistentVolume>, std::vector<PersistentVolumeClaim>, std::vector<StorageClass>,
-             std::vector<HorizontalPodAutoscaler>>
+             std::vector<HorizontalPodAutoscaler>, std::vector<VerticalPodAutoscaler>>
       rows_;
   std::vector<OwnedWorkload> workloads_;
   std::vector<PodTemplate> shapes_;

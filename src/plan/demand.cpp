@@ -1,5 +1,6 @@
 #include "plan/demand.h"
 
+#include "autoscaler/provisioning/rules.h"
 #include "sim/leftovers.h"
 #include "sim/play.h"
 
@@ -62,9 +63,10 @@ bool declares_pools(const Cluster& cluster) {
 Demand demand_of(World& world, const Options& options) {
   Cluster& cluster = world.cluster;
   Demand demand{Blueprint(world, options.peak)};
-  const bool has_own = !cluster.nodes().empty() || !cluster.all<NodePool>().empty();
+  const bool provisions = may_provision(cluster, options.autoscaler);
+  const bool has_own = provisions || !cluster.nodes().empty() || !cluster.all<NodePool>().empty();
   const bool has_scenario = !world.steps.empty();
-  if (!has_scenario && !declares_pools(cluster)) {
+  if (!has_scenario && !declares_pools(cluster) && !(provisions && cluster.nodes().empty())) {
     if (has_own) demand.baseline = bill_of(cluster, options.prices);
     return demand;
   }

@@ -18,9 +18,16 @@ std::vector<int> open_limits(const Design& design, bool may_grow) {
   return limits;
 }
 
+int Answer::passing_nodes() const {
+  int nodes = 0;
+  for (size_t i = 0; i < end.size(); ++i) nodes += std::max(peaks[i] - end[i].nodes, 0);
+  return nodes;
+}
+
 bool Answer::beats(const Answer& other) const {
   if (std::abs(cost - other.cost) > kRounding * cost) return cost < other.cost;
-  return std::pair(has_grown(), end.size()) < std::pair(other.has_grown(), other.end.size());
+  const auto rank = [](const Answer& one) { return std::tuple(one.has_grown(), one.passing_nodes(), one.end.size()); };
+  return rank(*this) < rank(other);
 }
 
 const Examiner::Result& Examiner::examine(const Design& design, double give_up_at) {

@@ -16,8 +16,10 @@ struct Answer {
   double cost = 0;
   std::vector<int> peaks;
 
-  bool has_grown() const { return start != end; }
-  // Cheaper; else without growth; else with fewer pools.
+  // Those that the autoscaler adds, and removes again once it has packed the pods closer.
+  int passing_nodes() const;
+  bool has_grown() const { return start != end || passing_nodes() > 0; }
+  // Cheaper; else without growth; else with fewer passing nodes; else with fewer pools.
   bool beats(const Answer& other) const;
 };
 

@@ -32,6 +32,10 @@ std::string pool_table(const Plan& plan, const Screen& screen) {
       marks.push_back(fmt::format("starts with {}, and the autoscaler adds {}", many(planned.first_nodes, "node"),
                                   grouped(planned.nodes - planned.first_nodes)));
     }
+    if (planned.peak_nodes > planned.nodes) {
+      marks.push_back(fmt::format("has {} for a while, until the autoscaler has packed the pods closer",
+                                  many(planned.peak_nodes, "node")));
+    }
     if (planned.nodes == 0 && plan.survives.spot && !spec.spot)
       marks.emplace_back("empty until the spot nodes are lost");
     if (!marks.empty())

@@ -68,6 +68,7 @@ void describe_pools(const Trial& trial, const Design& start, Plan& plan) {
     const size_t place = plan.pools.size();
     PlannedPool& planned = plan.pools.emplace_back(PlannedPool{pool});
     planned.first_nodes = place < start.size() ? start[place].nodes : 0;
+    planned.peak_nodes = trial.peaks()[place];
     planned.price = cluster.get<NodePool>({}, pool.meta.name)->price_per_hour.value_or(0);
     cluster.nodes().for_each([&](NodeId id, const Node& node) {
       if (node.pool_name() != pool.meta.name) return;
@@ -120,10 +121,12 @@ std::vector<RunnerUp> runners_up(const Examiner& examiner, const Market& market,
 
 }  // namespace
 
-Plan make_plan(World& world, const Options& options, Diagnostics& diagnostics) {
+Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
   const Site site = site_of(world.cluster, options);
   const bool autoscale = world.options.autoscale;
   Demand demand = demand_of(world, options);
+  // A design must hold with its own pools alone.
+  options.autoscaler.provisioning.enabled = false;
   const int moved_volumes = demand.blueprint.free_volumes_beyond(sample_in_each_zone(site));
 
   Census census(demand.blueprint, site, diagnostics);

@@ -13,6 +13,7 @@ struct PlannedPool {
   NodePool pool;
   int nodes = 0;  // once every pod runs
   int first_nodes = 0;
+  int peak_nodes = 0;
   double price = 0;  // of a node for an hour
   Resources requested;
   Resources allocatable;
@@ -56,6 +57,6 @@ struct Plan {
 
 // The cheapest pools that it finds for the world's workload, confirmed by a simulation of those very pools. It may run
 // the world. Throws InputError if there is nothing to plan for, or no design holds.
-Plan make_plan(World& world, const Options& options, Diagnostics& diagnostics);
+Plan make_plan(World& world, Options options, Diagnostics& diagnostics);
 
 }  // namespace stowage::plan

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "autoscaler/pool_shape.h"
+#include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
@@ -58,6 +59,8 @@ CloudKind likely_cloud(const Cluster& input, const Options& options) {
   if (!options.zones.empty()) return cloud_of_place(options.zones.front());
   std::optional<CloudKind> cloud;
   for_each_own_node(input, [&](const Node& node) { cloud = cloud ? cloud : cloud_of(node); });
+  for (const ActiveRule& rule : active_rules(input, options.autoscaler.provisioning))
+    cloud = cloud.value_or(rule.cloud);
   return cloud.value_or(CloudKind::kGke);
 }
 
@@ -85,6 +88,10 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
   for_each_own_node(input, [&](const Node& node) {
     if (cloud_of(node) == cloud && !node.zone().empty()) found.insert(node.zone());
   });
+  for (const ActiveRule& rule : active_rules(input, options.autoscaler.provisioning)) {
+    if (rule.cloud != cloud || rule.zones_are != ActiveRule::Zones::kStated) continue;
+    found.insert(rule.base.zones.begin(), rule.base.zones.end());
+  }
   const bool has_own_zones = !found.empty();
   for_each_spec(input, [&](const PodSpec& spec) {
     for (const Symbol zone : values_asked_for(spec, is_zone_key)) found.insert(zone);

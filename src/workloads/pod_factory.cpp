@@ -11,8 +11,6 @@ namespace {
 
 constexpr int kNameSuffixLength = 5;
 constexpr size_t kLongestNamePrefix = 58;
-// Twice the largest cluster that the engine is meant for. It keeps a mistyped count from taking all memory.
-constexpr size_t kMostPods = 4'000'000;
 constexpr Duration kFirstRejectionDelay = 1s;
 constexpr Duration kLongestRejectionDelay = 15min;
 
@@ -63,9 +61,6 @@ bool PodFactory::create(WorkloadId owner, const PodTemplate& pod, int count, con
   clear_rejected(owner);
   const Workload& workload = cluster_[owner];
   NextPod next = prototype(owner, pod, identity);
-  if (cluster_.pods().size() + count > kMostPods) {
-    next.refusal = fmt::format("a simulated cluster holds at most {} pods", kMostPods);
-  }
   if (!identity.name.empty() && cluster_.find<Pod>(pod.ns, identity.name)) {
     awaiting_names_[{pod.ns, identity.name}] = owner;
     failures_[owner] = fmt::format("pods \"{}\" already exists", identity.name);

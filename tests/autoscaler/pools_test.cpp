@@ -160,8 +160,9 @@ TEST(Pools, APriceIsThePoolsTheCataloguesOrUnknown) {
 TEST(AutoscalerFlags, TakeTheirOwnDefaultsAndRefuseNonsense) {
   AutoscalerOptions options;
   for (const AutoscalerFlag& flag : autoscaler_flags()) {
-    EXPECT_NE(flag.parse("", options), "") << flag.name;
-    if (flag.form == AutoscalerFlag::Form::kRepeated) continue;
+    const bool repeats = flag.form == AutoscalerFlag::Form::kRepeated;
+    EXPECT_NE(flag.parse(repeats ? "" : "?!", options), "") << flag.name;
+    if (repeats || flag.default_text.empty()) continue;
     EXPECT_EQ(flag.parse(flag.default_text, options), "") << flag.name;
   }
   const std::pair<const char*, const char*> wrong[] = {{"expander", "cheapest"},

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/random.h"
 #include "plan/planning.h"
+#include "support/seeds.h"
 
 namespace stowage::test {
 namespace {
@@ -53,8 +53,7 @@ TEST(Plan, MatchesAnExhaustiveSearchOnSmallWorkloads) {
   for (const MachineType& type : machine_types()) {
     if (options.limits.allows(type)) types.push_back(&type);
   }
-  const char* wanted = std::getenv("STOWAGE_TEST_SEEDS");
-  const uint64_t seeds = wanted != nullptr ? std::strtoull(wanted, nullptr, 10) : 8;
+  const uint64_t seeds = seeds_to_try(8);
   for (uint64_t seed = 1; seed <= seeds; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Random random(seed, "plan");

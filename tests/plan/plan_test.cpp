@@ -77,7 +77,8 @@ TEST(Plan, LetsTheAutoscalerAddWhatTheSchedulerWouldSpoil) {
   EXPECT_EQ(plan_for(yaml, only({"e2-standard-2"}), false).machines(), "10 e2-standard-2");
   const Planned planned = plan_for(yaml, only({"e2-standard-2"}));
   EXPECT_EQ(planned.machines(), "2 e2-standard-2");
-  EXPECT_LT(planned.plan.pools[0].first_nodes, 2);
+  EXPECT_THAT(plan::plan_text(planned.plan, {}),
+              testing::ContainsRegex("the autoscaler adds 1|has 3 nodes for a while"));
 }
 
 TEST(Plan, TakesArmSharedCoreAndSpotOnlyWhenAsked) {
@@ -171,6 +172,34 @@ TEST(Plan, StartsAfreshFromADump) {
   const Planned moved = plan_for(dump, only({"m5.large"}));
   EXPECT_EQ(moved.machines(), "3 m5.large");
   EXPECT_THAT(moved.said, HasSubstr("no new node could reach 2 volumes"));
+}
+
+TEST(Plan, IsComparedWithWhatKarpenterWouldLaunch) {
+  const Planned planned = plan_for(
+      "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: k}, spec: {template: {spec: {requirements: "
+      "[{key: node.kubernetes.io/instance-type, operator: In, values: [r5.large]}, "
+      "{key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1b]}]}}}}\n---\n" +
+          yaml::deployment("web", 2, "1500m"),
+      only({"e2", "c5"}));
+  EXPECT_THAT(planned.machines(), HasSubstr(" c5."));
+  EXPECT_THAT(planned.plan.zones, testing::ElementsAre(Symbol("eu-west-1b")));
+  EXPECT_EQ(planned.plan.baseline->nodes, 2);
+}
+
+TEST(Plan, NeverLeansOnAutoProvisioning) {
+  plan::Options options = only({"e2-standard-2"});
+  options.autoscaler.provisioning.enabled = true;
+  const Planned planned = plan_for(yaml::deployment("web", 2, "1") + yaml::deployment("huge", 1, "20"), options);
+  EXPECT_EQ(planned.machines(), "2 e2-standard-2");
+  EXPECT_EQ(planned.plan.left_out.size(), 1);
+}
+
+TEST(Plan, SizesPodsAsTheirVpaRecommends) {
+  const std::string vpa =
+      "{apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoscaler, metadata: {name: web}, spec: {targetRef: "
+      "{kind: Deployment, name: web}}, status: {recommendation: {containerRecommendations: "
+      "[{containerName: main, target: {cpu: 1500m}}]}}}\n---\n";
+  EXPECT_EQ(plan_for(yaml::deployment("web", 3, "100m") + vpa, only({"e2-standard-2"})).machines(), "3 e2-standard-2");
 }
 
 // Its pools may not grow here, so the pods must fit what is left.

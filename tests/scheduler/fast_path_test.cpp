@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "scheduler/plain_path.h"
 #include "support/random_cluster.h"
+#include "support/seeds.h"
 
 namespace stowage::test {
 namespace {
@@ -158,8 +159,7 @@ int compare_paths(uint64_t seed) {
 }
 
 TEST(FastPath, PicksThePlainPathsNodeAndBreaksNoRule) {
-  const char* wanted = std::getenv("STOWAGE_TEST_SEEDS");
-  const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 250;
+  const uint64_t seeds = seeds_to_try(250);
   int placed = 0;
   for (uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));

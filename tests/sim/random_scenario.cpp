@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <cstdlib>
 
 #include "support/manifests.h"
+#include "support/seeds.h"
 
 namespace stowage::test {
 namespace {
@@ -60,10 +60,7 @@ std::string random_step_yaml(Random& random) {
 
 }  // namespace
 
-uint64_t scenario_seeds() {
-  const char* wanted = std::getenv("STOWAGE_TEST_SEEDS");
-  return wanted != nullptr ? std::strtoull(wanted, nullptr, 10) : 25;
-}
+uint64_t scenario_seeds() { return seeds_to_try(25); }
 
 std::string random_scenario(Random& random) {
   constexpr std::array<std::string_view, 5> kWaits{"0s", "15s", "70s", "5m", "14m"};

@@ -9,7 +9,6 @@ namespace stowage::test {
 
 inline constexpr PortFaults kRoughPort{.delay = 0.1, .conflict = 0.05, .lost_answer = 0.05, .restart = 0.02};
 
-// How many seeds a property test tries. STOWAGE_TEST_SEEDS asks for a longer search.
 uint64_t scenario_seeds();
 
 // Pools p0 and p1, Deployments w0 to w3 with some budgets, and a Scenario of scaling, drains, outages, stock-outs and

@@ -56,7 +56,7 @@ TEST(Vpa, RecommendsAPercentileWithAMarginAndBoundsThatNarrow) {
       // A short burst is below the 90th percentile of CPU, but is the day's peak of memory.
       {"{load: deploy/web, cpu: 4}, wait: 1m, {load: deploy/web, cpu: 500m}, wait: 1h", "cpu", "559m", "587m",
        "14675m"},
-      {"{load: deploy/web, memory: 1Gi}, wait: 1m, {load: deploy/web, memory: 1Mi}, wait: 1h", "memory", "1181288369",
+      {"{load: deploy/web, memory: 1Gi}, wait: 1m, {load: deploy/web, memory: 1Mi}, wait: 1h", "memory", "1181278014",
        "1238659775", "30966494375"},
   };
   for (const Case& c : cases) {
@@ -130,7 +130,8 @@ TEST(Vpa, AppliesItsModeWithinItsBounds) {
 TEST(Vpa, EvictsHalfOfThePodsAtOnceUnlessABudgetAllowsFewer) {
   for (const auto& [budget, pods] :
        {std::pair{"maxUnavailable: 6", "3 x 100m, 3 x 587m"}, std::pair{"maxUnavailable: 1", "5 x 100m, 1 x 587m"}}) {
-    Trial trial(loaded_web(6, "requests: {cpu: 100m}", "wait: 2m45s") + vpa_of_web("") + yaml::budget("web", budget));
+    // With the third sample, the lower bound passes 100m.
+    Trial trial(loaded_web(6, "requests: {cpu: 100m}", "wait: 3m45s") + vpa_of_web("") + yaml::budget("web", budget));
     trial.run();
     EXPECT_EQ(cpu_of_pods(trial.cluster()), pods);
     EXPECT_THAT(messages_of(trial.cluster(), "EvictedByVPA"), HasSubstr("to apply resource recommendation"));

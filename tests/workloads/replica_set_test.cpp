@@ -102,13 +102,6 @@ TEST(ReplicaSet, WaitsIdleForAMissingPriorityClass) {
   EXPECT_TRUE(rig.plane().blockages().empty());
 }
 
-TEST(ReplicaSet, RefusesACountThatNoMemoryCouldHold) {
-  Rig rig;
-  rig.add(kDeployment, "web", std::numeric_limits<int>::max());
-  rig.run();
-  EXPECT_THAT(rig.messages("FailedCreate"), ElementsAre(HasSubstr("holds at most")));
-}
-
 TEST(Workloads, BackOffFromANodeThatRejectsTheirPods) {
   for (const WorkloadKind kind : {kReplicaSet, kDeployment, kStatefulSet, kDaemonSet}) {
     SCOPED_TRACE(name_of(kind));

@@ -14,6 +14,7 @@ namespace {
 // What a node takes of a source's limits.
 ResourceList share_of_limits(const Node& node) {
   ResourceList share = node.capacity;
+  share.raise_to(node.allocatable);  // a trimmed dump may lack the capacity
   share.set(Symbol("nodes"), Quantity::from_count(1));
   return share;
 }

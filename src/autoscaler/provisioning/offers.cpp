@@ -54,7 +54,7 @@ std::vector<Offer> stock_shelf(const Cluster& cluster, const ActiveRule& rule, c
     if (rule.is_karpenters())
       pool.spec.labels.set_all(karpenter_machine_labels(machine, rule.source->label_prefix.view()));
     shape_pool(cluster, pool, {});
-    if (!rule.describes(pool.groups.front().sample, &machine)) continue;
+    if (rule.source != nullptr && !rule.describes(pool.groups.front().sample, &machine)) continue;
     const double price = machine.price(variant.spot).value_or(*machine.on_demand_price);
     offers.push_back({&machine, std::move(pool), price + variant.gpus * kAttachedCardPrice});
   }

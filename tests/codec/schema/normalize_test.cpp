@@ -61,7 +61,7 @@ TEST(Normalize, SaysWhatIsWrongAndHowToMendIt) {
 }
 
 TEST(Normalize, LeavesOtherKindsUntouched) {
-  for (const char* type : {"karpenter.sh/v1, kind: NodePool", "serving.knative.dev/v1, kind: Service",
+  for (const char* type : {"example.com/v1, kind: NodePool", "serving.knative.dev/v1, kind: Service",
                            "extensions/v1beta1, kind: Ingress", "networking.k8s.io/v1beta1, kind: Ingress",
                            "policy/v1beta1, kind: PodSecurityPolicy", "stowage.dev/v1alpha1, kind: Scenario",
                            "kubescheduler.config.k8s.io/v1beta3, kind: KubeSchedulerConfiguration"}) {
