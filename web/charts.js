@@ -5,7 +5,7 @@ import {MOST_POOLS_CHARTED} from './series.js';
 
 /**
  * @typedef {import('./session.js').Session} Session
- * @typedef {{name: string, color: string, values: Float64Array}} Line
+ * @typedef {{name: string, color: string, values: Float64Array, unknowns?: Float64Array}} Line
  * @typedef {{id: string, title: string, isStacked: boolean, least: number, format: (value: number) => string,
  *   axis: (value: number) => string, lines: (session: Session) => Line[]}} ChartKind
  */
@@ -68,7 +68,11 @@ const CHART_KINDS = [
     least: 0,
     format: dollars,
     axis: (value) => (value < 10 && value % 1 !== 0 ? dollars(value) : `$${brief(value)}`),
-    lines: (session) => poolLines(session, session.run.series.cost),
+    lines: (session) =>
+      poolLines(session, session.run.series.cost).map((line, i) => ({
+        ...line,
+        unknowns: session.run.series.unpriced[i],
+      })),
   },
 ];
 
@@ -163,12 +167,16 @@ class Chart {
       session: {frame},
     } = this;
     const lines = kind.lines(this.session);
-    this.total.textContent = kind.isStacked ? kind.format(this.heightAt(lines, frame)) : '';
+    /** @param {Line[]} some */
+    const figure = (some) => {
+      const known = this.heightAt(some, frame);
+      if (!some.some(({unknowns}) => unknowns && unknowns[frame] > 0)) return kind.format(known);
+      return known > 0 ? `over ${kind.format(known)}` : 'unknown';
+    };
+    this.total.textContent = kind.isStacked ? figure(lines) : '';
     fill(
       this.legend,
-      lines.map((line) =>
-        element('span', '', swatch(line.color), line.name, element('b', '', kind.format(line.values[frame]))),
-      ),
+      lines.map((line) => element('span', '', swatch(line.color), line.name, element('b', '', figure([line])))),
     );
   }
 

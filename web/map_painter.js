@@ -145,7 +145,8 @@ export class MapPainter {
     const name = session.run.record.nodeNames[node];
     const asideWidth = Math.min(this.pen.measure(aside, font), room * 0.6);
     const isTooLong = this.pen.measure(name, `600 ${font}`) > room - asideWidth - 4;
-    const shown = isTooLong ? name.slice(pool.prefix.length) : name;
+    // EC2 names a node by its address, and every one ends in the same domain.
+    const shown = isTooLong ? name.slice(pool.prefix.length).replace(/\.[a-z0-9.-]*internal$/, '') : name;
     const end = this.pen.text(
       shown,
       x + side,

@@ -11,11 +11,13 @@ export function seriesOf({frames, nodes, pods, shapes, casts, nodeNames}, seatin
   const series = {
     nodes: Array.from({length: bands}, column),
     cost: Array.from({length: bands}, column),
+    unpriced: Array.from({length: bands}, column),
     pending: column(),
     cpu: column(),
     memory: column(),
   };
-  const now = {nodes: new Float64Array(bands), cost: new Float64Array(bands), pending: 0};
+  const byBand = () => new Float64Array(bands);
+  const now = {nodes: byBand(), cost: byBand(), unpriced: byBand(), pending: 0};
   const tally = () => ({offered: 0, requested: 0, byNode: new Float64Array(nodeNames.length)});
   const cpu = tally();
   const memory = tally();
@@ -30,6 +32,7 @@ export function seriesOf({frames, nodes, pods, shapes, casts, nodeNames}, seatin
     isPresent[node] = sign > 0 ? 1 : 0;
     now.nodes[band] += sign;
     now.cost[band] = now.nodes[band] === 0 ? 0 : now.cost[band] + sign * (shape.price || 0);
+    now.unpriced[band] += typeof shape.price === 'number' ? 0 : sign;
     cpu.offered += sign * shape.cpu;
     cpu.requested += sign * cpu.byNode[node];
     memory.offered += sign * shape.memory;
@@ -61,6 +64,7 @@ export function seriesOf({frames, nodes, pods, shapes, casts, nodeNames}, seatin
     for (let band = 0; band < bands; band++) {
       series.nodes[band][frame] = now.nodes[band];
       series.cost[band][frame] = now.cost[band];
+      series.unpriced[band][frame] = now.unpriced[band];
     }
     series.pending[frame] = now.pending;
     series.cpu[frame] = cpu.offered > 0 ? cpu.requested / cpu.offered : 0;

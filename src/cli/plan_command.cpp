@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "cli/commands.h"
+#include "plan/notes.h"
 #include "plan/output.h"
 #include "report/amounts.h"
 #include "report/text.h"
@@ -87,6 +88,7 @@ int run_plan(Invocation& invocation) {
   }
   const plan::Plan plan = plan::make_plan(*invocation.world, std::move(options), invocation.diagnostics);
   bar.reset();
+  if (!request.plan.format.empty()) plan::note_replaced_pools(plan, invocation.diagnostics);
   invocation.printer.print_new(invocation.diagnostics);
   invocation.console.out << written(plan, request.plan, invocation.console.screen);
   return kExitDone;

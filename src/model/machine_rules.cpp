@@ -142,6 +142,15 @@ std::vector<Taint> cloud_taints(const MachineType& machine, const PoolSpec& pool
 
 Symbol default_zone(CloudKind cloud) { return Symbol(cloud == CloudKind::kGke ? "us-central1-a" : "us-east-1a"); }
 
+std::vector<Symbol> usual_zones(CloudKind cloud, Symbol region) {
+  const bool lacks_zone_a = region == "us-east1" || region == "europe-west1";
+  std::vector<Symbol> zones;
+  for (const char letter : std::string_view(lacks_zone_a ? "bcd" : "abc")) {
+    zones.emplace_back(region.str() + (cloud == CloudKind::kGke ? "-" : "") + letter);
+  }
+  return zones;
+}
+
 Symbol region_of_zone(Symbol zone) {
   const std::string_view name = zone.view();
   if (name.size() < 3 || !absl::ascii_isalpha(name.back())) return zone;

@@ -19,6 +19,8 @@ std::vector<Taint> cloud_taints(const MachineType& machine, const PoolSpec& pool
 
 // A zone of the region that the catalogue's prices are for.
 Symbol default_zone(CloudKind cloud);
+// The first three of a region.
+std::vector<Symbol> usual_zones(CloudKind cloud, Symbol region);
 // "us-central1" for "us-central1-a", and "us-east-1" for "us-east-1a".
 Symbol region_of_zone(Symbol zone);
 

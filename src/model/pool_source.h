@@ -19,6 +19,10 @@ inline const Symbol kComputeClassLabel{"cloud.google.com/compute-class"};
 inline const Symbol kMachineFamilyLabel{"cloud.google.com/machine-family"};
 inline const Symbol kAcceleratorLabel{"cloud.google.com/gke-accelerator"};
 
+// Of the labels that describe a machine.
+inline constexpr std::string_view kKarpenterPrefix = "karpenter.k8s.aws/";
+inline constexpr std::string_view kAutoModePrefix = "eks.amazonaws.com/";
+
 // Annotations of a pool that was provisioned: the name of its PoolSource or kAutoProvisioning, and of the rule.
 inline const Symbol kProvisionedBy{"stowage.dev/provisioned-by"};
 inline const Symbol kProvisioningRule{"stowage.dev/provisioning-rule"};

@@ -138,9 +138,10 @@ int Blueprint::free_volumes_beyond(const std::vector<Node>& samples) {
   return freed;
 }
 
-std::unique_ptr<World> Blueprint::build(std::vector<NodePool> pools, bool autoscale) const {
+std::unique_ptr<World> Blueprint::build(std::vector<NodePool> pools, bool autoscale, uint64_t seed_offset) const {
   WorldOptions options = options_;
   options.autoscale = autoscale;
+  options.seed += seed_offset;
   Diagnostics said_before;
   auto world = std::make_unique<World>(World::Text{}, options, said_before);
   world->profiles = profiles_;

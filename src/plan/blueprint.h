@@ -15,7 +15,7 @@ class Blueprint {
   Blueprint(const World& world, bool at_peak);
 
   // The workload on these pools, with their initial nodes. No controller has run.
-  std::unique_ptr<World> build(std::vector<NodePool> pools, bool autoscale) const;
+  std::unique_ptr<World> build(std::vector<NodePool> pools, bool autoscale, uint64_t seed_offset = 0) const;
 
   // Holds the replicas where they are.
   void drop_autoscalers() { rows<HorizontalPodAutoscaler>().clear(); }

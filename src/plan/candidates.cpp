@@ -77,7 +77,7 @@ class CandidateFinder {
     const size_t room = query_.count * (query_.every_size ? 1 : kSizesOfAMix);
     std::ranges::sort(design);
     const Measures::Verdict verdict = measures_.judge(design);
-    if (verdict.shortfall > 0 || !market_.can_name(design)) return;
+    if (verdict.shortfall > 0 || !market_.can_name(design) || !market_.is_within_totals(design)) return;
     const bool is_full = ranked_.size() == room;
     has_dropped_ = has_dropped_ || is_full;
     if ((is_full && verdict.risk > ranked_.rbegin()->first) || examiner_.has_examined(design)) return;

@@ -1,5 +1,7 @@
 #include "plan/demand.h"
 
+#include <algorithm>
+
 #include "autoscaler/provisioning/rules.h"
 #include "sim/leftovers.h"
 #include "sim/play.h"
@@ -7,7 +9,7 @@
 namespace stowage::plan {
 namespace {
 
-// What the workload's pods ask for, as one figure.
+// Which pods the workload has, and what they ask for as one figure.
 class RequestWatch final : public ClusterObserver {
  public:
   explicit RequestWatch(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster) {
@@ -19,22 +21,38 @@ class RequestWatch final : public ClusterObserver {
   }
 
   int64_t total = 0;
+  std::vector<Visitors> kinds;
 
  private:
+  struct Counted {
+    int64_t size = 0;
+    size_t kind = 0;
+  };
+
+  size_t kind_of(const Pod& pod) {
+    const auto [entry, is_new] = places_.try_emplace(pod.cls, kinds.size());
+    if (is_new) kinds.push_back({family_of(cluster_, pod), pod});
+    return entry->second;
+  }
+
   void count(PodId id, const Pod* pod) {
     // About what the clouds charge: a core is worth eight gibibytes.
     constexpr int64_t kBytesLikeAMilliCpu = (int64_t{8} << 30) / 1000;
     if (id.index >= counted_.size()) counted_.resize(id.index + 1);
-    int64_t size = 0;
-    if (pod != nullptr && is_workload_pod(cluster_, *pod)) {
-      const Resources& requests = pod->cls->demand.requests;
-      size = 1 + requests.milli_cpu + requests.memory / kBytesLikeAMilliCpu;
-    }
-    total += size - std::exchange(counted_[id.index], size);
+    Counted& counted = counted_[id.index];
+    if (counted.size > 0) --kinds[counted.kind].now;
+    total -= std::exchange(counted.size, 0);
+    if (pod == nullptr || !is_workload_pod(cluster_, *pod)) return;
+    const Resources& requests = pod->cls->demand.requests;
+    counted = {1 + requests.milli_cpu + requests.memory / kBytesLikeAMilliCpu, kind_of(*pod)};
+    total += counted.size;
+    Visitors& kind = kinds[counted.kind];
+    kind.most = std::max(kind.most, ++kind.now);
   }
 
   const Cluster& cluster_;
-  std::vector<int64_t> counted_;
+  std::vector<Counted> counted_;
+  absl::flat_hash_map<const PodClass*, size_t> places_;
 };
 
 Baseline bill_of(const Cluster& cluster, const PriceList& prices) {
@@ -51,22 +69,23 @@ Baseline bill_of(const Cluster& cluster, const PriceList& prices) {
   return bill;
 }
 
-bool declares_pools(const Cluster& cluster) {
-  bool found = false;
-  cluster.all<NodePool>().for_each(
-      [&](PoolId, const NodePool& pool) { found = found || pool.origin == NodePool::Origin::kDeclared; });
-  return found;
+std::vector<std::string> declared_pools(const Cluster& cluster) {
+  std::vector<std::string> names;
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    if (pool.origin == NodePool::Origin::kDeclared) names.push_back(pool.meta.name.str());
+  });
+  return names;
 }
 
 }  // namespace
 
 Demand demand_of(World& world, const Options& options) {
   Cluster& cluster = world.cluster;
-  Demand demand{Blueprint(world, options.peak)};
+  Demand demand{Blueprint(world, options.peak), declared_pools(cluster)};
   const bool provisions = may_provision(cluster, options.autoscaler);
   const bool has_own = provisions || !cluster.nodes().empty() || !cluster.all<NodePool>().empty();
   const bool has_scenario = !world.steps.empty();
-  if (!has_scenario && !declares_pools(cluster) && !(provisions && cluster.nodes().empty())) {
+  if (!has_scenario && demand.declared_pools.empty() && !(provisions && cluster.nodes().empty())) {
     if (has_own) demand.baseline = bill_of(cluster, options.prices);
     return demand;
   }
@@ -86,6 +105,7 @@ Demand demand_of(World& world, const Options& options) {
       demand.blueprint = Blueprint(world, options.peak);
       demand.blueprint.drop_autoscalers();
       demand.busiest_at = simulation.elapsed();
+      for (Visitors& kind : requests.kinds) kind.are_in_blueprint = kind.now > 0;
     }
     if (std::exchange(billed_stamp, cluster.nodes_stamp()) == cluster.nodes_stamp()) return;
     const Baseline bill = bill_of(cluster, options.prices);
@@ -95,6 +115,10 @@ Demand demand_of(World& world, const Options& options) {
   std::erase_if(world.steps, [](const Step& step) { return std::holds_alternative<step::Expect>(step.action); });
   play(simulation, std::nullopt, of_other_pools);
 
+  if (has_scenario) {
+    std::ranges::remove_copy_if(requests.kinds, std::back_inserter(demand.at_other_moments),
+                                &Visitors::are_in_blueprint);
+  }
   // Its pools were never asked for that peak.
   if (!has_own || options.peak) return demand;
   demand.baseline = has_scenario || demand.blueprint.has_finite_work() ? dearest : bill_of(cluster, options.prices);

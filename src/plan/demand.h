@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "plan/blueprint.h"
-#include "plan/options.h"
+#include "plan/census.h"
 
 namespace stowage::plan {
 
@@ -15,9 +14,20 @@ struct Baseline {
   int pending_pods = 0;
 };
 
+// Alike pods that a Scenario has for a time.
+struct Visitors {
+  Family family;
+  Pod sample;
+  int now = 0;
+  int most = 0;
+  bool are_in_blueprint = false;
+};
+
 struct Demand {
   Blueprint blueprint;
+  std::vector<std::string> declared_pools;
   std::optional<Duration> busiest_at;  // in its Scenario
+  std::vector<Visitors> at_other_moments;
   std::optional<Baseline> baseline;
 };
 

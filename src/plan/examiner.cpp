@@ -31,6 +31,7 @@ bool Answer::beats(const Answer& other) const {
 }
 
 const Examiner::Result& Examiner::examine(const Design& design, double give_up_at) {
+  if (!setup_.market.is_within_totals(design)) return too_large_ = {.wanted_pools = std::vector<bool>(design.size())};
   const auto [entry, is_new] = results_.try_emplace(design);
   Result& result = entry->second;
   if (!is_new) return result;

@@ -55,6 +55,7 @@ class Examiner {
   const Measures& measures_;
   bool may_grow_;
   std::map<Design, Result> results_;
+  Result too_large_;
   std::map<Mix, Answer> answers_;
   std::map<Mix, int> failures_;
   std::optional<Answer> best_;

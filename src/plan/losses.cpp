@@ -55,19 +55,37 @@ class LossTrial {
   // False if it does not hold.
   bool lose(const std::vector<NodeId>& nodes, Symbol zone) {
     const WhatIf what_if(cluster_);
-    std::vector<PodId> waiting = empty_and_remove(nodes);
-    aftermath.work += kWorkOfALoss + kWorkOfAMove * std::ssize(waiting);
-    // The queue's order. A pod that must be near another may fit once that one has moved.
-    std::ranges::sort(waiting, {},
-                      [&](PodId id) { return std::pair(-int64_t{cluster_[id].cls->priority}, cluster_[id].serial); });
-    while (std::erase_if(waiting, [&](PodId id) { return place(id); }) > 0) continue;
-    sort_out(world_, site_, waiting, zone, true, aftermath);
-    return !aftermath.homeless;
+    aftermath.work += kWorkOfALoss;
+    for (std::vector<PodId>& waiting : orders_of_arrival(empty_and_remove(nodes))) {
+      const WhatIf in_this_order(cluster_);
+      aftermath.work += kWorkOfAMove * std::ssize(waiting);
+      // A pod that must be near another may fit once that one has moved.
+      while (std::erase_if(waiting, [&](PodId id) { return place(id); }) > 0) continue;
+      sort_out(world_, site_, waiting, zone, true, aftermath);
+      if (aftermath.homeless) return false;
+    }
+    return true;
   }
 
   Aftermath aftermath;
 
  private:
+  // Within a priority, replacements come in any order. Small ones first is the worst: they break up the room.
+  std::vector<std::vector<PodId>> orders_of_arrival(std::vector<PodId> pods) const {
+    std::vector<std::vector<PodId>> orders;
+    const auto add_order = [&](auto rank) {
+      std::ranges::sort(pods, {}, [&](PodId id) {
+        const Pod& pod = cluster_[id];
+        return std::tuple(-int64_t{pod.cls->priority}, rank(pod.cls->demand.requests), pod.serial);
+      });
+      if (std::ranges::count(orders, pods) == 0) orders.push_back(pods);
+    };
+    add_order([](const Resources& size) { return std::pair(size.milli_cpu, size.memory); });
+    add_order([](const Resources& size) { return std::pair(size.memory, size.milli_cpu); });
+    add_order([](const Resources&) { return 0; });
+    return orders;
+  }
+
   std::vector<PodId> empty_and_remove(const std::vector<NodeId>& nodes) {
     std::vector<PodId> displaced;
     for (const NodeId node : nodes) {

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "base/format.h"
+#include "model/machine_rules.h"
 #include "model/well_known.h"
+#include "plan/hardware.h"
 
 namespace stowage::plan {
 namespace {
@@ -61,6 +63,14 @@ void make_names_unique(std::vector<NodePool>& pools) {
   }
 }
 
+bool suits_role(const Site& site, const Role& role, const MachineType& machine, bool spot) {
+  if (!spot && Node{.meta = {.labels = role.labels}}.is_spot()) return false;
+  const Symbol name = role.labels.get(kComputeClassLabel);
+  return std::ranges::all_of(site.compute_classes, [&](const PoolSource& one) {
+    return one.meta.name != name || is_in_compute_class(one, machine, spot);
+  });
+}
+
 }  // namespace
 
 Market::Market(const Site& site, std::vector<Role> roles, const Options& options)
@@ -72,10 +82,9 @@ Market::Market(const Site& site, std::vector<Role> roles, const Options& options
     if (!limits.allows(machine)) continue;
     ++machines_;
     for (size_t role = 0; role < roles_.size(); ++role) {
-      const bool means_spot = Node{.meta = {.labels = roles_[role].labels}}.is_spot();
       for (const bool spot : {false, true}) {
         const std::optional<double> price = options.prices.price_of(machine, spot);
-        if (!price || (spot ? !options.spot : means_spot)) continue;
+        if (!price || (spot && !options.spot) || !suits_role(site, roles_[role], machine, spot)) continue;
         offers.push_back({&machine, spot, role, *price});
         has_spot = has_spot || spot;
       }
@@ -108,6 +117,26 @@ bool Market::can_name(const Design& design) const {
   return true;
 }
 
+bool Market::is_within_totals(const Design& design) const {
+  const auto total = [&](auto of_machine) {
+    int64_t sum = 0;
+    for (const Lot& lot : design) sum += int64_t{lot.nodes} * of_machine(*offers[lot.offer].machine);
+    return sum;
+  };
+  const auto has_room_for = [&](const GpuLimit& card) {
+    const auto cards = [&](const MachineType& machine) {
+      return machine.gpus > 0 && cloud_labels(machine, {}, {}, {}).get(kAcceleratorLabel) == card.type ? machine.gpus
+                                                                                                       : 0;
+    };
+    return total(cards) <= card.limit.max;
+  };
+  const AutoscalerOptions& most = options_.autoscaler;
+  return (most.max_nodes_total == 0 || total([](const MachineType&) { return 1; }) <= most.max_nodes_total) &&
+         total(std::mem_fn(&MachineType::cpus)) <= most.cores_total.max &&
+         total(std::mem_fn(&MachineType::memory_mib)) <= most.memory_total_gib.max * 1024 &&
+         std::ranges::all_of(most.gpu_total, has_room_for);
+}
+
 std::vector<size_t> Market::first_zones(const Design& design) const {
   std::vector<size_t> firsts;
   size_t next = 0;
@@ -129,13 +158,14 @@ void Market::set_machine(NodePool& pool, const MachineType& machine, bool spot) 
   pool.spec.machine_type = Symbol(machine.name);
   pool.spec.spot = spot;
   pool.spec.price_per_hour = options_.prices.own_price(machine, spot);
+  pool.spec.labels.set_all(ec2_labels(machine, spot, site_.machine_keys));
 }
 
 NodePool Market::pool_of(size_t offer, size_t first_zone) const {
   const Role& role = role_of(offer);
   NodePool pool{.meta = {.name = Symbol(name_of_pool(role, offers[offer]))}, .spec = site_.every_pool};
-  set_machine(pool, *offers[offer].machine, offers[offer].spot);
   pool.spec.labels = role.labels;
+  set_machine(pool, *offers[offer].machine, offers[offer].spot);
   pool.spec.taints = role.taints;
   pool.spec.zones = site_.zones;
   std::ranges::rotate(pool.spec.zones, pool.spec.zones.begin() + static_cast<ptrdiff_t>(first_zone));

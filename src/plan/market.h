@@ -39,6 +39,8 @@ class Market {
   double cost(const Design& design) const;
   // False if two of its pools would need the same name.
   bool can_name(const Design& design) const;
+  // Those of the autoscaler's flags, such as --max-nodes-total.
+  bool is_within_totals(const Design& design) const;
   // For each lot, the place of the zone that gets its first node. Each goes on where the one before stopped.
   std::vector<size_t> first_zones(const Design& design) const;
   int nodes_in_zone(const Lot& lot, size_t first_zone, size_t zone) const;

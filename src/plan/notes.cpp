@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/format.h"
+#include "plan/hardware.h"
 #include "report/text.h"
 
 namespace stowage::plan {
@@ -87,10 +88,16 @@ void warn_of_left_out(const std::vector<LeftOut>& left_out, Diagnostics& diagnos
   }
 }
 
+void note_replaced_pools(const Plan& plan, Diagnostics& diagnostics) {
+  if (plan.replaced_pools.empty()) return;
+  diagnostics.note({.message = "these pools replace the input's own: " + some_of(plan.replaced_pools, kNamesInANote),
+                    .fix = "leave those out when you simulate the plan"});
+}
+
 void note_results(const Plan& plan, const Options& options, Diagnostics& diagnostics) {
   for (const PlannedPool& planned : plan.pools) {
     const PoolSpec& spec = planned.pool.spec;
-    if (!spec.labels.empty()) {
+    if (!std::ranges::all_of(spec.labels, [](const Label& label) { return describes_ec2_machine(label.key); })) {
       diagnostics.note(
           {.message = fmt::format("pool {} gets {} because pods select it; if that stands for hardware, the "
                                   "plan neither chooses nor prices it",
@@ -101,6 +108,11 @@ void note_results(const Plan& plan, const Options& options, Diagnostics& diagnos
                                                spec.spot ? " as spot" : ""),
                         .fix = "add it, or limit the machines with --families"});
     }
+  }
+  if (const Steadiness& runs = plan.steadiness; runs.failing > 0) {
+    diagnostics.warn({.message = fmt::format("the plan is tight: with {} of {} other seeds, a pod stays Pending",
+                                             runs.failing, runs.seeds),
+                      .fix = "add a node to the pool of the largest pods, or take a runner-up that holds with them"});
   }
   if (plan.stranded.empty()) return;
   std::vector<std::string> names;

@@ -8,6 +8,7 @@ namespace stowage::plan {
 void note_assumptions(const Demand& demand, int moved_volumes, const Census& census, const Site& site,
                       const Options& options, Diagnostics& diagnostics);
 void warn_of_left_out(const std::vector<LeftOut>& left_out, Diagnostics& diagnostics);
+void note_replaced_pools(const Plan& plan, Diagnostics& diagnostics);
 void note_results(const Plan& plan, const Options& options, Diagnostics& diagnostics);
 
 // "shop/web"

@@ -42,6 +42,10 @@ json::object figures_of(const Plan& plan) {
                        {"runnersUp", runners_up_data(plan)},
                        {"leftOut", std::move(left_out)},
                        {"stranded", std::move(stranded)}};
+  figures["otherSeeds"] = json::object{{"runs", plan.steadiness.seeds},
+                                       {"dearer", plan.steadiness.dearer},
+                                       {"failing", plan.steadiness.failing},
+                                       {"highestCostPerHour", rounded(plan.steadiness.highest_cost)}};
   if (plan.cost_of_one_type) figures["singleTypeCostPerHour"] = rounded(*plan.cost_of_one_type);
   if (plan.cost_without_spot) figures["costPerHourWithoutSpot"] = rounded(*plan.cost_without_spot);
   if (plan.baseline && plan.baseline->nodes > 0 && plan.baseline->unpriced_nodes == 0) {

@@ -88,6 +88,22 @@ std::string confirmation_line(const Plan& plan) {
   return stranded == 0 ? text : text + fmt::format("\nbut for {} tied to what is lost", many(stranded, "pod"));
 }
 
+std::string chance_line(const Steadiness& runs) {
+  if (runs.is_steady()) return {};
+  std::vector<std::string> parts;
+  if (runs.dearer > 0) parts.push_back(fmt::format("{} cost more, up to {}", runs.dearer, monthly(runs.highest_cost)));
+  if (runs.failing > 0) parts.push_back(fmt::format("{} left a pod Pending", runs.failing));
+  return fmt::format("the scheduler breaks ties at random; of {} with other seeds, {}", many(runs.seeds, "run"),
+                     fmt::join(parts, ", and "));
+}
+
+std::string remark_on(const RunnerUp& other) {
+  std::vector<std::string_view> remarks;
+  if (other.is_best_of_one_type) remarks.emplace_back("the best single type");
+  if (other.is_steadier) remarks.emplace_back("the same with other seeds");
+  return remarks.empty() ? "" : fmt::format(" ({})", fmt::join(remarks, "; "));
+}
+
 std::string left_out_line(const Plan& plan, const Screen& screen) {
   std::vector<std::string> names;
   for (const LeftOut& out : plan.left_out)
@@ -104,8 +120,7 @@ std::string runner_up_table(const Plan& plan, const Screen& screen) {
       parts.push_back(fmt::format("{} × {}{}", grouped(part.nodes), part.machine_type, part.spot ? " spot" : ""));
     }
     table.add({monthly(other.cost), "+" + above(other.cost, plan.cost),
-               fmt::format("{}{}", fmt::join(parts, ", "),
-                           other.is_best_of_one_type ? paint(screen, Ink::kFaint, " (the best single type)") : "")});
+               fmt::format("{}{}", fmt::join(parts, ", "), paint(screen, Ink::kFaint, remark_on(other)))});
   }
   return "\n" + paint(screen, Ink::kStrong, "Runners-up") + "\n" + table.str(2);
 }
@@ -125,6 +140,7 @@ std::string plan_text(const Plan& plan, const Screen& screen) {
   add("Saving", saving_line(plan, screen));
   add("Bound", bound_line(plan));
   add("Confirmed", confirmation_line(plan));
+  add("Chance", chance_line(plan.steadiness));
   add("Left out", left_out_line(plan, screen));
   add("Searched",
       fmt::format("{} in up to {}; {} simulated{}", many(static_cast<int64_t>(plan.machine_types), "machine type"),

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "autoscaler/pool_shape.h"
+#include "autoscaler/provisioning/offers.h"
 #include "base/format.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
@@ -9,6 +11,7 @@
 #include "plan/enumerator.h"
 #include "plan/notes.h"
 #include "plan/search.h"
+#include "scheduler/fit_check.h"
 
 namespace stowage::plan {
 namespace {
@@ -54,7 +57,8 @@ void leave_out_hopeless_pods(const Blueprint& blueprint, const Market& market, c
 }
 
 // Twice the size, for rollouts and for whatever order the pods really come in.
-std::vector<int> limits_with_headroom(const Answer& answer, const Site& site) {
+std::vector<int> limits_with_headroom(const Answer& answer, const Site& site, bool autoscale) {
+  if (!autoscale) return open_limits(answer.start, false);
   const int zones = static_cast<int>(site.zones.size());
   std::vector<int> limits;
   for (size_t i = 0; i < answer.end.size(); ++i)
@@ -81,8 +85,7 @@ void describe_pools(const Trial& trial, const Design& start, Plan& plan) {
 
 // Simulates the very pools that will be printed.
 void confirm(const Trial::Setup& setup, const Answer& answer, bool autoscale, Plan& plan) {
-  const std::vector<int> limits =
-      autoscale ? limits_with_headroom(answer, setup.market.site()) : open_limits(answer.start, false);
+  const std::vector<int> limits = limits_with_headroom(answer, setup.market.site(), autoscale);
   Trial trial(setup, answer.start, limits);
   bool holds = trial.placed_all() && trial.outlasts_losses();
   plan.cost = trial.cost();
@@ -96,9 +99,11 @@ void confirm(const Trial::Setup& setup, const Answer& answer, bool autoscale, Pl
                       .fix = "check the autoscaler's limits among the flags, or report this with the input"});
   }
   plan.stranded = trial.stranded();
+  plan.steadiness = steadiness_of(setup, answer, limits);
 }
 
-std::vector<RunnerUp> runners_up(const Examiner& examiner, const Market& market, const Findings& findings) {
+std::vector<RunnerUp> runners_up(const Examiner& examiner, const Market& market, const Findings& findings,
+                                 const std::function<bool(const Answer&)>& is_steadier) {
   std::vector<const Answer*> answers;
   for (const auto& entry : examiner.answers()) answers.push_back(&entry.second);
   std::ranges::stable_sort(answers, {}, &Answer::cost);
@@ -111,12 +116,36 @@ std::vector<RunnerUp> runners_up(const Examiner& examiner, const Market& market,
     const bool is_single = findings.best_of_one_type && mix_of(findings.best_of_one_type->end) == mix_of(answer->end);
     if ((list.size() >= kRunnersUpShown && !is_single) || std::ranges::count(shown, design) > 0) continue;
     RunnerUp& entry = list.emplace_back(RunnerUp{.cost = answer->cost, .is_best_of_one_type = is_single});
+    entry.is_steadier = std::ranges::none_of(list, &RunnerUp::is_steadier) && is_steadier(*answer);
     for (const Lot& lot : design) {
       entry.parts.push_back({market.offers[lot.offer].machine->name, market.offers[lot.offer].spot, lot.nodes});
     }
     shown.push_back(std::move(design));
   }
   return list;
+}
+
+// The pods of a Scenario's other moments are left to the autoscaler, which needs a pool that takes them.
+std::vector<LeftOut> without_a_pool(World& world, const Demand& demand, const std::vector<PlannedPool>& pools) {
+  std::vector<Node> samples;
+  for (const PlannedPool& planned : pools) {
+    NodePool pool = planned.pool;
+    shape_pool(world.cluster, pool, {});
+    for (const NodeGroup& group : pool.groups) samples.push_back(group.sample);
+  }
+  std::vector<LeftOut> left_out;
+  for (const Visitors& visitors : demand.at_other_moments) {
+    const FitCheck check(world.cluster, world.profiles.of(visitors.sample.spec().scheduler_name), visitors.sample);
+    const auto takes_one = [&](const Node& node) {
+      return check.check_static(node) == Rejection::kNone &&
+             how_many_fit(visitors.sample.cls->demand.requests, Resources::from(node.allocatable), 1) > 0;
+    };
+    if (std::ranges::any_of(samples, takes_one)) continue;
+    left_out.push_back({visitors.family, visitors.most,
+                        "they run only at other moments of the Scenario, and none of these pools takes them",
+                        "plan for them on their own, and add that pool with a minimum of 0"});
+  }
+  return left_out;
 }
 
 }  // namespace
@@ -149,7 +178,8 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
   const Findings findings = search(examiner, measures, census, options);
   if (examiner.best() == nullptr) {
     throw InputError({.message = "no pools were found that run the workload",
-                      .fix = "look for pods whose rules contradict each other, with `stowage simulate`"});
+                      .fix = "raise any limit such as --cores-total, or look for pods whose rules contradict each "
+                             "other, with `stowage simulate`"});
   }
 
   Plan plan{.cloud = site.cloud,
@@ -157,7 +187,7 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
             .pods = census.pods(),
             .baseline = demand.baseline,
             .busiest_at = demand.busiest_at,
-            .runners_up = runners_up(examiner, market, findings),
+            .replaced_pools = demand.declared_pools,
             .left_out = census.left_out,
             .survives = options.survive,
             .machine_types = market.machines(),
@@ -166,6 +196,14 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
             .is_exhaustive = findings.is_exhaustive};
   if (findings.best_of_one_type) plan.cost_of_one_type = findings.best_of_one_type->cost;
   confirm(setup, *examiner.best(), autoscale, plan);
+  plan.runners_up = runners_up(examiner, market, findings, [&](const Answer& other) {
+    const bool may_be_better = plan.steadiness.failing > 0 || other.cost < plan.steadiness.highest_cost;
+    return !plan.steadiness.is_steady() && may_be_better &&
+           steadiness_of(setup, other, limits_with_headroom(other, site, autoscale)).is_steady();
+  });
+  const std::vector<LeftOut> at_other_moments = without_a_pool(world, demand, plan.pools);
+  warn_of_left_out(at_other_moments, diagnostics);
+  plan.left_out.insert(plan.left_out.end(), at_other_moments.begin(), at_other_moments.end());
   plan.lower_bound = lower_bound(measures, plan.cost);
   note_results(plan, options, diagnostics);
   return plan;

@@ -6,6 +6,7 @@
 
 #include "plan/census.h"
 #include "plan/demand.h"
+#include "plan/steadiness.h"
 
 namespace stowage::plan {
 
@@ -30,6 +31,7 @@ struct RunnerUp {
   std::vector<Part> parts;
   double cost = 0;
   bool is_best_of_one_type = false;
+  bool is_steadier = false;  // it holds at its cost under other seeds, and the plan does not
 };
 
 // Costs are US dollars for an hour.
@@ -42,8 +44,10 @@ struct Plan {
   double lower_bound = 0;
   std::optional<double> cost_of_one_type;
   std::optional<double> cost_without_spot;  // while the stand-ins run
+  Steadiness steadiness;
   std::optional<Baseline> baseline;
   std::optional<Duration> busiest_at;
+  std::vector<std::string> replaced_pools;  // that the input declares
   std::vector<RunnerUp> runners_up;
   std::vector<LeftOut> left_out;
   Survival survives;

@@ -15,6 +15,7 @@ Labels given_by_cloud(const Site& site) {
   const auto machine = std::ranges::find(machine_types(), site.cloud, &MachineType::cloud);
   Labels labels = cloud_labels(*machine, {}, {.spot = true, .gpus = 1}, site.zones.front());
   labels.set(known::kHostname, {});
+  for (const Symbol key : site.machine_keys) labels.set(key, {});
   return labels;
 }
 

@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
+#include "plan/hardware.h"
 
 namespace stowage::plan {
 namespace {
@@ -72,13 +73,32 @@ bool has_zone_rule(const PodSpec& spec) {
 
 bool is_region_key(Symbol key) { return key == known::kRegion || key == known::kBetaRegion; }
 
-std::vector<Symbol> usual_zones(CloudKind cloud, Symbol region) {
-  const bool lacks_zone_a = region == "us-east1" || region == "europe-west1";
-  std::vector<Symbol> zones;
-  for (const char letter : std::string_view(lacks_zone_a ? "bcd" : "abc")) {
-    zones.emplace_back(fmt::format("{}{}{}", region, cloud == CloudKind::kGke ? "-" : "", letter));
+// A name of no cloud's form may be in any region.
+bool lies_outside(Symbol zone, Symbol region) { return region_of_zone(zone) != zone && region_of_zone(zone) != region; }
+
+void check_zones(const std::vector<Symbol>& zones, CloudKind cloud) {
+  for (const Symbol zone : zones) {
+    if (lies_outside(zone, region_of_zone(zones.front()))) {
+      throw InputError({.message = fmt::format("--zones: {} and {} are in different regions", zones.front(), zone),
+                        .fix = "a cluster is in one region; plan for each on its own"});
+    }
+    if (zone.view().find_first_of("0123456789") == std::string_view::npos || cloud_of_place(zone) == cloud) continue;
+    throw InputError({.message = fmt::format("--zones: {} is a zone of the other cloud", zone),
+                      .fix = fmt::format("name zones such as {}, or change --cloud", default_zone(cloud))});
   }
-  return zones;
+}
+
+std::vector<Symbol> machine_keys_of(const Cluster& input) {
+  std::set<Symbol> keys;
+  for_each_spec(input, [&](const PodSpec& spec) {
+    for (const Label& label : spec.node_selector) keys.insert(label.key);
+    if (!spec.node_affinity.required) return;
+    for (const NodeSelectorTerm& term : spec.node_affinity.required->terms) {
+      for (const Requirement& rule : term.expressions) keys.insert(rule.key);
+    }
+  });
+  std::erase_if(keys, [](Symbol key) { return !describes_ec2_machine(key); });
+  return {keys.begin(), keys.end()};
 }
 
 std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Options& options) {
@@ -89,18 +109,23 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
     if (cloud_of(node) == cloud && !node.zone().empty()) found.insert(node.zone());
   });
   for (const ActiveRule& rule : active_rules(input, options.autoscaler.provisioning)) {
-    if (rule.cloud != cloud || rule.zones_are != ActiveRule::Zones::kStated) continue;
-    found.insert(rule.base.zones.begin(), rule.base.zones.end());
+    if (rule.cloud != cloud) continue;
+    if (rule.zones_are == ActiveRule::Zones::kStated) found.insert(rule.base.zones.begin(), rule.base.zones.end());
+    if (std::ranges::count(rule.requirements, known::kRegion, &Requirement::key) > 0) {
+      regions.insert(region_of_zone(rule.base.zones.front()));
+    }
   }
   const bool has_own_zones = !found.empty();
+  const Symbol own_zone = has_own_zones ? *found.begin() : Symbol{};
   for_each_spec(input, [&](const PodSpec& spec) {
     for (const Symbol zone : values_asked_for(spec, is_zone_key)) found.insert(zone);
     for (const Symbol region : values_asked_for(spec, is_region_key)) regions.insert(region);
     wants_several = wants_several || (!has_own_zones && has_zone_rule(spec));
   });
-  const Symbol region = !found.empty()     ? region_of_zone(*found.begin())
+  const Symbol region = !found.empty()     ? region_of_zone(has_own_zones ? own_zone : *found.begin())
                         : !regions.empty() ? *regions.begin()
                                            : region_of_zone(default_zone(cloud));
+  std::erase_if(found, [&](Symbol zone) { return lies_outside(zone, region); });
   const bool has_enough = has_own_zones && found.size() > 1;
   for (const Symbol zone : usual_zones(cloud, region)) {
     if (found.size() < (wants_several && !has_enough ? kUsualZones : 1)) found.insert(zone);
@@ -162,6 +187,7 @@ std::vector<Symbol> values_asked_for(const PodSpec& spec, bool (*is_key)(Symbol)
 
 Site site_of(const Cluster& input, const Options& options) {
   Site site{.cloud = likely_cloud(input, options), .own_marks = marks_of(input)};
+  check_zones(options.zones, site.cloud);
   site.zones = options.zones.empty() ? zones_for(input, site.cloud, options) : options.zones;
   if (site.zones.size() > kMostZones) {
     throw InputError({.message = fmt::format("a plan can span {} zones, not {}", kMostZones, site.zones.size()),
@@ -170,6 +196,10 @@ Site site_of(const Cluster& input, const Options& options) {
   if (options.survive.zone && site.zones.size() < 2) {
     throw InputError({.message = "--survive zone needs two zones or more", .fix = "name more with --zones"});
   }
+  if (site.cloud == CloudKind::kEks) site.machine_keys = machine_keys_of(input);
+  input.all<PoolSource>().for_each([&](Id<PoolSource>, const PoolSource& source) {
+    if (source.kind == kComputeClassKind && site.cloud == CloudKind::kGke) site.compute_classes.push_back(source);
+  });
   site.every_pool.system_requests = options.system_requests.value_or(own_system_requests(input));
   site.every_pool.disk_size = options.disk_size;
   site.every_pool.max_pods = options.max_pods;

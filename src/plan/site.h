@@ -24,6 +24,8 @@ struct Site {
   std::vector<Symbol> zones;
   PoolSpec every_pool;
   std::vector<NodeMarks> own_marks;
+  std::vector<Symbol> machine_keys;  // Karpenter's labels of a machine that pods select by, which every pool gets
+  std::vector<PoolSource> compute_classes;
 
   ZoneSet all_zones() const { return (ZoneSet{1} << zones.size()) - 1; }
 };

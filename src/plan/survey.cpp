@@ -52,7 +52,25 @@ bool asks_for_spot(const PodSpec& spec) {
       return Node{.meta = {.labels = {{key.view(), value}}}}.is_spot();
     });
   };
-  return !values_asked_for(spec, is_spot_key).empty();
+  return !values_asked_for(spec, is_spot_key).empty() ||
+         spec.requires_label(Symbol("cloud.google.com/gke-provisioning"), Symbol("spot"));
+}
+
+std::string fix_for_selector(const PodSpec& spec) {
+  if (std::ranges::count(values_asked_for(spec, is_arch_key), Symbol("arm64")) > 0) {
+    return "allow Arm machines with --arch amd64,arm64; on GKE the pod must tolerate kubernetes.io/arch=arm64";
+  }
+  if (asks_for_spot(spec)) return "allow spot machines with --spot";
+  if (spec.requires_label(known::kOs, Symbol("windows"))) {
+    return "the catalogue has only Linux prices; write a Windows pool and simulate it";
+  }
+  if (std::ranges::any_of(spec.values_asked_of(kAcceleratorLabel), is_attached_accelerator)) {
+    return "the catalogue has no price for a card that is attached to N1 machines; write that pool and simulate it";
+  }
+  if (!spec.values_asked_of(kComputeClassLabel).empty()) {
+    return "check that the catalogue and any --families have a machine of its ComputeClass's priorities";
+  }
+  return "change what the pod asks for, or widen any --families, --exclude or --zones";
 }
 
 LeftOut why_left_out(const Pod& pod, const FitCheck& check, const std::vector<Probe>& probes) {
@@ -67,16 +85,13 @@ LeftOut why_left_out(const Pod& pod, const FitCheck& check, const std::vector<Pr
   }
   if (nearest == nullptr) return {.why = "the DaemonSets and system requests fill every machine"};
   LeftOut out{.why = fmt::format("no machine takes one: {}", fmt::join(check.reasons(nearest->node), ", ")),
-              .fix = "widen --families, --exclude or --zones, or change what the pod asks for"};
-  const Resources& requests = pod.cls->demand.requests;
-  if (out.why.find("Insufficient") != std::string::npos) out.why += "; it asks for " + listed_requests(requests);
-  if (out.why.find("ephemeral") != std::string::npos) {
-    out.fix = "give the nodes a larger --disk-size";
-  } else if (std::ranges::count(values_asked_for(pod.spec(), is_arch_key), Symbol("arm64")) > 0) {
-    out.fix = "allow Arm machines with --arch amd64,arm64; on GKE the pod must tolerate kubernetes.io/arch=arm64";
-  } else if (asks_for_spot(pod.spec())) {
-    out.fix = "allow spot machines with --spot";
+              .fix = fix_for_selector(pod.spec())};
+  if (out.why.find("Insufficient") != std::string::npos) {
+    out.why += "; it asks for " + listed_requests(pod.cls->demand.requests);
+  } else if (!pod.spec().node_selector.empty()) {
+    out.why += "; it selects " + pod.spec().node_selector.str();
   }
+  if (out.why.find("Insufficient ephemeral") != std::string::npos) out.fix = "give the nodes a larger --disk-size";
   return out;
 }
 

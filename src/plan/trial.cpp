@@ -47,7 +47,7 @@ class Trial::Tally final : public ClusterObserver {
 Trial::Trial(const Setup& setup, const Design& design, std::span<const int> most, double give_up_at)
     : setup_(setup),
       pools_(setup.market.pools_of(design, most)),
-      world_(setup.blueprint.build(pools_, true)),
+      world_(setup.blueprint.build(pools_, true, setup.seed_offset)),
       tally_(std::make_unique<Tally>(world_->cluster)),
       peaks_(pools_.size()) {
   const double start_cost = cost();

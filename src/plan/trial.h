@@ -17,6 +17,7 @@ class Trial {
     const Market& market;
     const Options& options;
     int pods = 0;  // that must be placed
+    uint64_t seed_offset = 0;
   };
 
   // The pools may grow to `most`. It gives up once the nodes that they have asked for cost `give_up_at`.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/format.h"
 #include "cluster/vertical_scaling.h"
 #include "model/target.h"
@@ -24,6 +26,22 @@ std::string targets_text(const VerticalPodAutoscaler& vpa) {
   return text;
 }
 
+void warn_of_idle_policies(const VerticalPodAutoscaler& vpa, const PodSpec& pod, const std::string& object,
+                           Diagnostics& diagnostics) {
+  std::vector<Symbol> names;
+  names.reserve(pod.containers.size());
+  for (const Container& container : pod.containers) names.push_back(container.name);
+  for (const VerticalPodAutoscaler::ContainerPolicy& policy : vpa.policies) {
+    if (policy.container == "*" || policy.is_off || std::ranges::count(names, policy.container) > 0) continue;
+    if (diagnostics.count_mention("VPA policy without container") > kMostVpaNotesOfAKind) return;
+    diagnostics.warn(
+        {.object = object,
+         .field = "spec.resourcePolicy.containerPolicies",
+         .message = fmt::format("its target has no container \"{}\", so that policy has no effect", policy.container),
+         .fix = fmt::format("name {}, or \"*\" for all", fmt::join(names, " or "))});
+  }
+}
+
 }  // namespace
 
 void note_vertical_autoscalers(const Cluster& cluster, Diagnostics& diagnostics) {
@@ -32,6 +50,7 @@ void note_vertical_autoscalers(const Cluster& cluster, Diagnostics& diagnostics)
     const std::string object = "VerticalPodAutoscaler " + vpa.meta.key();
     const std::string target = fmt::format("{}/{}", typed_kind(vpa.target.kind.view()), vpa.target.name);
     const Workload* workload = cluster.get(vpa_target(cluster, vpa));
+    if (workload != nullptr && workload->pod.spec) warn_of_idle_policies(vpa, *workload->pod.spec, object, diagnostics);
     if (workload == nullptr) {
       if (!is_news("VPA without target")) return;
       diagnostics.warn(

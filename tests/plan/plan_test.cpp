@@ -7,16 +7,9 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr double kStandard2 = 0.067011;  // an e2-standard-2 for an hour
-
-plan::Options only(std::vector<std::string> families) { return {.limits = {.families = std::move(families)}}; }
-
 const std::string kHpa =
     "apiVersion: autoscaling/v1\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: {minReplicas: 2, "
     "maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n---\n";
-const std::string kClaims =
-    "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: "
-    "{storage: 1Gi}}}}]";
 
 TEST(Plan, CountsWhatMustRun) {
   struct Case {
@@ -202,60 +195,86 @@ TEST(Plan, SizesPodsAsTheirVpaRecommends) {
   EXPECT_EQ(plan_for(yaml::deployment("web", 3, "100m") + vpa, only({"e2-standard-2"})).machines(), "3 e2-standard-2");
 }
 
-// Its pools may not grow here, so the pods must fit what is left.
-int running_after(const std::string& yaml, const Planned& planned, const std::string& step) {
-  Diagnostics diagnostics;
-  World world(World::Text{yaml + planned.pools() + yaml::scenario("wait: 1m, " + step + ", wait: 15m")},
-              {.autoscale = false}, diagnostics);
-  Simulation simulation(world, {});
-  play(simulation, {}, diagnostics);
-  return running_pods(world.cluster);
+TEST(Plan, GivesMachinesOnlyTheLabelsThatTheyHave) {
+  const auto rule = [](const std::string& text) {
+    return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
+           "[{matchExpressions: [{key: karpenter.k8s.aws/" +
+           text + "}]}]}}}";
+  };
+  const std::pair<std::string, const char*> cases[] = {
+      {"nodeSelector: {karpenter.k8s.aws/instance-family: r6i}", "1 r6i.large"},
+      {"nodeSelector: {eks.amazonaws.com/instance-category: r}", "1 r6i.large"},
+      {rule("instance-family, operator: NotIn, values: [c6a]"), "1 r6i.large"},
+      {rule("instance-cpu, operator: Gt, values: ['4']"), "1 c6a.2xlarge"}};
+  plan::Options options = only({"c6a", "r6i"});
+  options.cloud = CloudKind::kEks;
+  for (const auto& [pod, machines] : cases)
+    EXPECT_EQ(plan_for(yaml::deployment("web", 1, "1", pod), options).machines(), machines) << pod;
+
+  options.spot = true;
+  options.prices.set(*find_machine_type("c6a.large"), true, 0.01);
+  const std::string steady = yaml::deployment("web", 1, "1", "nodeSelector: {karpenter.sh/capacity-type: on-demand}");
+  EXPECT_FALSE(plan_for(steady, options).plan.pools[0].pool.spec.spot);
 }
 
-const std::string kShop = yaml::deployment("web", 7, "600m") + service("search", 2, "cpu: 1200m, memory: 3Gi");
+TEST(Plan, KeepsToTheMachinesOfAComputeClass) {
+  const std::string yaml =
+      "{apiVersion: cloud.google.com/v1, kind: ComputeClass, metadata: {name: big}, spec: {priorities: "
+      "[{machineFamily: n2, minCores: 16}], nodePoolAutoCreation: {enabled: true}}}\n---\n" +
+      yaml::deployment("web", 2, "1", "nodeSelector: {cloud.google.com/compute-class: big}");
+  EXPECT_EQ(plan_for(yaml, only({"e2-standard-2", "n2"})).machines(), "1 n2-highcpu-16");
+}
 
-TEST(Plan, SurvivesAnyZone) {
+TEST(Plan, KeepsToTheClustersTotals) {
+  const std::string yaml = yaml::deployment("web", 3, "1800m");
+  plan::Options options = only({"e2-standard-2", "e2-standard-8"});
+  EXPECT_EQ(plan_for(yaml, options).machines(), "3 e2-standard-2");
+  options.autoscaler.max_nodes_total = 2;
+  EXPECT_EQ(plan_for(yaml, options).machines(), "1 e2-standard-8");
+  options.autoscaler.cores_total.max = 7;
+  EXPECT_THROW(plan_for(yaml, options), InputError);
+}
+
+TEST(Plan, StaysInOneRegionOfItsCloud) {
+  const std::string web = yaml::deployment("web", 1, "1");
+  const Planned planned =
+      plan_for(web + yaml::pool("own", "machineType: e2-standard-2, zones: [us-west1-a]") +
+               yaml::deployment("far", 1, "1", "nodeSelector: {topology.kubernetes.io/zone: asia-east1-a}"));
+  EXPECT_THAT(planned.plan.zones, testing::ElementsAre(Symbol("us-west1-a")));
+  EXPECT_THAT(planned.said, HasSubstr("it selects topology.kubernetes.io/zone=asia-east1-a"));
+
   plan::Options options = small_catalogue();
-  options.survive.zone = true;
-  const Planned planned = plan_for(kShop, options);
-  ASSERT_EQ(planned.plan.zones.size(), 3);
-  for (const Symbol zone : planned.plan.zones)
-    EXPECT_EQ(running_after(kShop, planned, "stop: zone/" + zone.str()), 9) << zone.str();
-  EXPECT_GT(planned.plan.lower_bound, plan_for(kShop).plan.cost);
+  options.zones = {Symbol("us-west1-a"), Symbol("us-east1-b")};
+  EXPECT_THROW(plan_for(web, options), InputError);
+  options.zones = {Symbol("us-east-1a")};
+  EXPECT_THROW(plan_for(web, options), InputError);
 }
 
-TEST(Plan, SurvivesAnyNode) {
-  plan::Options options = small_catalogue();
-  options.survive.node = true;
-  const Planned planned = plan_for(kShop, options);
-  Trial names(planned.pools());
-  ASSERT_GT(names.cluster().nodes().size(), 1);
-  names.cluster().nodes().for_each([&](NodeId, const Node& node) {
-    EXPECT_EQ(running_after(kShop, planned, "stop: node/" + node.meta.name.str()), 9) << node.meta.name.str();
-  });
+TEST(Plan, NamesThePodsOfOtherMomentsThatItsPoolsCannotTake) {
+  const Planned planned =
+      plan_for(yaml::deployment("web", 8, "1") + yaml::deployment("mail", 0, "1") + yaml::deployment("train", 0, "3") +
+                   yaml::scenario("wait: 5m, {scale: deploy/web, replicas: 0}, {scale: deploy/mail, replicas: 1}, "
+                                  "{scale: deploy/train, replicas: 2}, wait: 5m"),
+               {.limits = {.families = {"e2-standard-2"}}});
+  ASSERT_EQ(planned.plan.left_out.size(), 1);
+  EXPECT_THAT(planned.said, HasSubstr("default/train: the plan leaves out 2 pods: they run only at other moments"));
 }
 
-TEST(Plan, NamesThePodsThatALostZoneTakesWithIt) {
-  plan::Options options = only({"e2-standard-2"});
-  options.survive.zone = true;
-  const Planned planned = plan_for(
-      yaml::workload("StatefulSet", "db", "replicas: 1, " + kClaims, "100m") + yaml::deployment("web", 1, "100m"),
-      options);
-  EXPECT_EQ(planned.machines(), "2 e2-standard-2");
-  EXPECT_THAT(planned.said, HasSubstr("to what is lost: default/db (1)\n"));
-}
+TEST(Plan, SaysWhatOtherSeedsCost) {
+  EXPECT_TRUE(plan_for(yaml::deployment("web", 4, "900m")).plan.steadiness.is_steady());
 
-TEST(Plan, KeepsAnEmptyPoolForTheLossOfSpot) {
-  plan::Options options = only({"e2-standard-4"});
-  options.spot = options.survive.spot = true;
-  const Planned planned = plan_for(kShop, options);
-  EXPECT_EQ(planned.machines(), "2 e2-standard-4, 0 e2-standard-4");
-  EXPECT_NEAR(planned.plan.cost_without_spot.value(), 4 * kStandard2, 1e-5);
-  Trial trial(
-      kShop + planned.pools() +
-      yaml::scenario("wait: 1m, stockOut: pool/e2-standard-4-spot, reclaim: pool/e2-standard-4-spot, wait: 1h"));
-  trial.run();
-  EXPECT_EQ(running_pods(trial.cluster()), 9);
+  const std::string yaml = service("a", 6, "cpu: 500m, memory: 128Mi") + service("b", 1, "cpu: 2, memory: 4Gi");
+  const Planned planned = plan_for(yaml, only({"e2"}));
+  const plan::Steadiness& runs = planned.plan.steadiness;
+  double highest = planned.plan.cost;
+  for (int seed = 2; seed < 2 + runs.seeds; ++seed) {
+    Trial trial(yaml + planned.pools(), seed);
+    trial.run();
+    highest = std::max(highest, usage_of(trial.recorder.history()).final_cost_per_hour);
+  }
+  EXPECT_GT(runs.dearer, 0);
+  EXPECT_NEAR(runs.highest_cost, highest, 1e-9);
+  EXPECT_THAT(plan::plan_text(planned.plan, {}), HasSubstr("Chance"));
 }
 
 }  // namespace

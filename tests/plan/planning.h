@@ -25,6 +25,14 @@ struct Planned {
   std::string pools() const { return plan::plan_list(plan, ListFormat::kYaml) + "---\n"; }
 };
 
+inline constexpr double kStandard2 = 0.067011;  // an e2-standard-2 for an hour
+
+inline plan::Options only(std::vector<std::string> families) { return {.limits = {.families = std::move(families)}}; }
+
+inline const std::string kClaims =
+    "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: "
+    "{storage: 1Gi}}}}]";
+
 // Few types keep the tests quick.
 inline plan::Options small_catalogue() {
   return {.limits = {.families = {"e2-standard-2", "e2-standard-4", "e2-highmem-2", "e2-highcpu-8"}}};

@@ -180,6 +180,31 @@ TEST(KarpenterPool, FallsBackToOnDemandWhileSpotIsOut) {
   EXPECT_EQ(fleet_of(trial.cluster()), "1 m5.xlarge, 1 m5.xlarge spot");
 }
 
+TEST(KarpenterPool, LaunchesInTheRegionAndWithTheSystemThatItRequires) {
+  Trial trial(karpenter_pool("k", kOnDemandM5 + one_of("topology.kubernetes.io/region", "eu-west-1") +
+                                      one_of("kubernetes.io/os", "windows")) +
+              app_with("app", 1, kThreeCores, "nodeSelector: {kubernetes.io/os: windows}") +
+              yaml::scenario("wait: 5m, expect: {nodes: topology.kubernetes.io/zone=eu-west-1a, count: 1}"));
+  EXPECT_EQ(trial.run(), "");
+  EXPECT_EQ(pods_without_node(trial.cluster()), 0);
+  EXPECT_THAT(problems_of_input("{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: main}, "
+                                "spec: {instanceStorePolicy: RAID0}}"),
+              HasSubstr("spec.instanceStorePolicy: is not modelled"));
+}
+
+TEST(EksctlConfig, ReadsASelectorsMemoryInAnyUnit) {
+  for (const auto& [memory, said] : {std::pair{"4", "read as c6a.large"},
+                                     {"4GiB", "read as c6a.large"},
+                                     {"4096 MiB", "read as c6a.large"},
+                                     {"much", "is not an amount of memory"}}) {
+    EXPECT_THAT(problems_of_input(fmt::format(
+                    "{{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {{name: c, region: eu-west-1}}, "
+                    "nodeGroups: [{{name: g, instanceSelector: {{vCPUs: 2, memory: {}}}}}]}}",
+                    memory)),
+                HasSubstr(said));
+  }
+}
+
 TEST(KarpenterPool, CountsAndRemovesTheNodesOfADump) {
   const std::string node = yaml::node("old", "4", "karpenter.sh/nodepool: k, topology.kubernetes.io/zone: eu-west-1c");
   Trial trial(

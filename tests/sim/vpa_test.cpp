@@ -138,6 +138,13 @@ TEST(Vpa, EvictsHalfOfThePodsAtOnceUnlessABudgetAllowsFewer) {
   }
 }
 
+TEST(Vpa, WarnsOfAPolicyForNoContainer) {
+  std::string vpa = vpa_of_web("", "maxAllowed: {cpu: 1}");
+  Trial trial(loaded_web(2) + vpa.replace(vpa.find("'*'"), 3, "mian"));
+  trial.run();
+  EXPECT_THAT(text_of(trial.diagnostics), HasSubstr("its target has no container \"mian\""));
+}
+
 TEST(Vpa, SizesStatefulSetsAndDaemonSetsWithoutARollout) {
   for (const char* kind : {"StatefulSet", "DaemonSet"}) {
     Trial trial(yaml::node("a") + yaml::node("b") +

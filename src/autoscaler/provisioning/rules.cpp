@@ -49,11 +49,11 @@ void fill_from_cluster(ActiveRule& rule, const Whereabouts& cluster) {
   rule.zones_are = cluster.zones.empty() ? ActiveRule::Zones::kAssumed : ActiveRule::Zones::kOfCluster;
   rule.base.zones.assign(cluster.zones.begin(), cluster.zones.end());
   if (!cluster.zones.empty()) return;
-  std::string zone = default_zone(rule.cloud).str();
-  for (const char letter : {'a', 'b', 'c'}) {
-    zone.back() = letter;
-    rule.base.zones.emplace_back(zone);
+  Symbol region = region_of_zone(default_zone(rule.cloud));
+  for (const Requirement& one : rule.requirements) {
+    if (one.key == known::kRegion && one.op == Operator::kIn && !one.values.empty()) region = one.values.front();
   }
+  rule.base.zones = usual_zones(rule.cloud, region);
 }
 
 void fill_from_node_class(ActiveRule& rule, const PoolSource* node_class) {

@@ -1,3 +1,4 @@
+#include <absl/strings/ascii.h>
 #include <algorithm>
 #include <set>
 
@@ -30,14 +31,25 @@ bool looks_like_ec2_type(std::string_view name) {
          size == "xlarge" || size.starts_with("metal");
 }
 
+// A bare number is in GiB, and every unit is a power of 1024, however it is spelt. Zero for any size.
+double selected_gibibytes(const ConfigField& selector) {
+  const json::value* memory = fields::find(selector.object(), "memory");
+  if (memory == nullptr) return 0;
+  if (memory->is_number()) return memory->to_number<double>();
+  const std::string text(selector["memory"].text());
+  const size_t unit = text.find_first_not_of("0123456789. ");
+  const char scale = unit == std::string::npos ? 'g' : absl::ascii_tolower(text[unit]);
+  const double amount = std::strtod(text.c_str(), nullptr);
+  if (amount <= 0 || std::string_view("mgt").find(scale) == std::string_view::npos) {
+    selector["memory"].error("is not an amount of memory", "write it like 4GiB");
+  }
+  return scale == 'm' ? amount / 1024 : scale == 't' ? amount * 1024 : amount;
+}
+
 Symbol select_instance_type(const ConfigField& selector) {
   const std::optional<int> cpus = selector["vCPUs"].count(1);
   const int gpus = selector["gpus"].count().value_or(0);
-  // A bare number is in GiB, and a unit may be spelt "GiB".
-  const json::value* memory = fields::find(selector.object(), "memory");
-  const double gib = memory == nullptr     ? 0
-                     : memory->is_number() ? memory->to_number<double>()
-                                           : std::strtod(std::string(selector["memory"].text()).c_str(), nullptr);
+  const double gib = selected_gibibytes(selector);
   const bool is_arm = selector["cpuArchitecture"].choice({"x86_64", "amd64", "arm64"}) == 2;
   const MachineLimits limits{.cloud = CloudKind::kEks, .amd64 = !is_arm, .arm64 = is_arm};
   const MachineType* best = nullptr;

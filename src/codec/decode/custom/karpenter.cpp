@@ -10,9 +10,6 @@
 namespace stowage {
 namespace {
 
-constexpr std::string_view kKarpenterPrefix = "karpenter.k8s.aws/";
-constexpr std::string_view kAutoModePrefix = "eks.amazonaws.com/";
-
 Requirement read_requirement(const ConfigField& item) {
   item["operator"].required_text("add operator: In");
   const size_t word = item["operator"].choice({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Gte", "Lte"});
@@ -58,6 +55,11 @@ void read_requirements(const ConfigField& list, std::string_view prefix, PoolRul
     Requirement one = read_requirement(item);
     check_requirement_values(item, one);
     if (one.key == known::kZone && one.op == Operator::kIn) rule.base.zones = one.values;
+    if (const Symbol windows("windows");
+        one.key == known::kOs && !one.accepts(Symbol("linux")) && one.accepts(windows)) {
+      rule.base.labels.set(known::kOs, windows);
+      item.note("Windows nodes get the room and the price of Linux ones");
+    }
     if (is_given_by_machine(one.key, prefix)) {
       rule.requirements.push_back(std::move(one));
     } else if (one.key.view().starts_with(prefix) || one.key.view().starts_with("topology.k8s.aws/")) {
@@ -125,6 +127,10 @@ void read_karpenter_pool(const ConfigField& body, PoolSource& source) {
 void read_node_class(const ConfigField& body, PoolSource& source) {
   PoolSpec& settings = source.node_settings;
   read_kubelet(body["spec"]["kubelet"], settings);
+  if (const ConfigField policy = body["spec"]["instanceStorePolicy"]; policy.present()) {
+    policy.warn("is not modelled: a node's ephemeral storage is that of its EBS volume",
+                "give that volume the instance store's size in blockDeviceMappings");
+  }
   // Pods use the volume that is marked as the root, else the last: Bottlerocket's first holds only the system.
   for (const ConfigField& mapping : body["spec"]["blockDeviceMappings"].items()) {
     if (const std::optional<Quantity> size = mapping["ebs"]["volumeSize"].quantity()) settings.disk_size = size;
