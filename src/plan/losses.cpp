@@ -47,6 +47,15 @@ void sort_out(World& world, const Site& site, const std::vector<PodId>& waiting,
   }
 }
 
+Aftermath aftermath_in(Simulation& simulation, const Site& site, Symbol lost_zone, bool has_spot) {
+  const Cluster& cluster = simulation.cluster();
+  std::vector<PodId> waiting = cluster.pods().ids();
+  std::erase_if(waiting, [&](PodId id) { return !is_workload_pod(cluster, cluster[id]) || cluster[id].has_node(); });
+  Aftermath aftermath;
+  sort_out(simulation.world(), site, waiting, lost_zone, has_spot, aftermath);
+  return aftermath;
+}
+
 class LossTrial {
  public:
   LossTrial(World& world, const Site& site)
@@ -125,11 +134,23 @@ Aftermath lose_each_node(World& world, const Site& site) {
 Aftermath lose_each_zone(World& world, const Site& site) {
   LossTrial trial(world, site);
   for (const Symbol zone : site.zones) {
-    std::vector<NodeId> nodes = world.cluster.nodes().ids();
-    std::erase_if(nodes, [&](NodeId id) { return world.cluster[id].zone() != zone; });
-    if (!trial.lose(nodes, zone)) break;
+    if (!trial.lose(nodes_in(world.cluster, zone), zone)) break;
   }
   return trial.aftermath;
+}
+
+Aftermath play_loss(Simulation& simulation, const Site& site, const std::vector<NodeId>& nodes, Symbol zone) {
+  run_out(simulation, [] { return false; });
+  for (const NodeId node : nodes) simulation.control_plane().stop_node(node);
+  // Pods leave a stopped node after five minutes, unless they say otherwise.
+  simulation.run_until(simulation.cluster().now() + 15min);
+  return aftermath_in(simulation, site, zone, true);
+}
+
+std::vector<NodeId> nodes_in(const Cluster& cluster, Symbol zone) {
+  std::vector<NodeId> nodes = cluster.nodes().ids();
+  std::erase_if(nodes, [&](NodeId id) { return cluster[id].zone() != zone; });
+  return nodes;
 }
 
 Aftermath lose_spot(Simulation& simulation, const Site& site) {
@@ -144,12 +165,7 @@ Aftermath lose_spot(Simulation& simulation, const Site& site) {
   // The stock-out never ends, so the autoscaler is never done.
   const Instant end = cluster.now() + 3h;
   run_out(simulation, [&] { return cluster.now() > end; });
-
-  std::vector<PodId> waiting = cluster.pods().ids();
-  std::erase_if(waiting, [&](PodId id) { return !is_workload_pod(cluster, cluster[id]) || cluster[id].has_node(); });
-  Aftermath aftermath;
-  sort_out(simulation.world(), site, waiting, {}, false, aftermath);
-  return aftermath;
+  return aftermath_in(simulation, site, {}, false);
 }
 
 }  // namespace stowage::plan

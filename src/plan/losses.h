@@ -21,6 +21,11 @@ struct Aftermath {
 Aftermath lose_each_node(World& world, const Site& site);
 Aftermath lose_each_zone(World& world, const Site& site);
 
+// Stops these nodes as a Scenario would, in a world that cannot grow. `zone` is empty unless they are all of one.
+Aftermath play_loss(Simulation& simulation, const Site& site, const std::vector<NodeId>& nodes, Symbol zone);
+
+std::vector<NodeId> nodes_in(const Cluster& cluster, Symbol zone);
+
 // Reclaims every spot node for good, and lets the autoscaler answer. The cluster stays as that leaves it.
 Aftermath lose_spot(Simulation& simulation, const Site& site);
 

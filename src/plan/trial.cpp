@@ -1,6 +1,7 @@
 #include "plan/trial.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "plan/run.h"
 #include "scheduler/fit_check.h"
@@ -12,6 +13,8 @@ namespace {
 // Setting up a world and a node, in pods placed.
 constexpr int64_t kWorkOfAWorld = 40;
 constexpr int64_t kWorkOfANode = 6;
+// Nodes times pods. A larger cluster gets only the what-ifs.
+constexpr int64_t kMostPodsOfPlayedNodeLosses = 5000;
 
 int target_of(const NodePool& pool) {
   int target = 0;
@@ -49,7 +52,8 @@ Trial::Trial(const Setup& setup, const Design& design, std::span<const int> most
       pools_(setup.market.pools_of(design, most)),
       world_(setup.blueprint.build(pools_, true, setup.seed_offset)),
       tally_(std::make_unique<Tally>(world_->cluster)),
-      peaks_(pools_.size()) {
+      peaks_(pools_.size()),
+      first_nodes_(world_->cluster.nodes().size()) {
   const double start_cost = cost();
   run_out(simulation_.emplace(*world_, setup.options.autoscaler), [&] {
     for (size_t i = 0; i < pools_.size(); ++i) peaks_[i] = std::max(peaks_[i], target_of(live_pool(i)));
@@ -87,7 +91,28 @@ bool Trial::outlasts_losses() {
   const Survival& survive = setup_.options.survive;
   const Site& site = setup_.market.site();
   return (!survive.zone || take(lose_each_zone(*world_, site))) &&
-         (!survive.node || take(lose_each_node(*world_, site)));
+         (!survive.node || take(lose_each_node(*world_, site))) && outlasts_played_losses();
+}
+
+// A what-if knows neither the replacements' names, which break ties, nor the dead nodes, which count in scores.
+bool Trial::outlasts_played_losses() {
+  const Site& site = setup_.market.site();
+  const int64_t work_of_a_run = work() - work_of_losses_;
+  const auto outlasts = [&](Symbol zone, size_t node) {
+    const std::unique_ptr<World> world = setup_.blueprint.build(pools_, false, setup_.seed_offset);
+    const Cluster& fresh = world->cluster;
+    const std::vector<NodeId> lost = zone.empty() ? std::vector{fresh.nodes().ids().at(node)} : nodes_in(fresh, zone);
+    Simulation simulation(*world, setup_.options.autoscaler);
+    work_of_losses_ += work_of_a_run;
+    return !play_loss(simulation, site, lost, zone).homeless;
+  };
+  const Survival& survive = setup_.options.survive;
+  if (survive.zone && !std::ranges::all_of(site.zones, [&](Symbol zone) { return outlasts(zone, 0); })) return false;
+  if (!survive.node || std::cmp_greater(first_nodes_ * setup_.pods, kMostPodsOfPlayedNodeLosses)) return true;
+  for (size_t node = 0; node < first_nodes_; ++node) {
+    if (!outlasts({}, node)) return false;
+  }
+  return true;
 }
 
 bool Trial::outlasts_spot() { return take(lose_spot(*simulation_, setup_.market.site())); }

@@ -47,6 +47,7 @@ class Trial {
 
   const NodePool& live_pool(size_t place) const;
   bool take(const Aftermath& aftermath);
+  bool outlasts_played_losses();
 
   const Setup& setup_;
   std::vector<NodePool> pools_;
@@ -54,6 +55,7 @@ class Trial {
   std::unique_ptr<Tally> tally_;
   std::optional<Simulation> simulation_;
   std::vector<int> peaks_;
+  size_t first_nodes_;
   bool gave_up_ = false;
   PodId homeless_;
   std::map<Family, int> stranded_;

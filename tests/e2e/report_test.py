@@ -131,6 +131,12 @@ class FileTest(PageTest):
         self.assertEqual(len(set(pictures)), 3)
         self.assertTrue(pictures[0] == pictures[-1])
 
+    def test_a_cost_that_is_unknown_is_not_shown_as_zero(self) -> None:
+        (folder / 'own.yaml').write_text('{apiVersion: stowage.dev/v1alpha1, kind: NodePool, metadata: {name: own}, '
+                                         'spec: {minNodes: 1, allocatable: {cpu: 4, memory: 8Gi}}}')
+        self.visit(report_of('own', '-f', folder / 'own.yaml').as_uri())
+        self.assertEqual(self.text('#chart-cost .total'), 'unknown')
+
     def test_play_starts_over_and_can_be_paused(self) -> None:
         self.find('#play').click()
         self.assertTrue(eventually(lambda: self.text('#elapsed') not in ['0s', '40m']))

@@ -2,31 +2,11 @@
 
 #include <algorithm>
 
-#include "base/random.h"
 #include "plan/planning.h"
 #include "support/seeds.h"
 
 namespace stowage::test {
 namespace {
-
-struct RandomWorkload {
-  std::string yaml;
-  int pods = 0;
-};
-
-RandomWorkload random_workload(Random& random) {
-  RandomWorkload workload;
-  for (int i = random.between(2, 4); i > 0; --i) {
-    const std::string name = fmt::format("app{}", i);
-    const int replicas = random.between(1, 3);
-    const std::string requests =
-        fmt::format("cpu: {}m, memory: {}Mi", 100 * random.between(1, 14), 250 * random.between(1, 14));
-    workload.yaml += service(name, replicas, requests, random.below(4) == 0 ? apart(name) : "");
-    workload.pods += replicas;
-  }
-  if (random.below(2) == 0) workload.yaml += yaml::workload("DaemonSet", "agent", "", "200m");
-  return workload;
-}
 
 // Simulates every choice of sizes for the types from `first` on, and lowers `cheapest` to the least that runs every
 // pod.
@@ -57,7 +37,7 @@ TEST(Plan, MatchesAnExhaustiveSearchOnSmallWorkloads) {
   for (uint64_t seed = 1; seed <= seeds; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Random random(seed, "plan");
-    const RandomWorkload workload = random_workload(random);
+    const RandomWorkload workload = random_workload(random, 3, true);
     const plan::Plan fixed = plan_for(workload.yaml, options, false).plan;
     double cheapest = fixed.cost * 1.05;
     try_every_size(workload, types, 0, 3, "", 0, cheapest);

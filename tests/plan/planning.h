@@ -1,9 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <string>
 
+#include "base/random.h"
 #include "plan/output.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
@@ -57,6 +59,25 @@ inline std::string service(const std::string& name, int replicas, const std::str
 inline std::string apart(const std::string& app, const std::string& key = "kubernetes.io/hostname") {
   return "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + key +
          ", labelSelector: {matchLabels: {app: " + app + "}}}]}}";
+}
+
+struct RandomWorkload {
+  std::string yaml;
+  int pods = 0;
+};
+
+inline RandomWorkload random_workload(Random& random, int most_replicas, bool may_repel) {
+  RandomWorkload workload;
+  for (int i = random.between(2, 4); i > 0; --i) {
+    const std::string name = fmt::format("app{}", i);
+    const int replicas = random.between(1, most_replicas);
+    const std::string requests =
+        fmt::format("cpu: {}m, memory: {}Mi", 100 * random.between(1, 14), 250 * random.between(1, 14));
+    workload.yaml += service(name, replicas, requests, may_repel && random.below(4) == 0 ? apart(name) : "");
+    workload.pods += replicas;
+  }
+  if (random.below(2) == 0) workload.yaml += yaml::workload("DaemonSet", "agent", "", "200m");
+  return workload;
 }
 
 inline int running_pods(const Cluster& cluster) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "plan/planning.h"
+#include "support/seeds.h"
 
 namespace stowage::test {
 namespace {
@@ -29,13 +30,17 @@ TEST(Plan, SurvivesAnyZone) {
   EXPECT_GT(planned.plan.lower_bound, plan_for(kShop).plan.cost);
 }
 
-TEST(Plan, SurvivesAZoneWhenTheSmallPodsComeBackFirst) {
-  const std::string yaml = service("a", 6, "cpu: 250m, memory: 4Gi") + service("b", 6, "cpu: 500m, memory: 512Mi");
-  plan::Options options = only({"e2", "n2d"});
+TEST(Plan, SurvivesAZoneInWhateverOrderThePodsComeBack) {
+  plan::Options options = only({"e2-standard-2", "e2-standard-4", "e2-highmem-2", "e2-highcpu-4", "e2-highcpu-8"});
   options.survive.zone = true;
-  const Planned planned = plan_for(yaml, options);
-  for (const Symbol zone : planned.plan.zones)
-    EXPECT_EQ(running_after(yaml, planned, "stop: zone/" + zone.str()), 12) << zone.str();
+  for (uint64_t seed = 1; seed <= seeds_to_try(6); ++seed) {
+    Random random(seed, "survival");
+    const RandomWorkload workload = random_workload(random, 6, false);
+    const Planned planned = plan_for(workload.yaml, options);
+    for (const Symbol zone : planned.plan.zones) {
+      EXPECT_EQ(running_after(workload.yaml, planned, "stop: zone/" + zone.str()), workload.pods) << "seed " << seed;
+    }
+  }
 }
 
 TEST(Plan, SurvivesAnyNode) {
