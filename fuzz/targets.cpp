@@ -12,6 +12,7 @@
 #include "codec/output.h"
 #include "codec/patch/ownership.h"
 #include "codec/patch/patch.h"
+#include "codec/price_list.h"
 #include "codec/schema/fields.h"
 #include "codec/wire/intake.h"
 #include "codec/wire/protobuf.h"
@@ -79,6 +80,12 @@ void try_curve(std::string_view text) {
     require(curve->at(90min) >= 0, "no load is negative");
     require(curve->steady_until(90min).value_or(91min) > 90min, "time moves on");
   }
+}
+
+void try_prices(std::string_view text) {
+  Diagnostics diagnostics;
+  const PriceList prices = read_price_list(text, "f", diagnostics);
+  require(!prices.empty() || diagnostics.has_errors(), "a price list is read or refused with a reason");
 }
 
 const wire::ApiResource* resource_of(const json::object& body) {
@@ -184,7 +191,8 @@ void try_dump(std::string_view text) {
 
 constexpr Target kTargets[] = {{"quantity", try_quantity}, {"time", try_time},           {"selector", try_selector},
                                {"cron", try_cron},         {"curve", try_curve},         {"protobuf", try_protobuf},
-                               {"patch", try_patch},       {"documents", try_documents}, {"dump", try_dump}};
+                               {"patch", try_patch},       {"documents", try_documents}, {"dump", try_dump},
+                               {"prices", try_prices}};
 
 }  // namespace
 

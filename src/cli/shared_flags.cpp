@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/format.h"
+#include "codec/schema/slips.h"
 
 namespace stowage {
 namespace {
@@ -37,6 +38,7 @@ void add_file_flag(FlagSet& flags, Request& request) {
 
 void add_length_flag(FlagSet& flags, Request& request, const std::string& description) {
   flags.add({"--for", " DURATION", description, [&](const std::string& text) {
+               if (const auto excess = schema::excess_of_duration(text)) throw std::invalid_argument(excess->message);
                request.duration = parsed_or(parse_duration(text), "expected a duration such as 10m, 2h or 7d");
                if (*request.duration < 0s) throw std::invalid_argument("must not be negative");
              }});

@@ -34,8 +34,14 @@ json::object read_config(const std::string& path) {
   std::vector<json::object> documents;
   read_documents(fs::absolute(path).string(), diagnostics,
                  [&](Document& document) { documents.emplace_back(document.body, json::storage_ptr()); });
-  if (documents.empty() && !diagnostics.has_errors()) return {};
-  bool is_config = documents.size() == 1 && !diagnostics.has_errors() &&
+  for (Problem problem : diagnostics.problems()) {
+    if (problem.severity != Severity::kError) continue;
+    problem.file = path;
+    problem.message = "this is not a kubeconfig that can be read, so it is left as it is: " + problem.message;
+    throw InputError(problem);
+  }
+  if (documents.empty()) return {};
+  bool is_config = documents.size() == 1 &&
                    (fields::text(documents[0], "kind") == "Config" || fields::has(documents[0], "clusters"));
   for (const std::string_view list : {"clusters", "users", "contexts"}) {
     const json::value* items = is_config ? fields::find(documents[0], list) : nullptr;

@@ -1,97 +1,32 @@
 #include "codec/price_list.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "base/format.h"
 #include "codec/curve/numbers.h"
+#include "codec/prices/price_table.h"
+#include "codec/prices/price_words.h"
 #include "codec/read/input_text.h"
 
 namespace stowage {
+namespace pricing {
 namespace {
 
-// No machine costs this much an hour, or nothing.
-constexpr double kHighestPrice = 10'000;
+// In no currency does a machine cost this much an hour, or nothing.
+constexpr double kHighestPrice = 1e7;
 constexpr double kLowestPrice = 1e-6;
 
-const MachineType* machine_in(std::string_view cell) {
-  return find_machine_type(absl::AsciiStrToLower(std::string(cell)));
-}
-
-struct PriceTable {
-  char separator = ',';
-  std::vector<csv::Row> rows;  // from the first machine on
-  csv::Row header;             // without cells if there is none
-  size_t type_column = 0;
-};
-
-// The header is the last row above the first machine that has several cells and no number.
-std::optional<PriceTable> table_with(std::string_view text, char separator) {
-  PriceTable table{separator, csv::split_rows(text, separator)};
-  size_t after_header = 0;
-  for (size_t i = 0; i < table.rows.size(); ++i) {
-    const std::vector<std::string>& cells = table.rows[i].cells;
-    if (cells.size() < 2) continue;
-    const auto machine = absl::c_find_if(cells, [](const std::string& cell) { return machine_in(cell) != nullptr; });
-    if (machine != cells.end()) {
-      table.type_column = static_cast<size_t>(machine - cells.begin());
-      table.rows.erase(table.rows.begin(),
-                       table.rows.begin() + static_cast<ptrdiff_t>(after_header > 0 ? after_header : i));
-      return table;
-    }
-    if (absl::c_any_of(cells, [](const std::string& cell) { return csv::is_number(cell); })) continue;
-    table.header = table.rows[i];
-    after_header = i + 1;
-  }
-  return std::nullopt;
-}
-
-PriceTable find_price_table(std::string_view text) {
-  if (text.starts_with("PK\x03\x04")) throw csv::Fault{0, "this is a workbook, not text", "save the sheet as CSV"};
-  for (const char separator : {'\t', ';', '|', ','}) {
-    try {
-      if (std::optional<PriceTable> table = table_with(text, separator)) return std::move(*table);
-    } catch (const csv::Fault&) {
-      if (separator == ',') throw;  // else its quotes may make sense under another separator
-    }
-  }
-  throw csv::Fault{0, "no row has a machine type of the catalogue and a price",
-                   "write a header `type,price,spot`, and rows such as `e2-standard-4,0.11,0.04`"};
-}
-
-bool has_word(const csv::Column& column, std::initializer_list<std::string_view> wanted) {
-  return absl::c_any_of(column.words(), [&](const std::string& word) { return absl::c_linear_search(wanted, word); });
-}
-
-std::optional<size_t> price_column(const PriceTable& table, bool spot) {
-  if (table.header.cells.empty()) return table.type_column + (spot ? 2 : 1);
-  std::vector<size_t> found;
-  for (size_t i = 0; i < table.header.cells.size(); ++i) {
-    const csv::Column column{table.header.cells[i]};
-    const bool is_spot = has_word(column, {"spot", "preemptible"});
-    const bool is_price = has_word(
-        column, {"price", "cost", "demand", "ondemand", "usd", "hour", "hourly", "month", "monthly", "priceperhour"});
-    if (i != table.type_column && (spot ? is_spot : is_price && !is_spot)) found.push_back(i);
-  }
-  if (found.empty() && !spot && table.header.cells.size() == 2 && !price_column(table, true))
-    return 1 - table.type_column;
-  if (found.size() < 2) return found.empty() ? std::nullopt : std::optional(found[0]);
-  throw csv::Fault{table.header.line,
-                   fmt::format(R"("{}" and "{}" could both be the {} price)", table.header.cells[found[0]],
-                               table.header.cells[found[1]], spot ? "spot" : "on-demand"),
-                   "remove or rename one of the columns"};
-}
-
-// Prices have three decimals more often than a thousand dollars, so in a column of one kind of mark, that is decimal.
-char decimal_mark_in(const csv::Column& column, bool is_monthly) {
+// Prices have three decimals more often than thousands, so in a column of one kind of mark, that is decimal.
+char decimal_mark_in(const csv::Column& column, bool may_have_thousands) {
   const auto has = [&](char mark) {
     return absl::c_any_of(column.cells,
                           [&](const csv::Cell& cell) { return cell.text.find(mark) != std::string::npos; });
   };
-  return is_monthly || has('.') == has(',') ? '\0' : has('.') ? '.' : ',';
+  return may_have_thousands || has('.') == has(',') ? '\0' : has('.') ? '.' : ',';
 }
 
 std::vector<std::optional<csv::Number>> numbers_in(const csv::Column& column, const csv::NumberStyle& style) {
@@ -103,64 +38,147 @@ std::vector<std::optional<csv::Number>> numbers_in(const csv::Column& column, co
   }
 }
 
-void read_prices(const PriceTable& table, size_t place, bool spot, PriceList& prices) {
-  csv::Column column{std::string(table.header[place])};
-  std::vector<const MachineType*> machines;
-  for (const csv::Row& row : table.rows) {
-    const MachineType* machine = machine_in(row[table.type_column]);
-    if (machine == nullptr) continue;
-    machines.push_back(machine);
-    std::string amount = absl::StrReplaceAll(std::string(row[place]),
-                                             {{"US$", ""}, {"$", ""}, {"USD", ""}, {"€", ""}, {"EUR", ""}, {"£", ""}});
-    absl::StripAsciiWhitespace(&amount);
-    column.cells.push_back({row.line, std::move(amount)});
-  }
-  const bool is_monthly = has_word(column, {"month", "monthly"});
-  const auto numbers = numbers_in(column, {table.separator, decimal_mark_in(column, is_monthly)});
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    if (!numbers[i]) continue;
-    const csv::Cell& cell = column.cells[i];
-    const double per_hour = numbers[i]->value / (is_monthly ? 730 : 1);
-    if (!numbers[i]->unit.empty() || per_hour < kLowestPrice || per_hour > kHighestPrice) {
-      throw csv::Fault{cell.line, fmt::format("\"{}\" is no price of {}", cell.text, machines[i]->name),
-                       "write what one node costs an hour, such as 0.134, or leave the cell empty"};
-    }
-    if (prices.own_price(*machines[i], spot).value_or(per_hour) != per_hour) {
-      throw csv::Fault{cell.line, fmt::format("{} has another price above", machines[i]->name),
-                       "keep one row for each type: that of your region"};
-    }
-    prices.set(*machines[i], spot, per_hour);
-  }
-}
+// Reads the on-demand or the spot prices of a table.
+class ColumnReader {
+ public:
+  ColumnReader(const Table& table, size_t place, bool spot, const std::string& file, Diagnostics& diagnostics)
+      : table_(table), place_(place), spot_(spot), file_(file), diagnostics_(diagnostics) {}
 
-void check_rows(const PriceTable& table, const std::string& file, Diagnostics& diagnostics) {
+  void read(PriceList& prices) {
+    const Period usual = column_period();
+    currency_ = small_currency_in(fmt::format("{} {} {}", table_.titles, table_.header[place_], table_.units[place_]));
+    csv::Column column;
+    std::vector<std::pair<const MachineType*, Period>> machines;
+    bool may_have_thousands = false;
+    for (const csv::Row& row : table_.rows) {
+      const MachineType* machine = table_.machine_of(row);
+      if (machine == nullptr) continue;
+      Amount amount = amount_in(row[place_]);
+      machines.emplace_back(machine, period_in(amount.unit).value_or(usual));
+      if (currency_.empty()) currency_ = small_currency_in(amount.unit);
+      may_have_thousands = may_have_thousands || machines.back().second.hours > 1 || !currency_.empty();
+      column.cells.push_back({row.line, std::move(amount.number)});
+    }
+    const auto numbers = numbers_in(column, {table_.separator, decimal_mark_in(column, may_have_thousands)});
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      if (!numbers[i]) continue;
+      const csv::Cell& cell = column.cells[i];
+      const MachineType& machine = *machines[i].first;
+      const double per_hour = numbers[i]->value / machines[i].second.hours;
+      if (!numbers[i]->unit.empty() || per_hour < kLowestPrice || per_hour > kHighestPrice) {
+        throw csv::Fault{cell.line, fmt::format("\"{}\" is no price of {}", cell.text, machine.name),
+                         "write what one node costs an hour, such as 0.134, or leave the cell empty"};
+      }
+      if (prices.own_price(machine, spot_).value_or(per_hour) != per_hour) {
+        throw csv::Fault{cell.line, fmt::format("{} has another price above", machine.name),
+                         "keep one row for each type: that of your region"};
+      }
+      prices.set(machine, spot_, per_hour);
+      compare_with_list(machine, cell, machines[i].second, per_hour);
+    }
+    if (far_off_ > 1) warning_.message += fmt::format(", and {} far off too", counted(far_off_ - 1, "more price"));
+    if (far_off_ > 0) diagnostics_.warn(warning_);
+  }
+
+ private:
+  std::optional<Period> named_period(size_t place) const {
+    return period_in(fmt::format("{} {}", table_.units[place], table_.header[place]));
+  }
+
+  // Its own, else the title's, else that of the other column of prices.
+  Period column_period() const {
+    if (const std::optional<Period> own = named_period(place_)) return *own;
+    if (const std::optional<Period> titled = period_in_title(table_.titles)) return *titled;
+    const std::optional<size_t> other = price_column(table_, !spot_);
+    const std::optional<Period> shared = other ? named_period(*other) : std::nullopt;
+    if (!shared || shared->hours == 1) return {"hour", 1};
+    diagnostics_.note({.file = file_,
+                       .line = table_.header.line,
+                       .message = fmt::format(R"("{}" is taken to be for a {}, like "{}")", table_.header[place_],
+                                              shared->name, table_.header[*other])});
+    return *shared;
+  }
+
+  // Regions, licences and commitments move a price by less than this. Spot may be a small part of on-demand.
+  void compare_with_list(const MachineType& machine, const csv::Cell& cell, const Period& period, double per_hour) {
+    constexpr double kFarOff = 5;
+    constexpr double kFarOffBelowForSpot = 50;
+    if (!machine.on_demand_price) return;
+    const double ratio = per_hour / *machine.on_demand_price;
+    if (ratio <= kFarOff && ratio >= 1 / (spot_ ? kFarOffBelowForSpot : kFarOff)) return;
+    if (far_off_++ > 0) return;
+    const double list = machine.price(spot_).value_or(*machine.on_demand_price);
+    warning_ = {
+        .file = file_,
+        .line = cell.line,
+        .message = fmt::format("{} for one {} of {}{} is far {} its list price, ${:.4g} an hour", cell.text,
+                               period.name, spot_ ? "spot " : "", machine.name, ratio > 1 ? "above" : "below", list),
+        .fix = likely_cause(per_hour * period.hours / list)};
+  }
+
+  // `hours` is how long the amount would pay for at the list price.
+  std::string likely_cause(double hours) const {
+    constexpr std::string_view kUnconverted = "is not converted, so give a price for every type that the plan may use";
+    if (!currency_.empty()) return fmt::format("{} {}", currency_, kUnconverted);
+    const auto distance = [&](const Period& period) { return std::abs(std::log(hours / period.hours)); };
+    const Period& nearest = *std::ranges::min_element(
+        periods(), [&](const Period& a, const Period& b) { return distance(a) < distance(b); });
+    const std::string check = distance(nearest) > 1 ? "check that the column holds what one node costs"
+                                                    : fmt::format("if it is for one {0}, name the column `{1} per {0}`",
+                                                                  nearest.name, spot_ ? "spot" : "price");
+    return fmt::format("{}; another currency {}", check, kUnconverted);
+  }
+
+  const Table& table_;
+  size_t place_;
+  bool spot_;
+  const std::string& file_;
+  Diagnostics& diagnostics_;
+  std::string currency_;
+  int far_off_ = 0;
+  Problem warning_;  // about the first of those
+};
+
+void check_rows(const Table& table, const std::string& file, Diagnostics& diagnostics) {
+  constexpr int kMostNamed = 10;
   const size_t width = table.header.cells.empty() ? table.type_column + 3 : table.header.cells.size();
+  int unknown = 0;
   for (const csv::Row& row : table.rows) {
     const std::string_view type = row[table.type_column];
-    if (machine_in(type) != nullptr && row.cells.size() > width) {
+    const bool is_machine = table.machine_of(row) != nullptr;
+    if (is_machine && row.cells.size() > width) {
       throw csv::Fault{row.line, fmt::format("the row has {} cells, and the header {}", row.cells.size(), width),
                        "put numbers that hold a comma in quotes, or name every column"};
     }
-    if (machine_in(type) != nullptr || row.cells.size() < 2 || row.cells == table.header.cells ||
-        row[0].starts_with('#'))
-      continue;
+    if (is_machine || row.cells.size() < 2 || row.cells == table.header.cells || row[0].starts_with('#')) continue;
+    if (!has_amount(row)) {
+      if (!names_machine_type(type) || std::none_of(row.cells.begin() + 1, row.cells.end(), names_price)) continue;
+      throw csv::Fault{row.line, "this is a second header, and differs from the first", "make the file one table"};
+    }
+    if (++unknown > kMostNamed) continue;
     const std::optional<std::string_view> likely = likely_machine_type(type);
     diagnostics.warn({.file = file,
                       .line = row.line,
                       .message = fmt::format("\"{}\" is not in the catalogue, so its price is left out", type),
                       .fix = likely ? fmt::format("did you mean {}?", *likely) : ""});
   }
+  if (unknown <= kMostNamed) return;
+  diagnostics.warn(
+      {.file = file, .message = fmt::format("the catalogue lacks {}", counted(unknown - kMostNamed, "more type"))});
 }
 
 }  // namespace
+}  // namespace pricing
 
 PriceList read_price_list(std::string_view text, const std::string& file, Diagnostics& diagnostics) {
   PriceList prices;
   try {
-    const PriceTable table = find_price_table(text);
-    check_rows(table, file, diagnostics);
+    const pricing::Table table = pricing::find_table(text);
+    pricing::check_rows(table, file, diagnostics);
     for (const bool spot : {false, true}) {
-      if (const std::optional<size_t> column = price_column(table, spot)) read_prices(table, *column, spot, prices);
+      if (const std::optional<size_t> column = price_column(table, spot)) {
+        pricing::ColumnReader(table, *column, spot, file, diagnostics).read(prices);
+      }
     }
     if (prices.empty()) throw csv::Fault{table.header.line, "no column holds prices", "name them `price` and `spot`"};
   } catch (const csv::Fault& fault) {

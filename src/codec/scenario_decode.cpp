@@ -11,6 +11,7 @@
 #include "codec/scenario/apply_step.h"
 #include "codec/scenario/load_step.h"
 #include "codec/schema/fields.h"
+#include "codec/schema/slips.h"
 #include "codec/validate/formats.h"
 
 namespace stowage {
@@ -130,7 +131,13 @@ Step decode_stock_step(const StepFields& step, std::string_view key) {
 
 Step decode_wait_step(const StepFields& step, std::string_view key) {
   const std::optional<Duration> duration = parse_duration(fields::text(*step.find(key)));
-  if (!duration || *duration < 0s) step.error(key, "must be a duration", "give it a unit, as in 90s, 10m, 2h or 7d");
+  if (const auto excess = schema::excess_of_duration(fields::text(*step.find(key)))) {
+    step.error(key, excess->message, excess->fix);
+  } else if (!duration) {
+    step.error(key, "must be a duration", "give it a unit, as in 90s, 10m, 2h or 7d");
+  } else if (*duration < 0s) {
+    step.error(key, "must not be negative", "remove the minus sign");
+  }
   return {step::Wait{duration.value_or(0s)}, "wait " + format_duration(duration.value_or(0s))};
 }
 

@@ -9,6 +9,7 @@
 #include "codec/read/limits.h"
 #include "workloads/cron_schedule.h"
 #include "workloads/jobs.h"
+#include "workloads/pod_timing.h"
 
 namespace stowage {
 namespace {
@@ -72,6 +73,21 @@ class EventForecast {
   double most_ = 0;
   std::map<std::string, double> runs_by_schedule_;
 };
+
+// The pods that a Job will add, if they all find room. Without a `span`, until it ends.
+double pods_to_come(const Workload& job, std::optional<Duration> span) {
+  const JobSpec& spec = job.job;
+  if (job.kind != WorkloadKind::kJob || !job.pod.spec || !spec.completions || spec.suspend || spec.parallelism == 0 ||
+      workloads::job_ending(job) != nullptr) {
+    return 0;
+  }
+  const double left = std::max<double>(0, *spec.completions - job.status.succeeded - job.status.replicas);
+  if (spec.active_deadline) span = std::min<Duration>(span.value_or(Duration::max()), *spec.active_deadline);
+  if (!span) return left;
+  const workloads::PodTiming timing = workloads::PodTiming::of(job.pod);
+  const int64_t rounds = timing.run ? *span / (timing.start + *timing.run) : 0;
+  return std::min(left, static_cast<double>(rounds) * spec.parallelism);
+}
 
 }  // namespace
 
@@ -173,6 +189,24 @@ void SizeLimits::on_object(const ObjectChange& change) {
   }
 }
 
+void check_completions(const Cluster& cluster, std::optional<Duration> span) {
+  auto total = static_cast<double>(cluster.pods().size());
+  const Workload* largest = nullptr;
+  double most = 0;
+  cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+    const double pods = pods_to_come(workload, span);
+    total += pods;
+    if (pods > most) largest = &workload;
+    most = std::max(most, pods);
+  });
+  if (total <= static_cast<double>(input_limits::kPods) || largest == nullptr) return;
+  throw InputError({.message = fmt::format("the Jobs would bring the cluster to about {:.0f} pods, finished ones "
+                                           "included, and Stowage's limit is {}",
+                                           total, input_limits::kPods),
+                    .fix = fmt::format("lower the completions of {}, or simulate a shorter time with --for",
+                                       limit_subject(*largest))});
+}
+
 void check_length(const Cluster& cluster, Instant start, Instant end) {
   if (end - start > std::chrono::years(input_limits::kYearsPerRun)) {
     throw InputError({.message = fmt::format("the run lasts more than {} years, which is Stowage's limit",
@@ -182,6 +216,7 @@ void check_length(const Cluster& cluster, Instant start, Instant end) {
   // A Scenario may have thousands of short waits, and none of them can hold enough.
   const Duration span = end - cluster.now();
   if (span <= 1h) return;
+  check_completions(cluster, span);
   const EventForecast forecast(cluster, span);
   const auto limit = static_cast<double>(input_limits::kEventsPerWait);
   if (forecast.total <= limit) return;

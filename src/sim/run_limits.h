@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "cluster/cluster.h"
 
@@ -39,6 +40,8 @@ class SizeLimits final : public ClusterObserver {
   bool has_new_daemons_ = false;
 };
 
+// Before the clock moves by `span`, or without one until all work is done. A Job's finished pods stay.
+void check_completions(const Cluster& cluster, std::optional<Duration> span);
 // Before the clock of a run that began at `start` moves to `end`. It counts the events that can be foreseen.
 void check_length(const Cluster& cluster, Instant start, Instant end);
 

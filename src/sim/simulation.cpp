@@ -105,6 +105,7 @@ void Simulation::run_until(Instant end) {
 
 bool Simulation::run_until_quiet() {
   settle();
+  check_completions(cluster(), std::nullopt);
   const Instant latest = cluster().now() + kLongestWaitBesidePeriodicWork;
   for (int instants = 0; instants < kMostInstantsUntilQuiet; ++instants) {
     const Wakeup next = wakeup();

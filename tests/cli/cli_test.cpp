@@ -21,6 +21,7 @@ TEST(CommandLine, RefusesBadUsageWithTheFix) {
       {"simulate -f x --for", "--for needs a value"},
       {"simulate -f x -A", "every namespace is read"},
       {"diff -- -a -b", "-a: error: before: cannot be read"},
+      {"simulate -f x --for 20000w", "--for=20000w: is longer than 291 years"},
       {"simulate -f x --for 10", "--for=10: expected a duration"},
       {"simulate -f x --for=-1h", "must not be negative"},
       {"simulate -f x --seed=-1", "expected a whole number"},

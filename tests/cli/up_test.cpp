@@ -112,6 +112,13 @@ TEST_F(Up, KeepsTheOtherContextsOfAKubeconfig) {
   EXPECT_EQ(std::filesystem::status(kubeconfig_).permissions(), std::filesystem::perms(0600));
 }
 
+TEST_F(Up, NamesTheLineOfABrokenKubeconfig) {
+  std::ofstream(kubeconfig_) << "kind: Config\nclusters:\n\t- name: a\n";
+  const std::string said = run("advance 1m").err;
+  EXPECT_TRUE(mentions(said, ":3: error:"));
+  EXPECT_TRUE(mentions(said, "indent with spaces"));
+}
+
 TEST_F(Up, LeavesAFileThatIsNoKubeconfig) {
   for (const std::string text : {"my notes\n", "{kind: Pod}", "{kind: Config, clusters: 3}", "a: ["}) {
     std::ofstream(kubeconfig_) << text;

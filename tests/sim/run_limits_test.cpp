@@ -52,6 +52,18 @@ TEST(RunLimits, RefuseTooManyEventsBeforeTimeMoves) {
   EXPECT_THAT(limit_met_by(node + yaml::scenario("wait: 100000d, wait: 100000d")), testing::HasSubstr("300 years"));
 }
 
+TEST(RunLimits, RefuseAJobOnlyIfTheRunWouldSeeTooManyOfItsPods) {
+  const auto job = [](const std::string& more) {
+    return yaml::node("n1") + "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {completions: 6000000, " +
+           "parallelism: 10, template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}, " + more +
+           "}}";
+  };
+  EXPECT_THAT(limit_met_by(job("")), testing::HasSubstr("about 6000000 pods"));
+  EXPECT_THAT(limit_met_by(job(""), 1000 * 24h), testing::HasSubstr("lower the completions of Job default/j"));
+  EXPECT_EQ(limit_met_by(job(""), 2h), "");
+  EXPECT_EQ(limit_met_by(job("activeDeadlineSeconds: 600")), "");
+}
+
 TEST(RunLimits, LetAQuietClusterRunForCenturies) { EXPECT_EQ(limit_met_by(yaml::node("n1"), 100'000 * 24h), ""); }
 
 }  // namespace

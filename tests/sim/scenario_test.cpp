@@ -115,6 +115,22 @@ TEST(Cloud, LaunchesFailsAndReclaimsOnTime) {
   });
 }
 
+TEST(Steps, AndPoolsGetWarningsOfSlips) {
+  const std::pair<std::string, const char*> cases[] = {
+      {yaml::scenario("{load: deploy/web, memory: 200m}"), "memory: 200m means 0.2 bytes"},
+      {yaml::scenario("{load: deploy/web, cpu: 500M}"), "cpu: 500M means millions of cores"},
+      {yaml::scenario("apply: /dev/null"), "apply: there is no object in /dev/null"},
+      {yaml::pool("p", "machineType: e2-medium, systemRequests: {mem: 300Mi}"), "did you mean \"memory\"?"},
+  };
+  for (const auto& [text, message] : cases) {
+    SCOPED_TRACE(text);
+    Diagnostics diagnostics;
+    const World world(World::Text{text}, {}, diagnostics);
+    EXPECT_FALSE(diagnostics.has_errors());
+    EXPECT_MENTIONS(text_of(diagnostics), message);
+  }
+}
+
 TEST(Steps, AreCheckedBeforeTheRun) {
   const std::pair<const char*, const char*> cases[] = {
       {"{scael: deploy/web, replicas: 1}", "spec.steps[0].scael: unknown step\n  fix: did you mean scale?"},
@@ -125,6 +141,10 @@ TEST(Steps, AreCheckedBeforeTheRun) {
       {"{scale: ds/web, replicas: 1}", "cannot scale a daemonset"},
       {"{cordon: node/a, wait: 1m}", "holds two steps"},
       {"wait: 10", "input.yaml:4: error: Scenario test: spec.steps[0].wait: must be a duration"},
+      {"wait: 400000d", "wait: is longer than 291 years"},
+      {"wait: -1m", "wait: must not be negative"},
+      {"expect: {pods: app=a,tier=b,x, count: 1}", R"(put the value in quotes: pods: "app=a,tier=b,x")"},
+      {"{load: deploy/web, cpu: 1,5}", "the comma ends the value of `cpu`"},
       {"wait", "is not a step"},
       {"{taint: node/a, with: 'k=v:NoShedule'}", "did you mean NoSchedule?"},
       {"{label: node/a, with: {ssd: true}}", "put it in quotes"},

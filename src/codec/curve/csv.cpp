@@ -1,8 +1,11 @@
 #include "codec/curve/csv.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include "codec/read/limits.h"
 
 namespace stowage::csv {
 namespace {
@@ -14,13 +17,57 @@ std::string trimmed_cell(const std::string& cell) {
   return plain;
 }
 
+// Whether camel case starts a word with `rest`. Units and prefixes such as the "Mi" of "MiB" are too short to end one.
+bool starts_camel_word(std::string_view word, std::string_view rest) {
+  if (word.size() < 3 || !absl::ascii_isupper(rest[0])) return false;
+  if (absl::ascii_islower(word.back())) return true;
+  const auto is_lower = [&](size_t at) { return at < rest.size() && absl::ascii_islower(rest[at]); };
+  return is_lower(1) && (rest[1] != 's' || is_lower(2));
+}
+
+[[noreturn]] void refuse_large_table() {
+  throw Fault{0,
+              fmt::format("the table has more than {} cells or {} MiB, which is Stowage's limit",
+                          input_limits::kCellsPerTable, input_limits::kBytesPerTable >> 20),
+              "export fewer columns or rows"};
+}
+
+void check_text_of_table(std::string_view text, char separator) {
+  if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Fault{0, "this is a workbook, not text", "save the sheet as CSV"};
+  }
+  if (text.size() > input_limits::kBytesPerTable) refuse_large_table();
+  check_cell_count(absl::c_count_if(text, [&](char c) { return c == separator || c == '\n'; }));
+}
+
 }  // namespace
 
-std::vector<std::string> Column::words() const {
-  return absl::StrSplit(absl::AsciiStrToLower(name), absl::ByAnyChar(" ()[]{}_-/,.:"), absl::SkipEmpty());
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  std::string word;
+  const auto end_word = [&] {
+    if (!word.empty()) words.push_back(absl::AsciiStrToLower(word));
+    word.clear();
+  };
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool is_letter = absl::ascii_isalnum(text[0]) || !absl::ascii_isascii(text[0]);
+    if (!is_letter || starts_camel_word(word, text)) end_word();
+    if (is_letter) word += text[0];
+  }
+  end_word();
+  return words;
+}
+
+bool has_word(std::string_view text, std::initializer_list<std::string_view> wanted) {
+  return absl::c_any_of(words_of(text), [&](const std::string& word) { return absl::c_linear_search(wanted, word); });
+}
+
+void check_cell_count(size_t cells) {
+  if (cells > input_limits::kCellsPerTable) refuse_large_table();
 }
 
 std::vector<Row> split_rows(std::string_view text, char separator) {
+  check_text_of_table(text, separator);
   std::vector<Row> rows;
   int line = 1;
   Row row{line};

@@ -5,11 +5,15 @@
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "base/format.h"
 #include "codec/curve/sheet.h"
+#include "codec/curve/units.h"
 #include "model/resources.h"
 
 namespace stowage {
@@ -17,44 +21,7 @@ namespace {
 
 using csv::Column;
 using csv::Fault;
-
-// Thousandths of a core, or bytes, by a unit in lower case. Kubernetes' own suffixes are read before these.
-using UnitSizes = std::map<std::string_view, double>;
-const UnitSizes kCpuUnits{{"core", 1e3}, {"cores", 1e3}, {"vcpu", 1e3},   {"k", 1e6},       {"m", 1},
-                          {"mcpu", 1},   {"mcores", 1},  {"millicpu", 1}, {"millicores", 1}};
-const UnitSizes kMemoryUnits{{"b", 1},       {"bytes", 1},    {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
-                             {"tb", 1e12},   {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40},
-                             {"ki", 0x1p10}, {"mi", 0x1p20},  {"gi", 0x1p30},  {"ti", 0x1p40}};
-
-struct Measure {
-  std::string_view name;
-  const UnitSizes& units;
-  double bare_unit;
-  std::string_view example;
-};
-const Measure kCpuMeasure{"cpu", kCpuUnits, 1e3, "cores, such as 12.5 or 500m"};
-const Measure kMemoryMeasure{"memory", kMemoryUnits, 1, "bytes, such as 8Gi"};
-
-std::optional<double> size_of_unit(const Measure& measure, const std::string& unit) {
-  // Taken a million times, the smallest suffix is a whole thousandth.
-  if (const std::optional<Quantity> suffix = Quantity::parse("1000000" + unit); suffix && unit.size() == 1) {
-    return static_cast<double>(suffix->milli()) / 1e9 * measure.bare_unit;
-  }
-  const auto found = measure.units.find(absl::AsciiStrToLower(unit));
-  return found != measure.units.end() ? std::optional(found->second) : std::nullopt;
-}
-
-// What a bare number counts: the unit in the column's name, if there is one.
-double bare_unit_of(const Column& column, const Measure& measure) {
-  if (column.name.find('%') != std::string::npos) {
-    throw Fault{0, fmt::format("column \"{}\" holds percentages, not what the pods use", column.name),
-                fmt::format("export the total in {}", measure.example)};
-  }
-  for (const std::string& word : column.words()) {
-    if (const auto found = measure.units.find(word); found != measure.units.end()) return found->second;
-  }
-  return measure.bare_unit;
-}
+using csv::Measure;
 
 bool holds_numbers(const Column& column) {
   return absl::c_any_of(column.cells, [](const csv::Cell& cell) { return csv::is_number(cell.text); });
@@ -87,7 +54,7 @@ void refuse_several_series(const csv::Sheet& sheet) {
       "pod", "instance", "container", "series", "metric", "labels", "node", "job", "namespace", "deployment", "name"};
   for (const Column& column : sheet.columns) {
     const auto names_series = [&](const std::string& word) { return absl::c_linear_search(kSeriesWords, word); };
-    if (holds_numbers(column) || absl::c_none_of(column.words(), names_series)) continue;
+    if (holds_numbers(column) || absl::c_none_of(csv::words_of(column.name), names_series)) continue;
     for (const csv::Cell& cell : column.cells) {
       const std::string& first = column.cells.front().text;
       if (cell.text.empty() || first.empty() || cell.text == first) continue;
@@ -109,9 +76,8 @@ LoadColumns columns_by_name(const csv::Sheet& sheet) {
   std::vector<const Column*> others;
   for (const Column& column : sheet.columns) {
     if (!holds_numbers(column)) continue;
-    const std::vector<std::string> words = column.words();
-    const auto says = [&](const auto&... any) { return (absl::c_linear_search(words, any) || ...); };
-    (says("memory", "mem", "ram") ? memory : says("cpu", "cores") ? cpu : others).push_back(&column);
+    const Measure* measure = csv::measure_named_by(column);
+    (measure == nullptr ? others : measure == &csv::cpu_measure() ? cpu : memory).push_back(&column);
   }
   if (cpu.empty()) cpu = others;
   if (cpu.size() > 1 || memory.size() > 1) {
@@ -123,6 +89,33 @@ LoadColumns columns_by_name(const csv::Sheet& sheet) {
                 "write rows such as `08:00,12.5`"};
   }
   return {cpu.empty() ? nullptr : cpu.front(), memory.empty() ? nullptr : memory.front()};
+}
+
+// Without a factor to convert them, bytes are no cores.
+void refuse_bytes_as_cpu(const Column* cpu, const CurveOptions& options) {
+  if (cpu == nullptr || options.factor != 1 || csv::measure_named_by(*cpu) == &csv::cpu_measure()) return;
+  if (!csv::unit_named_by(*cpu, csv::memory_measure())) return;
+  throw Fault{0, fmt::format("column \"{}\" holds bytes, not cpu", cpu->label()),
+              "pick it with `memoryColumn` in the step, or put the word memory in its name"};
+}
+
+// A unit that the file does not name shows in the size of the numbers.
+void warn_of_unlikely_sizes(const Load& load, const std::string& file, Diagnostics& diagnostics) {
+  constexpr int64_t kMostLikelyCores = 1'000'000;
+  constexpr int64_t kLeastLikelyBytes = 1 << 20;
+  const auto peak = [](const std::optional<Curve>& curve) {
+    return curve ? std::ranges::max(curve->points, {}, &Curve::Point::value).value : 0;
+  };
+  if (const int64_t cores = peak(load.milli_cpu) / 1000; cores > kMostLikelyCores) {
+    diagnostics.warn({.file = file,
+                      .message = fmt::format("the cpu reaches {} cores", cores),
+                      .fix = "name the unit in the header, as in `cpu (nanocores)`, or give the step a `factor`"});
+  }
+  if (const int64_t bytes = peak(load.memory); bytes > 0 && bytes < kLeastLikelyBytes) {
+    diagnostics.warn({.file = file,
+                      .message = fmt::format("the memory never passes {} bytes", bytes),
+                      .fix = "name the unit in the header, as in `memory (MiB)`"});
+  }
 }
 
 std::optional<Duration> period_of(const csv::Times& times, const CurveOptions& options) {
@@ -174,6 +167,30 @@ std::vector<Curve::Point> points_of(const Column& column, const Measure& measure
 
 }  // namespace
 
+std::string summary_of(const Load& load) {
+  const auto cores = [](int64_t milli) { return fmt::format("{}", static_cast<double>(milli) / 1000); };
+  const auto bytes = [](int64_t count) {
+    constexpr std::array<std::string_view, 5> kUnits{"", "Ki", "Mi", "Gi", "Ti"};
+    auto amount = static_cast<double>(count);
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
+    return fmt::format("{}{}", std::round(amount * 10) / 10, kUnits[unit]);
+  };
+  const auto range = [](const Curve& curve, const auto& shown) {
+    const auto extremes = std::ranges::minmax(curve.points, {}, &Curve::Point::value);
+    const std::string least = shown(extremes.min.value);
+    return extremes.min.value == extremes.max.value ? least : least + " to " + shown(extremes.max.value);
+  };
+  if (!load.milli_cpu && !load.memory) return "no rows";
+  const std::vector<Curve::Point>& points = (load.milli_cpu ? load.milli_cpu : load.memory)->points;
+  std::string text = counted(std::ssize(points), "row");
+  if (points.size() > 1) text += " over " + format_duration(points.back().offset - points.front().offset);
+  if (points.front().offset > 0s) text += " from " + format_duration(points.front().offset);
+  if (load.milli_cpu) text += ", cpu " + range(*load.milli_cpu, cores);
+  if (load.memory) text += ", memory " + range(*load.memory, bytes);
+  return text;
+}
+
 std::optional<Load> read_curves(std::string_view text, const std::string& file, const CurveOptions& options,
                                 Diagnostics& diagnostics) {
   try {
@@ -182,12 +199,20 @@ std::optional<Load> read_curves(std::string_view text, const std::string& file, 
     const csv::Times times = read_times(sheet.time, {sheet.separator, options.decimal_mark}, options.dates);
     LoadColumns columns{chosen_column(sheet, options.cpu_column), chosen_column(sheet, options.memory_column)};
     if (columns.cpu == nullptr && columns.memory == nullptr) columns = columns_by_name(sheet);
+    refuse_bytes_as_cpu(columns.cpu, options);
     const std::optional<Duration> period = period_of(times, options);
     const auto curve = [&](const Column* column, const Measure& measure) -> std::optional<Curve> {
       if (column == nullptr) return std::nullopt;
       return Curve{points_of(*column, measure, sheet, times, options), period, options.interpolate};
     };
-    Load load{curve(columns.cpu, kCpuMeasure), curve(columns.memory, kMemoryMeasure)};
+    Load load{curve(columns.cpu, csv::cpu_measure()), curve(columns.memory, csv::memory_measure())};
+    warn_of_unlikely_sizes(load, file, diagnostics);
+    if (sheet.first_left_out_line != 0) {
+      diagnostics.warn({.file = file,
+                        .line = sheet.first_left_out_line,
+                        .message = "this row has no time, and is left out",
+                        .fix = "give it one, or remove the row"});
+    }
     if (sheet.first_footer_line != 0) {
       diagnostics.warn({.file = file,
                         .line = sheet.first_footer_line,

@@ -26,5 +26,7 @@ struct CurveOptions {
 // The load that a CSV file describes. Nothing after an error, which is reported under the name `file`.
 std::optional<Load> read_curves(std::string_view text, const std::string& file, const CurveOptions& options,
                                 Diagnostics& diagnostics);
+// What was understood: "3 rows over 19h, cpu 1.8 to 12".
+std::string summary_of(const Load& load);
 
 }  // namespace stowage

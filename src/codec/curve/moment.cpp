@@ -5,6 +5,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <fmt/core.h>
 
 #include <array>
 #include <cmath>
@@ -90,18 +91,55 @@ Moment parse_date(const std::string& text) {
   return {true, as_ordered, is_certain ? as_ordered : midnight_of(numbers[2], numbers[0], numbers[1])};
 }
 
+// "8 pm" as "8:00 pm". Any other text stays.
+std::string with_minutes(std::string text) {
+  const size_t after_digits = text.find_last_of(kDigits) + 1;
+  if (after_digits == 0 || after_digits == text.size() || text.find(':') != std::string::npos) return text;
+  const std::string rest = absl::StrReplaceAll(text.substr(after_digits), {{" ", ""}, {".", ""}});
+  const size_t before_digits = text.find_last_not_of(kDigits, after_digits - 1);
+  const bool is_hour = before_digits == std::string::npos || text[before_digits] == ' ';
+  if (is_hour && (rest == "am" || rest == "pm")) text.insert(after_digits, ":00");
+  return text;
+}
+
+// "20260131t1430z" as "2026-01-31 14:30z". Any other text stays.
+std::string with_separators(std::string text) {
+  const size_t digits = std::min(text.find_first_not_of(kDigits), text.size());
+  if (digits < 8 || text.compare(0, 4, "1990") < 0 || text.compare(0, 4, "2099") > 0) return text;
+  std::string clock = text.substr(8);
+  if (clock.find_first_of("t _-") == 0) clock.erase(0, 1);
+  const size_t clock_digits = std::min(clock.find_first_not_of(kDigits), clock.size());
+  if (clock.find(':') != clock_digits && !clock.empty()) {
+    if (clock_digits != 2 && clock_digits != 4 && clock_digits != 6) return text;
+    if (clock.compare(0, 2, "24") > 0) return text;
+    if (clock_digits == 6) clock.insert(4, ":");
+    clock.insert(2, clock_digits == 2 ? ":00" : ":");
+  }
+  return fmt::format("{}-{}-{} {}", text.substr(0, 4), text.substr(4, 2), text.substr(6, 2), clock);
+}
+
 }  // namespace
 
+std::string joined_time(std::string_view one, std::string_view other) {
+  const std::optional<Moment> moment = parse_moment(one);
+  return moment && !moment->has_date ? fmt::format("{} {}", other, one) : fmt::format("{} {}", one, other);
+}
+
 std::optional<Moment> parse_moment(std::string_view cell) {
-  const std::string text = absl::AsciiStrToLower(std::string(cell));
+  return cell.find_first_not_of(kDigits) == std::string_view::npos ? std::nullopt : parse_compact_or_moment(cell);
+}
+
+std::optional<Moment> parse_compact_or_moment(std::string_view cell) {
+  const std::string text = with_separators(with_minutes(absl::AsciiStrToLower(std::string(cell))));
   const size_t colon = text.find(':');
   if (colon == 0) return std::nullopt;
   const size_t clock_start = colon == std::string::npos ? text.size() : text.find_last_not_of(kDigits, colon - 1) + 1;
   const std::optional<Duration> clock = colon == std::string::npos ? 0s : parse_clock(text.substr(clock_start));
   if (!clock || text.empty()) return std::nullopt;
-  if (clock_start == 0) return Moment{false, clock, clock};
+  if (clock_start == 0) return Moment{false, clock, clock, true};
 
   Moment moment = parse_date(text.substr(0, clock_start - (text[clock_start - 1] == 't' ? 1 : 0)));
+  moment.has_clock = colon != std::string::npos;
   if (moment.day_first) *moment.day_first += *clock;
   if (moment.month_first) *moment.month_first += *clock;
   return moment.day_first || moment.month_first ? std::optional(moment) : std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/time.h"
@@ -14,8 +15,13 @@ struct Moment {
   // nothing for 13/02/2026. A time without a zone is taken as UTC.
   std::optional<Duration> day_first;
   std::optional<Duration> month_first;
+  bool has_clock = false;
 };
 
 std::optional<Moment> parse_moment(std::string_view cell);
+// The same, and a date in digits alone: 20260131, with or without hours, minutes and seconds.
+std::optional<Moment> parse_compact_or_moment(std::string_view cell);
+// A date and a time of day, given in either order, as one cell.
+std::string joined_time(std::string_view one, std::string_view other);
 
 }  // namespace stowage::csv

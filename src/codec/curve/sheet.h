@@ -11,7 +11,8 @@ namespace stowage::csv {
 struct Sheet {
   char separator = ',';
   Column time;                  // a column of dates and one of times of day are joined
-  std::vector<Column> columns;  // in the file's order; those of the time have no cells
+  std::vector<Column> columns;  // in the file's order; those of the time and a row index have no cells
+  int first_left_out_line = 0;  // of a row without a time above the first with one; else zero
   int first_footer_line = 0;    // zero without a footer
 };
 

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "codec/curve/moment.h"
+#include "codec/curve/units.h"
 
 namespace stowage::csv {
 namespace {
@@ -19,10 +20,10 @@ std::optional<Duration> parse_offset(std::string_view cell) {
   return parse_duration(absl::StrReplaceAll(std::string(cell), {{" ", ""}, {"min", "m"}, {",", "."}}));
 }
 
-Fault not_a_time(const Cell& cell) {
+Fault not_a_time(const Column& column, const Cell& cell) {
   if (cell.text.empty()) return {cell.line, "the row has no time", "give it one, or remove the row"};
-  return {cell.line,
-          fmt::format("\"{}\" is not a time{}", cell.text, is_time(cell.text) ? " like the first row's" : ""),
+  const bool is_unlike = cell.line != column.cells.front().line && is_time(cell.text);
+  return {cell.line, fmt::format("\"{}\" is not a time{}", cell.text, is_unlike ? " like the first row's" : ""),
           "write every time in one way, such as 90m, 14:30, 2026-01-31 14:30:00 or Unix seconds"};
 }
 
@@ -32,15 +33,50 @@ std::vector<Duration> from_earliest(std::vector<Duration> times) {
   return times;
 }
 
-std::optional<Duration> unit_in_name(const Column& column) {
-  static const std::map<std::string_view, Duration> units{
-      {"ms", 1ms},   {"milliseconds", 1ms}, {"s", 1s},        {"sec", 1s},       {"second", 1s}, {"seconds", 1s},
-      {"min", 1min}, {"mins", 1min},        {"minute", 1min}, {"minutes", 1min}, {"h", 1h},      {"hr", 1h},
-      {"hour", 1h},  {"hours", 1h},         {"day", 24h},     {"days", 24h}};
-  for (const std::string& word : column.words()) {
-    if (const auto found = units.find(word); found != units.end()) return found->second;
+std::optional<Duration> unit_of_times(const Column& column) {
+  const std::optional<Duration> below = time_unit_in(column.unit);
+  return below ? below : time_unit_in(column.name);
+}
+
+// Whether the header says that its numbers are counts, whatever they look like.
+bool names_a_count(const Column& column) {
+  return has_word(column.label(), {"unix", "epoch"}) || unit_of_times(column).value_or(1h) <= 1min;
+}
+
+[[noreturn]] void refuse_ambiguous(const Cell& cell, std::string_view meanings, std::string fix) {
+  throw Fault{cell.line, fmt::format("\"{}\" is ambiguous: it may be {}", cell.text, meanings), std::move(fix)};
+}
+
+// 0830, 083000 and 08.30 are how a time of day is written without a colon.
+void refuse_bare_clocks(const Column& column) {
+  const Cell* padded = nullptr;
+  for (const Cell& cell : column.cells) {
+    std::string clock = absl::StrReplaceAll(cell.text, {{".", ":"}});
+    if (clock == cell.text && clock.size() == 6) clock.insert(4, ":");
+    if (clock.size() == 4 ? clock[1] != ':' : clock.size() == 7 && clock[4] == ':') clock.insert(2, ":");
+    const std::optional<Moment> moment = parse_moment(clock);
+    if (!moment || moment->day_first > 24h) return;
+    const bool is_whole_hours = unit_of_times(column) == 1h && cell.text.ends_with(".00");
+    if (padded == nullptr && clock[0] == '0' && clock[1] != ':' && moment->day_first > 0s && !is_whole_hours) {
+      padded = &cell;
+    }
   }
-  return std::nullopt;
+  if (padded == nullptr) return;
+  refuse_ambiguous(*padded, "a time of day, or a count",
+                   "write a time of day with a colon, as in 08:00, or name the column `seconds`");
+}
+
+// Hours, a row index and parts of a day all give rows that as seconds would be closer than an HPA looks.
+void refuse_crowded_seconds(const Column& column, const std::vector<std::optional<Number>>& numbers) {
+  constexpr double kLeastMeanStep = 15;
+  std::map<double, const Cell*> cells;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (numbers[i]) cells.emplace(numbers[i]->value, &column.cells[i]);
+  }
+  if (cells.size() < 2) return;
+  if (cells.rbegin()->first - cells.begin()->first >= kLeastMeanStep * static_cast<double>(cells.size() - 1)) return;
+  refuse_ambiguous(*std::next(cells.begin())->second, "seconds, minutes, hours, days or a row's number",
+                   "name the column `seconds`, `minutes`, `hours` or `days`, or write times such as 08:00");
 }
 
 // Milliseconds for each unit of a column of bare numbers, the first of which is given.
@@ -48,16 +84,19 @@ double unit_of_numbers(const Column& column, double first) {
   if (first >= kEarliestUnixTime) {
     double unit = 1e3;
     while (first * unit >= kEarliestUnixTime * 1e6) unit /= 1e3;
-    return unit;
+    constexpr double kMillisecondsTo2000 = 946e9;
+    constexpr double kMillisecondsTo2046 = 2400e9;
+    if (names_a_count(column) || (first * unit > kMillisecondsTo2000 && first * unit < kMillisecondsTo2046))
+      return unit;
+    refuse_ambiguous(column.cells.front(), "an unlikely Unix time, or a date without separators",
+                     "write dates as 2026-01-31 14:30, or name the column `unix time`");
   }
-  if (const std::optional<Duration> named = unit_in_name(column)) return static_cast<double>(named->count());
+  if (const std::optional<Duration> named = unit_of_times(column)) return static_cast<double>(named->count());
   constexpr double kSerialOf1982 = 30'000;
   constexpr double kSerialOf2064 = 60'000;
   if (first < kSerialOf1982 || first > kSerialOf2064) return 1e3;
-  throw Fault{column.cells.front().line,
-              fmt::format("\"{}\" is ambiguous: it may be seconds, or a spreadsheet's number for a date",
-                          column.cells.front().text),
-              "format the column as dates, or name it `seconds`"};
+  refuse_ambiguous(column.cells.front(), "seconds, or a spreadsheet's number for a date",
+                   "format the column as dates, or name it `seconds`");
 }
 
 std::vector<Duration> read_offsets(const Column& column, const NumberStyle& style) {
@@ -66,9 +105,10 @@ std::vector<Duration> read_offsets(const Column& column, const NumberStyle& styl
     if (cell.text != "0" && parse_offset(cell.text)) {
       cell.text.clear();
     } else if (!is_number(cell.text)) {
-      throw not_a_time(cell);
+      throw not_a_time(column, cell);
     }
   }
+  if (!names_a_count(column)) refuse_bare_clocks(column);
   const std::vector<std::optional<Number>> numbers = read_numbers(bare, style);
   const double first = numbers.front() ? numbers.front()->value : 0;
   const double unit = unit_of_numbers(column, first);
@@ -80,9 +120,10 @@ std::vector<Duration> read_offsets(const Column& column, const NumberStyle& styl
     const double milliseconds = number ? number->value * unit : static_cast<double>(parse_offset(cell.text)->count());
     const bool is_in_range = milliseconds >= (is_unix ? kEarliestUnixTime * 1e3 : 0) &&
                              milliseconds < kEarliestUnixTime * (is_unix ? 1e6 : 1e3);
-    if (!is_in_range || (number && !number->unit.empty())) throw not_a_time(cell);
+    if (!is_in_range || (number && !number->unit.empty())) throw not_a_time(column, cell);
     offsets.emplace_back(std::llround(milliseconds));
   }
+  if (!is_unix && !unit_of_times(column)) refuse_crowded_seconds(column, numbers);
   return is_unix ? from_earliest(std::move(offsets)) : offsets;
 }
 
@@ -99,8 +140,8 @@ std::vector<Duration> read_moments(const Column& column, bool has_dates, DateOrd
   std::vector<Duration> month_first;
   const Cell* doubtful = nullptr;
   for (const Cell& cell : column.cells) {
-    const std::optional<Moment> moment = parse_moment(cell.text);
-    if (!moment || moment->has_date != has_dates) throw not_a_time(cell);
+    const std::optional<Moment> moment = parse_compact_or_moment(cell.text);
+    if (!moment || moment->has_date != has_dates) throw not_a_time(column, cell);
     if (order == DateOrder::kUnknown && !(moment->day_first && moment->month_first)) {
       order = moment->day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
     }
@@ -129,7 +170,8 @@ std::vector<Duration> read_moments(const Column& column, bool has_dates, DateOrd
 bool is_time(std::string_view cell) { return is_number(cell) || parse_offset(cell) || parse_moment(cell); }
 
 Times read_times(const Column& column, const NumberStyle& style, DateOrder order) {
-  const std::optional<Moment> first = parse_moment(column.cells.front().text);
+  const std::string& text = column.cells.front().text;
+  const std::optional<Moment> first = names_a_count(column) ? parse_moment(text) : parse_compact_or_moment(text);
   if (!first) return {read_offsets(column, style)};
   return {read_moments(column, first->has_date, order), !first->has_date};
 }

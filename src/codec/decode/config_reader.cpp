@@ -7,6 +7,7 @@
 #include "base/spelling.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/quantities.h"
+#include "codec/schema/slips.h"
 #include "codec/validate/formats.h"
 
 namespace stowage {
@@ -129,6 +130,9 @@ ResourceList ConfigField::resources() const {
   ResourceList all;
   for (const json::key_value_pair& member : object()) {
     if (const std::optional<Quantity> amount = entry(member.key()).quantity()) all.set(Symbol(member.key()), *amount);
+    std::optional<schema::Advice> slip = schema::slip_in_quantity(member.key(), member.value());
+    if (!slip) slip = schema::slip_in_comma(object(), member);
+    if (slip) entry(member.key()).warn(slip->message, slip->fix);
   }
   return all;
 }

@@ -1,5 +1,9 @@
 #include "codec/load/arrival.h"
 
+#include <fmt/core.h>
+
+#include <filesystem>
+
 #include "base/random.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/schema.h"
@@ -22,6 +26,17 @@ bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics) {
     append_name_suffix(name, stable_hash(name, serial), 5);
     (*metadata)["name"] = name;
   }
+  return true;
+}
+
+bool warn_if_kustomization(const Document& document, Diagnostics& diagnostics) {
+  const std::string_view api_version = fields::text(document.body, "apiVersion");
+  const bool is_untyped = api_version.empty() && std::filesystem::path(document.file).stem() == "kustomization";
+  if (!is_untyped && !api_version.starts_with("kustomize.config.k8s.io/")) return false;
+  const std::string folder = std::filesystem::path(document.file).parent_path().string();
+  diagnostics.warn({.file = document.file,
+                    .message = "Stowage does not run kustomize, so this file's resources and overrides have no effect",
+                    .fix = fmt::format("kubectl kustomize {} | stowage simulate -f -", folder.empty() ? "." : folder)});
   return true;
 }
 

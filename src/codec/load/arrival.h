@@ -12,6 +12,8 @@ namespace stowage {
 // Normalizes a document, drops its managedFields, and gives it the namespace and generated name that the API server
 // would. `serial` picks the name. False if it has errors.
 bool receive(Document& document, uint64_t serial, Diagnostics& diagnostics);
+// Says whether it is one, and so no object of a cluster.
+bool warn_if_kustomization(const Document& document, Diagnostics& diagnostics);
 
 // kNew unless it has a uid or is a mirror.
 PodAge age_of(const Pod& pod);

@@ -44,7 +44,7 @@ void Loader::take(Document& document) {
   can_model_ = false;
   const size_t problems = diagnostics_.problems().size();
   const size_t pods = pods_.size();
-  if (!receive(document, ++documents_, diagnostics_)) return;
+  if (warn_if_kustomization(document, diagnostics_) || !receive(document, ++documents_, diagnostics_)) return;
   const Symbol kind{qualified_kind(document.body)};
   if (kind == "Scenario.stowage.dev") {
     input_.scenarios.push_back(std::make_shared<Document>(std::move(document)));

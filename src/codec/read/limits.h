@@ -19,8 +19,9 @@ inline constexpr int kNesting = 200;
 inline constexpr size_t kAliasBytesPerObject = size_t{16} << 20;
 // What the aliases of a whole file may expand to beyond that, for each byte of the file.
 inline constexpr size_t kAliasBytesPerInputByte = 200;
-inline constexpr size_t kBytesPerCurve = size_t{64} << 20;
-inline constexpr size_t kCellsPerCurve = 5'000'000;
+// A curve or a price list.
+inline constexpr size_t kBytesPerTable = size_t{64} << 20;
+inline constexpr size_t kCellsPerTable = 5'000'000;
 // Of one workload, and of all together.
 inline constexpr int64_t kPods = 5'000'000;
 // Of one pool, and of all together.

@@ -10,6 +10,7 @@
 #include "base/random.h"
 #include "codec/read/limits.h"
 #include "codec/read/yaml_scalar.h"
+#include "codec/schema/fields.h"
 
 namespace stowage {
 
@@ -50,9 +51,16 @@ class YamlBuilder::Lines : public SourceMap {
 
 void YamlBuilder::read() {
   if (events_.type() == YAML_SEQUENCE_START_EVENT) return stream_items(nullptr);
+  const bool has_no_closing_bracket = events_.is_block_mapping();
   start_target();
   json::value value = build({});
-  if (!streamed_) stream_.add(value, target_.lines);
+  if (!streamed_) return stream_.add(value, target_.lines);
+  // kubectl prints a list's kind after its items.
+  const json::object& list = value.get_object();
+  if (has_no_closing_bracket && list.contains("apiVersion") && fields::text(list, "kind").empty()) {
+    stream_.error(events_.line() - 1, "the list ends before its `kind`",
+                  "the file looks cut short: save or download it again; if it is whole, add `kind: List`");
+  }
 }
 
 void YamlBuilder::start_target() {

@@ -36,6 +36,15 @@ std::string fix_for_yaml_problem(std::string_view problem, std::string_view line
   return "line this line up with its siblings, and close any quote or bracket above it";
 }
 
+// The key of a line such as "replicas:2", which to YAML is plain text; else empty.
+std::string_view key_without_space(std::string_view line) {
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of(" -")));
+  line = strings::trimmed(line.substr(0, line.find(" #")));
+  const size_t colon = line.find_first_of(": \"'{[");
+  if (colon == std::string_view::npos || line[colon] != ':' || line.ends_with(':')) return {};
+  return strings::contains(line, ": ") || line.substr(colon).starts_with("://") ? "" : line.substr(0, colon);
+}
+
 }  // namespace
 
 YamlEvents::YamlEvents(InputText& input, size_t begin, size_t end)
@@ -146,6 +155,18 @@ void YamlEvents::fail(int line, std::string message, std::string fix) const {
   throw YamlError{line, std::move(message), stray.empty() ? std::move(fix) : std::move(stray)};
 }
 
+// Such a line runs on into the next, where the parser first objects.
+void YamlEvents::fail_if_colon_lacks_space(int next_line) const {
+  constexpr int kFarthestLine = 5;
+  for (int line = next_line - 1; line >= std::max(first_line_, next_line - kFarthestLine); --line) {
+    const std::string_view text = line_text(line);
+    if (strings::trimmed(text).empty() || strings::trimmed(text).starts_with('#')) continue;
+    const std::string_view key = key_without_space(text);
+    if (key.empty()) return;
+    fail(line, fmt::format("invalid YAML: no plain space follows \"{}:\"", key), "put a space after the colon");
+  }
+}
+
 void YamlEvents::fail_too_deep() const {
   fail(line(), fmt::format("values are nested more than {} deep", input_limits::kNesting),
        "look for brackets that are never closed");
@@ -165,6 +186,10 @@ void YamlEvents::fail_with_parser_error() const {
   const bool has_context = parser_.context != nullptr;
   const bool at_token = has_context && parser_.error == YAML_SCANNER_ERROR && !strings::contains(problem, "tab");
   const int line = line_of(at_token ? parser_.context_mark : parser_.problem_mark);
+  if (strings::contains(problem, "mapping values") || strings::contains(problem, "did not find expected") ||
+      strings::contains(problem, "sequence entries")) {
+    fail_if_colon_lacks_space(line);
+  }
   std::string message = fmt::format("invalid YAML: {}", problem);
   if (has_context && line_of(parser_.context_mark) != line) {
     fail_if_template(line);

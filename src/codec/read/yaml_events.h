@@ -39,6 +39,9 @@ class YamlEvents {
 
   yaml_event_type_t type() const { return event_.type; }
   int line() const { return line_of(event_.start_mark); }
+  bool is_block_mapping() const {
+    return type() == YAML_MAPPING_START_EVENT && event_.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE;
+  }
   // Of a scalar.
   std::string_view text() const;
   std::string_view tag() const;
@@ -55,6 +58,7 @@ class YamlEvents {
   int line_of(const yaml_mark_t& mark) const { return first_line_ + static_cast<int>(mark.line); }
   std::string_view line_text(int line) const;
   void fail_if_template(int line) const;
+  void fail_if_colon_lacks_space(int next_line) const;
   [[noreturn]] void fail_with_parser_error() const;
 
   InputText& input_;

@@ -36,6 +36,26 @@ bool is_yaml_preamble(std::string_view text) {
   return true;
 }
 
+// Where what Helm prints after its manifests starts: the notes, or the header of another release. Else `end`.
+size_t find_helm_text(InputText& input, size_t begin, size_t end) {
+  size_t start = find_marker_line(input, "NOTES:", begin, end);
+  for (const std::string_view word : {"NAME:", "Release", "Pulled:"}) {
+    const size_t header = find_marker_line(input, word, begin, start);
+    if (header < start && is_yaml_preamble(input.view().substr(header, end - header))) start = header;
+  }
+  return start;
+}
+
+// Helm's notes are free text, and may hold separator lines of their own.
+bool ends_helm_notes(std::string_view part) {
+  for (std::string_view rest = part; !rest.empty();) {
+    const std::string_view line = strings::take_until(rest, '\n');
+    if (line.starts_with("# Source: ") || line.starts_with("apiVersion:") || line.starts_with("kind:")) return true;
+    if (line.starts_with('{')) return strings::contains(part, "apiVersion");
+  }
+  return false;
+}
+
 // Reads only the top-level scalars of a list.
 ItemType look_ahead_for_item_type(InputText& input, size_t begin, size_t end) {
   YamlEvents events(input, begin, end);
@@ -126,6 +146,7 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
   const std::string_view text = input.view();
   size_t alias_budget = input_limits::kAliasBytesPerObject + input_limits::kAliasBytesPerInputByte * text.size();
   bool from_helm = false;
+  bool in_notes = false;
   // Like kubectl, this splits at separator lines before it parses.
   for (size_t end = 0; begin < text.size(); begin = end) {
     end = find_marker_line(input, "---", begin, text.size());
@@ -133,12 +154,18 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
     const size_t second_line = text.substr(begin, 6).find("\n\xEF");
     if (text.substr(begin).starts_with("---") && second_line != std::string_view::npos) begin += second_line + 1;
     const std::string_view part = text.substr(begin, end - begin);
-    if (is_yaml_preamble(part)) continue;
+    if (is_yaml_preamble(part) || (in_notes && !ends_helm_notes(part))) continue;
     stream.check_limits();
-    from_helm = from_helm || strings::contains(part.substr(0, 20), "# Source: ");
-    const size_t notes = from_helm ? find_marker_line(input, "NOTES:", begin, end) : end;
+    const bool has_source = strings::contains(part.substr(0, 20), "# Source: ");
+    if (in_notes && !has_source) stream.note(input.line_at(begin), "Helm's notes are taken to end here");
+    from_helm = from_helm || has_source;
+    const size_t notes = from_helm ? find_helm_text(input, begin, end) : end;
     read_yaml_part(input, begin, notes, stream, alias_budget);
-    if (notes != end) return;
+    in_notes = notes != end;
+    if (const size_t object = in_notes ? find_marker_line(input, "apiVersion:", notes, end) : end; object != end) {
+      stream.warn(input.line_at(object), "this object stands within Helm's notes, and is left out",
+                  "if it is no example, put a line of --- above it");
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/format.h"
+#include "codec/load/arrival.h"
 #include "codec/read/object_stream.h"
 #include "codec/schema/fields.h"
 
@@ -65,17 +66,26 @@ Step decode_apply_step(const StepFields& step) {
   step::Apply apply;
   const std::string_view ns = step.text("namespace", "default");
   const DocumentSink keep = [&](Document& document) {
+    if (warn_if_kustomization(document, step.diagnostics())) return;
     if (!ns.empty()) fields::fill(fields::ensure(document.body, "metadata"), "namespace", ns);
     check_applied(document, step.diagnostics());
     const std::string_view kind = fields::text(document.body, "kind");
     apply.brings_nodes = apply.brings_nodes || kind == "Node" || kind == "NodePool" || kind == "ClusterConfig";
     apply.documents.push_back(std::make_shared<const Document>(std::move(document)));
   };
+  const auto read = [&](const json::value& one, const std::string& key) {
+    const size_t before = apply.documents.size() + step.diagnostics().error_count();
+    read_applied(step, one, key, keep);
+    if (apply.documents.size() + step.diagnostics().error_count() > before) return;
+    step.warn(key, fmt::format("there is no object in {}", one.is_string() ? fields::text(one) : "it"),
+              "write one, or remove it from the step");
+  };
   const json::value& source = *step.find("apply");
   if (const json::array* list = source.if_array()) {
-    for (size_t i = 0; i < list->size(); ++i) read_applied(step, (*list)[i], fmt::format("apply[{}]", i), keep);
+    if (list->empty()) step.warn("apply", "there is no object in it", "write one, or remove the step");
+    for (size_t i = 0; i < list->size(); ++i) read((*list)[i], fmt::format("apply[{}]", i));
   } else {
-    read_applied(step, source, "apply", keep);
+    read(source, "apply");
   }
   std::string text = "apply " + (source.is_string() ? std::string(fields::text(source)) : applied_names(apply));
   return {std::move(apply), std::move(text)};

@@ -10,6 +10,7 @@
 #include "codec/read/input_text.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/quantities.h"
+#include "codec/schema/slips.h"
 
 namespace stowage {
 namespace {
@@ -41,7 +42,9 @@ CurveOptions curve_options(const StepFields& step) {
   if (const json::value* repeat = step.find("repeat")) {
     options.repeat = !repeat->is_bool() || repeat->get_bool();
     options.period = parse_duration(fields::text(*repeat));
-    if (!repeat->is_bool() && options.period.value_or(0s) <= 0s) {
+    if (const auto excess = schema::excess_of_duration(fields::text(*repeat))) {
+      step.error("repeat", excess->message, excess->fix);
+    } else if (!repeat->is_bool() && options.period.value_or(0s) <= 0s) {
       step.error("repeat", "must be true, false or a duration", "write it as `repeat: true` or `repeat: 24h`");
     }
   }
@@ -83,6 +86,7 @@ void read_steady_amount(const StepFields& step, std::string_view key, std::optio
                       fmt::format("give the total that all the pods use, as in `{}: {}`", key, is_cpu ? "40" : "64Gi"));
   }
   if (curve) return step.error(key, fmt::format("the curve gives {} already", key), "keep one of the two");
+  if (const auto slip = schema::slip_in_quantity(key, *step.find(key))) step.warn(key, slip->message, slip->fix);
   curve = Curve{{{0s, value}}};
   words.push_back(fmt::format("{} {}", amount->str(), key));
 }
@@ -105,6 +109,7 @@ Step decode_load_step(const StepFields& step, std::string_view key) {
     const std::optional<Curve>& curve = load.milli_cpu ? load.milli_cpu : load.memory;
     words.emplace_back(fields::text(*file));
     if (curve && curve->period) words.back() += " every " + format_duration(*curve->period);
+    words.back() += fmt::format(" ({})", summary_of(load));
   } else {
     for (const std::string_view of_curve : kCurveKeys) {
       if (step.find(of_curve) != nullptr) step.error(of_curve, "applies to a curve only", "remove it");

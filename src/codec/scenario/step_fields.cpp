@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/spelling.h"
 #include "codec/schema/fields.h"
+#include "codec/schema/slips.h"
 
 namespace stowage {
 namespace {
@@ -29,10 +30,19 @@ void StepFields::error(std::string_view key, std::string message, std::string fi
   diagnostics_.error(scenario_.problem(path_to(key), std::move(message), std::move(fix)));
 }
 
+void StepFields::warn(std::string_view key, std::string message, std::string fix) const {
+  diagnostics_.warn(scenario_.problem(path_to(key), std::move(message), std::move(fix)));
+}
+
 void StepFields::allow_only(std::span<const std::string_view> keys) const {
+  std::optional<schema::Advice> comma;
   for (const json::key_value_pair& member : object_) {
     const std::string_view key = member.key();
-    if (std::find(keys.begin(), keys.end(), key) == keys.end()) error(key, "unknown field", offer_words(key, keys));
+    if (comma && member.value().is_null()) continue;  // a further piece of the same value
+    comma.reset();
+    if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    comma = schema::slip_in_comma(object_, member);
+    error(key, comma ? comma->message : "unknown field", comma ? comma->fix : offer_words(key, keys));
   }
 }
 

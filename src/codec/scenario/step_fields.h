@@ -22,6 +22,7 @@ class StepFields {
   Diagnostics& diagnostics() const { return diagnostics_; }
   std::string path_to(std::string_view key) const { return key.empty() ? path_ : path_ + "." + std::string(key); }
   void error(std::string_view key, std::string message, std::string fix = {}) const;
+  void warn(std::string_view key, std::string message, std::string fix = {}) const;
 
   // Null when it is absent.
   const json::value* find(std::string_view key) const { return object_.if_contains(key); }

@@ -10,6 +10,7 @@
 #include "base/spelling.h"
 #include "codec/read/strings.h"
 #include "codec/schema/fields.h"
+#include "codec/schema/slips.h"
 
 namespace stowage::schema {
 namespace {
@@ -72,6 +73,7 @@ Advice advise_on_scalar(const json::value& value, Scalar scalar) {
     case Scalar::kTime:
       return expected("a time", "write it like 2025-01-31T09:00:00Z");
     case Scalar::kDuration:
+      if (const std::optional<Advice> excess = excess_of_duration(text)) return *excess;
       return expected("a duration", "write it with a unit, like 90s or 2m");
     default:
       return expected("a string", string_fix(value));

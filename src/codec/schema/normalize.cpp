@@ -4,8 +4,8 @@
 #include "codec/read/limits.h"
 #include "codec/schema/advice.h"
 #include "codec/schema/fields.h"
-#include "codec/schema/quantities.h"
 #include "codec/schema/scalars.h"
+#include "codec/schema/slips.h"
 #include "codec/schema/versions.h"
 
 namespace stowage {
@@ -24,6 +24,7 @@ class TypeCheck {
       const FieldPath at = path.field(member->key());
       const Field* field = type.find(at.name);
       if (member->value().is_null()) {
+        if (field == nullptr) warn_of(slip_in_comma(object, *member), "commas", at);
         member = object.stable_erase(member);
         continue;
       }
@@ -48,6 +49,7 @@ class TypeCheck {
       if (is_too_long(map.size(), path)) return;
       for (auto* entry = map.begin(); entry != map.end();) {
         if (entry->value().is_null()) {
+          warn_of(slip_in_comma(map, *entry), "commas", path.key(entry->key()));
           entry = map.stable_erase(entry);
           continue;
         }
@@ -67,9 +69,9 @@ class TypeCheck {
     if (field.scalar == Scalar::kObject && value.is_object())
       return check_object(value.get_object(), *field.type, path);
     if (!settle_scalar(value, field.scalar)) return report_type(value, field, Shape::kSingle, path);
-    if (field.scalar != Scalar::kQuantity) return;
-    if (fields::text(value).ends_with('m')) check_millibytes(value, path);
-    if (path.name == "cpu") check_megacores(fields::text(value), path);
+    if (field.scalar == Scalar::kQuantity && field.name != "maxLimitRequestRatio") {
+      warn_of(slip_in_quantity(path.name, value), path.name, path);
+    }
   }
 
   bool is_too_long(size_t entries, const FieldPath& path) {
@@ -80,27 +82,8 @@ class TypeCheck {
     return true;
   }
 
-  void check_megacores(std::string_view text, const FieldPath& path) {
-    if (!text.ends_with('M') && !text.ends_with("Mi")) return;
-    warn_sparingly(document_, diagnostics_, "megacores", path, [&] {
-      return Advice{fmt::format("{} means millions of cores: a thousandth is a small m", text),
-                    fmt::format("write {}m", text.substr(0, text.rfind('M')))};
-    });
-  }
-
-  void check_millibytes(const json::value& value, const FieldPath& path) {
-    const std::string_view name = path.name;
-    if (name != "memory" && !name.ends_with("storage") && name != "sizeLimit" && name != "diskSize") return;
-    // The API server itself prints 1.1Gi as 1181116006400m.
-    constexpr int64_t kLeastMeantBytes = 1 << 20;
-    const std::optional<Quantity> bytes = quantity_of(value);
-    if (!bytes || bytes->is_zero() || bytes->value() >= kLeastMeantBytes) return;
-    warn_sparingly(document_, diagnostics_, "millibytes", path, [&] {
-      const std::string_view text = fields::text(value);
-      return Advice{
-          fmt::format("{} means {} bytes: m is a thousandth", text, static_cast<double>(bytes->milli()) / 1000),
-          fmt::format("write {}Mi", text.substr(0, text.size() - 1))};
-    });
+  void warn_of(const std::optional<Advice>& slip, std::string_view topic, const FieldPath& path) {
+    if (slip) warn_sparingly(document_, diagnostics_, fmt::format("a slip in {}", topic), path, [&] { return *slip; });
   }
 
   void report_type(const json::value& value, const Field& field, Shape shape, const FieldPath& path) {

@@ -65,10 +65,36 @@ const Kind* likely_kind(std::string_view api_version, std::string_view name) {
   return likely ? candidates[std::find(names.begin(), names.end(), *likely) - names.begin()] : nullptr;
 }
 
+// Other projects' kinds that Stowage acts on.
+constexpr KindInfo kFollowedKinds[] = {{"eksctl.io/v1alpha5", "ClusterConfig"},
+                                       {"karpenter.sh/v1", "NodePool"},
+                                       {"karpenter.k8s.aws/v1", "EC2NodeClass"},
+                                       {"cloud.google.com/v1", "ComputeClass"},
+                                       {"autoscaling.k8s.io/v1", "VerticalPodAutoscaler"}};
+
+// The one of those that a type with a slip in its kind or its group means; else null.
+const KindInfo* likely_followed_kind(std::string_view api_version, std::string_view name) {
+  if (name.ends_with("List")) return nullptr;
+  const std::string_view group = group_of(api_version);
+  for (const KindInfo& kind : kFollowedKinds) {
+    const std::string_view home = group_of(kind.api_version);
+    if (!likely_word(name, {&kind.kind, 1})) continue;
+    if (group == home) return name == kind.kind ? nullptr : &kind;
+    const bool is_sibling_group = group.starts_with("karpenter.") && home.starts_with("karpenter.");
+    const bool is_near = is_reserved_group(group) || is_sibling_group || likely_word(group, {&home, 1});
+    if (is_near && name == kind.kind) return &kind;
+  }
+  return nullptr;
+}
+
 void report_unknown_type(const Document& document, Diagnostics& diagnostics) {
   const std::string_view api_version = fields::text(document.body, "apiVersion");
   const std::string_view name = fields::text(document.body, "kind");
-  const Kind* likely = likely_kind(api_version, name);
+  const KindInfo* likely = likely_kind(api_version, name);
+  // What a cluster has admitted is a kind of that cluster.
+  if ((likely == nullptr || likely->kind != name) && fields::metadata_text(document.body, "uid").empty()) {
+    if (const KindInfo* followed = likely_followed_kind(api_version, name)) likely = followed;
+  }
   const bool is_a_name = absl::c_all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '-'; });
   if (likely == nullptr && is_a_name && group_of(api_version) != "stowage.dev") return;
   const bool right_kind = likely != nullptr && likely->kind == name;

@@ -1,3 +1,4 @@
+#include <absl/algorithm/container.h>
 #include <fmt/core.h>
 
 #include "base/spelling.h"
@@ -24,20 +25,28 @@ std::optional<Quantity> amount_in(const Subject& parent, std::string_view list, 
   return amount != nullptr ? schema::quantity_of(*amount) : std::nullopt;
 }
 
+constexpr std::string_view kStandardResources[] = {"cpu", "memory", "ephemeral-storage"};
+
+bool is_standard_resource(std::string_view name) { return absl::c_linear_search(kStandardResources, name); }
+
+std::string resource_name_fix(std::string_view name) {
+  const std::optional<std::string_view> likely = name == "gpu" ? "nvidia.com/gpu"
+                                                 : name == "mem" || name == "ram"
+                                                     ? "memory"
+                                                     : likely_word(name, kStandardResources);
+  return likely ? fmt::format("did you mean \"{}\"?", *likely)
+                : "use cpu, memory, ephemeral-storage, or a name with a domain such as nvidia.com/gpu";
+}
+
 void check_container_resource_names(const Subject& parent, std::string_view key) {
-  static constexpr std::string_view kStandard[] = {"cpu", "memory", "ephemeral-storage"};
   parent.each_value(key, [&](const json::value& /*amount*/, const FieldPath& at) {
-    if (std::find(std::begin(kStandard), std::end(kStandard), at.name) != std::end(kStandard)) return;
+    if (is_standard_resource(at.name)) return;
     if (is_huge_pages(at.name) || strings::contains(at.name, '/')) return parent.format_at(at, at.name, kQualifiedName);
     if (parent.verbatim()) {
       parent.invalid_at(at, json::value(at.name), "must be a standard resource type or fully qualified", "");
     }
-    const std::optional<std::string_view> likely = at.name == "gpu"   ? "nvidia.com/gpu"
-                                                   : at.name == "mem" ? "memory"
-                                                                      : likely_word(at.name, kStandard);
     parent.invalid_at(at, json::value(at.name), "must be a standard resource for containers",
-                      likely ? fmt::format("did you mean \"{}\"?", *likely)
-                             : "use cpu, memory, ephemeral-storage, or a name with a domain such as nvidia.com/gpu");
+                      resource_name_fix(at.name));
   });
 }
 
@@ -115,6 +124,16 @@ void check_amounts(const Subject& parent, std::string_view key) {
     } else if (!amount.is_whole() && (is_extended_resource(at.name) || at.name == "pods")) {
       parent.invalid_at(at, written, "must be an integer", "write a whole number: this resource cannot be split");
     }
+  });
+}
+
+void check_node_resource_names(const Subject& parent, std::string_view key) {
+  parent.each_value(key, [&](const json::value& /*amount*/, const FieldPath& at) {
+    if (is_standard_resource(at.name) || at.name == "pods" || is_huge_pages(at.name) ||
+        at.name.starts_with("attachable-volumes-") || strings::contains(at.name, '/')) {
+      return;
+    }
+    parent.warn_at(at, "no pod can request this resource, so it has no effect", resource_name_fix(at.name));
   });
 }
 

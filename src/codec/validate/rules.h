@@ -18,6 +18,7 @@ bool selector_matches(const Subject& selector, const json::object& labels);
 
 // resources.cpp
 void check_amounts(const Subject& parent, std::string_view key);
+void check_node_resource_names(const Subject& parent, std::string_view key);
 void check_container_resources(const Subject& resources);
 void check_pod_level_resources(const Subject& spec);
 void check_limit_range(const Subject& body);

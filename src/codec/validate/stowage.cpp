@@ -5,6 +5,7 @@
 #include "base/time.h"
 #include "codec/read/limits.h"
 #include "codec/schema/quantities.h"
+#include "codec/schema/slips.h"
 #include "codec/validate/rules.h"
 #include "model/weights.h"
 #include "model/well_known.h"
@@ -19,6 +20,9 @@ constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-
 void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));
   if (duration && *duration >= Duration::zero()) return;
+  if (const auto excess = schema::excess_of_duration(fields::text(value))) {
+    return subject.invalid_at(at, value, excess->message, excess->fix);
+  }
   subject.invalid_at(at, value, "must be a duration that is not negative",
                      "write it with a unit, like 90s, 2m or 1h30m");
 }
@@ -83,8 +87,10 @@ void check_node_pool(const Subject& body) {
   check_interruption_rate(spec);
   check_label_map(spec, "labels");
   check_taints(spec);
-  check_amounts(spec, "allocatable");
-  check_amounts(spec, "systemRequests");
+  for (const std::string_view list : {"allocatable", "systemRequests"}) {
+    check_amounts(spec, list);
+    check_node_resource_names(spec, list);
+  }
   if (const json::value* time = fields::find(spec.object(), "provisionTime")) {
     check_duration(spec, *time, spec.path().field("provisionTime"));
   }

@@ -23,6 +23,12 @@ TEST(SavedFiles, GiveTheCleanFilesObjects) {
       {"kubectl's warnings", "W0131 09:00:00.1 7 warnings.go:70] old\nWarning: v1 is old\n{\"a\": 1}{\"b\": 2}"},
       {"notes after a document without a source",
        "---\n# Source: c/a.yaml\na: 1\n---\nb: 2\nNOTES:\n1. Run: this: now"},
+      {"two releases",
+       "---\n# Source: c/a.yaml\na: 1\nNOTES:\nHi\n---\nBye: now: then\nNAME: d\nREVISION: 1\n---\n# Source: "
+       "d/b.yaml\nb: 2"},
+      {"a release without notes, and another",
+       "---\n# Source: c/a.yaml\na: 1\nNAME: d\nREVISION: 1\nMANIFEST:\n---\n# Source: d/b.yaml\nb: 2"},
+      {"a list in brackets, without a kind", "{apiVersion: v1, items: [{a: 1}, {b: 2}]}"},
       {"a list with CRLF", "apiVersion: v1\r\nitems:\r\n- a: 1\r\n- b: 2\r\nkind: List\r\n"},
       {"an alias to an earlier item", "apiVersion: v1\nitems:\n- a: 1\n- &e {}\n- {<<: *e, b: 2}\nkind: List\n"},
       {"a dash within brackets", "apiVersion: v1\nitems:\n- a: 1\n- {<<: {b: \"\n- \"}, b: 2}\nkind: List\n"},
@@ -40,6 +46,12 @@ TEST(SavedFiles, NameTheCauseOfWhatIsNoManifest) {
   const std::pair<std::string, const char*> cases[] = {
       {"```yaml\na: 1\n```", "remove the ``` lines"},
       {"a: 1\nb:\u00A02\nc: 3", "no-break spaces"},
+      {"a:\n  b:\u00A02\n  c: 3",
+       "f:2: error: invalid YAML: no plain space follows \"b:\"\n  fix: replace the no-break"},
+      {"a:\n- b:2\n\n  c: 3", "f:2: error: invalid YAML: no plain space follows \"b:\"\n  fix: put a space"},
+      {"apiVersion: v1\nitems:\n- a: 1\n- b:",
+       "f:4: error: the list ends before its `kind`\n  fix: the file looks cut"},
+      {"---\n# Source: c/a.yaml\na: 1\nNOTES:\napiVersion: v1", "f:5: warning: this object stands within Helm's notes"},
       {"a:\u00A01", "no-break spaces"},
       {"a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2", "merge conflict"},
       {"<!DOCTYPE html>\n<html>", "download the raw file"},
@@ -52,6 +64,18 @@ TEST(SavedFiles, NameTheCauseOfWhatIsNoManifest) {
       {pod + "500Mi", "millions of cores: a thousandth is a small m\n  fix: write 500m"},
   };
   for (const auto& [text, words] : cases) EXPECT_TRUE(says(normalized(text).report(), words));
+}
+
+TEST(SavedFiles, GoOnAtAManifestAfterHelmsNotes) {
+  const Result result = read("---\n# Source: c/a.yaml\na: 1\nNOTES:\nHi\n---\nkind: B\n---\nc: 3");
+  EXPECT_EQ(result.bodies(), R"({"a":1}{"kind":"B"}{"c":3})");
+  EXPECT_EQ(result.report(), "f:6: note: Helm's notes are taken to end here\n");
+}
+
+TEST(SavedFiles, SayHowToRenderAKustomization) {
+  const test::Loaded loaded("{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [a.yaml]}");
+  EXPECT_TRUE(says(loaded.problems(), "warning: Stowage does not run kustomize"));
+  EXPECT_TRUE(says(loaded.problems(), "kubectl kustomize . | stowage simulate -f -"));
 }
 
 TEST(InputLimits, RefuseALargeObject) {

@@ -49,6 +49,18 @@ TEST(Normalize, SaysWhatIsWrongAndHowToMendIt) {
       {"{apiVersion: apps/v2, kind: Deployment}", "apiVersion: no matches", "apiVersion: apps/v1"},
       {"{apiVersion: stowage.dev/v1, kind: NodePool}", "no matches", "stowage.dev/v1alpha1"},
       {"{apiVersion: stowage.io/v1alpha1, kind: NodePool}", "no matches", "stowage.dev/v1alpha1"},
+      {"{apiVersion: eksctl.io/v1alpha5, kind: Clusterconfig}", "error", "kind: ClusterConfig"},
+      {"{apiVersion: karpenter.sh/v1, kind: Nodepool}", "error", "kind: NodePool, in karpenter.sh/v1"},
+      {"{apiVersion: karpenter.k8s.aws/v1, kind: Ec2NodeClass}", "error", "kind: EC2NodeClass"},
+      {"{apiVersion: karpenter.sh/v1, kind: EC2NodeClass}", "error", "apiVersion: karpenter.k8s.aws/v1"},
+      {"{apiVersion: cloud.google.com/v1, kind: ComputClass}", "error", "kind: ComputeClass"},
+      {"{apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoScaler}", "error", "kind: VerticalPodAutoscaler"},
+      {"{apiVersion: autoscaling/v1, kind: VerticalPodAutoscaler}", "error", "apiVersion: autoscaling.k8s.io/v1"},
+      {pod_with_spec("{overhead: {memory: 512}}"), "warning: Pod: spec.overhead[memory]: 512 means 512 bytes", "512Mi"},
+      {pod_with_spec("{overhead: {cpu: 2Gi}}"), "billions of cores", "write cores"},
+      {pod_with_spec("{overhead: {cpu: 1,5}}"), "the comma ends the value of `cpu`", "with a point"},
+      {"{apiVersion: stowage.dev/v1alpha1, kind: NodePool, spec: {allocatable: {memory: 16}}}", "16 bytes", "16Gi"},
+      {"{apiVersion: stowage.dev/v1alpha1, kind: NodePool, spec: {provisionTime: 20000w}}", "291 years", "shorter"},
       {"{kind: Job}", "apiVersion: Required value", "add apiVersion: batch/v1"},
       {"{apiVersion: v1, Kind: Pod}", "kind: Required value", R"(write "kind" for "Kind")"},
   };
@@ -60,8 +72,17 @@ TEST(Normalize, SaysWhatIsWrongAndHowToMendIt) {
   }
 }
 
+TEST(Normalize, TakesARatioAndLargeCountsOfBytesAsMeant) {
+  EXPECT_EQ(normalized("{apiVersion: v1, kind: LimitRange, spec: {limits: [{maxLimitRequestRatio: {memory: 2}, "
+                       "min: {memory: 0}, max: {memory: 134217728}}]}}")
+                .report(),
+            "");
+}
+
 TEST(Normalize, LeavesOtherKindsUntouched) {
-  for (const char* type : {"example.com/v1, kind: NodePool", "serving.knative.dev/v1, kind: Service",
+  for (const char* type : {"example.com/v1, kind: NodePool", "karpenter.sh/v1, kind: NodeClaim",
+                           "autoscaling.k8s.io/v1, kind: VerticalPodAutoscalerCheckpoint",
+                           "karpenter.azure.com/v1beta1, kind: AKSNodeClass", "serving.knative.dev/v1, kind: Service",
                            "extensions/v1beta1, kind: Ingress", "networking.k8s.io/v1beta1, kind: Ingress",
                            "policy/v1beta1, kind: PodSecurityPolicy", "stowage.dev/v1alpha1, kind: Scenario",
                            "kubescheduler.config.k8s.io/v1beta3, kind: KubeSchedulerConfiguration"}) {
