@@ -93,7 +93,7 @@ class TimeSearch {
     std::vector<size_t> best;
     std::pair<int, TimeName> best_rank{0, has_counting_index() ? TimeName::kMentions : TimeName::kUnit};
     for (size_t column = 0; column < first_.cells.size(); ++column) {
-      std::pair rank{moment_rank(column), time_name(name_of(column))};
+      std::pair rank{cell_rank(column), time_name(name_of(column))};
       // Of start_time and end, neither is the likelier.
       if (rank.first > 0 && rank.second < TimeName::kStarts) rank.second = TimeName::kNot;
       if (rank < best_rank || !is_time(first_[column]) || !varies(column)) continue;
@@ -133,10 +133,14 @@ class TimeSearch {
     return may_be_compact ? parse_compact_or_moment(first_[column]) : parse_moment(first_[column]);
   }
 
-  // A date with its time of day goes before either alone, and those before a number.
-  int moment_rank(size_t column) const {
-    const std::optional<Moment> moment = moment_in(column);
-    return !moment ? 0 : moment->has_date && moment->has_clock ? 2 : 1;
+  // A date with its time of day, then Unix time, then a date, a time of day or whatever is called just `time`.
+  int cell_rank(size_t column) const {
+    constexpr size_t kDigitsOfUnixTime = 10;
+    if (const std::optional<Moment> moment = moment_in(column)) return moment->has_date && moment->has_clock ? 3 : 1;
+    const TimeName name = time_name(name_of(column));
+    const bool is_long =
+        std::min(first_[column].find_first_not_of("0123456789"), first_[column].size()) >= kDigitsOfUnixTime;
+    return name >= TimeName::kStarts && is_long ? 2 : name == TimeName::kIs ? 1 : 0;
   }
 
   // The day of an export, or the start of its range, is the same in every row.
@@ -162,7 +166,7 @@ class TimeSearch {
 };
 
 void settle_time_column(const std::vector<Row>& rows, Layout& layout) {
-  const TimeSearch search(std::span(rows).subspan(layout.first_row), layout.header);
+  const TimeSearch search(std::span<const Row>(rows).subspan(layout.first_row), layout.header);
   std::vector<size_t> found = search.candidates();
   if (!found.empty()) layout.time_column = found.front();
   layout.other_half = search.other_half_of(layout.time_column);

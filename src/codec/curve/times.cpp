@@ -1,6 +1,7 @@
 #include "codec/curve/times.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
@@ -135,6 +136,20 @@ void pass_midnights(std::vector<Duration>& times) {
   }
 }
 
+// From 26-01-13 to 26-01-14 is a year if the day comes first, and a day if the year does.
+void refuse_short_year_first(const Column& column) {
+  const auto is_short_date = [](const std::string& text) {
+    const size_t end = std::min(text.find_first_not_of("0123456789-/."), text.size());
+    return end == 8 && !absl::ascii_isdigit(text[2]) && text[5] == text[2];
+  };
+  const auto found = absl::c_adjacent_find(column.cells, [&](const Cell& a, const Cell& b) {
+    return is_short_date(a.text) && is_short_date(b.text) && a.text.compare(0, 6, b.text, 0, 6) == 0 &&
+           a.text.compare(6, 2, b.text, 6, 2) != 0;
+  });
+  if (found == column.cells.end()) return;
+  refuse_ambiguous(*found, "a date with the year first or last", "write the year in full, as in 2026-01-31");
+}
+
 std::vector<Duration> read_moments(const Column& column, bool has_dates, DateOrder order) {
   std::vector<Duration> day_first;
   std::vector<Duration> month_first;
@@ -173,6 +188,7 @@ Times read_times(const Column& column, const NumberStyle& style, DateOrder order
   const std::string& text = column.cells.front().text;
   const std::optional<Moment> first = names_a_count(column) ? parse_moment(text) : parse_compact_or_moment(text);
   if (!first) return {read_offsets(column, style)};
+  refuse_short_year_first(column);
   return {read_moments(column, first->has_date, order), !first->has_date};
 }
 

@@ -1,6 +1,7 @@
 #include "codec/decode/config_reader.h"
 
 #include <fmt/format.h>
+#include <boost/json/serialize.hpp>
 
 #include <algorithm>
 
