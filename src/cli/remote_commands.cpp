@@ -8,6 +8,7 @@
 #include "client/kubeconfig.h"
 #include "codec/scenario_decode.h"
 #include "codec/schema/fields.h"
+#include "codec/schema/slips.h"
 #include "net/https.h"
 
 namespace stowage {
@@ -93,6 +94,8 @@ void add_step_flags(FlagSet& flags, Request& request) {
 
 void read_advance_words(const std::vector<std::string>& words, Request& request) {
   const std::optional<Duration> duration = words.size() == 1 ? parse_duration(words[0]) : std::nullopt;
+  if (const auto excess = schema::excess_of_duration(words.empty() ? "" : words[0]))
+    usage_error(excess->message, excess->fix);
   if (!duration || *duration < 0s) usage_error("advance by how long?", "give one duration, such as 90s, 10m, 2h or 7d");
   request.steps = {fmt::format("wait: {}ms", duration->count())};
 }

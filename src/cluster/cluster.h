@@ -13,6 +13,7 @@
 #include "cluster/node_load.h"
 #include "cluster/observer.h"
 #include "cluster/pod_index.h"
+#include "cluster/volume_index.h"
 
 namespace stowage {
 
@@ -89,6 +90,7 @@ class Cluster {
   PoolId pool_of(const Node& node) const { return find<NodePool>({}, node.pool_name().view()); }
 
   const NodeIndex& node_index() const { return node_index_; }
+  const VolumeIndex& volume_index() const { return volume_index_; }
   // A cache: asking it changes no answer, so it is there for const users too.
   PodIndex& pod_index() const { return pod_index_; }
 
@@ -164,6 +166,7 @@ class Cluster {
   uint32_t last_pod_serial_ = 0;
 
   NodeIndex node_index_;
+  VolumeIndex volume_index_;
   mutable PodIndex pod_index_;
   std::vector<NodeLoad> loads_;
   // Pods that name a node and are in no NodeLoad: they have finished, or the node does not exist.

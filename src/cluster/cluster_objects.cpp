@@ -47,6 +47,9 @@ void Cluster::remove(Id<Row> id) {
 
 void Cluster::object_changed(const ObjectChange& change) {
   if (change.as<Namespace>()) pod_index_.namespace_labels_changed();
+  if (const auto volume = change.as<PersistentVolume>()) {
+    volume_index_.file(volume, change.type == Change::kRemoved ? nullptr : &(*this)[volume]);
+  }
   if (!change.as<Workload>() && !change.as<DisruptionBudget>() && !change.as<HorizontalPodAutoscaler>() &&
       !change.as<VerticalPodAutoscaler>()) {
     placement_stamp_ = ++last_stamp_;

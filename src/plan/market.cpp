@@ -168,7 +168,8 @@ NodePool Market::pool_of(size_t offer, size_t first_zone) const {
   set_machine(pool, *offers[offer].machine, offers[offer].spot);
   pool.spec.taints = role.taints;
   pool.spec.zones = site_.zones;
-  std::ranges::rotate(pool.spec.zones, pool.spec.zones.begin() + static_cast<ptrdiff_t>(first_zone));
+  std::vector<Symbol>& zones = pool.spec.zones;
+  std::rotate(zones.begin(), zones.begin() + static_cast<ptrdiff_t>(first_zone), zones.end());
   if (!role.zone.empty()) pool.spec.zones = {role.zone};
   return pool;
 }

@@ -30,6 +30,10 @@ class Judge {
   const Cluster& cluster_;
   const Pod& pod_;
   FitCheck filters_;
+
+  // Scratch space.
+  std::vector<PodId> promised_;
+  NodeLoad with_promised_;
 };
 
 }  // namespace stowage

@@ -15,40 +15,55 @@ namespace {
 struct NamedObject {
   Symbol ns;
   std::string_view name;
-  ObjectId id;
 };
 
 template <class Row>
 std::vector<NamedObject> named_rows(const Cluster& cluster, Symbol kind) {
   std::vector<NamedObject> objects;
-  cluster.all<Row>().for_each([&](Id<Row> id, const Row& row) {
+  cluster.all<Row>().for_each([&](Id<Row>, const Row& row) {
     const RowKey key = key_of(row);
-    if (key.kind.empty() || key.kind == kind) objects.push_back({key.ns, key.name, id});
+    if (key.kind.empty() || key.kind == kind) objects.push_back({key.ns, key.name});
   });
   return objects;
 }
 
-std::vector<NamedObject> objects_of_kind(const Cluster& cluster, Symbol kind) {
-  using Lister = std::vector<NamedObject> (*)(const Cluster&, Symbol);
-  static const std::map<std::string_view, Lister> listers{
-      {"Pod", named_rows<Pod>},
-      {"Node", named_rows<Node>},
-      {"NodePool", named_rows<NodePool>},
-      {"Namespace", named_rows<Namespace>},
-      {"Service", named_rows<Service>},
-      {"PodDisruptionBudget", named_rows<DisruptionBudget>},
-      {"HorizontalPodAutoscaler", named_rows<HorizontalPodAutoscaler>},
-      {"VerticalPodAutoscaler", named_rows<VerticalPodAutoscaler>},
-      {"PriorityClass", named_rows<PriorityClass>},
-      {"RuntimeClass", named_rows<RuntimeClass>},
-      {"LimitRange", named_rows<LimitRange>},
-      {"ResourceQuota", named_rows<ResourceQuota>},
-      {"PersistentVolume", named_rows<PersistentVolume>},
-      {"PersistentVolumeClaim", named_rows<PersistentVolumeClaim>},
-      {"StorageClass", named_rows<StorageClass>}};
-  if (parse_workload_kind(kind.view())) return named_rows<Workload>(cluster, kind);
-  const auto found = listers.find(kind.view());
-  return found != listers.end() ? found->second(cluster, kind) : named_rows<OtherObject>(cluster, kind);
+template <class Row>
+std::optional<ObjectId> row_named(const Cluster& cluster, const Target& target) {
+  for (const Symbol kind : {target.kind, Symbol{}}) {
+    if (const Id<Row> id = cluster.all<Row>().find({target.ns, target.name, kind})) return id;
+  }
+  return std::nullopt;
+}
+
+// The table that holds a kind.
+struct KindTable {
+  std::optional<ObjectId> (*find)(const Cluster&, const Target&);
+  std::vector<NamedObject> (*list)(const Cluster&, Symbol kind);
+};
+
+template <class Row>
+constexpr KindTable kTableOf{row_named<Row>, named_rows<Row>};
+
+KindTable table_of_kind(Symbol kind) {
+  static const std::map<std::string_view, KindTable> tables{
+      {"Pod", kTableOf<Pod>},
+      {"Node", kTableOf<Node>},
+      {"NodePool", kTableOf<NodePool>},
+      {"Namespace", kTableOf<Namespace>},
+      {"Service", kTableOf<Service>},
+      {"PodDisruptionBudget", kTableOf<DisruptionBudget>},
+      {"HorizontalPodAutoscaler", kTableOf<HorizontalPodAutoscaler>},
+      {"VerticalPodAutoscaler", kTableOf<VerticalPodAutoscaler>},
+      {"PriorityClass", kTableOf<PriorityClass>},
+      {"RuntimeClass", kTableOf<RuntimeClass>},
+      {"LimitRange", kTableOf<LimitRange>},
+      {"ResourceQuota", kTableOf<ResourceQuota>},
+      {"PersistentVolume", kTableOf<PersistentVolume>},
+      {"PersistentVolumeClaim", kTableOf<PersistentVolumeClaim>},
+      {"StorageClass", kTableOf<StorageClass>}};
+  if (parse_workload_kind(kind.view())) return kTableOf<Workload>;
+  const auto found = tables.find(kind.view());
+  return found != tables.end() ? found->second : kTableOf<OtherObject>;
 }
 
 // The name that was most likely meant, else a few of those that exist.
@@ -105,13 +120,11 @@ void require_zone(const Cluster& cluster, std::string_view name, Problem place) 
 }  // namespace
 
 ObjectId find_object(const Cluster& cluster, const Target& target, Problem place) {
-  const std::vector<NamedObject> objects = objects_of_kind(cluster, target.kind);
-  for (const NamedObject& object : objects) {
-    if (object.ns == target.ns && object.name == target.name) return object.id;
-  }
+  const KindTable table = table_of_kind(target.kind);
+  if (const std::optional<ObjectId> id = table.find(cluster, target)) return *id;
   place.message = fmt::format("there is no {} {}{}", typed_kind(target.kind.view()), target.name,
                               target.ns.empty() ? "" : fmt::format(" in namespace {}", target.ns));
-  place.fix = offer_object(cluster, target, objects);
+  place.fix = offer_object(cluster, target, table.list(cluster, target.kind));
   throw InputError(place);
 }
 

@@ -1,11 +1,13 @@
 #include "sim/steps.h"
 
 #include <algorithm>
+#include <array>
 
 #include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
 #include "base/overloaded.h"
 #include "codec/apply.h"
+#include "codec/decode/canonical.h"
 #include "codec/document.h"
 #include "codec/schema/fields.h"
 #include "sim/expectation.h"
@@ -33,6 +35,12 @@ void relabel(Labels& labels, const step::Relabel& step) {
   labels.set_all(step.set);
 }
 
+bool concerns_claims(const std::shared_ptr<const Document>& document) {
+  const std::string_view text = canonical_text(document->body);
+  return std::ranges::any_of(std::array{"PersistentVolume", "StorageClass", "volumeClaimTemplate"},
+                             [&](const char* word) { return text.find(word) != std::string_view::npos; });
+}
+
 // One call operator for each kind of step.
 class StepTaker {
  public:
@@ -49,7 +57,8 @@ class StepTaker {
     const int errors = diagnostics_.error_count();
     for (const std::shared_ptr<const Document>& document : step.documents) apply(*document);
     if (diagnostics_.error_count() > errors) fail("the cluster refused what this step applies");
-    assume_storage_classes(cluster_, diagnostics_);
+    // It looks at every pod, which a Scenario of many steps cannot afford each time.
+    if (std::ranges::any_of(step.documents, concerns_claims)) assume_storage_classes(cluster_, diagnostics_);
     if (step.brings_nodes) cloud_.recount();
   }
 

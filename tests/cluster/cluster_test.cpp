@@ -149,5 +149,25 @@ TEST(EventLog, FoldsRepeats) {
   EXPECT_EQ(log.all()[0].last - log.all()[0].first, 5s);
 }
 
+TEST(Cluster, FindsVolumesByTheirClaim) {
+  Cluster cluster;
+  const Symbol ns("shop");
+  const Symbol claim("data");
+  const auto sizes = [&] {
+    return std::pair(cluster.volume_index().unclaimed().size(), cluster.volume_index().of_claim(ns, claim).size());
+  };
+  using Sizes = std::pair<size_t, size_t>;
+  const Id<PersistentVolume> volume = cluster.put(PersistentVolume{.meta = {.name = Symbol("disk")}});
+  {
+    const WhatIf what_if(cluster);
+    cluster.update(volume,
+                   [&](PersistentVolume& row) { std::tie(row.claim_ns, row.claim_name) = std::tie(ns, claim); });
+    EXPECT_EQ(sizes(), Sizes(0, 1));
+    cluster.remove(volume);
+    EXPECT_EQ(sizes(), Sizes(0, 0));
+  }
+  EXPECT_EQ(sizes(), Sizes(1, 0));
+}
+
 }  // namespace
 }  // namespace stowage::test

@@ -185,7 +185,13 @@ bool has_table(const std::vector<Row>& rows) { return find_start(rows).has_value
 
 Layout find_layout(const std::vector<Row>& rows) {
   std::optional<Layout> layout = find_start(rows);
-  if (!layout) throw Fault{0, "no row has a time and a value", "write rows such as `08:00,12.5`"};
+  if (!layout) {
+    const bool has_one = !rows.empty();
+    throw Fault{has_one ? rows.back().line : 0,
+                "no row has a time and a value" +
+                    (has_one ? fmt::format("; the last begins with \"{}\"", rows.back()[0].substr(0, 60)) : ""),
+                "write rows such as `08:00,12.5`, with a comma, a semicolon or a tab between the cells"};
+  }
   settle_time_column(rows, *layout);
   size_t end = rows.size();
   for (; end > layout->first_row + 1 && !has_digit(rows[end - 1][layout->time_column]); --end) {

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cmath>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,14 @@ std::optional<int> small_count(const std::string& text) {
   return is_count ? std::optional(std::stoi(text)) : std::nullopt;
 }
 
-// "+01:00", "-0500", "+02", or nothing at all.
+// "+01:00", "-0500", "+02", "cet", or nothing at all.
 std::optional<Duration> zone_offset(const std::string& zone) {
-  if (zone.empty()) return 0s;
+  // Only differences count, so a name that two regions share does no harm.
+  static const std::map<std::string_view, int> named{
+      {"", 0},     {"wet", 0},  {"west", 1}, {"bst", 1},  {"cet", 1},   {"cest", 2},  {"eet", 2},  {"eest", 3},
+      {"ist", 1},  {"sgt", 8},  {"jst", 9},  {"kst", 9},  {"aest", 10}, {"aedt", 11}, {"est", -5}, {"edt", -4},
+      {"cst", -6}, {"cdt", -5}, {"mst", -7}, {"mdt", -6}, {"pst", -8},  {"pdt", -7}};
+  if (const auto found = named.find(zone); found != named.end()) return found->second * 1h;
   const std::string digits = absl::StrReplaceAll(zone.substr(1), {{":", ""}});
   const std::optional<int> count = small_count(digits);
   if (!count || (zone[0] != '+' && zone[0] != '-')) return std::nullopt;
@@ -36,7 +42,9 @@ std::optional<Duration> zone_offset(const std::string& zone) {
 std::optional<Duration> parse_clock(const std::string& text) {
   const size_t end = std::min(text.find_first_not_of("0123456789:.,"), text.size());
   const std::vector<std::string> parts = absl::StrSplit(absl::StrReplaceAll(text.substr(0, end), {{",", "."}}), ':');
-  std::string rest = absl::StrReplaceAll(text.substr(end), {{" ", ""}, {".", ""}, {"utc", ""}, {"gmt", ""}, {"z", ""}});
+  // A browser spells the zone out after its offset: "GMT+0100 (Central European Standard Time)".
+  const std::string tail = text.substr(end, text.find(" (", end) - end);
+  std::string rest = absl::StrReplaceAll(tail, {{" ", ""}, {".", ""}, {"utc", ""}, {"gmt", ""}, {"z", ""}});
   std::optional<int> hours = small_count(parts[0]);
   const std::optional<int> minutes = parts.size() > 1 ? small_count(parts[1]) : std::nullopt;
   double seconds = 0;

@@ -59,17 +59,26 @@ void VolumeBinding::add_claim(const Pod& pod, const Volume& volume) {
 }
 
 std::vector<Id<PersistentVolume>> VolumeBinding::volumes_for(const PersistentVolumeClaim& claim) const {
+  const auto serves = [&](Id<PersistentVolume> id) {
+    return cluster_[id].meta.deleted == kNever && satisfies(cluster_[id], claim.spec);
+  };
+  const VolumeIndex::Volumes& reserved = cluster_.volume_index().of_claim(claim.meta.ns, claim.meta.name);
+  if (const auto own = std::find_if(reserved.rbegin(), reserved.rend(), serves); own != reserved.rend()) return {*own};
   std::vector<Id<PersistentVolume>> free;
-  Id<PersistentVolume> reserved;
-  cluster_.all<PersistentVolume>().for_each([&](Id<PersistentVolume> id, const PersistentVolume& volume) {
-    const bool is_its = volume.claim_name == claim.meta.name && volume.claim_ns == claim.meta.ns;
-    if (!is_its && (!volume.claim_name.empty() || volume.phase != PersistentVolume::Phase::kAvailable)) return;
-    if (volume.meta.deleted != kNever || !satisfies(volume, claim.spec)) return;
-    is_its ? void(reserved = id) : free.push_back(id);
-  });
-  if (reserved) return {reserved};
+  for (const Id<PersistentVolume> id : cluster_.volume_index().unclaimed()) {
+    if (cluster_[id].phase == PersistentVolume::Phase::kAvailable && serves(id)) free.push_back(id);
+  }
   std::stable_sort(free.begin(), free.end(), [&](auto a, auto b) { return cluster_[a].storage < cluster_[b].storage; });
   return free;
+}
+
+bool VolumeBinding::fits(const Node& node) const {
+  // The usual case, which needs no list of choices.
+  const auto gets_a_new_disk = [&](const WaitingClaim& claim) {
+    return cluster_[claim.id].selected_node.empty() && can_provision_on(*claim.storage_class, node);
+  };
+  return unreachable_volume(node) == nullptr &&
+         (std::all_of(waiting_.begin(), waiting_.end(), gets_a_new_disk) || choose(node).has_value());
 }
 
 const PersistentVolume* VolumeBinding::unreachable_volume(const Node& node) const {

@@ -20,7 +20,7 @@ class VolumeBinding {
 
   const std::string& refusal() const { return refusal_; }
   bool has_waiting_claims() const { return !waiting_.empty(); }
-  bool fits(const Node& node) const { return unreachable_volume(node) == nullptr && choose(node).has_value(); }
+  bool fits(const Node& node) const;
   std::vector<std::string> reasons(const Node& node) const;
 
   // The first bound volume whose affinity excludes the node, or null.

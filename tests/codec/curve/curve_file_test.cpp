@@ -44,6 +44,10 @@ TEST(CurveFile, ReadsOneCurveHoweverItIsWritten) {
       {"Grafana's old export",
        "sep=;\r\nSeries;Time;Value\r\nweb;2026-01-01 14:00:00;1.5\r\nweb;2026-01-01 15:30:00;2\r\n"},
       {"past midnight", "23:00,1.5\r00:30:00,2\r"},
+      {"named zones, into summer time", "2026-03-29 01:00 CET,1.5\n2026-03-29 03:30 CEST,2\n"},
+      {"a browser's dates",
+       "TimeSeries ID,a\nproject_id,x\nTue Jan 13 2026 00:00:00 GMT+0100 (Central European Standard Time),1.5\n"
+       "Tue Jan 13 2026 01:30:00 GMT+0100 (Central European Standard Time),2\n"},
       {"noon", "11:00 AM\t1.5\n12:30 PM\t2\n"},
       {"a German sheet", "Last, gesamt;;\n;;\nZeit;Kerne;\n01.02.2026 23:00;1,5;\n02.02.2026 00:30;2;\n;;\n"},
       {"titles", "Traffic\nExported,2026-01-01\n\ntime,cpu\n08:00,\"1,5\"\n09:30,2\n"},
@@ -113,6 +117,7 @@ TEST(CurveFile, FindsMemoryAndThePeriod) {
 
 TEST(CurveFile, NamesTheLineAndTheCause) {
   const CurveCase cases[] = {
+      {"weekdays", "time,cpu\nMon 08:00,1\n", "the last begins with \"Mon 08:00\""},
       {"empty", "", "no row has a time and a value"},
       {"either order", "01/02/2026,1\n02/02/2026,2\n",
        "t.csv:2: error: \"02/02/2026\" is ambiguous: the day or the month"},
