@@ -66,9 +66,13 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
 
   void schedule(PodId id) {
     const Pod& pod = cluster_[id];
-    const NodeId node = fast_path_.pick(pod);
+    const NodeId reserved = take_reservation(id);
+    const NodeId node = reserved ? reserved : fast_path_.pick(pod);
     if (!node) return fail(id);
-    if (!pod.cls->volumes.empty() && reserve_volumes(id, node)) return;
+    if (!pod.cls->volumes.empty() && reserve_volumes(id, node)) {
+      reservation_ = {id, node};
+      return;
+    }
     cluster_.update(id, [&](Pod& assumed) {
       assumed.node = node;
       assumed.node_name = cluster_[node].meta.name;
@@ -76,8 +80,15 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
       assumed.route = nullptr;
       assumed.assumed = true;
     });
-    fast_path_.placed(pod);
+    if (!reserved) fast_path_.placed(pod);
     port_.send(intent::Bind{id, node}, *this);
+  }
+
+  // A pod goes to the node that its volumes were made for, if that still takes it.
+  NodeId take_reservation(PodId id) {
+    const auto [pod, node] = std::exchange(reservation_, {});
+    if (pod != id || cluster_.get(node) == nullptr) return {};
+    return Judge(cluster_, profile_of(cluster_[id]), cluster_[id]).check(node) == Rejection::kNone ? node : NodeId{};
   }
 
   // True if the pod has to wait for its claims. It stays first in the queue, and nothing is scheduled until they are
@@ -224,6 +235,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   BlockingSender blocking_sender_{*this};
   int blocking_intents_ = 0;
   PodId blocked_pod_;
+  std::pair<PodId, NodeId> reservation_;
 };
 
 }  // namespace
