@@ -13,6 +13,7 @@ import random
 import re
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -207,9 +208,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pods", type=int, default=150_000)
     parser.add_argument("--format", choices=FORMATS, default="json", help="compact is JSON without white space")
+    parser.add_argument("--shuffle", action="store_true", help="in random order, which no kubectl prints")
     flags = parser.parse_args()
     before, between, after, write = FORMATS[flags.format]
-    for item in Dump(flags.pods, write).items():
+    items = Dump(flags.pods, write).items()
+    if flags.shuffle:
+        items = iter(sorted(items, key=lambda item: zlib.crc32(item.encode())))
+    for item in items:
         sys.stdout.write(before + item)
         before = between
     sys.stdout.write(after)
