@@ -69,7 +69,7 @@ def cases() -> Iterator[Case]:
     agents = [workload(name, 0, cpu, mib, 'DaemonSet', tolerations=[{'operator': 'Exists'}])
               for name, cpu, mib in [('logs', 100, 200), ('metrics', 50, 100), ('mesh', 150, 256)]]
     training = workload('training', 6, 6000, 24000, gpus=1)
-    dedicated = {'nodeSelector': {'team': 'data'}, 'tolerations': [{'key': 'team', 'value': 'data'}]}
+    dedicated: Json = {'nodeSelector': {'team': 'data'}, 'tolerations': [{'key': 'team', 'value': 'data'}]}
     yield Case('One small service', [workload('web', 3, 250, 512)])
     yield Case('12 pods', services(1, 12, 3))
     yield Case('60 pods with agents', services(2, 60, 6) + agents)

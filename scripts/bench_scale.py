@@ -97,18 +97,18 @@ def cases(nodes: int) -> Iterator[Case]:
 def seconds_of(program: str, case: Case, folder: str) -> float:
     Path(folder, 'cluster.json').write_text(json.dumps({'apiVersion': 'v1', 'kind': 'List', 'items': case.objects}))
     with tempfile.TemporaryFile() as said:
-        child = subprocess.Popen([program, *case.command.split(), '-f', 'cluster.json'], cwd=folder,
+        child = subprocess.Popen([os.path.abspath(program), *case.command.split(), '-f', 'cluster.json'], cwd=folder,
                                  stdout=subprocess.DEVNULL, stderr=said)
         _, status, usage = os.wait4(child.pid, 0)
         if status != 0:
             said.seek(0)
             sys.exit(f'{case.name}: status {status}: {said.read(1000).decode()}')
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument('stowage', type=os.path.abspath)
+    parser.add_argument('stowage')
     parser.add_argument('--nodes', type=int, default=300)
     parser.add_argument('names', nargs='*')
     options = parser.parse_intermixed_args()

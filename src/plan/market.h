@@ -21,6 +21,7 @@ struct Offer {
 struct Lot {
   size_t offer = 0;
   int nodes = 0;
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's
   friend auto operator<=>(const Lot&, const Lot&) = default;
 };
 // A cluster: a lot for each pool, in the order of their offers.

@@ -43,6 +43,7 @@ class Measures {
   struct ZoneNeed {
     std::vector<ZoneSet> zones;
     int count = 0;
+    // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's
     friend auto operator<=>(const ZoneNeed&, const ZoneNeed&) = default;
   };
 

@@ -64,7 +64,8 @@ TEST(PlanCommand, ShowsProgressOnATerminalAndClearsIt) {
   std::ostringstream err;
   Console console{out, err};
   console.err_is_terminal = true;
-  EXPECT_EQ(run_cli({"plan", "-f", STOWAGE_SOURCE_DIR "/examples/shop", "--families", "e2-standard-2"}, console), 0);
+  const char* shop = STOWAGE_SOURCE_DIR "/examples/shop";
+  EXPECT_EQ(run_cli({"plan", "-f", shop, "--families", "e2-standard-2"}, console), 0);
   EXPECT_TRUE(mentions(err.str(), "$146.75 a month so far\r "));
   EXPECT_TRUE(err.str().ends_with(" \r"));
 }
