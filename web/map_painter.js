@@ -71,7 +71,7 @@ export class MapPainter {
       3,
       palette.pools[Math.min(pool.number, MOST_POOLS_CHARTED - 1)],
     );
-    const end = this.pen.text(pool.name || 'No pool', x + 17, middle, width / 2, '600 13px', palette.ink);
+    const end = this.pen.text(pool.name || 'No pool', x + 17, middle, width / 2, '600 13px', palette.ink, 'ends');
     this.pen.text(facts.filter(Boolean).join('  ·  '), end + 10, middle, width / 2 - 30, '12px', palette.faint);
   }
 

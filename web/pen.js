@@ -51,14 +51,15 @@ export class Pen {
   /**
    * From x to the right, shortened to fit. Returns where it ends.
    * @param {string} text @param {number} x @param {number} y @param {number} room @param {string} font
-   * @param {string} color @param {'start' | 'end'} kept
+   * @param {string} color @param {'start' | 'end' | 'ends'} kept
    */
   text(text, x, y, room, font, color, kept = 'start') {
     let shown = text;
     let width = this.measure(text, font);
     for (let letters = Math.floor((text.length * room) / width); width > room; letters--) {
       if (letters < 3 || !text) return x;
-      shown = kept === 'start' ? `${text.slice(0, letters)}…` : `…${text.slice(-letters)}`;
+      const first = {start: letters, end: 0, ends: Math.floor(letters / 2)}[kept];
+      shown = `${text.slice(0, first)}…${text.slice(text.length - letters + first)}`;
       width = this.context.measureText(shown).width;
     }
     this.context.fillStyle = color;

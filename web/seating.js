@@ -89,7 +89,11 @@ export class Seating {
       to.pool.prefix = named.has(to.pool) ? sharedStart(to.pool.prefix, name) : name;
       named.add(to.pool);
     });
-    for (const pool of this.pools) pool.prefix = pool.prefix.slice(0, pool.prefix.lastIndexOf('-') + 1);
+    for (const pool of this.pools) {
+      // The end of an address alone would read as a count.
+      const end = pool.prefix.startsWith('ip-') ? 'ip-'.length : pool.prefix.lastIndexOf('-') + 1;
+      pool.prefix = pool.prefix.slice(0, end);
+    }
   }
 
   /**

@@ -1,5 +1,6 @@
 #include "apiserver/standard_definitions.h"
 
+#include <absl/strings/ascii.h>
 #include <boost/json/parse.hpp>
 
 namespace stowage::api {
@@ -19,11 +20,30 @@ constexpr std::string_view kVpaDefinition = R"({"spec": {
       {"name": "Provided", "type": "string", "jsonPath": ".status.conditions[?(@.type=='RecommendationProvided')].status"},
       {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}]}]}})";
 
+boost::json::object pool_source_definition(std::string_view group, std::string_view kind, std::string_view plural) {
+  boost::json::object definition = boost::json::parse(kVpaDefinition).as_object();
+  boost::json::object& spec = definition["spec"].as_object();
+  spec["group"] = group;
+  spec["scope"] = "Cluster";
+  spec["names"] = {{"kind", kind}, {"plural", plural}, {"singular", absl::AsciiStrToLower(std::string(kind))}};
+  spec["versions"].as_array()[0].as_object().erase("additionalPrinterColumns");
+  return definition;
+}
+
 }  // namespace
 
 std::span<const wire::ApiResource> standard_custom_resources() {
-  static const std::vector<wire::ApiResource> resources =
-      wire::custom_resources(boost::json::parse(kVpaDefinition).as_object());
+  static const std::vector<wire::ApiResource> resources = [] {
+    std::vector<wire::ApiResource> all;
+    for (const boost::json::object& definition :
+         {boost::json::parse(kVpaDefinition).as_object(),
+          pool_source_definition("karpenter.sh", "NodePool", "nodepools"),
+          pool_source_definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
+          pool_source_definition("cloud.google.com", "ComputeClass", "computeclasses")}) {
+      all.push_back(wire::custom_resources(definition).front());
+    }
+    return all;
+  }();
   return resources;
 }
 

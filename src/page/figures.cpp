@@ -59,7 +59,8 @@ void add_cost_figures(const Usage& usage, bool is_live, std::vector<Figure>& fig
                                              : "machines only"});
   figures.push_back({is_live ? "A month at this size" : "A month at the final size",
                      dollars(usage.final_cost_per_hour * kHoursPerMonth),
-                     dollars(usage.final_cost_per_hour) + " an hour"});
+                     dollars(usage.final_cost_per_hour) +
+                         (usage.unpriced_nodes > 0 ? " an hour, for the priced nodes" : " an hour")});
 }
 
 }  // namespace

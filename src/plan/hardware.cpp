@@ -33,13 +33,11 @@ Labels ec2_labels(const MachineType& machine, bool spot, std::span<const Symbol>
 }
 
 bool is_in_compute_class(const PoolSource& compute_class, const MachineType& machine, bool spot) {
+  const PoolSpec spec{.spot = spot};
+  const Node node{.meta = {.labels = cloud_labels(machine, {}, spec, {})}, .capacity = room_of(machine, spec).capacity};
   return std::ranges::any_of(compute_class.rules, [&](const PoolRule& rule) {
     // A priority that names pools says nothing of their machines.
-    if (!rule.pools.empty()) return true;
-    const PoolSpec spec{.spot = rule.base.spot};
-    const Node node{.meta = {.labels = cloud_labels(machine, {}, spec, {})},
-                    .capacity = room_of(machine, spec).capacity};
-    return (rule.base.spot || !spot) && rule.describes(node, &machine);
+    return !rule.pools.empty() || rule.describes(node, &machine);
   });
 }
 

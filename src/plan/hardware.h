@@ -12,7 +12,7 @@ bool describes_ec2_machine(Symbol key);
 // The true values of such labels. A key that does not apply to the machine is left out.
 Labels ec2_labels(const MachineType& machine, bool spot, std::span<const Symbol> keys);
 
-// Whether one of a ComputeClass's priorities allows the machine. On demand may stand in for spot.
+// Whether one of a ComputeClass's priorities allows the machine.
 bool is_in_compute_class(const PoolSource& compute_class, const MachineType& machine, bool spot);
 
 }  // namespace stowage::plan

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/format.h"
+#include "model/well_known.h"
 #include "plan/hardware.h"
 #include "report/text.h"
 
@@ -33,6 +34,20 @@ void note_what_pods_do_not_say(const Census& census, Diagnostics& diagnostics) {
   if (!modest.empty()) {
     diagnostics.warn({.message = "the plan buys no CPU or memory for pods that request none: " + modest,
                       .fix = "give them requests"});
+  }
+  std::set<Symbol> keys;
+  for (const PodSpec* spec : census.specs()) {
+    for (const SpreadConstraint& rule : spec->spread) {
+      if (rule.hard && !is_zone_key(rule.topology_key) && rule.topology_key != known::kHostname)
+        keys.insert(rule.topology_key);
+    }
+  }
+  if (!keys.empty()) {
+    diagnostics.warn(
+        {.message = fmt::format("the plan spreads over zones and hosts only, so its nodes may all have one "
+                                "value of {}",
+                                fmt::join(keys, ", ")),
+         .fix = "to split the pods, copy the pool for each value, and simulate those"});
   }
   const std::string weighted = families_where(census, [](const Kind& kind) { return kind.is_weighted; });
   if (!weighted.empty()) {

@@ -48,10 +48,6 @@ void leave_out_hopeless_pods(const Blueprint& blueprint, const Market& market, c
     if (out.pods <= 0) continue;
     out.family = family;
     out.why = out.why.empty() ? "they are never created" : "they stay Pending with room to spare: " + out.why;
-    if (out.why.find("missing required label") != std::string::npos) {
-      out.fix =
-          "the plan spreads over zones and hosts only; for another topologyKey, write the pools and simulate them";
-    }
     census.leave_out(out);
   }
 }
@@ -169,7 +165,7 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
   census.survey(market, world.profiles);
   leave_out_hopeless_pods(demand.blueprint, market, options, census);
   warn_of_left_out(census.left_out, diagnostics);
-  if (census.kinds.empty()) throw InputError({.message = "no machine can run any of the pods"});
+  if (census.kinds.empty()) throw InputError({.message = "every pod is left out, so there is nothing to plan for"});
 
   const Measures measures(market, census, options.survive);
   const Trial::Setup setup{demand.blueprint, market, options, census.pods()};

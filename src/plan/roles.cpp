@@ -50,6 +50,12 @@ class RoleFinder {
       }
     }
     add_taints(spec, best);
+    // A node without the key of a hard spread takes no such pod.
+    for (const SpreadConstraint& rule : spec.spread) {
+      if (rule.hard && !best.labels.has(rule.topology_key) && !names_the_pool(rule.topology_key, site_)) {
+        ask(best, rule.topology_key, Symbol("1"));
+      }
+    }
     return best;
   }
 

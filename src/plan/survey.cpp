@@ -4,6 +4,7 @@
 
 #include "autoscaler/node_template.h"
 #include "autoscaler/pool_shape.h"
+#include "autoscaler/provisioning/plan.h"
 #include "base/format.h"
 #include "model/well_known.h"
 #include "plan/census.h"
@@ -68,7 +69,7 @@ std::string fix_for_selector(const PodSpec& spec) {
     return "the catalogue has no price for a card that is attached to N1 machines; write that pool and simulate it";
   }
   if (!spec.values_asked_of(kComputeClassLabel).empty()) {
-    return "check that the catalogue and any --families have a machine of its ComputeClass's priorities";
+    return "its ComputeClass allows none of these machines; a spot priority needs --spot";
   }
   return "change what the pod asks for, or widen any --families, --exclude or --zones";
 }
@@ -147,7 +148,8 @@ void Census::survey(Market& market, const SchedulerProfiles& profiles) {
     kind.zones.assign(market.offers.size(), 0);
     ZoneSet anywhere = 0;
     for (const Probe& probe : probes) {
-      if (!check.refusal().empty() || check.check_static(cluster[probe.node]) != Rejection::kNone ||
+      if (!has_spread_keys(pod.spec(), cluster[probe.node]) || !check.refusal().empty() ||
+          check.check_static(cluster[probe.node]) != Rejection::kNone ||
           check.check_local(probe.node, cluster.load(probe.node)) != Rejection::kNone)
         continue;
       kind.zones[probe.offer] |= probe.zone;

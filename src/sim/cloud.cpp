@@ -64,7 +64,8 @@ void Cloud::reconcile() {
     if (cluster_.get(node) == nullptr) continue;
     const GroupPlace group = group_of_node(cluster_, cluster_[node]);
     remove_machine(node);
-    if (group.pool) launch(group.pool, group.index, 1);
+    // An instance group refills itself. Karpenter has none, and launches only what the pods need.
+    if (group.pool && !cluster_[group.pool].spec.labels.has(kKarpenterPoolLabel)) launch(group.pool, group.index, 1);
   }
   for (auto entry = books_.launches.begin(); entry != books_.launches.end();) {
     std::multiset<Instant>& times = entry->second;

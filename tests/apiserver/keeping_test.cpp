@@ -112,10 +112,12 @@ TEST_F(Keeping, WhatTheCloudAndTheKubeletsWereDoingGoesOn) {
 }
 
 TEST_F(Keeping, ProvisionedPoolsAndWhatAVpaHasMeasuredGoOn) {
-  start(
-      "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: k}, spec: {template: {spec: {requirements: "
-      "[{key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}]}}}}\n---\n" +
-      yaml::deployment("web", 1, "1"));
+  start(yaml::node("tiny", "100m") + yaml::deployment("web", 1, "1"));
+  EXPECT_EQ(api_->post("/apis/karpenter.sh/v1/nodepools",
+                       "{metadata: {name: k}, spec: {template: {spec: {requirements: "
+                       "[{key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}]}}}}")
+                .status,
+            201);
   const std::string vpas = "/apis/autoscaling.k8s.io/v1/namespaces/default/verticalpodautoscalers";
   const std::string vpa =
       "{metadata: {name: web}, spec: {targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: ";

@@ -83,6 +83,11 @@ TEST(Reading, ServesACustomKindThatWasLoadedWithoutItsDefinition) {
   EXPECT_EQ(api.get("/apis/example.com/v1/namespaces/default/policies/p")["/spec/a"], "1");
 }
 
+TEST(Reading, ACustomKindDoesNotGetTheColumnsOfItsNamesake) {
+  Served api(kTwoNodes + "{apiVersion: example.com/v1, kind: Service, metadata: {name: s, namespace: default}}");
+  EXPECT_THAT(api.get("/apis/example.com/v1/services", kAsTable)["/columnDefinitions/1/name"], "Created At");
+}
+
 TEST(Reading, ALoadedCustomObjectIsInTheDefaultNamespaceIfItNamesNone) {
   Served api(kTwoNodes + kWidgetDefinition + "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}");
   EXPECT_THAT(api.get("/apis/example.com/v1/widgets").each("/metadata/namespace"), ElementsAre("default"));

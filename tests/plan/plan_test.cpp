@@ -133,6 +133,15 @@ TEST(Plan, PutsANodeInEveryZoneOfAHardSpread) {
   EXPECT_EQ(planned.plan.pools[0].pool.spec.min_nodes, 1);
 }
 
+TEST(Plan, GivesAnotherKeyOfASpreadOneValueAndSaysSo) {
+  const Planned planned = plan_for(
+      yaml::deployment("web", 3, "100m",
+                       "topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule, "
+                       "labelSelector: {matchLabels: {app: web}}}]"));
+  EXPECT_EQ(planned.plan.pods, 3);
+  EXPECT_THAT(planned.said, HasSubstr("its nodes may all have one value of rack"));
+}
+
 TEST(Plan, SaysWhichPodsItLeavesOutAndWhy) {
   const Planned planned = plan_for(yaml::deployment("huge", 2, "500") +
                                    yaml::deployment("arm", 1, "1", "nodeSelector: {kubernetes.io/arch: arm64}") +
@@ -220,7 +229,8 @@ TEST(Plan, GivesMachinesOnlyTheLabelsThatTheyHave) {
 TEST(Plan, KeepsToTheMachinesOfAComputeClass) {
   const std::string yaml =
       "{apiVersion: cloud.google.com/v1, kind: ComputeClass, metadata: {name: big}, spec: {priorities: "
-      "[{machineFamily: n2, minCores: 16}], nodePoolAutoCreation: {enabled: true}}}\n---\n" +
+      "[{machineFamily: e2, spot: true}, {machineFamily: n2, minCores: 16}], nodePoolAutoCreation: {enabled: "
+      "true}}}\n---\n" +
       yaml::deployment("web", 2, "1", "nodeSelector: {cloud.google.com/compute-class: big}");
   EXPECT_EQ(plan_for(yaml, only({"e2-standard-2", "n2"})).machines(), "1 n2-highcpu-16");
 }

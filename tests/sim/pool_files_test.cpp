@@ -180,6 +180,26 @@ TEST(KarpenterPool, FallsBackToOnDemandWhileSpotIsOut) {
   EXPECT_EQ(fleet_of(trial.cluster()), "1 m5.xlarge, 1 m5.xlarge spot");
 }
 
+TEST(KarpenterPool, ReplacesAReclaimedNodeOnce) {
+  Trial trial(karpenter_pool("k", one_of("node.kubernetes.io/instance-type", "m5.xlarge")) +
+              app_with("app", 2, kThreeCores) + yaml::scenario("wait: 5m, reclaim: pool/k-spot, wait: 6m"));
+  EXPECT_EQ(trial.run(), "");
+  EXPECT_EQ(fleet_of(trial.cluster()), "2 m5.xlarge spot");
+}
+
+TEST(KarpenterPool, SplitsPodsAlikeBesideAutoProvisioning) {
+  const std::string input =
+      karpenter_pool("k", kOnDemandM5 + one_of("half", "a, b")) +
+      app_with("app", 6, "requests: {cpu: 1}",
+               "topologySpreadConstraints: [{topologyKey: half, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, "
+               "labelSelector: {matchLabels: {app: app}}}]");
+  AutoscalerOptions options;
+  options.provisioning.enabled = true;
+  Trial trial(input, 1, options);
+  trial.run();
+  EXPECT_EQ(fleet_of(trial.cluster()), "2 m5.xlarge");
+}
+
 TEST(KarpenterPool, LaunchesInTheRegionAndWithTheSystemThatItRequires) {
   Trial trial(karpenter_pool("k", kOnDemandM5 + one_of("topology.kubernetes.io/region", "eu-west-1") +
                                       one_of("kubernetes.io/os", "windows")) +

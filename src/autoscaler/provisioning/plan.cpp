@@ -99,6 +99,7 @@ class ProvisioningPlanner {
     std::set<std::string> marked;
     for (const Opening& opening : openings) {
       const Node& node = opening.cheapest->node();
+      if (!has_spread_keys(pod, node)) continue;
       if (marked.insert(spread_domain_of(pod, node)).second) markers.push_back(add_domain_marker(cluster_, node));
     }
     return markers;
@@ -227,6 +228,12 @@ class ProvisioningPlanner {
 ProvisioningPlan plan_provisioning(const Outlook& outlook, OfferBook& book, std::span<const AlikePods> sets) {
   book.forget_furnishings();
   return ProvisioningPlanner(outlook, book, sets).make();
+}
+
+bool has_spread_keys(const PodSpec& pod, const Node& node) {
+  return std::ranges::all_of(pod.spread, [&](const SpreadConstraint& spread) {
+    return !spread.hard || spread.topology_key == known::kHostname || node.meta.labels.has(spread.topology_key);
+  });
 }
 
 NodeId add_domain_marker(Cluster& cluster, Node like) {

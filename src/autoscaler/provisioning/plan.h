@@ -34,5 +34,7 @@ inline bool has_hard_spread(const PodSpec& pod) { return std::ranges::any_of(pod
 // Karpenter spreads pods over every domain that it could launch a node in, and the scheduler only over those that have
 // one. This adds a node without room, which makes its domains count. Use it inside a WhatIf.
 NodeId add_domain_marker(Cluster& cluster, Node like);
+// Whether a new node like this is in some domain of each of the pod's hard spreads.
+bool has_spread_keys(const PodSpec& pod, const Node& node);
 
 }  // namespace stowage

@@ -107,6 +107,8 @@ class TimeSearch {
   std::optional<size_t> other_half_of(size_t time_column) const {
     const std::optional<Moment> time = moment_in(time_column);
     for (size_t column = 0; time && column < first_.cells.size(); ++column) {
+      const bool holds_hours = words_of(name_of(column)).size() == 1 && time_unit_in(name_of(column)) == 1h;
+      if (holds_hours && time->has_date && !time->has_clock && is_number(first_[column])) return column;
       const std::optional<Moment> other = moment_in(column);
       if (!other || other->has_date == time->has_date) continue;
       if (parse_moment(joined_time(first_[time_column], first_[column]))) return column;

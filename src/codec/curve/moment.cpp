@@ -130,6 +130,9 @@ std::string with_separators(std::string text) {
 
 std::string joined_time(std::string_view one, std::string_view other) {
   const std::optional<Moment> moment = parse_moment(one);
+  const bool is_bare_hour =
+      !other.empty() && other.size() <= 2 && other.find_first_not_of(kDigits) == std::string_view::npos;
+  if (is_bare_hour) return fmt::format("{} {}:00", one, other);
   return moment && !moment->has_date ? fmt::format("{} {}", other, one) : fmt::format("{} {}", one, other);
 }
 

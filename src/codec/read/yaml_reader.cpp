@@ -150,7 +150,9 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
   // Like kubectl, this splits at separator lines before it parses.
   for (size_t end = 0; begin < text.size(); begin = end) {
     end = find_marker_line(input, "---", begin, text.size());
-    // Files that were joined keep their byte order marks.
+    // Files that were joined keep their byte order marks, before a separator or after it.
+    if (end - begin < input_limits::kBytesPerObject) end = find_marker_line(input, "\xEF\xBB\xBF---", begin, end);
+    if (text.substr(begin).starts_with("\xEF\xBB\xBF---")) begin += 3;
     const size_t second_line = text.substr(begin, 6).find("\n\xEF");
     if (text.substr(begin).starts_with("---") && second_line != std::string_view::npos) begin += second_line + 1;
     const std::string_view part = text.substr(begin, end - begin);

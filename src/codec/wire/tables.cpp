@@ -9,8 +9,13 @@
 namespace stowage::wire {
 namespace {
 
-tables::Columns builtin_columns(std::string_view kind) {
+tables::Columns builtin_columns(const ApiResource& resource) {
   using namespace tables;
+  // Another project's kind may share its name with one of these, as Knative's Service does.
+  const std::string_view group = std::string_view(resource.api_version).substr(0, resource.api_version.find('/'));
+  const bool is_foreign =
+      group.find('.') != std::string_view::npos && !group.ends_with("k8s.io") && group != "stowage.dev";
+  const std::string_view kind = is_foreign ? std::string_view() : resource.kind;
   for (const auto columns_of : {pod_columns, workload_columns, cluster_columns, stored_columns}) {
     if (Columns columns = columns_of(kind); !columns.empty()) return columns;
   }
@@ -23,7 +28,7 @@ TablePrinter::TablePrinter(std::string_view kind) : TablePrinter(ApiResource{.ki
 
 TablePrinter::TablePrinter(const ApiResource& resource) {
   tables::Columns columns =
-      resource.definition.empty() ? builtin_columns(resource.kind) : tables::custom_columns(resource.definition);
+      resource.definition.empty() ? builtin_columns(resource) : tables::custom_columns(resource.definition);
   for (const tables::CellColumn& each : columns) columns_.push_back(each.column);
   cells_ = [all = std::move(columns)](const json::object& object, Instant now) {
     const tables::Row row{object, fields::child(object, "metadata"), fields::child(object, "spec"),

@@ -104,6 +104,8 @@ TEST(CurveFile, FindsMemoryAndThePeriod) {
       {"camel case", "Time,MemoryBytes\n0,2097152\n", "| 0s=2097152"},
       {"a unit in camel case", "Time,memoryMiB\n0,2\n", "| 0s=2097152"},
       {"a row of units", "time,cpu,memory\nmin,m,MiB\n1,5,2\n", "1m=5 | 1m=2097152"},
+      {"a date and an hour", "date,hour,cpu\n2026-01-05,22,1\n2026-01-05,23,2\n2026-01-06,0,3\n",
+       "0s=1000 1h=2000 2h=3000"},
       {"compact days", "date,cpu\n20260131,1\n20260201,2\n", "0s=1000 1d=2000"},
       {"compact hours", "time,cpu\n2026011300,1\n2026011308,2\n", "0s=1000 8h=2000"},
       {"seconds, as told", "seconds,cpu\n0,1\n1,2\n", "0s=1000 1s=2000"},

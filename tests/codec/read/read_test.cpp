@@ -51,6 +51,7 @@ TEST(Read, GivesTheDocumentsThatKubectlSees) {
        "\xEF\xBB\xBF"
        "a: |\r\n  b\r\n---\r\nc: 1\r\n",
        R"({"a":"b\n"}{"c":1})"},
+      {"a BOM before a separator", "a: 1\n\uFEFF---\nb: 1\n", R"({"a":1}{"b":1})"},
       {"a BOM after a separator", "a: 1\n---\r\n\uFEFFb: 1\nc: 2", R"({"a":1}{"b":1,"c":2})"},
       {"UTF-16",
        "\xFF\xFE"
