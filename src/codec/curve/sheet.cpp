@@ -71,6 +71,9 @@ Sheet read_sheet(std::string_view text) {
       sheet.columns[column].cells.push_back({row.line, std::string(row[column])});
     }
   }
+  if (sheet.time.cells.empty()) {
+    throw Fault{rows[layout.first_row].line, "every row repeats the header", "write rows such as `08:00,12.5`"};
+  }
   return sheet;
 }
 

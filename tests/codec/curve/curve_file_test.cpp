@@ -120,6 +120,7 @@ TEST(CurveFile, FindsMemoryAndThePeriod) {
 TEST(CurveFile, NamesTheLineAndTheCause) {
   const CurveCase cases[] = {
       {"weekdays", "time,cpu\nMon 08:00,1\n", "the last begins with \"Mon 08:00\""},
+      {"the header twice", "90m,x\n90m,x\n", "every row repeats the header"},
       {"empty", "", "no row has a time and a value"},
       {"either order", "01/02/2026,1\n02/02/2026,2\n",
        "t.csv:2: error: \"02/02/2026\" is ambiguous: the day or the month"},
