@@ -15,6 +15,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from bench_plan import Json, workload
+from bench_scale import pool, scenario
 from browser import start_browser
 
 REPLICAS = 500
@@ -37,25 +39,13 @@ const drawn = () => new Promise((resolve) => requestAnimationFrame(() => setTime
 })();'''
 
 
-def cluster(nodes: int) -> list[dict[str, Any]]:
-    def own(kind: str, name: str, spec: dict[str, Any]) -> dict[str, Any]:
-        return {'apiVersion': 'stowage.dev/v1alpha1', 'kind': kind, 'metadata': {'name': name}, 'spec': spec}
-
-    def deployment(i: int) -> dict[str, Any]:
-        labels = {'app': f'app-{i}'}
-        requests = {'cpu': f'{50 + i * 370 % 1150}m', 'memory': f'{64 + i * 910 % 2900}Mi'}
-        pod = {'containers': [{'name': 'c', 'image': 'i', 'resources': {'requests': requests}}]}
-        return {'apiVersion': 'apps/v1', 'kind': 'Deployment', 'metadata': {'name': f'app-{i}'},
-                'spec': {'replicas': REPLICAS, 'selector': {'matchLabels': labels},
-                         'template': {'metadata': {'labels': labels}, 'spec': pod}}}
-
-    workloads = range(max(1, nodes * 30 // REPLICAS))
-    pools = [own('NodePool', f'cores-{cores}', {
-        'machineType': f'n2-standard-{cores}', 'zones': [f'us-central1-{zone}' for zone in 'abc'],
-        'initialNodes': -(-nodes // 9), 'minNodes': 0, 'maxNodes': nodes}) for cores in (16, 32, 64)]
-    halvings = [{'scale': f'deployment/app-{i}', 'replicas': REPLICAS // 2} for i in workloads[::10]]
-    scenario = own('Scenario', 'fall', {'steps': [{'wait': '5m'}, *halvings, {'wait': '25m'}]})
-    return [*pools, *map(deployment, workloads), scenario]
+def cluster(nodes: int) -> list[Json]:
+    apps = [workload(f'app-{i}', REPLICAS, 50 + i * 370 % 1150, 64 + i * 910 % 2900)
+            for i in range(max(1, nodes * 30 // REPLICAS))]
+    pools = [pool(nodes, f'cores-{cores}', machineType=f'n2-standard-{cores}', initialNodes=-(-nodes // 9),
+                  maxNodes=nodes) for cores in (16, 32, 64)]
+    halvings = [{'scale': f'deployment/app-{i}', 'replicas': REPLICAS // 2} for i in range(0, len(apps), 10)]
+    return [*pools, *apps, scenario({'wait': '5m'}, *halvings, {'wait': '25m'})]
 
 
 def cost_of(command: list[str]) -> str:

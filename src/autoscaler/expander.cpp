@@ -46,12 +46,9 @@ double preferred_cores(int cluster_size) {
 // What the nodes cost against what their pods are worth, with a penalty for an unsuitable size that fades as more nodes
 // are added.
 double price_score(const Node& node, double node_price, int nodes, const OptionDemand& demand, int cluster_size) {
-  const auto worth = [](double milli_cpu, double memory, double gpus) {
-    return milli_cpu / 1000 * 0.033174 + memory / (1 << 30) * 0.004446 + gpus * 0.7;
-  };
-  const double stabilizer = worth(500, 500 << 20, 0);
+  const double stabilizer = hourly_worth(500, 500 << 20, 0);
   const double ratio =
-      (node_price * nodes + stabilizer) / (worth(demand.milli_cpu, demand.memory, demand.gpus) + stabilizer);
+      (node_price * nodes + stabilizer) / (hourly_worth(demand.milli_cpu, demand.memory, demand.gpus) + stabilizer);
   if (!gpu_resource_of(node).empty()) return 1000 * ratio;
   const double size = static_cast<double>(std::max<int64_t>(node.capacity.get(known::kCpu).milli(), 1)) / 1000 /
                       preferred_cores(cluster_size);
@@ -83,6 +80,10 @@ double expander_score(Expander expander, const Outlook& outlook, const GrowthOpt
 }
 
 }  // namespace
+
+double hourly_worth(double milli_cpu, double memory, double gpus) {
+  return milli_cpu / 1000 * 0.033174 + memory / (1 << 30) * 0.004446 + gpus * 0.7;
+}
 
 const GrowthOption& choose_option(const Outlook& outlook, std::span<const GrowthOption> options, Random& random) {
   std::vector<const GrowthOption*> left;

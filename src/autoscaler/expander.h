@@ -16,4 +16,7 @@ struct GrowthOption {
 // The expanders narrow the options in turn, and a tie falls at random. There must be an option.
 const GrowthOption& choose_option(const Outlook& outlook, std::span<const GrowthOption> options, Random& random);
 
+// What the price expander takes such requests to be worth, in dollars.
+double hourly_worth(double milli_cpu, double memory, double gpus);
+
 }  // namespace stowage

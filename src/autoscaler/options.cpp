@@ -9,6 +9,7 @@
 
 #include "base/format.h"
 #include "base/spelling.h"
+#include "model/machine_limits.h"
 
 namespace stowage {
 namespace {
@@ -162,8 +163,7 @@ std::vector<AutoscalerFlag> growth_flags() {
 }
 
 std::string set_machine_names(std::string_view text, std::vector<std::string>& names) {
-  std::vector<std::string_view> known;
-  for (const MachineType& machine : machine_types()) known.insert(known.end(), {machine.family(), machine.name});
+  const std::vector<std::string_view> known = families_and_types();
   names = absl::StrSplit(std::string(text), ',', absl::SkipEmpty());
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) != known.end()) continue;

@@ -35,8 +35,7 @@ Flag choice_flag(std::string names, std::string description,
 }
 
 void add_machine_names(const std::string& text, std::vector<std::string>& names) {
-  std::vector<std::string_view> known;
-  for (const MachineType& machine : machine_types()) known.insert(known.end(), {machine.family(), machine.name});
+  const std::vector<std::string_view> known = families_and_types();
   for (std::string& name : listed_words(text)) {
     if (std::ranges::find(known, name) == known.end()) {
       const std::optional<std::string_view> likely = likely_word(name, known);

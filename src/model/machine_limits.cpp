@@ -16,6 +16,12 @@ bool is_shared_core(const MachineType& machine) {
   return machine.name.ends_with("-micro") || machine.name.ends_with("-small") || machine.name.ends_with("-medium");
 }
 
+std::vector<std::string_view> families_and_types() {
+  std::vector<std::string_view> names;
+  for (const MachineType& machine : machine_types()) names.insert(names.end(), {machine.family(), machine.name});
+  return names;
+}
+
 bool MachineLimits::allows(const MachineType& machine) const {
   if (machine.cloud != cloud || is_among(excluded, machine.family()) || is_among(excluded, machine.name)) return false;
   if (is_among(families, machine.name)) return true;

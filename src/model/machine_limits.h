@@ -10,6 +10,9 @@ namespace stowage {
 // A machine whose CPUs are shared with other tenants, or run on credits.
 bool is_shared_core(const MachineType& machine);
 
+// Every family and type of the catalogue, which is what a limit may name.
+std::vector<std::string_view> families_and_types();
+
 // The machines that Stowage may choose for a user. Arm and shared-core ones must be asked for.
 struct MachineLimits {
   CloudKind cloud = CloudKind::kGke;

@@ -80,7 +80,7 @@ std::vector<std::vector<std::string>> gcloud_commands(const Plan& plan, const st
     add_gcloud_sizes(spec, words);
     if (spec.spot) words.emplace_back("--spot");
     if (const MachineType& machine = *find_machine_type(spec.machine_type.view()); machine.gpus > 0) {
-      const Symbol card = cloud_labels(machine, {}, spec, {}).get(Symbol("cloud.google.com/gke-accelerator"));
+      const Symbol card = cloud_labels(machine, {}, spec, {}).get(kAcceleratorLabel);
       words.push_back(fmt::format("--accelerator=type={},count={}", card, machine.gpus));
     }
     if (spec.disk_size) words.push_back(fmt::format("--disk-size={}GB", gibibytes_of(*spec.disk_size)));

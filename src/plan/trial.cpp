@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "autoscaler/removal_rules.h"
 #include "plan/run.h"
 #include "scheduler/fit_check.h"
 #include "sim/lookup.h"
@@ -15,12 +16,6 @@ constexpr int64_t kWorkOfAWorld = 40;
 constexpr int64_t kWorkOfANode = 6;
 // Nodes times pods. A larger cluster gets only the what-ifs.
 constexpr int64_t kMostPodsOfPlayedNodeLosses = 5000;
-
-int target_of(const NodePool& pool) {
-  int target = 0;
-  for (const NodeGroup& group : pool.groups) target += group.target;
-  return target;
-}
 
 }  // namespace
 
@@ -56,7 +51,7 @@ Trial::Trial(const Setup& setup, const Design& design, std::span<const int> most
       first_nodes_(world_->cluster.nodes().size()) {
   const double start_cost = cost();
   run_out(simulation_.emplace(*world_, setup.options.autoscaler), [&] {
-    for (size_t i = 0; i < pools_.size(); ++i) peaks_[i] = std::max(peaks_[i], target_of(live_pool(i)));
+    for (size_t i = 0; i < pools_.size(); ++i) peaks_[i] = std::max(peaks_[i], total_target(live_pool(i)));
     const double asked = cost();
     gave_up_ = asked > start_cost && asked >= give_up_at;
     // The first nodes are the pools' minimums, so only added ones can go again.
@@ -75,7 +70,7 @@ double Trial::cost() const {
   cluster().all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
     int failed = 0;
     for (const NodeGroup& group : pool.groups) failed += group.failed;
-    cost += (target_of(pool) - failed) * pool.price_per_hour.value_or(0);
+    cost += (total_target(pool) - failed) * pool.price_per_hour.value_or(0);
   });
   return cost;
 }

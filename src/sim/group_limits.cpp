@@ -1,19 +1,11 @@
 #include "sim/group_limits.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "autoscaler/pools.h"
+#include "autoscaler/removal_rules.h"
 
 namespace stowage {
-namespace {
-
-int total_target_of(const NodePool& pool) {
-  return std::accumulate(pool.groups.begin(), pool.groups.end(), 0,
-                         [](int sum, const NodeGroup& group) { return sum + group.target; });
-}
-
-}  // namespace
 
 GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
   const NodePool* pool = cluster.get(id);
@@ -30,13 +22,11 @@ GroupPlace group_of_node(const Cluster& cluster, const Node& node) {
 }
 
 int above_minimum(const NodePool& pool, size_t group) {
-  return std::min(pool.groups[group].target - pool.groups[group].min_nodes,
-                  total_target_of(pool) - pool.total_min_nodes);
+  return std::min(pool.groups[group].target - pool.groups[group].min_nodes, total_target(pool) - pool.total_min_nodes);
 }
 
 int below_maximum(const NodePool& pool, size_t group) {
-  return std::min(pool.groups[group].max_nodes - pool.groups[group].target,
-                  pool.total_max_nodes - total_target_of(pool));
+  return std::min(pool.groups[group].max_nodes - pool.groups[group].target, pool.total_max_nodes - total_target(pool));
 }
 
 int missing_of_minimum(const NodePool& pool, size_t group) {

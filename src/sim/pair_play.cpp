@@ -8,12 +8,7 @@ namespace stowage {
 namespace {
 
 std::optional<Duration> length_of_steps(const World& world) {
-  if (world.steps.empty()) return std::nullopt;
-  Duration length{0};
-  for (const Step& step : world.steps) {
-    if (const auto* wait = std::get_if<step::Wait>(&step.action)) length += wait->duration;
-  }
-  return length;
+  return world.steps.empty() ? std::nullopt : std::optional(length_of_waits(world.steps));
 }
 
 }  // namespace

@@ -30,24 +30,25 @@ PlayResult take_steps(Simulation& simulation, Instant end, Diagnostics& diagnost
   return result;
 }
 
-Instant end_of_waits(Simulation& simulation) {
+}  // namespace
+
+Duration length_of_waits(const std::vector<Step>& steps) {
   // Held where it cannot overflow, which is far past any limit.
   constexpr Duration kLongest = 24h * 365 * 100'000;
   Duration total{0};
-  for (const Step& step : simulation.world().steps) {
+  for (const Step& step : steps) {
     if (const auto* wait = std::get_if<step::Wait>(&step.action))
       total = std::min(total + std::min(wait->duration, kLongest), kLongest);
   }
-  return simulation.start() + total;
+  return total;
 }
-
-}  // namespace
 
 PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
                 const StepListener& before_step, const FailureListener& on_failure) {
   const Instant end = duration ? simulation.start() + *duration : kNever;
   simulation.settle();
-  check_length(simulation.cluster(), simulation.start(), duration ? end : end_of_waits(simulation));
+  check_length(simulation.cluster(), simulation.start(),
+               duration ? end : simulation.start() + length_of_waits(simulation.world().steps));
   PlayResult result = take_steps(simulation, end, diagnostics, before_step, on_failure);
   if (result.failed_expectation) {
     note_idle_autoscalers(simulation.cluster(), diagnostics);

@@ -21,4 +21,6 @@ using FailureListener = std::function<void(const Problem&)>;
 PlayResult play(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
                 const StepListener& before_step = {}, const FailureListener& on_failure = {});
 
+Duration length_of_waits(const std::vector<Step>& steps);
+
 }  // namespace stowage

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "autoscaler/removal_rules.h"
 #include "base/diagnostics.h"
 #include "base/format.h"
 #include "cluster/daemons.h"
@@ -30,8 +31,7 @@ class EventForecast {
       if (add(events)) busiest = limit_subject(workload);
     });
     cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
-      double nodes = 0;
-      for (const NodeGroup& group : pool.groups) nodes += group.target;
+      const double nodes = total_target(pool);
       if (add(nodes * pool.spec.interruptions_per_day * Days(span).count())) busiest = "NodePool " + pool.meta.key();
     });
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "autoscaler/expander.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -21,11 +22,10 @@ int64_t most_on_one_node(const PodClass& pod) {
   return most;
 }
 
-// In the price expander's dollars an hour. A pod without requests is still worth its slot.
+// A pod without requests is still worth its slot.
 double worth_of_pod(const Resources& requests) {
-  return static_cast<double>(requests.milli_cpu + 1) / 1000 * 0.033174 +
-         static_cast<double>(requests.memory) / (1 << 30) * 0.004446 +
-         static_cast<double>(requests.get(known::kNvidiaGpu)) * 0.7;
+  return hourly_worth(static_cast<double>(requests.milli_cpu + 1), static_cast<double>(requests.memory),
+                      static_cast<double>(requests.get(known::kNvidiaGpu)));
 }
 
 }  // namespace

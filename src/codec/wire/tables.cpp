@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "codec/schema/types.h"
 #include "codec/wire/tables/columns.h"
 
 namespace stowage::wire {
@@ -12,7 +13,7 @@ namespace {
 tables::Columns builtin_columns(const ApiResource& resource) {
   using namespace tables;
   // Another project's kind may share its name with one of these, as Knative's Service does.
-  const std::string_view group = std::string_view(resource.api_version).substr(0, resource.api_version.find('/'));
+  const std::string_view group = schema::group_of(resource.api_version);
   const bool is_foreign =
       group.find('.') != std::string_view::npos && !group.ends_with("k8s.io") && group != "stowage.dev";
   const std::string_view kind = is_foreign ? std::string_view() : resource.kind;
