@@ -29,12 +29,12 @@ void LeaderElection::look() {
 
 void LeaderElection::consider(const json::object& lease) {
   const json::object& spec = read::child(lease, "spec");
-  if (spec != read::child(lease_, "spec")) seen_since_ = Loop::Clock::now();
+  if (spec != read::child(lease_, "spec")) seen_since_ = api_.loop().now();
   lease_ = lease;
   const std::string_view holder = fields::text(spec, "holderIdentity");
   const Duration duration = read::seconds(spec, "leaseDurationSeconds").value_or(options_.lease_duration);
   if (holder != identity_) leads_until_ = {};
-  if (holder == identity_ || holder.empty() || Loop::Clock::now() >= seen_since_ + duration) return claim(lease);
+  if (holder == identity_ || holder.empty() || api_.loop().now() >= seen_since_ + duration) return claim(lease);
   api_.log().seldom("info", "another replica leads", {{"leader", holder}});
   look_later({});
 }
@@ -52,7 +52,7 @@ void LeaderElection::claim(json::object lease) {
   spec["leaseDurationSeconds"] = std::chrono::ceil<std::chrono::seconds>(options_.lease_duration).count();
   const Call call = exists ? Call::put(kLeases.path(options_.ns, options_.name), lease)
                            : Call::post(kLeases.path(options_.ns), lease);
-  api_.call(at_once(call), [this, sent = Loop::Clock::now()](Reply& reply) {
+  api_.call(at_once(call), [this, sent = api_.loop().now()](Reply& reply) {
     if (reply.ok() && !has_lost()) {
       lease_ = reply.body;
       leads_until_ = sent + options_.renew_deadline;

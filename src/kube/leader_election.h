@@ -20,7 +20,7 @@ class LeaderElection {
   LeaderElection(Api& api, ElectionOptions options, std::string identity);
 
   // False from the moment that a renewal is overdue, even if this process was suspended meanwhile.
-  bool leads() const { return Loop::Clock::now() < leads_until_; }
+  bool leads() const { return api_.loop().now() < leads_until_; }
   // It never leads again after that.
   bool has_lost() const { return has_led_ && !leads(); }
   // Lets the next replica take over at once.

@@ -155,7 +155,7 @@ Loop::Ticket Loop::send(HttpRequest request, std::function<void(HttpResponse&)> 
 
 Loop::Ticket Loop::after(Duration delay, std::function<void()> due) {
   const Ticket ticket = ++last_ticket_;
-  timers_[{Clock::now() + delay, ticket}] = std::move(due);
+  timers_[{now() + delay, ticket}] = std::move(due);
   return ticket;
 }
 
@@ -166,13 +166,17 @@ void Loop::cancel(Ticket ticket) {
 
 void Loop::poll(Duration longest) {
   if (!timers_.empty()) {
-    longest = std::min(longest, std::chrono::ceil<Duration>(timers_.begin()->first.first - Clock::now()));
+    longest = std::min(longest, std::chrono::ceil<Duration>(timers_.begin()->first.first - now()));
   }
-  curl_multi_poll(multi_, nullptr, 0, static_cast<int>(std::max(longest, 0ms).count()), nullptr);
+  wait_for_network(std::max(longest, 0ms));
+  fire_timers();
+}
+
+void Loop::wait_for_network(Duration longest) {
+  curl_multi_poll(multi_, nullptr, 0, static_cast<int>(longest.count()), nullptr);
   int running = 0;
   curl_multi_perform(multi_, &running);
   deliver();
-  fire_timers();
 }
 
 // Outside libcurl's own callbacks, from which no request could be sent or cancelled.
@@ -205,8 +209,8 @@ void Loop::deliver() {
 }
 
 void Loop::fire_timers() {
-  const Clock::time_point now = Clock::now();
-  while (!timers_.empty() && timers_.begin()->first.first <= now) timers_.extract(timers_.begin()).mapped()();
+  const Clock::time_point began = now();
+  while (!timers_.empty() && timers_.begin()->first.first <= began) timers_.extract(timers_.begin()).mapped()();
 }
 
 std::string url_escape(std::string_view text) {

@@ -41,21 +41,25 @@ struct HttpResponse {
   std::map<std::string, std::string, std::less<>> headers;  // names in lower case; trailers too
 };
 
-// The one thread's requests and timers. Every callback is made from `poll`.
+// The one thread's requests and timers. Every callback is made from `poll`. Tests replace its network and its clock.
 class Loop {
  public:
   using Ticket = uint64_t;
   using Clock = std::chrono::steady_clock;
 
   Loop();
-  ~Loop();
+  virtual ~Loop();
 
-  Ticket send(HttpRequest request, std::function<void(HttpResponse&)> done);
+  virtual Clock::time_point now() const { return Clock::now(); }
+  virtual Ticket send(HttpRequest request, std::function<void(HttpResponse&)> done);
   Ticket after(Duration delay, std::function<void()> due);
   // Its callbacks will not be made. Does nothing for a ticket that is over.
-  void cancel(Ticket ticket);
+  virtual void cancel(Ticket ticket);
   // Waits that long at most for something to happen, and deals with all that has.
   void poll(Duration longest);
+
+ protected:
+  virtual void wait_for_network(Duration longest);
 
  private:
   struct Transfer;

@@ -102,7 +102,7 @@ void Reflector::on_listed(Reply& last_page) {
 
 void Reflector::watch() {
   unread_.clear();
-  watch_began_ = Loop::Clock::now();
+  watch_began_ = api_.loop().now();
   const std::string path =
       fmt::format("{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}{}{}", resource_.path(),
                   kWatchLife.count(), url_escape(version_), query_.empty() ? "" : "&", query_);
@@ -145,7 +145,7 @@ void Reflector::on_watch_event(json::object& event) {
 
 void Reflector::on_watch_end(Reply& reply, Duration retry_after) {
   watch_ = 0;
-  const bool was_brief = Loop::Clock::now() - watch_began_ < 1s;
+  const bool was_brief = api_.loop().now() - watch_began_ < 1s;
   if (!was_brief && reply.status == 200) backoff_ = 0s;
   if (reply.ok() && !was_brief) return watch();
   // After any other failure the server may be a new one, which does not say when it is behind the version asked for.
