@@ -16,7 +16,7 @@ namespace stowage {
 
 struct Command;
 
-enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv, kMarkdown };
+enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv, kMarkdown, kSummary };
 
 // What the command line asks for.
 struct Request {

@@ -80,7 +80,7 @@ void add_autoscaler_flags(FlagSet& flags, Request& request) {
 
 void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<OutputFormat> formats) {
   // In the order of OutputFormat.
-  static constexpr std::array<std::string_view, 6> kNames{"", "wide", "json", "yaml", "csv", "markdown"};
+  static constexpr std::array<std::string_view, 7> kNames{"", "wide", "json", "yaml", "csv", "markdown", "summary"};
   std::vector<std::string> names;
   for (const OutputFormat format : formats) names.emplace_back(kNames[static_cast<size_t>(format)]);
   const std::string listed = fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());

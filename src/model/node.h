@@ -29,10 +29,13 @@ struct Node {
   std::shared_ptr<const std::vector<NodeImage>> images;  // null: none
   Readiness readiness = Readiness::kReady;
   Instant readiness_changed = kNever;  // never: as it has been since its creation
+  // Simulation only: its machine is off. Kubernetes learns of that later, through `readiness`, so no decision reads it.
+  bool is_stopped = false;
   // Live only: the pool that the provider has it in, whatever its labels say. Empty for none.
   std::optional<Symbol> provided_pool;
 
   bool is_ready() const { return readiness == Readiness::kReady; }
+  bool is_up() const { return is_ready() && !is_stopped; }
   bool has_taint(Symbol key) const;
   // Replaces the taint with the same key and effect, if there is one.
   void set_taint(const Taint& taint);

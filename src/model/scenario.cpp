@@ -15,6 +15,7 @@ std::string expected_range(int min, std::optional<int> max) {
 
 std::string step::Expect::str() const {
   std::string text = expected_range(min, max);
+  if (available) text += *available ? " available" : " unavailable";
   if (phase) text += fmt::format(" {}", name_of(*phase));
   text += subject == Subject::kPods ? " pod" : " node";
   if (max.value_or(min) != 1) text += 's';

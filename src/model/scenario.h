@@ -63,6 +63,7 @@ struct Expect {
   LabelSelector selector;
   Symbol ns;  // empty: every namespace
   std::optional<PodPhase> phase;
+  std::optional<bool> available;
   std::optional<LabelSelector> on_nodes;  // only the pods on such nodes
   int min = 0;
   std::optional<int> max;
