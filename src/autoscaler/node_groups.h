@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -26,7 +27,12 @@ struct GroupState {
   int unanswered = 0;
   Instant asked_until = kNever;
   Instant withdrawing_until = kLongAgo;
-  Instant provision_deadline = kNever;
+
+  // Since when each missing node has been waited for: the machines that the cloud lists, and the rest, oldest first.
+  std::map<std::string, Instant> unregistered_since;
+  std::vector<Instant> requested_at;
+  int arrivals = 0;                     // nodes that have registered since those were last brought up to date
+  Instant provision_deadline = kNever;  // the earliest
 
   Duration backoff{0};
   Instant backoff_until = kLongAgo;
@@ -63,6 +69,9 @@ class NodeGroups : private ClusterObserver {
   GroupState* of(NodeId node) { return const_cast<GroupState*>(std::as_const(*this).of(node)); }
   const NodePool& pool(const GroupState& state) const { return cluster_[state.pool]; }
   const NodeGroup& group(const GroupState& state) const { return pool(state).groups[state.index]; }
+  Duration max_node_provision_time(const GroupState& state) const {
+    return group(state).options.max_node_provision_time.value_or(options_.max_node_provision_time);
+  }
   std::span<const NodeId> ungrouped_nodes() const { return ungrouped_; }
 
   int target(const GroupState& state) const { return std::max(group(state).target, state.asked); }

@@ -44,6 +44,8 @@ void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
   flags.add(text_flag("--node-group-auto-discovery", " SPEC",
                       "clusterapi: the MachineDeployments to scale, as in clusterapi:clusterName=NAME",
                       provider.auto_discovery));
+  flags.add(switch_flag("--allow-real-nodes", "simulated: run beside real nodes, and taint the simulated ones",
+                        provider.allow_real_nodes));
 }
 
 void add_election_flags(FlagSet& flags, live::RunOptions& run) {

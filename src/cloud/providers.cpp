@@ -19,7 +19,7 @@ ProviderMaker prepare_cluster_api(const ProviderOptions& options) {
 
 ProviderMaker prepare_external_grpc(const ProviderOptions& options) {
   return [config = externalgrpc::Config::load(options.cloud_config),
-          interval = options.scan_interval](const ProviderContext& context) {
+          interval = options.autoscaler.scan_interval](const ProviderContext& context) {
     return std::make_unique<CloudProvider>(context,
                                            std::make_unique<externalgrpc::GrpcCloud>(context, config, interval));
   };

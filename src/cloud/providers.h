@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "autoscaler/options.h"
 #include "cloud/provider.h"
 
 namespace stowage {
@@ -13,7 +14,8 @@ struct ProviderOptions {
   Kind kind = Kind::kNone;
   std::string cloud_config;    // a file: externalgrpc's settings, or the kubeconfig of Cluster API's management cluster
   std::string auto_discovery;  // Cluster API: which MachineDeployments are this cluster's
-  Duration scan_interval = 10s;  // externalgrpc: how often it is asked for its groups
+  bool allow_real_nodes = false;  // simulated: it runs beside real nodes, and taints its own
+  AutoscalerOptions autoscaler;   // externalgrpc: how often it is asked for its groups, and their default options
 };
 
 // Reads what the options name, and throws InputError if that is wrong. The provider itself is made later.

@@ -59,6 +59,7 @@ struct Resize {
   PoolId pool;
   Symbol zone;
   int delta = 0;
+  std::vector<std::string> overdue_machines;  // of the group's unregistered machines, a withdrawal deletes only these
 };
 // Deletes a node's machine and lowers its group's target. The caller drains first.
 struct DeleteNode {

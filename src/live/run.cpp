@@ -141,7 +141,7 @@ bool run(const kube::Access& access, RunOptions options, std::ostream& log_strea
   options.profiles.serve_only(options.scheduler_names);
   options.autoscaler.resizes_pools = options.steer || options.provider.kind != ProviderOptions::Kind::kNone;
   if (options.election.ns.empty()) options.election.ns = access.ns;
-  options.provider.scan_interval = options.autoscaler.scan_interval;
+  options.provider.autoscaler = options.autoscaler;
   const bool makes_pools = options.autoscaler.provisioning.enabled || !options.pool_sources.empty();
   if (makes_pools && options.provider.kind != ProviderOptions::Kind::kSimulated) {
     throw InputError({.message = "only --provider=simulated can make pools, as --node-autoprovisioning-enabled, a "

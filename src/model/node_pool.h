@@ -42,6 +42,20 @@ struct StaticPod {
   PodTemplate pod;
 };
 
+// A node group's own settings: Cluster Autoscaler's NodeGroupAutoscalingOptions. Where one is unset, the flag holds.
+struct NodeGroupOptions {
+  std::optional<double> utilization_threshold;
+  std::optional<double> gpu_utilization_threshold;
+  std::optional<bool> ignore_daemonsets_utilization;
+  std::optional<Duration> unneeded_time;
+  std::optional<Duration> unready_time;
+  std::optional<Duration> max_node_provision_time;
+  std::optional<Duration> max_node_startup_time;
+  bool zero_or_max_node_scaling = false;  // it grows to its maximum at once, and all its nodes go together
+
+  friend bool operator==(const NodeGroupOptions&, const NodeGroupOptions&) = default;
+};
+
 // A pool's nodes in one zone, as the cloud reports them. This is what the autoscaler calls a node group.
 struct NodeGroup {
   Symbol zone;  // empty for nodes without one
@@ -55,6 +69,11 @@ struct NodeGroup {
   std::vector<CsiNode::Driver> csi_drivers;  // that a new node registers once it is up
   std::string name;  // in events: the cloud's own if it is known, else POOL or, with several zones, POOL-ZONE
   std::optional<int> priority;  // for the priority expander
+
+  // Only a real cloud reports these.
+  NodeGroupOptions options;
+  std::vector<std::string> unregistered_machines;  // the ids of those that are launched and have no Node yet
+  std::vector<Symbol> undeletable_nodes;           // sorted: the cloud could not delete them now
 };
 
 struct NodePool {

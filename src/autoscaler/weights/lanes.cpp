@@ -31,7 +31,7 @@ Lanes::Lanes(const ScalingContext& context, const NodeGroups& groups, const Weig
   if (context.options.resizes_pools) unpaid_ = groups_above_minimum(context.cluster);
   std::vector<Route::Group> unreliable;
   for (const GroupState& state : groups.all()) {
-    if (is_in_doubt(groups, state) || stalls_at(context, groups, state, policy) <= context.cluster.now()) {
+    if (is_in_doubt(groups, state) || stalls_at(groups, state, policy) <= context.cluster.now()) {
       unreliable.push_back(route_group(groups.pool(state), state.index));
     }
   }

@@ -122,7 +122,7 @@ void Router::apply(const Batch& batch) {
       tell_overflow(family, choice);
     }
   }
-  for (const GroupState& state : groups_.all()) wake_at(stalls_at(context_, groups_, state, family.policy));
+  for (const GroupState& state : groups_.all()) wake_at(stalls_at(groups_, state, family.policy));
 }
 
 void Router::tell_overflow(const Family& family, const RouteChoice& choice) {

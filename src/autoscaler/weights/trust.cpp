@@ -48,10 +48,9 @@ bool is_in_doubt(const NodeGroups& groups, const GroupState& state) {
   return std::ranges::count_if(groups.all(), speaks_for_it) >= 2;
 }
 
-Instant stalls_at(const ScalingContext& context, const NodeGroups& groups, const GroupState& state,
-                  const WeightPolicy& policy) {
+Instant stalls_at(const NodeGroups& groups, const GroupState& state, const WeightPolicy& policy) {
   if (groups.upcoming(state) == 0 || state.provision_deadline == kNever) return kNever;
-  const Instant asked = state.provision_deadline - context.options.max_node_provision_time;
+  const Instant asked = state.provision_deadline - groups.max_node_provision_time(state);
   return asked + std::max(policy.max_wait, kShortestStall);
 }
 

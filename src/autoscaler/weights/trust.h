@@ -13,8 +13,7 @@ void update_trust(const ScalingContext& context, NodeGroups& groups);
 // Pods do not wait for such a group; it is probed with one node.
 bool is_in_doubt(const NodeGroups& groups, const GroupState& state);
 // When a group's launches will have taken longer than a policy waits. Never, if it has none.
-Instant stalls_at(const ScalingContext& context, const NodeGroups& groups, const GroupState& state,
-                  const WeightPolicy& policy);
+Instant stalls_at(const NodeGroups& groups, const GroupState& state, const WeightPolicy& policy);
 // From when running pods may be moved onto a node. It is later for a group whose capacity comes and goes.
 Instant takes_returns_at(const NodeGroups& groups, NodeId id, const Node& node);
 // When a backoff ends or a doubt lapses.
