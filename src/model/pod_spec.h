@@ -130,6 +130,7 @@ struct PodSpec {
   Symbol runtime_class;
   RestartPolicy restart_policy = RestartPolicy::kAlways;
   Duration termination_grace = 30s;
+  Duration pre_stop_sleep{0};  // the longest that a container's preStop hook sleeps
   std::optional<Duration> active_deadline;
   bool host_network = false;
   bool has_resource_claims = false;

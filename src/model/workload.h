@@ -62,6 +62,14 @@ struct StatefulSetSpec {
   bool delete_claims_when_scaled = false;
 };
 
+// The rule of a podFailurePolicy that matches a pod with the DisruptionTarget condition.
+struct DisruptionRule {
+  enum class Action : uint8_t { kCount, kIgnore, kFailJob, kFailIndex };
+
+  Action action = Action::kCount;
+  int index = 0;
+};
+
 struct JobSpec {
   int parallelism = 1;
   std::optional<int> completions;
@@ -70,7 +78,7 @@ struct JobSpec {
   bool suspend = false;
   bool manual_selector = false;
   bool replace_only_failed = false;  // podReplacementPolicy: Failed
-  bool ignores_disruptions = false;  // by its podFailurePolicy
+  DisruptionRule on_disruption;
   std::optional<Duration> active_deadline;
   std::optional<Duration> ttl_after_finished;
 };
@@ -96,6 +104,7 @@ struct WorkloadCondition {
   std::string message;
   Instant changed = kNever;
   Instant updated = kNever;
+  bool is_unknown = false;  // the status is Unknown, and `status` is false
   friend bool operator==(const WorkloadCondition&, const WorkloadCondition&) = default;
 };
 

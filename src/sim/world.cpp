@@ -7,6 +7,7 @@
 #include "codec/scenario_decode.h"
 #include "sim/cloud.h"
 #include "workloads/preview.h"
+#include "workloads/quota_rules.h"
 
 namespace stowage {
 namespace {
@@ -38,6 +39,11 @@ void World::prepare(Input input, Diagnostics& diagnostics) {
   if (input.scenarios.size() > 1) {
     diagnostics.note({.message = fmt::format("the input holds {} Scenarios, which run one after the other",
                                              input.scenarios.size())});
+  }
+  for (const auto& [id, reason] : workloads::pods_over_quota(cluster)) {
+    diagnostics.error(input.provenance.problem("Pod", {.name = Symbol(cluster[id].name), .ns = cluster[id].ns()},
+                                               "spec.containers", "the API server would refuse this pod: " + reason,
+                                               "change its requests and limits, or raise the quota"));
   }
   if (diagnostics.has_errors()) return;
 

@@ -76,11 +76,20 @@ Instant judge_progress(const DeploymentSets& sets, WorkloadStatus& status, Insta
   const auto set = [&](bool holds, std::string_view reason, std::string message, Instant news = kNever) {
     set_condition(status, {Symbol(kProgressing), holds, Symbol(reason), std::move(message), kNever, news}, now);
   };
+  const auto set_unknown = [&](std::string_view reason, const char* message) {
+    set_condition(status,
+                  {.type = Symbol(kProgressing),
+                   .status = false,
+                   .reason = Symbol(reason),
+                   .message = message,
+                   .is_unknown = true},
+                  now);
+  };
   const WorkloadCondition* known = find_condition(status, kProgressing);
   const Symbol reason = known != nullptr ? known->reason : Symbol{};
 
   if (deployment.update.paused) {
-    if (reason != "ProgressDeadlineExceeded") set(true, "DeploymentPaused", "Deployment is paused");
+    if (reason != "ProgressDeadlineExceeded") set_unknown("DeploymentPaused", "Deployment is paused");
     return kNever;
   }
   if (reason == "NewReplicaSetAvailable" && status.replicas == status.updated) return kNever;
@@ -91,12 +100,12 @@ Instant judge_progress(const DeploymentSets& sets, WorkloadStatus& status, Insta
   if (has_progressed(deployment.status, status)) {
     set(true, "ReplicaSetUpdated", subject() + " is progressing.", now);
   } else if (reason == "DeploymentPaused") {
-    set(true, "DeploymentResumed", "Deployment is resumed");
+    set_unknown("DeploymentResumed", "Deployment is resumed");
   } else if (known == nullptr || known->updated == kNever) {
     set(true, "FoundNewReplicaSet", "Found new " + subject(), now);
   }
   known = find_condition(status, kProgressing);
-  if (!known->status || known->reason == "NewReplicaSetAvailable") return kNever;
+  if ((!known->status && !known->is_unknown) || known->reason == "NewReplicaSetAvailable") return kNever;
   const Instant deadline = known->updated + deployment.update.progress_deadline;
   if (now < deadline) return deadline;
   set(false, "ProgressDeadlineExceeded", subject() + " has timed out progressing.");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "model/uid.h"
 #include "workloads/deletion_order.h"
 #include "workloads/events.h"
@@ -81,7 +82,13 @@ void Job::count_ending(const Pod& pod, bool succeeded) {
     completed_.insert(pod.ordinal);
     failures_in_a_row_ = 0;
   } else {
-    if (!job_.job.ignores_disruptions || !(pod.evicted || pod.preempted)) ++failed_;
+    using Action = DisruptionRule::Action;
+    const DisruptionRule rule = pod.evicted || pod.preempted ? job_.job.on_disruption : DisruptionRule{};
+    if (rule.action != Action::kIgnore) ++failed_;
+    if (rule.action == Action::kFailJob && policy_failure_.empty()) {
+      policy_failure_ =
+          fmt::format("Pod {} has condition DisruptionTarget matching FailJob rule at index {}", pod.key(), rule.index);
+    }
     ++failures_in_a_row_;
     last_failure_ = cluster_.now();
   }
@@ -157,6 +164,7 @@ bool Job::judge(WorkloadStatus& status) {
     warn(cluster_, job_, reason, message);
     return true;
   };
+  if (!policy_failure_.empty()) return fail("PodFailurePolicy", policy_failure_.c_str());
   if (failed_ > job_.job.backoff_limit)
     return fail("BackoffLimitExceeded", "Job has reached the specified backoff limit");
   if (job_deadline(job_, status) <= now)

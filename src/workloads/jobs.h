@@ -42,7 +42,8 @@ class Job {
   std::multiset<int64_t> running_;  // indexes
   int failures_in_a_row_ = 0;
   Instant last_failure_ = kLongAgo;
-  std::set<PodId> dismissed_;  // deleted by the Job itself, which is no failure
+  std::string policy_failure_;  // set once a pod has matched a FailJob rule
+  std::set<PodId> dismissed_;   // deleted by the Job itself, which is no failure
 };
 
 class Jobs : public Part {

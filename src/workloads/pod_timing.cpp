@@ -21,7 +21,7 @@ std::optional<Duration> annotated_time(const PodTemplate& pod, Symbol key) {
 
 PodTiming PodTiming::of(const PodTemplate& pod) {
   PodTiming timing{annotated_time(pod, known::kStartTime).value_or(kDefaultStartTime),
-                   annotated_time(pod, known::kStopTime).value_or(kDefaultStopTime),
+                   annotated_time(pod, known::kStopTime).value_or(pod.spec->pre_stop_sleep + kDefaultStopTime),
                    annotated_time(pod, known::kRunTime)};
   if (!timing.run && pod.spec->restart_policy != RestartPolicy::kAlways) timing.run = kDefaultRunTime;
   if (timing.run) timing.run = std::max(*timing.run, kShortestRunTime);

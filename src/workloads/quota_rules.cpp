@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/format.h"
 #include "model/well_known.h"
@@ -107,6 +108,43 @@ std::string quota_refusal(const ResourceQuota& quota, const ResourceList& used, 
   if (requested.empty()) return {};
   return fmt::format("exceeded quota: {}, requested: {}, used: {}, limited: {}", quota.meta.name,
                      absl::StrJoin(requested, ","), absl::StrJoin(taken, ","), absl::StrJoin(limited, ","));
+}
+
+std::vector<std::pair<PodId, std::string>> pods_over_quota(const Cluster& cluster) {
+  if (cluster.all<ResourceQuota>().empty()) return {};
+  std::vector<PodId> pods = cluster.pods().ids();
+  const auto is_admitted = [&](PodId id) {
+    const Pod& pod = cluster[id];
+    return pod.owner || pod.mirror || pod.phase != PodPhase::kPending || (pod.origin && !pod.origin->uid.empty());
+  };
+  if (std::ranges::all_of(pods, is_admitted)) return {};
+  std::stable_partition(pods.begin(), pods.end(), is_admitted);
+
+  const std::vector<Id<ResourceQuota>> quotas = cluster.all<ResourceQuota>().ids();
+  std::map<Id<ResourceQuota>, ResourceList> used;
+  std::vector<std::pair<PodId, std::string>> refused;
+  for (const PodId id : pods) {
+    const Pod& pod = cluster[id];
+    const ResourceList usage = quota_usage(pod.spec(), pod.is_finished());
+    std::vector<Id<ResourceQuota>> charged;
+    std::string reason;
+    for (const Id<ResourceQuota> quota : quotas) {
+      if (cluster[quota].meta.ns != pod.ns() || !is_in_scope(cluster[quota], pod.spec())) continue;
+      charged.push_back(quota);
+      if (reason.empty() && !is_admitted(id)) reason = quota_refusal(cluster[quota], used[quota], pod.spec(), usage);
+    }
+    if (!reason.empty()) {
+      refused.emplace_back(id, std::move(reason));
+      continue;
+    }
+    for (const Id<ResourceQuota> quota : charged) {
+      for (const auto& entry : usage) {
+        Quantity total = used[quota].get(entry.name);
+        used[quota].set(entry.name, total += entry.amount);
+      }
+    }
+  }
+  return refused;
 }
 
 }  // namespace stowage::workloads

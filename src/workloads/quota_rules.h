@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include <utility>
+#include <vector>
 
-#include "model/pod.h"
-#include "model/policy.h"
+#include "cluster/cluster.h"
 
 // How a ResourceQuota looks at one pod.
 namespace stowage::workloads {
@@ -17,5 +18,9 @@ ResourceList quota_usage(const PodSpec& spec, bool finished);
 // The API server's reason to refuse one more such pod; empty when there is none.
 std::string quota_refusal(const ResourceQuota& quota, const ResourceList& used, const PodSpec& spec,
                           const ResourceList& usage);
+
+// The input's bare pods that the API server has not admitted yet and that a quota leaves no room for, each with the
+// reason. They are created in the order of the input, after every other pod.
+std::vector<std::pair<PodId, std::string>> pods_over_quota(const Cluster& cluster);
 
 }  // namespace stowage::workloads

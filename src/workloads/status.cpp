@@ -12,7 +12,8 @@ const WorkloadCondition* find_condition(const WorkloadStatus& status, std::strin
 
 void set_condition(WorkloadStatus& status, WorkloadCondition condition, Instant now) {
   const WorkloadCondition* current = find_condition(status, condition.type.view());
-  const bool same_status = current != nullptr && current->status == condition.status;
+  const bool same_status =
+      current != nullptr && current->status == condition.status && current->is_unknown == condition.is_unknown;
   // A caller that sets `updated` has news, even under the old reason.
   if (same_status && current->reason == condition.reason && condition.updated == kNever) return;
   condition.changed = same_status ? current->changed : now;

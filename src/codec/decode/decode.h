@@ -60,8 +60,6 @@ Decoded decode(json::object& body, const RawJson& source, PodSpecs& specs);
 
 DecodedPod decode_pod(json::object& body, PodSpecs& specs);
 void decode_workload(const json::object& body, PodSpecs& specs, Workload& workload);
-// What a Job's podFailurePolicy does about a pod that was evicted or preempted. Empty if it does not say.
-std::string_view action_on_disruption(const json::object& job_spec);
 // The latest moment that the object shows to have passed; kLongAgo if it shows none.
 Instant newest_timestamp(const json::object& body);
 

@@ -114,7 +114,8 @@ WorkloadCondition decode_workload_condition(const json::object& condition) {
           .reason = read::symbol(condition, "reason"),
           .message = std::string(fields::text(condition, "message")),
           .changed = read::instant(condition, "lastTransitionTime"),
-          .updated = read::instant(condition, "lastUpdateTime", read::instant(condition, "lastProbeTime"))};
+          .updated = read::instant(condition, "lastUpdateTime", read::instant(condition, "lastProbeTime")),
+          .is_unknown = fields::text(condition, "status") == "Unknown"};
 }
 
 Event decode_event(const json::object& body) {

@@ -1,3 +1,5 @@
+#include <absl/strings/str_split.h>
+
 #include "codec/decode/canonical.h"
 #include "codec/decode/decode.h"
 #include "codec/decode/values.h"
@@ -77,6 +79,27 @@ std::optional<Volume> decode_volume(const json::object& volume) {
   return std::nullopt;
 }
 
+// A preStop hook's `sleep` action, or the `sleep N` that older manifests run in its place.
+Duration pre_stop_sleep_of(const json::object& container) {
+  const json::object& hook = read::child(container, "lifecycle", "preStop");
+  if (const std::optional<Duration> sleep = read::seconds(read::child(hook, "sleep"), "seconds")) return *sleep;
+  std::vector<std::string> words;
+  if (const json::array* command = fields::array(read::child(hook, "exec"), "command")) {
+    for (const json::value& part : *command) {
+      for (const absl::string_view word :
+           absl::StrSplit(std::string(fields::text(part)), absl::ByAnyChar(" ;\n"), absl::SkipEmpty()))
+        words.emplace_back(word.data(), word.size());
+    }
+  }
+  Duration total{0};
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    if (words[i] != "sleep" && !words[i].ends_with("/sleep")) continue;
+    const std::string& time = words[i + 1];
+    total += std::clamp<Duration>(parse_duration(time).value_or(parse_duration(time + "s").value_or(0s)), 0s, 24h);
+  }
+  return total;
+}
+
 }  // namespace
 
 PodSpec decode_pod_spec(const json::object& spec) {
@@ -107,6 +130,9 @@ PodSpec decode_pod_spec(const json::object& spec) {
               .active_deadline = read::seconds(spec, "activeDeadlineSeconds"),
               .host_network = fields::is_true(spec, "hostNetwork"),
               .has_resource_claims = claims != nullptr && !claims->empty()};
+  fields::each(spec, "containers", [&](const json::object& container) {
+    pod.pre_stop_sleep = std::max(pod.pre_stop_sleep, pre_stop_sleep_of(container));
+  });
   fields::each(spec, "volumes", [&](const json::object& volume) {
     if (std::optional<Volume> typed = decode_volume(volume)) pod.volumes.push_back(std::move(*typed));
   });

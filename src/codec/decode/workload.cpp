@@ -40,6 +40,27 @@ StatefulSetSpec decode_stateful(const json::object& spec) {
           .delete_claims_when_scaled = fields::text(retention, "whenScaled") == "Delete"};
 }
 
+DisruptionRule decode_disruption_rule(const json::object& job_spec) {
+  using Action = DisruptionRule::Action;
+  std::optional<DisruptionRule> first;
+  int index = 0;
+  fields::each(read::child(job_spec, "podFailurePolicy"), "rules", [&](const json::object& rule) {
+    fields::each(rule, "onPodConditions", [&](const json::object& condition) {
+      const std::string_view status = fields::text(condition, "status");
+      if (first || fields::text(condition, "type") != "DisruptionTarget" || (!status.empty() && status != "True"))
+        return;
+      const std::string_view action = fields::text(rule, "action");
+      first = {action == "Ignore"      ? Action::kIgnore
+               : action == "FailJob"   ? Action::kFailJob
+               : action == "FailIndex" ? Action::kFailIndex
+                                       : Action::kCount,
+               index};
+    });
+    ++index;
+  });
+  return first.value_or(DisruptionRule{});
+}
+
 JobSpec decode_job(const json::object& spec) {
   JobSpec job{.parallelism = read::count(spec, "parallelism").value_or(1),
               .completions = read::count(spec, "completions"),
@@ -48,7 +69,7 @@ JobSpec decode_job(const json::object& spec) {
               .suspend = fields::is_true(spec, "suspend"),
               .manual_selector = fields::is_true(spec, "manualSelector"),
               .replace_only_failed = fields::text(spec, "podReplacementPolicy") == "Failed",
-              .ignores_disruptions = action_on_disruption(spec) == "Ignore",
+              .on_disruption = decode_disruption_rule(spec),
               .active_deadline = read::seconds(spec, "activeDeadlineSeconds"),
               .ttl_after_finished = read::seconds(spec, "ttlSecondsAfterFinished")};
   // A CronJob's template has no defaults until a Job is made from it.
@@ -85,18 +106,6 @@ WorkloadStatus decode_workload_status(const json::object& status, WorkloadKind k
 }
 
 }  // namespace
-
-std::string_view action_on_disruption(const json::object& job_spec) {
-  std::string_view action;
-  fields::each(read::child(job_spec, "podFailurePolicy"), "rules", [&](const json::object& rule) {
-    fields::each(rule, "onPodConditions", [&](const json::object& condition) {
-      const bool matches =
-          fields::text(condition, "type") == "DisruptionTarget" && fields::text(condition, "status") != "False";
-      if (matches && action.empty()) action = fields::text(rule, "action");
-    });
-  });
-  return action;
-}
 
 void decode_workload(const json::object& body, PodSpecs& specs, Workload& workload) {
   const WorkloadKind kind = workload.kind;

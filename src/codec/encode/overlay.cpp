@@ -175,7 +175,8 @@ void controller(json::object& metadata, const Cluster& cluster, WorkloadId owner
 }
 
 json::object condition_item(const WorkloadCondition& condition) {
-  json::object item{{"type", condition.type.view()}, {"status", condition.status ? "True" : "False"}};
+  const char* const status = condition.is_unknown ? "Unknown" : condition.status ? "True" : "False";
+  json::object item{{"type", condition.type.view()}, {"status", status}};
   put(item, "reason", condition.reason);
   put(item, "message", condition.message);
   put(item, "lastTransitionTime", condition.changed);

@@ -128,10 +128,9 @@ void Unmodelled::see(const Document& document, Symbol qualified_kind) {
       add(document, cron ? "spec.jobTemplate.spec.successPolicy" : "spec.successPolicy",
           "a Job's successPolicy is not modelled: every index has to finish");
     }
-    const std::string_view on_disruption = action_on_disruption(inner);
-    if (fields::has(inner, "backoffLimitPerIndex") || on_disruption.starts_with("Fail")) {
+    if (fields::has(inner, "backoffLimitPerIndex")) {
       add(document, cron ? "spec.jobTemplate.spec" : "spec",
-          "backoffLimitPerIndex, FailJob and FailIndex are not modelled: a lost pod counts toward backoffLimit");
+          "backoffLimitPerIndex and FailIndex are not modelled: a lost pod counts toward backoffLimit");
     }
   } else if (qualified_kind == "Pod") {
     see_pod_spec(document, spec, "spec");
