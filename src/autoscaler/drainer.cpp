@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "autoscaler/events.h"
+#include "autoscaler/pools.h"
 #include "autoscaler/removal_rules.h"
 #include "base/format.h"
 
@@ -98,7 +99,11 @@ void Drainer::step(Removal& removal) {
     case Stage::kAwaitingPods:
       return await_pods(removal);
     case Stage::kDeleting:
-      if (is_late) return fail(removal, "the cloud did not delete it");
+      if (waits_for_its_group(removal)) {
+        removal.deadline = cluster_.now() + kDrainPatience;
+      } else if (is_late) {
+        return fail(removal, "the cloud did not delete it");
+      }
       return ask_again_later(removal, intent::DeleteNode{removal.node});
     case Stage::kReleasing:
       return release(removal);
@@ -129,6 +134,9 @@ void Drainer::await_taint(Removal& removal) {
 
 void Drainer::begin_evictions(Removal& removal) {
   static const Symbol kEvictDaemon{"cluster-autoscaler.kubernetes.io/enable-ds-eviction"};
+  if (!removal.is_empty && is_undeletable(cluster_, cluster_[removal.node])) {
+    return fail(removal, "the cloud cannot delete it now");
+  }
   for (const PodId id : pods_to_move(cluster_, removal.node)) {
     const Pod& pod = cluster_[id];
     const PodBlock block = block_of(cluster_, pod, options_);
@@ -251,6 +259,16 @@ void Drainer::on_pod(const PodChange& change) {
 void Drainer::on_node(const NodeChange& change) {
   if (Removal* removal = find(change.id); removal != nullptr && change.type == Change::kRemoved)
     removal->due = cluster_.now();
+}
+
+// The nodes of a zeroOrMaxNodeScaling group are deleted together, once the last of them is drained.
+bool Drainer::waits_for_its_group(const Removal& removal) const {
+  const Node& node = cluster_[removal.node];
+  return group_options_of(cluster_, node).zero_or_max_node_scaling &&
+         std::ranges::any_of(removals_, [&](const Removal& other) {
+           const Node* sibling = cluster_.get(other.node);
+           return other.stage < Stage::kDeleting && sibling != nullptr && sibling->pool_name() == node.pool_name();
+         });
 }
 
 bool Drainer::has_left(PodId pod) const { return cluster_.get(pod) == nullptr || cluster_[pod].is_finished(); }

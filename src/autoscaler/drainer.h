@@ -76,6 +76,7 @@ class Drainer : private IntentSender, private ClusterObserver {
   void ask_again_later(Removal& removal, Intent intent);
   void succeed(Removal& removal);
   void fail(Removal& removal, std::string_view error);
+  bool waits_for_its_group(const Removal& removal) const;
   bool has_left(PodId pod) const;
   Duration grace_of(const Pod& pod) const;
 

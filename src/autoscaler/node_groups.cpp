@@ -53,7 +53,12 @@ void NodeGroups::list_groups() {
 }
 
 void NodeGroups::count_nodes() {
-  for (GroupState& state : states_) state.ready = state.starting = state.unready = 0;
+  std::vector<Instant> counted_until;
+  counted_until.reserve(states_.size());
+  for (GroupState& state : states_) {
+    state.ready = state.starting = state.unready = 0;
+    counted_until.push_back(state.last_arrival);
+  }
   state_of_slot_.resize(cluster_.nodes().slots(), kNotLookedUp);
   ungrouped_.clear();
   unready_nodes_ = 0;
@@ -67,6 +72,7 @@ void NodeGroups::count_nodes() {
     if (!starting && !node.is_ready()) ++unready_nodes_;
     if (place == kNoGroup) return ungrouped_.push_back(id);
     GroupState& state = states_[place];
+    if (node.meta.created > counted_until[place]) ++state.arrivals;
     state.last_arrival = std::max(state.last_arrival, node.meta.created);
     ++(node.is_ready() ? state.ready : starting ? state.starting : state.unready);
   });
@@ -84,7 +90,9 @@ Instant NodeGroups::startup_deadline(const Node& node) const {
   constexpr Duration kFirstReport = 2min;
   if (node.readiness != Readiness::kNotReady) return kLongAgo;
   if (node.readiness_changed != kNever && node.readiness_changed > node.meta.created + kFirstReport) return kLongAgo;
-  return node.meta.created + options_.max_node_provision_time;
+  const NodeGroupOptions& own = group_options_of(cluster_, node);
+  return node.meta.created +
+         own.max_node_startup_time.value_or(own.max_node_provision_time.value_or(options_.max_node_provision_time));
 }
 
 bool NodeGroups::tolerates(int unready, int total) const {

@@ -32,6 +32,7 @@ struct GroupState {
   std::map<std::string, Instant> unregistered_since;
   std::vector<Instant> requested_at;
   int arrivals = 0;                     // nodes that have registered since those were last brought up to date
+  Instant stalled_since = kNever;       // while nodes are missing: the last arrival or scale-up
   Instant provision_deadline = kNever;  // the earliest
 
   Duration backoff{0};

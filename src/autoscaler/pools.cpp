@@ -44,6 +44,13 @@ void carry_cloud_state(const NodePool& before, NodePool& pool) {
   }
 }
 
+// Null unless a live provider has it in a pool. Simulations are spared the look-up.
+const NodeGroup* provided_group_of(const Cluster& cluster, const Node& node) {
+  const NodePool* pool = node.provided_pool ? cluster.get(cluster.pool_of(node)) : nullptr;
+  const std::optional<size_t> index = pool != nullptr ? group_index(*pool, node) : std::nullopt;
+  return index ? &pool->groups[*index] : nullptr;
+}
+
 // A ComputeClass does not count: it serves only the pods that select it.
 bool provisions_for_any_pod(const Cluster& cluster) {
   bool found = cluster.provisions_any_machine();
@@ -135,6 +142,18 @@ std::optional<size_t> group_index(const NodePool& pool, const Node& node) {
   if (found != pool.groups.end()) return found - pool.groups.begin();
   if (!pool.groups.empty() && (zone.empty() || pool.groups.front().zone.empty())) return 0;
   return std::nullopt;
+}
+
+const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& node) {
+  static constexpr NodeGroupOptions kUnset;
+  const NodeGroup* group = provided_group_of(cluster, node);
+  return group != nullptr ? group->options : kUnset;
+}
+
+bool is_undeletable(const Cluster& cluster, const Node& node) {
+  const NodeGroup* group = provided_group_of(cluster, node);
+  return group != nullptr &&
+         std::binary_search(group->undeletable_nodes.begin(), group->undeletable_nodes.end(), node.meta.name);
 }
 
 std::optional<double> list_price(const Node& node, bool spot) {

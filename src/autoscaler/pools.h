@@ -35,6 +35,10 @@ std::vector<int> missing_initial_nodes(const NodePool& pool);
 
 // The place in `pool.groups` of the group that a node of this pool belongs to.
 std::optional<size_t> group_index(const NodePool& pool, const Node& node);
+// The options of its group, which hold over the flags.
+const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& node);
+// Whether its cloud could not delete it now, so that a drain would be for nothing.
+bool is_undeletable(const Cluster& cluster, const Node& node);
 
 // A ready node as the group's cloud would name and label it. No node in the cluster has its name.
 Node make_node(const Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "autoscaler/pools.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -14,14 +15,16 @@ namespace {
 Utilization utilization_from(const Cluster& cluster, NodeId node, const AutoscalerOptions& options,
                              const Resources& requested, const Resources& ignored) {
   const Resources& allocatable = cluster.load(node).allocatable;
+  const NodeGroupOptions& own = group_options_of(cluster, cluster[node]);
   const auto of = [](Symbol resource, int64_t used, int64_t room, double threshold) {
     const double share = room > 0 ? static_cast<double>(used) / static_cast<double>(room) : used > 0 ? 1 : 0;
     return Utilization{share, resource, used, std::max<int64_t>(room, 0), threshold};
   };
   if (const Symbol gpu = allocatable.scalars.empty() ? Symbol{} : gpu_resource_of(cluster[node]); !gpu.empty()) {
-    return of(gpu, requested.get(gpu), allocatable.get(gpu) - ignored.get(gpu), options.gpu_utilization_threshold);
+    return of(gpu, requested.get(gpu), allocatable.get(gpu) - ignored.get(gpu),
+              own.gpu_utilization_threshold.value_or(options.gpu_utilization_threshold));
   }
-  const double threshold = options.utilization_threshold;
+  const double threshold = own.utilization_threshold.value_or(options.utilization_threshold);
   const Utilization cpu = of(known::kCpu, requested.milli_cpu, allocatable.milli_cpu - ignored.milli_cpu, threshold);
   const Utilization memory = of(known::kMemory, requested.memory, allocatable.memory - ignored.memory, threshold);
   return cpu.share >= memory.share ? cpu : memory;
@@ -94,10 +97,11 @@ Symbol gpu_type_of(const Node& node) {
 Utilization utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options) {
   Resources requested;
   Resources ignored;
+  const bool ignores_daemons = group_options_of(cluster, cluster[node])
+                                   .ignore_daemonsets_utilization.value_or(options.ignore_daemonsets_utilization);
   for (const PodId id : cluster.load(node).pods) {
     const Pod& pod = cluster[id];
-    if ((options.ignore_daemonsets_utilization && is_daemon_pod(cluster, pod)) ||
-        (options.ignore_mirror_pods_utilization && pod.mirror)) {
+    if ((ignores_daemons && is_daemon_pod(cluster, pod)) || (options.ignore_mirror_pods_utilization && pod.mirror)) {
       ignored.add(pod.cls->demand.requests);
     } else if (!is_written_off(cluster, pod)) {
       requested.add(pod.cls->demand.requests);

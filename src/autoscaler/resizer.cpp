@@ -1,5 +1,7 @@
 #include "autoscaler/resizer.h"
 
+#include <algorithm>
+
 #include "autoscaler/events.h"
 #include "base/format.h"
 
@@ -8,18 +10,27 @@ namespace {
 
 // How long a request without a clear answer is taken to be on its way into the cloud's report.
 constexpr Duration kResizeDoubt = 30s;
+// A cloud may replace machines that never register, so that none grows old. After this many provision times without a
+// new node, all that is missing is overdue.
+constexpr int kMaxStalledProvisionTimes = 2;
 
 }  // namespace
 
 void Resizer::grow(GroupState& state, int nodes) {
   const NodeGroup& group = groups_.group(state);
   const int before = groups_.target(state);
+  if (group.options.zero_or_max_node_scaling) nodes = group.max_nodes - before;
+  if (nodes <= 0) return;
   cluster_.record(scaling_event(autoscaler_status_ref(), "ScaledUpGroup",
                                 fmt::format("Scale-up: setting group {} size to {} instead of {} (max: {})", group.name,
                                             before + nodes, before, group.max_nodes)));
   state.asked = before + nodes;
   ++state.unanswered;
-  state.asked_until = state.provision_deadline = cluster_.now() + options_.max_node_provision_time;
+  state.asked_until = cluster_.now() + groups_.max_node_provision_time(state);
+  // As in RegisterScaleUp, a request gives the earlier ones more time. A machine keeps its own.
+  state.stalled_since = cluster_.now();
+  state.requested_at.clear();
+  time_missing_nodes(state);
   port_.send(intent::Resize{state.pool, state.zone, nodes}, *this);
 }
 
@@ -62,30 +73,68 @@ void Resizer::follow(GroupState& state) {
     if (group.target < state.asked) fail(state, "the cloud did not answer");
     state.asked = state.unanswered = 0;
   }
+  time_missing_nodes(state);
   if (now < state.withdrawing_until) return;
   if (group.failed > 0) {
     fail(state, group.failure.empty() ? "a node failed to launch" : group.failure);
-    return withdraw(state, group.failed);
-  }
-
-  const int missing = groups_.unregistered(state);
-  if (missing == 0) {
-    state.provision_deadline = kNever;
-  } else if (state.provision_deadline == kNever) {
-    // Asked for before a restart, or by someone else.
-    state.provision_deadline = now + options_.max_node_provision_time;
+    withdraw(state, group.failed, {});
   } else if (now >= state.provision_deadline) {
-    cluster_.record(scaling_warning(autoscaler_status_ref(), "ScaleUpTimedOut",
-                                    fmt::format("Nodes added to group {} failed to register within {}", group.name,
-                                                format_go_duration(options_.max_node_provision_time))));
-    back_off(state);
-    withdraw(state, missing);
+    withdraw_overdue(state);
   }
 }
 
-void Resizer::withdraw(GroupState& state, int nodes) {
-  state.withdrawing_until = cluster_.now() + options_.max_node_provision_time;
-  port_.send(intent::Resize{state.pool, state.zone, -nodes}, *this);
+// Follows ClusterStateRegistry.updateUnregisteredNodes: a machine is timed from when it was first seen without a node.
+void Resizer::time_missing_nodes(GroupState& state) {
+  const Instant now = cluster_.now();
+  const int missing = groups_.unregistered(state);
+  const int arrivals = std::exchange(state.arrivals, 0);
+  const std::map<std::string, Instant> before = std::exchange(state.unregistered_since, {});
+  int launched = 0;
+  Instant oldest = now;
+  for (const std::string& id : groups_.group(state).unregistered_machines) {
+    const auto known = before.find(id);
+    launched += known == before.end() ? 1 : 0;
+    oldest = std::min(oldest, state.unregistered_since[id] = known == before.end() ? now : known->second);
+  }
+
+  // A new machine fills the oldest request, and so does a new node that was never listed as a machine.
+  const int listed = static_cast<int>(state.unregistered_since.size());
+  const int no_longer_listed = static_cast<int>(before.size()) - (listed - launched);
+  const int requests = std::max(missing - listed, 0);
+  const int had = static_cast<int>(state.requested_at.size());
+  const int filled = std::max(launched + std::max(arrivals - no_longer_listed, 0), had - requests);
+  state.requested_at.erase(state.requested_at.begin(), state.requested_at.begin() + std::min(filled, had));
+  state.requested_at.resize(requests, now);
+  if (requests > 0) oldest = std::min(oldest, state.requested_at.front());
+
+  if (missing == 0) {
+    state.stalled_since = state.provision_deadline = kNever;
+    return;
+  }
+  if (arrivals > 0 || state.stalled_since == kNever) state.stalled_since = now;
+  const Duration allowed = groups_.max_node_provision_time(state);
+  state.provision_deadline = std::min(oldest + allowed, state.stalled_since + kMaxStalledProvisionTimes * allowed);
+}
+
+void Resizer::withdraw_overdue(GroupState& state) {
+  const Duration allowed = groups_.max_node_provision_time(state);
+  const bool is_stalled = cluster_.now() >= state.stalled_since + kMaxStalledProvisionTimes * allowed;
+  const auto is_overdue = [&](Instant since) { return is_stalled || cluster_.now() >= since + allowed; };
+  std::vector<std::string> machines;
+  for (const auto& [id, since] : state.unregistered_since) {
+    if (is_overdue(since)) machines.push_back(id);
+  }
+  const auto overdue = static_cast<int>(std::ssize(machines) + std::ranges::count_if(state.requested_at, is_overdue));
+  cluster_.record(scaling_warning(autoscaler_status_ref(), "ScaleUpTimedOut",
+                                  fmt::format("Nodes added to group {} failed to register within {}",
+                                              groups_.group(state).name, format_go_duration(allowed))));
+  back_off(state);
+  withdraw(state, std::min(overdue, groups_.unregistered(state)), std::move(machines));
+}
+
+void Resizer::withdraw(GroupState& state, int nodes, std::vector<std::string> overdue_machines) {
+  state.withdrawing_until = cluster_.now() + groups_.max_node_provision_time(state);
+  port_.send(intent::Resize{state.pool, state.zone, -nodes, std::move(overdue_machines)}, *this);
 }
 
 void Resizer::fail(GroupState& state, std::string_view error) {

@@ -14,6 +14,7 @@ class Resizer : private IntentSender {
       : cluster_(cluster), port_(port), options_(options), groups_(groups) {}
   ~Resizer() override { port_.forget(*this); }
 
+  // A zeroOrMaxNodeScaling group goes to its maximum, whatever is asked.
   void grow(GroupState& state, int nodes);
   // Once a scan, after the groups are refreshed.
   void follow_requests();
@@ -27,7 +28,9 @@ class Resizer : private IntentSender {
  private:
   void on_outcome(const Intent& intent, Outcome outcome) override;
   void follow(GroupState& state);
-  void withdraw(GroupState& state, int nodes);
+  void time_missing_nodes(GroupState& state);
+  void withdraw_overdue(GroupState& state);
+  void withdraw(GroupState& state, int nodes, std::vector<std::string> overdue_machines);
   void fail(GroupState& state, std::string_view error);
   void back_off(GroupState& state);
 

@@ -2,8 +2,9 @@
 
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
+
 #include "autoscaler/events.h"
-#include "autoscaler/removal_allowance.h"
 #include "base/format.h"
 
 namespace stowage {
@@ -44,6 +45,13 @@ std::vector<ScaleDown::Choice> ScaleDown::choose(const Outlook& outlook, bool ma
     if (const GroupState* state = groups_.of(node)) allowance.take(*state);
   }
   int drains_left = drains_are_futile() ? 0 : options.max_drain_parallelism - drainer_.drains_under_way();
+  // As in CropNodes, one whole group may exceed the limits on parallelism. It has its scan to itself.
+  for (const GroupState& state : groups_.all()) {
+    if (!groups_.group(state).options.zero_or_max_node_scaling) continue;
+    if (std::ssize(under_way) >= options.max_scale_down_parallelism) break;
+    std::vector<Choice> whole = choose_whole_group(outlook, state, allowance);
+    if (!whole.empty() && (drains_left > 0 || std::ranges::all_of(whole, &Choice::is_empty))) return whole;
+  }
   std::optional<DrainTrial> trial;
   std::vector<Choice> choices;
   std::vector<NodeId> needed_after_all;
@@ -51,7 +59,8 @@ std::vector<ScaleDown::Choice> ScaleDown::choose(const Outlook& outlook, bool ma
     if (std::ssize(under_way) + std::ssize(choices) >= options.max_scale_down_parallelism) break;
     if ((!entry.is_empty && drains_left <= 0) || removable_at(entry) > cluster.now()) continue;
     const GroupState& state = *groups_.of(entry.node);
-    if (allowance.objection(state) != KeepReason::kNone) continue;
+    if (groups_.group(state).options.zero_or_max_node_scaling || allowance.objection(state) != KeepReason::kNone)
+      continue;
 
     // The last review may be some scans old, and it counted on other nodes going too.
     if (!trial) trial.emplace(context_, outlook.destinations());
@@ -70,6 +79,32 @@ std::vector<ScaleDown::Choice> ScaleDown::choose(const Outlook& outlook, bool ma
     choices.push_back({entry.node, drain.moves.empty(), removal_announcement(cluster, name, use, drain)});
   }
   for (const NodeId node : needed_after_all) unneeded_.drop(node);
+  return choices;
+}
+
+// Follows AtomicResizeFilteringProcessor.
+std::vector<ScaleDown::Choice> ScaleDown::choose_whole_group(const Outlook& outlook, const GroupState& state,
+                                                             RemovalAllowance allowance) const {
+  const Cluster& cluster = context_.cluster;
+  std::vector<NodeId> nodes;
+  for (const UnneededNodes::Entry& entry : unneeded_.all()) {
+    if (groups_.of(entry.node) != &state || removable_at(entry) > cluster.now()) continue;
+    if (unneeded_.is_candidate(entry.node)) nodes.push_back(entry.node);
+  }
+  if (nodes.empty() || std::ssize(nodes) < state.registered()) return {};
+
+  std::vector<NodeId> destinations = outlook.destinations();
+  std::erase_if(destinations, [&](NodeId node) { return groups_.of(node) == &state; });
+  DrainTrial trial(context_, std::move(destinations));
+  std::vector<Choice> choices;
+  for (const NodeId node : nodes) {
+    const Symbol name = cluster[node].meta.name;
+    const Utilization use = unneeded_.utilization(node);
+    const DrainVerdict drain = trial.drain(node);
+    if (!drain.can_go() || allowance.objection(state) != KeepReason::kNone) return {};
+    allowance.take(state);
+    choices.push_back({node, drain.moves.empty(), removal_announcement(cluster, name, use, drain)});
+  }
   return choices;
 }
 
@@ -140,7 +175,9 @@ Instant ScaleDown::removable_at(const UnneededNodes::Entry& entry) const {
   const Node* node = context_.cluster.get(entry.node);
   const GroupState* state = node != nullptr ? groups_.of(entry.node) : nullptr;
   if (state == nullptr) return kNever;
-  const Duration wait = node->is_ready() ? context_.options.unneeded_time : context_.options.unready_time;
+  const NodeGroupOptions& own = groups_.group(*state).options;
+  const Duration wait = node->is_ready() ? own.unneeded_time.value_or(context_.options.unneeded_time)
+                                         : own.unready_time.value_or(context_.options.unready_time);
   return std::max({entry.since + wait, paused_until_, state->removals_paused_until});
 }
 

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "autoscaler/drainer.h"
+#include "autoscaler/removal_allowance.h"
 #include "autoscaler/soft_taints.h"
 #include "autoscaler/unneeded_nodes.h"
 
@@ -34,6 +35,9 @@ class ScaleDown {
   void advance_drains();
 
  private:
+  // All the nodes of a zeroOrMaxNodeScaling group, or none.
+  std::vector<Choice> choose_whole_group(const Outlook& outlook, const GroupState& state,
+                                         RemovalAllowance allowance) const;
   Instant removable_at(const UnneededNodes::Entry& entry) const;
   void pause(GroupState* state, Duration duration);
   void update_timers();

@@ -79,16 +79,25 @@ class ScaleUpDecision {
     if (!candidate.sets.empty()) candidates_.push_back(std::move(candidate));
   }
 
+  bool is_zero_or_max(const Candidate& candidate) const {
+    return groups_.group(*candidate.group).options.zero_or_max_node_scaling;
+  }
+
   GrowthOption option_for(const Candidate& candidate) {
     const AutoscalerOptions& options = context_.options;
     const NodeTemplate& shape = outlook_.template_of(*candidate.group);
     GrowthOption option{candidate.group};
     int64_t most = groups_.headroom(*candidate.group);
+    if (is_zero_or_max(candidate)) {
+      option.estimate = estimate_nodes(context_, shape, candidate.sets, static_cast<int>(most));
+      if (option.estimate.nodes > 0) option.estimate.nodes = static_cast<int>(most);
+      return option;
+    }
     // A ratio or an order asks a pool's zones together, and so learns of a shortage in one round.
     const auto is_routed = [&](const AlikePods* set) { return context_.cluster[set->front()].route != nullptr; };
     const bool shares_within_pool = std::ranges::any_of(candidate.sets, is_routed);
     for (const Candidate& other : candidates_) {
-      if (&other == &candidate || !std::ranges::includes(other.sets, candidate.sets)) continue;
+      if (&other == &candidate || is_zero_or_max(other) || !std::ranges::includes(other.sets, candidate.sets)) continue;
       if ((shares_within_pool && other.group->pool == candidate.group->pool) ||
           (options.balance_similar_groups && are_similar(shape, outlook_.template_of(*other.group), options))) {
         option.similar.push_back(other.group);
@@ -157,7 +166,11 @@ std::string why_group_cannot_grow(const AutoscalerOptions& options, const NodeGr
   if (groups.is_backed_off(state)) return "in backoff after failed scale-up";
   if (groups.headroom(state) == 0) return "max node group size reached";
   const std::vector<std::string> exceeded = totals.exceeded_by(groups.group(state).sample);
-  return exceeded.empty() ? "" : fmt::format("max cluster {} limit reached", absl::StrJoin(exceeded, ", "));
+  if (!exceeded.empty()) return fmt::format("max cluster {} limit reached", absl::StrJoin(exceeded, ", "));
+  if (!groups.group(state).options.zero_or_max_node_scaling) return "";
+  const int nodes = groups.headroom(state);
+  if (nodes > room_in_cluster(options, groups)) return "atomic scale-up exceeds cluster node count limit";
+  return nodes > totals.room_for(groups.group(state).sample) ? "atomic scale-up exceeds cluster resource limits" : "";
 }
 
 std::vector<Growth> plan_growth_to_minimum(const Outlook& outlook) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "autoscaler/pools.h"
 #include "autoscaler/weights/standing.h"
 
 namespace stowage {
@@ -34,7 +35,8 @@ void UnneededNodes::review(const Outlook& outlook) {
       options.max_scale_down_parallelism * (std::max<int64_t>(options.unneeded_time / options.scan_interval, 1) + 1);
   DrainTrial trial(context_, outlook.destinations());
   for (const Entry& candidate : candidates) {
-    if (std::ssize(entries_) >= most) break;
+    const bool goes_with_group = groups_.group(*groups_.of(candidate.node)).options.zero_or_max_node_scaling;
+    if (std::ssize(entries_) >= most && !goes_with_group) continue;
     if (!judge(trial, candidate.node)) continue;
     entries_.push_back(candidate);
     since_[candidate.node] = candidate.since;
@@ -104,13 +106,14 @@ bool UnneededNodes::may_go(NodeId node) const {
   if (state == nullptr || is_at_minimum(groups_.pool(*state), state->index)) return false;
   const Node& row = context_.cluster[node];
   return !row.meta.name.view().starts_with(kTemplateNodePrefix) && !groups_.is_starting(row) &&
-         own_reasons_to_keep(row, context_.options).empty();
+         own_reasons_to_keep(row, context_.options).empty() && !is_undeletable(context_.cluster, row);
 }
 
 Utilization UnneededNodes::utilization(NodeId node) const {
   const AutoscalerOptions& options = context_.options;
-  const bool ignores_some = options.ignore_daemonsets_utilization || options.ignore_mirror_pods_utilization ||
-                            watch_.has_terminating_pods(node);
+  const NodeGroupOptions& own = group_options_of(context_.cluster, context_.cluster[node]);
+  const bool ignores_some = own.ignore_daemonsets_utilization.value_or(options.ignore_daemonsets_utilization) ||
+                            options.ignore_mirror_pods_utilization || watch_.has_terminating_pods(node);
   return (ignores_some ? utilization_of : plain_utilization_of)(context_.cluster, node, options);
 }
 
