@@ -24,6 +24,8 @@ constexpr std::array<std::string_view, std::variant_size_v<AnyRow>> kRowKinds{
     "PersistentVolumeClaim",
     "StorageClass.storage.k8s.io",
     "CSINode.storage.k8s.io",
+    "CSIDriver.storage.k8s.io",
+    "CSIStorageCapacity.storage.k8s.io",
     "HorizontalPodAutoscaler.autoscaling",
     "VerticalPodAutoscaler.autoscaling.k8s.io",
     "",

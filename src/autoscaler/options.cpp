@@ -100,6 +100,15 @@ AutoscalerFlag labels_flag(std::string_view name, OptionField<std::vector<Symbol
           }};
 }
 
+AutoscalerFlag taints_flag(std::string_view name, std::vector<Symbol> TaintConfig::*field, std::string_view help) {
+  return {name, help, "", AutoscalerFlag::Form::kRepeated, [field](std::string_view text, AutoscalerOptions& options) {
+            if (text.empty() || text.find_first_of("=:, ") != std::string_view::npos)
+              return std::string("expected one taint's key, without its value or effect");
+            (options.taints.*field).emplace_back(text);
+            return std::string();
+          }};
+}
+
 std::string add_gpu_limit(std::string_view text, AutoscalerOptions& options) {
   const size_t colon = text.find(':');
   const std::optional<TotalLimit> limit = parse_total_limit(std::string(text.substr(colon + 1)));
@@ -146,6 +155,9 @@ std::vector<AutoscalerFlag> growth_flags() {
       count_flag("max-nodes-per-scaleup", &O::max_nodes_per_scale_up, "Most nodes asked for at once; 0 is no limit"),
       switch_flag("enforce-node-group-min-size", &O::enforce_min_size, "Grow a group that is below its minimum"),
       switch_flag("balance-similar-node-groups", &O::balance_similar_groups, "Keep similar groups the same size"),
+      taints_flag("startup-taint", &TaintConfig::startup, "A taint that marks a node as still starting"),
+      taints_flag("ignore-taint", &TaintConfig::startup, "The old name of --startup-taint"),
+      taints_flag("status-taint", &TaintConfig::status, "A taint that a ready node may have and a new one will not"),
       labels_flag("balancing-ignore-label", &O::balancing_ignore_labels, "A label in which similar groups may differ"),
       labels_flag("balancing-label", &O::balancing_labels, "Groups are similar when they agree in these labels alone"),
       share_flag("memory-difference-ratio", &O::memory_difference_ratio, "How far similar groups' memory may differ"),
@@ -250,6 +262,8 @@ std::vector<AutoscalerFlag> shrink_flags() {
       switch_flag("cordon-node-before-terminating", &O::cordon_before_terminating, "Cordon a node before its drain"),
       duration_flag("node-delete-delay-after-taint", &O::node_delete_delay_after_taint,
                     "Pause between tainting a node and draining it"),
+      duration_flag("node-deletion-delay-timeout", &O::node_deletion_delay_timeout,
+                    "Longest wait for a node's delay-deletion annotations to go"),
       duration_flag("max-pod-eviction-time", &O::max_pod_eviction_time, "How long a refused eviction is retried"),
       value_flag("max-graceful-termination-sec", &O::max_graceful_termination, "Longest grace for an evicted pod",
                  "600", "a whole number of seconds", parse_whole_seconds),

@@ -11,6 +11,7 @@
 #include "base/symbol.h"
 #include "base/time.h"
 #include "model/catalogue.h"
+#include "model/taint.h"
 
 namespace stowage {
 
@@ -58,6 +59,7 @@ struct AutoscalerOptions {
   double memory_difference_ratio = 0.015;
   double max_allocatable_difference_ratio = 0.05;
   double max_free_difference_ratio = 0.05;
+  TaintConfig taints;  // whoever makes the Cluster hands it these
   Duration max_node_provision_time = 15min;
   Duration initial_backoff = 5min;
   Duration max_backoff = 30min;
@@ -88,6 +90,7 @@ struct AutoscalerOptions {
   int max_bulk_soft_taint_count = 10;
   bool cordon_before_terminating = true;
   Duration node_delete_delay_after_taint = 5s;
+  Duration node_deletion_delay_timeout = 2min;
   Duration max_pod_eviction_time = 2min;
   Duration max_graceful_termination = 600s;
   bool daemonset_eviction_for_empty_nodes = false;

@@ -34,6 +34,15 @@ class Cluster {
   bool provisions_any_machine() const { return provisions_any_machine_; }
   void set_provisions_any_machine(bool is_on) { provisions_any_machine_ = is_on; }
 
+  // Other controllers and people act on it too, as in `run`. Their cordons and taints stay, and every protection of a
+  // pod holds on every node.
+  bool is_shared() const { return is_shared_; }
+  void set_shared(bool is_on) { is_shared_ = is_on; }
+
+  // Set before any pool is shaped or any live node is read.
+  const TaintConfig& taint_config() const { return taint_config_; }
+  void set_taint_config(TaintConfig config) { taint_config_ = std::move(config); }
+
   // ---- Reading
 
   template <class Row>
@@ -159,6 +168,8 @@ class Cluster {
 
   Instant now_ = kLongAgo;
   bool provisions_any_machine_ = false;
+  bool is_shared_ = false;
+  TaintConfig taint_config_;
   ObjectKinds::Tables tables_;
   Journal journal_;
   std::vector<ClusterObserver*> observers_;

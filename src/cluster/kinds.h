@@ -23,9 +23,10 @@ struct KindList {
 };
 
 // The kinds in the cluster beside pods and nodes, which have indexes of their own.
-using ObjectKinds = KindList<Workload, NodePool, Namespace, Service, DisruptionBudget, PriorityClass, RuntimeClass,
-                             LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim, StorageClass, CsiNode,
-                             HorizontalPodAutoscaler, VerticalPodAutoscaler, PoolSource, OtherObject>;
+using ObjectKinds =
+    KindList<Workload, NodePool, Namespace, Service, DisruptionBudget, PriorityClass, RuntimeClass, LimitRange,
+             ResourceQuota, PersistentVolume, PersistentVolumeClaim, StorageClass, CsiNode, CsiDriver,
+             CsiStorageCapacity, HorizontalPodAutoscaler, VerticalPodAutoscaler, PoolSource, OtherObject>;
 
 template <class Row>
 RowKey key_of(const Row& row) {

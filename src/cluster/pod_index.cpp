@@ -15,6 +15,18 @@ std::vector<Volume> volumes_of(const PodTemplate& pod) {
   return volumes;
 }
 
+PodDemand demand_of(const PodTemplate& pod) {
+  if (pod.resizing.empty()) return PodDemand::of(*pod.spec);
+  PodSpec counted = *pod.spec;
+  for (std::vector<Container>* containers : {&counted.containers, &counted.init_containers}) {
+    for (Container& container : *containers) {
+      const auto found = std::ranges::find(pod.resizing, container.name, &ResizingContainer::name);
+      if (found != pod.resizing.end()) container.requests = found->requests;
+    }
+  }
+  return PodDemand::of(counted);
+}
+
 }  // namespace
 
 size_t PodIndex::TemplateHash::operator()(const PodTemplate* pod_template) const {
@@ -36,7 +48,7 @@ const PodClass* PodIndex::intern(PodTemplate&& pod_template) {
   PodClass& cls = entry.cls;
   static_cast<PodTemplate&>(cls) = std::move(pod_template);
   cls.index = static_cast<uint32_t>(classes_.size() - 1);
-  cls.demand = PodDemand::of(*cls.spec);
+  cls.demand = demand_of(cls);
   cls.priority = cls.spec->priority.value_or(0);
   cls.volumes = volumes_of(cls);
   if (std::optional<WeightPolicy> policy = WeightPolicy::of(cls.annotations, cls.spec->node_affinity)) {

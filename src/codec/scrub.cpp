@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codec/schema/fields.h"
+#include "model/disruption.h"
 
 namespace stowage {
 namespace {
@@ -24,8 +25,9 @@ bool is_known_annotation(std::string_view key) {
   if (slash == std::string_view::npos || key.ends_with("/mount-options")) return false;
   const std::string_view domain = key.substr(0, slash);
   // Not every one under kubernetes.io: kubectl's holds the whole manifest, and those of ingresses hold anything.
-  constexpr std::array<std::string_view, 10> kDomains{"stowage.dev",
+  constexpr std::array<std::string_view, 11> kDomains{"stowage.dev",
                                                       "cluster-autoscaler.kubernetes.io",
+                                                      "delay-deletion.cluster-autoscaler.kubernetes.io",
                                                       "controller.kubernetes.io",
                                                       "deployment.kubernetes.io",
                                                       "batch.kubernetes.io",
@@ -34,8 +36,9 @@ bool is_known_annotation(std::string_view key) {
                                                       "pv.kubernetes.io",
                                                       "volume.beta.kubernetes.io",
                                                       "scheduler.alpha.kubernetes.io"};
-  return std::ranges::find(kDomains, domain) != kDomains.end() || key == "kubernetes.io/config.mirror" ||
-         key == "storageclass.beta.kubernetes.io/is-default-class" || key == "deprecated.daemonset.template.generation";
+  return std::ranges::find(kDomains, domain) != kDomains.end() || is_disruption_annotation(key) ||
+         key == "kubernetes.io/config.mirror" || key == "storageclass.beta.kubernetes.io/is-default-class" ||
+         key == "deprecated.daemonset.template.generation";
 }
 
 void scrub_metadata(boost::json::object& holder) {
@@ -77,7 +80,8 @@ void scrub_pod_holder(boost::json::object& holder) {
 }
 
 void scrub_container_status(boost::json::object& status) {
-  keep_members(status, {"name", "image", "imageID", "ready", "restartCount", "state"});
+  keep_members(status,
+               {"name", "image", "imageID", "ready", "restartCount", "state", "resources", "allocatedResources"});
   for (const std::string_view state : {"waiting", "terminated"}) {
     if (boost::json::object* details = fields::object(status, "state", state)) details->erase("message");
   }

@@ -12,6 +12,13 @@
 
 namespace stowage {
 
+// What a container counts with while an in-place resize makes its status differ from its spec.
+struct ResizingContainer {
+  Symbol name;
+  ResourceList requests;
+  friend bool operator==(const ResizingContainer&, const ResizingContainer&) = default;
+};
+
 // What the pods of one workload share.
 struct PodTemplate {
   Symbol ns;
@@ -20,18 +27,19 @@ struct PodTemplate {
   std::shared_ptr<const PodSpec> spec;
   // A StatefulSet pod's own claims. They replace the spec's volumes of the same names, so its pods share one spec.
   std::vector<Volume> own_claims;
+  std::vector<ResizingContainer> resizing;  // of a pod that was read with its status
 
   // A copy whose spec has been through `change(PodSpec&)`.
   template <class Change>
   PodTemplate with_spec(Change&& change) const {
     auto changed = std::make_shared<PodSpec>(*spec);
     change(*changed);
-    return {ns, labels, annotations, std::move(changed), own_claims};
+    return {ns, labels, annotations, std::move(changed), own_claims, resizing};
   }
 
   friend bool operator==(const PodTemplate& a, const PodTemplate& b) {
     return a.ns == b.ns && a.labels == b.labels && a.annotations == b.annotations && a.own_claims == b.own_claims &&
-           (a.spec == b.spec || (a.spec && b.spec && *a.spec == *b.spec));
+           a.resizing == b.resizing && (a.spec == b.spec || (a.spec && b.spec && *a.spec == *b.spec));
   }
 };
 

@@ -70,6 +70,19 @@ struct CsiNode {
   std::vector<Driver> drivers;
 };
 
+// Named as its provisioner is.
+struct CsiDriver {
+  ObjectMeta meta;
+  bool storage_capacity = false;  // the scheduler has to find a CSIStorageCapacity for each new volume
+};
+
+struct CsiStorageCapacity {
+  ObjectMeta meta;
+  Symbol storage_class;
+  std::optional<LabelSelector> node_topology;  // unset: no node reaches it
+  std::optional<Quantity> largest_volume;      // maximumVolumeSize, else capacity
+};
+
 // The CSI driver behind an in-tree provisioner ("kubernetes.io/gce-pd") or volume field ("gcePersistentDisk").
 // Any other name is returned as it is.
 Symbol csi_driver_of(Symbol name);

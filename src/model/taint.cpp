@@ -35,6 +35,17 @@ std::string Taint::str() const {
   return fmt::format("{}{}{}:{}", key, value.empty() ? "" : "=", value, name_of(effect));
 }
 
+bool TaintConfig::is_startup(Symbol key) const {
+  return std::ranges::count(startup, key) > 0 ||
+         key.view().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+         key.view().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
+}
+
+bool TaintConfig::is_status(Symbol key) const {
+  return std::ranges::count(status, key) > 0 ||
+         key.view().starts_with("status-taint.cluster-autoscaler.kubernetes.io/");
+}
+
 bool tolerated(const Taint& taint, std::span<const Toleration> tolerations) {
   return std::any_of(tolerations.begin(), tolerations.end(), [&](const Toleration& t) { return t.tolerates(taint); });
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/symbol.h"
 #include "base/time.h"
@@ -48,6 +49,17 @@ struct Toleration {
   friend Hash AbslHashValue(Hash state, const Toleration& t) {
     return Hash::combine(std::move(state), t.key, t.match, t.value, t.effect);
   }
+};
+
+// The taints that a new node will not keep, as Cluster Autoscaler's TaintConfig has them.
+struct TaintConfig {
+  std::vector<Symbol> startup;  // --startup-taint and --ignore-taint
+  std::vector<Symbol> status;   // --status-taint
+
+  // A node with a startup taint counts as still starting. One with a status taint counts as ready.
+  bool is_startup(Symbol key) const;
+  bool is_status(Symbol key) const;
+  friend bool operator==(const TaintConfig&, const TaintConfig&) = default;
 };
 
 bool tolerated(const Taint& taint, std::span<const Toleration> tolerations);

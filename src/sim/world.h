@@ -19,6 +19,7 @@ struct WorldOptions {
   bool auto_provisions = false;
   Instant undated_start = kDefaultStart;
   bool resumed = false;  // the input is a cluster that has run: it gets no further pool and no initial nodes
+  TaintConfig taints;
 };
 
 // The user's input, read and checked, with its pools worked out and their initial nodes in place.

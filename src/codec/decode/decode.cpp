@@ -25,7 +25,7 @@ Decoded blank_of() {
   return Decoded(std::in_place_type<Row>);
 }
 
-constexpr std::array<TypedKind, 18> kTypedKinds{
+constexpr std::array<TypedKind, 20> kTypedKinds{
     {{"", "Pod", blank_of<DecodedPod>},
      {"", "Node", blank_of<Node>},
      {"stowage.dev", "NodePool", blank_of<NodePool>},
@@ -40,6 +40,8 @@ constexpr std::array<TypedKind, 18> kTypedKinds{
      {"", "PersistentVolumeClaim", blank_of<PersistentVolumeClaim>},
      {"storage.k8s.io", "StorageClass", blank_of<StorageClass>},
      {"storage.k8s.io", "CSINode", blank_of<CsiNode>},
+     {"storage.k8s.io", "CSIDriver", blank_of<CsiDriver>},
+     {"storage.k8s.io", "CSIStorageCapacity", blank_of<CsiStorageCapacity>},
      {"autoscaling", "HorizontalPodAutoscaler", blank_of<HorizontalPodAutoscaler>},
      {"autoscaling.k8s.io", "VerticalPodAutoscaler", blank_of<VerticalPodAutoscaler>},
      {"", "Event", blank_of<Event>},

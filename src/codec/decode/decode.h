@@ -31,10 +31,10 @@ struct DecodedPod {
   PodTemplate shape;
 };
 
-using Decoded =
-    std::variant<OtherObject, DecodedPod, Node, Workload, NodePool, Namespace, Service, DisruptionBudget, PriorityClass,
-                 RuntimeClass, LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim, StorageClass,
-                 CsiNode, HorizontalPodAutoscaler, VerticalPodAutoscaler, PoolSource, Event>;
+using Decoded = std::variant<OtherObject, DecodedPod, Node, Workload, NodePool, Namespace, Service, DisruptionBudget,
+                             PriorityClass, RuntimeClass, LimitRange, ResourceQuota, PersistentVolume,
+                             PersistentVolumeClaim, StorageClass, CsiNode, CsiDriver, CsiStorageCapacity,
+                             HorizontalPodAutoscaler, VerticalPodAutoscaler, PoolSource, Event>;
 
 // "Pod", "Deployment.apps": the kind with its group.
 std::string qualified_kind(const json::object& body);

@@ -17,6 +17,8 @@ void decode_fields(const json::object& body, PersistentVolume& volume);
 void decode_fields(const json::object& body, PersistentVolumeClaim& claim);
 void decode_fields(const json::object& body, StorageClass& storage);
 void decode_fields(const json::object& body, CsiNode& node);
+void decode_fields(const json::object& body, CsiDriver& driver);
+void decode_fields(const json::object& body, CsiStorageCapacity& capacity);
 void decode_fields(const json::object& body, HorizontalPodAutoscaler& hpa);
 void decode_fields(const json::object& body, VerticalPodAutoscaler& vpa);
 void decode_fields(const json::object& body, PoolSource& source);

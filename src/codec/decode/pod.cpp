@@ -7,6 +7,7 @@
 #include "codec/decode/pod_origin.h"
 #include "codec/decode/values.h"
 #include "codec/decode/words.h"
+#include "model/disruption.h"
 
 namespace stowage {
 namespace {
@@ -54,13 +55,36 @@ void take_annotations(json::object& annotations, DecodedPod& decoded) {
   annotations.erase(words::kDeletionCost);
   annotations.erase(words::kAbsentOwner);
   for (auto* entry = annotations.begin(); entry != annotations.end();) {
-    if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/")) {
+    if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/") ||
+        is_disruption_annotation(entry->key())) {
       decoded.shape.annotations.set(Symbol(entry->key()), Symbol(fields::text(entry->value())));
       entry = annotations.erase(entry);
     } else {
       ++entry;
     }
   }
+}
+
+// The larger of spec and status counts, or the status alone when the resize cannot be done: determineContainerReqs.
+std::vector<ResizingContainer> resizing_containers(const json::object& status, const PodSpec& spec) {
+  const json::object* pending = read::condition(status, "PodResizePending");
+  const bool is_infeasible =
+      (pending != nullptr ? fields::text(*pending, "reason") : fields::text(status, "resize")) == "Infeasible";
+  std::vector<ResizingContainer> resizing;
+  const auto compare = [&](std::string_view list, const std::vector<Container>& containers, bool only_sidecars) {
+    fields::each(status, list, [&](const json::object& reported) {
+      if (!fields::has(reported, "resources")) return;
+      const auto container = std::ranges::find(containers, read::symbol(reported, "name"), &Container::name);
+      if (container == containers.end() || (only_sidecars && !container->sidecar)) return;
+      ResourceList counted = is_infeasible ? ResourceList() : container->requests;
+      counted.raise_to(read::resources(read::child(reported, "resources"), "requests"));
+      counted.raise_to(read::resources(reported, "allocatedResources"));
+      if (counted != container->requests) resizing.push_back({container->name, std::move(counted)});
+    });
+  };
+  compare("containerStatuses", spec.containers, false);
+  compare("initContainerStatuses", spec.init_containers, true);
+  return resizing;
 }
 
 }  // namespace
@@ -113,6 +137,7 @@ DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
   decoded.shape.spec = specs.decode(spec);
   spec = std::move(own);
   decode_pod_status(read::child(body, "status"), pod);
+  decoded.shape.resizing = resizing_containers(read::child(body, "status"), *decoded.shape.spec);
 
   body.erase("apiVersion");
   body.erase("kind");

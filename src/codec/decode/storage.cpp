@@ -67,4 +67,15 @@ void decode_fields(const json::object& body, CsiNode& node) {
   });
 }
 
+void decode_fields(const json::object& body, CsiDriver& driver) {
+  driver.storage_capacity = fields::is_true(read::child(body, "spec"), "storageCapacity");
+}
+
+void decode_fields(const json::object& body, CsiStorageCapacity& capacity) {
+  capacity.storage_class = read::symbol(body, "storageClassName");
+  capacity.node_topology = read::selector(body, "nodeTopology");
+  capacity.largest_volume =
+      read::quantity(body, fields::has(body, "maximumVolumeSize") ? "maximumVolumeSize" : "capacity");
+}
+
 }  // namespace stowage

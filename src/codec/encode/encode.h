@@ -24,6 +24,8 @@ json::object encode(const Cluster& cluster, const PersistentVolume& volume);
 json::object encode(const Cluster& cluster, const PersistentVolumeClaim& claim);
 json::object encode(const Cluster& cluster, const StorageClass& storage);
 json::object encode(const Cluster& cluster, const CsiNode& node);
+json::object encode(const Cluster& cluster, const CsiDriver& driver);
+json::object encode(const Cluster& cluster, const CsiStorageCapacity& capacity);
 json::object encode(const Cluster& cluster, const HorizontalPodAutoscaler& hpa);
 json::object encode(const Cluster& cluster, const VerticalPodAutoscaler& vpa);
 json::object encode(const Cluster& cluster, const PoolSource& source);

@@ -37,9 +37,9 @@ void write_kinds(const Cluster& cluster, ListWriter& writer) {
 void write_cluster(const Cluster& cluster, ListFormat format, const TextSink& sink) {
   ListWriter writer(format, sink);
   // What others depend on comes first, so that kubectl can create the list from the top.
-  write_kinds<Namespace, PriorityClass, RuntimeClass, StorageClass, PoolSource, NodePool, Node, CsiNode, OtherObject,
-              LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim, Service, DisruptionBudget>(cluster,
-                                                                                                             writer);
+  write_kinds<Namespace, PriorityClass, RuntimeClass, StorageClass, PoolSource, NodePool, Node, CsiNode, CsiDriver,
+              CsiStorageCapacity, OtherObject, LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim,
+              Service, DisruptionBudget>(cluster, writer);
   for (const Workload* workload : rows_in_list_order<Workload>(cluster)) {
     if (workload->presence == Presence::kPresent) writer.add(encode(cluster, *workload));
   }

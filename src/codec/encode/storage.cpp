@@ -116,4 +116,13 @@ json::object encode(const Cluster& /*cluster*/, const CsiNode& node) {
   return body;
 }
 
+// The engine changes neither of these, so they are written as they were read.
+json::object encode(const Cluster& cluster, const CsiDriver& driver) {
+  return encode(cluster, OtherObject{driver.meta, Symbol("CSIDriver.storage.k8s.io")});
+}
+
+json::object encode(const Cluster& cluster, const CsiStorageCapacity& capacity) {
+  return encode(cluster, OtherObject{capacity.meta, Symbol("CSIStorageCapacity.storage.k8s.io")});
+}
+
 }  // namespace stowage

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "model/node.h"
+
+// The annotations by which Stowage knows its own cordon and taints in a cluster that it shares with others.
+namespace stowage {
+
+inline const Symbol kOwnCordonAnnotation{"stowage.dev/cordoned"};  // "true"
+inline const Symbol kOwnTaintsAnnotation{"stowage.dev/taints"};    // KEY[,KEY]
+
+// A mark counts only while the node has what it speaks of.
+bool has_own_cordon(const Node& node);
+std::vector<Symbol> own_taint_keys(const Node& node);
+bool has_own_taint(const Node& node, Symbol key);
+
+}  // namespace stowage
