@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <map>
 
+#include "autoscaler/input_cloud.h"
 #include "autoscaler/pool_shape.h"
 #include "autoscaler/provisioning/offers.h"
 #include "base/format.h"
 #include "model/catalogue.h"
+#include "model/machine_rules.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -119,6 +121,24 @@ Resources largest_requests(const Cluster& cluster) {
   return largest;
 }
 
+// Those that are needed, and with them the usual ones of their region, up to three.
+std::vector<Symbol> zones_to_assume(std::vector<Symbol> zones, CloudKind cloud) {
+  if (zones.empty()) zones = {default_zone(cloud)};
+  if (platform_of_place(zones.front())) {
+    const std::vector<Symbol> usual = usual_zones(cloud, region_of_zone(zones.front()));
+    for (const Symbol zone : usual) {
+      if (zones.size() < usual.size() && std::ranges::count(zones, zone) == 0) zones.push_back(zone);
+    }
+  }
+  std::sort(zones.begin(), zones.end());
+  return zones;
+}
+
+Symbol ordinary_machine(CloudKind cloud, int cpus) {
+  if (cloud == CloudKind::kGke) return Symbol(fmt::format("e2-standard-{}", cpus));
+  return Symbol(cpus == 4 ? "m6i.xlarge" : fmt::format("m6i.{}xlarge", cpus / 4));
+}
+
 }  // namespace
 
 std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfigMaps& config_maps,
@@ -174,22 +194,37 @@ std::vector<NodePool> pools_of_karpenters_nodes(const Cluster& cluster, Diagnost
 }
 
 NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics) {
+  const std::vector<CloudSign> signs = cloud_signs(cluster);
+  const CloudKind cloud =
+      signs.empty() ? CloudKind::kGke : catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
+  const NeededZones needed = zones_needed_by(cluster, cloud);
+  std::optional<Problem> obstacle = obstacle_to_choosing_cloud(signs);
+  if (!obstacle && !needed.conflict.empty())
+    obstacle = {.message = "a cluster is in one region, but " + needed.conflict};
+
   NodePool pool{.meta = {.name = Symbol("default-pool")},
-                .spec = {.zones = {Symbol("us-central1-a"), Symbol("us-central1-b"), Symbol("us-central1-c")},
-                         .min_nodes = 0,
-                         .max_nodes = kUsualMaxNodes},
+                .spec = {.zones = zones_to_assume(needed.zones, cloud), .min_nodes = 0, .max_nodes = kUsualMaxNodes},
                 .origin = NodePool::Origin::kAssumed};
   const Resources largest = largest_requests(cluster);
   // When nothing is large enough, the last choice is the ordinary one again.
   for (const int cpus : {4, 8, 16, 32, 4}) {
-    pool.spec.machine_type = Symbol(fmt::format("e2-standard-{}", cpus));
+    pool.spec.machine_type = ordinary_machine(cloud, cpus);
     shape_pool(cluster, pool, {});
     const Resources room = Resources::from(pool.groups.front().sample.allocatable);
     if (largest.milli_cpu <= room.milli_cpu && largest.memory <= room.memory) break;
   }
-  diagnostics.note({.message = fmt::format("the input has no nodes and no pools; assuming pool {}: {} on GKE, "
-                                           "0 to {} nodes in each of three zones",
-                                           pool.meta.name, pool.spec.machine_type, kUsualMaxNodes),
+  if (obstacle) {
+    diagnostics.error({.message = "there are no nodes and no pools, and none can be assumed: " + obstacle->message,
+                       .fix = "add a stowage.dev/v1alpha1 NodePool; `allocatable: {cpu: 3860m, memory: 12Gi}` "
+                              "describes a machine of any cloud"});
+    return pool;
+  }
+  diagnostics.note({.message = fmt::format(
+                        "the input has no nodes and no pools; assuming pool {}: {} on {}{}, "
+                        "0 to {} nodes in each of {}",
+                        pool.meta.name, pool.spec.machine_type, name_of(platform_of(cloud)),
+                        signs.empty() ? "" : fmt::format(" ({})", signs.front().cause), kUsualMaxNodes,
+                        needed.zones.empty() ? "three zones" : fmt::format("{}", fmt::join(pool.spec.zones, ", "))),
                     .fix = "add a NodePool to choose the machines"});
   return pool;
 }

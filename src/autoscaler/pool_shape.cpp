@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "autoscaler/input_cloud.h"
 #include "base/format.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
@@ -114,7 +115,7 @@ std::vector<Symbol> zones_of(const Cluster& cluster, const PoolSpec& spec, std::
   std::sort(zones.begin() + listed, zones.end());
   if (zones.empty()) {
     const MachineType* machine = find_machine_type(spec.machine_type.view());
-    zones.push_back(machine != nullptr ? default_zone(machine->cloud) : Symbol{});
+    zones.push_back(machine != nullptr ? likely_zone(cluster, machine->cloud) : Symbol{});
   }
   return zones;
 }

@@ -28,7 +28,8 @@ std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfig
                                   Diagnostics& diagnostics);
 // For the nodes of each Karpenter NodePool of the input, which `infer_pools` leaves out: a pool that only shrinks.
 std::vector<NodePool> pools_of_karpenters_nodes(const Cluster& cluster, Diagnostics& diagnostics);
-// One ordinary pool, shaped, whose machines are large enough for the input's pods.
+// One ordinary pool, shaped, whose machines are large enough for the input's pods, in the input's cloud and zones.
+// It comes with an error where any such pool contradicts the input.
 NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics);
 // Gives groups the highest priority whose pattern matches, unless the pool's spec has one.
 void apply_priority_patterns(NodePool& pool, std::span<const AutoscalerConfigMaps::Priority> priorities,

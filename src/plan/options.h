@@ -28,6 +28,7 @@ struct Options {
   bool spot = false;
   Survival survive;
   bool peak = false;  // HPAs at their maximum, and every CronJob running
+  bool allows_unmodelled = false;
   std::optional<int> most_pools;
   std::vector<Symbol> zones;
   std::optional<ResourceList> system_requests;

@@ -41,7 +41,8 @@ json::object figures_of(const Plan& plan) {
                        {"designsSimulated", plan.trials},
                        {"runnersUp", runners_up_data(plan)},
                        {"leftOut", std::move(left_out)},
-                       {"stranded", std::move(stranded)}};
+                       {"stranded", std::move(stranded)},
+                       {"warnings", string_array(plan.warnings)}};
   figures["otherSeeds"] = json::object{{"runs", plan.steadiness.seeds},
                                        {"dearer", plan.steadiness.dearer},
                                        {"failing", plan.steadiness.failing},

@@ -5,6 +5,7 @@
 #include "autoscaler/pool_shape.h"
 #include "autoscaler/provisioning/offers.h"
 #include "base/format.h"
+#include "codec/load/unmodelled.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
 #include "plan/cover.h"
@@ -23,6 +24,31 @@ std::vector<Node> sample_in_each_zone(const Site& site) {
   std::vector<Node> samples;
   for (const Symbol zone : site.zones) samples.push_back({.meta = {.labels = cloud_labels(*machine, {}, {}, zone)}});
   return samples;
+}
+
+std::optional<Problem> first_device_claim(const Demand& demand, const Census& census) {
+  std::vector<std::pair<Family, const PodSpec*>> pods;
+  const std::vector<const PodSpec*> specs = census.specs();
+  for (size_t i = 0; i < specs.size(); ++i) pods.emplace_back(census.kinds[i].family, specs[i]);
+  for (const Visitors& visitors : demand.at_other_moments) pods.emplace_back(visitors.family, &visitors.sample.spec());
+  const auto found = std::ranges::find_if(pods, [](const auto& pod) { return pod.second->has_resource_claims; });
+  if (found == pods.end()) return std::nullopt;
+  return Problem{
+      .object = name_of(found->first),
+      .message = "its pods have resourceClaims, and the catalogue does not know which machines have such devices",
+      .fix = "request the device as an extended resource, such as nvidia.com/gpu"};
+}
+
+// A simulation would confirm pools that lack what it does not see.
+void refuse_unmodelled(std::optional<Problem> problem, const Options& options, Diagnostics& diagnostics) {
+  if (!problem) return;
+  if (options.allows_unmodelled) {
+    problem->message = "the plan may be too small: " + problem->message;
+    return diagnostics.warn(*problem);
+  }
+  problem->message = "no plan can be confirmed: " + problem->message;
+  problem->fix += "; or plan without that, with --allow-unmodelled";
+  throw InputError(*problem);
 }
 
 // Some pods stay Pending however much room there is: a fourth replica that wants a zone of its own.
@@ -147,7 +173,7 @@ std::vector<LeftOut> without_a_pool(World& world, const Demand& demand, const st
 }  // namespace
 
 Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
-  const Site site = site_of(world.cluster, options);
+  const Site site = site_of(world.cluster, options, diagnostics);
   const bool autoscale = world.options.autoscale;
   Demand demand = demand_of(world, options);
   // A design must hold with its own pools alone.
@@ -155,6 +181,8 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
   const int moved_volumes = demand.blueprint.free_volumes_beyond(sample_in_each_zone(site));
 
   Census census(demand.blueprint, site, diagnostics);
+  refuse_unmodelled(unmodelled_demand(world.cluster), options, diagnostics);
+  refuse_unmodelled(first_device_claim(demand, census), options, diagnostics);
   if (census.kinds.empty()) {
     throw InputError({.message = "there are no pods to plan for",
                       .fix = demand.blueprint.idle_cron_jobs() > 0 ? "count each CronJob as running with --peak"
@@ -202,6 +230,9 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
   plan.left_out.insert(plan.left_out.end(), at_other_moments.begin(), at_other_moments.end());
   plan.lower_bound = lower_bound(measures, plan.cost);
   note_results(plan, options, diagnostics);
+  for (const Problem& problem : diagnostics.problems()) {
+    if (problem.severity == Severity::kWarning) plan.warnings.push_back(problem.str());
+  }
   return plan;
 }
 

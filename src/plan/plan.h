@@ -50,6 +50,7 @@ struct Plan {
   std::vector<std::string> replaced_pools;  // that the input declares
   std::vector<RunnerUp> runners_up;
   std::vector<LeftOut> left_out;
+  std::vector<std::string> warnings;
   Survival survives;
   std::map<Family, int> stranded;  // by some loss, whatever room there is
 

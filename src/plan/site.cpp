@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "autoscaler/input_cloud.h"
 #include "autoscaler/pool_shape.h"
 #include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
@@ -37,32 +38,58 @@ void for_each_spec(const Cluster& input, Visit visit) {
   });
 }
 
-std::optional<CloudKind> cloud_of(const Node& node) {
-  if (node.provider_id.starts_with("gce://")) return CloudKind::kGke;
-  if (node.provider_id.starts_with("aws://")) return CloudKind::kEks;
-  const MachineType* machine = find_machine_type(node.instance_type().view());
-  return machine != nullptr ? std::optional(machine->cloud) : std::nullopt;
-}
-
-// "us-east-1a" and "us-east-1" have a dash before their number; "us-east1-b" and "us-east1" have none.
-CloudKind cloud_of_place(Symbol place) {
-  const size_t number = place.view().find_first_of("0123456789");
-  const bool is_aws = number != std::string_view::npos && number > 0 && place.view()[number - 1] == '-';
-  return is_aws ? CloudKind::kEks : CloudKind::kGke;
-}
-
-CloudKind likely_cloud(const Cluster& input, const Options& options) {
-  if (options.cloud) return *options.cloud;
+// The cloud that a flag asks for, and that flag.
+std::optional<std::pair<CloudKind, std::string>> cloud_asked_for(const Options& options) {
+  if (options.cloud) return {{*options.cloud, "--cloud or -o"}};
   for (const MachineType& machine : machine_types()) {
-    const auto names_it = [&](const std::string& name) { return name == machine.name; };
-    if (std::ranges::any_of(options.limits.families, names_it)) return machine.cloud;
+    if (std::ranges::count(options.limits.families, machine.name) > 0) return {{machine.cloud, "--families"}};
   }
-  if (!options.zones.empty()) return cloud_of_place(options.zones.front());
-  std::optional<CloudKind> cloud;
-  for_each_own_node(input, [&](const Node& node) { cloud = cloud ? cloud : cloud_of(node); });
-  for (const ActiveRule& rule : active_rules(input, options.autoscaler.provisioning))
-    cloud = cloud.value_or(rule.cloud);
-  return cloud.value_or(CloudKind::kGke);
+  for (const Symbol zone : options.zones) {
+    const std::optional<CloudKind> cloud = catalogue_cloud(platform_of_place(zone).value_or(Platform::kOther));
+    if (cloud) return {{*cloud, "--zones"}};
+  }
+  return std::nullopt;
+}
+
+// Nodes can be replaced and data moved, so a flag may ask for another cloud than theirs. A pod's selector stays.
+CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics& diagnostics) {
+  const std::vector<CloudSign> signs = cloud_signs(input);
+  const auto asked = cloud_asked_for(options);
+  if (!asked) {
+    if (std::optional<Problem> obstacle = obstacle_to_choosing_cloud(signs)) {
+      obstacle->fix =
+          "compare NodePools of your own with `stowage diff`, or plan a move with --cloud gke or --cloud eks";
+      throw InputError(*obstacle);
+    }
+    if (!signs.empty()) return catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
+    const std::vector<ActiveRule> rules = active_rules(input, options.autoscaler.provisioning);
+    return rules.empty() ? CloudKind::kGke : rules.front().cloud;
+  }
+  const Platform platform = platform_of(asked->first);
+  for (const CloudSign& sign : signs) {
+    if (sign.source != CloudSign::Source::kPods || sign.platform == platform) continue;
+    throw InputError({.message = fmt::format("{} asks for {}, where the input cannot run: {}, which is of {}",
+                                             asked->second, name_of(platform), sign.cause, name_of(sign.platform)),
+                      .fix = "change that in the input, or the flag"});
+  }
+  if (!signs.empty() && signs.front().platform != platform && signs.front().source != CloudSign::Source::kHint) {
+    diagnostics.warn({.message = fmt::format("the input is for {} ({}); the plan is for a move to {}, with its volumes "
+                                             "and StorageClasses taken as moved",
+                                             name_of(signs.front().platform), signs.front().cause, name_of(platform))});
+  }
+  return asked->first;
+}
+
+// A name of no cloud's form may be in any.
+bool may_be_in(Symbol place, CloudKind cloud) {
+  return platform_of_place(place).value_or(platform_of(cloud)) == platform_of(cloud);
+}
+
+bool is_node_of(const Node& node, CloudKind cloud) {
+  const MachineType* machine = find_machine_type(node.instance_type().view());
+  if (machine != nullptr) return machine->cloud == cloud;
+  return node.provider_id.starts_with(cloud == CloudKind::kGke ? "gce://" : "aws://") ||
+         platform_of_place(node.zone()) == platform_of(cloud);
 }
 
 bool has_zone_rule(const PodSpec& spec) {
@@ -82,8 +109,8 @@ void check_zones(const std::vector<Symbol>& zones, CloudKind cloud) {
       throw InputError({.message = fmt::format("--zones: {} and {} are in different regions", zones.front(), zone),
                         .fix = "a cluster is in one region; plan for each on its own"});
     }
-    if (zone.view().find_first_of("0123456789") == std::string_view::npos || cloud_of_place(zone) == cloud) continue;
-    throw InputError({.message = fmt::format("--zones: {} is a zone of the other cloud", zone),
+    if (may_be_in(zone, cloud)) continue;
+    throw InputError({.message = fmt::format("--zones: {} is a zone of another cloud", zone),
                       .fix = fmt::format("name zones such as {}, or change --cloud", default_zone(cloud))});
   }
 }
@@ -106,7 +133,7 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
   std::set<Symbol> regions;
   bool wants_several = options.survive.zone;
   for_each_own_node(input, [&](const Node& node) {
-    if (cloud_of(node) == cloud && !node.zone().empty()) found.insert(node.zone());
+    if (is_node_of(node, cloud) && !node.zone().empty()) found.insert(node.zone());
   });
   for (const ActiveRule& rule : active_rules(input, options.autoscaler.provisioning)) {
     if (rule.cloud != cloud) continue;
@@ -122,6 +149,12 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
     for (const Symbol region : values_asked_for(spec, is_region_key)) regions.insert(region);
     wants_several = wants_several || (!has_own_zones && has_zone_rule(spec));
   });
+  const auto is_elsewhere = [&](Symbol place) { return !may_be_in(place, cloud); };
+  std::erase_if(found, is_elsewhere);
+  std::erase_if(regions, is_elsewhere);
+  if (found.empty() && regions.empty()) {
+    for (const Symbol zone : zones_needed_by(input, cloud).zones) found.insert(zone);
+  }
   const Symbol region = !found.empty()     ? region_of_zone(has_own_zones ? own_zone : *found.begin())
                         : !regions.empty() ? *regions.begin()
                                            : region_of_zone(default_zone(cloud));
@@ -185,8 +218,8 @@ std::vector<Symbol> values_asked_for(const PodSpec& spec, bool (*is_key)(Symbol)
   return values;
 }
 
-Site site_of(const Cluster& input, const Options& options) {
-  Site site{.cloud = likely_cloud(input, options), .own_marks = marks_of(input)};
+Site site_of(const Cluster& input, const Options& options, Diagnostics& diagnostics) {
+  Site site{.cloud = choose_cloud(input, options, diagnostics), .own_marks = marks_of(input)};
   check_zones(options.zones, site.cloud);
   site.zones = options.zones.empty() ? zones_for(input, site.cloud, options) : options.zones;
   if (site.zones.size() > kMostZones) {

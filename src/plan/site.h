@@ -30,8 +30,9 @@ struct Site {
   ZoneSet all_zones() const { return (ZoneSet{1} << zones.size()) - 1; }
 };
 
-// From the options, else the input's nodes and pools, else its pods. Throws InputError for what cannot be planned.
-Site site_of(const Cluster& input, const Options& options);
+// From the options, else the input's nodes and pools, else its pods and volumes. Throws InputError for what cannot be
+// planned.
+Site site_of(const Cluster& input, const Options& options, Diagnostics& diagnostics);
 
 bool is_zone_key(Symbol key);
 // The values that a pod's nodeSelector and required node affinity name for the keys that pass `is_key`.

@@ -1,5 +1,7 @@
 #include "codec/load/unmodelled.h"
 
+#include <boost/json/parse.hpp>
+
 #include <algorithm>
 
 #include "base/format.h"
@@ -64,6 +66,17 @@ bool describes_pods(const json::value& value, int depth) {
   return false;
 }
 
+// Whether it is a custom resource that looks as if an operator makes pods from it.
+bool is_operated(const json::object& body) {
+  const json::value* spec = fields::find(body, "spec");
+  const std::string_view kind = fields::text(body, "kind");
+  if (spec == nullptr || find_kind(fields::text(body, "apiVersion"), kind) != nullptr) return false;
+  // These need state neither a count nor a template.
+  const bool known = kind == "Prometheus" || kind == "PrometheusAgent" || kind == "Alertmanager" ||
+                     kind == "ThanosRuler" || kind == "Rollout";
+  return known || describes_pods(*spec, 0);
+}
+
 bool is_resizing(const json::object& status) {
   return !fields::text(status, "resize").empty() || read::condition(status, "PodResizePending") != nullptr ||
          read::condition(status, "PodResizeInProgress") != nullptr;
@@ -105,14 +118,8 @@ void Unmodelled::see_other(const Document& document, Symbol qualified_kind) {
     return;
   }
   const json::object& body = document.body;
-  const json::value* spec = fields::find(body, "spec");
   const std::string_view kind = fields::text(body, "kind");
-  if (spec == nullptr || find_kind(fields::text(body, "apiVersion"), kind) != nullptr) return;
-  // These need state neither a count nor a template.
-  const bool known = kind == "Prometheus" || kind == "PrometheusAgent" || kind == "Alertmanager" ||
-                     kind == "ThanosRuler" || kind == "Rollout";
-  if (known || describes_pods(*spec, 0))
-    operated_.push_back({document.problem("", ""), Symbol(kind), read::meta(body)});
+  if (is_operated(body)) operated_.push_back({document.problem("", ""), Symbol(kind), read::meta(body)});
 }
 
 void Unmodelled::see(const Document& document, Symbol qualified_kind) {
@@ -191,6 +198,39 @@ void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profile
     finding.first.fix = "add the workloads that the operator makes, for example from a dump";
     diagnostics.note(with_count(finding));
   }
+}
+
+std::optional<Problem> unmodelled_demand(const Cluster& cluster) {
+  for (const Id<OtherObject> id : cluster.all<OtherObject>().ids()) {
+    const OtherObject& object = cluster[id];
+    const Symbol kind(object.kind.view().substr(0, object.kind.view().find('.')));
+    if (!object.meta.uid.empty() || kind == object.kind) continue;
+    const std::string name = fmt::format("{} {}", kind, object.meta.key());
+    const auto* known = std::ranges::find(kUnmodelledKinds, object.kind.view(), &UnmodelledKind::kind);
+    if (known != kUnmodelledKinds.end()) {
+      if (known->fix == kScaleByHand)
+        return Problem{.object = name,
+                       .message = std::string(known->message),
+                       .fix = "set the replicas by hand, in place of this object"};
+      continue;
+    }
+    json::error_code error;
+    const json::value body = json::parse(object.meta.source.view(), error);
+    if (!body.is_object() || !is_operated(body.get_object())) continue;
+    if (cluster.all<Workload>().find({object.meta.ns, object.meta.name.view(), kind})) continue;
+    return Problem{.object = name,
+                   .message = "only an operator turns it into pods",
+                   .fix = "give the workloads that the operator makes, in place of this object"};
+  }
+  for (const Id<Namespace> id : cluster.all<Namespace>().ids()) {
+    const ObjectMeta& meta = cluster[id].meta;
+    if (!meta.uid.empty() || meta.annotations.get(Symbol("scheduler.alpha.kubernetes.io/node-selector")).empty())
+      continue;
+    return Problem{.object = "Namespace " + meta.key(),
+                   .message = "its node selector is not added to its pods",
+                   .fix = "move it to each pod's nodeSelector"};
+  }
+  return std::nullopt;
 }
 
 }  // namespace stowage

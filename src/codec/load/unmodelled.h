@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,5 +42,9 @@ class Unmodelled {
   std::vector<Finding> findings_;
   std::vector<Operated> operated_;
 };
+
+// The first manifest that would add pods, or tie them to nodes, in a way that is not simulated. What an object of a
+// dump does shows in the dump's pods.
+std::optional<Problem> unmodelled_demand(const Cluster& cluster);
 
 }  // namespace stowage
