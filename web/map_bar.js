@@ -92,7 +92,7 @@ function tileLegend({palette, resource}) {
         'all',
       ),
       element('span', 'key', swatch(palette.warn), 'leaving or cordoned'),
-      element('span', 'key', swatch(palette.bad), 'NotReady or reclaimed'),
+      element('span', 'key', swatch(palette.bad), 'down or reclaimed'),
     ),
     element('span', 'key', 'Zoom in or search to see pods'),
   ];

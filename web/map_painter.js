@@ -10,7 +10,7 @@ import {MOST_POOLS_CHARTED} from './series.js';
 /** @param {import('./theme.js').Palette} palette @param {string} state A node's. */
 function colorOfNodeState(palette, state) {
   if (state === 'unneeded') return palette.faint;
-  return state === 'NotReady' || state === 'reclaimed' ? palette.bad : palette.warn;
+  return ['stopped', 'NotReady', 'reclaimed'].includes(state) ? palette.bad : palette.warn;
 }
 
 export class MapPainter {

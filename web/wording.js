@@ -27,6 +27,7 @@ const NODE_EPISODES = {
   leaving: ['The autoscaler began to remove it', 'warn'],
   cordoned: ['Cordoned', 'warn'],
   reclaimed: ['Got notice of reclaim', 'bad'],
+  stopped: ['Stopped', 'bad'],
   NotReady: ['Went NotReady', 'bad'],
 };
 

@@ -72,8 +72,7 @@ Question sent_question(const json::object& request) {
 std::string answer_sent_question(Backend& backend, const json::object& request) {
   // Asking of a workload's next pod adds that pod.
   const WhatIf undone(backend.cluster);
-  return answer_to(sent_question(request), backend.simulation.world(), backend.autoscaler,
-                   &backend.simulation.node_groups());
+  return answer_to(sent_question(request), backend.simulation.world(), backend.autoscaler, &backend.simulation);
 }
 
 }  // namespace

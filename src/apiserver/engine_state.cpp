@@ -85,14 +85,14 @@ json::object machines_state(Simulation& simulation) {
   for (const auto& [node, since] : simulation.control_plane().stopped_nodes()) {
     if (cluster.get(node) != nullptr) stopped[cluster[node].meta.name.view()] = milliseconds_of(since);
   }
+  json::array stopped_zones;
+  for (const Symbol zone : books.stopped_zones) stopped_zones.push_back(json::object{{"zone", zone.view()}});
   json::array draining;
   for (const NodeId node : simulation.control_plane().draining_nodes())
     draining.emplace_back(cluster[node].meta.name.view());
-  return {{"launches", std::move(launches)},
-          {"stockOuts", places_json(books.stock_outs)},
-          {"shortOfMinimum", places_json(books.short_of_minimum)},
-          {"groups", groups_json(cluster)},
-          {"stopped", std::move(stopped)},
+  return {{"launches", std::move(launches)},          {"stockOuts", places_json(books.stock_outs)},
+          {"stoppedZones", std::move(stopped_zones)}, {"shortOfMinimum", places_json(books.short_of_minimum)},
+          {"groups", groups_json(cluster)},           {"stopped", std::move(stopped)},
           {"draining", std::move(draining)}};
 }
 
@@ -103,6 +103,8 @@ void resume_machines(const json::object& state, Simulation& simulation) {
     for (const json::value& due : item.at("due").as_array()) books.launches[place_from(item)].insert(instant_from(due));
   });
   fields::each(state, "stockOuts", [&](const json::object& item) { books.stock_outs.insert(place_from(item)); });
+  fields::each(state, "stoppedZones",
+               [&](const json::object& item) { books.stopped_zones.insert(read::symbol(item, "zone")); });
   fields::each(state, "shortOfMinimum",
                [&](const json::object& item) { books.short_of_minimum.insert(place_from(item)); });
   fields::each(state, "groups", [&](const json::object& item) { resume_group(item, cluster); });

@@ -63,6 +63,7 @@ struct ScaleUpAnswer {
   std::vector<GroupAnswer> groups;  // by pool, then zone
   std::vector<std::string> fixes;   // each was tried as a what-if
   std::vector<std::string> notes;
+  bool awaits_upcoming_node = false;  // one that has been asked for has room for the pod
 };
 
 // For a pod that fits no node: why each pool would or would not grow.

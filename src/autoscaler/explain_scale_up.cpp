@@ -126,8 +126,9 @@ bool weigh_groups(const ScalingContext& context, PodId pod, uint64_t seed, Scale
   waiting.insert(waiting.begin(), pod);
   Outlook outlook(context, groups, waiting);
   if (const Symbol seat = context.cluster[pod].node_name; !seat.empty()) {
+    answer.awaits_upcoming_node = seat.view().starts_with(kTemplateNodePrefix);
     answer.summary =
-        seat.view().starts_with(kTemplateNodePrefix)
+        answer.awaits_upcoming_node
             ? "no pool needs to grow: a node that is already on its way has room for it"
             : fmt::format("no pool needs to grow: {} has room for it once pods of lower priority are gone", seat);
     return true;

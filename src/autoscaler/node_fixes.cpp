@@ -193,6 +193,7 @@ class NodeFixer {
         options_.min_replica_count = cluster_[pod.owner].replicas;
         return say(fmt::format("run the autoscaler with --min-replica-count={}", options_.min_replica_count));
       case PodBlock::kNotEnoughPdb:
+        if (!several_budgets_detail(cluster_, pod).empty()) return drop_further_budget(pod);
         return loosen_budget(exhausted_budget(cluster_, pod));
       case PodBlock::kNotSafeToEvictAnnotation:
         annotate(id, Symbol{});
@@ -236,6 +237,16 @@ class NodeFixer {
     manifests_.push_back(budget_yaml(budget.meta, labels, unavailable));
     cluster_.put(std::move(budget));
     return say("add a PodDisruptionBudget that selects " + labels.str());
+  }
+
+  // The one that allows the most is kept.
+  bool drop_further_budget(const Pod& pod) {
+    const BudgetId strictest = *std::ranges::min_element(
+        cluster_.budgets_of(*pod.cls), {}, [&](BudgetId id) { return cluster_[id].disruptions_allowed(); });
+    say(fmt::format("delete PodDisruptionBudget {}, or keep it from selecting {}", cluster_[strictest].meta.key(),
+                    workload_label(cluster_, pod)));
+    cluster_.remove(strictest);
+    return true;
   }
 
   bool loosen_budget(BudgetId id) {

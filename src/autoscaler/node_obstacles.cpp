@@ -38,6 +38,7 @@ std::string system_pod_detail(const ScalingContext& context, const Pod& pod) {
 }
 
 std::string budget_detail(const Cluster& cluster, const Pod& pod) {
+  if (std::string several = several_budgets_detail(cluster, pod); !several.empty()) return several;
   const BudgetId id = exhausted_budget(cluster, pod);
   if (!id) return "shares a PodDisruptionBudget with nodes that go first, which use up its disruptions";
   const DisruptionBudget::Status status = cluster[id].status.value_or(DisruptionBudget::Status{});
@@ -124,6 +125,15 @@ std::string obstacle_detail(const ScalingContext& context, std::span<const NodeI
 }
 
 }  // namespace
+
+std::string several_budgets_detail(const Cluster& cluster, const Pod& pod) {
+  if (!pod.is_active() || cluster.budgets_of(*pod.cls).size() < 2) return {};
+  std::vector<std::string> names;
+  for (const BudgetId budget : cluster.budgets_of(*pod.cls)) names.push_back(cluster[budget].meta.key());
+  std::ranges::sort(names);
+  return fmt::format("is under the PodDisruptionBudgets {}, and Kubernetes evicts no pod that has more than one",
+                     absl::StrJoin(names, " and "));
+}
 
 std::string pod_block_detail(const ScalingContext& context, const Pod& pod, PodBlock block) {
   const Workload* owner = context.cluster.get(pod.owner);

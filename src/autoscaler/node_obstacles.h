@@ -29,6 +29,9 @@ void suggest_fixes(const ScalingContext& context, std::span<const NodeId> destin
 // "Deployment default/web", or for a pod without an owner "pod default/web".
 std::string workload_label(const Cluster& cluster, const Pod& pod);
 
+// For a pod that the Eviction API refuses because several budgets select it: what follows its name. Else empty.
+std::string several_budgets_detail(const Cluster& cluster, const Pod& pod);
+
 // What follows the pod's name: "has no controller, so nothing would replace it".
 std::string pod_block_detail(const ScalingContext& context, const Pod& pod, PodBlock block);
 

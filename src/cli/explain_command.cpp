@@ -36,9 +36,11 @@ int run_explain(Invocation& invocation) {
   } else {
     note_what_has_not_run(world, invocation.diagnostics);
     fill_budget_statuses(world.cluster);
+    bind_immediate_claims(world.cluster, world.options.seed);
   }
-  NodeGroups* groups = invocation.simulation ? &invocation.simulation->node_groups() : nullptr;
-  invocation.console.out << answer_to(request.question(invocation.console.screen), world, request.autoscaler, groups);
+  Simulation* simulation = invocation.simulation ? &*invocation.simulation : nullptr;
+  invocation.console.out << answer_to(request.question(invocation.console.screen), world, request.autoscaler,
+                                      simulation);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
@@ -68,7 +70,6 @@ void read_explain_target(std::vector<std::string> words, Request& request) {
                        : "begin with pod, node or a workload's kind, as in `stowage explain deployment NAME`");
   }
   request.target = *target;
-  request.world.assume_pool = request.duration.has_value();
   const bool by_label = !request.filter.selector.empty();
   if (by_label && (is_workload || !target->name.empty())) usage_error("-l chooses pods or nodes in place of a name");
   if (target->kind != "Node" && target->name.empty() && !by_label) {

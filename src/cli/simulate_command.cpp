@@ -11,6 +11,7 @@
 #include "report/csv.h"
 #include "report/kubectl_tables.h"
 #include "report/pending_view.h"
+#include "report/summary_data.h"
 #include "report/timeline.h"
 #include "report/totals.h"
 #include "sim/play.h"
@@ -19,7 +20,8 @@
 namespace stowage {
 namespace {
 
-void print_for_people(Invocation& invocation, const History& history, const PlayResult& result) {
+void print_for_people(Invocation& invocation, const History& history, const AvailabilityRecorder& availability,
+                      const PlayResult& result) {
   const Request& request = invocation.request;
   const Screen& screen = invocation.console.screen;
   Simulation& simulation = *invocation.simulation;
@@ -29,8 +31,8 @@ void print_for_people(Invocation& invocation, const History& history, const Play
       fmt::format("{} --for {}", request.input_flags, format_duration(simulation.elapsed()));
   invocation.console.out << cluster_view(cluster, request.filter, screen)
                          << timeline_view(history, result.failed_expectation.has_value(), screen)
-                         << pending_view(simulation.world(), request.autoscaler, leftovers, explain_flags, screen)
-                         << totals_view(cluster, history, screen);
+                         << pending_view(simulation, leftovers, explain_flags, screen)
+                         << totals_view(cluster, history, availability.workloads(), screen);
 }
 
 void print_list(Invocation& invocation) {
@@ -109,11 +111,13 @@ int run_simulate(Invocation& invocation) {
   Simulation& simulation = invocation.simulation.emplace(*invocation.world, request.autoscaler);
 
   const bool is_for_people = request.format == OutputFormat::kText;
+  const bool has_figures = is_for_people || request.format == OutputFormat::kSummary;
+  const AvailabilityRecorder* availability = has_figures ? &simulation.record_availability() : nullptr;
   std::optional<page::Chronicle> chronicle;
   std::optional<Recorder> own_recorder;
-  Recorder* recorder = wants_report    ? &chronicle.emplace(simulation, page::kForFile).recorder()
-                       : is_for_people ? &own_recorder.emplace(simulation.cluster())
-                                       : nullptr;
+  Recorder* recorder = wants_report  ? &chronicle.emplace(simulation, page::kForFile).recorder()
+                       : has_figures ? &own_recorder.emplace(simulation.cluster())
+                                     : nullptr;
   const PlayResult result = play(simulation, request.duration, invocation.diagnostics, [&](const Step& step) {
     if (recorder != nullptr) recorder->on_step(step);
   });
@@ -121,7 +125,11 @@ int run_simulate(Invocation& invocation) {
   if (request.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
 
   if (is_for_people) {
-    print_for_people(invocation, recorder->history(), result);
+    print_for_people(invocation, recorder->history(), *availability, result);
+  } else if (has_figures) {
+    invocation.console.out << summary_json(recorder->history(), availability->workloads(),
+                                           find_leftovers(simulation.cluster(), simulation.control_plane()),
+                                           invocation.diagnostics.problems());
   } else {
     print_list(invocation);
   }
@@ -134,7 +142,8 @@ void add_simulate_flags(FlagSet& flags, Request& request) {
   add_cluster_flags(flags, request, "Start from this running cluster, and apply the files over it. Nothing is written");
   add_length_flag(flags, request, "Stop after this long, such as 90s, 2h or 7d");
   add_world_flags(flags, request);
-  add_format_flag(flags, request, true);
+  using F = OutputFormat;
+  add_format_flag(flags, request, {F::kWide, F::kCsv, F::kJson, F::kYaml, F::kSummary});
   add_filter_flags(flags, request, "List only this namespace's pods", "List only such pods");
   flags.add({"--report", " FILE.html", "Also write the run as one page, for a browser",
              [&](const std::string& path) { request.report_path = path_value(path); }});
@@ -147,6 +156,8 @@ void read_simulate_words(const std::vector<std::string>& words, Request& request
   if (request.filter.is_set() && request.data_format()) {
     usage_error("-n and -l do not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
   }
+  if (request.filter.is_set() && request.format == OutputFormat::kSummary)
+    usage_error("-n and -l do not apply to -o summary, which is of the whole cluster", "leave them out");
   if (request.report_path.starts_with('-')) {
     usage_error("--report needs the path of a file", "name a page, as in `--report out.html`");
   }

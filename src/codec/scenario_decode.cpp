@@ -150,6 +150,14 @@ std::optional<PodPhase> expected_phase(const StepFields& expect) {
   return std::nullopt;
 }
 
+std::optional<bool> expected_availability(const StepFields& expect) {
+  const json::value* value = expect.find("available");
+  if (value == nullptr) return std::nullopt;
+  if (value->is_bool()) return value->get_bool();
+  expect.error("available", "must be true or false", "write `available: true`, and the number as `count` or `min`");
+  return std::nullopt;
+}
+
 void read_expected_range(const StepFields& expect, step::Expect& result) {
   const std::optional<int> count = expect.count("count");
   const std::optional<int> min = expect.count("min");
@@ -164,7 +172,7 @@ void read_expected_range(const StepFields& expect, step::Expect& result) {
 }
 
 Step decode_expect_step(const StepFields& step, std::string_view key) {
-  constexpr std::array<std::string_view, 8> kKeys{"pods",  "phase", "namespace", "onNodes",
+  constexpr std::array<std::string_view, 9> kKeys{"pods",  "phase", "available", "namespace", "onNodes",
                                                   "nodes", "count", "min",       "max"};
   const json::object* body = step.find(key)->if_object();
   if (body == nullptr || body->contains("pods") == body->contains("nodes")) {
@@ -178,12 +186,13 @@ Step decode_expect_step(const StepFields& step, std::string_view key) {
   if (body->contains("pods")) {
     result.selector = expect.selector("pods");
     result.phase = expected_phase(expect);
+    result.available = expected_availability(expect);
     result.ns = Symbol((body->contains("namespace") ? expect : step).text("namespace", "default"));
     if (body->contains("onNodes")) result.on_nodes = expect.selector("onNodes");
   } else {
     result.subject = step::Expect::Subject::kNodes;
     result.selector = expect.selector("nodes");
-    for (const std::string_view of_pods : {"phase", "namespace", "onNodes"}) {
+    for (const std::string_view of_pods : {"phase", "available", "namespace", "onNodes"}) {
       if (body->contains(of_pods)) expect.error(of_pods, "applies to pods only", "remove it");
     }
   }

@@ -9,12 +9,12 @@
 namespace stowage::page {
 namespace {
 
-PodState state_of(const Pod& pod) {
+PodState state_of(const Cluster& cluster, const Pod& pod) {
   if (pod.is_finished()) return pod.phase == PodPhase::kSucceeded ? PodState::kSucceeded : PodState::kFailed;
   if (pod.is_terminating()) return PodState::kTerminating;
   if (!pod.is_bound()) return pod.is_gated() ? PodState::kGated : PodState::kWaiting;
   if (pod.phase == PodPhase::kPending) return PodState::kStarting;
-  return pod.is_ready() ? PodState::kReady : PodState::kNotReady;
+  return is_available(cluster, pod) ? PodState::kReady : PodState::kNotReady;
 }
 
 PodFate fate_of(const Pod& pod) {
@@ -22,8 +22,8 @@ PodFate fate_of(const Pod& pod) {
 }
 
 bool looks_the_same(const Node& a, const Node& b) {
-  return a.readiness == b.readiness && a.unschedulable == b.unschedulable && a.taints == b.taints &&
-         a.meta.labels == b.meta.labels && a.allocatable == b.allocatable;
+  return a.readiness == b.readiness && a.is_stopped == b.is_stopped && a.unschedulable == b.unschedulable &&
+         a.taints == b.taints && a.meta.labels == b.meta.labels && a.allocatable == b.allocatable;
 }
 
 NodeShot shot_of(const Cluster& cluster, NodeId id) {
@@ -67,6 +67,8 @@ void Camera::on_node(const NodeChange& change) {
   } else if (change.type == Change::kAdded || !looks_the_same(*change.before, change.node)) {
     changed_nodes_.push_back(change.id);
   }
+  if (change.before == nullptr || change.before->is_up() == change.node.is_up()) return;
+  for (const PodId pod : cluster_.load(change.id).pods) mark(pod);
 }
 
 void Camera::mark(PodId id) {
@@ -104,7 +106,7 @@ void Camera::shoot_pod(const Pod& pod, PodShot& last) {
                      .cast = keeps_cast ? last.cast : cast_of(pod),
                      .note = note_of(pod),
                      .node = pod.is_bound() ? pod.node_name : Symbol{},
-                     .state = state_of(pod),
+                     .state = state_of(cluster_, pod),
                      .fate = fate_of(pod)};
   if (std::exchange(last, shot) != shot) recording_.pods.push_back(shot);
 }

@@ -58,7 +58,7 @@ std::string explanation_of(Simulation& simulation, const Target& target) {
   // Asking of a pod makes the claims that it lacks.
   const WhatIf undone(simulation.cluster());
   return answer_to({.target = target, .screen = kPageScreen}, simulation.world(), simulation.autoscaler_options(),
-                   &simulation.node_groups());
+                   &simulation);
 }
 
 json::object explanations_data(Simulation& simulation) {

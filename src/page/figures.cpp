@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "report/amounts.h"
+#include "sim/lookup.h"
 
 namespace stowage::page {
 namespace {
@@ -15,16 +16,18 @@ Figure pods_figure(const Cluster& cluster, bool is_live) {
   int running = 0;
   int pending = 0;
   int failed = 0;
+  int on_dead_nodes = 0;
   cluster.pods().for_each([&](PodId, const Pod& pod) {
     if (pod.is_terminating()) return;
-    running += pod.phase == PodPhase::kRunning ? 1 : 0;
+    if (pod.phase == PodPhase::kRunning) ++(is_on_dead_node(cluster, pod) ? on_dead_nodes : running);
     pending += pod.phase == PodPhase::kPending ? 1 : 0;
     failed += pod.phase == PodPhase::kFailed ? 1 : 0;
   });
   return {is_live ? "Pods running" : "Pods running at the end", grouped(running),
-          fmt::format("{} pending{}", pending > 0 ? grouped(pending) : "none",
-                      failed > 0 ? fmt::format(", {} failed", grouped(failed)) : ""),
-          pending + failed > 0};
+          fmt::format("{} pending{}{}", pending > 0 ? grouped(pending) : "none",
+                      failed > 0 ? fmt::format(", {} failed", grouped(failed)) : "",
+                      on_dead_nodes > 0 ? fmt::format(", {} on nodes that are down", grouped(on_dead_nodes)) : ""),
+          pending + failed + on_dead_nodes > 0};
 }
 
 Figure nodes_figure(const Usage& usage, bool is_live) {

@@ -48,8 +48,7 @@ std::string leftovers_text(Simulation& simulation, const RunFacts& facts) {
   const std::string flags = facts.input_flags
                                 ? fmt::format("{} --for {}", *facts.input_flags, format_duration(simulation.elapsed()))
                                 : " --kubeconfig PATH";
-  return pending_view(simulation.world(), simulation.autoscaler_options(),
-                      find_leftovers(simulation.cluster(), simulation.control_plane()), flags, kPageScreen);
+  return pending_view(simulation, find_leftovers(simulation.cluster(), simulation.control_plane()), flags, kPageScreen);
 }
 
 }  // namespace

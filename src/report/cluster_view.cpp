@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/format.h"
 #include "report/amounts.h"
@@ -41,9 +42,22 @@ std::string pool_heading(const Cluster& cluster, Symbol name, std::span<const No
     for (const NodeGroup& group : pool->groups) coming += group.target - group.failed;
     if (coming > 0) facts[0] += fmt::format(", {} on the way", grouped(coming));
     const Node& sample = pool->groups.front().sample;
-    if (!sample.instance_type().empty()) facts.push_back(printable(sample.instance_type().view()));
-    if (pool->spec.spot || sample.is_spot()) facts.emplace_back("spot");
-    facts.push_back(fmt::format("min {}, max {}", grouped(pool->total_min_nodes), grouped(pool->total_max_nodes)));
+    // A pool's nodes need not be alike, least of all Karpenter's.
+    std::set<Symbol> types;
+    for (const NodeId node : nodes) types.insert(cluster[node].instance_type());
+    types.erase(Symbol{});
+    const Symbol type = types.empty() ? sample.instance_type() : *types.begin();
+    if (!type.empty())
+      facts.push_back(types.size() > 1 ? many(std::ssize(types), "machine type") : printable(type.view()));
+    const int64_t spot = std::ranges::count_if(nodes, [&](NodeId node) { return cluster[node].is_spot(); });
+    if (spot > 0 && spot < count) {
+      facts.push_back(grouped(spot) + " spot");
+    } else if (spot > 0 || pool->spec.spot || (count == 0 && sample.is_spot())) {
+      facts.emplace_back("spot");
+    }
+    // What bounds such a pool is the limits of its source.
+    if (!is_grown_by_rules(*pool))
+      facts.push_back(fmt::format("min {}, max {}", grouped(pool->total_min_nodes), grouped(pool->total_max_nodes)));
     if (pool->origin != NodePool::Origin::kDeclared) {
       facts.emplace_back(pool->origin == NodePool::Origin::kAssumed ? "assumed" : "inferred");
     }
@@ -85,7 +99,7 @@ std::string table_of_nodes(const Cluster& cluster, std::span<const NodeId> nodes
     const Node& node = cluster[id];
     const std::string_view state = node_state(node);
     std::string name = shortened(printable(node.meta.name.view()), std::max(16, screen.width / 3 + 8));
-    if (!state.empty()) name += " " + paint(screen, node.is_ready() ? Ink::kWarn : Ink::kBad, state);
+    if (!state.empty()) name += " " + paint(screen, node.is_up() ? Ink::kWarn : Ink::kBad, state);
     TextTable::Row& row = rows.emplace_back(load_cells(cluster, {&id, 1}, screen));
     row.insert(row.begin(), {name, printable(node.zone().view())});
     taken = std::max(taken, width_of(row[0]) + std::max(4, width_of(row[1])));

@@ -55,7 +55,7 @@ class BoxPainter {
     const std::string left = state.empty() ? "" : fmt::format(" {} ", state);
     const std::string zone =
         node.zone().empty() ? "" : " " + shortened(printable(node.zone().view()), inner_ - width_of(left) - 1) + " ";
-    return faint("╰") + paint(screen_, node.is_ready() ? Ink::kWarn : Ink::kBad, left) +
+    return faint("╰") + paint(screen_, node.is_up() ? Ink::kWarn : Ink::kBad, left) +
            faint(repeated("─", inner_ + 2 - width_of(left) - width_of(zone)) + zone + "╯");
   }
 

@@ -14,10 +14,10 @@
 namespace stowage {
 namespace {
 
-std::string_view tenant_state(const Pod& pod) {
+std::string_view tenant_state(const Cluster& cluster, const Pod& pod) {
   if (pod.is_terminating()) return "terminating";
   if (pod.phase == PodPhase::kPending) return "pending";
-  return pod.is_ready() ? "" : "not ready";
+  return is_available(cluster, pod) ? "" : "not ready";
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ std::vector<Tenant> tenants_of(const Cluster& cluster, NodeId node, const PodFil
   for (const PodId id : cluster.load(node).pods) {
     const Pod& pod = cluster[id];
     if (filter.accepts(pod))
-      ++counts[{belongs_to_node(cluster, pod), family_name(cluster, pod), pod.ns(), tenant_state(pod)}];
+      ++counts[{belongs_to_node(cluster, pod), family_name(cluster, pod), pod.ns(), tenant_state(cluster, pod)}];
   }
   std::vector<Tenant> tenants;
   tenants.reserve(counts.size());
@@ -45,6 +45,7 @@ std::vector<Tenant> tenants_of(const Cluster& cluster, NodeId node, const PodFil
 
 std::string_view node_state(const Node& node) {
   if (!node.is_ready()) return "NotReady";
+  if (node.is_stopped) return "stopped";
   if (node.has_taint(kTaintReclaimed)) return "reclaimed";
   if (node.has_taint(known::kTaintToBeDeleted)) return "leaving";
   if (node.unschedulable) return "cordoned";

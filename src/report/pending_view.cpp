@@ -8,6 +8,8 @@
 #include "report/amounts.h"
 #include "report/text.h"
 #include "sim/lookup.h"
+#include "sim/pod_question.h"
+#include "workloads/preview.h"
 
 namespace stowage {
 namespace {
@@ -25,7 +27,8 @@ struct PendingCause {
 
 std::string why_pending(const Cluster& cluster, const Pod& pod) {
   if (pod.has_node()) {
-    return fmt::format("Bound to node {}, which {}.", pod.node_name, pod.node ? "is not Ready" : "does not exist");
+    return fmt::format("Bound to node {}, which {}.", pod.node_name,
+                       pod.node ? (cluster[pod.node].is_ready() ? "is stopped" : "is not Ready") : "does not exist");
   }
   if (pod.is_gated())
     return fmt::format("Held at the scheduling gate {}.", fmt::join(pod.spec().scheduling_gates, ", "));
@@ -50,11 +53,18 @@ std::vector<std::string> pool_obstacles(const ScaleUpAnswer& answer) {
   return lines;
 }
 
-PendingCause cause_of(World& world, const AutoscalerOptions& options, PodId id) {
+PendingCause cause_of(Simulation& simulation, PodId id) {
+  World& world = simulation.world();
   const Pod& pod = world.cluster[id];
   PendingCause cause{.reason = why_pending(world.cluster, pod)};
+  if (std::string missing = missing_storage_class(world.cluster, pod); !missing.empty()) {
+    cause.pools = std::move(missing);
+    return cause;
+  }
   if (!pod.is_unschedulable() || !pod.nominated_node.empty() || !world.options.autoscale) return cause;
-  ScaleUpAnswer answer = explain_scale_up(world.cluster, world.profiles, options, id, world.options.seed);
+  ScaleUpAnswer answer =
+      explain_scale_up(world.cluster, world.profiles, simulation.autoscaler_options(), id, world.options.seed);
+  tell_of_stopped_zones(simulation.cloud(), answer);
   cause.pools = std::move(answer.summary);
   cause.pool_obstacles = pool_obstacles(answer);
   cause.fixes = std::move(answer.fixes);
@@ -78,8 +88,9 @@ std::string cause_text(const PendingCause& cause, const Screen& screen) {
   return text;
 }
 
-std::string pending_pods_view(World& world, const AutoscalerOptions& options, const Leftovers& leftovers,
-                              std::string_view explain_flags, const Screen& screen) {
+std::string pending_pods_view(Simulation& simulation, const Leftovers& leftovers, std::string_view explain_flags,
+                              const Screen& screen) {
+  const World& world = simulation.world();
   // Each group costs a few what-ifs.
   constexpr int kMostGroupsAsked = 24;
   std::vector<PendingCause> causes;
@@ -87,7 +98,7 @@ std::string pending_pods_view(World& world, const AutoscalerOptions& options, co
   int asked = 0;
   for (const std::vector<PodId>& group : leftovers.pending) {
     if (++asked > kMostGroupsAsked) break;
-    PendingCause cause = cause_of(world, options, group.front());
+    PendingCause cause = cause_of(simulation, group.front());
     auto same = std::find_if(causes.begin(), causes.end(), [&](const PendingCause& other) {
       return other.reason == cause.reason && other.pools == cause.pools;
     });
@@ -134,10 +145,10 @@ std::string pending_line(const Cluster& cluster, const std::vector<PodId>& group
   return fmt::format("{}: {}", pending_name(cluster, group), why_pending(cluster, cluster[group.front()]));
 }
 
-std::string pending_view(World& world, const AutoscalerOptions& options, const Leftovers& leftovers,
-                         std::string_view explain_flags, const Screen& screen) {
+std::string pending_view(Simulation& simulation, const Leftovers& leftovers, std::string_view explain_flags,
+                         const Screen& screen) {
   std::string text;
-  if (!leftovers.pending.empty()) text += pending_pods_view(world, options, leftovers, explain_flags, screen);
+  if (!leftovers.pending.empty()) text += pending_pods_view(simulation, leftovers, explain_flags, screen);
   if (!leftovers.blockages.empty()) text += blockages_view(leftovers.blockages, screen);
   return text;
 }

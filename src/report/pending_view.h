@@ -5,7 +5,7 @@
 #include "autoscaler/options.h"
 #include "report/screen.h"
 #include "sim/leftovers.h"
-#include "sim/world.h"
+#include "sim/simulation.h"
 
 namespace stowage {
 
@@ -13,7 +13,7 @@ namespace stowage {
 std::string pending_line(const Cluster& cluster, const std::vector<PodId>& group);
 
 // What is pending or stuck, and why. `explain_flags` are those that let `stowage explain` see the same cluster.
-std::string pending_view(World& world, const AutoscalerOptions& options, const Leftovers& leftovers,
-                         std::string_view explain_flags, const Screen& screen);
+std::string pending_view(Simulation& simulation, const Leftovers& leftovers, std::string_view explain_flags,
+                         const Screen& screen);
 
 }  // namespace stowage

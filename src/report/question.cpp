@@ -45,10 +45,11 @@ std::string worded(const Answer& answer, const Question& question) {
 
 }  // namespace
 
-std::string answer_to(const Question& question, World& world, const AutoscalerOptions& autoscaler, NodeGroups* groups) {
+std::string answer_to(const Question& question, World& world, const AutoscalerOptions& autoscaler,
+                      Simulation* simulation) {
   if (question.target.kind == "Node") return worded(ask_about_nodes(world, autoscaler, question), question);
   const Target target = question.target.name.empty() ? selected_pod(world.cluster, question) : question.target;
-  return worded(ask_about_pod(world, autoscaler, target, groups), question);
+  return worded(ask_about_pod(world, autoscaler, target, simulation), question);
 }
 
 }  // namespace stowage

@@ -18,8 +18,9 @@ struct Question {
   Screen screen;
 };
 
-// A workload's next pod is added to the cluster. `groups` are a simulation's, if there is one.
+// A workload's next pod is added to the cluster. `simulation` is the world's, if it has one.
 // Throws InputError when there is no such object.
-std::string answer_to(const Question& question, World& world, const AutoscalerOptions& autoscaler, NodeGroups* groups);
+std::string answer_to(const Question& question, World& world, const AutoscalerOptions& autoscaler,
+                      Simulation* simulation);
 
 }  // namespace stowage

@@ -9,18 +9,23 @@
 #include "base/format.h"
 #include "report/amounts.h"
 #include "report/text.h"
+#include "sim/lookup.h"
 
 namespace stowage {
 namespace {
 
 std::string pod_totals(const Cluster& cluster) {
-  constexpr std::array<std::string_view, 5> kStates{"pending", "running", "succeeded", "failed", "terminating"};
+  constexpr std::array<std::string_view, 6> kStates{"pending", "running",     "succeeded",
+                                                    "failed",  "terminating", "on nodes that are down"};
+  constexpr size_t kTerminating = 4;
+  constexpr size_t kOnDeadNode = 5;
   std::array<int64_t, kStates.size()> counts{};
   cluster.pods().for_each([&](PodId, const Pod& pod) {
-    ++counts[pod.is_terminating() ? kStates.size() - 1 : static_cast<size_t>(pod.phase)];
+    const bool is_lost = pod.phase == PodPhase::kRunning && is_on_dead_node(cluster, pod);
+    ++counts[pod.is_terminating() ? kTerminating : is_lost ? kOnDeadNode : static_cast<size_t>(pod.phase)];
   });
   std::vector<std::string> parts;
-  for (const size_t state : {1, 0, 2, 3, 4}) {
+  for (const size_t state : {1, 5, 0, 2, 3, 4}) {
     if (counts[state] > 0) parts.push_back(fmt::format("{} {}", grouped(counts[state]), kStates[state]));
   }
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
@@ -42,6 +47,23 @@ std::string waiting_totals(const Waiting& waiting) {
   if (waiting.pods == 1) return fmt::format("1 pod waited {} for a node", format_duration(waiting.total));
   return fmt::format("{} waited for a node, {} at the longest and {} in all", many(waiting.pods, "pod"),
                      format_duration(waiting.longest), format_duration(waiting.total));
+}
+
+// Those that were short for longest. A DaemonSet is short whenever a node joins, which is no news.
+std::string availability_totals(std::span<const WorkloadAvailability> workloads) {
+  constexpr size_t kMaxWorkloadsShown = 3;
+  std::vector<WorkloadAvailability> dipped;
+  std::ranges::copy_if(workloads, std::back_inserter(dipped), [](const WorkloadAvailability& workload) {
+    return workload.below_replicas > 0s && workload.kind != WorkloadKind::kDaemonSet;
+  });
+  if (dipped.empty()) return {};
+  std::ranges::stable_sort(dipped, std::greater{}, &WorkloadAvailability::below_replicas);
+  std::string text = many(std::ssize(dipped), "workload") + " had fewer available pods than replicas";
+  for (const WorkloadAvailability& workload : std::span(dipped).first(std::min(dipped.size(), kMaxWorkloadsShown))) {
+    text += fmt::format("\n{} for {}, with {} at the lowest", printable(workload.name),
+                        format_duration(workload.below_replicas), grouped(workload.lowest_available.value_or(0)));
+  }
+  return dipped.size() > kMaxWorkloadsShown ? text + "\n-o summary lists them all" : text;
 }
 
 std::string disruption_totals(const History& history) {
@@ -107,7 +129,8 @@ std::string pool_totals(const History& history, const Usage& all, const Screen& 
 
 }  // namespace
 
-std::string totals_view(const Cluster& cluster, const History& history, const Screen& screen) {
+std::string totals_view(const Cluster& cluster, const History& history, std::span<const WorkloadAvailability> workloads,
+                        const Screen& screen) {
   const Usage usage = usage_of(history);
   std::string text = paint(screen, Ink::kStrong, "After " + format_duration(history.end - history.start)) + "\n";
   const auto add = [&](std::string_view title, const std::string& figure) {
@@ -121,6 +144,7 @@ std::string totals_view(const Cluster& cluster, const History& history, const Sc
   }
   add("Waiting", waiting_totals(history.waiting));
   add("Disrupted", disruption_totals(history));
+  add("Available", availability_totals(workloads));
   add("Cost", cost_totals(usage, screen));
   return text + pool_totals(history, usage, screen);
 }

@@ -1,10 +1,13 @@
 #include "sim/closing_notes.h"
 
+#include <map>
 #include <set>
 
+#include "autoscaler/node_obstacles.h"
 #include "autoscaler/weights/explain_weights.h"
 #include "base/format.h"
 #include "model/target.h"
+#include "sim/lookup.h"
 #include "workloads/jobs.h"
 
 namespace stowage {
@@ -42,6 +45,33 @@ void warn_of_slow_pools(Simulation& simulation, Diagnostics& diagnostics) {
   }
 }
 
+// The timeline shows that such a removal began, and nothing of its end.
+void warn_of_failed_drains(Simulation& simulation, Diagnostics& diagnostics) {
+  std::map<std::string, const Event*> last_failures;
+  for (const Event& event : simulation.cluster().events().all()) {
+    if (event.reason == "ScaleDownFailed" && event.about.kind == "Node" && event.last > simulation.start())
+      last_failures[event.about.name] = &event;
+  }
+  for (const auto& [node, event] : last_failures) {
+    if (diagnostics.count_mention("failed drain") > kMostClosingNotesOfAKind) return;
+    diagnostics.warn({.object = "Node " + node, .message = "the autoscaler " + event->message});
+  }
+}
+
+void warn_of_overlapping_budgets(const Cluster& cluster, Diagnostics& diagnostics) {
+  if (cluster.all<DisruptionBudget>().size() < 2) return;
+  std::set<std::string> told;
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (belongs_to_node(cluster, pod)) return;
+    const std::string detail = several_budgets_detail(cluster, pod);
+    if (detail.empty() || !told.insert(workload_label(cluster, pod)).second) return;
+    if (diagnostics.count_mention("overlapping budgets") > kMostClosingNotesOfAKind) return;
+    diagnostics.warn({.object = workload_label(cluster, pod),
+                      .message = "no node with such a pod can be drained, since it " + detail,
+                      .fix = "let only one of them select the pod"});
+  });
+}
+
 void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
   Cluster& cluster = simulation.cluster();
   if (!cluster.pod_index().has_weights()) return;
@@ -67,6 +97,8 @@ void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
 void note_what_went_wrong(Simulation& simulation, Diagnostics& diagnostics) {
   warn_of_failed_jobs(simulation, diagnostics);
   warn_of_slow_pools(simulation, diagnostics);
+  warn_of_failed_drains(simulation, diagnostics);
+  warn_of_overlapping_budgets(simulation.cluster(), diagnostics);
   note_stuck_weights(simulation, diagnostics);
 }
 

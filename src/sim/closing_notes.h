@@ -4,8 +4,8 @@
 
 namespace stowage {
 
-// Tells of what went wrong in a run and shows in no pod or node: Jobs that failed, nodes that came too late, and ratios
-// or orders that are stuck.
+// Tells of what went wrong in a run and shows in no pod or node: Jobs that failed, nodes that came too late or
+// could not be drained, pods that cannot be evicted, and ratios or orders that are stuck.
 void note_what_went_wrong(Simulation& simulation, Diagnostics& diagnostics);
 
 }  // namespace stowage

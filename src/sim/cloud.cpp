@@ -166,11 +166,18 @@ void Cloud::restock(Symbol pool, Symbol zone) {
     still_out.merge(is_touched ? std::move(rest) : std::set{out});
   }
   books_.stock_outs = std::move(still_out);
+  relaunch_failed(restocked);
+}
 
+void Cloud::start_zone(Symbol zone) {
+  if (books_.stopped_zones.erase(zone) > 0) relaunch_failed({{}, zone});
+}
+
+void Cloud::relaunch_failed(const Place& within) {
   for (const PoolId id : cluster_.all<NodePool>().ids()) {
     for (size_t group = 0; group < cluster_[id].groups.size(); ++group) {
       const Place place{cluster_[id].meta.name, cluster_[id].groups[group].zone};
-      if (!covers(restocked, place)) continue;
+      if (!covers(within, place)) continue;
       const int failed = cluster_[id].groups[group].failed;
       withdraw(id, group, failed);
       const bool is_short = books_.short_of_minimum.erase(place) > 0;
@@ -253,13 +260,15 @@ void Cloud::withdraw(PoolId pool, size_t group, int count) {
 void Cloud::finish_launch(const Place& place) {
   const GroupPlace group = group_in_zone(cluster_, cluster_.find<NodePool>({}, place.first.view()), place.second);
   if (!group.pool) return;
-  if (!is_out_of_stock(place)) {
+  const bool is_stopped = books_.stopped_zones.contains(place.second);
+  if (!is_stopped && !is_out_of_stock(place)) {
     register_machine(cluster_, cluster_[group.pool], cluster_[group.pool].groups[group.index], random_);
     return;
   }
   cluster_.update(group.pool, [&](NodePool& pool) {
     ++pool.groups[group.index].failed;
-    pool.groups[group.index].failure = "the cloud is out of stock";
+    pool.groups[group.index].failure =
+        is_stopped ? fmt::format("zone {} is stopped", place.second) : "the cloud is out of stock";
   });
 }
 

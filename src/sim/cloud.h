@@ -29,6 +29,7 @@ class Cloud final : public Controller {
   struct Books {
     std::map<Place, std::multiset<Instant>> launches;  // when each is due; no set is empty
     std::set<Place> stock_outs;
+    std::set<Symbol> stopped_zones;
     std::set<Place> short_of_minimum;  // a failure was withdrawn that the minimum needs
   };
 
@@ -60,6 +61,10 @@ class Cloud final : public Controller {
   // Ends every stock-out within that pool and zone, and launches again what had failed there.
   void restock(Symbol pool, Symbol zone);
 
+  // An outage: launches that end in the zone fail, for every pool, until it is started. Its nodes are the caller's.
+  void stop_zone(Symbol zone) { books_.stopped_zones.insert(zone); }
+  void start_zone(Symbol zone);
+
   // Launches the initial nodes of a pool that was just added, or what a changed pool lacks of its minimum.
   void adopt(PoolId pool, bool is_new);
   // Sets the targets right after nodes were added or relabelled by hand.
@@ -73,6 +78,7 @@ class Cloud final : public Controller {
   void launch(PoolId pool, size_t group, int count);
   void withdraw(PoolId pool, size_t group, int count);
   void finish_launch(const Place& place);
+  void relaunch_failed(const Place& within);
   bool is_out_of_stock(const Place& place) const;
   // `wide` may also name the source or the rule that has provisioned the pool.
   bool covers(const Place& wide, const Place& narrow) const;

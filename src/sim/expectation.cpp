@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/format.h"
+#include "sim/lookup.h"
 
 namespace stowage {
 namespace {
@@ -16,14 +17,21 @@ struct Findings {
   std::vector<std::string> hits;
 };
 
-std::string whereabouts(const Pod& pod) {
+std::string whereabouts(const Cluster& cluster, const Pod& pod) {
   const std::string_view state = pod.is_terminating() ? "Terminating" : name_of(pod.phase);
-  if (pod.has_node()) return fmt::format("{} is {} on {}", pod.key(), state, pod.node_name);
+  if (pod.has_node()) {
+    const bool is_unready = pod.phase == PodPhase::kRunning && !pod.is_ready();
+    const std::string_view trouble = is_on_dead_node(cluster, pod) ? ", which is down"
+                                     : is_unready                  ? ", and not Ready"
+                                                                   : "";
+    return fmt::format("{} is {} on {}{}", pod.key(), state, pod.node_name, trouble);
+  }
   return fmt::format("{} is {}{}", pod.key(), state, pod.note ? ": " + pod.note->message : "");
 }
 
 bool counts_toward(const Cluster& cluster, const Pod& pod, const step::Expect& expect) {
   if (pod.is_terminating() || (expect.phase && pod.phase != *expect.phase)) return false;
+  if (expect.available && is_available(cluster, pod) != *expect.available) return false;
   const Node* node = cluster.get(pod.node);
   return !expect.on_nodes || (node != nullptr && expect.on_nodes->matches(node->meta.labels));
 }
@@ -37,7 +45,7 @@ Findings search_for(const Cluster& cluster, const step::Expect& expect) {
   } else {
     cluster.pods().for_each([&](PodId, const Pod& pod) {
       if ((!expect.ns.empty() && pod.ns() != expect.ns) || !expect.selector.matches(pod.cls->labels)) return;
-      (counts_toward(cluster, pod, expect) ? found.hits : found.misses).push_back(whereabouts(pod));
+      (counts_toward(cluster, pod, expect) ? found.hits : found.misses).push_back(whereabouts(cluster, pod));
     });
   }
   found.count = static_cast<int>(found.hits.size());

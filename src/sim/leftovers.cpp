@@ -12,7 +12,7 @@ namespace {
 
 bool is_stuck_pending(const Cluster& cluster, const Pod& pod) {
   if (pod.phase != PodPhase::kPending || pod.is_terminating()) return false;
-  return !pod.node || !cluster[pod.node].is_ready();
+  return !pod.node || is_on_dead_node(cluster, pod);
 }
 
 }  // namespace

@@ -160,6 +160,12 @@ Symbol family_name(const Cluster& cluster, const Pod& pod) {
   return Symbol(name);
 }
 
+bool is_on_dead_node(const Cluster& cluster, const Pod& pod) { return pod.node && !cluster[pod.node].is_up(); }
+
+bool is_available(const Cluster& cluster, const Pod& pod) {
+  return pod.is_ready() && pod.is_active() && !is_on_dead_node(cluster, pod);
+}
+
 bool belongs_to_node(const Cluster& cluster, const Pod& pod) {
   const Workload* owner = cluster.get(pod.owner);
   return pod.mirror || (owner != nullptr && owner->kind == WorkloadKind::kDaemonSet);

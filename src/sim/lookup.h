@@ -27,6 +27,11 @@ std::vector<NodeId> nodes_by_name(const Cluster& cluster);
 // What a user calls a pod and its like: the name of its outermost owner, else its own, without a static pod's node.
 Symbol family_name(const Cluster& cluster, const Pod& pod);
 
+// Whether its node is stopped or not Ready. A node that the input lacks is taken to be up.
+bool is_on_dead_node(const Cluster& cluster, const Pod& pod);
+// Whether it serves: it is Ready and not terminating, and its node is up.
+bool is_available(const Cluster& cluster, const Pod& pod);
+
 // Whether the pod is there because its node is: a static pod or a DaemonSet's.
 bool belongs_to_node(const Cluster& cluster, const Pod& pod);
 

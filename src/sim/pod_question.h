@@ -6,7 +6,7 @@
 #include "autoscaler/explain.h"
 #include "autoscaler/weights/explain_weights.h"
 #include "scheduler/explain.h"
-#include "sim/world.h"
+#include "sim/simulation.h"
 
 namespace stowage {
 
@@ -23,8 +23,12 @@ struct PodExplanation {
 };
 
 // Asks of a pod, or of a workload's next pod, which is added to the cluster. Throws InputError when there is none.
-// `groups` are a simulation's, which know of its failures.
+// A `simulation` of the world knows of its failures and outages.
 PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, const Target& target,
-                             NodeGroups* groups = nullptr);
+                             Simulation* simulation = nullptr);
+
+// Says so where the nodes that the answer counts on are in a stopped zone, which the autoscaler finds out only by
+// trying.
+void tell_of_stopped_zones(const Cloud& cloud, ScaleUpAnswer& answer);
 
 }  // namespace stowage

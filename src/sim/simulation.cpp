@@ -69,6 +69,7 @@ void Simulation::settle() {
     controller->reconcile();
     if (port_.wants_restart()) restart();
   }
+  if (availability_) availability_->sample();
   if (on_settled_) on_settled_();
 }
 

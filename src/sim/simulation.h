@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "autoscaler/autoscaler.h"
+#include "sim/availability.h"
 #include "sim/cloud.h"
 #include "sim/memory_port.h"
 #include "sim/run_limits.h"
@@ -37,6 +39,9 @@ class Simulation {
   const AutoscalerOptions& autoscaler_options() const { return autoscaler_options_; }
   NodeGroups& node_groups() { return autoscaler_->groups(); }
 
+  // Begins to follow the workloads' available pods.
+  const AvailabilityRecorder& record_availability() { return availability_.emplace(cluster()); }
+
   void set_faults(const PortFaults& faults) { port_.set_faults(faults); }
   // `listener` is called each time the cluster has settled.
   void on_settled(std::function<void()> listener) { on_settled_ = std::move(listener); }
@@ -57,6 +62,7 @@ class Simulation {
   MemoryPort port_;
   std::unique_ptr<Controller> scheduler_;
   std::unique_ptr<Autoscaler> autoscaler_;
+  std::optional<AvailabilityRecorder> availability_;
   std::function<void()> on_settled_;
 };
 

@@ -110,9 +110,9 @@ class StepTaker {
       case Verb::kDrain:
         return drain(step.target);
       case Verb::kStop:
-        return for_nodes(step.target, &ControlPlane::stop_node);
+        return stop(step.target);
       case Verb::kStart:
-        return for_nodes(step.target, &ControlPlane::start_node);
+        return start(step.target);
       case Verb::kReclaim:
         return reclaim(step.target);
       case Verb::kDelete:
@@ -127,12 +127,7 @@ class StepTaker {
   void operator()(const step::Stock& step) {
     if (!step.pool.empty() && !names_provisioner(cluster_, step.pool))
       find_object(cluster_, {Symbol("NodePool"), {}, step.pool.str()}, place_);
-    const auto has_zone = [&](const ActiveRule& rule) {
-      return std::ranges::find(rule.base.zones, step.zone) != rule.base.zones.end();
-    };
-    const bool may_get_pools =
-        std::ranges::any_of(active_rules(cluster_, simulation_.autoscaler_options().provisioning), has_zone);
-    if (!step.zone.empty() && !may_get_pools) nodes({Symbol("Zone"), {}, step.zone.str()});
+    if (!step.zone.empty()) require_zone(step.zone);
     if (step.available) {
       cloud_.restock(step.pool, step.zone);
     } else {
@@ -207,6 +202,35 @@ class StepTaker {
 
   void for_nodes(const Target& target, void (ControlPlane::*verb)(NodeId)) {
     for (const NodeId node : nodes(target)) (control_plane_.*verb)(node);
+  }
+
+  // A zone may be known without a node or a pool: a provisioner may use it, or it has lost all since it was stopped.
+  void require_zone(Symbol zone) const {
+    const auto has_zone = [&](const ActiveRule& rule) { return std::ranges::count(rule.base.zones, zone) > 0; };
+    const bool is_known =
+        cloud_.books().stopped_zones.contains(zone) ||
+        std::ranges::any_of(active_rules(cluster_, simulation_.autoscaler_options().provisioning), has_zone);
+    if (!is_known) nodes({Symbol("Zone"), {}, zone.str()});
+  }
+
+  void for_nodes_in(Symbol zone, void (ControlPlane::*verb)(NodeId)) {
+    require_zone(zone);
+    for (const NodeId node : nodes_by_name(cluster_)) {
+      if (cluster_[node].zone() == zone) (control_plane_.*verb)(node);
+    }
+  }
+
+  // A pool is no failure domain: its machines stop, and the cloud still launches others for it.
+  void stop(const Target& target) {
+    if (target.kind != "Zone") return for_nodes(target, &ControlPlane::stop_node);
+    for_nodes_in(Symbol(target.name), &ControlPlane::stop_node);
+    cloud_.stop_zone(Symbol(target.name));
+  }
+
+  void start(const Target& target) {
+    if (target.kind != "Zone") return for_nodes(target, &ControlPlane::start_node);
+    for_nodes_in(Symbol(target.name), &ControlPlane::start_node);
+    cloud_.start_zone(Symbol(target.name));
   }
 
   void drain(const Target& target) {

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "model/target.h"
+#include "model/well_known.h"
 #include "workloads/hpa/sync.h"
 
 namespace stowage {
@@ -38,7 +39,8 @@ void note_idle_autoscalers(const Cluster& cluster, Diagnostics& diagnostics) {
       without_load.push_back(
           {.object = object,
            .message = "a workload without a load has no metrics, so its HPA only enforces minReplicas and maxReplicas",
-           .fix = fmt::format("add a Scenario step such as {{load: {}, cpu: 4}}", target)});
+           .fix = fmt::format("add a Scenario step such as {{load: {}{}, cpu: 4}}", target,
+                              hpa.meta.ns == known::kDefault ? "" : ", namespace: " + hpa.meta.ns.str())});
     } else if (failure != hpa.status.conditions.end() &&
                workload->load_since + workloads::kHpaSyncPeriod <= cluster.now()) {
       diagnostics.warn({.object = object, .message = failure->message});

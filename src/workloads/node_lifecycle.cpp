@@ -98,6 +98,9 @@ Wakeup NodeLifecycle::sync(NodeId id) {
     return {};
   }
   const auto silent = silent_since_.find(id);
+  // It is set at each look, since a Node that is written through the API comes without it.
+  if (const bool is_stopped = silent != silent_since_.end(); node->is_stopped != is_stopped)
+    cluster_.update(id, [&](Node& row) { row.is_stopped = is_stopped; });
   const Instant given_up = silent == silent_since_.end() ? kNever : silent->second + kNodeMonitorGrace;
   if (given_up <= cluster_.now()) set_readiness(id, Readiness::kUnknown);
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/diagnostics.h"
 #include "cluster/cluster.h"
@@ -12,10 +13,20 @@ namespace stowage {
 // Computes the status of each budget that has none.
 void fill_budget_statuses(Cluster& cluster);
 
-// Where a claim or claim template names a StorageClass that is absent, or names none while there is no class at all,
-// adds a zonal WaitForFirstConsumer class and says so. Also gives the default class to unbound claims without one.
+// Binds the claims that the volume controller would bind at once, without a pod's node.
+void bind_immediate_claims(Cluster& cluster, uint64_t seed);
+
+// Puts on each node the pod of every DaemonSet but `except` that has yet to make any, and returns their names.
+std::vector<std::string> start_new_daemon_sets(Cluster& cluster, WorkloadId except);
+
+// Where the input has no StorageClass, adds a zonal WaitForFirstConsumer class for each that a claim or claim template
+// needs, and says so. Where it has some, warns of a name that is none of them. Also gives the default class to unbound
+// claims without one.
 // Call it after loading, and again after applying more objects.
 void assume_storage_classes(Cluster& cluster, Diagnostics& diagnostics);
+
+// Says which of the pod's unbound claims names a StorageClass that does not exist, and what was meant. Else empty.
+std::string missing_storage_class(const Cluster& cluster, const Pod& pod);
 
 struct NextPod {
   std::optional<Pod> pod;  // admitted, and not yet added; absent when the workload tells nothing about its pods

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/format.h"
+#include "base/spelling.h"
 #include "cluster/admission.h"
 #include "workloads/preview.h"
 #include "workloads/volumes.h"
@@ -50,7 +51,29 @@ void add_assumed_class(Cluster& cluster, Symbol name, bool is_default) {
                            .is_default = is_default});
 }
 
+std::string offer_storage_classes(const Cluster& cluster, Symbol typed) {
+  std::vector<std::string_view> names;
+  cluster.all<StorageClass>().for_each(
+      [&](Id<StorageClass>, const StorageClass& storage) { names.push_back(storage.meta.name.view()); });
+  if (names.empty()) return "add that StorageClass";
+  std::ranges::sort(names);
+  if (const std::optional<std::string_view> likely = likely_word(typed.view(), names)) names = {*likely};
+  return fmt::format("did you mean \"{}\"? If not, add that StorageClass", fmt::join(names, "\" or \""));
+}
+
 }  // namespace
+
+std::string missing_storage_class(const Cluster& cluster, const Pod& pod) {
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type != Volume::Type::kClaim && volume.type != Volume::Type::kEphemeral) continue;
+    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
+    if (claim == nullptr || !claim->spec.volume_name.empty()) continue;
+    const Symbol name = claim->spec.storage_class.value_or(Symbol{});
+    if (name.empty() || cluster.get<StorageClass>({}, name) != nullptr) continue;
+    return fmt::format("there is no StorageClass \"{}\" for its claim; {}", name, offer_storage_classes(cluster, name));
+  }
+  return {};
+}
 
 void assume_storage_classes(Cluster& cluster, Diagnostics& diagnostics) {
   bool has_own_classes = false;
@@ -68,6 +91,13 @@ void assume_storage_classes(Cluster& cluster, Diagnostics& diagnostics) {
   const Symbol default_name{"standard"};
   for (const auto& [name, object] : wanted) {
     if (has_hand_made_volumes(cluster, name) || cluster.get<StorageClass>({}, name) != nullptr) continue;
+    if (has_own_classes) {
+      diagnostics.warn(
+          {.object = object,
+           .message = fmt::format("the input has no StorageClass \"{}\", so its claims stay Pending", name),
+           .fix = offer_storage_classes(cluster, name)});
+      continue;
+    }
     add_assumed_class(cluster, name.empty() ? default_name : name, name.empty());
     diagnostics.note({.object = object,
                       .message = fmt::format("the input has no {}; assuming one that makes a disk in the pod's zone",

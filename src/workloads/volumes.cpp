@@ -101,6 +101,12 @@ void Volumes::reconcile() {
   });
 }
 
+void Volumes::bind_pending_claims() {
+  for (const ClaimId id : cluster_.all<PersistentVolumeClaim>().ids()) {
+    if (cluster_[id].meta.deleted == kNever) sync(id);
+  }
+}
+
 void Volumes::sync(ClaimId id) {
   const PersistentVolumeClaim& claim = cluster_[id];
   if (claim.meta.deleted != kNever) {

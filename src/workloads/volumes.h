@@ -28,6 +28,8 @@ class Volumes : public Part {
   Wakeup wakeup() const;
   void reconcile();
 
+  // Only binds the claims that can be bound now, and deletes nothing. For a cluster that does not run.
+  void bind_pending_claims();
   Outcome bind_claim(const intent::BindClaim& request);
 
  private:

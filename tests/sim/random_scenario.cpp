@@ -75,6 +75,7 @@ std::string random_scenario(Random& random) {
     steps += fmt::format("wait: {}, ", random.pick(kWaits));
     steps += random_step_yaml(random) + ", ";
   }
+  steps += "start: zone/z0, start: zone/z1, ";
   for (int pool = 0; pool < kRandomPools; ++pool) {
     steps += fmt::format("restock: pool/p{0}, start: pool/p{0}, uncordon: pool/p{0}, ", pool);
   }
