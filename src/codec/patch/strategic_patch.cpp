@@ -75,27 +75,47 @@ class ItemPositions {
   absl::flat_hash_map<std::string, size_t> positions_;
 };
 
-// The items that `wanted` names take its order. Each of the others stays ahead of those that it was ahead of.
+// The items that `wanted` names take its order, and the others that of `original`. One of the others goes first only
+// where `original` has it ahead of the next named item. It follows normalizeElementOrder and mergeSortedSlice.
 void put_in_order(json::array& items, const ItemPositions& wanted, const ItemPositions& original) {
-  std::vector<std::pair<size_t, size_t>> named;  // the wanted position, and the present one
-  std::vector<size_t> others;
+  std::vector<std::pair<size_t, size_t>> named;  // the position to sort by, and the present one
+  std::vector<std::pair<size_t, size_t>> others;
   for (size_t i = 0; i < items.size(); ++i) {
     if (const std::optional<size_t> position = wanted.of(items[i])) {
       named.emplace_back(*position, i);
     } else {
-      others.push_back(i);
+      others.emplace_back(original.of(items[i]).value_or(i), i);
     }
   }
-  std::sort(named.begin(), named.end());
+  absl::c_sort(named);
+  absl::c_sort(others);
   json::array ordered(items.storage());
   auto other = others.begin();
   for (const auto& [position, index] : named) {
     const size_t was = original.of(items[index]).value_or(0);
-    while (other != others.end() && original.of(items[*other]) < was) ordered.push_back(std::move(items[*other++]));
+    for (; other != others.end() && other->first < was; ++other) ordered.push_back(std::move(items[other->second]));
     ordered.push_back(std::move(items[index]));
   }
-  while (other != others.end()) ordered.push_back(std::move(items[*other++]));
+  for (; other != others.end(); ++other) ordered.push_back(std::move(items[other->second]));
   items = std::move(ordered);
+}
+
+// A patch's items must come in the order of its $setElementOrder, as in validatePatchWithSetOrderList.
+void check_element_order(const json::array& changes, const json::array& order, std::string_view key) {
+  if (order.empty()) return;
+  const ItemPositions identities(order, key);
+  const auto* next = order.begin();
+  for (const json::value& change : changes) {
+    if (patch_directive(change) != nullptr) continue;
+    next =
+        std::find_if(next, order.end(), [&](const auto& item) { return identities.of(item) == identities.of(change); });
+    if (next == order.end()) {
+      throw Refusal::unclassified(
+          fmt::format("The order in patch list:\n{}\n doesn't match $setElementOrder list:\n{}\n", go_value(changes),
+                      go_value(order)));
+    }
+    ++next;
+  }
 }
 
 void remove_items(json::array& items, const ItemPositions& unwanted) {
@@ -108,6 +128,7 @@ void patch_object(json::object& object, const json::object& changes, const schem
 // `order` is the list's $setElementOrder, if it has one.
 void patch_list(json::array& items, const json::array& changes, const json::array* order, const schema::Field& field) {
   const std::string_view key = field.merge_key;
+  if (order != nullptr) check_element_order(changes, *order, key);
   ItemPositions deleted({}, key);
   for (const json::value& change : changes) {
     const json::value* directive = patch_directive(change);
@@ -122,13 +143,17 @@ void patch_list(json::array& items, const json::array& changes, const json::arra
     }
     deleted.add(change, 0);
   }
+  const size_t original_size = items.size();
   remove_items(items, deleted);
-  const ItemPositions original(items, key);
+  ItemPositions original(items, key);
   ItemPositions present = original;
   for (const json::value& change : changes) {
     if (patch_directive(change) != nullptr) continue;
     if (const std::optional<size_t> position = present.of(change); !position) {
       present.add(change, items.size());
+      // mergePatchAndSetOrder sorts by a slice that the merge has edited in place, so each deletion lets one new item
+      // count as the last of the original list.
+      if (order != nullptr && items.size() < original_size) original.add(change, items.size());
       items.push_back(without_directives(change));
     } else if (!key.empty()) {
       patch_object(items[*position].get_object(), change.get_object(), field.type);

@@ -58,6 +58,37 @@ TEST(MergePatch, MergesObjectsAndReplacesTheRest) {
   for (const PatchCase& c : cases) expect_patched(patch::apply_merge_patch, c);
 }
 
+// Each letter is an env entry. The results are those of kube-apiserver 1.34.
+TEST(StrategicPatch, OrdersAListAsTheApiServerDoes) {
+  const struct {
+    std::string_view live, changed, deleted, order, result;
+  } cases[] = {
+      {"bdceg", "zw", "g", "bzew", "bdczew"},    {"bdagch", "wz", "dq", "whz", "bagcwhz"},
+      {"gadb", "azb", "gq", "azb", "adzb"},      {"gab", "wxy", "bg", "wxy", "awxy"},
+      {"egaf", "ayf", "g", "ayf", "eayf"},       {"fhedg", "zwd", "ef", "zwdg", "hzwdg"},
+      {"defbg", "wex", "bd", "wex", "fgwex"},    {"ecca", "wyx", "a", "wyex", "ccwyex"},
+      {"egaf", "ywz", "", "ywfz", "ywegafz"},    {"hef", "ewz", "", "ewzf", "hewzf"},
+      {"cgaf", "wzxa", "", "cwzxga", "cwzxgaf"}, {"gaech", "xy", "ae", "", "xygch"},
+      {"hdbc", "ywz", "", "", "ywzhdbc"},        {"gcche", "gzy", "e", "", "gzycch"},
+      {"ecca", "wyx", "a", "wyex", "ccwyex"},    {"afhf", "fzyw", "q", "", "affzywh"},
+      {"ecca", "xzyc", "", "xzeyc", "xzeycca"},
+  };
+  const auto entries = [](std::string_view names, std::string_view rest = "") {
+    std::string text;
+    for (const char name : names) text += std::string("{name: '") + name + "'" + std::string(rest) + "}, ";
+    return text;
+  };
+  for (const auto& c : cases) {
+    const std::string order = c.order.empty() ? "" : ", $setElementOrder/env: [" + entries(c.order) + "]";
+    const std::string before = "spec: {containers: [{name: c, env: [" + entries(c.live) + "]}]}";
+    const std::string changes = "{spec: {containers: [{name: c, env: [" + entries(c.changed) +
+                                entries(c.deleted, ", $patch: delete") + "]" + order + "}]}}";
+    const std::string after = "spec: {containers: [{name: c, env: [" + entries(c.result) + "]}]}";
+    expect_patched(patch::apply_strategic_patch, {before.c_str(), changes.c_str(), after.c_str()},
+                   "apiVersion: v1, kind: Pod, ");
+  }
+}
+
 TEST(StrategicPatch, FollowsKeysAndDirectives) {
   const char* two = "spec: {containers: [{name: a, image: i}, {name: b}]}";
   const PatchCase cases[] = {
@@ -70,6 +101,8 @@ TEST(StrategicPatch, FollowsKeysAndDirectives) {
        "spec: {containers: [{name: b}, {name: a, image: i}]}"},
       {two, "{spec: {$setElementOrder/containers: [{name: b}, {name: c}], containers: [{name: c}]}}",
        "spec: {containers: [{name: a, image: i}, {name: b}, {name: c}]}"},
+      {two, "{spec: {$setElementOrder/containers: [{name: b}, {name: a}], containers: [{name: a}, {name: b}]}}",
+       "500 The order in patch list"},
       {two, "{spec: {$patch: replace, hostname: h}}", "spec: {hostname: h}"},
       {two, "{spec: {containers: [{image: j}]}}", "500 map: map[image:j] does not contain declared merge key: name"},
       {two, "{spec: {$patch: swap}}", "500 unknown patch type: swap"},
