@@ -172,13 +172,13 @@ void try_documents(std::string_view text) {
 std::string loaded_and_written(std::string_view text, bool recognises_siblings) {
   Cluster cluster;
   Diagnostics diagnostics;
-  Loader loader(cluster, diagnostics);
+  Loader loader(cluster, {}, diagnostics);
   read_text(
       text, "f", diagnostics, [&](Document& document) { loader.take(document); },
       [&](const Stencil& stencil, auto fillings) {
         return recognises_siblings && loader.take_sibling(stencil, fillings);
       });
-  loader.finish({});
+  loader.finish();
   std::string written;
   for (const Problem& problem : diagnostics.problems()) written += problem.str();
   write_cluster(cluster, ListFormat::kJson, [&](std::string_view piece) { written += piece; });

@@ -15,15 +15,23 @@
 
 namespace stowage {
 
+struct ComparedInput;
 struct Document;
 class SourceMap;
 
 // Where the clock starts when the input has no timestamp.
 inline constexpr Instant kDefaultStart = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
 
+struct ManifestOptions {
+  Symbol ns;                          // -n: for the manifests that state none. Empty: where the dump has their names
+  bool ns_selects = false;            // the command's -n also chooses the pods that it shows
+  ComparedInput* compared = nullptr;  // set for a side of `diff`
+};
+
 struct LoadOptions {
   std::optional<Instant> now;  // unset: the input's newest timestamp, else `undated_start`
   Instant undated_start = kDefaultStart;
+  ManifestOptions manifests;
 };
 
 // Where the workloads and pools of the input were written, for checks that come after loading.

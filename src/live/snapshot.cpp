@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 #include "codec/list_writer.h"
-#include "codec/scrub.h"
+#include "codec/snapshot_marks.h"
 #include "kube/reflector.h"
 #include "live/resources.h"
 
@@ -31,7 +31,7 @@ class SnapshotTaker {
 
  private:
   void add(json::object& object) {
-    scrub(object);
+    scrub_for_snapshot(object);
     writer_.add(std::move(object));
   }
 

@@ -99,7 +99,9 @@ void DeploymentSets::settle_loaded_sets() {
 WorkloadId DeploymentSets::find_with(const PodTemplate& pod) const {
   WorkloadId found;
   for (const WorkloadId set : all_) {
-    const bool is_better = !found || (cluster_[found].replicas == 0 && cluster_[set].replicas > 0);
+    // In a snapshot, revisions that differ only in what was scrubbed look alike, and the latest is the current one.
+    const bool is_better = !found || (cluster_[set].replicas > 0 &&
+                                      (cluster_[found].replicas == 0 || revision_of(set) > revision_of(found)));
     if (is_better && is_same_but_for_hash(cluster_[set].pod, pod)) found = set;
   }
   return found;

@@ -1,14 +1,17 @@
 #include "codec/apply.h"
 
+#include "base/format.h"
 #include "codec/decode/canonical.h"
 #include "codec/decode/custom/kinds.h"
 #include "codec/decode/values.h"
 #include "codec/encode/encode.h"
 #include "codec/load/arrival.h"
+#include "codec/load/edit.h"
 #include "codec/load/kept_state.h"
 #include "codec/load/owners.h"
 #include "codec/load/unmodelled.h"
 #include "codec/schema/schema.h"
+#include "codec/snapshot_marks.h"
 #include "codec/validate/updates.h"
 #include "model/well_known.h"
 
@@ -40,6 +43,7 @@ class Application {
   Applied run() {
     const uint64_t serial = cluster_.now().time_since_epoch().count() + cluster_.pods().size() +
                             cluster_.all<Workload>().size() + cluster_.all<OtherObject>().size();
+    states_namespace_ = !fields::metadata_text(document_.body, "namespace").empty();
     if (!receive(document_, serial, diagnostics_)) return Applied::kRefused;
     const std::string kind = qualified_kind(document_.body);
     if (kind == kEksctlKind) return apply_node_groups();
@@ -102,6 +106,18 @@ class Application {
     return ref.kind.empty() ? WorkloadId{} : find_owner(cluster_, ns, ref);
   }
 
+  Symbol namespace_of_dumped_namesake(const Workload& workload) const {
+    Symbol ns;
+    if (states_namespace_) return ns;
+    cluster_.all<Workload>().for_each([&](WorkloadId, const Workload& other) {
+      if (other.kind == workload.kind && other.meta.name == workload.meta.name && other.meta.ns != workload.meta.ns &&
+          !other.meta.uid.empty()) {
+        ns = other.meta.ns;
+      }
+    });
+    return ns;
+  }
+
   Applied done(Applied outcome) {
     Unmodelled unmodelled;
     unmodelled.see(document_, Symbol(qualified_kind(document_.body)));
@@ -115,6 +131,12 @@ class Application {
     if (!row) return Applied::kRefused;
     if constexpr (std::is_same_v<Row, PersistentVolumeClaim>) assign_default_class(cluster_, *row);
     if constexpr (std::is_same_v<Row, Workload>) {
+      if (const Symbol ns = namespace_of_dumped_namesake(*row); !ns.empty()) {
+        return refuse("metadata.namespace", fmt::format("it states no namespace, and the dump has this name in {}", ns),
+                      fmt::format("give the step `namespace: {0}` or the command `-n {0}`, or `namespace: default` "
+                                  "for a separate copy",
+                                  ns));
+      }
       row->owner = owner_in(row->meta.ns);
       // It takes the place of the stand-in for an absent owner, whose pods count as its own revision.
       if (const Workload* stand_in = cluster_.get(cluster_.all<Workload>().find(key_of(*row)))) {
@@ -144,6 +166,13 @@ class Application {
     row->meta.uid = old->meta.uid;
     row->meta.created = old->meta.created;
     keep_state(*old, *row);
+    if constexpr (std::is_same_v<Row, Workload>) {
+      if (differs_only_in_scrubbed_parts(before, document_.body)) {
+        row->pod = old->pod;
+        const Problem assumption = scrubbed_template_assumption();
+        diagnostics_.note({.file = document_.file, .message = assumption.message});
+      }
+    }
     const json::object after = encode(cluster_, *row);
     if (after == before) return Applied::kUnchanged;
     if (changes_fixed_field(before, after)) return Applied::kRefused;
@@ -214,6 +243,7 @@ class Application {
   Cluster& cluster_;
   Diagnostics& diagnostics_;
   PodSpecs specs_;
+  bool states_namespace_ = false;
 };
 
 }  // namespace

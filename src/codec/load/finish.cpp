@@ -65,11 +65,11 @@ void Loader::check_pool_sizes() {
   }
 }
 
-void Loader::start_clock(const LoadOptions& options) {
+void Loader::start_clock() {
   for (const Event& event : events_) {
     if (event.last != kNever) newest_ = std::max(newest_, event.last);
   }
-  cluster_.set_now(options.now.value_or(newest_ > kLongAgo ? newest_ : options.undated_start));
+  cluster_.set_now(options_.now.value_or(newest_ > kLongAgo ? newest_ : options_.undated_start));
   date_objects(cluster_, ObjectKinds{});
 }
 
@@ -100,6 +100,7 @@ void Loader::add_pods() {
   }
   assume_storage(cluster_, diagnostics_);
   owners.describe_assumed(diagnostics_);
+  delete_objects();
   warn_of_edits_without_rollout(cluster_, input_.provenance, diagnostics_);
   note_absent_nodes(cluster_, diagnostics_);
 }
@@ -113,14 +114,15 @@ void Loader::add_events() {
   for (Event& event : events_) cluster_.events().restore(std::move(event));
 }
 
-Input Loader::finish(const LoadOptions& options) {
-  for (const std::vector<Problem>& errors : held_errors_) {
-    for (const Problem& error : errors) diagnostics_.error(error);
-  }
+Input Loader::finish() {
+  settle_namespaces();
+  find_deleted();
+  apply_manifests();
+  report_assumptions();
   check_pool_sizes();
   index_ = {};
   copies_.clear();
-  start_clock(options);
+  start_clock();
   for (const Id<PersistentVolumeClaim> id : cluster_.all<PersistentVolumeClaim>().ids()) {
     cluster_.update(id, [&](PersistentVolumeClaim& claim) { assign_default_class(cluster_, claim); });
   }

@@ -26,8 +26,11 @@ Problem Provenance::problem(std::string_view kind, const ObjectMeta& meta, std::
 
 Input load_input(const std::vector<std::string>& paths, const LoadOptions& options, Cluster& cluster,
                  Diagnostics& diagnostics) {
-  Loader loader(cluster, diagnostics);
+  Loader loader(cluster, options, diagnostics);
+  const size_t own_paths = options.manifests.compared != nullptr ? options.manifests.compared->own_paths : 0;
+  size_t paths_left = paths.size();
   for (const std::string& path : paths) {
+    if (paths_left-- == own_paths) loader.begin_own_paths();
     const int errors = diagnostics.error_count();
     bool is_empty = true;
     const DocumentSink take = [&](Document& document) {
@@ -39,14 +42,14 @@ Input load_input(const std::vector<std::string>& paths, const LoadOptions& optio
       diagnostics.warn({.file = path == "-" ? "stdin" : path, .message = "there is no object in it"});
     }
   }
-  return loader.finish(options);
+  return loader.finish();
 }
 
 Input load_text(std::string_view text, const LoadOptions& options, Cluster& cluster, Diagnostics& diagnostics) {
-  Loader loader(cluster, diagnostics);
+  Loader loader(cluster, options, diagnostics);
   read_text(text, "input.yaml", diagnostics, std::bind_front(&Loader::take, &loader),
             std::bind_front(&Loader::take_sibling, &loader));
-  return loader.finish(options);
+  return loader.finish();
 }
 
 }  // namespace stowage

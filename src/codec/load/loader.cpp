@@ -1,5 +1,9 @@
 #include "codec/load/loader.h"
 
+#include <absl/algorithm/container.h>
+#include <boost/json/serialize.hpp>
+
+#include "base/format.h"
 #include "base/overloaded.h"
 #include "codec/decode/canonical.h"
 #include "codec/decode/custom/kinds.h"
@@ -7,7 +11,9 @@
 #include "codec/decode/scheduler_config.h"
 #include "codec/decode/values.h"
 #include "codec/load/arrival.h"
+#include "codec/load/edit.h"
 #include "codec/schema/schema.h"
+#include "codec/snapshot_marks.h"
 
 namespace stowage {
 namespace {
@@ -20,9 +26,7 @@ Id<Row> put_afresh(Cluster& cluster, Row& row) {
 }
 
 // What follows when the spec of `edited` is no longer the one that was dumped.
-void note_edit(const RawJson& dumped, const json::object& edited, PodSpecs& specs, Decoded& record) {
-  json::object before = parse_raw(dumped);
-  apply_defaults(before);
+void note_edit(json::object before, const json::object& edited, PodSpecs& specs, Decoded& record) {
   if (read::child(before, "spec") == read::child(edited, "spec")) return;
   if (auto* budget = std::get_if<DisruptionBudget>(&record)) budget->status.reset();
   if (auto* workload = std::get_if<Workload>(&record)) {
@@ -32,9 +36,20 @@ void note_edit(const RawJson& dumped, const json::object& edited, PodSpecs& spec
   }
 }
 
+ObjectKey object_key(const json::object& body, Symbol kind) {
+  const json::object& metadata = read::child(body, "metadata");
+  return {kind, read::symbol(metadata, "namespace"), read::symbol(metadata, "name")};
+}
+
+// What a controller has made follows from its owner.
+bool is_worth_comparing(const json::object& dumped) {
+  return fields::text(dumped, "kind") != "Event" && decode_owner(dumped).kind.empty();
+}
+
 }  // namespace
 
-Loader::Loader(Cluster& cluster, Diagnostics& diagnostics) : cluster_(cluster), diagnostics_(diagnostics) {
+Loader::Loader(Cluster& cluster, const LoadOptions& options, Diagnostics& diagnostics)
+    : cluster_(cluster), options_(options), diagnostics_(diagnostics), compared_(options.manifests.compared) {
   // Until the clock is known, an object without a creation time keeps none.
   cluster_.set_now(kNever);
 }
@@ -44,22 +59,93 @@ void Loader::take(Document& document) {
   can_model_ = false;
   const size_t problems = diagnostics_.problems().size();
   const size_t pods = pods_.size();
-  if (warn_if_kustomization(document, diagnostics_) || !receive(document, ++documents_, diagnostics_)) return;
+  if (warn_if_kustomization(document, diagnostics_)) return remember_document(Symbol("Kustomization"), document.body);
+  const bool states_namespace = !fields::metadata_text(document.body, "namespace").empty();
+  if (!receive(document, ++documents_, diagnostics_)) return;
   const Symbol kind{qualified_kind(document.body)};
   if (kind == "Scenario.stowage.dev") {
+    remember_document(kind, document.body);
     input_.scenarios.push_back(std::make_shared<Document>(std::move(document)));
   } else if (kind == "KubeSchedulerConfiguration.kubescheduler.config.k8s.io") {
+    remember_document(kind, document.body);
     input_.profile_documents.append(canonical_text(document.body)).append("\n");
     decode_scheduler_config(document, profiles_, diagnostics_);
   } else if (kind == kEksctlKind) {
     for (Document& pool : pools_of_eksctl(document, diagnostics_)) take(pool);
-  } else if (!fields::metadata_text(document.body, "name").empty()) {
-    const size_t names = copies_.size();
-    take_object(document, kind);
-    can_model_ = pods_.size() > pods && copies_.size() > names && copies_.back().has_live &&
-                 diagnostics_.problems().size() == problems;
-  } else if (validate(document, diagnostics_)) {
+  } else if (fields::metadata_text(document.body, "name").empty()) {
+    if (!validate(document, diagnostics_)) return;
     diagnostics_.note(document.problem("", "left out: without a name it is no object of a cluster"));
+  } else if (fields::metadata_text(document.body, "uid").empty()) {
+    waiting_.push_back({object_key(document.body, kind),
+                        {RawJson(json::serialize(document.body)), Symbol(document.file), document.lines},
+                        states_namespace,
+                        reads_own_paths_});
+  } else {
+    const size_t names = copies_.size();
+    const bool is_compared = compared_ != nullptr && is_worth_comparing(document.body);
+    if (is_compared && reads_own_paths_) compared_->own.try_emplace(object_key(document.body, kind));
+    mark_if_scrubbed(document.body);
+    if (compared_ != nullptr &&
+        fields::has(read::child(document.body, "metadata", "annotations"), kScrubbedAnnotation)) {
+      compared_->has_snapshot = true;
+    }
+    take_object(document, kind);
+    can_model_ =
+        pods_.size() > pods && copies_.size() > names && !is_compared && diagnostics_.problems().size() == problems;
+  }
+}
+
+Document Loader::Waiting::document() const {
+  Document document{parse_raw(manifest.text), manifest.file.str(), manifest.lines};
+  if (const Symbol ns = std::get<1>(key); !ns.empty())
+    fields::ensure(document.body, "metadata")["namespace"] = ns.view();
+  return document;
+}
+
+void Loader::apply_manifests() {
+  cluster_.all<HorizontalPodAutoscaler>().for_each([&](auto /*id*/, const HorizontalPodAutoscaler& hpa) {
+    if (deleted_.contains({Symbol("HorizontalPodAutoscaler.autoscaling"), hpa.meta.ns, hpa.meta.name})) return;
+    hpa_targets_.insert({hpa.target.kind, hpa.meta.ns, hpa.target.name});
+  });
+  for (const Waiting& manifest : waiting_) {
+    Document document = manifest.document();
+    if (manifest.is_own) {
+      std::vector<RawJson>& own = compared_->own[manifest.key];
+      if (own.empty()) apply_first_sides_manifests(manifest);
+      own.push_back(canonical_json(document.body));
+    }
+    take_object(document, std::get<0>(manifest.key));
+  }
+}
+
+// The second side is applied over a cluster that runs the first, so what differs between the two is a change even
+// where the dump could not tell.
+void Loader::apply_first_sides_manifests(const Waiting& manifest) {
+  const auto entry = index_.find(manifest.key);
+  if (compared_->before == nullptr || entry == index_.end() || !copies_[entry->second].has_live) return;
+  const auto earlier = compared_->before->own.find(manifest.key);
+  if (earlier == compared_->before->own.end() || earlier->second.empty()) return;
+  Copies& copies = copies_[entry->second];
+  for (const RawJson& text : earlier->second) copies.manifests.push_back({text});
+  copies.replacement = copies.manifests.size();
+}
+
+// Each is said once, at the first object that it concerns.
+void Loader::report_assumptions() {
+  std::vector<std::pair<Problem, int>> distinct;
+  for (const auto& [key, problems] : assumptions_) {
+    for (const Problem& problem : problems) {
+      const auto same = absl::c_find_if(distinct, [&](auto& known) { return known.first.message == problem.message; });
+      if (same == distinct.end()) {
+        distinct.emplace_back(problem, 0);
+      } else {
+        ++same->second;
+      }
+    }
+  }
+  for (auto& [problem, others] : distinct) {
+    if (others > 0) problem.message += fmt::format(" (here and in {})", counted(others, "more object"));
+    diagnostics_.note(problem);
   }
 }
 
@@ -83,28 +169,30 @@ bool Loader::take_sibling(const Stencil& stencil, std::span<const Stencil::Filli
 void Loader::take_object(Document& document, Symbol kind) {
   json::object& body = document.body;
   newest_ = std::max(newest_, newest_timestamp(body));
-  const json::object& metadata = read::child(body, "metadata");
-  const auto [entry, is_first] =
-      index_.try_emplace({kind, read::symbol(metadata, "namespace"), read::symbol(metadata, "name")}, copies_.size());
-  if (!is_first) return take_copy(document, kind, copies_[entry->second]);
+  const ObjectKey key = object_key(body, kind);
+  const auto [entry, is_first] = index_.try_emplace(key, copies_.size());
+  if (!is_first) return take_copy(document, key, copies_[entry->second]);
 
   Copies& copies = copies_.emplace_back();
-  copies.has_live = !fields::text(metadata, "uid").empty();
+  copies.has_live = !fields::metadata_text(body, "uid").empty();
   const RawJson text = copies.has_live && kind == "Pod" ? RawJson() : canonical_json(body);
+  if (compared_ != nullptr && (!copies.has_live || is_worth_comparing(body))) {
+    compared_->objects[key] = {text.empty() ? canonical_json(body) : text, copies.has_live};
+  }
   if (copies.has_live) {
     copies.live = text;
   } else {
     copies.manifests.push_back({text, Symbol(document.file), document.lines});
   }
   apply_defaults(body);
-  if (!check(document, copies)) return;
+  if (!validate(document, diagnostics_)) return;
   unmodelled_.see(document, kind);
   const OwnerRef owner = decode_owner(body);
   Decoded record = decode(body, text, specs_);
   store(record, owner, document, copies);
 }
 
-void Loader::take_copy(Document& document, Symbol kind, Copies& copies) {
+void Loader::take_copy(Document& document, const ObjectKey& key, Copies& copies) {
   if (fields::text(document.body, "kind") == "Event" && copies.has_live) return;
   if (copies.has_live && copies.live.empty() && copies.staged_pod) {
     const DecodedPod& first = pods_[*copies.staged_pod].decoded;
@@ -113,53 +201,46 @@ void Loader::take_copy(Document& document, Symbol kind, Copies& copies) {
   const RawJson text = canonical_json(document.body);
   const bool is_live = !fields::metadata_text(document.body, "uid").empty();
   // The pods of a dump were made from the first copy with a uid, whatever is laid over it.
-  const RawJson as_loaded = copies.live.empty() && is_live ? text : copies.live;
+  json::object loaded = parse_raw(copies.live);
   if (is_live) {
     copies.live = text;
   } else {
     copies.manifests.push_back({text, Symbol(document.file), document.lines});
   }
-  copies.has_live = !copies.live.empty();
-  if (copies.has_live && copies.held_errors) held_errors_[*copies.held_errors].clear();
+  if (copies.has_live) apply_defaults(loaded);
 
-  const std::optional<Document> merged = merge(document, copies);
+  const std::optional<Document> merged = merge(document, key, copies, loaded);
   if (!merged) return;
-  unmodelled_.see(*merged, kind);
+  if (is_live && differs_only_in_scrubbed_parts(loaded, merged->body)) loaded = merged->body;
+  unmodelled_.see(*merged, std::get<0>(key));
   json::object body = merged->body;
-  Decoded record = decode(body, canonical_json(body), specs_);
-  if (copies.has_live) note_edit(as_loaded, merged->body, specs_, record);
+  const RawJson merged_text = canonical_json(body);
+  if (compared_ != nullptr && (!is_live || is_worth_comparing(body))) compared_->objects[key] = {merged_text, is_live};
+  Decoded record = decode(body, merged_text, specs_);
+  if (copies.has_live) note_edit(std::move(loaded), merged->body, specs_, record);
   store(record, decode_owner(merged->body), *merged, copies);
 }
 
-std::optional<Document> Loader::merge(const Document& latest, Copies& copies) {
+std::optional<Document> Loader::merge(const Document& latest, const ObjectKey& key, Copies& copies,
+                                      json::object& loaded) {
   Document merged{parse_raw(copies.has_live ? copies.live : copies.manifests.front().text), latest.file, latest.lines};
   apply_defaults(merged.body);
-  const json::object base = merged.body;
-  if (!fields::metadata_text(latest.body, "uid").empty() && !validate(merged, diagnostics_)) return std::nullopt;
-  for (size_t i = copies.has_live ? 0 : 1; i < copies.manifests.size(); ++i) {
-    apply_over(merged.body, parse_raw(copies.manifests[i].text));
-    merged.file = copies.manifests[i].file.str();
-    merged.lines = copies.manifests[i].lines;
+  if (!copies.has_live || copies.manifests.empty()) {
+    for (size_t i = 1; i < copies.manifests.size(); ++i) apply_over(merged.body, parse_raw(copies.manifests[i].text));
+    return validate(merged, diagnostics_) ? std::optional(std::move(merged)) : std::nullopt;
   }
-  const bool valid = copies.has_live ? validate_edit(merged, base, diagnostics_) : check(merged, copies);
-  return valid ? std::optional(std::move(merged)) : std::nullopt;
-}
-
-bool Loader::check(const Document& document, Copies& copies) {
-  if (copies.has_live) return validate(document, diagnostics_);
-  Diagnostics found;
-  const bool valid = validate(document, found);
-  for (const Problem& problem : found.problems()) {
-    if (problem.severity == Severity::kWarning) diagnostics_.warn(problem);
-    if (problem.severity == Severity::kNote) diagnostics_.note(problem);
-    if (problem.severity != Severity::kError) continue;
-    if (!copies.held_errors) {
-      copies.held_errors = held_errors_.size();
-      held_errors_.emplace_back();
-    }
-    held_errors_[*copies.held_errors].push_back(problem);
+  std::vector<json::object> manifests;
+  manifests.reserve(copies.manifests.size());
+  for (const Manifest& manifest : copies.manifests) manifests.push_back(parse_raw(manifest.text));
+  const bool has_hpa = hpa_targets_.contains(object_key(merged.body, read::symbol(merged.body, "kind")));
+  DumpEdit edit = edit_dumped(merged.body, manifests, {has_hpa, copies.replacement});
+  const json::object dumped = std::exchange(merged.body, std::move(edit.edited));
+  loaded = std::move(edit.loaded);
+  for (Problem& assumption : edit.assumptions) {
+    assumption = merged.problem(assumption.field, assumption.message, assumption.fix);
   }
-  return valid;
+  assumptions_[key] = std::move(edit.assumptions);
+  return validate_edit(merged, dumped, diagnostics_) ? std::optional(std::move(merged)) : std::nullopt;
 }
 
 void Loader::store(Decoded& record, const OwnerRef& owner, const Document& document, Copies& copies) {

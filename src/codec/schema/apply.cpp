@@ -6,6 +6,7 @@
 #include "codec/document.h"
 #include "codec/schema/fields.h"
 #include "codec/schema/types.h"
+#include "codec/snapshot_marks.h"
 
 namespace stowage {
 namespace schema {
@@ -65,6 +66,14 @@ void merge_list(json::array& live, const json::array* before, const json::array&
   live = std::move(merged);
 }
 
+// Tolerations are replaced as a whole, but admission adds its own again, so an unchanged list changes nothing.
+bool only_gained_items(const json::value& live, const json::object* before, const json::value& wanted) {
+  const json::array* applied = before != nullptr ? fields::array(*before, "tolerations") : nullptr;
+  return applied != nullptr && live.is_array() && wanted == *applied &&
+         absl::c_all_of(*applied,
+                        [&](const json::value& item) { return absl::c_linear_search(live.get_array(), item); });
+}
+
 // A three-way merge: what `before` has and `wanted` lacks is removed.
 void merge_object(json::object& live, const json::object* before, const json::object& wanted, const Type* type) {
   if (before != nullptr) {
@@ -82,24 +91,15 @@ void merge_object(json::object& live, const json::object* before, const json::ob
     } else if (present.is_array() && value.is_array() && field != nullptr && !field->merge_key.empty()) {
       merge_list(present.get_array(), before ? fields::array(*before, member.key()) : nullptr, value.get_array(),
                  *field);
-    } else {
+    } else if (member.key() != "tolerations" || !only_gained_items(present, before, value)) {
       present = value;
     }
   }
 }
 
-std::string_view last_applied_text(const json::object& body) {
-  const json::object* annotations = fields::object(body, "metadata", "annotations");
-  return annotations != nullptr ? fields::text(*annotations, kLastApplied) : std::string_view();
-}
-
-std::optional<json::object> last_applied(const json::object& live) {
-  json::error_code error;
-  json::value parsed = json::parse(last_applied_text(live), error, {}, {.max_depth = 200});
-  if (!parsed.is_object()) return std::nullopt;
-  Document document{std::move(parsed.get_object())};
-  Diagnostics ignored;
-  return normalize(document, ignored) ? std::optional(std::move(document.body)) : std::nullopt;
+bool has_apply_record(const json::object& body) {
+  const json::object& annotations = fields::child(body, "metadata", "annotations");
+  return !fields::text(annotations, kLastApplied).empty() || annotations.contains(kAppliedFieldsAnnotation);
 }
 
 // Keeps the entries of a template's labels or annotations that the cluster wrote out of `owned`.
@@ -149,7 +149,8 @@ void drop_cluster_fields(json::object& body) {
   }
   // Present even when empty, so that the entries of others survive.
   fields::ensure(metadata, "labels");
-  fields::ensure(metadata, "annotations").erase(kLastApplied);
+  json::object& annotations = fields::ensure(metadata, "annotations");
+  for (const std::string_view key : {kLastApplied, kAppliedFieldsAnnotation}) annotations.erase(key);
 }
 
 // A node's size is in its status, so that is where a what-if changes it.
@@ -180,16 +181,30 @@ void keep_admitted_tolerations(const json::object& live, json::object& wanted) {
   });
 }
 
-void apply_over(json::object& base, const json::object& manifest) {
+std::optional<json::object> last_applied(const json::object& live) {
+  const json::object& annotations = fields::child(live, "metadata", "annotations");
+  const bool is_kubectls = annotations.contains(words::kLastApplied);
+  json::error_code error;
+  json::value parsed =
+      json::parse(fields::text(annotations, is_kubectls ? words::kLastApplied : kAppliedFieldsAnnotation), error, {},
+                  {.max_depth = 200});
+  if (!parsed.is_object()) return std::nullopt;
+  Document document{std::move(parsed.get_object())};
+  Diagnostics ignored;
+  return !is_kubectls || normalize(document, ignored) ? std::optional(std::move(document.body)) : std::nullopt;
+}
+
+void apply_over(json::object& base, const json::object& manifest, const json::object* applied) {
   using namespace schema;
   const Kind* kind = kind_in_group(group_of(fields::text(base, "apiVersion")), fields::text(base, "kind"));
   const std::string_view name = kind != nullptr ? kind->kind : "";
   json::object wanted = manifest;
   drop_cluster_fields(wanted);
-  const std::string record = last_applied_text(base).empty() ? "" : json::serialize(wanted);
+  const std::string record = has_apply_record(base) ? json::serialize(wanted) : "";
 
   // A manifest that carries the annotation was cut from a dump, so it is the whole of the new spec.
-  std::optional<json::object> before = last_applied_text(manifest).empty() ? last_applied(base) : std::nullopt;
+  std::optional<json::object> before;
+  if (!has_apply_record(manifest)) before = applied != nullptr ? *applied : last_applied(base);
   if (!before) before = presumably_applied(base, wanted, name);
   drop_cluster_fields(*before);
   if (json::object* spec = fields::object(*before, "spec")) {
@@ -202,6 +217,7 @@ void apply_over(json::object& base, const json::object& manifest) {
   if (name == "Node") take_node_size(base, manifest);
 
   json::object& metadata = fields::ensure(base, "metadata");
+  fields::ensure(metadata, "annotations").erase(kAppliedFieldsAnnotation);
   if (!record.empty()) fields::ensure(metadata, "annotations")[kLastApplied] = record;
   for (const char* map : {"labels", "annotations"}) {
     if (fields::ensure(metadata, map).empty()) metadata.stable_erase(map);

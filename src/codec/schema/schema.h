@@ -26,7 +26,11 @@ inline std::optional<bool> is_namespaced(std::string_view api_version, std::stri
 
 // Makes `base`, a live object, what `kubectl apply` of `manifest` would leave. Both are normalized. Give the manifest
 // before apply_defaults, so that an absent `replicas` is seen as absent; the result has its defaults.
-void apply_over(boost::json::object& base, const boost::json::object& manifest);
+// `applied` is the manifest that was applied last, where `base` may not record it.
+void apply_over(boost::json::object& base, const boost::json::object& manifest,
+                const boost::json::object* applied = nullptr);
+// What a live object records of the manifest that was applied last, in kubectl's annotation or a snapshot's.
+std::optional<boost::json::object> last_applied(const boost::json::object& live);
 // Gives `wanted`, an edit of the pod `live`, the tolerations that admission gave that and `wanted` lacks.
 void keep_admitted_tolerations(const boost::json::object& live, boost::json::object& wanted);
 

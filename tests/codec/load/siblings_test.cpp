@@ -54,7 +54,7 @@ std::string sibling_dump(ListFormat format, const Replacements& in_all, const Re
 
 struct SiblingLoad {
   SiblingLoad(std::string_view text, bool recognises) {
-    Loader loader(cluster, diagnostics);
+    Loader loader(cluster, {}, diagnostics);
     read_text(
         text, "f", diagnostics, [&](Document& document) { loader.take(document); },
         [&](const Stencil& stencil, std::span<const Stencil::Filling> fillings) {
@@ -62,7 +62,7 @@ struct SiblingLoad {
           siblings += is_taken ? 1 : 0;
           return is_taken;
         });
-    loader.finish({});
+    loader.finish();
   }
 
   std::string all() const {
