@@ -14,8 +14,8 @@ namespace stowage::rules {
 namespace {
 
 constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
-constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time",    "weights",
-                                                "max-wait", "max-moving", "move-last-pod"};
+constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time",     "weights",
+                                                "max-wait", "max-moving", "move-last-pod", "pin-without-fallback"};
 
 void check_duration(const Subject& subject, const json::value& value, const FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));
@@ -109,7 +109,8 @@ void check_pod_annotations(const Subject& metadata) {
     if (!at.name.starts_with(kAnnotationPrefix)) return;
     const std::string_view name = at.name.substr(kAnnotationPrefix.size());
     if (name == "weights") return metadata.one_of_at(at, fields::text(value), {"score", "ratio", "order"});
-    if (name == "move-last-pod") return metadata.one_of_at(at, fields::text(value), {"true", "false"});
+    if (name == "move-last-pod" || name == "pin-without-fallback")
+      return metadata.one_of_at(at, fields::text(value), {"true", "false"});
     if (name == "max-moving") return check_moving_limit(metadata, value, at);
     if (name == "run-time" || name == "start-time" || name == "stop-time" || name == "max-wait") {
       return check_duration(metadata, value, at);
