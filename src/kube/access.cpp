@@ -44,6 +44,10 @@ struct ConfigEntry {
     if (!content) fail(key, fmt::format("cannot read {}", path(text(key))));
     return std::move(*content);
   }
+  // Empty unless `pem` reads a file.
+  std::string pem_file(const std::string& key) const {
+    return text(key + "-data").empty() && !text(key).empty() ? path(text(key)) : "";
+  }
 };
 
 // Of several files, the first to name a thing wins.
@@ -101,9 +105,26 @@ void read_cluster_entry(const ConfigEntry& cluster, Access& access) {
   access.tls = {.authority = cluster.pem("certificate-authority"),
                 .server_name = cluster.text("tls-server-name"),
                 .insecure = fields::is_true(cluster.body, "insecure-skip-tls-verify")};
+  access.authority_file = cluster.pem_file("certificate-authority");
+  access.accepts_gzip = !fields::is_true(cluster.body, "disable-compression");
 }
 
-ExecPlugin read_exec_plugin(const ConfigEntry& user, const json::object& exec, const Access& access) {
+// What a plugin is told, as in client-go's ConfigToExecCluster.
+json::object cluster_for_plugin(const ConfigEntry& cluster, const Access& access) {
+  json::object told{{"server", access.server}};
+  if (!access.tls.authority.empty()) told["certificate-authority-data"] = absl::Base64Escape(access.tls.authority);
+  for (const char* key : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"}) {
+    if (const json::value* value = fields::find(cluster.body, key)) told[key] = *value;
+  }
+  fields::each(cluster.body, "extensions", [&](const json::object& named) {
+    const json::value* config = fields::find(named, "extension");
+    if (config != nullptr && fields::text(named, "name") == "client.authentication.k8s.io/exec")
+      told["config"] = *config;
+  });
+  return told;
+}
+
+ExecPlugin read_exec_plugin(const ConfigEntry& user, const json::object& exec, const json::object& cluster) {
   const std::string command(fields::text(exec, "command"));
   if (command.empty()) user.fail("exec.command", "is missing");
   ExecPlugin plugin{.api_version = std::string(fields::text(exec, "apiVersion")),
@@ -115,23 +136,23 @@ ExecPlugin read_exec_plugin(const ConfigEntry& user, const json::object& exec, c
   fields::each(exec, "env", [&](const json::object& variable) {
     plugin.environment.push_back(fmt::format("{}={}", fields::text(variable, "name"), fields::text(variable, "value")));
   });
-  if (fields::is_true(exec, "provideClusterInfo")) {
-    plugin.cluster = json::object{{"server", access.server},
-                                  {"certificate-authority-data", absl::Base64Escape(access.tls.authority)},
-                                  {"insecure-skip-tls-verify", access.tls.insecure}};
-  }
+  if (fields::is_true(exec, "provideClusterInfo")) plugin.cluster = cluster;
   return plugin;
 }
 
-void read_user_entry(const ConfigEntry& user, Access& access) {
+void read_user_entry(const ConfigEntry& user, const ConfigEntry& cluster, Access& access) {
   if (fields::object(user.body, "auth-provider") != nullptr) {
     user.fail("auth-provider", "is not supported", "use your cloud's exec plugin, such as gke-gcloud-auth-plugin");
   }
   access.tls.certificate = user.pem("client-certificate");
   access.tls.key = user.pem("client-key");
+  access.certificate_file = user.pem_file("client-certificate");
+  access.key_file = user.pem_file("client-key");
   access.token = user.text("token");
   if (!user.text("tokenFile").empty()) access.token_file = user.path(user.text("tokenFile"));
-  if (const json::object* exec = fields::object(user.body, "exec")) access.exec = read_exec_plugin(user, *exec, access);
+  if (const json::object* exec = fields::object(user.body, "exec")) {
+    access.exec = read_exec_plugin(user, *exec, cluster_for_plugin(cluster, access));
+  }
   if (!user.text("username").empty()) {
     access.headers.push_back("Authorization: Basic " +
                              absl::Base64Escape(user.text("username") + ":" + user.text("password")));
@@ -139,6 +160,13 @@ void read_user_entry(const ConfigEntry& user, Access& access) {
   if (!user.text("as").empty()) access.headers.push_back("Impersonate-User: " + user.text("as"));
   for (const Symbol group : read::symbols(user.body, "as-groups")) {
     access.headers.push_back(fmt::format("Impersonate-Group: {}", group));
+  }
+  if (!user.text("as-uid").empty()) access.headers.push_back("Impersonate-Uid: " + user.text("as-uid"));
+  const json::object& extras = read::child(user.body, "as-user-extra");
+  for (const auto& extra : extras) {
+    for (const Symbol value : read::symbols(extras, extra.key())) {
+      access.headers.push_back(fmt::format("Impersonate-Extra-{}: {}", url_escape(extra.key()), value));
+    }
   }
 }
 
@@ -154,7 +182,8 @@ Access service_account_access() {
   return {.server = fmt::format("https://{}:{}", host, environment_value("KUBERNETES_SERVICE_PORT")),
           .ns = file_text(folder + "namespace").value_or("default"),
           .tls = {.authority = *authority},
-          .token_file = folder + "token"};
+          .token_file = folder + "token",
+          .authority_file = folder + "ca.crt"};
 }
 
 }  // namespace
@@ -184,10 +213,11 @@ Access find_access(const std::string& kubeconfig, const std::string& context) {
   const ConfigEntry& chosen = config.find("context", context.empty() ? config.current_context() : context);
   Access access;
   if (!chosen.text("namespace").empty()) access.ns = chosen.text("namespace");
-  read_cluster_entry(config.find("cluster", chosen.text("cluster")), access);
+  const ConfigEntry& cluster = config.find("cluster", chosen.text("cluster"));
+  read_cluster_entry(cluster, access);
   // As in kubectl, no secret is sent in the clear.
   if (!chosen.text("user").empty() && access.server.starts_with("https://")) {
-    read_user_entry(config.find("user", chosen.text("user")), access);
+    read_user_entry(config.find("user", chosen.text("user")), cluster, access);
   }
   return access;
 }

@@ -26,9 +26,14 @@ struct Access {
   std::string ns = "default";
   TlsSettings tls;
   std::string token;
-  std::string token_file;  // read again as it rotates
+  // Files are read again as they rotate.
+  std::string token_file;
+  std::string authority_file;
+  std::string certificate_file;
+  std::string key_file;
   std::optional<ExecPlugin> exec;
   std::vector<std::string> headers;  // basic authentication and impersonation
+  bool accepts_gzip = true;
 };
 
 // As kubectl: the file given, else the files of $KUBECONFIG merged, else ~/.kube/config, else the pod's service

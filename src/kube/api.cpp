@@ -98,19 +98,65 @@ Reply Api::call_and_wait(Call call) {
 
 void Api::enqueue(JobPointer job) {
   if (job->call.urgency == Call::Urgency::kAtOnce) return start(job);
-  (job->call.urgency == Call::Urgency::kUsual ? usual_ : when_idle_).push_back(std::move(job));
+  const bool is_read = job->call.urgency == Call::Urgency::kUsual && job->call.method == "GET";
+  std::deque<JobPointer>& queue = queue_of(is_read ? Call::Urgency::kFirst : job->call.urgency);
+  queue.push_back(std::move(job));
   dispatch();
 }
 
 void Api::dispatch() {
-  for (; !usual_.empty() && in_flight_ < kMostInFlight; usual_.pop_front()) start(usual_.front());
-  for (; !when_idle_.empty() && in_flight_ < kMostInFlightWhenIdle; when_idle_.pop_front()) start(when_idle_.front());
+  using enum Call::Urgency;
+  for (const Call::Urgency urgency : {kFirst, kUsual, kUnlimited, kWhenIdle}) {
+    std::deque<JobPointer>& queue = queue_of(urgency);
+    const int max_in_flight = urgency == kWhenIdle ? kMostInFlightWhenIdle : kMostInFlight;
+    while (!queue.empty() && in_flight_ < max_in_flight && (urgency == kUnlimited || take_token())) {
+      const JobPointer job = std::move(queue.front());
+      queue.pop_front();
+      start(job);
+    }
+  }
+}
+
+void Api::limit_rate(RateLimit limit) {
+  limit_ = limit;
+  tokens_ = limit.burst;
+  tokens_counted_ = loop_.now();
+  dispatch();
+}
+
+bool Api::take_token() {
+  if (limit_.qps <= 0) return true;
+  using Seconds = std::chrono::duration<double>;
+  const Loop::Clock::time_point now = loop_.now();
+  const Seconds passed = now - std::exchange(tokens_counted_, now);
+  tokens_ = std::min<double>(tokens_ + passed.count() * limit_.qps, limit_.burst);
+  if (tokens_ >= 1) {
+    --tokens_;
+    return true;
+  }
+  if (next_token_ != 0) return false;
+  next_token_ = loop_.after(std::chrono::ceil<Duration>(Seconds((1 - tokens_) / limit_.qps)), [this] {
+    next_token_ = 0;
+    dispatch();
+  });
+  return false;
+}
+
+void Api::abandon_backlog() {
+  for (const JobPointer& job : std::exchange(queue_of(Call::Urgency::kUsual), {})) {
+    const auto followers = followers_.extract(job->call.object);
+    unanswered_ -= 1 + (followers ? followers.mapped().size() : 0);
+  }
 }
 
 void Api::start(const JobPointer& job) {
-  const Call& call = job->call;
   ++in_flight_;
   ++job->tries;
+  credentials_.when_ready([this, job] { transmit(job); });
+}
+
+void Api::transmit(const JobPointer& job) {
+  const Call& call = job->call;
   const auto done = [this, job](HttpResponse& response) { on_response(job, response); };
   if (call.method != "GET" && may_write_ && !may_write_(call)) {
     loop_.after(0s, [done] {
@@ -130,6 +176,7 @@ void Api::start(const JobPointer& job) {
 Loop::Ticket Api::send(HttpRequest request, std::function<void(HttpResponse&)> done) {
   request.headers.insert(request.headers.end(), {"Accept: application/json", "User-Agent: stowage"});
   try {
+    if (credentials_.must_wait()) throw std::runtime_error("the credential plugin has not answered yet");
     credentials_.dress(request);
   } catch (const std::runtime_error& error) {
     return loop_.after(

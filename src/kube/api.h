@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <map>
@@ -35,7 +36,9 @@ std::string micro_time(Instant time);
 
 struct Call {
   enum class Urgency : uint8_t {
-    kAtOnce,  // never queued
+    kAtOnce,     // never queued
+    kUnlimited,  // outside the rate limit, for what stands in for other programs
+    kFirst,      // as every GET is, so that no backlog of writes keeps a cache stale
     kUsual,
     kWhenIdle,
   };
@@ -66,13 +69,20 @@ struct Reply {
   bool ok() const { return error.empty(); }
 };
 
+// As client-go's token bucket.
+struct RateLimit {
+  double qps = 0;  // zero: none
+  int burst = 1;
+};
+
 // A client of the Kubernetes API. It keeps many calls in flight, waits as a 429 asks it to, and renews its credentials
 // on a 401. `done` is never called from inside `call`.
 class Api {
  public:
   using Done = std::function<void(Reply&)>;
 
-  Api(Loop& loop, Access access, Log& log) : loop_(loop), credentials_(std::move(access)), log_(log) {}
+  Api(Loop& loop, Access access, Log& log) : loop_(loop), credentials_(loop, std::move(access)), log_(log) {}
+  ~Api() { loop_.cancel(next_token_); }
 
   void call(Call call, Done done = {});
   // Runs the loop until it is answered.
@@ -85,6 +95,14 @@ class Api {
   void guard_writes(std::function<bool(const Call&)> may_write) { may_write_ = std::move(may_write); }
   // What the guard says, for those who write somewhere else.
   bool allows_writes() const { return !may_write_ || may_write_({}); }
+
+  // Watches and calls that are sent at once are not counted.
+  void limit_rate(RateLimit limit);
+  // For a process that is ending: the writes that wait their turn are never sent or answered.
+  void abandon_backlog();
+  // The pause switch, for all who write through this client: they must disrupt nothing while it is on.
+  void set_paused(bool is_paused) { is_paused_ = is_paused; }
+  bool is_paused() const { return is_paused_; }
 
   Loop& loop() { return loop_; }
   Log& log() { return log_; }
@@ -101,8 +119,11 @@ class Api {
   using JobPointer = std::shared_ptr<Job>;
 
   void enqueue(JobPointer job);
+  std::deque<JobPointer>& queue_of(Call::Urgency urgency) { return queues_[static_cast<size_t>(urgency)]; }
   void dispatch();
+  bool take_token();
   void start(const JobPointer& job);
+  void transmit(const JobPointer& job);
   void on_response(const JobPointer& job, HttpResponse& response);
   Loop::Ticket send(HttpRequest request, std::function<void(HttpResponse&)> done);
 
@@ -110,8 +131,12 @@ class Api {
   Credentials credentials_;
   Log& log_;
   std::function<bool(const Call&)> may_write_;
-  std::deque<JobPointer> usual_;
-  std::deque<JobPointer> when_idle_;
+  bool is_paused_ = false;
+  RateLimit limit_;
+  double tokens_ = 0;
+  Loop::Clock::time_point tokens_counted_;
+  Loop::Ticket next_token_ = 0;
+  std::array<std::deque<JobPointer>, 5> queues_;              // by urgency
   std::map<std::string, std::vector<JobPointer>> followers_;  // of the call that is under way for an object
   int in_flight_ = 0;
   size_t unanswered_ = 0;

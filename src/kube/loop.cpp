@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "base/format.h"
@@ -28,6 +29,19 @@ std::string url_part(CURLU* url, CURLUPart part) {
   return copy;
 }
 
+// As in Go's net/http, a socks5 proxy resolves names itself, and NO_PROXY holds only for the environment's proxy.
+void set_proxy(CURL* easy, const HttpRequest& request) {
+  std::string proxy = request.proxy;
+  if (!proxy.empty()) curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+  const bool is_secure = request.url.starts_with("https://");
+  for (const char* name : {is_secure ? "HTTPS_PROXY" : "HTTP_PROXY", is_secure ? "https_proxy" : "http_proxy"}) {
+    if (const char* value = std::getenv(name); value != nullptr && proxy.empty()) proxy = value;
+  }
+  const bool is_socks = proxy.starts_with("socks5://");
+  if (is_socks) proxy.insert(proxy.find(':'), "h");
+  if (is_socks || !request.proxy.empty()) curl_easy_setopt(easy, CURLOPT_PROXY, proxy.c_str());
+}
+
 }  // namespace
 
 struct Loop::Transfer {
@@ -37,7 +51,8 @@ struct Loop::Transfer {
     if (request.tls) set_tls(*request.tls);
     curl_easy_setopt(easy, CURLOPT_URL, request.url.c_str());
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    if (!request.proxy.empty()) curl_easy_setopt(easy, CURLOPT_PROXY, request.proxy.c_str());
+    set_proxy(easy, request);
+    if (request.accepts_gzip) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     if (request.needs_http2 && request.url.starts_with("http://")) {
       curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE);
       // libcurl 7.88 breaks the second request on such a connection.

@@ -19,6 +19,8 @@ struct TlsSettings {
   std::string key;
   std::string server_name;  // when the certificate is for another name than the URL's
   bool insecure = false;
+
+  bool operator==(const TlsSettings&) const = default;
 };
 
 struct HttpRequest {
@@ -30,6 +32,7 @@ struct HttpRequest {
   std::shared_ptr<const TlsSettings> tls;
   std::string proxy;         // empty: as the environment says
   bool needs_http2 = false;  // also without TLS, as gRPC does
+  bool accepts_gzip = false;
   // If set, it is given the body of a successful response piece by piece.
   std::function<void(std::string_view)> on_data;
 };

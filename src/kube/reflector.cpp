@@ -3,6 +3,7 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <charconv>
+#include <random>
 
 #include "base/format.h"
 #include "base/random.h"
@@ -15,7 +16,8 @@ constexpr int kPageSize = 500;
 // A connection can die without a sign, and this bounds how long that goes unnoticed.
 constexpr std::chrono::seconds kWatchLife{180};
 constexpr Duration kFirstWatchBackoff = 250ms;
-constexpr Duration kLongestWatchBackoff = 5s;
+// With jitter, up to twice as long.
+constexpr Duration kLongestWatchBackoff = 15s;
 constexpr Duration kLookForResourceEvery = 10s;
 
 struct Listing : std::enable_shared_from_this<Listing> {
@@ -50,11 +52,14 @@ std::string object_key(const json::object& object) {
   return fmt::format("{}/{}", fields::metadata_text(object, "namespace"), fields::metadata_text(object, "name"));
 }
 
-uint64_t version_number(const json::object& object) {
-  const std::string_view text = fields::metadata_text(object, "resourceVersion");
+uint64_t version_number(std::string_view text) {
   uint64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);
   return number;
+}
+
+uint64_t version_number(const json::object& object) {
+  return version_number(fields::metadata_text(object, "resourceVersion"));
 }
 
 uint64_t uid_hash_of(const json::object& object) { return stable_hash(fields::metadata_text(object, "uid")); }
@@ -70,6 +75,13 @@ void list_all(Api& api, const Resource& resource, const std::string& query, std:
   listing->ask({});
 }
 
+bool discovery_shows(const Reply& reply, const Resource& resource) {
+  bool is_served = false;
+  fields::each(reply.body, "resources",
+               [&](const json::object& one) { is_served = is_served || fields::text(one, "name") == resource.plural; });
+  return is_served;
+}
+
 Reflector::Reflector(Api& api, const Resource& resource, Listener listener, Need need, std::string query)
     : api_(api), resource_(resource), listener_(std::move(listener)), need_(need), query_(std::move(query)) {
   list();
@@ -83,21 +95,40 @@ void Reflector::list() {
 }
 
 void Reflector::on_listed(Reply& last_page) {
-  const bool is_absent = last_page.status == 404 && need_ == Need::kIfServed;
-  if (!last_page.ok() && !is_absent) return fail("list", last_page.error, 0s, true);
+  const bool may_be_absent = need_ == Need::kIfServed && (last_page.status == 403 || last_page.status == 404);
+  if (may_be_absent) return look_for_resource(last_page.error);
+  if (!last_page.ok()) return fail("list", last_page.error, 0s, &Reflector::list);
+  drop_unlisted();
+  version_ = fields::metadata_text(last_page.body, "resourceVersion");
+  watch();
+}
+
+void Reflector::drop_unlisted() {
   std::vector<std::string> gone;
   for (const auto& [key, known] : known_) {
     if (known.listing != listing_) gone.push_back(key);
   }
   std::ranges::sort(gone);
   for (const std::string& key : gone) remove(key);
-  if (is_absent) {
+}
+
+void Reflector::look_for_resource(const std::string& list_error) {
+  api_.call(discovery_call(resource_), [this, list_error](Reply& reply) {
+    const bool is_absent = reply.status == 404 || (reply.ok() && !discovery_shows(reply, resource_));
+    if (!is_absent) return list_error.empty() ? list() : fail("list", list_error, 0s, &Reflector::list);
+    drop_unlisted();
     is_current_ = true;
-    api_.loop().after(kLookForResourceEvery, [this] { list(); });
-    return;
-  }
-  version_ = fields::metadata_text(last_page.body, "resourceVersion");
-  watch();
+    api_.loop().after(kLookForResourceEvery, [this] { look_for_resource({}); });
+  });
+}
+
+// A server that was restored from a backup does not tell a watch that it is behind the version asked for.
+void Reflector::resume() {
+  api_.call(Call::get(resource_.path() + "?limit=1"), [this](Reply& page) {
+    if (page.ok() && version_number(page.body) >= version_number(version_)) return watch();
+    if (page.ok() || page.status == 403 || page.status == 404) return list();
+    fail("watch", page.error, 0s, &Reflector::resume);
+  });
 }
 
 void Reflector::watch() {
@@ -123,7 +154,7 @@ void Reflector::on_watch_data(std::string_view data) {
     if (event.is_object()) {
       on_watch_event(event.get_object());
     } else if (end > start) {
-      fail("watch", "an event is no JSON object", 0s, true);
+      fail("watch", "an event is no JSON object", 0s, &Reflector::list);
     }
   }
   unread_.erase(0, start);
@@ -133,7 +164,11 @@ void Reflector::on_watch_event(json::object& event) {
   const std::string_view type = fields::text(event, "type");
   json::object* object = fields::object(event, "object");
   if (object == nullptr) return;
-  if (type == "ERROR") return fail("watch", std::string(fields::text(*object, "message")), 0s, true);
+  if (type == "ERROR") {
+    const bool may_resume = fields::integer(*object, "code") == 429;
+    return fail("watch", std::string(fields::text(*object, "message")), 0s,
+                may_resume ? &Reflector::watch : &Reflector::list);
+  }
   backoff_ = 0s;
   version_ = fields::metadata_text(*object, "resourceVersion");
   if (type == "DELETED") {
@@ -148,16 +183,20 @@ void Reflector::on_watch_end(Reply& reply, Duration retry_after) {
   const bool was_brief = api_.loop().now() - watch_began_ < 1s;
   if (!was_brief && reply.status == 200) backoff_ = 0s;
   if (reply.ok() && !was_brief) return watch();
-  // After any other failure the server may be a new one, which does not say when it is behind the version asked for.
-  fail("watch", reply.ok() ? "it ended at once" : reply.error, retry_after, reply.status != 429 && reply.status != 200);
+  const auto next = reply.status == 410   ? &Reflector::list
+                    : reply.status == 429 ? &Reflector::watch
+                                          : &Reflector::resume;
+  fail("watch", reply.ok() ? "it ended at once" : reply.error, retry_after, next);
 }
 
-void Reflector::fail(std::string_view step, const std::string& error, Duration retry_after, bool must_list) {
+void Reflector::fail(std::string_view step, const std::string& error, Duration retry_after, void (Reflector::*next)()) {
   api_.loop().cancel(std::exchange(watch_, 0));
   is_current_ = false;
   backoff_ = std::clamp(2 * backoff_, kFirstWatchBackoff, kLongestWatchBackoff);
   api_.log().warn(fmt::format("cannot {} {}", step, resource_.plural), {{"error", error}});
-  api_.loop().after(std::max(backoff_, retry_after), [this, must_list] { must_list ? list() : watch(); });
+  // Jitter keeps the clients of a server that comes back from all arriving at once.
+  const Duration jitter(std::random_device()() % backoff_.count());
+  api_.loop().after(std::max(backoff_ + jitter, retry_after), [this, next] { (this->*next)(); });
 }
 
 void Reflector::put(json::object& object, bool is_listed) {

@@ -14,6 +14,10 @@ namespace stowage::kube {
 void list_all(Api& api, const Resource& resource, const std::string& query, std::function<void(json::object&)> each,
               Api::Done done);
 
+// Discovery is open to all, whereas RBAC forbids a list of what is not installed.
+inline Call discovery_call(const Resource& resource) { return Call::get(Resource{resource.api_version}.path()); }
+bool discovery_shows(const Reply& reply, const Resource& resource);
+
 // Follows one collection, over all namespaces: lists it, watches it, and mends the watch for as long as the loop runs.
 // A watch never takes its listener back to an older version of an object. It must outlast the loop's last poll.
 class Reflector {
@@ -48,11 +52,14 @@ class Reflector {
 
   void list();
   void on_listed(Reply& last_page);
+  void drop_unlisted();
+  void look_for_resource(const std::string& list_error);
+  void resume();
   void watch();
   void on_watch_data(std::string_view data);
   void on_watch_event(json::object& event);
   void on_watch_end(Reply& reply, Duration retry_after);
-  void fail(std::string_view step, const std::string& error, Duration retry_after, bool must_list);
+  void fail(std::string_view step, const std::string& error, Duration retry_after, void (Reflector::*next)());
   void put(json::object& object, bool is_listed);
   void remove(const std::string& key);
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <thread>
-
 #include "base/diagnostics.h"
 #include "kube/credentials.h"
 #include "kube/scratch.h"
@@ -22,11 +20,29 @@ std::string kubeconfig_for(std::string_view user, std::string_view cluster = "se
       cluster, user);
 }
 
-std::vector<std::string> headers_of(kube::Credentials& credentials) {
-  kube::HttpRequest request;
-  credentials.dress(request);
-  return request.headers;
-}
+struct Client {
+  Client(kube::Loop& its_loop, const std::string& kubeconfig)
+      : loop(its_loop), credentials(loop, kube::find_access(kubeconfig)) {}
+
+  kube::HttpRequest request() {
+    bool is_ready = false;
+    credentials.when_ready([&] { is_ready = true; });
+    while (!is_ready) loop.poll(1s);
+    kube::HttpRequest dressed;
+    credentials.dress(dressed);
+    return dressed;
+  }
+
+  kube::Loop& loop;
+  kube::Credentials credentials;
+};
+
+// It waits in real time, as a plugin needs, and can also be set ahead.
+struct HurriedLoop : kube::Loop {
+  Clock::time_point now() const override { return Clock::now() + ahead; }
+
+  Duration ahead{0};
+};
 
 TEST(Kubeconfig, OfSeveralFilesTheFirstToNameAThingWins) {
   const Scratch scratch;
@@ -69,15 +85,71 @@ TEST(Kubeconfig, SaysWhatIsWrong) {
   }
 }
 
-TEST(Credentials, FollowATokenFileThatRotates) {
+TEST(Credentials, FollowFilesThatRotate) {
   const Scratch scratch;
-  scratch.write("token", "old\n");
-  kube::Credentials credentials(kube::find_access(scratch.write("config", kubeconfig_for("tokenFile: token"))));
-  EXPECT_THAT(headers_of(credentials), Contains("Authorization: Bearer old"));
-  scratch.write("token", "new\n");
-  EXPECT_TRUE(credentials.expire());
-  std::this_thread::sleep_for(1100ms);
-  EXPECT_THAT(headers_of(credentials), Contains("Authorization: Bearer new"));
+  const auto write_all = [&](const std::string& age) {
+    for (const char* file : {"token", "ca", "certificate", "key"}) scratch.write(file, age.empty() ? "" : age + file);
+  };
+  write_all("old-");
+  HurriedLoop loop;
+  Client client(
+      loop, scratch.write("config", kubeconfig_for("tokenFile: token, client-certificate: certificate, client-key: key",
+                                                   "server: 'https://127.0.0.1:1', certificate-authority: ca")));
+  // An empty file is one that is being replaced.
+  for (const auto& [written, sent] :
+       {std::pair<std::string, std::string>{"old-", "old-"}, {"", "old-"}, {"new-", "new-"}}) {
+    write_all(written);
+    loop.ahead += 1min;
+    const kube::HttpRequest request = client.request();
+    EXPECT_THAT(request.headers, Contains("Authorization: Bearer " + sent + "token"));
+    EXPECT_EQ(*request.tls, (kube::TlsSettings{sent + "ca", sent + "certificate", sent + "key"}));
+  }
+}
+
+TEST(Credentials, ImpersonateWithUidAndExtras) {
+  kube::Loop loop;
+  Client client(loop,
+                Scratch().write("c", kubeconfig_for("as: ann, as-uid: '7', as-user-extra: {acme.com/team: [a, b]}")));
+  EXPECT_THAT(client.request().headers,
+              testing::ElementsAre("Impersonate-User: ann", "Impersonate-Uid: 7",
+                                   "Impersonate-Extra-acme.com%2Fteam: a", "Impersonate-Extra-acme.com%2Fteam: b"));
+}
+
+TEST(Credentials, AskForGzipUnlessTheKubeconfigSaysNot) {
+  kube::Loop loop;
+  const Scratch scratch;
+  EXPECT_TRUE(Client(loop, scratch.write("c", kubeconfig_for(""))).request().accepts_gzip);
+  EXPECT_FALSE(
+      Client(loop, scratch.write("c", kubeconfig_for("", "server: 'https://127.0.0.1:1', disable-compression: true")))
+          .request()
+          .accepts_gzip);
+}
+
+TEST(Credentials, RenewEarlyAndHoldUpNoRequestMeanwhile) {
+  const Scratch scratch;
+  // It answers once the test has written the token.
+  const std::string script = scratch.write("plugin.sh", fmt::format(R"(until [ -s "$0.token" ]; do sleep 0.02; done
+token=$(cat "$0.token"); rm "$0.token"
+printf '{{"status": {{"token": "%s", "expirationTimestamp": "{}"}}}}' "$token")",
+                                                                    format_instant(kube::wall_clock() + 1h)));
+  HurriedLoop loop;
+  Client client(loop,
+                scratch.write("config", kubeconfig_for(fmt::format("exec: {{command: sh, args: ['{}']}}", script))));
+  EXPECT_TRUE(client.credentials.must_wait());
+  scratch.write("plugin.sh.token", "first");
+  EXPECT_THAT(client.request().headers, Contains("Authorization: Bearer first"));
+
+  loop.ahead = 56min;
+  EXPECT_THAT(client.request().headers, Contains("Authorization: Bearer first"));
+  loop.ahead += 2min;
+  loop.poll(0s);
+  scratch.write("plugin.sh.token", "second");
+  for (int i = 0; i < 3000 && client.request().headers[0].ends_with("first"); ++i) loop.poll(10ms);
+  EXPECT_THAT(client.request().headers, Contains("Authorization: Bearer second"));
+
+  loop.ahead += 2s;
+  EXPECT_TRUE(client.credentials.expire());
+  EXPECT_TRUE(client.credentials.must_wait());
 }
 
 TEST(Credentials, RunAnExecPluginOnceForAsLongAsItsTokenLasts) {
@@ -88,12 +160,17 @@ printf '{"status": {"token": "%s-%s", "expirationTimestamp": "2100-01-01T00:00:0
       "exec: {{apiVersion: client.authentication.k8s.io/v1, command: sh, args: ['{}', for], provideClusterInfo: true, "
       "env: [{{name: WHO, value: me}}]}}",
       script);
-  kube::Credentials credentials(kube::find_access(scratch.write("config", kubeconfig_for(user))));
-  headers_of(credentials);
-  EXPECT_THAT(headers_of(credentials), Contains("Authorization: Bearer for-me"));
+  const char* cluster =
+      "server: 'https://127.0.0.1:1', tls-server-name: api, proxy-url: 'socks5://127.0.0.1:2', extensions: "
+      "[{name: other, extension: {a: b}}, {name: client.authentication.k8s.io/exec, extension: {audience: us}}]";
+  kube::Loop loop;
+  Client client(loop, scratch.write("config", kubeconfig_for(user, cluster)));
+  client.request();
+  EXPECT_THAT(client.request().headers, Contains("Authorization: Bearer for-me"));
   const std::string calls = kube::file_text(script + ".calls").value_or("");
   EXPECT_EQ(std::ranges::count(calls, '\n'), 1);
-  EXPECT_THAT(calls, HasSubstr(R"("server":"https://127.0.0.1:1")"));
+  EXPECT_THAT(calls, HasSubstr(R"({"server":"https://127.0.0.1:1","tls-server-name":"api",)"
+                               R"("proxy-url":"socks5://127.0.0.1:2","config":{"audience":"us"}})"));
 }
 
 TEST(Credentials, SayHowAnExecPluginFailed) {
@@ -103,8 +180,9 @@ TEST(Credentials, SayHowAnExecPluginFailed) {
       {"exec: {command: echo}", "printed no ExecCredential"},
   };
   for (const auto& c : cases) {
-    kube::Credentials credentials(kube::find_access(Scratch().write("config", kubeconfig_for(c.first))));
-    EXPECT_THAT([&] { headers_of(credentials); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(c.second)));
+    kube::Loop loop;
+    Client client(loop, Scratch().write("config", kubeconfig_for(c.first)));
+    EXPECT_THAT([&] { client.request(); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(c.second)));
   }
 }
 

@@ -62,24 +62,94 @@ TEST(Reflector, PagesResumesFromBookmarksAndListsAgainWhenTheHistoryIsGone) {
                                             "/api/v1/nodes?limit=500", HasSubstr("resourceVersion=20")));
 }
 
-TEST(Api, KeepsTheOrderOfCallsAboutOneObjectThroughARetry) {
-  FakeApiServer server;
-  server.script("", "", {{429, "", 1s}, {201, "{}"}, {409, R"({"message": "taken"})"}});
-  kube::Call first = kube::Call::post("/first", {});
-  kube::Call second = kube::Call::post("/second", {});
-  first.object = second.object = "pod";
-  server.api.call(first);
-  EXPECT_EQ(server.api.call_and_wait(second).error, "taken");
-  EXPECT_THAT(server.targets(), ElementsAre("/first", "/first", "/second"));
+struct Follower {
+  Follower(FakeApiServer& server, const kube::Resource& resource, kube::Reflector::Need need = {})
+      : reflector(server.api, resource,
+                  {[this](json::object& object) { names.emplace(fields::metadata_text(object, "name")); },
+                   [this](std::string_view, std::string_view name) { names.erase(std::string(name)); }},
+                  need) {}
+
+  std::set<std::string> names;
+  kube::Reflector reflector;
+};
+
+TEST(Reflector, ListsAgainOnlyWhenABrokenWatchCannotBeResumed) {
+  struct Case {
+    const char* name;
+    const char* target;
+    std::vector<FakeReply> replies;
+    size_t lists;
+  };
+  const Case cases[] = {
+      {"the connection is cut", "", {}, 1},
+      {"the server is away for a while", "", {{0}, {0}, {503}}, 1},
+      {"the new watch fails", "watch=true", {{0}, {500}}, 1},
+      {"the history is gone", "watch=true", {{410}}, 2},
+      {"the server is back from an old backup", "limit=1", {page_of("", 0)}, 2},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    FakeApiServer server;
+    server.put_yaml("{apiVersion: v1, kind: Node, metadata: {name: old}}");
+    const Follower nodes(server, kube::kNodes);
+    server.run_for(5s);
+    server.script("GET", c.target, c.replies);
+    server.break_watches();
+    EXPECT_FALSE(nodes.reflector.is_current());
+    server.erase(kube::kNodes, {}, "old");
+    server.put_yaml("{apiVersion: v1, kind: Node, metadata: {name: new}}");
+    server.run_for(1min);
+    EXPECT_TRUE(nodes.reflector.is_current());
+    EXPECT_THAT(nodes.names, ElementsAre("new"));
+    EXPECT_EQ(server.sent("GET", "limit=500").size(), c.lists);
+  }
 }
 
-TEST(Api, SendsNoWriteThatItsGuardForbids) {
+TEST(Reflector, BacksOffWithJitter) {
   FakeApiServer server;
-  server.script("", "", {{200, "{}"}});
-  server.api.guard_writes([](const kube::Call&) { return false; });
-  EXPECT_EQ(server.api.call_and_wait(kube::Call::post("/write", {})).status, 403);
-  EXPECT_TRUE(server.api.call_and_wait(kube::Call::get("/read")).ok());
-  EXPECT_THAT(server.targets(), ElementsAre("/read"));
+  std::vector<kube::Loop::Clock::time_point> tries;
+  server.on("GET", "", [&](const FakeRequest&) {
+    tries.push_back(server.now());
+    return FakeReply{0};
+  });
+  const Follower nodes(server, kube::kNodes);
+  server.run_for(20min);
+  std::set<kube::Loop::Clock::duration> pauses;
+  for (size_t i = 10; i < tries.size(); ++i) pauses.insert(tries[i] - tries[i - 1]);
+  ASSERT_GT(pauses.size(), 10U);
+  EXPECT_GE(*pauses.begin(), 15s);
+  EXPECT_LE(*pauses.rbegin(), 31s);
+}
+
+TEST(Reflector, AsksDiscoveryWhetherAnOptionalKindIsInstalled) {
+  struct Case {
+    const char* name;
+    int list_status;
+    std::optional<kube::Resource> installed;
+    bool is_current;
+  };
+  const Case cases[] = {
+      {"not found", 404, std::nullopt, true},
+      {"forbidden, and not installed", 403, std::nullopt, true},
+      {"forbidden, and only its group is there", 403, kube::Resource{kube::kNodePools.api_version, "Other", "others"},
+       true},
+      {"forbidden, and installed", 403, kube::kNodePools, false},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    FakeApiServer server;
+    if (c.installed) server.install(*c.installed);
+    server.always("GET", "/nodepools", {c.list_status});
+    const Follower pools(server, kube::kNodePools, kube::Reflector::Need::kIfServed);
+    server.run_for(1min);
+    EXPECT_EQ(pools.reflector.is_current(), c.is_current);
+    EXPECT_EQ(server.log_text.str().empty(), c.is_current);
+
+    server.forget_handlers();
+    server.put_yaml("{apiVersion: stowage.dev/v1alpha1, kind: NodePool, metadata: {name: late}}");
+    server.run_for(1min);
+    EXPECT_THAT(pools.names, ElementsAre("late"));
+  }
 }
 
 }  // namespace

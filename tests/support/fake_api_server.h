@@ -49,11 +49,6 @@ class FakeApiServer : public kube::Loop {
   // Nothing: the next handler, or the store, answers.
   using Handler = std::function<std::optional<FakeReply>(const FakeRequest&)>;
 
-  std::ostringstream log_text;
-  kube::Log log{log_text};
-  kube::Api api{*this, {}, log};
-  std::vector<FakeRequest> requests;
-
   // Adds or replaces an object, which has its apiVersion and kind, and tells the watches.
   json::object put(json::object object) {
     const Address address = address_of(object);
@@ -344,6 +339,13 @@ class FakeApiServer : public kube::Loop {
   std::map<Address, json::object> objects_;
   std::vector<Happening> history_;  // a resourceVersion is a length of it
   std::map<Ticket, Watch> watches_;
+
+ public:
+  // These come last, since the client cancels its timers as it ends.
+  std::ostringstream log_text;
+  kube::Log log{log_text};
+  kube::Api api{*this, {}, log};
+  std::vector<FakeRequest> requests;
 };
 
 }  // namespace stowage::test
