@@ -1,17 +1,27 @@
 # Build it from the project's Dockerfile, and push it where your cluster can pull.
 image: stowage:0.1.0
+# As in a pod: [{name: my-registry}].
+imagePullSecrets: []
 
 # true: only pin gated pods to their terms, beside the stock scheduler and autoscaler.
 steer: false
 # Otherwise: the schedulerNames to serve, and where nodes come from ("", simulated, clusterapi or externalgrpc).
+# For default-scheduler use a static pod (docs/live.md), since nothing else would schedule these pods.
 schedulerNames: [stowage]
 provider: ""
 # A Secret that is mounted at /etc/stowage/cloud. Its key `config` is given as --cloud-config.
 cloudConfigSecret: ""
+# The files for -f, by name: --set-file 'files.pools\.yaml=pools.yaml'.
+files: {}
 
 dryRun: false
 # Further flags of `stowage run`, such as --expander=priority.
 extraArgs: []
+
+# Holds Stowage's rights on pods to what it needs: gates, node affinity, annotations and placeholders.
+admissionPolicy: true
+serviceAccount:
+  annotations: {}
 
 # One leads and the other stands by. Gated pods, and those that name Stowage, wait while none runs.
 replicas: 2
@@ -20,3 +30,4 @@ resources:
 priorityClassName: system-cluster-critical
 nodeSelector: {}
 tolerations: []
+affinity: {}

@@ -6,63 +6,50 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   selector:
-    matchLabels: {app.kubernetes.io/name: stowage, app.kubernetes.io/instance: {{ .Release.Name | quote }}}
+    matchLabels: {{ include "stowage.labels" . }}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: stowage, app.kubernetes.io/instance: {{ .Release.Name | quote }}}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8085"}
+      labels: {{ include "stowage.labels" . }}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8085"
+        {{- if .Values.files }}
+        # The files are read once, so a change must restart the pods.
+        checksum/files: {{ toJson .Values.files | sha256sum | quote }}
+        {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name }}
-      priorityClassName: {{ .Values.priorityClassName | quote }}
-      nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations: {{ toJson .Values.tolerations }}
+      {{- include "stowage.podSettings" . | nindent 6 }}
+      affinity: {{ toJson .Values.affinity }}
       topologySpreadConstraints:
       - maxSkew: 1
         topologyKey: kubernetes.io/hostname
         whenUnsatisfiable: ScheduleAnyway
         labelSelector:
-          matchLabels: {app.kubernetes.io/name: stowage, app.kubernetes.io/instance: {{ .Release.Name | quote }}}
+          matchLabels: {{ include "stowage.labels" . }}
       containers:
       - name: stowage
-        image: {{ .Values.image | quote }}
+        {{- include "stowage.containerSettings" . | nindent 8 }}
         args:
         - run
-        - --leader-elect
-        - --leader-elect-resource-name={{ .Release.Name }}
-        - --monitor-address=0.0.0.0:8085
-        {{- if .Values.steer }}
-        - --steer
-        {{- else }}
-        {{- range .Values.schedulerNames }}
-        - --scheduler-name={{ . }}
-        {{- end }}
-        {{- end }}
-        {{- if .Values.provider }}
-        - --provider={{ .Values.provider }}
-        {{- end }}
-        {{- if .Values.cloudConfigSecret }}
-        - --cloud-config=/etc/stowage/cloud/config
-        {{- end }}
-        {{- if .Values.dryRun }}
-        - --dry-run
-        {{- end }}
-        {{- range .Values.extraArgs }}
-        - {{ . | quote }}
-        {{- end }}
+        {{- include "stowage.flags" . | nindent 8 }}
         ports: [{name: monitor, containerPort: 8085}]
         livenessProbe: {httpGet: {path: /healthz, port: monitor}}
         readinessProbe: {httpGet: {path: /readyz, port: monitor}}
-        resources: {{ toJson .Values.resources }}
-        securityContext:
-          allowPrivilegeEscalation: false
-          capabilities: {drop: [ALL]}
-          readOnlyRootFilesystem: true
-          runAsNonRoot: true
-          seccompProfile: {type: RuntimeDefault}
+        volumeMounts:
         {{- if .Values.cloudConfigSecret }}
-        volumeMounts: [{name: cloud, mountPath: /etc/stowage/cloud, readOnly: true}]
-      volumes: [{name: cloud, secret: {secretName: {{ .Values.cloudConfigSecret | quote }}}}]
+        - {name: cloud, mountPath: /etc/stowage/cloud, readOnly: true}
         {{- end }}
+        {{- if .Values.files }}
+        - {name: files, mountPath: /etc/stowage/files, readOnly: true}
+        {{- end }}
+      volumes:
+      {{- if .Values.cloudConfigSecret }}
+      - {name: cloud, secret: {secretName: {{ .Values.cloudConfigSecret | quote }}}}
+      {{- end }}
+      {{- if .Values.files }}
+      - {name: files, configMap: {name: {{ .Release.Name }}-files}}
+      {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -72,14 +59,13 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: {app.kubernetes.io/name: stowage, app.kubernetes.io/instance: {{ .Release.Name | quote }}}
-{{- if .Values.steer }}
+    matchLabels: {{ include "stowage.labels" . }}
+{{- if .Values.files }}
 ---
-apiVersion: scheduling.k8s.io/v1
-kind: PriorityClass
+apiVersion: v1
+kind: ConfigMap
 metadata:
-  name: stowage-placeholder
-value: -5
-preemptionPolicy: Never
-description: Pods that raise capacity before Stowage moves a workload's pods to it.
+  name: {{ .Release.Name }}-files
+  namespace: {{ .Release.Namespace }}
+data: {{ toJson .Values.files }}
 {{- end }}

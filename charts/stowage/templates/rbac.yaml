@@ -1,8 +1,10 @@
+{{- $settings := include "stowage.settings" . | fromJson -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: {{ .Release.Name }}
   namespace: {{ .Release.Namespace }}
+  annotations: {{ toJson .Values.serviceAccount.annotations }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -17,8 +19,13 @@ rules:
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
 - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
 - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
-- {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes], verbs: [list, watch]}
+- {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities], verbs: [list, watch]}
 - {apiGroups: [stowage.dev], resources: [nodepools], verbs: [list, watch]}
+# To tell whether another autoscaler or scheduler is at work.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [cluster-autoscaler, karpenter-leader-election, kube-scheduler]
+  verbs: [list, watch]
 {{- if eq .Values.provider "clusterapi" }}
 - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machines], verbs: [list, watch]}
 - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get]}
@@ -28,11 +35,12 @@ rules:
 {{- if not .Values.dryRun }}
 - {apiGroups: [stowage.dev], resources: [nodepools/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
-# Deletion costs and pins; moves and drains; preemption and placeholders.
+# Deletion costs and pins; moves and drains; preemption and placeholders. The admission policy narrows these.
 - {apiGroups: [""], resources: [pods], verbs: [patch, delete]}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 {{- if .Values.steer }}
 - {apiGroups: [""], resources: [pods], verbs: [create]}
+- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [create]}
 {{- else }}
 - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
 - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
@@ -61,16 +69,16 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ .Release.Name }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ $settings.leaseNamespace }}
 rules:
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Release.Name }}], verbs: [get, update, patch]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: {{ toJson $settings.leases }}, verbs: [get, update, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: {{ .Release.Name }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ $settings.leaseNamespace }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}}
 subjects: [{kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}]
 {{- if eq .Values.provider "simulated" }}
