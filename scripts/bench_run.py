@@ -66,9 +66,9 @@ def main() -> None:
     batches = (range(start, start + given.pods) for start in range(0, 3 * given.pods, given.pods))
     with tempfile.TemporaryDirectory() as folder, control_plane(Path(folder) / 'plane') as kubeconfig:
         creates_per_second(kubeconfig, '/api/v1/nodes', [node(index) for index in range(given.nodes)])
-        commands = {'default-scheduler': [str(PEERS / 'kube-scheduler'), '--leader-elect=false', '--secure-port=0',
-                                          '--kube-api-qps=5000', '--kube-api-burst=5000'],
-                    'stowage': [given.stowage, 'run']}
+        common = ['--leader-elect=false', '--kube-api-qps=5000', '--kube-api-burst=5000']
+        commands = {'default-scheduler': [str(PEERS / 'kube-scheduler'), '--secure-port=0', *common],
+                    'stowage': [given.stowage, 'run', *common]}
         for scheduler, command in commands.items():
             rate, memory = measure(kubeconfig, scheduler, [*command, f'--kubeconfig={kubeconfig}'], next(batches))
             print(f'{scheduler}: {rate:,.0f} pods/s, {memory} MiB', flush=True)

@@ -158,7 +158,7 @@ Examples:
   stowage run --kubeconfig test.kubeconfig --provider simulated -f pools.yaml
 
   # On GKE or EKS
-  stowage run --steer -f pools.yaml --leader-elect
+  stowage run --steer -f pools.yaml
 )";
 
 inline constexpr const char* kSnapshot =

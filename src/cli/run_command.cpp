@@ -1,3 +1,6 @@
+#include <absl/strings/numbers.h>
+
+#include <cmath>
 #include <map>
 
 #include "base/format.h"
@@ -27,6 +30,32 @@ Flag span_flag(std::string name, std::string description, Duration& target) {
           }};
 }
 
+Flag positive_flag(std::string name, std::string description, int& target) {
+  return {std::move(name), fmt::format("={}", target), std::move(description), [&target](const std::string& text) {
+            const uint64_t number = parse_whole_number(text).value_or(0);
+            if (number == 0 || number > INT32_MAX) throw std::invalid_argument("expected a whole number, one or more");
+            target = static_cast<int>(number);
+          }};
+}
+
+void add_limit_flags(FlagSet& flags, live::RunOptions& run) {
+  flags.add(positive_flag("--max-evictions-per-minute", "Most pods evicted or preempted in any minute",
+                          run.limits.evictions_per_minute));
+  flags.add(positive_flag("--max-node-deletions-per-minute", "Most nodes and machines deleted in any minute",
+                          run.limits.deletions_per_minute));
+  flags.add({"--kube-api-qps", fmt::format("={}", run.rate_limit.qps), "Most calls a second to the API server",
+             [&qps = run.rate_limit.qps](const std::string& text) {
+               constexpr double kMinQps = 0.01;
+               if (!absl::SimpleAtod(text, &qps) || !std::isfinite(qps) || qps < kMinQps) {
+                 throw std::invalid_argument("expected a number, 0.01 or more");
+               }
+             }});
+  flags.add(positive_flag("--kube-api-burst", "Most calls at once, after a quiet time", run.rate_limit.burst));
+  flags.add(switch_flag("--allow-other-autoscaler",
+                        "Scale beside a Cluster Autoscaler or Karpenter that has other node groups",
+                        run.allows_other_autoscaler));
+}
+
 void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
   static const std::map<std::string, ProviderKind> known{{"simulated", ProviderKind::kSimulated},
                                                          {"clusterapi", ProviderKind::kClusterApi},
@@ -50,11 +79,11 @@ void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
 
 void add_election_flags(FlagSet& flags, live::RunOptions& run) {
   kube::ElectionOptions& election = run.election;
-  flags.add(switch_flag("--leader-elect", "Decide only while holding a Lease, so that several replicas can run",
+  flags.add(switch_flag("--leader-elect", "Decide only while holding the Leases of its jobs (default true)",
                         run.leader_elect));
-  flags.add(text_flag("--leader-elect-resource-name", "=stowage", "The Lease's name", election.name));
-  flags.add(text_flag("--leader-elect-resource-namespace", " NAME",
-                      "Its namespace (default: the context's, or the pod's)", election.ns));
+  flags.add(text_flag("--leader-elect-resource-name", " NAME", "One Lease to hold, in place of one for each job",
+                      election.name));
+  flags.add(text_flag("--leader-elect-resource-namespace", "=kube-system", "The namespace of the Leases", election.ns));
   flags.add(span_flag("--leader-elect-lease-duration", "How long the others wait for a silent leader",
                       election.lease_duration));
   flags.add(span_flag("--leader-elect-renew-deadline", "How long a leader goes on without a renewal",
@@ -78,6 +107,7 @@ void add_run_flags(FlagSet& flags, Request& request) {
   flags.add({"--seed", " N", "Decides ties (default 1)", [&run](const std::string& text) {
                run.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
              }});
+  add_limit_flags(flags, run);
   add_election_flags(flags, run);
   add_autoscaler_flags(flags, request);
 }
@@ -89,6 +119,8 @@ void read_run_words(const std::vector<std::string>& words, Request& request) {
     usage_error("--steer leaves scheduling and autoscaling to the stock programs",
                 "leave out --provider and --scheduler-name");
   }
+  if (run.election.ns.empty())
+    usage_error("--leader-elect-resource-namespace is empty", "leave it out for kube-system");
   if (run.election.lease_duration <= run.election.renew_deadline ||
       run.election.renew_deadline <= run.election.retry_period) {
     usage_error("the lease's duration must be longer than the renew deadline, and that longer than the retry period");

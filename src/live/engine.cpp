@@ -22,6 +22,7 @@ Engine::Engine(const RunOptions& options, const ProviderMaker& make_provider, Cl
     : ClusterObserver(cluster),
       options_(options),
       cluster_(cluster),
+      api_(api),
       pools_(pools),
       provider_(make_provider({cluster, api, pools.all(), options.dry_run})),
       started_(cluster.now()) {
@@ -38,22 +39,32 @@ Engine::Engine(const RunOptions& options, const ProviderMaker& make_provider, Cl
     auto real = std::make_unique<ApiPort>(cluster, api, mirror, *provider_);
     writer = real.get();
     port_ = std::move(real);
+    limited_port_ = std::make_unique<LimitedPort>(cluster, api, *port_, options.limits);
   }
   if (options.steer) {
-    steering_ = make_steering(options, cluster, api, *port_, writer);
+    steering_ = make_steering(options, cluster, api, outlet(), writer);
     return;
   }
   for (const PoolSource& source : options.pool_sources) cluster.put(source);
-  scheduler_ = make_scheduler(cluster, *port_, options.profiles, options.seed);
-  autoscaler_ = make_autoscaler(cluster, *port_, options.profiles, options.autoscaler, options.seed);
+  scheduler_ = make_scheduler(cluster, outlet(), options.profiles, options.seed);
+  make_autoscaler_anew();
   cluster.pods().for_each([&](PodId id, const Pod& pod) {
     Engine::on_pod({Change::kAdded, id, pod, {}, PodFacts::of(pod)});
   });
 }
 
+// A paused autoscaler only adds nodes. Like any new one, it calls off the drains that it finds.
+void Engine::make_autoscaler_anew() {
+  autoscaler_is_paused_ = api_.is_paused();
+  AutoscalerOptions settings = options_.autoscaler;
+  if (autoscaler_is_paused_) settings.scale_down_enabled = false;
+  autoscaler_.reset();
+  autoscaler_ = make_autoscaler(cluster_, outlet(), options_.profiles, settings, options_.seed);
+}
+
 // As in a simulation, each runs only when those before it are done.
 std::vector<Controller*> Engine::controllers() const {
-  std::vector<Controller*> order{provider_.get(), port_.get(), steering_.get()};
+  std::vector<Controller*> order{provider_.get(), port_.get(), limited_port_.get(), steering_.get()};
   if (autoscaler_) {
     if (provider_->is_ready() || cluster_.now() >= started_ + kLongestWaitForProvider)
       order.push_back(&autoscaler_->router());
@@ -71,6 +82,7 @@ Instant Engine::next_due() const {
 }
 
 void Engine::step() {
+  if (autoscaler_ && autoscaler_is_paused_ != api_.is_paused()) make_autoscaler_anew();
   if (pools_.take_news()) provider_->on_declared_pools_changed();
   tell_of_unmodelled_pods();
   const auto is_due = [&](const Controller* controller) { return controller->wakeup().soonest() <= cluster_.now(); };

@@ -25,19 +25,24 @@ class Engine final : private ClusterObserver, private IntentSender {
 
  private:
   std::vector<Controller*> controllers() const;
+  Port& outlet() { return limited_port_ ? static_cast<Port&>(*limited_port_) : *port_; }
+  void make_autoscaler_anew();
   void on_pod(const PodChange& change) override;
   void on_outcome(const Intent& /*intent*/, Outcome /*outcome*/) override { --untaints_under_way_; }
   void tell_of_unmodelled_pods();
 
   const RunOptions& options_;
   Cluster& cluster_;
+  kube::Api& api_;
   DeclaredPools& pools_;
   std::unique_ptr<Provider> provider_;
   std::unique_ptr<AnsweringPort> port_;
+  std::unique_ptr<LimitedPort> limited_port_;  // null in a dry run
   std::unique_ptr<Controller> scheduler_;
   std::unique_ptr<Autoscaler> autoscaler_;
   std::unique_ptr<Controller> steering_;
   Instant started_;
+  bool autoscaler_is_paused_ = false;
   Instant next_status_ = kLongAgo;
   std::vector<PodId> unmodelled_;
   int untaints_under_way_ = 0;

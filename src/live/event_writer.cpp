@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/random.h"
+#include "live/limited_port.h"
 
 namespace stowage::live {
 namespace {
@@ -18,13 +19,14 @@ void EventWriter::flush() {
   for (const Event& event : cluster_.events().take_all()) {
     const bool is_routine = event.reason == "Scheduled" || event.reason == "FailedScheduling" ||
                             event.reason == "TriggeredScaleUp" || event.reason == "NotTriggerScaleUp";
-    if (!is_routine) {
+    const bool is_disruption = event.component == kDisruptionComponent;
+    if (!is_routine && !is_disruption) {
       const std::string object = fmt::format("{} {}{}{}", event.about.kind, event.about.ns,
                                              event.about.ns.empty() ? "" : "/", event.about.name);
       api_.log().seldom(event.warning ? "warning" : "info", event.message,
                         {{"reason", event.reason.view()}, {"object", object}});
     }
-    if (unanswered_ >= kLongestEventBacklog * (is_routine ? 1 : 2)) {
+    if (!is_disruption && unanswered_ >= kLongestEventBacklog * (is_routine ? 1 : 2)) {
       ++dropped_;
     } else if (!dry_run_) {
       send(event);
@@ -84,7 +86,9 @@ void EventWriter::send(const Event& event) {
   } else {
     call = kube::Call::merge_patch(kEvents.path(ns, series.name), body);
   }
-  call.urgency = kube::Call::Urgency::kWhenIdle;
+  // The record of what was taken away must not be lost behind a backlog.
+  const bool is_urgent = event.component == kDisruptionComponent || event.reason == "Preempted";
+  call.urgency = is_urgent ? kube::Call::Urgency::kFirst : kube::Call::Urgency::kWhenIdle;
   call.object = series.name;
   ++unanswered_;
   api_.call(std::move(call), [this](kube::Reply& reply) {

@@ -70,6 +70,7 @@ std::string metrics_text(const Cluster& cluster, const SchedulerProfiles& profil
   Exposition out;
   out.single("leader", "1 while this replica makes the decisions.", state.leads ? 1 : 0);
   out.single("caches_current", "1 while every kind is listed and watched.", state.is_current ? 1 : 0);
+  out.single("paused", "1 while the pause switch is on.", api.is_paused() ? 1 : 0);
   add_pod_metrics(cluster, profiles, out);
   add_pool_metrics(cluster, out);
   out.single("api_calls_unanswered", "Calls that are queued or in flight.", static_cast<int64_t>(api.unanswered()));

@@ -135,7 +135,9 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     for (const PodId victim : preemption.victims) {
       if (cluster_[victim].preempted) continue;
       send_blocking(id, intent::Preempt{victim});
-      record(cluster_[victim], "Preempted", fmt::format("Preempted by pod {} on node {}", pod.key(), node));
+      preemption_events_[victim] = {ref_to(cluster_[victim]), Symbol("Preempted"),
+                                    fmt::format("Preempted by pod {} on node {}", pod.key(), node),
+                                    profile_of(cluster_[victim]).name};
     }
     for (const PodId other : cluster_.pods_nominated_to(node)) {
       if (cluster_[other].cls->priority >= pod.cls->priority) continue;
@@ -154,7 +156,11 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     port_.send(std::move(intent), blocking_sender_);
   }
 
-  void on_blocking_outcome(Outcome outcome) {
+  void on_blocking_outcome(const Intent& sent, Outcome outcome) {
+    if (const auto* preempt = std::get_if<intent::Preempt>(&sent)) {
+      auto event = preemption_events_.extract(preempt->victim);
+      if (event && outcome == Outcome::kDone) cluster_.record(std::move(event.mapped()));
+    }
     --blocking_intents_;
     if (outcome != Outcome::kDone) pause(blocked_pod_);
   }
@@ -217,7 +223,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
    public:
     explicit BlockingSender(Scheduler& owner) : owner_(owner) {}
     ~BlockingSender() override { owner_.port_.forget(*this); }
-    void on_outcome(const Intent&, Outcome outcome) override { owner_.on_blocking_outcome(outcome); }
+    void on_outcome(const Intent& sent, Outcome outcome) override { owner_.on_blocking_outcome(sent, outcome); }
 
    private:
     Scheduler& owner_;
@@ -235,6 +241,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   BlockingSender blocking_sender_{*this};
   int blocking_intents_ = 0;
   PodId blocked_pod_;
+  absl::flat_hash_map<PodId, Event> preemption_events_;  // by victim, until it is known to be deleted
   std::pair<PodId, NodeId> reservation_;
 };
 

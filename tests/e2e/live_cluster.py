@@ -15,6 +15,9 @@ import harness
 
 POOL = 'stowage.dev/pool'
 PODS = '/api/v1/namespaces/default/pods'
+LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases'
+# These tests do in seconds what takes a cluster many minutes.
+HIGH_LIMITS = ['--max-evictions-per-minute=1000', '--max-node-deletions-per-minute=1000']
 SHORT_TIMERS = ['--scan-interval=500ms', '--scale-down-unneeded-time=2s', '--scale-down-delay-after-add=2s',
                 '--scale-down-delay-after-failure=2s', '--unremovable-node-recheck-timeout=1s',
                 '--node-delete-delay-after-taint=0s', '--initial-node-group-backoff-duration=3s',
@@ -117,8 +120,8 @@ class LiveTest(unittest.TestCase):
         for process in self.processes:
             self.assertNotIn('is forbidden', process.log(), "the chart's rights do not suffice")
 
-    def call(self, method, path, body=None):
-        cluster, user = self.config['clusters'][0]['cluster'], self.config['users'][0]['user']
+    def call(self, method, path, body=None, config=None):
+        cluster, user = self.config['clusters'][0]['cluster'], (config or self.config)['users'][0]['user']
         context = ssl.create_default_context(cafile=cluster['certificate-authority'])
         address = cluster['server'].removeprefix('https://')
         with contextlib.closing(http.client.HTTPSConnection(address, context=context)) as server:
@@ -165,11 +168,14 @@ class LiveTest(unittest.TestCase):
 
     def chart_kubeconfig(self, release, values):
         """Installs all of the chart but its pods, and returns a kubeconfig for its service account."""
-        settings = ' '.join(f'--set {key}={value}' for key, value in {**values, 'replicas': 0}.items())
-        token = self.terminal.output(
-            f'helm template {release} {harness.ROOT}/charts/stowage -n kube-system {settings} '
-            f'| kubectl apply --validate=false -f - >/dev/null && kubectl create token {release} -n kube-system')
-        path = self.folder / f'{release}.kubeconfig'
+        settings = ' '.join(f"--set '{key}={value}'" for key, value in {**values, 'replicas': 0}.items())
+        self.terminal.output(f'helm template {release} {harness.ROOT}/charts/stowage -n kube-system --no-hooks '
+                             f'{settings} | kubectl apply --validate=false -f -')
+        return self.account_kubeconfig(release)
+
+    def account_kubeconfig(self, account):
+        token = self.terminal.output(f'kubectl create token {account} -n kube-system')
+        path = self.folder / f'{account}.kubeconfig'
         context = {'cluster': 'real', 'user': 'chart', 'namespace': 'kube-system'}
         path.write_text(json.dumps({**self.config, 'users': [{'name': 'chart', 'user': {'token': token}}],
                                     'contexts': [{'name': 'real', 'context': context}]}))
@@ -179,8 +185,15 @@ class LiveTest(unittest.TestCase):
         """Starts `stowage run` with the flags and rights that the chart has for these values."""
         own = [f'--provider={values["provider"]}'] if 'provider' in values else []
         own += [flag for key, flag in {'steer': '--steer', 'dryRun': '--dry-run'}.items() if values.get(key)]
+        if names := [flag.split('=')[1] for flag in map(str, flags) if flag.startswith('--scheduler-name=')]:
+            values['schedulerNames'] = '{' + ','.join(names) + '}'
         kubeconfig = self.chart_kubeconfig(release, {key: str(value).lower() for key, value in values.items()})
-        command = ['stowage', 'run', f'--kubeconfig={kubeconfig}', *own, *SHORT_TIMERS, *flags]
+        if all(process.popen.poll() is not None for process in self.processes):
+            # Those that were killed would be waited for until their Leases ran out.
+            for lease in self.call('GET', LEASES)['items']:
+                if lease['metadata']['name'].startswith('stowage'):
+                    self.call('DELETE', f'{LEASES}/{lease["metadata"]["name"]}')
+        command = ['stowage', 'run', f'--kubeconfig={kubeconfig}', *own, *SHORT_TIMERS, *HIGH_LIMITS, *flags]
         self.processes.append(Process(command, self.folder / f'stowage-{len(self.processes)}.log'))
         return self.processes[-1]
 

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+
+#include "kube/reflector.h"
+#include "live/options.h"
+
+// The jobs that `run` can have (steering, autoscaling, and scheduling under each name), and who else may hold them.
+namespace stowage::live {
+
+// One for each job, unless the options name one for all.
+std::set<std::string> own_lease_names(const RunOptions& options);
+
+// A program that does one of the jobs, and the Lease that it holds meanwhile.
+struct Rival {
+  enum class Job : uint8_t { kAutoscaling, kDefaultScheduler };
+
+  Job job;
+  std::string_view program;
+  std::string_view lease;
+  std::string_view ns;  // empty: any
+
+  kube::Resource leases() const { return {kube::kLeases.api_version, kube::kLeases.kind, kube::kLeases.plural, ns}; }
+  // RBAC lets this query through on a right to the one name.
+  std::string query() const { return "fieldSelector=" + kube::url_escape("metadata.name=" + std::string(lease)); }
+  // What is wrong when it holds that Lease, and the remedy.
+  Problem problem(const json::object& held) const;
+};
+
+std::vector<Rival> rivals_of(const RunOptions& options);
+RunOptions without_jobs(RunOptions options, const std::set<Rival::Job>& jobs);
+
+// Follows the rivals' Leases. It must outlast the loop's last poll.
+class RivalWatch {
+ public:
+  RivalWatch(kube::Api& api, const std::vector<Rival>& rivals);
+
+  bool is_current() const;
+  std::set<Rival::Job> taken_jobs() const;
+
+ private:
+  struct Holding {
+    Rival::Job job;
+    json::object spec;
+    kube::Loop::Clock::time_point until;
+  };
+
+  void put(const Rival& rival, const json::object& lease);
+
+  kube::Api& api_;
+  std::map<std::pair<std::string, std::string>, Holding> holdings_;  // by namespace and name
+  std::list<kube::Reflector> reflectors_;
+};
+
+}  // namespace stowage::live

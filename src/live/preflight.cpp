@@ -1,0 +1,174 @@
+#include "live/preflight.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "cloud/clusterapi/objects.h"
+#include "codec/decode/values.h"
+#include "live/jobs.h"
+#include "live/resources.h"
+
+namespace stowage::live {
+namespace {
+
+using Right = Preflight::Right;
+
+constexpr Duration kPreflightCallTimeout = 10s;
+constexpr Duration kPauseBetweenPreflights = 1s;
+
+struct Rights : std::vector<Right> {
+  void add(std::initializer_list<std::string_view> verbs, const kube::Resource& resource,
+           std::string_view subresource = {}, const std::string& name = {}) {
+    for (const std::string_view verb : verbs) push_back({verb, resource, subresource, name});
+  }
+};
+
+kube::Resource leases_in(std::string_view ns) {
+  return {kube::kLeases.api_version, kube::kLeases.kind, kube::kLeases.plural, ns};
+}
+
+// The Helm chart's roles grant the same.
+void add_write_rights(const RunOptions& options, Rights& rights) {
+  using Kind = ProviderOptions::Kind;
+  rights.add({"create", "patch"}, {"v1", "Event", "events"});
+  rights.add({"patch", "delete"}, kube::kPods);
+  rights.add({"create"}, kube::kPods, "eviction");
+  if (options.steer) {
+    rights.add({"create"}, kube::kPods);
+  } else {
+    rights.add({"create"}, kube::kPods, "binding");
+    rights.add({"patch"}, kube::kPods, "status");
+    rights.add({"patch"}, kube::kVolumes);
+    rights.add({"patch"}, kube::kClaims);
+  }
+  if (options.provider.kind != Kind::kNone) rights.add({"patch"}, kube::kNodes);
+  if (options.provider.kind == Kind::kSimulated) {
+    rights.add({"create", "delete"}, kube::kNodes);
+    rights.add({"patch"}, kube::kNodes, "status");
+    rights.add({"create", "patch"}, leases_in("kube-node-lease"));
+  }
+  for (const Rival& rival : rivals_of(options))
+    rights.add({"list", "watch"}, rival.leases(), {}, std::string(rival.lease));
+  if (!options.leader_elect) return;
+  rights.add({"create"}, leases_in(options.election.ns));
+  for (const std::string& name : own_lease_names(options)) {
+    rights.add({"get", "update", "patch"}, leases_in(options.election.ns), {}, name);
+  }
+}
+
+std::string_view api_group_of(const kube::Resource& resource) {
+  return resource.api_version == "v1" ? "" : resource.api_version.substr(0, resource.api_version.find('/'));
+}
+
+kube::Call review_call(const Right& right) {
+  const json::object attributes{{"verb", right.verb},
+                                {"group", api_group_of(right.resource)},
+                                {"resource", right.resource.plural},
+                                {"subresource", right.subresource},
+                                {"namespace", right.resource.within},
+                                {"name", right.name}};
+  return kube::Call::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+                          {{"apiVersion", "authorization.k8s.io/v1"},
+                           {"kind", "SelfSubjectAccessReview"},
+                           {"spec", json::object{{"resourceAttributes", attributes}}}});
+}
+
+// "update leases.coordination.k8s.io named stowage in kube-system"
+std::string right_in_words(const Right& right) {
+  const auto part = [](std::string_view before, std::string_view text) {
+    return text.empty() ? std::string() : fmt::format("{}{}", before, text);
+  };
+  return fmt::format("{} {}{}{}{}{}", right.verb, right.resource.plural, part(".", api_group_of(right.resource)),
+                     part("/", right.subresource), part(" named ", right.name), part(" in ", right.resource.within));
+}
+
+}  // namespace
+
+std::vector<kube::Reply> Preflight::ask(kube::Api& api, const std::vector<kube::Call>& calls) {
+  const auto wait_until = [&](auto&& is_over) {
+    while (!is_over() && keeps_waiting_()) api.loop().poll(100ms);
+    return keeps_waiting_();
+  };
+  while (keeps_waiting_()) {
+    // An answer may come after the waiting has ended.
+    const auto answers = std::make_shared<std::map<size_t, kube::Reply>>();
+    for (size_t i = 0; i < calls.size(); ++i) {
+      kube::Call call = calls[i];
+      call.timeout = kPreflightCallTimeout;
+      api.call(std::move(call), [answers, i](kube::Reply& reply) { (*answers)[i] = std::move(reply); });
+    }
+    if (!wait_until([&] { return answers->size() == calls.size(); })) break;
+    std::vector<kube::Reply> replies;
+    for (auto& answer : *answers) replies.push_back(std::move(answer.second));
+    const auto unclear = std::ranges::find_if(replies, [](const kube::Reply& reply) {
+      return reply.status == 0 || reply.status == 429 || reply.status >= 500;
+    });
+    if (unclear == replies.end()) return replies;
+    api.log().seldom("warning", "waiting for the API server", {{"error", unclear->error}});
+    wait_until([&, end = api.loop().now() + kPauseBetweenPreflights] { return api.loop().now() >= end; });
+  }
+  return {};
+}
+
+void Preflight::check_rights(kube::Api& api, const std::vector<Right>& rights, std::string_view where) {
+  std::vector<kube::Call> calls;
+  std::ranges::transform(rights, std::back_inserter(calls), review_call);
+  const std::vector<kube::Reply> replies = ask(api, calls);
+  std::vector<std::string> missing;
+  for (size_t i = 0; i < replies.size(); ++i) {
+    if (!replies[i].ok()) {
+      throw InputError({.message = fmt::format("cannot check the rights in {}: {}", where, replies[i].error),
+                        .fix = "check that `kubectl auth can-i list nodes` works with this kubeconfig"});
+    }
+    if (!fields::is_true(read::child(replies[i].body, "status"), "allowed"))
+      missing.push_back(right_in_words(rights[i]));
+  }
+  if (missing.empty()) return;
+  throw InputError({.message = fmt::format("these rights are missing in {}: {}", where, fmt::join(missing, ", ")),
+                    .fix = options_.dry_run
+                               ? "grant them, as the Helm chart's role does"
+                               : "grant them, as the Helm chart's roles do, or try --dry-run, which only reads"});
+}
+
+void Preflight::check_rivals(kube::Api& api) {
+  for (const Rival& rival : rivals_of(options_)) {
+    for (const kube::Reply& reply : ask(api, {kube::Call::get(rival.leases().path() + "?" + rival.query())})) {
+      fields::each(reply.body, "items", [&](const json::object& lease) {
+        if (kube::time_left_on(lease) == 0s) return;
+        const Problem problem = rival.problem(lease);
+        if (!options_.dry_run) throw InputError(problem);
+        api.log().warn("only a dry run can start, since " + problem.message, {{"fix", problem.fix}});
+      });
+    }
+  }
+}
+
+void Preflight::check_cluster(kube::Api& api) {
+  Rights rights;
+  rights.add({"list", "watch"}, kube::kPods);
+  for (const kube::Resource& resource : kEngineResources) rights.add({"list", "watch"}, resource);
+  for (const kube::Reply& reply : ask(api, {kube::discovery_call(kube::kNodePools)})) {
+    if (!kube::discovery_shows(reply, kube::kNodePools)) continue;
+    rights.add({"list", "watch"}, kube::kNodePools);
+    if (!options_.dry_run) rights.add({"patch"}, kube::kNodePools, "status");
+  }
+  if (!options_.dry_run) add_write_rights(options_, rights);
+  check_rights(api, rights, "the cluster");
+  check_rivals(api);
+}
+
+void Preflight::check_management_cluster(kube::Api& api) {
+  const std::string ns = capi::Discovery::parse(options_.provider.auto_discovery).ns;
+  const kube::Resource deployments{"cluster.x-k8s.io", "MachineDeployment", "machinedeployments", ns};
+  const kube::Resource machines{"cluster.x-k8s.io", "Machine", "machines", ns};
+  Rights rights;
+  rights.add({"get", "list", "watch"}, deployments);
+  rights.add({"list", "watch"}, machines);
+  if (!options_.dry_run) {
+    rights.add({"patch"}, deployments, "scale");
+    rights.add({"patch"}, machines);
+  }
+  check_rights(api, rights, "Cluster API's management cluster");
+}
+
+}  // namespace stowage::live

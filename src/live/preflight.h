@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "kube/api.h"
+#include "live/options.h"
+
+namespace stowage::live {
+
+// What `run` checks before it writes anything. A check throws InputError with the reason and the remedy. It waits for a
+// server that is away for as long as `keeps_waiting` says, and checks no more once that has said no.
+// It must outlast the loop's last poll.
+class Preflight {
+ public:
+  Preflight(const RunOptions& options, std::function<bool()> keeps_waiting)
+      : options_(options), keeps_waiting_(std::move(keeps_waiting)) {}
+
+  // The rights of this mode, and that no other program holds its jobs. A dry run is only warned of those.
+  void check_cluster(kube::Api& api);
+  // The rights of the Cluster API provider, in its management cluster.
+  void check_management_cluster(kube::Api& api);
+
+  struct Right {
+    std::string_view verb;
+    kube::Resource resource;
+    std::string_view subresource = {};
+    std::string name = {};
+  };
+
+ private:
+  void check_rights(kube::Api& api, const std::vector<Right>& rights, std::string_view where);
+  void check_rivals(kube::Api& api);
+  // Asks again until each has a clear answer. Empty if the waiting was ended.
+  std::vector<kube::Reply> ask(kube::Api& api, const std::vector<kube::Call>& calls);
+
+  const RunOptions& options_;
+  std::function<bool()> keeps_waiting_;
+};
+
+}  // namespace stowage::live
