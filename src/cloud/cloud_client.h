@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cluster/port.h"
-#include "model/node.h"
+#include "model/node_pool.h"
 
 namespace stowage {
 
@@ -23,7 +23,18 @@ struct CloudMachine {
   std::string node_name;    // if the cloud has seen it register
   State state = State::kWanted;
   std::string failure;
-  NodeId node;  // filled in by a NodeFinder
+  bool is_running = false;  // or the cloud does not say that it is still being made
+  NodeId node;              // filled in by a NodeFinder
+
+  // For people.
+  std::string label() const { return provider_id.empty() || provider_id == id ? id : id + " (" + provider_id + ")"; }
+};
+
+// Why a group's nodes cannot be deleted now.
+struct ScaleDownBlock {
+  std::string reason;
+  bool needs_attention = false;  // it will not pass by itself
+  std::string except_machine;    // the id of one that can
 };
 
 // One of a cloud's node groups, as the cloud reports it.
@@ -34,6 +45,8 @@ struct CloudGroup {
   int target = 0;
   std::vector<CloudMachine> machines;
   std::optional<Node> template_node;  // it may lack resources
+  NodeGroupOptions options;
+  std::optional<ScaleDownBlock> scale_down_block;
 };
 
 // By the name of their pool.

@@ -19,6 +19,8 @@ void set_limits(const PoolSpec& spec, const CloudGroup& cloud, NodeGroup& group)
   group.max_nodes = std::max(std::min(most, cloud.max_nodes), cloud.min_nodes);
   const int least = std::max({cloud.min_nodes, spec.min_nodes.value_or(0), spec.total_min_nodes.value_or(0)});
   group.min_nodes = std::min(least, group.max_nodes);
+  // Its only size but zero is more than the declared pool allows.
+  if (cloud.options.zero_or_max_node_scaling && group.max_nodes < cloud.max_nodes) group.max_nodes = 0;
 }
 
 void count_failures(const CloudGroup& cloud, NodeGroup& group) {
@@ -36,7 +38,8 @@ bool looks_the_same(const NodePool& a, const NodePool& b) {
     const NodeGroup& group = pool.groups.front();
     return std::tie(pool.meta.uid, pool.meta.generation, pool.meta.annotations, pool.origin, pool.price_per_hour,
                     group.name, group.min_nodes, group.max_nodes, group.target, group.failed, group.failure,
-                    group.priority, group.sample.meta.labels, group.sample.taints, group.sample.allocatable);
+                    group.priority, group.options, group.unregistered_machines, group.undeletable_nodes,
+                    group.sample.meta.labels, group.sample.taints, group.sample.allocatable);
   };
   return facts(a) == facts(b) && std::ranges::equal(a.groups.front().static_pods, b.groups.front().static_pods, {},
                                                     &StaticPod::name, &StaticPod::name);
@@ -97,9 +100,14 @@ NodePool CloudPools::pool_for(Symbol name, const CloudGroup& cloud, std::span<co
   const auto declared = declared_.find(name);
   NodePool pool = declared != declared_.end() ? declared->second
                                               : NodePool{.meta = {.name = name}, .origin = NodePool::Origin::kInferred};
-  NodeGroup group{.target = cloud.target, .name = cloud.id, .priority = pool.spec.priority};
+  NodeGroup group{.target = cloud.target, .name = cloud.id, .priority = pool.spec.priority, .options = cloud.options};
   set_limits(pool.spec, cloud, group);
   count_failures(cloud, group);
+  for (const CloudMachine& machine : cloud.machines) {
+    if (is_unregistered(machine)) group.unregistered_machines.push_back(machine.id);
+  }
+  std::ranges::sort(group.unregistered_machines);
+  group.undeletable_nodes = undeletable_nodes(name, cloud);
 
   // Nothing is laid over a real node: a label that new nodes turn out to lack would have the group grow for ever.
   const NodeId member = typical_member(cluster_, members, {});
@@ -122,6 +130,21 @@ NodePool CloudPools::pool_for(Symbol name, const CloudGroup& cloud, std::span<co
   if (!pool.price_per_hour) pool.price_per_hour = list_price(group.sample, pool.spec.spot || group.sample.is_spot());
   pool.groups = {std::move(group)};
   return pool;
+}
+
+std::vector<Symbol> CloudPools::undeletable_nodes(Symbol pool, const CloudGroup& cloud) {
+  std::optional<ScaleDownBlock> block = cloud.scale_down_block;
+  if (has_surplus_nodes(cloud) && !block) block = {"it has more nodes than its target"};
+  std::vector<Symbol> names;
+  if (!block) return names;
+  for (const CloudMachine& machine : cloud.machines) {
+    if (machine.node && machine.id != block->except_machine) names.push_back(cluster_[machine.node].meta.name);
+  }
+  if (names.empty()) return names;
+  std::sort(names.begin(), names.end());
+  log_.seldom(block->needs_attention ? "warning" : "info", "a node group cannot shrink now",
+              {{"pool", pool.view()}, {"reason", block->reason}});
+  return names;
 }
 
 Node CloudPools::described_node(const NodePool& pool, const CloudGroup& cloud, NodeId unhealthy_member) {

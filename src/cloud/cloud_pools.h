@@ -34,6 +34,7 @@ class CloudPools {
 
  private:
   NodePool pool_for(Symbol name, const CloudGroup& cloud, std::span<const NodeId> members);
+  std::vector<Symbol> undeletable_nodes(Symbol pool, const CloudGroup& cloud);
   // What a new node would be like, for a group that has no healthy one.
   Node described_node(const NodePool& pool, const CloudGroup& cloud, NodeId unhealthy_member);
   std::optional<Node> declared_machine(NodePool pool);

@@ -1,5 +1,10 @@
 #include "cloud/cloud_provider.h"
 
+#include <algorithm>
+
+#include "autoscaler/events.h"
+#include "autoscaler/pools.h"
+#include "base/format.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -26,6 +31,7 @@ void CloudProvider::on_node(const NodeChange& change) {
   };
   if (change.before == nullptr || facts(*change.before) != facts(change.node)) is_stale_ = true;
   if (change.type == Change::kRemoved) deletions_sent_.erase(change.id);
+  if (change.type == Change::kRemoved || !change.node.has_taint(known::kTaintToBeDeleted)) drained_.erase(change.id);
 }
 
 // A new node gets its pool in the next reconcile, which comes before any decision.
@@ -44,14 +50,35 @@ Wakeup CloudProvider::wakeup() const {
 }
 
 void CloudProvider::reconcile() {
-  if (cloud_->is_current() && (is_stale_ || cloud_->has_news)) {
-    pools_.show(cloud_->groups());
-    is_stale_ = cloud_->has_news = false;
-    has_shown_ = true;
-  }
+  if (cloud_->is_current() && (is_stale_ || cloud_->has_news)) show_groups();
   for (auto& [pool, queue] : requests_) {
     if (!queue.empty() && queue.front().due <= context_.cluster.now()) advance(pool, queue.front());
   }
+}
+
+void CloudProvider::show_groups() {
+  CloudGroups groups = cloud_->groups();
+  const NodeFinder finder(context_.cluster);
+  for (auto& [pool, group] : groups) finder.link(group);
+  const ClusterCheck::Verdict verdict = check_.judge(groups);
+  if (verdict.wrong_cluster && context_.is_start && !has_shown_) throw InputError(*verdict.wrong_cluster);
+
+  kube::Log& log = context_.api.log();
+  if (verdict.wrong_cluster) {
+    log.seldom("error", "autoscaling is stopped, as the provider's machines seem to be another cluster's",
+               {{"error", verdict.wrong_cluster->message}, {"fix", verdict.wrong_cluster->fix}});
+  } else if (is_wrong_cluster_) {
+    log.info("autoscaling goes on");
+  }
+  is_wrong_cluster_ = verdict.wrong_cluster.has_value();
+  for (const auto& [pool, problem] : verdict.foreign) {
+    groups.erase(pool);
+    if (is_wrong_cluster_) continue;
+    log.seldom("warning", "a node group is left alone", {{"error", problem.message}, {"fix", problem.fix}});
+  }
+  pools_.show(groups);
+  is_stale_ = cloud_->has_news = false;
+  has_shown_ = true;
 }
 
 void CloudProvider::resize(const intent::Resize& resize, Done done) {
@@ -61,7 +88,9 @@ void CloudProvider::resize(const intent::Resize& resize, Done done) {
   for (const Request& earlier : requests_[pool->meta.name]) {
     if ((earlier.delta > 0) == (resize.delta > 0)) wanted += earlier.delta;
   }
-  enqueue(pool->meta.name, {.delta = resize.delta, .wanted = wanted, .done = std::move(done)});
+  enqueue(
+      pool->meta.name,
+      {.delta = resize.delta, .wanted = wanted, .overdue_machines = resize.overdue_machines, .done = std::move(done)});
 }
 
 void CloudProvider::delete_node(NodeId node, Done done) {
@@ -69,7 +98,16 @@ void CloudProvider::delete_node(NodeId node, Done done) {
   // After a deletion that got no answer, the node may have left its pool.
   const auto sent = deletions_sent_.find(node);
   const Symbol pool = sent != deletions_sent_.end() ? sent->second : context_.cluster[node].pool_name();
+  drained_.insert(node);
+  const bool is_zero_or_max = group_options_of(context_.cluster, context_.cluster[node]).zero_or_max_node_scaling;
+  if (is_zero_or_max && !is_whole_group_drained(pool)) return done(Outcome::kConflict);
   enqueue(pool, {.delta = -1, .node = node, .done = std::move(done)});
+}
+
+bool CloudProvider::is_whole_group_drained(Symbol pool) const {
+  return std::ranges::all_of(context_.cluster.nodes().ids(), [&](NodeId id) {
+    return context_.cluster[id].pool_name() != pool || drained_.contains(id);
+  });
 }
 
 void CloudProvider::enqueue(Symbol pool, Request request) {
@@ -80,7 +118,7 @@ void CloudProvider::enqueue(Symbol pool, Request request) {
 void CloudProvider::advance(Symbol pool, Request& request) {
   const Cluster& cluster = context_.cluster;
   const NodePool* shown = cluster.get<NodePool>({}, pool);
-  if (shown == nullptr || context_.dry_run) return conclude(pool, Outcome::kRefused);
+  if (shown == nullptr || context_.dry_run || is_wrong_cluster_) return conclude(pool, Outcome::kRefused);
   const Instant due = std::exchange(request.due, kNever);
   std::optional<CloudGroup> group = std::exchange(request.reading, std::nullopt);
   if (!group || due + kOldestReading < cluster.now()) {
@@ -94,18 +132,56 @@ void CloudProvider::advance(Symbol pool, Request& request) {
   NodeFinder(cluster).link(*group);
   const StepOrOutcome next = plan(*shown, request, *group);
   if (const auto* outcome = std::get_if<Outcome>(&next)) return conclude(pool, *outcome);
-  if (request.node) deletions_sent_[request.node] = pool;
-  cloud_->write(pool, *group, std::get<CloudStep>(next), [this, pool](Outcome outcome) { conclude(pool, outcome); });
+  take_step(pool, request, *group, std::get<CloudStep>(next));
+}
+
+void CloudProvider::take_step(Symbol pool, const Request& request, const CloudGroup& group, const CloudStep& step) {
+  for (const CloudMachine& machine : step.machines) {
+    if (machine.node) deletions_sent_[machine.node] = pool;
+  }
+  // The cloud may show a new machine before it answers.
+  if (request.delta > 0) check_.note_resize(group.id, step.delta);
+  cloud_->write(pool, group, step, [this, pool, id = group.id, step](Outcome outcome) {
+    const bool may_be_done = outcome == Outcome::kDone || outcome == Outcome::kUnknown;
+    if (may_be_done) record_deletions(id, step, outcome);
+    if (step.delta > 0 && !may_be_done) check_.note_resize(id, -step.delta);
+    if (step.delta < 0 && outcome == Outcome::kDone) check_.note_resize(id, step.delta);
+    if (outcome == Outcome::kRefused) {
+      for (const CloudMachine& machine : step.machines) deletions_sent_.erase(machine.node);
+    }
+    conclude(pool, outcome);
+  });
+}
+
+// The writer of the events logs them too.
+void CloudProvider::record_deletions(const std::string& group_id, const CloudStep& step, Outcome outcome) {
+  for (const CloudMachine& machine : step.machines) {
+    const Node* node = context_.cluster.get(machine.node);
+    const std::string why = machine.node                ? "its node has been drained"
+                            : is_failed_launch(machine) ? "its launch failed: " + machine.failure
+                                                        : "it has not registered";
+    context_.cluster.record(scaling_event(
+        node != nullptr ? ref_to(*node) : autoscaler_status_ref(),
+        machine.node ? "DeleteInstance" : "DeleteUnregistered",
+        fmt::format("{} instance {} of group {}: {}", outcome == Outcome::kDone ? "Deleting" : "No answer on deleting",
+                    machine.label(), group_id, why)));
+  }
 }
 
 StepOrOutcome CloudProvider::plan(const NodePool& pool, const Request& request, const CloudGroup& group) const {
   if (request.delta > 0) return plan_growth(group, request.delta, request.wanted);
-  if (!request.node) return plan_withdrawal(group, -request.delta, request.wanted);
+  if (!request.node) return plan_withdrawal(group, -request.delta, request.wanted, request.overdue_machines);
   const Node* node = context_.cluster.get(request.node);
   if (node == nullptr) return Outcome::kGone;
   // Without the taint its drain has been called off, and it may have pods again.
   if (!node->has_taint(known::kTaintToBeDeleted)) return Outcome::kRefused;
-  return plan_deletion(group, request.node, pool.total_min_nodes);
+  StepOrOutcome next = plan_deletion(group, request.node, pool.total_min_nodes);
+  const auto may_have_pods = [&](const CloudMachine& machine) {
+    return machine.node ? !drained_.contains(machine.node) : !machine.node_name.empty();
+  };
+  const auto* step = std::get_if<CloudStep>(&next);
+  if (step != nullptr && std::ranges::any_of(step->machines, may_have_pods)) return Outcome::kRefused;
+  return next;
 }
 
 void CloudProvider::conclude(Symbol pool, Outcome outcome) {

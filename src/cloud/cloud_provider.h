@@ -1,10 +1,13 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <deque>
 #include <memory>
 
 #include "cloud/cloud_pools.h"
 #include "cloud/cloud_steps.h"
+#include "cloud/cluster_check.h"
 #include "cloud/provider.h"
 
 namespace stowage {
@@ -17,7 +20,7 @@ class CloudProvider final : public Provider, private ClusterObserver {
 
   Wakeup wakeup() const override;
   void reconcile() override;
-  bool is_ready() const override { return has_shown_ && cloud_->is_current(); }
+  bool is_ready() const override { return has_shown_ && !is_wrong_cluster_ && cloud_->is_current(); }
   void on_declared_pools_changed() override { is_stale_ = true; }
   std::optional<Symbol> pool_of(const Node& node) const override;
   void resize(const intent::Resize& resize, Done done) override;
@@ -27,8 +30,9 @@ class CloudProvider final : public Provider, private ClusterObserver {
  private:
   struct Request {
     int delta = 0;
-    int wanted = 0;  // the target that a resize is meant to lead to
-    NodeId node;     // for a deletion
+    int wanted = 0;                             // the target that a resize is meant to lead to
+    NodeId node;                                // for a deletion
+    std::vector<std::string> overdue_machines;  // for a withdrawal
     Done done;
     Instant deadline;
     Instant due = kLongAgo;  // never: the cloud's answer is awaited
@@ -36,18 +40,25 @@ class CloudProvider final : public Provider, private ClusterObserver {
   };
 
   void on_node(const NodeChange& change) override;
+  void show_groups();
+  bool is_whole_group_drained(Symbol pool) const;
   void enqueue(Symbol pool, Request request);
   void advance(Symbol pool, Request& request);
   StepOrOutcome plan(const NodePool& pool, const Request& request, const CloudGroup& group) const;
+  void take_step(Symbol pool, const Request& request, const CloudGroup& group, const CloudStep& step);
+  void record_deletions(const std::string& group_id, const CloudStep& step, Outcome outcome);
   // For the first request of the pool.
   void conclude(Symbol pool, Outcome outcome);
 
   ProviderContext context_;
   std::unique_ptr<CloudClient> cloud_;
   CloudPools pools_;
+  ClusterCheck check_;
   std::map<Symbol, std::deque<Request>> requests_;
   absl::flat_hash_map<NodeId, Symbol> deletions_sent_;  // with the pool that each node was in
+  absl::flat_hash_set<NodeId> drained_;                 // their deletion has been asked for, and not called off
   bool is_stale_ = true;
+  bool is_wrong_cluster_ = false;
   bool has_shown_ = false;
 };
 

@@ -18,11 +18,13 @@ struct ProviderContext {
   // The NodePools of -f and of the custom resource, as they were written: without their groups.
   const std::map<Symbol, NodePool>& declared;
   bool dry_run = false;  // then it must change nothing, anywhere
+  bool is_start = true;  // false when the process has only built its caches anew
 };
 
 // Where a live cluster's nodes come from. It keeps the cluster's NodePools, with each group's limits, target, failures
 // and sample node, and says which pool each node is in. It is made once this process leads and its caches are full.
-// It is reconciled before the engine, and never blocks.
+// It is reconciled before the engine, and never blocks. Making or reconciling it throws InputError if it is on the
+// wrong cluster, and the process must then end.
 class Provider : public Controller {
  public:
   // Called once, when the effect shows in the group's target or will after the provider's next reconcile.

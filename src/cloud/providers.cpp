@@ -19,16 +19,17 @@ ProviderMaker prepare_cluster_api(const ProviderOptions& options) {
 
 ProviderMaker prepare_external_grpc(const ProviderOptions& options) {
   return [config = externalgrpc::Config::load(options.cloud_config),
-          interval = options.autoscaler.scan_interval](const ProviderContext& context) {
+          autoscaler = options.autoscaler](const ProviderContext& context) {
     return std::make_unique<CloudProvider>(context,
-                                           std::make_unique<externalgrpc::GrpcCloud>(context, config, interval));
+                                           std::make_unique<externalgrpc::GrpcCloud>(context, config, autoscaler));
   };
 }
 
-}  // namespace
-
-ProviderMaker prepare_provider(const ProviderOptions& options) {
+ProviderMaker prepare_by_kind(const ProviderOptions& options) {
   using Kind = ProviderOptions::Kind;
+  if (options.allow_real_nodes && options.kind != Kind::kSimulated) {
+    throw InputError({.message = "--allow-real-nodes is for --provider=simulated"});
+  }
   if (options.kind == Kind::kClusterApi) return prepare_cluster_api(options);
   if (!options.auto_discovery.empty()) {
     throw InputError({.message = "--node-group-auto-discovery is for --provider=clusterapi"});
@@ -38,9 +39,20 @@ ProviderMaker prepare_provider(const ProviderOptions& options) {
     throw InputError({.message = "--cloud-config is for --provider=clusterapi and --provider=externalgrpc"});
   }
   if (options.kind == Kind::kSimulated) {
-    return [](const ProviderContext& context) { return std::make_unique<SimulatedProvider>(context); };
+    return [allow_real_nodes = options.allow_real_nodes](const ProviderContext& context) {
+      return std::make_unique<SimulatedProvider>(context, allow_real_nodes);
+    };
   }
   return [](const ProviderContext& context) { return std::make_unique<LabelledPools>(context); };
+}
+
+}  // namespace
+
+ProviderMaker prepare_provider(const ProviderOptions& options) {
+  return [make = prepare_by_kind(options), is_start = true](ProviderContext context) mutable {
+    context.is_start = std::exchange(is_start, false);
+    return make(context);
+  };
 }
 
 }  // namespace stowage

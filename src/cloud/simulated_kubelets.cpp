@@ -76,9 +76,7 @@ SimulatedKubelets::SimulatedKubelets(const ProviderContext& context)
   cluster_.pods().for_each([&](PodId id, const Pod&) { looks_.add(kLongAgo, id); });
 }
 
-bool SimulatedKubelets::runs(NodeId node) const {
-  return node && (is_simulated_machine(cluster_[node]) || cluster_.pool_of(cluster_[node]));
-}
+bool SimulatedKubelets::runs(NodeId node) const { return node && is_simulated_machine(cluster_[node]); }
 
 void SimulatedKubelets::on_pod(const PodChange& change) {
   if (change.type == Change::kRemoved) {
@@ -112,7 +110,8 @@ void SimulatedKubelets::advance(PodId id, Stage stage, Instant next_step) {
 
 void SimulatedKubelets::look_at(PodId id) {
   const Pod& pod = cluster_[id];
-  if (!runs(pod.node) && !pods_.contains(id)) return;
+  // A pod whose node has gone is still stopped. One whose node's name a real machine has taken is not.
+  if (pod.node ? !runs(pod.node) : !pods_.contains(id)) return;
   const Instant now = cluster_.now();
   const Progress progress = pods_[id];
   const auto timing = workloads::PodTiming::of(*pod.cls);

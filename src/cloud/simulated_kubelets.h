@@ -11,8 +11,8 @@ namespace stowage {
 inline constexpr std::string_view kSimulatedMachine = "stowage://";
 inline bool is_simulated_machine(const Node& node) { return node.provider_id.starts_with(kSimulatedMachine); }
 
-// Does for the simulated machines, and for the pools' other nodes, what a kubelet would show in the API: it keeps their
-// leases, and admits, starts, finishes and stops their pods.
+// Does for the simulated machines what a kubelet would show in the API: it keeps their leases, and admits, starts,
+// finishes and stops their pods.
 class SimulatedKubelets final : public Controller, private ClusterObserver {
  public:
   explicit SimulatedKubelets(const ProviderContext& context);

@@ -30,16 +30,21 @@ bool is_out_of_stock(const NodePool& pool, Symbol zone) {
 
 }  // namespace
 
-SimulatedProvider::SimulatedProvider(const ProviderContext& context)
-    : LabelledPools(context), random_(context.cluster.now().time_since_epoch().count(), "cloud"), kubelets_(context) {}
+SimulatedProvider::SimulatedProvider(const ProviderContext& context, bool allow_real_nodes)
+    : LabelledPools(context),
+      guard_(context, allow_real_nodes),
+      random_(context.cluster.now().time_since_epoch().count(), "cloud"),
+      kubelets_(context) {}
 
 std::optional<Symbol> SimulatedProvider::pool_of(const Node& node) const {
   // A real machine is never taken for one of its own, whatever its labels say.
-  return node.provider_id.empty() || is_simulated_machine(node) ? std::nullopt : std::optional(Symbol{});
+  return is_simulated_machine(node) ? std::nullopt : std::optional(Symbol{});
 }
 
 Wakeup SimulatedProvider::wakeup() const {
-  Wakeup next = LabelledPools::wakeup();
+  Wakeup next = guard_.wakeup();
+  if (guard_.is_refusing()) return next;
+  next.include(LabelledPools::wakeup());
   if (context_.dry_run) return next;
   for (const Launch& one : launches_) next.include({.work = one.due});
   next.include(kubelets_.wakeup());
@@ -48,6 +53,8 @@ Wakeup SimulatedProvider::wakeup() const {
 
 void SimulatedProvider::reconcile() {
   Cluster& cluster = context_.cluster;
+  if (guard_.wakeup().soonest() <= cluster.now()) guard_.reconcile();
+  if (guard_.is_refusing()) return;
   if (std::exchange(is_stale_, false)) {
     recall_provisioned_pools();
     apply_declared_pools(provisioned_);
@@ -83,7 +90,17 @@ void SimulatedProvider::recall_provisioned_pools() {
   });
 }
 
+// The rules that made a pool would not know of the taint, and would add node after node for a pod that it keeps off.
+bool SimulatedProvider::may_provision(const NodePool& pool) const {
+  const std::vector<Taint>& taints = pool.spec.taints;
+  if (!guard_.taints_nodes() || std::ranges::find(taints, kSimulatedNodeTaint) != taints.end()) return true;
+  context_.api.log().seldom("warning", "under --allow-real-nodes, a provisioned pool must have the taint",
+                            {{"pool", pool.meta.name.view()}, {"taint", kSimulatedNodeTaint.str()}});
+  return false;
+}
+
 Outcome SimulatedProvider::provision(const NodePool& pool) {
+  if (!may_provision(pool)) return Outcome::kRefused;
   provisioned_[pool.meta.name] = pool;
   is_stale_ = true;
   return Outcome::kDone;
@@ -108,6 +125,7 @@ void SimulatedProvider::recount() {
       for (size_t index = 0; NodeGroup & group : pool.groups) {
         group.target = members[index++];
         group.failed = 0;
+        if (guard_.taints_nodes()) group.sample.set_taint(kSimulatedNodeTaint);
         for (const Launch& one : launches_) {
           if (one.pool != pool.meta.name || one.zone != group.zone) continue;
           ++group.target;
@@ -181,6 +199,7 @@ void SimulatedProvider::resize(const intent::Resize& resize, Done done) {
   const NodePool& pool = cluster[place.pool];
   if (resize.delta > below_maximum(pool, place.index)) return done(Outcome::kRefused);
   if (resize.delta > 0) {
+    if (provisioned_.contains(pool.meta.name) && !may_provision(pool)) return done(Outcome::kRefused);
     launch(pool, resize.zone, resize.delta, pool.spec.provision_time);
   } else {
     withdraw(pool.meta.name, resize.zone, -resize.delta);

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "cloud/labelled_pools.h"
+#include "cloud/simulated_guard.h"
 #include "cloud/simulated_kubelets.h"
 
 namespace stowage {
@@ -11,10 +12,11 @@ namespace stowage {
 // For test clusters: its machines are Node objects, and it plays their kubelets.
 class SimulatedProvider final : public LabelledPools {
  public:
-  explicit SimulatedProvider(const ProviderContext& context);
+  SimulatedProvider(const ProviderContext& context, bool allow_real_nodes);
 
   Wakeup wakeup() const override;
   void reconcile() override;
+  bool is_ready() const override { return !guard_.is_refusing(); }
   std::optional<Symbol> pool_of(const Node& node) const override;
   void resize(const intent::Resize& resize, Done done) override;
   void delete_node(NodeId node, Done done) override;
@@ -31,6 +33,7 @@ class SimulatedProvider final : public LabelledPools {
   };
 
   bool has_real_nodes() const override { return false; }
+  bool may_provision(const NodePool& pool) const;
   void recall_provisioned_pools();
   void recount();
   void fill_minimums();
@@ -38,6 +41,7 @@ class SimulatedProvider final : public LabelledPools {
   void withdraw(Symbol pool, Symbol zone, int count);
   void finish(Launch& launch);
 
+  SimulatedGuard guard_;
   Random random_;
   std::list<Launch> launches_;
   std::vector<std::pair<NodeId, Done>> deletions_;  // until the watch shows them

@@ -33,19 +33,22 @@ TEST(CloudSteps, AWithdrawalNeverTakesANode) {
     int count;
     int wanted;
     const char* step;
+    std::vector<std::string> overdue = {};
   };
   const Case cases[] = {
       {"failed launches first", 4, "RSF", 1, 3, "-1 m2"},
       {"then what has no machine", 4, "RSF", 2, 2, "-2 m2"},
-      {"then what has not registered", 4, "RSF", 3, 1, "-3 m2 m1"},
-      {"no more than that", 4, "RSF", 4, 0, "-3 m2 m1"},
+      {"an overdue machine before that", 4, "RSF", 2, 2, "-2 m2 m1", {"m1"}},
+      {"no more than that", 4, "RSF", 4, 0, "-3 m2 m1", {"m1"}},
+      {"not a machine that still has time", 3, "RSS", 2, 1, "-1 m2", {"m2"}},
+      {"not an overdue one that has registered since", 2, "RS", 1, 1, "refused", {"m0"}},
       {"not a node that only the cloud has seen", 2, "RU", 1, 1, "refused"},
       {"not the failed surge of a rollout", 2, "RRF", 1, 1, "refused"},
       {"not one that is leaving", 2, "RL", 1, 1, "-1"},
       {"not twice", 2, "RS", 1, 2, "done"},
   };
   for (const Case& c : cases) {
-    EXPECT_EQ(told(plan_withdrawal(mock_group(c.target, c.machines), c.count, c.wanted)), c.step) << c.name;
+    EXPECT_EQ(told(plan_withdrawal(mock_group(c.target, c.machines), c.count, c.wanted, c.overdue)), c.step) << c.name;
   }
 }
 

@@ -2,9 +2,12 @@
 import json
 import signal
 
+import harness
 import live_cluster
 from live_cluster import deployment, node, pod_spec, pool, thing
 
+SIMULATED_TAINT = 'stowage.dev/simulated'
+BESIDE_REAL = '--allow-real-nodes'
 DRAIN_TAINT = 'ToBeDeletedByClusterAutoscaler'
 SHORT_LEASE = ['--leader-elect', '--leader-elect-lease-duration=4s', '--leader-elect-renew-deadline=3s',
                '--leader-elect-retry-period=500ms']
@@ -34,27 +37,39 @@ class Faults(live_cluster.LiveTest):
         outsider = node('outsider', providerID='metal://outsider', unschedulable=True,
                         taints=[{'key': DRAIN_TAINT, 'value': '1', 'effect': 'NoSchedule'}])
         self.apply(pool('a', 1, 4, initialNodes=4), outsider, budget)
-        setup = self.start('--scale-down-enabled=false', provider='simulated')
+        setup = self.start('--scale-down-enabled=false', BESIDE_REAL, provider='simulated')
         self.until(lambda: len(self.nodes()), 5)
-        self.apply(deployment('web', 4, annotations={'stowage.dev/start-time': '1s'}))
+        self.apply(deployment('web', 4, pod_spec(tolerations=[{'key': SIMULATED_TAINT, 'operator': 'Exists'}]),
+                              annotations={'stowage.dev/start-time': '1s'}))
         self.until(self.ready_pods, 4)
         setup.end()
 
         for ending in [signal.SIGTERM, signal.SIGKILL]:
-            draining = self.start('--node-delete-delay-after-taint=1m', provider='simulated')
+            draining = self.start('--node-delete-delay-after-taint=1m', BESIDE_REAL, provider='simulated')
             self.until(lambda: len(self.marked_nodes()) > 1)
             draining.end(ending)
             self.assertEqual(self.marked_nodes() == ['outsider'], ending == signal.SIGTERM)
-        calm = self.start('--scale-down-enabled=false', provider='simulated')
+        calm = self.start('--scale-down-enabled=false', BESIDE_REAL, provider='simulated')
         self.until(self.marked_nodes, ['outsider'])
         calm.end()
 
-        self.start(provider='simulated')
+        self.start(BESIDE_REAL, provider='simulated')
         fewest = []
         self.until(lambda: fewest.append(self.ready_pods()) or self.counts()[1].get('a', 0) <= 2 and fewest[-1] == 4)
         self.assertEqual(min(fewest), 3)
         writers = self.call('GET', '/api/v1/nodes/outsider')['metadata']['managedFields']
         self.assertNotIn('stowage', [writer['manager'] for writer in writers])
+
+    def test_the_simulated_provider_taints_its_nodes_and_ends_when_a_real_node_joins(self):
+        self.apply(pool('a', 1, 1), pool('b', 1, 1, taints=[{'key': 'own', 'effect': 'NoSchedule'}]))
+        first = self.start(provider='simulated')
+        self.until(lambda: len(self.nodes()), 2)
+        self.apply(node('metal'))
+        self.assertEqual(first.popen.wait(harness.PATIENCE), 2)
+        self.assertIn('--allow-real-nodes', first.log())
+        taints = [{taint['key'] for taint in item['spec'].get('taints', [])} & {'own', SIMULATED_TAINT}
+                  for item in self.nodes()]
+        self.assertEqual(taints, [{SIMULATED_TAINT}, {'own', SIMULATED_TAINT}, set()])
 
     def test_the_api_server_restarts(self):
         """By its name it runs last, since the stock controllers take long to come back."""

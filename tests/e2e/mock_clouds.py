@@ -165,6 +165,7 @@ class GrpcAdapter(MockCloud):
         self.size = replicas
         self.instances = {}  # by name: creating, running or failed
         self.has_template = True
+        self.options = {}  # laid over the defaults
         self.makes_instances = True
         self.increase_takes = 0  # seconds, of which the caller hears nothing
         self.stale_target = None
@@ -247,6 +248,10 @@ class GrpcAdapter(MockCloud):
         room = {name: self.types['Quantity'](string=amount) for name, amount in CAPACITY.items()}
         template = self.types['Node'](metadata={'labels': LABELS}, status={'capacity': room, 'allocatable': room})
         return {'nodeBytes': template.SerializeToString()} if self.tls else {'nodeInfo': template}
+
+    def NodeGroupGetOptions(self, request, context):
+        request.defaults.MergeFrom(self.types['Options'](**self.options))
+        return {'nodeGroupAutoscalingOptions': request.defaults}
 
     def NodeGroupIncreaseSize(self, request, context):
         self.size += request.delta

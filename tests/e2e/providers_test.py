@@ -1,6 +1,7 @@
 """The providers clusterapi and externalgrpc, on a real control plane with a mock of the cloud."""
 import signal
 
+import harness
 import live_cluster
 from live_cluster import deployment, node, pod_spec, thing
 from mock_clouds import LABELS, ClusterApi, GrpcAdapter, certificate
@@ -121,17 +122,34 @@ class Providers(live_cluster.LiveTest):
         self.until(self.placed, 4)
         self.assertEqual((cloud.target(), cloud.calls.count('NodeGroupIncreaseSize')), (2, 2))
 
-    def test_grpc_withdraws_what_never_registers_but_not_a_node_under_another_id(self):
+    def test_grpc_withdraws_what_never_registers_but_not_from_another_cluster_or_under_another_id(self):
         cloud = self.enterContext(GrpcAdapter(self))
         with cloud.lock:
-            cloud.makes_instances, cloud.size, cloud.instances = False, 3, {'mute': 'running'}
+            cloud.makes_instances, cloud.size, cloud.instances = False, 4, {'known': 'running', 'mute': 'running'}
+        refused = self.start_on(cloud, STEADY, '--max-node-provision-time=1s')
+        self.assertEqual(refused.popen.wait(harness.PATIENCE), 2)
+        self.assertIn('none is a node of this cluster', self.processes.pop().log())
+
+        cloud.register('known')
         process = self.start_on(cloud, STEADY, '--max-node-provision-time=1s')
-        self.until(cloud.target, 0)
+        self.until(cloud.target, 1)
+        self.until(lambda: self.has_event('DeleteUnregistered', 'mock://mute') and 'mock://mute' in process.log())
         with cloud.lock:
             cloud.register('disguised', 'mock:///a/disguised')
-            cloud.size, cloud.instances = 1, {'disguised': 'running'}
+            cloud.size, cloud.instances['disguised'] = 2, 'running'
         self.until(lambda: 'lists no instance with its provider ID' in process.log())
-        self.assertEqual((cloud.target(), cloud.deleted), (1, ['mute']))
+        self.assertEqual((cloud.target(), cloud.deleted), (2, ['mute']))
+
+    def test_grpc_scales_a_zero_or_max_group_as_a_whole(self):
+        cloud = self.enterContext(GrpcAdapter(self))
+        cloud.options = {'zeroOrMaxNodeScaling': True}
+        self.apply(web(1))
+        self.start_on(cloud)
+        self.until(lambda: (len(self.nodes()), self.placed()), (9, 1))
+        self.scale(0)
+        self.until(self.node_names, [])
+        self.assertEqual((cloud.calls.count('NodeGroupIncreaseSize'), cloud.calls.count('NodeGroupDeleteNodes')),
+                         (1, 1))
 
     def test_grpc_refuses_a_wrong_certificate_and_a_declared_pool_stands_in_for_a_template(self):
         cloud = self.enterContext(GrpcAdapter(self))

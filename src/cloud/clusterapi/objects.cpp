@@ -1,11 +1,13 @@
 #include "cloud/clusterapi/objects.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
 
 #include "base/format.h"
+#include "cloud/clusterapi/scaling.h"
 #include "codec/decode/values.h"
 #include "model/well_known.h"
 
@@ -31,6 +33,39 @@ bool reaches_the_node(Symbol label) {
   const std::string domain = fmt::format(".{}", label.view().substr(0, label.view().find('/')));
   return domain == ".node-role.kubernetes.io" || domain.ends_with(".node-restriction.kubernetes.io") ||
          domain.ends_with(".node.cluster.x-k8s.io");
+}
+
+// Follows nodegroup.GetOptions. Returns what is wrong with one of them, or nothing.
+std::string read_options(const json::object& annotations, NodeGroupOptions& options) {
+  std::string mistake;
+  const auto read = [&](std::string_view name, auto& option, auto&& parse, std::string_view expected) {
+    const std::string key = fmt::format("{}/autoscaling-options-{}", kGroup, name);
+    const std::string text(fields::text(annotations, key));
+    if (text.empty()) return;
+    option = parse(absl::AsciiStrToLower(text));
+    if (!option) mistake = fmt::format("its annotation {} is \"{}\", and must be {}", key, text, expected);
+  };
+  const auto read_share = [&](std::string_view name, std::optional<double>& option) {
+    const auto parse = [](const std::string& text) {
+      double share = 0;
+      return absl::SimpleAtod(text, &share) && share >= 0 && share <= 1 ? std::optional(share) : std::nullopt;
+    };
+    read(name, option, parse, "a number from 0 to 1");
+  };
+  const auto read_time = [&](std::string_view name, std::optional<Duration>& option, Duration least) {
+    const auto parse = [&](const std::string& text) {
+      const std::optional<Duration> time = parse_duration(text);
+      return time >= least ? time : std::nullopt;
+    };
+    read(name, option, parse, fmt::format("a duration such as 10m, {} or more", format_duration(least)));
+  };
+  read_share("scaledownutilizationthreshold", options.utilization_threshold);
+  read_share("scaledowngpuutilizationthreshold", options.gpu_utilization_threshold);
+  read_time("scaledownunneededtime", options.unneeded_time, 0s);
+  read_time("scaledownunreadytime", options.unready_time, 0s);
+  read_time("maxnodeprovisiontime", options.max_node_provision_time, 1s);
+  read_time("maxnodestartuptime", options.max_node_startup_time, 1s);
+  return mistake;
 }
 
 }  // namespace
@@ -100,6 +135,7 @@ Machine Machine::from(const json::object& body) {
   if (!machine.cloud.failure.empty() || fields::text(status, "phase") == "Failed") {
     machine.cloud.state = CloudMachine::State::kFailed;
   }
+  machine.cloud.is_running = !machine.cloud.node_name.empty() || fields::text(status, "phase") == "Running";
   if (!fields::text(meta, "deletionTimestamp").empty()) machine.cloud.state = CloudMachine::State::kLeaving;
   return machine;
 }
@@ -127,6 +163,11 @@ std::optional<CloudGroup> group_of(const json::object& deployment, std::span<con
     if (machine.is_deleted() || machine.mark == Machine::Mark::kNone || surplus <= 0) continue;
     group.machines.back().state = CloudMachine::State::kLeaving;
     --surplus;
+  }
+  group.scale_down_block = scale_down_block(machines, group.target);
+  // The flag in its place might remove a node that the option was meant to keep.
+  if (std::string mistake = read_options(annotations, group.options); !mistake.empty()) {
+    group.scale_down_block = {.reason = std::move(mistake), .needs_attention = true};
   }
   return group;
 }

@@ -20,6 +20,10 @@ struct Obstacle {
   std::string reason;
 };
 
+// What would stop `plan_marks` from deleting a node, for a look before the node is drained. Cluster Autoscaler's
+// ScaleDownNodeUpgradeProcessor has the rule for rollouts.
+std::optional<ScaleDownBlock> scale_down_block(std::span<const Machine> machines, int replicas);
+
 // The marks to change, in order, so that lowering the replicas by the step deletes no machine but the step's.
 std::variant<std::vector<MarkChange>, Obstacle> plan_marks(std::span<const Machine> machines, int replicas,
                                                            const CloudStep& step);

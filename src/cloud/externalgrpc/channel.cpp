@@ -65,7 +65,8 @@ void Channel::call(std::string_view method, std::string_view request, Parser par
     } catch (const wire::Refusal& refusal) {
       answer = {Answer::kUnavailable, refusal.what()};
     }
-    const bool is_optional = answer.code == Answer::kUnimplemented && method == "NodeGroupTemplateNodeInfo";
+    const bool is_optional = answer.code == Answer::kUnimplemented &&
+                             (method == "NodeGroupTemplateNodeInfo" || method == "NodeGroupGetOptions");
     if (!answer.ok() && !is_optional) {
       log_.seldom("warning", "a call to the provider failed", {{"method", method}, {"error", answer.error}});
     }

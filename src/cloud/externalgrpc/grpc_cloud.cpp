@@ -13,17 +13,17 @@ constexpr int kRefreshesMissed = 3;
 
 }  // namespace
 
-GrpcCloud::GrpcCloud(const ProviderContext& context, Config config, Duration interval)
+GrpcCloud::GrpcCloud(const ProviderContext& context, Config config, AutoscalerOptions autoscaler)
     : cluster_(context.cluster),
       api_(context.api),
       channel_(api_.loop(), api_.log(), std::move(config)),
-      interval_(interval),
-      quiet_until_(kube::Loop::Clock::now() + channel_.timeout()) {
+      autoscaler_(std::move(autoscaler)),
+      quiet_until_(api_.loop().now() + channel_.timeout()) {
   refresh();
 }
 
 bool GrpcCloud::is_current() const {
-  const Instant oldest = cluster_.now() - kRefreshesMissed * (interval_ + channel_.timeout());
+  const Instant oldest = cluster_.now() - kRefreshesMissed * (autoscaler_.scan_interval + channel_.timeout());
   return listed_at_ > oldest &&
          std::ranges::all_of(records_, [&](const auto& entry) { return entry.second->reported_at() > oldest; });
 }
@@ -37,15 +37,16 @@ CloudGroups GrpcCloud::groups() const {
 void GrpcCloud::refresh() {
   const auto awaited = std::make_shared<size_t>(1);
   const auto count_down = [this, awaited] {
-    if (--*awaited == 0) api_.loop().after(interval_, [this] { refresh(); });
+    if (--*awaited == 0) api_.loop().after(autoscaler_.scan_interval, [this] { refresh(); });
   };
   const auto ask_of_each = [this, awaited, count_down](const Answer& listing) {
     for (const auto& entry : records_) {
       if (!listing.ok()) break;
       ++*awaited;
-      // The template comes first, so that a group is never shown without it.
+      // The template and the options come first, so that a group is never shown without them.
       ask_for_template(entry.second, [this, record = entry.second, count_down] {
-        ask_for_report(record, [count_down](bool) { count_down(); });
+        ask_for_options(record,
+                        [this, record, count_down] { ask_for_report(record, [count_down](bool) { count_down(); }); });
       });
     }
     count_down();
@@ -66,6 +67,9 @@ void GrpcCloud::take_groups(CloudGroups listed) {
     Record& record = records_[pool];
     if (!record) {
       record = std::make_shared<GroupRecord>();
+      record->group.scale_down_block = {
+          .reason = "NodeGroupGetOptions has not answered with its options, nor with the code Unimplemented",
+          .needs_attention = true};
       api_.log().info("found a node group", {{"id", group.id}, {"pool", pool.view()}});
     }
     record->group.id = group.id;
@@ -83,6 +87,18 @@ void GrpcCloud::ask_for_template(const Record& record, std::function<void()> don
       [record](std::string_view response) { record->group.template_node = read_template(response); },
       [this, record, done = std::move(done)](const Answer& answer) {
         if (!answer.is_lost()) record->template_due = cluster_.now() + kAskForTemplateEvery;
+        done();
+      });
+}
+
+// A failure leaves the last options in force. Without any, the flags might remove a node that the options would keep.
+void GrpcCloud::ask_for_options(const Record& record, std::function<void()> done) {
+  channel_.call(
+      "NodeGroupGetOptions", options_request(record->group.id, autoscaler_),
+      [record](std::string_view response) { record->group.options = read_options(response); },
+      [record, done = std::move(done)](const Answer& answer) {
+        if (answer.code == Answer::kUnimplemented) record->group.options = {};
+        if (answer.ok() || answer.code == Answer::kUnimplemented) record->group.scale_down_block.reset();
         done();
       });
 }
@@ -111,7 +127,7 @@ void GrpcCloud::read(Symbol pool, Reader reader) {
     ask_for_report(record, [record, reader](bool ok) { reader(ok ? std::optional(record->group) : std::nullopt); });
   };
   // A call of the process before this one may take effect until its deadline, and must show in what is read.
-  const Duration wait = std::max(std::chrono::ceil<Duration>(quiet_until_ - kube::Loop::Clock::now()), 0ms);
+  const Duration wait = std::max(std::chrono::ceil<Duration>(quiet_until_ - api_.loop().now()), 0ms);
   api_.loop().after(wait, [this, report] { channel_.call("Refresh", {}, {}, report); });
 }
 
@@ -160,10 +176,12 @@ void GrpcCloud::look_for_strays(const std::string& id, const std::vector<Node>& 
 void GrpcCloud::shrink(const Record& record, int from, const CloudStep& step, Done done) {
   const std::string& id = record->group.id;
   const int deleted = static_cast<int>(step.machines.size());
-  const auto lower_the_rest = [this, record, id, left = from - deleted, rest = step.delta + deleted,
+  const auto lower_the_rest = [this, record, id, deleted, left = from - deleted, rest = step.delta + deleted,
                                done = std::move(done)](Outcome outcome) {
     if (outcome != Outcome::kDone || rest == 0) return done(outcome);
-    change(record, "NodeGroupDecreaseTargetSize", resize_request(id, rest), left, {rest}, done);
+    change(record, "NodeGroupDecreaseTargetSize", resize_request(id, rest), left, {rest},
+           // The deletions stand, whatever becomes of the rest.
+           [deleted, done](Outcome lowered) { done(deleted > 0 ? Outcome::kDone : lowered); });
   };
   if (deleted == 0) return lower_the_rest(Outcome::kDone);
   std::vector<Node> nodes;

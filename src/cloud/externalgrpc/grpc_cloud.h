@@ -1,5 +1,6 @@
 #pragma once
 
+#include "autoscaler/options.h"
 #include "cloud/cloud_client.h"
 #include "cloud/externalgrpc/channel.h"
 #include "cloud/externalgrpc/group_record.h"
@@ -10,7 +11,7 @@ namespace stowage::externalgrpc {
 // A cloud behind an adapter that speaks Cluster Autoscaler's externalgrpc protocol.
 class GrpcCloud final : public CloudClient {
  public:
-  GrpcCloud(const ProviderContext& context, Config config, Duration interval);
+  GrpcCloud(const ProviderContext& context, Config config, AutoscalerOptions autoscaler);
 
   bool is_current() const override;
   CloudGroups groups() const override;
@@ -25,6 +26,7 @@ class GrpcCloud final : public CloudClient {
   void take_groups(CloudGroups listed);
   void ask_for_report(const Record& record, std::function<void(bool)> done);
   void ask_for_template(const Record& record, std::function<void()> done);
+  void ask_for_options(const Record& record, std::function<void()> done);
   void shrink(const Record& record, int from, const CloudStep& step, Done done);
   // Makes one call that changes the group.
   void change(const Record& record, std::string_view method, const std::string& request, int from, CloudStep step,
@@ -34,7 +36,7 @@ class GrpcCloud final : public CloudClient {
   const Cluster& cluster_;
   kube::Api& api_;
   Channel channel_;
-  Duration interval_;
+  AutoscalerOptions autoscaler_;
   kube::Loop::Clock::time_point quiet_until_;
   std::map<Symbol, Record> records_;
   Instant listed_at_ = kLongAgo;

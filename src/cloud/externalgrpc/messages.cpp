@@ -2,6 +2,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include <bit>
+#include <cmath>
+
 #include "base/format.h"
 #include "base/random.h"
 #include "codec/decode/decode.h"
@@ -17,6 +20,23 @@ using wire::bytes_field;
 
 enum InstanceState : uint8_t { kInstanceCreating = 2, kInstanceDeleting = 3 };
 
+// The fields of NodeGroupAutoscalingOptions.
+enum OptionField : uint8_t {
+  kUtilizationThreshold = 1,
+  kGpuUtilizationThreshold = 2,
+  kZeroOrMax = 6,
+  kIgnoreDaemonSets = 7
+};
+// Each time has two: a metav1.Duration until 1.34, and a google.protobuf.Duration from then on.
+struct TimeFields {
+  uint64_t older;
+  uint64_t newer;
+};
+constexpr TimeFields kUnneededTimeFields{3, 8};
+constexpr TimeFields kUnreadyTimeFields{4, 9};
+constexpr TimeFields kProvisionTimeFields{5, 10};
+constexpr int64_t kMaxProtobufSeconds = 315'576'000'000;
+
 std::string_view bytes_at(std::string_view message, uint64_t number) {
   return wire::item_numbered(message, number).bytes();
 }
@@ -25,6 +45,44 @@ int size_at(std::string_view message, uint64_t number) {
   const auto size = static_cast<int32_t>(wire::integer_numbered(message, number));
   if (size < 0) wire::refuse_protobuf("a node group's size is negative");
   return size;
+}
+
+// An absent one is zero, as in all of proto3.
+double share_at(std::string_view message, uint64_t number) {
+  const wire::WireItem item = wire::item_numbered(message, number, wire::WireItem::kFixed64);
+  item.expect(wire::WireItem::kFixed64);
+  uint64_t bits = 0;
+  for (size_t i = 0; i < item.content.size(); ++i) bits |= uint64_t{static_cast<uint8_t>(item.content[i])} << (8 * i);
+  const auto share = std::bit_cast<double>(bits);
+  if (std::isnan(share) || share < 0) wire::refuse_protobuf("a utilization threshold is not a number from 0 up");
+  return share;
+}
+
+std::string share_field(uint8_t number, double share) {
+  std::string field(1, static_cast<char>(number << 3 | wire::WireItem::kFixed64));
+  for (int shift = 0; shift < 64; shift += 8) field += static_cast<char>(std::bit_cast<uint64_t>(share) >> shift);
+  return field;
+}
+
+std::optional<Duration> time_at(std::string_view message, TimeFields numbers) {
+  int64_t seconds = 0;
+  int64_t nanoseconds = 0;
+  if (const auto newer = wire::all_numbered(message, numbers.newer); !newer.empty()) {
+    seconds = wire::integer_numbered(newer.back(), 1);
+    nanoseconds = wire::integer_numbered(newer.back(), 2);
+  } else if (const auto older = wire::all_numbered(message, numbers.older); !older.empty()) {
+    nanoseconds = wire::integer_numbered(older.back(), 1);
+  } else {
+    return std::nullopt;
+  }
+  if (seconds < 0 || nanoseconds < 0 || seconds > kMaxProtobufSeconds) wire::refuse_protobuf("a time is out of range");
+  return std::chrono::seconds(seconds) + std::chrono::duration_cast<Duration>(std::chrono::nanoseconds(nanoseconds));
+}
+
+std::string time_fields(TimeFields numbers, Duration time) {
+  const std::chrono::nanoseconds exact = std::min(time, std::chrono::floor<Duration>(std::chrono::nanoseconds::max()));
+  return bytes_field(numbers.older, wire::integer_field(1, exact.count())) +
+         bytes_field(numbers.newer, wire::integer_field(1, exact / 1s) + wire::integer_field(2, (exact % 1s).count()));
 }
 
 // An id may be a URL or an ARN, and a NodePool must be able to have the name.
@@ -75,6 +133,8 @@ std::vector<CloudMachine> read_instances(std::string_view response) {
     const std::string_view status = bytes_at(instance, 2);
     const int64_t state = wire::integer_numbered(status, 1);
     const std::string_view error = bytes_at(status, 2);
+    // Many adapters give no status.
+    machine.is_running = state != kInstanceCreating;
     if (state == kInstanceDeleting) machine.state = CloudMachine::State::kLeaving;
     if (state == kInstanceCreating && !bytes_at(error, 1).empty()) {
       machine.state = CloudMachine::State::kFailed;
@@ -98,9 +158,36 @@ std::optional<Node> read_template(std::string_view response) {
   return node;
 }
 
+// Follows NodeGroup.GetOptions.
+NodeGroupOptions read_options(std::string_view response) {
+  const std::vector<std::string_view> messages = wire::all_numbered(response, 1);
+  if (messages.empty()) return {};
+  const std::string_view message = messages.back();
+  NodeGroupOptions options{.utilization_threshold = share_at(message, kUtilizationThreshold),
+                           .gpu_utilization_threshold = share_at(message, kGpuUtilizationThreshold),
+                           .ignore_daemonsets_utilization = wire::integer_numbered(message, kIgnoreDaemonSets) != 0,
+                           .unneeded_time = time_at(message, kUnneededTimeFields),
+                           .unready_time = time_at(message, kUnreadyTimeFields),
+                           .max_node_provision_time = time_at(message, kProvisionTimeFields),
+                           .zero_or_max_node_scaling = wire::integer_numbered(message, kZeroOrMax) != 0};
+  // An adapter that does not fill it in would have every launch withdrawn at once.
+  if (options.max_node_provision_time == 0s) options.max_node_provision_time.reset();
+  return options;
+}
+
 std::string read_group_of_node(std::string_view response) { return std::string(bytes_at(bytes_at(response, 1), 1)); }
 
 std::string group_request(std::string_view id) { return bytes_field(1, id); }
+
+std::string options_request(std::string_view id, const AutoscalerOptions& defaults) {
+  return bytes_field(1, id) +
+         bytes_field(2, share_field(kUtilizationThreshold, defaults.utilization_threshold) +
+                            share_field(kGpuUtilizationThreshold, defaults.gpu_utilization_threshold) +
+                            wire::integer_field(kIgnoreDaemonSets, defaults.ignore_daemonsets_utilization ? 1 : 0) +
+                            time_fields(kUnneededTimeFields, defaults.unneeded_time) +
+                            time_fields(kUnreadyTimeFields, defaults.unready_time) +
+                            time_fields(kProvisionTimeFields, defaults.max_node_provision_time));
+}
 
 std::string resize_request(std::string_view id, int delta) {
   return wire::integer_field(1, delta) + bytes_field(2, id);

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "autoscaler/options.h"
 #include "cloud/cloud_client.h"
 
 // The messages of externalgrpc.proto. Reading throws a wire::Refusal for one that is malformed.
@@ -12,10 +13,13 @@ CloudGroups read_groups(std::string_view response);
 int read_target(std::string_view response);
 std::vector<CloudMachine> read_instances(std::string_view response);
 std::optional<Node> read_template(std::string_view response);
+NodeGroupOptions read_options(std::string_view response);
 // Empty for none.
 std::string read_group_of_node(std::string_view response);
 
 std::string group_request(std::string_view id);
+// With the flags as the defaults, which an adapter gives back where the group has no setting of its own.
+std::string options_request(std::string_view id, const AutoscalerOptions& defaults);
 std::string resize_request(std::string_view id, int delta);
 std::string node_request(const Node& node);
 std::string deletion_request(std::string_view id, std::span<const Node> nodes);
