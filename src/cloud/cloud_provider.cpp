@@ -119,6 +119,7 @@ void CloudProvider::advance(Symbol pool, Request& request) {
   const Cluster& cluster = context_.cluster;
   const NodePool* shown = cluster.get<NodePool>({}, pool);
   if (shown == nullptr || context_.dry_run || is_wrong_cluster_) return conclude(pool, Outcome::kRefused);
+  if (request.delta < 0 && context_.api.is_paused()) return conclude(pool, Outcome::kRefused);
   const Instant due = std::exchange(request.due, kNever);
   std::optional<CloudGroup> group = std::exchange(request.reading, std::nullopt);
   if (!group || due + kOldestReading < cluster.now()) {

@@ -51,7 +51,8 @@ kube::Call simulated_taint_call(const Node& node) {
   return {.method = "PATCH",
           .path = kube::kNodes.path({}, node.meta.name.view()),
           .body = json::serialize(patch),
-          .content_type = "application/json-patch+json"};
+          .content_type = "application/json-patch+json",
+          .urgency = kube::Call::Urgency::kUnlimited};
 }
 
 }  // namespace

@@ -150,6 +150,7 @@ void SimulatedKubelets::look_at(PodId id) {
 // A report that fails is made again, unless the pod is being stopped by then.
 void SimulatedKubelets::report(PodId id, kube::Call call) {
   call.object = "kubelet/" + cluster_[id].key();
+  call.urgency = kube::Call::Urgency::kUnlimited;
   api_.call(std::move(call), [this, id, stage = pods_[id].stage](kube::Reply& reply) {
     const Outcome outcome = outcome_of(reply);
     if (outcome == Outcome::kDone || outcome == Outcome::kGone || cluster_.get(id) == nullptr) return;
@@ -163,6 +164,7 @@ void SimulatedKubelets::report(PodId id, kube::Call call) {
 void SimulatedKubelets::send_heartbeats() {
   const auto send = [&](kube::Call call) {
     ++unanswered_heartbeats_;
+    call.urgency = kube::Call::Urgency::kUnlimited;
     api_.call(std::move(call), [this](kube::Reply&) { --unanswered_heartbeats_; });
   };
   cluster_.nodes().for_each([&](NodeId id, const Node& node) {

@@ -183,7 +183,9 @@ void SimulatedProvider::finish(Launch& launch) {
   launch.node = node.meta.name;
   json::object body = encode(cluster, node);
   for (const char* key : {"uid", "creationTimestamp", "generation"}) fields::ensure(body, "metadata").erase(key);
-  context_.api.call(kube::Call::post(kube::kNodes.path(), body), [this, name = launch.node](kube::Reply& reply) {
+  kube::Call call = kube::Call::post(kube::kNodes.path(), body);
+  call.urgency = kube::Call::Urgency::kUnlimited;
+  context_.api.call(std::move(call), [this, name = launch.node](kube::Reply& reply) {
     const auto sent = std::ranges::find(launches_, name, &Launch::node);
     if (sent == launches_.end()) return;
     if (!reply.ok()) context_.api.log().seldom("warning", "cannot register a node", {{"error", reply.error}});

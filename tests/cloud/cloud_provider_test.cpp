@@ -110,6 +110,14 @@ TEST_P(RealCloud, TimesEachMachine) {
   }
 }
 
+TEST_P(RealCloud, DeletesNothingWhilePaused) {
+  ProviderRig rig(GetParam());
+  rig.set_group("a", 2, "NC");
+  rig.server.api.set_paused(true);
+  rig.run_for(30s);
+  EXPECT_EQ(rig.deleted(), "");
+}
+
 TEST_P(RealCloud, DrainsNothingWhileItHasMoreNodesThanItsTarget) {
   ProviderRig rig(GetParam());
   rig.set_group("a", 2, "NNN");
