@@ -313,6 +313,18 @@ std::optional<Problem> obstacle_to_choosing_cloud(const std::vector<CloudSign>& 
   return std::nullopt;
 }
 
+AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options) {
+  if (!options.provisioning.enabled || options.provisioning.cloud) return options;
+  const std::vector<CloudSign> signs = cloud_signs(cluster);
+  if (const std::optional<Problem> obstacle = obstacle_to_choosing_cloud(signs)) {
+    throw InputError({.message = "node auto-provisioning cannot choose a cloud: " + obstacle->message,
+                      .fix = "declare NodePools instead, or name a cloud with --autoprovisioning-cloud"});
+  }
+  // GKE is the default, which a family of EC2 among the flags may overrule.
+  if (!signs.empty() && signs.front().platform == Platform::kEks) options.provisioning.cloud = CloudKind::kEks;
+  return options;
+}
+
 NeededZones zones_needed_by(const Cluster& cluster, CloudKind cloud) {
   std::vector<PlaceChoice> choices;
   const auto add = [&](std::string who, const Labels& labels, const std::optional<NodeSelector>& selector) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "autoscaler/options.h"
 #include "base/diagnostics.h"
 #include "cluster/cluster.h"
 
@@ -32,6 +33,9 @@ struct CloudSign {
 std::vector<CloudSign> cloud_signs(const Cluster& cluster);
 // Why no machine of the catalogue suits all of these signs: its cloud is another, or they disagree. It has no fix yet.
 std::optional<Problem> obstacle_to_choosing_cloud(const std::vector<CloudSign>& signs);
+
+// With the input's cloud for node auto-provisioning, if no flag names one. Throws InputError for such an obstacle.
+AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options);
 
 // The zones of one region that pods and volumes need, or the usual ones of a region that they name. Often empty.
 // If pods need different regions, `conflict` says which.

@@ -94,6 +94,8 @@ Wording wording_of(Kind kind) {
       return {"↑", Ink::kPlain, "{1} asked for {0}"};
     case Kind::kLaunchesFailed:
       return {"!", Ink::kBad, "{1} did not get {0}: out of stock"};
+    case Kind::kLaunchesFailedInOutage:
+      return {"!", Ink::kBad, "{1} did not get {0}: the zone is stopped"};
     case Kind::kNodesJoined:
       return {"+", Ink::kGood, "{0} joined {1}"};
     case Kind::kNodesDraining:

@@ -267,8 +267,7 @@ void Cloud::finish_launch(const Place& place) {
   }
   cluster_.update(group.pool, [&](NodePool& pool) {
     ++pool.groups[group.index].failed;
-    pool.groups[group.index].failure =
-        is_stopped ? fmt::format("zone {} is stopped", place.second) : "the cloud is out of stock";
+    pool.groups[group.index].failure = is_stopped ? kZoneIsStopped : "the cloud is out of stock";
   });
 }
 

@@ -17,6 +17,8 @@ namespace stowage {
 inline constexpr Duration kReclaimNotice = 30s;
 // On a node from the notice until its machine goes.
 inline const Symbol kTaintReclaimed{"stowage.dev/reclaimed"};
+// A node group's failure while that is so.
+inline constexpr std::string_view kZoneIsStopped = "its zone is stopped";
 
 // Gives each pool the ready nodes that it lacks of its initial size.
 void add_initial_nodes(Cluster& cluster, uint64_t seed);

@@ -31,6 +31,7 @@ struct Happening {
     // The subject is a pool.
     kNodesAsked,
     kLaunchesFailed,
+    kLaunchesFailedInOutage,
     kNodesJoined,
     kNodesDraining,
     kNodesReclaimed,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "autoscaler/input_cloud.h"
 #include "base/format.h"
 #include "sim/lookup.h"
 #include "workloads/kubelet_admission.h"
@@ -80,7 +81,8 @@ PodExplanation ask_about_pod(World& world, const AutoscalerOptions& options, con
         fmt::format("the pods of DaemonSet {} reach the nodes first, and are counted", name));
   const PodAnswer& answer = explanation.scheduler;
   if (cluster[pod].awaits_node() && answer.node.empty() && !answer.preemption && world.options.autoscale) {
-    explanation.autoscaler = explain_scale_up(cluster, world.profiles, options, pod, world.options.seed);
+    explanation.autoscaler =
+        explain_scale_up(cluster, world.profiles, with_cloud_of(cluster, options), pod, world.options.seed);
     if (simulation != nullptr) tell_of_stopped_zones(simulation->cloud(), *explanation.autoscaler);
   }
   return explanation;

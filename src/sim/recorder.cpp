@@ -79,6 +79,8 @@ void Recorder::on_object(const ObjectChange& change) {
   const Asked before = std::exchange(asked_[pool.meta.name], now);
   if (now.target > before.target) note(HappeningKind::kNodesAsked, pool.meta.name, {}, now.target - before.target);
   if (now.failed > before.failed) note(HappeningKind::kLaunchesFailed, pool.meta.name, {}, now.failed - before.failed);
+  if (const int failed = now.failed_in_outage - before.failed_in_outage; failed > 0)
+    note(HappeningKind::kLaunchesFailedInOutage, pool.meta.name, {}, failed);
 }
 
 void Recorder::note_rescale(HpaId id) {
@@ -175,7 +177,7 @@ Recorder::Asked Recorder::asked_of(const NodePool& pool) {
   Asked asked;
   for (const NodeGroup& group : pool.groups) {
     asked.target += group.target;
-    asked.failed += group.failed;
+    (group.failure == kZoneIsStopped ? asked.failed_in_outage : asked.failed) += group.failed;
   }
   return asked;
 }

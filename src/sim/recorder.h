@@ -35,6 +35,7 @@ class Recorder final : public ClusterObserver {
   struct Asked {
     int target = 0;
     int failed = 0;
+    int failed_in_outage = 0;
   };
 
   void add_stay(NodeId id, bool was_added);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "autoscaler/input_cloud.h"
 #include "base/format.h"
 #include "codec/read/limits.h"
 #include "scheduler/scheduler.h"
@@ -19,7 +20,7 @@ constexpr Duration kLongestWaitBesidePeriodicWork = 24h;
 
 Simulation::Simulation(World& world, AutoscalerOptions autoscaler)
     : world_(world),
-      autoscaler_options_(std::move(autoscaler)),
+      autoscaler_options_(with_cloud_of(world.cluster, std::move(autoscaler))),
       start_(world.cluster.now()),
       engine_seed_(world.options.seed),
       size_limits_(world.cluster),

@@ -103,7 +103,8 @@ void Volumes::reconcile() {
 
 void Volumes::bind_pending_claims() {
   for (const ClaimId id : cluster_.all<PersistentVolumeClaim>().ids()) {
-    if (cluster_[id].meta.deleted == kNever) sync(id);
+    // A claim with a selected node holds its pod to that node for as long as provisioning takes.
+    if (cluster_[id].meta.deleted == kNever && cluster_[id].selected_node.empty()) sync(id);
   }
 }
 

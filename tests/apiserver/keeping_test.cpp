@@ -111,6 +111,23 @@ TEST_F(Keeping, WhatTheCloudAndTheKubeletsWereDoingGoesOn) {
   EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("1", "1"));
 }
 
+TEST_F(Keeping, AZoneStaysStopped) {
+  start(yaml::pool("p", "machineType: e2-standard-2, zones: [us-central1-a], minNodes: 1") +
+        yaml::deployment("web", 1, "1"));
+  for (const char* step : {"wait: 1m", "stop: zone/us-central1-a"}) api_->step(step);
+  const std::string pools = "/apis/stowage.dev/v1alpha1/nodepools";
+
+  start();
+  const std::string node = api_->get("/api/v1/nodes")["/items/0/metadata/name"];
+  api_->patch("/api/v1/nodes/" + node, R"({"metadata": {"labels": {"a": "b"}}})");
+  EXPECT_EQ(api_->step("expect: {pods: app=web, available: true, count: 1}")["/failedExpectation"], "true");
+  api_->patch(pools + "/p", R"({"spec": {"minNodes": 2}})");
+  api_->step("wait: 2m");
+  EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("1"));
+  for (const char* step : {"start: zone/us-central1-a", "wait: 1m"}) api_->step(step);
+  EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("2"));
+}
+
 TEST_F(Keeping, ProvisionedPoolsAndWhatAVpaHasMeasuredGoOn) {
   start(yaml::node("tiny", "100m") + yaml::deployment("web", 1, "1"));
   EXPECT_EQ(api_->post("/apis/karpenter.sh/v1/nodepools",

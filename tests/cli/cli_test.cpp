@@ -26,7 +26,7 @@ TEST(CommandLine, RefusesBadUsageWithTheFix) {
       {"simulate -f x --for=-1h", "must not be negative"},
       {"simulate -f x --seed=-1", "expected a whole number"},
       {"simulate -f x --now today", "expected a time"},
-      {"simulate -f x -o table", "expected wide, csv, json or yaml"},
+      {"simulate -f x -o table", "expected wide, csv, json, yaml or summary"},
       {"simulate -f x -o json -n shop", "do not apply"},
       {"simulate -f x --autoscale=maybe", "expected true or false"},
       {"simulate -f x --scale-down-uneeded-time=1m", "did you mean --scale-down-unneeded-time?"},
