@@ -204,6 +204,7 @@ Draft Drafts::draft_changed_pod(DecodedPod& decoded, const Edit& edit) {
   pod.cls = cluster_.intern(std::move(decoded.shape));
   pod.origin = decoded.pod.origin;
   pod.deletion_cost = decoded.pod.deletion_cost;
+  pod.deletion_cost_owner = decoded.pod.deletion_cost_owner;
   if (!edit.keeps("status")) take_status(decoded.pod, pod);
   settle_times(pod, cluster_.now());
   const std::optional<OwnerRef> owner =

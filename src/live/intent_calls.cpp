@@ -1,5 +1,9 @@
 #include "live/intent_calls.h"
 
+#include <absl/strings/str_replace.h>
+
+#include <boost/json/serialize.hpp>
+
 #include "codec/decode/words.h"
 #include "codec/encode/overlay.h"
 
@@ -69,9 +73,22 @@ Call eviction_call(const Pod& pod, std::optional<Duration> grace) {
                                                {"deleteOptions", std::move(options)}});
 }
 
+// The tests make it fail if someone else has set a cost since the pod was seen. A test for null is one for absence.
 Call deletion_cost_call(const Pod& pod, int32_t cost) {
-  return Call::merge_patch(path_of(pod),
-                           {{"metadata", annotated(uid_of(pod), words::kDeletionCost, std::to_string(cost))}});
+  const auto step = [](const char* op, std::string_view annotation, json::value value) {
+    const std::string path = "/metadata/annotations/" + absl::StrReplaceAll(std::string(annotation), {{"/", "~1"}});
+    return json::object{{"op", op}, {"path", path}, {"value", std::move(value)}};
+  };
+  json::value last_written;
+  if (pod.deletion_cost_owner == CostOwner::kStowage) last_written = std::to_string(pod.deletion_cost);
+  const json::array steps{json::object{{"op", "test"}, {"path", "/metadata/uid"}, {"value", pod.origin->uid}},
+                          step("test", words::kDeletionCost, std::move(last_written)),
+                          step("add", words::kDeletionCost, json::string(std::to_string(cost))),
+                          step("add", words::kOwnDeletionCost, json::string(std::to_string(cost)))};
+  return {.method = "PATCH",
+          .path = path_of(pod),
+          .body = json::serialize(steps),
+          .content_type = "application/json-patch+json"};
 }
 
 Call volume_reservation_call(const PersistentVolume& volume, const std::string& version,

@@ -68,6 +68,9 @@ struct PodOrigin {
   RawJson source;  // the codec's own business: metadata, status and the parts of the spec that differ from pod to pod
 };
 
+// Who set a pod's deletion cost. Stowage never replaces another's.
+enum class CostOwner : uint8_t { kNone, kStowage, kOther };
+
 struct Pod {
   std::string name;  // never changes
   const PodClass* cls = nullptr;
@@ -92,6 +95,7 @@ struct Pod {
   int32_t restarts = 0;
   int32_t ordinal = -1;  // in a StatefulSet or an indexed Job
   PodPhase phase = PodPhase::kPending;
+  CostOwner deletion_cost_owner = CostOwner::kNone;
   bool assumed = false;    // the scheduler has chosen its node, and the binding is not confirmed yet
   bool mirror = false;     // a static pod: it belongs to its node
   bool preempted = false;  // terminating because the scheduler chose it as a victim

@@ -88,7 +88,11 @@ Outcome MemoryPort::mark_unschedulable(const intent::MarkUnschedulable& mark) {
 
 Outcome MemoryPort::set_deletion_cost(const intent::SetDeletionCost& change) {
   if (cluster_.get(change.pod) == nullptr) return Outcome::kGone;
-  cluster_.update(change.pod, [&](Pod& pod) { pod.deletion_cost = change.cost; });
+  if (cluster_[change.pod].deletion_cost_owner == CostOwner::kOther) return Outcome::kConflict;
+  cluster_.update(change.pod, [&](Pod& pod) {
+    pod.deletion_cost = change.cost;
+    pod.deletion_cost_owner = CostOwner::kStowage;
+  });
   return Outcome::kDone;
 }
 

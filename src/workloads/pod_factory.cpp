@@ -1,5 +1,7 @@
 #include "workloads/pod_factory.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 
 #include "base/format.h"
@@ -95,6 +97,11 @@ NextPod PodFactory::prototype(WorkloadId owner, const PodTemplate& pod, const Po
            .pinned_node = identity.pinned_node,
            .created = cluster_.now(),
            .ordinal = identity.ordinal};
+  static const Symbol deletion_cost{"controller.kubernetes.io/pod-deletion-cost"};
+  if (const std::optional<Symbol> cost = pod.annotations.find(deletion_cost)) {
+    if (!absl::SimpleAtoi(cost->str(), &made.deletion_cost)) made.deletion_cost = 0;
+    made.deletion_cost_owner = CostOwner::kOther;
+  }
   if (made.has_node()) made.scheduled = cluster_.now();
   if (identity.labels.empty()) {
     if (entry.cls == nullptr) entry.cls = cluster_.intern(entry.pod);

@@ -156,6 +156,17 @@ TEST(Order, TakesTheFirstStepThatWorks) {
   });
 }
 
+TEST(Ratio, KeepsATemplatesDeletionCostAndIsRestoredByMoves) {
+  for (const int cost : {0, 7}) {
+    const std::string annotation = fmt::format("controller.kubernetes.io/pod-deletion-cost: '{}'", cost);
+    Trial trial(pools_a_and_b() + annotated(one_to_two(24), annotation).yaml() +
+                yaml::scenario("wait: 5m, " + scale_web(6, "1h")));
+    EXPECT_EQ(trial.run(), "");
+    EXPECT_EQ(pods_by(trial.cluster()), (Counts{{"a", 2}, {"b", 4}}));
+    trial.cluster().pods().for_each([&](PodId, const Pod& pod) { EXPECT_EQ(pod.deletion_cost, cost); });
+  }
+}
+
 TEST(Return, KeepsToItsLimits) {
   const std::string pools = pools_a_and_b();
   const std::string lone = "stockOut: pool/b, wait: 10m, restock: pool/b, wait: 2h";
@@ -174,6 +185,12 @@ TEST(Return, KeepsToItsLimits) {
        {{{"a", 6}}},
        0},
       {"safe-to-evict", pools + annotated(b_before_a(0), pinned).yaml(), kShortageAndReturn, {{"a", 24}}, {}, 0},
+      {"do-not-disrupt",
+       pools + annotated(b_before_a(0), "karpenter.sh/do-not-disrupt: 'true'").yaml(),
+       kShortageAndReturn,
+       {{"a", 24}},
+       {},
+       0},
       {"the last ready pod", pools + b_before_a(1).yaml(), lone, {{"a", 1}}, {{{"a", 1}}}, 0},
       {"unless allowed",
        pools + annotated(b_before_a(1), "stowage.dev/move-last-pod: 'true'").yaml(),

@@ -105,6 +105,9 @@ std::vector<intent::SetDeletionCost> deletion_costs(const Cluster& cluster, cons
   }
   const Symbol spread_key = family.policy.mode == WeightMode::kRatio ? spread_key_of(cluster, census) : Symbol{};
   if (!spread_key.empty()) even_out_domains(cluster, family.policy, spread_key, costs);
+  for (auto& [id, cost] : costs) {
+    if (cluster[id].deletion_cost_owner == CostOwner::kOther) cost = cluster[id].deletion_cost;
+  }
   return costs;
 }
 

@@ -5,6 +5,7 @@
 #include "autoscaler/node_obstacles.h"
 #include "autoscaler/removal_rules.h"
 #include "base/format.h"
+#include "model/disruption.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -42,16 +43,25 @@ std::string why_family_stays(const Cluster& cluster, const Family& family, const
 std::string why_pod_stays(const ScalingContext& context, const Census& census, const Pod& pod) {
   const Cluster& cluster = context.cluster;
   if (!pod.node) return fmt::format("the node of {} is gone", pod.key());
+  if (has_do_not_disrupt(cluster[pod.node]))
+    return fmt::format("the node of {} is annotated {}", pod.key(), kDoNotDisrupt);
+  if (const std::string why = why_never_evicted(pod, cluster.now()); !why.empty()) return pod.key() + " " + why;
   PodBlock block = block_of(cluster, pod, context.options);
   // Its owner asked for the moves, and an annotation or a budget is the way to hold them back.
   if (block == PodBlock::kUnmovableKubeSystemPod || block == PodBlock::kNone) {
-    block = pod.cls->annotations.get(kSafeToEvict) == known::kFalse ? PodBlock::kNotSafeToEvictAnnotation
-            : exhausted_budget(cluster, pod)                        ? PodBlock::kNotEnoughPdb
-                                                                    : PodBlock::kNone;
+    block = exhausted_budget(cluster, pod) ? PodBlock::kNotEnoughPdb : PodBlock::kNone;
   }
   // A budget that pods on the move have used up frees itself.
   if (block == PodBlock::kNone || (block == PodBlock::kNotEnoughPdb && census.ready < census.size())) return {};
   return pod.key() + " " + pod_block_detail(context, pod, block);
+}
+
+std::string why_never_evicted(const Pod& pod, Instant now) {
+  if (has_do_not_disrupt(pod, now)) return fmt::format("is annotated {}", kDoNotDisrupt);
+  const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
+  if (safe_to_evict == known::kFalse || safe_to_evict == "on-completion")
+    return fmt::format("is annotated {}: \"{}\"", kSafeToEvict, safe_to_evict);
+  return pod.spec().has_resource_claims ? "has device claims" : "";
 }
 
 int moving_limit(const Cluster& cluster, const Family& family, const Census& census) {

@@ -11,6 +11,8 @@ namespace stowage {
 // Each is a clause for people, or empty if nothing speaks against it.
 std::string why_family_stays(const Cluster& cluster, const Family& family, const Census& census);
 std::string why_pod_stays(const ScalingContext& context, const Census& census, const Pod& pod);
+// What forbids Stowage to evict a pod for its weights, wherever it is and whatever its budgets: "has device claims".
+std::string why_never_evicted(const Pod& pod, Instant now);
 
 // Its `stowage.dev/max-moving`, in pods.
 int moving_limit(const Cluster& cluster, const Family& family, const Census& census);

@@ -52,7 +52,14 @@ void take_annotations(json::object& annotations, DecodedPod& decoded) {
   Pod& pod = decoded.pod;
   pod.mirror = pod.mirror || fields::has(annotations, words::kMirror);
   pod.deletion_cost = whole_number_or(fields::text(annotations, words::kDeletionCost), 0);
+  if (fields::has(annotations, words::kDeletionCost)) {
+    const std::string cost = std::to_string(pod.deletion_cost);
+    const bool is_own = fields::text(annotations, words::kDeletionCost) == cost &&
+                        fields::text(annotations, words::kOwnDeletionCost) == cost;
+    pod.deletion_cost_owner = is_own ? CostOwner::kStowage : CostOwner::kOther;
+  }
   annotations.erase(words::kDeletionCost);
+  annotations.erase(words::kOwnDeletionCost);
   annotations.erase(words::kAbsentOwner);
   for (auto* entry = annotations.begin(); entry != annotations.end();) {
     if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/") ||

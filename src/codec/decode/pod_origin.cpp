@@ -146,7 +146,12 @@ json::object restore_pod(const Pod& pod, const PodTemplate& shape, const json::o
   json::object& annotations = fields::ensure(metadata, "annotations");
   for (const Label& label : shape.annotations) annotations[label.key.view()] = label.value.view();
   annotations.erase(words::kDeletionCost);
-  if (pod.deletion_cost != 0) annotations[words::kDeletionCost] = std::to_string(pod.deletion_cost);
+  annotations.erase(words::kOwnDeletionCost);
+  if (pod.deletion_cost != 0 || pod.deletion_cost_owner != CostOwner::kNone) {
+    const std::string cost = std::to_string(pod.deletion_cost);
+    annotations[words::kDeletionCost] = cost;
+    if (pod.deletion_cost_owner == CostOwner::kStowage) annotations[words::kOwnDeletionCost] = cost;
+  }
   if (annotations.empty()) metadata.erase("annotations");
   return body;
 }

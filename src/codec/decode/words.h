@@ -65,6 +65,8 @@ inline constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDu
 inline constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 inline constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 inline constexpr std::string_view kDeletionCost = "controller.kubernetes.io/pod-deletion-cost";
+// The value of it that Stowage wrote.
+inline constexpr std::string_view kOwnDeletionCost = "stowage.dev/deletion-cost";
 inline constexpr std::string_view kMirror = "kubernetes.io/config.mirror";
 inline constexpr std::string_view kCompletionIndex = "batch.kubernetes.io/job-completion-index";
 inline constexpr std::string_view kSelectedNode = "volume.kubernetes.io/selected-node";

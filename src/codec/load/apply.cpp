@@ -232,6 +232,7 @@ class Application {
     Pod updated = old;
     updated.cls = cluster_.intern(shape);
     updated.deletion_cost = decoded->pod.deletion_cost;
+    updated.deletion_cost_owner = decoded->pod.deletion_cost_owner;
     updated.origin = std::make_shared<const PodOrigin>(
         PodOrigin{old.origin ? old.origin->uid : std::string(), decoded->pod.origin->source});
     if (encode(cluster_, updated) == before) return Applied::kUnchanged;
