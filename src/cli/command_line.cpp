@@ -13,8 +13,9 @@ namespace stowage {
 namespace {
 
 // A new command needs a file that defines it, a line in commands.h, a place here, and its help.
-const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kPlanCommand, &kDiffCommand,     &kUpCommand,
-                           &kAdvanceCommand,  &kStepCommand,    &kRunCommand,  &kSnapshotCommand, &kCompletionCommand};
+const std::array kCommands{&kSimulateCommand, &kExplainCommand, &kPlanCommand,      &kDiffCommand,
+                           &kUpCommand,       &kAdvanceCommand, &kStepCommand,      &kRunCommand,
+                           &kSnapshotCommand, &kReleaseCommand, &kCompletionCommand};
 
 const Command& command_named(const std::string& typed) {
   std::vector<std::string_view> names{"help", "version"};

@@ -46,6 +46,7 @@ extern const Command kAdvanceCommand;
 extern const Command kStepCommand;
 extern const Command kRunCommand;
 extern const Command kSnapshotCommand;
+extern const Command kReleaseCommand;
 extern const Command kCompletionCommand;
 
 std::span<const Command* const> all_commands();

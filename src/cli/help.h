@@ -17,6 +17,7 @@ Usage:
   stowage step STEP --kubeconfig PATH      Take a Scenario's step in it, such as a stock-out
   stowage run --kubeconfig PATH            Schedule and autoscale a real cluster, or with --steer keep its ratios
   stowage snapshot --kubeconfig PATH       Print what `simulate` needs of a real cluster
+  stowage release --kubeconfig PATH        Undo what `run` left in a real cluster
   stowage completion bash|zsh|fish         Print a shell's completion script
   stowage help COMMAND                     List a command's flags, with examples
   stowage --version                        Print the version
@@ -171,6 +172,21 @@ Usage:
 Examples:
   stowage snapshot > cluster.yaml
   stowage explain node -f cluster.yaml
+)";
+
+inline constexpr const char* kRelease =
+    R"(Undoes what `run` left in a cluster, and nothing of anyone else's: its gates, the pins of pods that still wait,
+placeholders, their PriorityClass, deletion costs, taints, cordons and simulated nodes. Stop `run` first.
+It names the templates that still have the gate, and exits with 1 if something is left.
+
+Usage:
+  stowage release [--kubeconfig PATH] [flags]
+
+Examples:
+  # What would it undo?
+  stowage release --dry-run
+
+  stowage release --kubeconfig ~/.kube/config
 )";
 
 inline constexpr const char* kCompletion =

@@ -9,6 +9,7 @@
 #include "autoscaler/options.h"
 #include "cli/plan_flags.h"
 #include "live/options.h"
+#include "live/release/release.h"
 #include "report/question.h"
 #include "sim/world.h"
 
@@ -43,6 +44,7 @@ struct Request {
   std::string context;
   bool reads_current_cluster = false;  // as a plugin of kubectl does when it is given no other input
   live::RunOptions run;
+  live::ReleaseOptions release;
   uint16_t port = 0;
   std::string data_folder;
   std::vector<std::string> steps;  // each in YAML, as in a Scenario

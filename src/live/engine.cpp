@@ -119,6 +119,7 @@ void Engine::tell_of_unmodelled_pods() {
 }
 
 void Engine::stand_down() {
+  if (steering_ && !options_.dry_run) stop_steering(api_);
   if (!autoscaler_ || !options_.autoscaler.resizes_pools || options_.dry_run) return;
   for (const NodeId id : cluster_.nodes().ids()) {
     const Node& node = cluster_[id];

@@ -56,7 +56,8 @@ Session::Session(kube::Loop& loop, const kube::Access& access, const RunOptions&
 bool Session::may_send(const kube::Call& call) const {
   // An eviction may have been waiting behind the rate limit when the pause began.
   if (options_.dry_run || (api_.is_paused() && call.path.ends_with("/eviction"))) return false;
-  return may_lead() || call.path.starts_with(kube::kLeases.path(options_.election.ns));
+  return may_lead() || gate_watchdog_.is_sending(call) ||
+         call.path.starts_with(kube::kLeases.path(options_.election.ns));
 }
 
 std::optional<Session::End> Session::step() {
@@ -70,6 +71,7 @@ std::optional<Session::End> Session::step() {
   }
   follow_pause_switch();
   if (is_current() && may_lead()) decide();
+  if (options_.steer && !options_.dry_run) gate_watchdog_.look(is_current());
   publish();
   if (mirror_.transcriber().classes_met() > 2 * cluster_.pods().size() + kSpareClasses) return leave(End::kOvergrown);
   return std::nullopt;

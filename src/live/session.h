@@ -4,6 +4,7 @@
 #include "live/event_writer.h"
 #include "live/jobs.h"
 #include "live/monitor.h"
+#include "live/steer/steering.h"
 
 namespace stowage::live {
 
@@ -43,6 +44,7 @@ class Session {
   DeclaredPools pools_;
   RivalWatch rivals_;
   EventWriter events_;
+  GateWatchdog gate_watchdog_{api_};
   std::optional<kube::LeaderElection> election_;
   std::optional<Engine> engine_;
   kube::Loop::Clock::time_point last_current_;

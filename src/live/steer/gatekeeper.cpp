@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/format.h"
+#include "live/steer/pin_rules.h"
 #include "live/steer/pins.h"
 #include "live/steer/term_chooser.h"
 
@@ -11,13 +12,6 @@ namespace stowage::live {
 namespace {
 
 constexpr Duration kLookAtPinnedEvery = 1s;
-
-// Otherwise deleting it would lose it, or count as a failure of its Job or workflow.
-bool can_be_replaced(const Cluster& cluster, const Pod& pod) {
-  const Workload* owner = cluster.get(pod.owner);
-  return owner != nullptr && (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kStatefulSet ||
-                              owner->kind == WorkloadKind::kReplicationController);
-}
 
 std::vector<PodId> oldest_first(const Cluster& cluster, const absl::flat_hash_set<PodId>& pods) {
   std::vector<PodId> sorted(pods.begin(), pods.end());
@@ -55,9 +49,16 @@ Wakeup Gatekeeper::wakeup() const { return {.work = gated_.empty() && pinned_.em
 
 void Gatekeeper::reconcile() {
   next_look_ = cluster_.now() + kLookAtPinnedEvery;
+  if (context_.api.is_paused()) {
+    for (const PodId id : oldest_first(cluster_, gated_)) {
+      if (!being_pinned_.contains(id)) lift_gate(id, std::nullopt);
+    }
+    return;
+  }
   context_.groups.refresh();
   std::vector<std::pair<PodId, std::optional<int>>> choices;
   std::vector<std::pair<PodId, std::string>> stuck;
+  std::vector<Event> warnings;
   {
     Prospects prospects(context_.scaling, context_.groups);
     std::map<const Family*, TermChooser> choosers;
@@ -92,10 +93,11 @@ void Gatekeeper::reconcile() {
     for (const PodId id : gated) {
       if (being_pinned_.contains(id)) continue;
       const bool is_weighted = cluster_[id].is_weighted() && !cluster_[id].has_node();
-      choices.emplace_back(
-          id, is_weighted ? chooser_of(id).choose(id, can_be_replaced(cluster_, cluster_[id])) : std::nullopt);
+      choices.emplace_back(id, is_weighted ? chooser_of(id).choose(id) : std::nullopt);
     }
+    for (const auto& entry : choosers) std::ranges::move(entry.second.warnings(), std::back_inserter(warnings));
   }
+  for (Event& warning : warnings) cluster_.record(std::move(warning));
   for (const auto& [id, why] : stuck) replace(id, why);
   for (const auto& [id, lane] : choices) lift_gate(id, lane);
 }
@@ -104,6 +106,11 @@ void Gatekeeper::lift_gate(PodId id, std::optional<int> lane) {
   const Pod& pod = cluster_[id];
   being_pinned_[id] = lane;
   if (context_.writer == nullptr) {
+    const ObjectRef workload = ref_to_family(cluster_, pod);
+    context_.api.log().seldom(
+        "warning", "a dry run lifts no gate, so gated pods stay Pending",
+        {{"object", fmt::format("{} {}/{}", workload.kind, workload.ns, workload.name)},
+         {"fix", "remove the gate stowage.dev/pool from the template, or run `stowage release`"}});
     return context_.api.log().info("would lift the gate",
                                    {{"pod", pod.key()}, {"term", lane ? pod.cls->weights->lane_name(*lane) : "any"}});
   }

@@ -15,14 +15,26 @@ namespace {
 // Above the cutoff below which Cluster Autoscaler adds no node for a pod.
 constexpr int kPlaceholderPriority = -5;
 
+bool reaches_bound_volumes(const Cluster& cluster, const Pod& pod, const ObjectMeta& node) {
+  return std::ranges::all_of(pod.cls->volumes, [&](const Volume& volume) {
+    if (volume.type != Volume::Type::kClaim) return true;
+    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), volume.source);
+    const auto* bound = claim != nullptr ? cluster.get<PersistentVolume>({}, claim->spec.volume_name) : nullptr;
+    return bound == nullptr || !bound->node_affinity || bound->node_affinity->matches(node.name, node.labels);
+  });
+}
+
 // Of a lane's equal terms, pods take in turn those that leave them some node, or some pool's new one.
-const NodeSelectorTerm& term_within(const Cluster& cluster, const NodeSelector& required,
-                                    const WeightPolicy::Lane& lane, uint32_t turn) {
+const NodeSelectorTerm& term_within(const Cluster& cluster, const Pod& pod, const NodeSelector& required,
+                                    const WeightPolicy::Lane& lane) {
+  const uint32_t turn = pod.serial;
   for (size_t tried = 0; lane.terms.size() > 1 && tried < lane.terms.size(); ++tried) {
     const NodeSelectorTerm& term = lane.terms[(turn + tried) % lane.terms.size()];
     bool is_possible = false;
     const auto consider = [&](const ObjectMeta& node) {
-      is_possible = is_possible || (term.matches(node.name, node.labels) && required.matches(node.name, node.labels));
+      is_possible =
+          is_possible || (term.matches(node.name, node.labels) && required.matches(node.name, node.labels) &&
+                          node.labels.includes(pod.spec().node_selector) && reaches_bound_volumes(cluster, pod, node));
     };
     cluster.nodes().for_each([&](NodeId, const Node& node) { consider(node.meta); });
     cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
@@ -34,10 +46,10 @@ const NodeSelectorTerm& term_within(const Cluster& cluster, const NodeSelector& 
 }
 
 // The API server lets a gated pod's terms gain requirements, but not change in number.
-NodeSelector narrowed(const Cluster& cluster, const std::optional<NodeSelector>& required,
-                      const WeightPolicy::Lane& lane, uint32_t turn) {
+NodeSelector narrowed(const Cluster& cluster, const Pod& pod, const std::optional<NodeSelector>& required,
+                      const WeightPolicy::Lane& lane) {
   if (!required || required->terms.empty()) return {lane.terms};
-  const NodeSelectorTerm& chosen = term_within(cluster, *required, lane, turn);
+  const NodeSelectorTerm& chosen = term_within(cluster, pod, *required, lane);
   NodeSelector selector = *required;
   for (NodeSelectorTerm& term : selector.terms) {
     if (term.expressions.empty() && term.fields.empty()) continue;  // it matches no node, and must not start to
@@ -51,12 +63,6 @@ json::object required_affinity(const NodeSelector& selector) {
   json::object affinity;
   affinity[words::kRequired] = overlay::value_of(selector);
   return affinity;
-}
-
-json::object term_annotation(std::optional<int> lane) {
-  json::object annotations;
-  annotations[known::kSteeredTerm.view()] = lane ? std::to_string(*lane + 1) : "any";
-  return annotations;
 }
 
 json::object placeholder_container(const Pod& like, const std::string& image) {
@@ -83,10 +89,19 @@ bool has_pool_gate(const PodSpec& spec) {
 }
 
 std::optional<int> pinned_lane(const Pod& pod) {
+  const std::optional<int> lane = pinned_lane(pod.cls->annotations.get(known::kSteeredTerm).view());
+  return lane && (pod.cls->weights == nullptr || *lane < pod.cls->weights->last_lane()) ? lane : std::nullopt;
+}
+
+std::optional<int> pinned_lane(std::string_view annotation) {
   int number = 0;
-  const bool is_pinned = absl::SimpleAtoi(pod.cls->annotations.get(known::kSteeredTerm).str(), &number) && number > 0;
-  const bool has_such_lane = pod.cls->weights == nullptr || number <= pod.cls->weights->last_lane();
-  return is_pinned && has_such_lane ? std::optional(number - 1) : std::nullopt;
+  return absl::SimpleAtoi(std::string(annotation), &number) && number > 0 ? std::optional(number - 1) : std::nullopt;
+}
+
+json::object term_annotation(std::optional<int> lane) {
+  json::object annotations;
+  annotations[known::kSteeredTerm.view()] = lane ? std::to_string(*lane + 1) : "any";
+  return annotations;
 }
 
 std::optional<NodeSelector> required_before_pins(const Workload& owner) {
@@ -97,8 +112,8 @@ kube::Call pin_call(const Cluster& cluster, const Pod& pod, std::optional<int> l
   const json::object lifted{{"name", known::kPool.view()}, {"$patch", "delete"}};
   json::object spec{{"schedulingGates", json::array(1, lifted)}};
   if (lane) {
-    spec["affinity"].emplace_object()["nodeAffinity"] = required_affinity(
-        narrowed(cluster, pod.spec().node_affinity.required, pod.cls->weights->lanes[*lane], pod.serial));
+    spec["affinity"].emplace_object()["nodeAffinity"] =
+        required_affinity(narrowed(cluster, pod, pod.spec().node_affinity.required, pod.cls->weights->lanes[*lane]));
   }
   return kube::Call::strategic_patch(
       kube::kPods.path(pod.ns().view(), pod.name),
@@ -111,7 +126,7 @@ kube::Call placeholder_call(const Cluster& cluster, const Pod& like, int lane, c
   const std::optional<NodeSelector> required = required_before_pins(owner);
   const json::object source = parse_raw(like.spec().source);
   json::object affinity{
-      {"nodeAffinity", required_affinity(narrowed(cluster, required, like.cls->weights->lanes[lane], like.serial))}};
+      {"nodeAffinity", required_affinity(narrowed(cluster, like, required, like.cls->weights->lanes[lane]))}};
   if (const json::object* avoided = fields::object(source, "affinity", "podAntiAffinity")) {
     affinity["podAntiAffinity"] = *avoided;
   }
@@ -140,13 +155,12 @@ kube::Call placeholder_call(const Cluster& cluster, const Pod& like, int lane, c
 }
 
 kube::Call placeholder_class_call() {
-  return kube::Call::post("/apis/scheduling.k8s.io/v1/priorityclasses",
-                          {{"apiVersion", "scheduling.k8s.io/v1"},
-                           {"kind", "PriorityClass"},
-                           {"metadata", json::object{{"name", kPlaceholderClass.view()}}},
-                           {"value", kPlaceholderPriority},
-                           {"preemptionPolicy", "Never"},
-                           {"description", "Pods that raise capacity before Stowage moves a workload's pods to it."}});
+  return kube::Call::post(kPriorityClasses.path(), {{"apiVersion", "scheduling.k8s.io/v1"},
+                                                    {"kind", "PriorityClass"},
+                                                    {"metadata", json::object{{"name", kPlaceholderClass.view()}}},
+                                                    {"value", kPlaceholderPriority},
+                                                    {"preemptionPolicy", "Never"},
+                                                    {"description", kPlaceholderClassDescription}});
 }
 
 }  // namespace stowage::live

@@ -12,10 +12,16 @@ namespace stowage::live {
 // Its value is the uid of the workload that the placeholder makes room for.
 inline const Symbol kPlaceholderLabel{"stowage.dev/placeholder"};
 inline const Symbol kPlaceholderClass{"stowage-placeholder"};
+inline constexpr std::string_view kPlaceholderClassDescription =
+    "Pods that raise capacity before Stowage moves a workload's pods to it.";
+inline constexpr kube::Resource kPriorityClasses{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"};
 
 bool has_pool_gate(const PodSpec& spec);
 // The lane that steering has tied a pod or a placeholder to.
 std::optional<int> pinned_lane(const Pod& pod);
+// The same from the value of `stowage.dev/term`, and the annotations that hold that value.
+std::optional<int> pinned_lane(std::string_view annotation);
+json::object term_annotation(std::optional<int> lane);
 // What a workload's template requires of nodes.
 std::optional<NodeSelector> required_before_pins(const Workload& owner);
 

@@ -7,6 +7,7 @@
 #include "autoscaler/weights/move_pacing.h"
 #include "autoscaler/weights/move_rules.h"
 #include "base/format.h"
+#include "live/steer/pin_rules.h"
 #include "live/steer/pins.h"
 
 namespace stowage::live {
@@ -60,10 +61,10 @@ void Returner::reconcile() {
   std::map<std::string, std::vector<PodId>> placeholders = find_placeholders(cluster_);
   for (FamilyWatch::Entry& entry : context_.families.all()) {
     const Workload* owner = cluster_.get(entry.family.owner);
-    if (owner == nullptr) continue;
+    if (owner == nullptr || context_.api.is_paused()) continue;
     if (const auto own = placeholders.extract(owner->meta.uid)) {
       tend_placeholders(entry, own.mapped());
-    } else if (entry.may_be_misplaced) {
+    } else if (entry.may_be_misplaced && is_steered(context_.scaling, entry.family)) {
       review(entry);
     }
   }
@@ -130,15 +131,25 @@ std::optional<Returner::Demand> Returner::demand_of(const Family& family, const 
     demand->pods += move.to == demand->lane ? 1 : 0;
   }
   if (demand || !plan.moves.empty() || !why_family_stays(cluster_, family, census).empty()) return demand;
+  return probe_of_unknown_term(family, census);
+}
 
-  // Of a term that has never had a node, nothing is known. One placeholder finds out.
-  std::vector<int> ranked{0};
-  if (family.policy.mode == WeightMode::kRatio) family.shares.rank_by_next_place(census.counts(), ranked);
-  if (!Lanes(context_.scaling, context_.groups, family.policy).groups_of(ranked.front()).empty()) return std::nullopt;
-  for (int lane = family.policy.last_lane(); lane >= 0; --lane) {
-    for (const PodId id : census.placed[lane]) {
-      if (lane != ranked.front() && why_pod_stays(context_.scaling, census, cluster_[id]).empty()) {
-        return Demand{id, ranked.front(), 1};
+// A term of no known pool may be a pool without nodes, or a typo. One placeholder finds out.
+std::optional<Returner::Demand> Returner::probe_of_unknown_term(const Family& family, const Census& census) const {
+  const WeightPolicy& policy = family.policy;
+  const Lanes lanes(context_.scaling, context_.groups, policy);
+  const bool is_ratio = policy.mode == WeightMode::kRatio;
+  const auto surplus = [&](int lane) {
+    const double share = lane < policy.last_lane() ? family.shares.share(lane) : 0;
+    return static_cast<double>(census.placed[lane].size()) - share * census.size();
+  };
+  for (int to = 0; to < policy.last_lane(); ++to) {
+    if ((is_ratio && surplus(to) >= 0) || !lanes.groups_of(to).empty()) continue;
+    if (context_.shortages.next_probe(policy, to) > cluster_.now()) continue;
+    for (int from = policy.last_lane(); from >= 0; --from) {
+      if (is_ratio ? surplus(from) <= 0 : from <= to) continue;
+      for (const PodId id : census.placed[from]) {
+        if (why_pod_stays(context_.scaling, census, cluster_[id]).empty()) return Demand{id, to, 1};
       }
     }
   }

@@ -27,6 +27,7 @@ class Returner final : public Controller, private IntentSender {
   void tend_placeholders(FamilyWatch::Entry& entry, const std::vector<PodId>& placeholders);
   void review(FamilyWatch::Entry& entry);
   std::optional<Demand> demand_of(const Family& family, const Census& census, const MovePlan& plan) const;
+  std::optional<Demand> probe_of_unknown_term(const Family& family, const Census& census) const;
   void raise_capacity(const Family& family, const Demand& demand);
   void remove(PodId placeholder);
   void write(kube::Call call, std::function<void()> on_failure = {});

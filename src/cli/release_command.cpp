@@ -1,0 +1,61 @@
+#include <absl/strings/str_split.h>
+
+#include <sstream>
+
+#include "cli/commands.h"
+#include "cli/help.h"
+#include "live/release/release.h"
+
+namespace stowage {
+namespace {
+
+void add_release_flags(FlagSet& flags, Request& request) {
+  live::ReleaseOptions& release = request.release;
+  add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
+  flags.add({"--dry-run", "", "Print what it would do, and write nothing",
+             [&release](const std::string& text) { release.dry_run = switch_value(text); }, true});
+  flags.add({"--timeout", "=0s", "How long to wait for a `run` that still holds its Lease",
+             [&release](const std::string& text) {
+               release.timeout = parsed_or(parse_duration(text), "expected a duration such as 60s");
+               if (release.timeout < 0s) throw std::invalid_argument("must not be negative");
+             }});
+  flags.add({"--stop-deployment", " NAMESPACE/NAME",
+             "First scale this Deployment of `run` to 0, and wait as --timeout says",
+             [&release](const std::string& text) {
+               const std::vector<std::string> parts = absl::StrSplit(text, '/');
+               if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+                 throw std::invalid_argument("expected NAMESPACE/NAME, such as kube-system/stowage");
+               release.deployment_namespace = parts[0];
+               release.deployment_name = parts[1];
+             }});
+  flags.add({"--leader-elect-resource-name", " NAME", "That Lease's name (default: those that `run` takes by default)",
+             [&release](const std::string& text) {
+               if (text.empty()) throw std::invalid_argument("expected a name");
+               release.lease_names = {text};
+             }});
+  flags.add({"--leader-elect-resource-namespace", "=kube-system", "Its namespace", [&release](const std::string& text) {
+               if (text.empty()) throw std::invalid_argument("expected a name");
+               release.lease_namespace = text;
+             }});
+}
+
+void read_release_words(const std::vector<std::string>& words, Request& /*request*/) {
+  if (!words.empty())
+    usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
+}
+
+int run_release(Invocation& invocation) {
+  const Request& request = invocation.request;
+  std::ostringstream unused;
+  kube::Log log(unused);
+  kube::Loop loop;
+  kube::Api api(loop, kube::find_access(request.kubeconfig, request.context), log);
+  live::release(api, request.release, invocation.console.out, invocation.diagnostics);
+  return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
+}
+
+}  // namespace
+
+const Command kReleaseCommand{"release", help::kRelease, add_release_flags, read_release_words, run_release};
+
+}  // namespace stowage

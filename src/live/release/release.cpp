@@ -1,0 +1,180 @@
+#include "live/release/release.h"
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.h"
+#include "cloud/simulated_kubelets.h"
+#include "codec/decode/decode.h"
+#include "codec/decode/values.h"
+#include "codec/decode/words.h"
+#include "live/release/running.h"
+#include "live/release/waiting_pods.h"
+#include "live/steer/pins.h"
+#include "model/node_marks.h"
+#include "model/well_known.h"
+
+namespace stowage::live {
+namespace {
+
+constexpr std::array<kube::Resource, 7> kResourcesWithTemplates{{
+    {"apps/v1", "Deployment", "deployments"},
+    {"apps/v1", "ReplicaSet", "replicasets"},
+    {"v1", "ReplicationController", "replicationcontrollers"},
+    {"apps/v1", "StatefulSet", "statefulsets"},
+    {"apps/v1", "DaemonSet", "daemonsets"},
+    {"batch/v1", "Job", "jobs"},
+    {"batch/v1", "CronJob", "cronjobs"},
+}};
+
+Sweeper::Change removal_of(const std::vector<std::string>& things, kube::Call call) {
+  const std::string listed = absl::StrJoin(things, ", ");
+  return {"remove " + listed, "removed " + listed, std::move(call)};
+}
+
+// Adds the removal of an annotation to a merge patch, if the object has it.
+bool drop_annotation(const json::object& object, std::string_view key, json::object& patch) {
+  if (!fields::has(fields::child(object, "metadata", "annotations"), key)) return false;
+  fields::ensure(fields::ensure(patch, "metadata"), "annotations")[key] = nullptr;
+  return true;
+}
+
+std::optional<Sweeper::Change> pod_unmarking(const json::object& pod) {
+  const json::object& annotations = fields::child(pod, "metadata", "annotations");
+  std::vector<std::string> things;
+  json::object patch;
+  if (drop_annotation(pod, words::kOwnDeletionCost, patch)) {
+    const bool is_own =
+        fields::text(annotations, words::kDeletionCost) == fields::text(annotations, words::kOwnDeletionCost);
+    things.emplace_back(is_own && drop_annotation(pod, words::kDeletionCost, patch) ? "the deletion cost"
+                                                                                    : words::kOwnDeletionCost);
+  }
+  // The annotation stays while the pin matters, so that the next release tells of the pod again.
+  if (!waits_with_pin(pod) && drop_annotation(pod, known::kSteeredTerm.view(), patch))
+    things.push_back(known::kSteeredTerm.str());
+  if (things.empty()) return std::nullopt;
+  return removal_of(things, patch_if_unchanged(kube::kPods, pod, std::move(patch)));
+}
+
+std::optional<Sweeper::Change> node_unmarking(const json::object& node) {
+  const json::object& annotations = fields::child(node, "metadata", "annotations");
+  const json::object& spec = fields::child(node, "spec");
+  std::vector<std::string> things;
+  json::object patch;
+  if (drop_annotation(node, kOwnCordonAnnotation.view(), patch) && fields::is_true(spec, "unschedulable") &&
+      known::kTrue == fields::text(annotations, kOwnCordonAnnotation.view())) {
+    fields::ensure(patch, "spec")["unschedulable"] = nullptr;
+    things.emplace_back("the cordon");
+  }
+  if (drop_annotation(node, kOwnTaintsAnnotation.view(), patch)) {
+    const std::set<std::string> own =
+        absl::StrSplit(std::string(fields::text(annotations, kOwnTaintsAnnotation.view())), ',');
+    json::array others;
+    fields::each(spec, "taints", [&](const json::object& taint) {
+      const std::string key(fields::text(taint, "key"));
+      own.contains(key) ? things.push_back("the taint " + key) : others.push_back(taint);
+    });
+    fields::ensure(patch, "spec")["taints"] = others.empty() ? json::value() : json::value(others);
+  }
+  if (patch.empty()) return std::nullopt;
+  if (things.empty()) things.emplace_back("Stowage's annotations");
+  return removal_of(things, patch_if_unchanged(kube::kNodes, node, std::move(patch)));
+}
+
+void release_pods_and_nodes(Sweeper& sweeper) {
+  std::map<std::string, std::string, std::less<>> bare_pods;  // one for each node that has any
+  const bool knows_all_pods = sweeper.sweep(kube::kPods, {}, [&](const json::object& pod) {
+    const std::string_view phase = fields::text(fields::child(pod, "status"), "phase");
+    if (decode_owner(pod).kind.empty() && phase != "Succeeded" && phase != "Failed" && !is_placeholder(pod)) {
+      bare_pods.emplace(fields::text(fields::child(pod, "spec"), "nodeName"), describe_object(pod));
+    }
+    return pod_unmarking(pod);
+  });
+  sweeper.sweep(kube::kNodes, {}, [&](const json::object& node) -> std::optional<Sweeper::Change> {
+    // A node that is being deleted must take no new pods.
+    if (!fields::metadata_text(node, "deletionTimestamp").empty()) return std::nullopt;
+    if (!fields::text(fields::child(node, "spec"), "providerID").starts_with(kSimulatedMachine))
+      return node_unmarking(node);
+    const std::string_view name = fields::metadata_text(node, "name");
+    const auto bare = bare_pods.find(name);
+    if (knows_all_pods && bare == bare_pods.end()) {
+      return Sweeper::Change{"delete the simulated node", "deleted the simulated node",
+                             kube::Call::remove(kube::kNodes.path({}, name), fields::metadata_text(node, "uid"))};
+    }
+    sweeper.leave(
+        {.object = describe_object(node),
+         .message = knows_all_pods
+                        ? fmt::format("the simulated node stays, as no controller would replace {}", bare->second)
+                        : "the simulated node stays, as its pods are unknown",
+         .fix = "save or delete its pods, and release again"});
+    return std::nullopt;
+  });
+}
+
+// One that Helm or an administrator made has a manager's label, or other words.
+std::optional<Sweeper::Change> placeholder_class_deletion(const json::object& priority_class) {
+  if (fields::text(priority_class, "description") != kPlaceholderClassDescription ||
+      fields::has(fields::child(priority_class, "metadata", "labels"), "app.kubernetes.io/managed-by")) {
+    return std::nullopt;
+  }
+  return Sweeper::Change{"delete it", "deleted it",
+                         kube::Call::remove(kPriorityClasses.path({}, kPlaceholderClass.view()),
+                                            fields::metadata_text(priority_class, "uid"))};
+}
+
+void warn_if_template_is_gated(const json::object& workload, Diagnostics& diagnostics) {
+  const bool is_cron_job = fields::text(workload, "kind") == "CronJob";
+  const json::object& holder = is_cron_job ? fields::child(workload, "spec", "jobTemplate") : workload;
+  const json::object& status = fields::child(workload, "status");
+  const Symbol owner = decode_owner(workload).kind;
+  if (!has_pool_gate(fields::child(holder, "spec", "template", "spec")) || owner == "Deployment" ||
+      owner == "CronJob" || read::condition(status, "Complete") != nullptr ||
+      read::condition(status, "Failed") != nullptr) {
+    return;
+  }
+  diagnostics.warn(
+      {.object = describe_object(workload),
+       .field = fmt::format("{}spec.template.spec.schedulingGates", is_cron_job ? "spec.jobTemplate." : ""),
+       .message = "its new pods will stay Pending at the gate stowage.dev/pool",
+       .fix = "remove that gate from its manifest, or start `stowage run --steer` again"});
+}
+
+}  // namespace
+
+void release(kube::Api& api, const ReleaseOptions& options, std::ostream& out, Diagnostics& diagnostics) {
+  if (const kube::Reply reply = api.call_and_wait(kube::Call::get(kube::kPods.path() + "?limit=1")); !reply.ok()) {
+    throw InputError({.message = "cannot list the pods: " + reply.error,
+                      .fix = "check that `kubectl get pods -A` works with this kubeconfig"});
+  }
+  int changes = 0;
+  const auto print = [&](const std::string& line) {
+    ++changes;
+    out << line << '\n' << std::flush;
+  };
+  Sweeper sweeper(api, options.dry_run, {print, [&](const Problem& problem) { diagnostics.error(problem); }});
+
+  stop_deployment(api, sweeper, options, print);
+  if (!has_run_stopped(api, sweeper, options, diagnostics) && !options.dry_run)
+    return lift_pool_gates(sweeper, SteerLater::kYes);
+  lift_pool_gates(sweeper, SteerLater::kNo);
+  delete_placeholders(sweeper);
+  replace_pinned_pods(sweeper, SteerLater::kNo);
+  release_pods_and_nodes(sweeper);
+  sweeper.sweep_one(kPriorityClasses, kPlaceholderClass.view(), placeholder_class_deletion);
+  for (const kube::Resource& resource : kResourcesWithTemplates) {
+    sweeper.sweep(resource, {}, [&](const json::object& workload) {
+      warn_if_template_is_gated(workload, diagnostics);
+      return std::nullopt;
+    });
+  }
+  if (changes > 0) {
+    out << counted(changes, "change") << (options.dry_run ? " would be made.\n" : " made.\n");
+  } else if (!sweeper.has_left_something()) {
+    out << "There is nothing to undo.\n";
+  }
+}
+
+}  // namespace stowage::live
