@@ -4,6 +4,7 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <cmath>
 
 #include "base/format.h"
 #include "codec/schema/fields.h"
@@ -109,7 +110,9 @@ void Api::dispatch() {
   for (const Call::Urgency urgency : {kFirst, kUsual, kUnlimited, kWhenIdle}) {
     std::deque<JobPointer>& queue = queue_of(urgency);
     const int max_in_flight = urgency == kWhenIdle ? kMostInFlightWhenIdle : kMostInFlight;
-    while (!queue.empty() && in_flight_ < max_in_flight && (urgency == kUnlimited || take_token())) {
+    // Events leave half the burst to the calls that do the work.
+    const int kept_back = urgency == kWhenIdle ? limit_.burst / 2 : 0;
+    while (!queue.empty() && in_flight_ < max_in_flight && (urgency == kUnlimited || take_token(kept_back))) {
       const JobPointer job = std::move(queue.front());
       queue.pop_front();
       start(job);
@@ -124,18 +127,18 @@ void Api::limit_rate(RateLimit limit) {
   dispatch();
 }
 
-bool Api::take_token() {
+bool Api::take_token(int kept_back) {
   if (limit_.qps <= 0) return true;
   using Seconds = std::chrono::duration<double>;
   const Loop::Clock::time_point now = loop_.now();
   const Seconds passed = now - std::exchange(tokens_counted_, now);
   tokens_ = std::min<double>(tokens_ + passed.count() * limit_.qps, limit_.burst);
-  if (tokens_ >= 1) {
+  if (tokens_ >= 1 + kept_back) {
     --tokens_;
     return true;
   }
   if (next_token_ != 0) return false;
-  next_token_ = loop_.after(std::chrono::ceil<Duration>(Seconds((1 - tokens_) / limit_.qps)), [this] {
+  next_token_ = loop_.after(std::chrono::ceil<Duration>(Seconds((1 - std::fmod(tokens_, 1)) / limit_.qps)), [this] {
     next_token_ = 0;
     dispatch();
   });

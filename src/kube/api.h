@@ -121,7 +121,7 @@ class Api {
   void enqueue(JobPointer job);
   std::deque<JobPointer>& queue_of(Call::Urgency urgency) { return queues_[static_cast<size_t>(urgency)]; }
   void dispatch();
-  bool take_token();
+  bool take_token(int kept_back);
   void start(const JobPointer& job);
   void transmit(const JobPointer& job);
   void on_response(const JobPointer& job, HttpResponse& response);

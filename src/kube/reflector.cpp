@@ -183,9 +183,9 @@ void Reflector::on_watch_end(Reply& reply, Duration retry_after) {
   const bool was_brief = api_.loop().now() - watch_began_ < 1s;
   if (!was_brief && reply.status == 200) backoff_ = 0s;
   if (reply.ok() && !was_brief) return watch();
-  const auto next = reply.status == 410   ? &Reflector::list
-                    : reply.status == 429 ? &Reflector::watch
-                                          : &Reflector::resume;
+  void (Reflector::*next)() = &Reflector::resume;
+  if (reply.status == 410) next = &Reflector::list;
+  if (reply.ok() || reply.status == 429) next = &Reflector::watch;
   fail("watch", reply.ok() ? "it ended at once" : reply.error, retry_after, next);
 }
 

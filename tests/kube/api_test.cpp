@@ -42,7 +42,7 @@ TEST(Api, KeepsToItsRateLimit) {
       {"a burst goes at once", {10, 20}, kUsual, 50ms, 20},
       {"and then the rate holds", {10, 20}, kUsual, 3050ms, 50},
       {"a rate under one", {0.5, 1}, kUsual, 5s, 3},
-      {"events count too", {10, 20}, kWhenIdle, 1050ms, 30},
+      {"events get only half the burst", {10, 20}, kWhenIdle, 1050ms, 20},
       {"simulated kubelets do not", {10, 20}, kUnlimited, 50ms, 100},
       {"no limit", {}, kUsual, 50ms, 100},
   };

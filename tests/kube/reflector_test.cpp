@@ -49,7 +49,7 @@ TEST(Reflector, PagesResumesFromBookmarksAndListsAgainWhenTheHistoryIsGone) {
        },
        [&](std::string_view, std::string_view name) { heard.push_back(fmt::format("-{}", name)); }});
   EXPECT_FALSE(reflector.is_current());
-  server.run_for(1min);
+  for (int i = 0; i < 100 && server.requests.size() < 8; ++i) server.poll(1s);
 
   for (const std::string& answer : {versioned("a", 30), versioned("a", 29), versioned("b", 31), versioned("c", 32)}) {
     json::value node = json::parse(answer);

@@ -4,7 +4,7 @@ kind: ServiceAccount
 metadata:
   name: {{ .Release.Name }}
   namespace: {{ .Release.Namespace }}
-  annotations: {{ toJson .Values.serviceAccount.annotations }}
+  annotations: {{ toJson (.Values.serviceAccount).annotations }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

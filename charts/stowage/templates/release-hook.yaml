@@ -51,7 +51,7 @@ spec:
       serviceAccountName: {{ $name }}
       restartPolicy: Never
       {{- include "stowage.podSettings" . | nindent 6 }}
-      affinity: {{ pick .Values.affinity "nodeAffinity" | toJson }}
+      affinity: {{ pick (default dict .Values.affinity) "nodeAffinity" | toJson }}
       containers:
       - name: release
         {{- include "stowage.containerSettings" . | nindent 8 }}
