@@ -119,7 +119,7 @@ TEST(ManifestsOverADump, ChangeNothingUnlessTheyAreChanged) {
         "spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: "
         "{matchExpressions: [{key: k, operator: Exists}]}}]}}, containers:"}}};
   for (uint64_t seed = 1; seed <= seeds_to_try(6); ++seed) {
-    Random random(seed);
+    Random random(seed, "manifests");
     const GeneratedApp app(random);
     Trial first(app.web + app.rest + app.traffic, seed);
     first.run();
