@@ -11,7 +11,7 @@ DrainVerdict DrainTrial::attempt(NodeId node, bool keep) {
   for (const PodId id : cluster.load(node).pods) {
     ++steps_;
     if (verdict.pod && cluster[verdict.pod].serial < cluster[id].serial) continue;
-    const PodBlock block = block_of(cluster, cluster[id], context_.options, spent_);
+    const PodBlock block = removal_block_of(cluster, cluster[id], context_.options, spent_);
     if (block != PodBlock::kNone) verdict = {KeepReason::kBlockedByPod, id, block};
   }
   if (!verdict.can_go()) return verdict;

@@ -6,6 +6,7 @@
 #include "autoscaler/pools.h"
 #include "autoscaler/removal_rules.h"
 #include "base/format.h"
+#include "model/node_marks.h"
 
 namespace stowage {
 namespace {
@@ -15,20 +16,36 @@ constexpr Duration kTerminationHeadroom = 30s;
 // How long the API server or the cloud may take over one request, retries included.
 constexpr Duration kDrainPatience = 2min;
 
+bool delays_deletion(const Node& node) {
+  return std::ranges::any_of(node.meta.annotations, [](const Label& annotation) {
+    return annotation.key.view().starts_with("delay-deletion.cluster-autoscaler.kubernetes.io/");
+  });
+}
+
 }  // namespace
 
 void Drainer::start(NodeId node, bool is_empty) {
   const Node& row = cluster_[node];
-  removals_.push_back({.node = node, .name = row.meta.name, .is_empty = is_empty, .was_cordoned = row.unschedulable});
+  removals_.push_back({.node = node,
+                       .name = row.meta.name,
+                       .is_empty = is_empty,
+                       .was_cordoned = row.unschedulable && !has_own_cordon(row)});
   enter(removals_.back(), Stage::kTainting, kDrainPatience);
 }
 
 void Drainer::release_leftovers() {
   cluster_.nodes().for_each([&](NodeId id, const Node& node) {
-    if (node.taints.empty() || !node.has_taint(known::kTaintToBeDeleted) || find(id) != nullptr) return;
+    if (!is_held(node) || find(id) != nullptr) return;
     if (!cluster_.pool_of(node)) return;  // another autoscaler's
-    removals_.push_back({.node = id, .name = node.meta.name, .stage = Stage::kReleasing});
+    const bool was_cordoned = cluster_.is_shared() && !has_own_cordon(node);
+    removals_.push_back({.node = id, .name = node.meta.name, .was_cordoned = was_cordoned, .stage = Stage::kReleasing});
   });
+}
+
+// The mark of a cordon that someone has lifted counts too: it has to go before they cordon the node themselves.
+bool Drainer::is_held(const Node& node) const {
+  return has_liftable_taint(cluster_, node, known::kTaintToBeDeleted) ||
+         (cluster_.is_shared() && node.meta.annotations.has(kOwnCordonAnnotation));
 }
 
 std::vector<NodeId> Drainer::leaving() const {
@@ -98,6 +115,8 @@ void Drainer::step(Removal& removal) {
       return evict(removal);
     case Stage::kAwaitingPods:
       return await_pods(removal);
+    case Stage::kDelaying:
+      return await_delays(removal);
     case Stage::kDeleting:
       if (waits_for_its_group(removal)) {
         removal.deadline = cluster_.now() + kDrainPatience;
@@ -122,6 +141,8 @@ void Drainer::ask_again_later(Removal& removal, Intent intent) {
 void Drainer::await_taint(Removal& removal) {
   const Node& node = cluster_[removal.node];
   if (node.has_taint(known::kTaintToBeDeleted)) {
+    if (!has_liftable_taint(cluster_, node, known::kTaintToBeDeleted))
+      return fail(removal, "another autoscaler is removing it");
     cluster_.record(scaling_event(ref_to(node), "ScaleDown", "marked the node as toBeDeleted/unschedulable"));
     return enter(removal, Stage::kSettling, options_.node_delete_delay_after_taint);
   }
@@ -134,12 +155,13 @@ void Drainer::await_taint(Removal& removal) {
 
 void Drainer::begin_evictions(Removal& removal) {
   static const Symbol kEvictDaemon{"cluster-autoscaler.kubernetes.io/enable-ds-eviction"};
+  if (give_up_if_protected(removal)) return;
   if (!removal.is_empty && is_undeletable(cluster_, cluster_[removal.node])) {
     return fail(removal, "the cloud cannot delete it now");
   }
   for (const PodId id : pods_to_move(cluster_, removal.node)) {
     const Pod& pod = cluster_[id];
-    const PodBlock block = block_of(cluster_, pod, options_);
+    const PodBlock block = removal_block_of(cluster_, pod, options_);
     const bool is_expendable = pod.cls->priority < options_.expendable_priority_cutoff;
     if (!is_expendable && (removal.is_empty || (block != PodBlock::kNone && block != PodBlock::kNotEnoughPdb))) {
       return fail(removal, fmt::format("pod {} now keeps it", pod.key()));
@@ -163,7 +185,22 @@ void Drainer::begin_evictions(Removal& removal) {
   enter(removal, Stage::kEvicting, std::max(options_.max_pod_eviction_time, kDrainRetryInterval));
 }
 
+bool Drainer::give_up_if_protected(Removal& removal) {
+  for (const KeepReason reason : own_reasons_to_keep(cluster_, cluster_[removal.node], options_)) {
+    if (reason != KeepReason::kScaleDownDisabledAnnotation && reason != KeepReason::kDoNotDisruptAnnotation) continue;
+    fail(removal, "an annotation now keeps it");
+    return true;
+  }
+  for (const PodId id : cluster_.load(removal.node).pods) {
+    if (!is_protected(cluster_, cluster_[id])) continue;
+    fail(removal, fmt::format("pod {} now keeps it", cluster_[id].key()));
+    return true;
+  }
+  return false;
+}
+
 void Drainer::evict(Removal& removal) {
+  if (give_up_if_protected(removal)) return;
   const bool is_late = cluster_.now() >= removal.deadline;
   const Pod* refused = nullptr;
   removal.due = removal.deadline;
@@ -186,20 +223,30 @@ void Drainer::evict(Removal& removal) {
 
 void Drainer::await_pods(Removal& removal) {
   if (std::ranges::all_of(removal.evictions, [&](const Eviction& eviction) { return has_left(eviction.pod); })) {
-    return enter(removal, Stage::kDeleting, kDrainPatience);
+    return enter(removal, Stage::kDelaying, options_.node_deletion_delay_timeout);
   }
   if (cluster_.now() >= removal.deadline) return fail(removal, "pods remaining after timeout");
   removal.due = removal.deadline;
 }
 
+// The machine goes when the annotations do, or else at the deadline: WaitForDelayDeletion.
+void Drainer::await_delays(Removal& removal) {
+  if (give_up_if_protected(removal)) return;
+  if (cluster_.now() >= removal.deadline || !delays_deletion(cluster_[removal.node])) {
+    return enter(removal, Stage::kDeleting, kDrainPatience);
+  }
+  removal.due = removal.deadline;
+}
+
 void Drainer::release(Removal& removal) {
   // A taint whose answer never came may still arrive, so the first patch is sent whatever the node shows.
-  if (removal.deadline != kNever && !cluster_[removal.node].has_taint(known::kTaintToBeDeleted)) {
+  if (removal.deadline != kNever && !is_held(cluster_[removal.node])) {
     removal.stage = Stage::kOver;
     return;
   }
   intent::ChangeNode change{.node = removal.node, .remove = {known::kTaintToBeDeleted}};
-  if (options_.cordon_before_terminating && !removal.was_cordoned) change.unschedulable = false;
+  const bool may_have_cordoned = options_.cordon_before_terminating && !removal.was_cordoned;
+  if (may_have_cordoned || has_own_cordon(cluster_[removal.node])) change.unschedulable = false;
   if (removal.deadline == kNever || cluster_.now() >= removal.deadline)
     enter(removal, Stage::kReleasing, kDrainPatience);
   ask_again_later(removal, std::move(change));
@@ -257,7 +304,8 @@ void Drainer::on_pod(const PodChange& change) {
 }
 
 void Drainer::on_node(const NodeChange& change) {
-  if (Removal* removal = find(change.id); removal != nullptr && change.type == Change::kRemoved)
+  Removal* removal = find(change.id);
+  if (removal != nullptr && (change.type == Change::kRemoved || removal->stage == Stage::kDelaying))
     removal->due = cluster_.now();
 }
 

@@ -25,7 +25,7 @@ class Drainer : private IntentSender, private ClusterObserver {
 
   // An empty node is given up if a pod reaches it before the taint does.
   void start(NodeId node, bool is_empty);
-  // Takes the taint off nodes that carry it and that nobody is removing, as after a restart.
+  // Takes its taint and cordon off the nodes that it is not removing, as after a restart.
   void release_leftovers();
 
   // The nodes that it is removing, and those whose machines it has had deleted but that are still listed.
@@ -38,7 +38,17 @@ class Drainer : private IntentSender, private ClusterObserver {
   std::vector<Ending> advance();
 
  private:
-  enum class Stage : uint8_t { kTainting, kSettling, kEvicting, kAwaitingPods, kDeleting, kDeleted, kReleasing, kOver };
+  enum class Stage : uint8_t {
+    kTainting,
+    kSettling,
+    kEvicting,
+    kAwaitingPods,
+    kDelaying,
+    kDeleting,
+    kDeleted,
+    kReleasing,
+    kOver
+  };
 
   struct Eviction {
     PodId pod;
@@ -50,7 +60,7 @@ class Drainer : private IntentSender, private ClusterObserver {
     NodeId node;
     Symbol name;
     bool is_empty = false;
-    bool was_cordoned = false;
+    bool was_cordoned = false;  // by someone else
     Stage stage = Stage::kTainting;
     Instant due = kLongAgo;     // when to look at it again
     Instant deadline = kNever;  // of the stage
@@ -72,6 +82,10 @@ class Drainer : private IntentSender, private ClusterObserver {
   void begin_evictions(Removal& removal);
   void evict(Removal& removal);
   void await_pods(Removal& removal);
+  void await_delays(Removal& removal);
+  // Fails the removal if the node or one of its pods has been protected since it was chosen.
+  bool give_up_if_protected(Removal& removal);
+  bool is_held(const Node& node) const;
   void release(Removal& removal);
   void ask_again_later(Removal& removal, Intent intent);
   void succeed(Removal& removal);

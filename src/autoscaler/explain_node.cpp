@@ -102,7 +102,8 @@ NodeVerdict verdict_of(const ScalingContext& context, std::span<const NodeId> de
   verdict.is_blocked =
       verdict.utilization.is_low() &&
       (one.verdict.reason == KeepReason::kScaleDownDisabledAnnotation ||
-       one.verdict.reason == KeepReason::kBlockedByPod || one.verdict.reason == KeepReason::kNoPlaceToMovePods);
+       one.verdict.reason == KeepReason::kDoNotDisruptAnnotation || one.verdict.reason == KeepReason::kBlockedByPod ||
+       one.verdict.reason == KeepReason::kNoPlaceToMovePods);
   return verdict;
 }
 

@@ -7,6 +7,7 @@
 #include "autoscaler/drain_trial.h"
 #include "autoscaler/node_obstacles.h"
 #include "base/format.h"
+#include "model/disruption.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -74,6 +75,8 @@ class NodeFixer {
       case KeepReason::kScaleDownDisabledAnnotation:
         cluster_.update(node_, [](Node& node) { node.meta.annotations.erase(kScaleDownDisabled); });
         return say(fmt::format("remove the annotation: kubectl annotate node {} {}-", name_, kScaleDownDisabled));
+      case KeepReason::kDoNotDisruptAnnotation:
+        return unprotect_node();
       case KeepReason::kScaleDownUnreadyDisabled:
         options_.scale_down_unready_enabled = true;
         return say("run the autoscaler with --scale-down-unready-enabled=true");
@@ -107,6 +110,13 @@ class NodeFixer {
     return true;
   }
 
+  bool unprotect_node() {
+    const Symbol key =
+        cluster_[node_].meta.annotations.get(kDoNotDisrupt) == known::kTrue ? kDoNotDisrupt : kDoNotConsolidate;
+    cluster_.update(node_, [&](Node& node) { node.meta.annotations.erase(key); });
+    return say(fmt::format("remove the annotation: kubectl annotate node {} {}-", name_, key));
+  }
+
   bool lower_minimum() {
     const PoolId id = cluster_.pool_of(cluster_[node_]);
     const size_t index = group_index(cluster_[id], cluster_[node_]).value_or(0);
@@ -133,7 +143,9 @@ class NodeFixer {
     std::erase(others, node_);
     FirstFit packer(context_, std::move(others));
     std::vector<PodId> pods = pods_to_move(cluster_, node_);
-    std::erase_if(pods, [&](PodId id) { return !cluster_[id].owner; });
+    std::erase_if(pods, [&](PodId id) {
+      return !cluster_[id].owner || is_protected(cluster_, cluster_[id]) || cluster_[id].spec().has_resource_claims;
+    });
     std::vector<std::string> moved;
     for (Utilization use = before; !use.is_low(); use = utilization()) {
       if (pods.empty() || moved.size() == kMostPodsToMoveByHand) return false;
@@ -185,6 +197,17 @@ class NodeFixer {
     const std::string whose =
         pod.owner ? "the pods of " + workload_label(cluster_, pod) : workload_label(cluster_, pod);
     switch (block) {
+      case PodBlock::kDoNotDisrupt: {
+        const Symbol key = pod.cls->annotations.get(kDoNotEvict) == known::kTrue ? kDoNotEvict : kDoNotDisrupt;
+        annotate(id, key, Symbol{});
+        return say(fmt::format("remove the annotation {} from {}, if it may be interrupted", key, whose));
+      }
+      case PodBlock::kResourceClaims:
+        cluster_.place(id, {});
+        return say(fmt::format("move {} to another node that has its devices", pod.key()));
+      case PodBlock::kSafeToEvictOnCompletion:
+        cluster_.place(id, {});
+        return say(fmt::format("wait for {} to finish", pod.key()));
       case PodBlock::kControllerNotFound:
         say(fmt::format("delete the orphan: kubectl delete pod -n {} {}", pod.ns(), pod.name));
         cluster_.place(id, {});
@@ -196,7 +219,7 @@ class NodeFixer {
         if (!several_budgets_detail(cluster_, pod).empty()) return drop_further_budget(pod);
         return loosen_budget(exhausted_budget(cluster_, pod));
       case PodBlock::kNotSafeToEvictAnnotation:
-        annotate(id, Symbol{});
+        annotate(id, kSafeToEvict, Symbol{});
         return say(fmt::format("remove the annotation {} from {}", kSafeToEvict, whose));
       case PodBlock::kUnmovableKubeSystemPod:
         if (add_budget(pod)) return true;
@@ -207,15 +230,15 @@ class NodeFixer {
     const std::string_view price = !pod.owner                                  ? ", if it may be deleted for good"
                                    : block == PodBlock::kLocalStorageRequested ? ", if their local data may be lost"
                                                                                : "";
-    annotate(id, known::kTrue);
+    annotate(id, kSafeToEvict, known::kTrue);
     return say(fmt::format("annotate {} with {}: \"true\"{}", whose, kSafeToEvict, price));
   }
 
-  // Sets safe-to-evict, or with no value removes it.
-  void annotate(PodId id, Symbol value) {
+  // Sets an annotation, or with no value removes it.
+  void annotate(PodId id, Symbol key, Symbol value) {
     PodTemplate changed = *cluster_[id].cls;
-    changed.annotations.erase(kSafeToEvict);
-    if (!value.empty()) changed.annotations.set(kSafeToEvict, value);
+    changed.annotations.erase(key);
+    if (!value.empty()) changed.annotations.set(key, value);
     const PodClass* cls = cluster_.intern(std::move(changed));
     cluster_.update(id, [&](Pod& pod) { pod.cls = cls; });
   }

@@ -69,12 +69,13 @@ void NodeGroups::count_nodes() {
     if (!deleted_.empty() && deleted_.contains(id)) return;
     const bool starting = is_starting(node);
     if (starting) next_startup_deadline_ = std::min(next_startup_deadline_, startup_deadline(node));
-    if (!starting && !node.is_ready()) ++unready_nodes_;
+    const bool is_ready = node.is_ready() && !has_startup_taint(cluster_, node);
+    if (!starting && !is_ready) ++unready_nodes_;
     if (place == kNoGroup) return ungrouped_.push_back(id);
     GroupState& state = states_[place];
     if (node.meta.created > counted_until[place]) ++state.arrivals;
     state.last_arrival = std::max(state.last_arrival, node.meta.created);
-    ++(node.is_ready() ? state.ready : starting ? state.starting : state.unready);
+    ++(is_ready ? state.ready : starting ? state.starting : state.unready);
   });
 }
 
@@ -88,8 +89,11 @@ int NodeGroups::look_up(const Node& node) const {
 Instant NodeGroups::startup_deadline(const Node& node) const {
   // A kubelet reports NotReady soon after it registers. A later change means that the node has been ready.
   constexpr Duration kFirstReport = 2min;
-  if (node.readiness != Readiness::kNotReady) return kLongAgo;
-  if (node.readiness_changed != kNever && node.readiness_changed > node.meta.created + kFirstReport) return kLongAgo;
+  const bool has_been_ready =
+      node.readiness_changed != kNever && node.readiness_changed > node.meta.created + kFirstReport;
+  const bool is_new =
+      node.is_ready() ? has_startup_taint(cluster_, node) : node.readiness == Readiness::kNotReady && !has_been_ready;
+  if (!is_new) return kLongAgo;
   const NodeGroupOptions& own = group_options_of(cluster_, node);
   return node.meta.created +
          own.max_node_startup_time.value_or(own.max_node_provision_time.value_or(options_.max_node_provision_time));

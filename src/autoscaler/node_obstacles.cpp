@@ -8,6 +8,7 @@
 #include "autoscaler/drain_trial.h"
 #include "autoscaler/weights/lanes.h"
 #include "base/format.h"
+#include "model/disruption.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -16,17 +17,18 @@ namespace {
 // The rule that decides, and those that would come up once it is dealt with.
 void add_pod_obstacles(const ScalingContext& context, PodId id, std::vector<Obstacle>& obstacles) {
   const Pod& pod = context.cluster[id];
-  const PodBlock first = block_of(context.cluster, pod, context.options);
+  const PodBlock first = removal_block_of(context.cluster, pod, context.options);
   if (first == PodBlock::kNone) return;
   obstacles.push_back({KeepReason::kBlockedByPod, id, first});
   const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
-  if (is_daemon_pod(context.cluster, pod) || safe_to_evict == known::kTrue) return;
+  const bool has_own_rules = follows_cluster_autoscaler(context.cluster, context.cluster[pod.node]);
+  if (pod.mirror || is_daemon_pod(context.cluster, pod) || (has_own_rules && safe_to_evict == known::kTrue)) return;
   const auto add_if = [&](PodBlock block, bool applies) {
     if (block > first && applies) obstacles.push_back({KeepReason::kBlockedByPod, id, block});
   };
-  add_if(PodBlock::kNotSafeToEvictAnnotation, safe_to_evict == known::kFalse);
+  add_if(PodBlock::kNotSafeToEvictAnnotation, has_own_rules && safe_to_evict == known::kFalse);
   add_if(PodBlock::kLocalStorageRequested,
-         context.options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty());
+         has_own_rules && context.options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty());
   add_if(PodBlock::kNotEnoughPdb, static_cast<bool>(exhausted_budget(context.cluster, pod)));
 }
 
@@ -35,6 +37,15 @@ std::string system_pod_detail(const ScalingContext& context, const Pod& pod) {
       std::chrono::floor<std::chrono::seconds>(stops_blocking_at(pod, context.options) - context.cluster.now());
   return fmt::format("is in kube-system and has no PodDisruptionBudget; it stops blocking when it is {} old, in {}",
                      format_duration(context.options.blocking_system_pod_timeout), format_duration(left));
+}
+
+std::string do_not_disrupt_detail(const Cluster& cluster, const Pod& pod) {
+  const Symbol key = pod.cls->annotations.get(kDoNotEvict) == known::kTrue ? kDoNotEvict : kDoNotDisrupt;
+  const std::string detail = fmt::format("is annotated {}: \"{}\"", key, pod.cls->annotations.get(key));
+  const Instant end = do_not_disrupt_until(pod);
+  return end == kNever ? detail
+                       : fmt::format("{}, which ends in {}", detail,
+                                     format_duration(std::chrono::ceil<std::chrono::seconds>(end - cluster.now())));
 }
 
 std::string budget_detail(const Cluster& cluster, const Pod& pod) {
@@ -107,6 +118,9 @@ std::string obstacle_detail(const ScalingContext& context, std::span<const NodeI
       return "the autoscaler is already removing it";
     case KeepReason::kScaleDownDisabledAnnotation:
       return fmt::format("it is annotated {}: \"true\"", kScaleDownDisabled);
+    case KeepReason::kDoNotDisruptAnnotation:
+      return fmt::format("it is annotated {}: \"true\"",
+                         node.meta.annotations.get(kDoNotDisrupt) == known::kTrue ? kDoNotDisrupt : kDoNotConsolidate);
     case KeepReason::kScaleDownUnreadyDisabled:
       return "it is not ready, and --scale-down-unready-enabled is false";
     case KeepReason::kNotUnderutilized:
@@ -140,6 +154,12 @@ std::string pod_block_detail(const ScalingContext& context, const Pod& pod, PodB
   const std::string owner_label =
       owner != nullptr ? fmt::format("{} {}", owner->kind_name(), owner->meta.name) : "a controller";
   switch (block) {
+    case PodBlock::kDoNotDisrupt:
+      return do_not_disrupt_detail(context.cluster, pod);
+    case PodBlock::kResourceClaims:
+      return "has resource claims, and Stowage cannot tell whether another node has its devices";
+    case PodBlock::kSafeToEvictOnCompletion:
+      return fmt::format("is annotated {}: \"on-completion\", and has not finished", kSafeToEvict);
     case PodBlock::kControllerNotFound:
       return fmt::format("belongs to {}, which no longer exists", owner_label);
     case PodBlock::kMinReplicasReached:
@@ -172,7 +192,8 @@ std::vector<Obstacle> obstacles_of(const ScalingContext& context, std::span<cons
   } else if (is_at_minimum(*pool, *group)) {
     obstacles.push_back({KeepReason::kNodeGroupMinSizeReached});
   }
-  for (const KeepReason reason : own_reasons_to_keep(cluster[node], context.options)) obstacles.push_back({reason});
+  for (const KeepReason reason : own_reasons_to_keep(cluster, cluster[node], context.options))
+    obstacles.push_back({reason});
   if (!utilization_of(cluster, node, context.options).is_low()) obstacles.push_back({KeepReason::kNotUnderutilized});
 
   std::vector<PodId> pods = cluster.load(node).pods;

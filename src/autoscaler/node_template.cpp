@@ -1,5 +1,6 @@
 #include "autoscaler/node_template.h"
 
+#include "autoscaler/pools.h"
 #include "base/format.h"
 #include "cluster/admission.h"
 #include "cluster/daemons.h"
@@ -11,6 +12,7 @@ NodeTemplate::NodeTemplate(Cluster& cluster, const NodeGroup& group) : sample_(g
   for (const StaticPod& pod : group.static_pods) residents_.push_back({cluster.intern(pod.pod), {}, pod.name});
 
   Node unnamed = sample_;
+  drop_startup_and_status_taints(cluster, unnamed);
   unnamed.meta.name = Symbol("template-node");
   unnamed.meta.labels.set(known::kHostname, unnamed.meta.name);
   cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
@@ -31,6 +33,7 @@ Resources NodeTemplate::resident_requests() const {
 
 NodeId NodeTemplate::add_to(Cluster& cluster) const {
   Node node = sample_;
+  drop_startup_and_status_taints(cluster, node);
   // Names are interned for good, so the same few are used over and over.
   size_t number = cluster.nodes().size();
   do {

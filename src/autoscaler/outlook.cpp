@@ -32,7 +32,7 @@ void Outlook::evict_expendable_pods() {
   Cluster& cluster = context_.cluster;
   if (!cluster.has_pods_below(context_.options.expendable_priority_cutoff)) return;
   cluster.pods().for_each([&](PodId id, const Pod& pod) {
-    if (pod.node && context_.is_expendable(pod)) cluster.place(id, {});
+    if (pod.node && context_.is_expendable(pod) && !is_protected(cluster, pod)) cluster.place(id, {});
   });
 }
 

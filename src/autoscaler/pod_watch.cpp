@@ -3,16 +3,24 @@
 #include "autoscaler/outlook.h"
 #include "autoscaler/removal_rules.h"
 #include "base/random.h"
+#include "model/disruption.h"
+#include "model/node_marks.h"
 #include "model/well_known.h"
 
 namespace stowage {
 namespace {
 
+Labels without_taint_mark(Labels annotations) {
+  annotations.erase(kOwnTaintsAnnotation);
+  return annotations;
+}
+
 bool differ_only_in_soft_taint(const Node& a, const Node& b) {
   return a.has_taint(known::kTaintDeletionCandidate) != b.has_taint(known::kTaintDeletionCandidate) &&
          std::max(a.taints.size(), b.taints.size()) - std::min(a.taints.size(), b.taints.size()) == 1 &&
          a.readiness == b.readiness && a.unschedulable == b.unschedulable && a.allocatable == b.allocatable &&
-         a.meta.labels == b.meta.labels && a.meta.annotations == b.meta.annotations;
+         a.meta.labels == b.meta.labels &&
+         without_taint_mark(a.meta.annotations) == without_taint_mark(b.meta.annotations);
 }
 
 }  // namespace
@@ -44,6 +52,8 @@ void PodWatch::on_pod(const PodChange& change) {
     if (before.occupied_node() || after.occupied_node() || is_listed(change.id)) ++changes_;
   }
   if (before.nominated_node != after.nominated_node || before.route != after.route) ++changes_;
+  // A protection that is a duration runs from the pod's start.
+  if (before.phase != after.phase && change.pod.cls->annotations.has(kDoNotDisrupt)) ++changes_;
   if (change.type == Change::kRemoved || !change.pod.is_unschedulable() || is_listed(change.id)) return;
   if (change.id.index >= listed_.size()) listed_.resize(context_.cluster.pods().slots());
   listed_[change.id.index] = change.id.generation;

@@ -13,14 +13,12 @@ namespace stowage {
 namespace {
 
 bool is_passing_taint(const Taint& taint) {
-  constexpr std::array<std::string_view, 7> kPrefixes{"node.kubernetes.io/",
-                                                      "node.cloudprovider.kubernetes.io/",
-                                                      "karpenter.sh/disrupt",
-                                                      "cloud.google.com/impending-node-termination",
-                                                      "startup-taint.cluster-autoscaler.kubernetes.io/",
-                                                      "status-taint.cluster-autoscaler.kubernetes.io/",
-                                                      "ignore-taint.cluster-autoscaler.kubernetes.io/"};
-  return taint.key == known::kTaintToBeDeleted || taint.key == known::kTaintDeletionCandidate ||
+  constexpr std::array<std::string_view, 5> kPrefixes{
+      "node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "karpenter.sh/disrupt",
+      "cloud.google.com/impending-node-termination", "NodeWithImpairedVolumes"};
+  const TaintConfig by_prefix;
+  return by_prefix.is_startup(taint.key) || by_prefix.is_status(taint.key) || taint.key == known::kTaintToBeDeleted ||
+         taint.key == known::kTaintDeletionCandidate ||
          std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return taint.key.view().starts_with(prefix); });
 }
 
@@ -196,6 +194,7 @@ void shape_pool(const Cluster& cluster, NodePool& pool, std::span<const NodeId> 
                            .csi_drivers = csi_drivers_of(cluster, member),
                            .name = zones.size() > 1 ? fmt::format("{}-{}", pool.meta.name, zone) : pool.meta.name.str(),
                            .priority = pool.spec.priority});
+    drop_startup_and_status_taints(cluster, pool.groups.back().sample);
   }
   for (const NodeId member : members) {
     if (const std::optional<size_t> index = group_index(pool, cluster[member])) ++pool.groups[*index].target;

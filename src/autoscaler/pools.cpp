@@ -74,6 +74,16 @@ void note_missing_system_pods(const Cluster& cluster, Diagnostics& diagnostics) 
                     .fix = "give each NodePool `systemRequests: {cpu: 200m, memory: 300Mi}` or what yours take"});
 }
 
+// In a real cluster those of common add-ons need no flag, or one waiting pod would grow a group to its maximum.
+bool is_startup_taint(const Cluster& cluster, Symbol key) {
+  if (cluster.taint_config().is_startup(key)) return true;
+  if (!cluster.is_shared() || cluster.taint_config().is_status(key)) return false;
+  return key.view().ends_with("/agent-not-ready") || key == known::kTaintNotReady ||
+         key == "node.kubernetes.io/network-unavailable" || key == "node.cloudprovider.kubernetes.io/uninitialized" ||
+         key == "node.cluster.x-k8s.io/uninitialized" || key == "karpenter.sh/unregistered" ||
+         key == "cni.istio.io/not-ready";
+}
+
 }  // namespace
 
 void prepare_pools(Cluster& cluster, const PoolSetup& setup, Diagnostics& diagnostics, const PoolLocator& locate) {
@@ -154,6 +164,16 @@ bool is_undeletable(const Cluster& cluster, const Node& node) {
   const NodeGroup* group = provided_group_of(cluster, node);
   return group != nullptr &&
          std::binary_search(group->undeletable_nodes.begin(), group->undeletable_nodes.end(), node.meta.name);
+}
+
+bool has_startup_taint(const Cluster& cluster, const Node& node) {
+  return std::ranges::any_of(node.taints, [&](const Taint& taint) { return is_startup_taint(cluster, taint.key); });
+}
+
+void drop_startup_and_status_taints(const Cluster& cluster, Node& node) {
+  std::erase_if(node.taints, [&](const Taint& taint) {
+    return is_startup_taint(cluster, taint.key) || cluster.taint_config().is_status(taint.key);
+  });
 }
 
 std::optional<double> list_price(const Node& node, bool spot) {

@@ -40,6 +40,11 @@ const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& nod
 // Whether its cloud could not delete it now, so that a drain would be for nothing.
 bool is_undeletable(const Cluster& cluster, const Node& node);
 
+// Whether a node has a taint that goes once it has started. It then counts as starting, whatever its Ready condition.
+bool has_startup_taint(const Cluster& cluster, const Node& node);
+// Takes the startup and status taints off a node that stands for new ones: SanitizeTaints.
+void drop_startup_and_status_taints(const Cluster& cluster, Node& node);
+
 // A ready node as the group's cloud would name and label it. No node in the cluster has its name.
 Node make_node(const Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random);
 // The running mirror pods that come with a new node: those of the pool's other nodes, and its systemRequests.

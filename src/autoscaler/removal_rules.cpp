@@ -6,6 +6,8 @@
 #include <array>
 
 #include "autoscaler/pools.h"
+#include "model/disruption.h"
+#include "model/node_marks.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -48,14 +50,53 @@ PodBlock block_by_owner(const Cluster& cluster, const Pod& pod, const Autoscaler
   return has_replicas && owner->replicas < options.min_replica_count ? PodBlock::kMinReplicasReached : PodBlock::kNone;
 }
 
+// Devices are not modelled, so no other node is known to have the pod's.
+bool holds_devices(const Cluster& cluster, const Pod& pod) {
+  return pod.spec().has_resource_claims && !pod.mirror && !is_daemon_pod(cluster, pod) && !is_written_off(cluster, pod);
+}
+
+// The Eviction API refuses such a pod. Cluster Autoscaler finds that out anew in each failed drain.
+bool has_several_budgets(const Cluster& cluster, const Pod& pod) {
+  return pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod) && cluster.budgets_of(*pod.cls).size() > 1;
+}
+
+bool runs_to_completion(const Pod& pod) { return pod.cls->annotations.get(kSafeToEvict) == "on-completion"; }
+
+// The order is that of drainability's rules.Default.
+PodBlock block_by_cluster_autoscaler(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                                     const SpentBudgets& spent) {
+  if (pod.mirror || is_written_off(cluster, pod)) return PodBlock::kNone;
+  if (const PodBlock block = block_by_owner(cluster, pod, options); block != PodBlock::kNone) return block;
+  const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
+  if (is_daemon_pod(cluster, pod) || safe_to_evict == known::kTrue) return PodBlock::kNone;
+  if (runs_to_completion(pod)) return PodBlock::kSafeToEvictOnCompletion;
+  if (!pod.owner || (options.skip_nodes_with_custom_controller_pods && !replaces_its_pods(cluster[pod.owner].kind))) {
+    return PodBlock::kNotReplicated;
+  }
+  if (options.skip_nodes_with_system_pods && pod.ns() == known::kKubeSystem && cluster.budgets_of(*pod.cls).empty()) {
+    return cluster.now() < stops_blocking_at(pod, options) ? PodBlock::kUnmovableKubeSystemPod : PodBlock::kNone;
+  }
+  if (safe_to_evict == known::kFalse) return PodBlock::kNotSafeToEvictAnnotation;
+  if (options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty())
+    return PodBlock::kLocalStorageRequested;
+  return exhausted_budget(cluster, pod, spent) ? PodBlock::kNotEnoughPdb : PodBlock::kNone;
+}
+
+// Karpenter has no rule on owners, kube-system or local storage: ValidatePodsDisruptable.
+PodBlock block_by_budget_alone(const Cluster& cluster, const Pod& pod, const SpentBudgets& spent) {
+  const bool is_evicted = pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod);
+  return is_evicted && exhausted_budget(cluster, pod, spent) ? PodBlock::kNotEnoughPdb : PodBlock::kNone;
+}
+
 }  // namespace
 
 std::string_view name_of(KeepReason reason) {
-  constexpr std::array<std::string_view, 10> kNames{"",
+  constexpr std::array<std::string_view, 11> kNames{"",
                                                     "NotAutoscaled",
                                                     "NodeGroupMinSizeReached",
                                                     "CurrentlyBeingDeleted",
                                                     "ScaleDownDisabledAnnotation",
+                                                    "DoNotDisruptAnnotation",
                                                     "ScaleDownUnreadyDisabled",
                                                     "NotUnderutilized",
                                                     "BlockedByPod",
@@ -65,14 +106,17 @@ std::string_view name_of(KeepReason reason) {
 }
 
 std::string_view name_of(PodBlock block) {
-  constexpr std::array<std::string_view, 8> kNames{"",
-                                                   "ControllerNotFound",
-                                                   "MinReplicasReached",
-                                                   "NotReplicated",
-                                                   "UnmovableKubeSystemPod",
-                                                   "NotSafeToEvictAnnotation",
-                                                   "LocalStorageRequested",
-                                                   "NotEnoughPdb"};
+  constexpr std::array<std::string_view, 11> kNames{"",
+                                                    "DoNotDisrupt",
+                                                    "ResourceClaims",
+                                                    "ControllerNotFound",
+                                                    "MinReplicasReached",
+                                                    "SafeToEvictOnCompletion",
+                                                    "NotReplicated",
+                                                    "UnmovableKubeSystemPod",
+                                                    "NotSafeToEvictAnnotation",
+                                                    "LocalStorageRequested",
+                                                    "NotEnoughPdb"};
   return kNames[static_cast<size_t>(block)];
 }
 
@@ -124,14 +168,29 @@ int total_target(const NodePool& pool) {
   return total;
 }
 
-std::vector<KeepReason> own_reasons_to_keep(const Node& node, const AutoscalerOptions& options) {
+std::vector<KeepReason> own_reasons_to_keep(const Cluster& cluster, const Node& node,
+                                            const AutoscalerOptions& options) {
   std::vector<KeepReason> reasons;
   if (node.has_taint(known::kTaintToBeDeleted)) reasons.push_back(KeepReason::kCurrentlyBeingDeleted);
-  if (node.meta.annotations.get(kScaleDownDisabled) == known::kTrue) {
+  if (node.meta.annotations.get(kScaleDownDisabled) == known::kTrue && follows_cluster_autoscaler(cluster, node)) {
     reasons.push_back(KeepReason::kScaleDownDisabledAnnotation);
   }
+  if (has_do_not_disrupt(node) && follows_karpenter(cluster, node))
+    reasons.push_back(KeepReason::kDoNotDisruptAnnotation);
   if (!node.is_ready() && !options.scale_down_unready_enabled) reasons.push_back(KeepReason::kScaleDownUnreadyDisabled);
   return reasons;
+}
+
+bool follows_cluster_autoscaler(const Cluster& cluster, const Node& node) {
+  return cluster.is_shared() || !is_karpenter_node(node);
+}
+
+bool follows_karpenter(const Cluster& cluster, const Node& node) {
+  return cluster.is_shared() || is_karpenter_node(node);
+}
+
+bool has_liftable_taint(const Cluster& cluster, const Node& node, Symbol key) {
+  return node.has_taint(key) && (!cluster.is_shared() || has_own_taint(node, key));
 }
 
 bool is_daemon_pod(const Cluster& cluster, const Pod& pod) {
@@ -158,20 +217,26 @@ std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node) {
 }
 
 PodBlock block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options, const SpentBudgets& spent) {
-  if (pod.mirror || is_written_off(cluster, pod)) return PodBlock::kNone;
-  if (const PodBlock block = block_by_owner(cluster, pod, options); block != PodBlock::kNone) return block;
-  const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
-  if (is_daemon_pod(cluster, pod) || safe_to_evict == known::kTrue) return PodBlock::kNone;
-  if (!pod.owner || (options.skip_nodes_with_custom_controller_pods && !replaces_its_pods(cluster[pod.owner].kind))) {
-    return PodBlock::kNotReplicated;
-  }
-  if (options.skip_nodes_with_system_pods && pod.ns() == known::kKubeSystem && cluster.budgets_of(*pod.cls).empty()) {
-    return cluster.now() < stops_blocking_at(pod, options) ? PodBlock::kUnmovableKubeSystemPod : PodBlock::kNone;
-  }
-  if (safe_to_evict == known::kFalse) return PodBlock::kNotSafeToEvictAnnotation;
-  if (options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty())
-    return PodBlock::kLocalStorageRequested;
-  return exhausted_budget(cluster, pod, spent) ? PodBlock::kNotEnoughPdb : PodBlock::kNone;
+  if (has_do_not_disrupt(pod, cluster.now())) return PodBlock::kDoNotDisrupt;
+  if (holds_devices(cluster, pod)) return PodBlock::kResourceClaims;
+  if (has_several_budgets(cluster, pod)) return PodBlock::kNotEnoughPdb;
+  return block_by_cluster_autoscaler(cluster, pod, options, spent);
+}
+
+PodBlock removal_block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                          const SpentBudgets& spent) {
+  const Node& node = cluster[pod.node];
+  if (has_do_not_disrupt(pod, cluster.now()) && follows_karpenter(cluster, node)) return PodBlock::kDoNotDisrupt;
+  if (holds_devices(cluster, pod)) return PodBlock::kResourceClaims;
+  if (has_several_budgets(cluster, pod)) return PodBlock::kNotEnoughPdb;
+  return follows_cluster_autoscaler(cluster, node) ? block_by_cluster_autoscaler(cluster, pod, options, spent)
+                                                   : block_by_budget_alone(cluster, pod, spent);
+}
+
+bool is_protected(const Cluster& cluster, const Pod& pod) {
+  if (has_do_not_disrupt(pod, cluster.now()) && follows_karpenter(cluster, cluster[pod.node])) return true;
+  if (!cluster.is_shared() || !pod.is_active() || pod.mirror || is_daemon_pod(cluster, pod)) return false;
+  return pod.spec().has_resource_claims || runs_to_completion(pod);
 }
 
 std::vector<Symbol> unsafe_local_volumes(const Pod& pod) {

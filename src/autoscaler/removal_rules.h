@@ -23,6 +23,7 @@ enum class KeepReason : uint8_t {
   kNodeGroupMinSizeReached,
   kCurrentlyBeingDeleted,
   kScaleDownDisabledAnnotation,
+  kDoNotDisruptAnnotation,
   kScaleDownUnreadyDisabled,
   kNotUnderutilized,
   kBlockedByPod,
@@ -33,8 +34,11 @@ std::string_view name_of(KeepReason reason);
 
 enum class PodBlock : uint8_t {
   kNone,
+  kDoNotDisrupt,
+  kResourceClaims,
   kControllerNotFound,
   kMinReplicasReached,
+  kSafeToEvictOnCompletion,
   kNotReplicated,
   kUnmovableKubeSystemPod,
   kNotSafeToEvictAnnotation,
@@ -57,7 +61,13 @@ Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const Auto
 bool is_at_minimum(const NodePool& pool, size_t group);
 int total_target(const NodePool& pool);
 // What keeps a node whatever its group and its pods: a deletion under way, its annotation, or being unready.
-std::vector<KeepReason> own_reasons_to_keep(const Node& node, const AutoscalerOptions& options);
+std::vector<KeepReason> own_reasons_to_keep(const Cluster& cluster, const Node& node, const AutoscalerOptions& options);
+
+// Whose rules and annotations count for a node. In a simulation, only those of the program that would remove it.
+bool follows_cluster_autoscaler(const Cluster& cluster, const Node& node);
+bool follows_karpenter(const Cluster& cluster, const Node& node);
+// Whether the node has the taint, and it is the autoscaler's to lift. In a shared cluster it may be another's.
+bool has_liftable_taint(const Cluster& cluster, const Node& node, Symbol key);
 
 bool is_daemon_pod(const Cluster& cluster, const Pod& pod);
 // When a terminating pod has overstayed so long that it no longer counts.
@@ -69,8 +79,14 @@ inline Instant stops_blocking_at(const Pod& pod, const AutoscalerOptions& option
 // The pods that need another node if this one goes, oldest first.
 std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node);
 
+// What keeps a pod from being evicted, by every rule and annotation.
 PodBlock block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
                   const SpentBudgets& spent = {});
+// The same for scale-down, by the rules that count for the pod's node.
+PodBlock removal_block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                          const SpentBudgets& spent = {});
+// Whether it keeps its node however low its priority is.
+bool is_protected(const Cluster& cluster, const Pod& pod);
 // Its emptyDir and hostPath volumes that its annotation does not name.
 std::vector<Symbol> unsafe_local_volumes(const Pod& pod);
 // The first of its budgets that has no disruption left.

@@ -1,6 +1,7 @@
 #include "autoscaler/soft_taints.h"
 
 #include "autoscaler/events.h"
+#include "autoscaler/removal_rules.h"
 
 namespace stowage {
 
@@ -16,8 +17,8 @@ void SoftTaints::update(const UnneededNodes& unneeded) {
     port_.send(std::move(change), *this);
   };
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
-    if (node.taints.empty() || (most > 0 && changes >= most) || !node.has_taint(known::kTaintDeletionCandidate)) return;
-    if (!cluster.pool_of(node)) return;  // another autoscaler's
+    if (node.taints.empty() || (most > 0 && changes >= most)) return;
+    if (!has_liftable_taint(cluster, node, known::kTaintDeletionCandidate) || !cluster.pool_of(node)) return;
     if (most == 0 || !unneeded.contains(id)) send({.node = id, .remove = {known::kTaintDeletionCandidate}});
   });
   for (const UnneededNodes::Entry& entry : unneeded.all()) {

@@ -4,6 +4,7 @@
 
 #include "autoscaler/pools.h"
 #include "autoscaler/weights/standing.h"
+#include "model/disruption.h"
 
 namespace stowage {
 namespace {
@@ -106,7 +107,7 @@ bool UnneededNodes::may_go(NodeId node) const {
   if (state == nullptr || is_at_minimum(groups_.pool(*state), state->index)) return false;
   const Node& row = context_.cluster[node];
   return !row.meta.name.view().starts_with(kTemplateNodePrefix) && !groups_.is_starting(row) &&
-         own_reasons_to_keep(row, context_.options).empty() && !is_undeletable(context_.cluster, row);
+         own_reasons_to_keep(context_.cluster, row, context_.options).empty() && !is_undeletable(context_.cluster, row);
 }
 
 Utilization UnneededNodes::utilization(NodeId node) const {
@@ -139,6 +140,7 @@ bool UnneededNodes::judge(DrainTrial& trial, NodeId node) {
   if (verdict.block == PodBlock::kUnmovableKubeSystemPod) {
     wake_at(stops_blocking_at(context_.cluster[verdict.pod], context_.options));
   }
+  if (verdict.block == PodBlock::kDoNotDisrupt) wake_at(do_not_disrupt_until(context_.cluster[verdict.pod]));
   if (resting) {
     Rest& rest = resting_[node];
     rest.would_fail_again = !verdict.can_go();

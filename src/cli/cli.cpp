@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/installation.h"
 #include "cli/live_snapshot.h"
+#include "sim/autoscaler_args.h"
 
 namespace stowage {
 
@@ -18,6 +19,7 @@ bool Invocation::load_world() {
     world.emplace(request.files, request.world, diagnostics);
   }
   if (diagnostics.has_errors()) return false;
+  request.autoscaler = with_autoscaler_args(request.autoscaler, world->autoscaler_args);
   printer.print_new(diagnostics);
   return true;
 }

@@ -34,7 +34,18 @@ LiveSnapshot::LiveSnapshot(const Request& request, Diagnostics& diagnostics)
 
 void LiveSnapshot::load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics) const {
   files.insert(files.begin(), path_);
-  world.emplace(files, options_, diagnostics);
+  Diagnostics found;
+  world.emplace(files, options_, found);
+  for (Problem problem : found.problems()) {
+    // The temporary file is gone by the time that anyone reads this.
+    if (problem.file == path_) {
+      problem.file.clear();
+      problem.line = 0;
+    }
+    if (problem.severity == Severity::kError) diagnostics.error(problem);
+    if (problem.severity == Severity::kWarning) diagnostics.warn(problem);
+    if (problem.severity == Severity::kNote) diagnostics.note(problem);
+  }
 }
 
 }  // namespace stowage

@@ -67,6 +67,8 @@ void add_autoscaler_flags(FlagSet& flags, Request& request) {
       const std::string wrong = flag.parse(text, request.autoscaler);
       if (!wrong.empty()) throw std::invalid_argument(wrong);
       request.world.auto_provisions = request.autoscaler.provisioning.enabled;
+      request.world.taints = request.autoscaler.taints;
+      request.world.given_flags.emplace_back(flag.name);
     };
     add_lasting(flags, request,
                 {.names = fmt::format("--{}", flag.name),

@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "client/kubeconfig.h"
 #include "net/https.h"
+#include "sim/autoscaler_args.h"
 
 namespace stowage {
 namespace {
@@ -57,7 +58,8 @@ int run_up(Invocation& invocation) {
 
   const net::Identity identity = net::make_identity();
   api::ApiServer server(*invocation.world,
-                        {request.autoscaler, identity.token, steady_time, archive ? &*archive : nullptr},
+                        {with_autoscaler_args(request.autoscaler, invocation.world->autoscaler_args), identity.token,
+                         steady_time, archive ? &*archive : nullptr},
                         invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitCheckFailed;
   invocation.printer.print_new(invocation.diagnostics);

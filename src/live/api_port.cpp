@@ -62,6 +62,12 @@ void ApiPort::reconcile() {
 }
 
 void ApiPort::write(const kube::Resource& resource, Symbol ns, std::string_view name, kube::Call call, Done done) {
+  send_write(resource, ns, name, std::move(call),
+             [done = std::move(done)](Outcome outcome, const std::string&) { done(outcome); });
+}
+
+void ApiPort::send_write(const kube::Resource& resource, Symbol ns, std::string_view name, kube::Call call,
+                         DoneWithError done) {
   call.object = fmt::format("{}/{}/{}", resource.plural, ns, name);
   const bool is_eviction = call.path.ends_with("/eviction");
   const auto on_reply = [this, resource, is_eviction, object = call.object,
@@ -72,7 +78,7 @@ void ApiPort::write(const kube::Resource& resource, Symbol ns, std::string_view 
     if (outcome == Outcome::kRefused || outcome == Outcome::kUnknown) {
       api_.log().seldom("warning", "a write failed", {{"object", object}, {"error", reply.error}});
     }
-    done(outcome);
+    done(outcome, reply.error);
   };
   api_.call(std::move(call), on_reply);
 }
@@ -98,10 +104,18 @@ bool ApiPort::try_binding(HeldBinding& held) {
   const Claims claims = claims_of(cluster_, *pod, *node);
   if (claims == Claims::kBeingBound && cluster_.now() < held.deadline) return false;
   if (claims != Claims::kBound) {
+    report_scheduler_error(held.bind.pod,
+                           fmt::format("running PreBind plugin \"VolumeBinding\": binding volumes: {}",
+                                       claims == Claims::kBeingBound
+                                           ? "context deadline exceeded"
+                                           : fmt::format("a claim cannot be bound on node {}", node->meta.name)));
     held.done(Outcome::kConflict);
     return true;
   }
-  write(*pod, binding_call(*pod, node->meta.name), [this, id = held.bind.pod, done = held.done](Outcome outcome) {
+  const auto on_answer = [this, id = held.bind.pod, done = held.done](Outcome outcome, const std::string& error) {
+    if (outcome == Outcome::kRefused || outcome == Outcome::kUnknown) {
+      report_scheduler_error(id, "running Bind plugin \"DefaultBinder\": " + error);
+    }
     if (outcome == Outcome::kDone && cluster_.get(id) != nullptr && cluster_[id].assumed) {
       cluster_.update(id, [&](Pod& bound) {
         bound.assumed = false;
@@ -110,8 +124,18 @@ bool ApiPort::try_binding(HeldBinding& held) {
       });
     }
     done(outcome);
-  });
+  };
+  send_write(kube::kPods, pod->ns(), pod->name, binding_call(*pod, node->meta.name), on_answer);
   return true;
+}
+
+// The condition and the event are those of kube-scheduler's handleSchedulingFailure.
+void ApiPort::report_scheduler_error(PodId id, const std::string& message) {
+  const Pod* pod = cluster_.get(id);
+  if (pod == nullptr || pod->is_bound()) return;
+  cluster_.record({.about = ref_to(*pod), .reason = Symbol("FailedScheduling"), .message = message, .warning = true});
+  const std::string version = mirror_.version_of(kube::kPods, {.name = Symbol(pod->name), .ns = pod->ns()});
+  write(*pod, scheduler_error_call(*pod, version, message), [](Outcome) {});
 }
 
 void ApiPort::take(const intent::BindClaim& bind, Done done) {

@@ -27,6 +27,10 @@ class ApiPort final : public AnsweringPort {
     Instant deadline;
   };
 
+  using DoneWithError = std::function<void(Outcome, const std::string& error)>;
+
+  void send_write(const kube::Resource& resource, Symbol ns, std::string_view name, kube::Call call,
+                  DoneWithError done);
   void carry_out(const Intent& intent, Done done) override;
   void take(const intent::Bind& bind, Done done);
   void take(const intent::BindClaim& bind, Done done);
@@ -41,6 +45,7 @@ class ApiPort final : public AnsweringPort {
   void take(const intent::RemovePool& removal, const Done& done) { done(provider_.remove_empty(removal.pool)); }
   // False while the pod's claims are still being bound.
   bool try_binding(HeldBinding& held);
+  void report_scheduler_error(PodId id, const std::string& message);
   void write(const Pod& pod, kube::Call call, Done done) {
     write(kube::kPods, pod.ns(), pod.name, std::move(call), std::move(done));
   }

@@ -4,6 +4,7 @@
 
 #include "live/dry_run_port.h"
 #include "live/steer/steering.h"
+#include "model/node_marks.h"
 #include "model/well_known.h"
 #include "scheduler/scheduler.h"
 
@@ -123,11 +124,10 @@ void Engine::stand_down() {
   if (!autoscaler_ || !options_.autoscaler.resizes_pools || options_.dry_run) return;
   for (const NodeId id : cluster_.nodes().ids()) {
     const Node& node = cluster_[id];
-    const bool is_draining = node.has_taint(known::kTaintToBeDeleted);
-    if (!cluster_.pool_of(node) || (!is_draining && !node.has_taint(known::kTaintDeletionCandidate))) continue;
+    intent::ChangeNode change{.node = id, .remove = own_taint_keys(node)};
+    if (has_own_cordon(node)) change.unschedulable = false;
+    if (!cluster_.pool_of(node) || (change.remove.empty() && !change.unschedulable.has_value())) continue;
     if (provider_->may_be_deleting(id)) continue;
-    intent::ChangeNode change{.node = id, .remove = {known::kTaintToBeDeleted, known::kTaintDeletionCandidate}};
-    if (is_draining && options_.autoscaler.cordon_before_terminating) change.unschedulable = false;
     ++untaints_under_way_;
     port_->send(std::move(change), *this);
   }

@@ -4,8 +4,12 @@
 
 #include <boost/json/serialize.hpp>
 
+#include <algorithm>
+
+#include "base/format.h"
 #include "codec/decode/words.h"
 #include "codec/encode/overlay.h"
+#include "model/node_marks.h"
 
 namespace stowage::live {
 namespace {
@@ -110,17 +114,43 @@ Call selected_node_call(const PersistentVolumeClaim& claim, const std::string& v
       {{"metadata", annotated({{"resourceVersion", version}}, "volume.kubernetes.io/selected-node", node.view())}});
 }
 
+Call scheduler_error_call(const Pod& pod, const std::string& version, std::string_view message) {
+  json::object status;
+  status["conditions"].emplace_array().emplace_back(
+      json::object{{"type", "PodScheduled"}, {"status", "False"}, {"reason", "SchedulerError"}, {"message", message}});
+  return Call::strategic_patch(path_of(pod, "status"), {{"metadata", json::object{{"resourceVersion", version}}},
+                                                        {"status", std::move(status)}});
+}
+
 Call node_change_call(const Node& node, const std::string& version, const intent::ChangeNode& change) {
   Node changed{.taints = node.taints};
+  std::vector<Symbol> own = own_taint_keys(node);
   for (const Symbol key : change.remove) {
-    std::erase_if(changed.taints, [&](const Taint& taint) { return taint.key == key; });
+    if (std::erase(own, key) > 0) std::erase_if(changed.taints, [&](const Taint& taint) { return taint.key == key; });
   }
-  for (const Taint& taint : change.add) changed.set_taint(taint);
+  bool is_anothers = false;
+  for (const Taint& taint : change.add) {
+    if (!changed.has_taint(taint.key)) own.push_back(taint.key);
+    if (std::ranges::count(own, taint.key) > 0) {
+      changed.set_taint(taint);
+    } else {
+      is_anothers = true;
+    }
+  }
   json::object spec;
   spec["taints"] = overlay::value_of(changed.taints);
-  if (change.unschedulable) spec["unschedulable"] = *change.unschedulable;
+
+  bool owns_cordon = has_own_cordon(node);
+  const bool cordons = change.unschedulable == true && !node.unschedulable && !is_anothers;
+  if (cordons || (change.unschedulable == false && owns_cordon)) spec["unschedulable"] = owns_cordon = cordons;
+  // A null takes the annotation away.
+  json::object marks;
+  marks[kOwnCordonAnnotation.view()] = owns_cordon ? json::value("true") : json::value();
+  marks[kOwnTaintsAnnotation.view()] =
+      own.empty() ? json::value() : json::value(fmt::format("{}", fmt::join(own, ",")));
   return Call::merge_patch(kube::kNodes.path({}, node.meta.name.view()),
-                           {{"metadata", json::object{{"resourceVersion", version}}}, {"spec", std::move(spec)}});
+                           {{"metadata", json::object{{"resourceVersion", version}, {"annotations", std::move(marks)}}},
+                            {"spec", std::move(spec)}});
 }
 
 }  // namespace stowage::live

@@ -18,6 +18,9 @@ kube::Call deletion_cost_call(const Pod& pod, int32_t cost);
 kube::Call volume_reservation_call(const PersistentVolume& volume, const std::string& version,
                                    const PersistentVolumeClaim& claim);
 kube::Call selected_node_call(const PersistentVolumeClaim& claim, const std::string& version, Symbol node);
+// For a pod whose binding has failed. The version keeps the condition off a pod that is bound after all.
+kube::Call scheduler_error_call(const Pod& pod, const std::string& version, std::string_view message);
+// It marks the cordon and the taints that it adds as Stowage's, and lifts only those that are so marked.
 kube::Call node_change_call(const Node& node, const std::string& version, const intent::ChangeNode& change);
 
 }  // namespace stowage::live

@@ -7,13 +7,15 @@
 namespace stowage::live {
 
 // What the scheduler and the autoscaler read. The Helm chart's role lists the same.
-inline constexpr std::array<kube::Resource, 17> kEngineResources{{
+inline constexpr std::array<kube::Resource, 19> kEngineResources{{
     {"v1", "Namespace", "namespaces"},
     {"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"},
     {"node.k8s.io/v1", "RuntimeClass", "runtimeclasses"},
     {"storage.k8s.io/v1", "StorageClass", "storageclasses"},
     kube::kNodes,
     {"storage.k8s.io/v1", "CSINode", "csinodes"},
+    {"storage.k8s.io/v1", "CSIDriver", "csidrivers"},
+    {"storage.k8s.io/v1", "CSIStorageCapacity", "csistoragecapacities"},
     {"v1", "LimitRange", "limitranges"},
     kube::kVolumes,
     kube::kClaims,
@@ -32,13 +34,6 @@ inline constexpr std::array<kube::Resource, 3> kControllerResources{{
     {"batch/v1", "CronJob", "cronjobs"},
     {"v1", "ResourceQuota", "resourcequotas"},
     {"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"},
-}};
-
-// And, where they are installed, these. Not EC2NodeClasses, whose user data may hold secrets.
-inline constexpr std::array<kube::Resource, 3> kAddOnResources{{
-    {"autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "verticalpodautoscalers"},
-    {"karpenter.sh/v1", "NodePool", "nodepools"},
-    {"cloud.google.com/v1", "ComputeClass", "computeclasses"},
 }};
 
 }  // namespace stowage::live

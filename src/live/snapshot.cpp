@@ -1,45 +1,80 @@
 #include "live/snapshot.h"
 
+#include <map>
 #include <sstream>
 
 #include "base/format.h"
 #include "codec/list_writer.h"
+#include "codec/load/unmodelled.h"
+#include "codec/schema/fields.h"
 #include "codec/snapshot_marks.h"
 #include "kube/reflector.h"
+#include "live/add_ons.h"
 #include "live/resources.h"
+#include "sim/autoscaler_args.h"
 
 namespace stowage::live {
 namespace {
 
+// As kubectl takes it: "poddisruptionbudgets.policy".
+std::string qualified_plural(const kube::Resource& resource) {
+  const size_t slash = resource.api_version.find('/');
+  return slash == std::string_view::npos ? std::string(resource.plural)
+                                         : fmt::format("{}.{}", resource.plural, resource.api_version.substr(0, slash));
+}
+
 class SnapshotTaker {
  public:
-  SnapshotTaker(const kube::Access& access, ListFormat format, const TextSink& sink, Diagnostics& diagnostics)
-      : server_(access.server), api_(loop_, access, log_), writer_(format, sink), diagnostics_(diagnostics) {}
+  SnapshotTaker(kube::Api& api, std::string_view server, ListFormat format, const TextSink& sink,
+                Diagnostics& diagnostics)
+      : server_(server), api_(api), writer_(format, sink), diagnostics_(diagnostics) {}
 
   void take() {
     for (const kube::Resource& resource : kEngineResources) add_all(resource);
-    add_all(kube::kNodePools);
     for (const kube::Resource& resource : kControllerResources) add_all(resource);
-    for (const kube::Resource& resource : kAddOnResources) {
-      // Discovery is open to all, whereas a list of what is not installed may be forbidden.
-      if (api_.call_and_wait(kube::Call::get(fmt::format("/apis/{}", resource.api_version))).ok()) add_all(resource);
+    for (const AddOn& add_on : add_ons()) {
+      const auto serves = [&](std::string_view version) { return is_served({version, add_on.kind, add_on.plural}); };
+      const auto version = std::ranges::find_if(add_on.api_versions, serves);
+      if (version != add_on.api_versions.end()) add_all({*version, add_on.kind, add_on.plural}, add_on.trim);
     }
     for (const char* name : {"cluster-autoscaler-status", "cluster-autoscaler-priority-expander"}) add_config_map(name);
     add_all(kube::kPods);
+    if (!unread_.empty()) add_record_of_unread();
     writer_.close();
   }
 
  private:
   void add(json::object& object) {
+    if (fields::text(object, "kind") == "Deployment") {
+      const std::vector<std::string> args = autoscaler_args_in(fields::child(object, "spec", "template", "spec"));
+      if (!args.empty()) {
+        fields::ensure(fields::ensure(object, "metadata"), "annotations")[kAutoscalerFlagsAnnotation.view()] =
+            fmt::format("{}", fmt::join(args, " "));
+      }
+    }
     scrub_for_snapshot(object);
     writer_.add(std::move(object));
   }
 
-  void add_all(const kube::Resource& resource) {
+  // Discovery is open to all, whereas a list of what is not installed may be forbidden. When it fails, the list
+  // decides.
+  bool is_served(const kube::Resource& resource) {
+    const auto [entry, is_new] = discovered_.try_emplace(resource.api_version);
+    kube::Reply& reply = entry->second;
+    if (is_new) reply = api_.call_and_wait(kube::Call::get(fmt::format("/apis/{}", resource.api_version)));
+    bool found = !reply.ok() && reply.status != 404;
+    fields::each(reply.body, "resources",
+                 [&](const json::object& one) { found |= fields::text(one, "name") == resource.plural; });
+    return found;
+  }
+
+  void add_all(const kube::Resource& resource, bool (*trim)(json::object&) = nullptr) {
     std::optional<kube::Reply> end;
-    kube::list_all(
-        api_, resource, {}, [&](json::object& item) { add(item); }, [&](kube::Reply& last) { end = std::move(last); });
-    while (!end) loop_.poll(1s);
+    const auto take_item = [&](json::object& item) {
+      if (trim == nullptr || trim(item)) add(item);
+    };
+    kube::list_all(api_, resource, {}, take_item, [&](kube::Reply& last) { end = std::move(last); });
+    while (!end) api_.loop().poll(1s);
     const bool is_needed = resource.kind == "Pod" || resource.kind == "Node";
     if (end->ok() || (end->status == 404 && !is_needed)) return;
     const bool is_forbidden = end->status == 403;
@@ -47,8 +82,10 @@ class SnapshotTaker {
                           .fix = is_forbidden
                                      ? fmt::format("ask for the right to list {} in all namespaces", resource.plural)
                                      : "check that `kubectl get nodes` works with this kubeconfig"};
-    if (is_needed || !is_forbidden) throw InputError(problem);
+    // An add-on whose conversion webhook is down does not cost the whole snapshot.
+    if (is_needed || (!is_forbidden && trim == nullptr)) throw InputError(problem);
     diagnostics_.warn(problem);
+    unread_.push_back(qualified_plural(resource));
   }
 
   void add_config_map(std::string_view name) {
@@ -57,21 +94,38 @@ class SnapshotTaker {
     if (reply.ok()) return add(reply.body);
     if (reply.status == 404) return;
     diagnostics_.warn({.message = fmt::format("cannot read the ConfigMap kube-system/{}: {}", name, reply.error)});
+    unread_.push_back(fmt::format("configmaps/{}", name));
   }
 
-  std::string server_;
-  kube::Loop loop_;
-  std::ostringstream unused_;
-  kube::Log log_{unused_};
-  kube::Api api_;
+  // Whoever loads the file has not seen the warnings.
+  void add_record_of_unread() {
+    writer_.add({{"apiVersion", "v1"},
+                 {"kind", "ConfigMap"},
+                 {"metadata", json::object{{"name", kSnapshotConfigMap}, {"namespace", "kube-system"}}},
+                 {"data", json::object{{"unread", fmt::format("{}", fmt::join(unread_, ", "))}}}});
+  }
+
+  std::string_view server_;
+  kube::Api& api_;
   ListWriter writer_;
   Diagnostics& diagnostics_;
+  std::map<std::string_view, kube::Reply> discovered_;
+  std::vector<std::string> unread_;
 };
 
 }  // namespace
 
+void write_snapshot(kube::Api& api, std::string_view server, ListFormat format, const TextSink& sink,
+                    Diagnostics& diagnostics) {
+  SnapshotTaker(api, server, format, sink, diagnostics).take();
+}
+
 void write_snapshot(const kube::Access& access, ListFormat format, const TextSink& sink, Diagnostics& diagnostics) {
-  SnapshotTaker(access, format, sink, diagnostics).take();
+  kube::Loop loop;
+  std::ostringstream unused;
+  kube::Log log{unused};
+  kube::Api api(loop, access, log);
+  write_snapshot(api, access.server, format, sink, diagnostics);
 }
 
 }  // namespace stowage::live

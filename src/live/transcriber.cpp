@@ -2,29 +2,25 @@
 
 #include <algorithm>
 
+#include "autoscaler/pools.h"
 #include "autoscaler/removal_rules.h"
+#include "base/format.h"
 #include "base/overloaded.h"
 #include "codec/load/arrival.h"
 #include "codec/load/owners.h"
 #include "codec/scrub.h"
+#include "codec/validate/rules.h"
 #include "model/well_known.h"
 
 namespace stowage::live {
 namespace {
 
 // A new node reports Ready before it can take its pods. Counting it as ready then would ask for another.
-bool is_still_starting(const Node& node, Instant now) {
+bool is_still_starting(const Cluster& cluster, const Node& node) {
   constexpr Duration kLongestDriverInstall = 15min;
-  const auto holds_it_back = [](const Taint& taint) {
-    return taint.key == known::kTaintNotReady || taint.key == "node.kubernetes.io/network-unavailable" ||
-           taint.key == "node.cloudprovider.kubernetes.io/uninitialized" ||
-           taint.key == "node.cilium.io/agent-not-ready" ||
-           taint.key.view().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
-           taint.key.view().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
-  };
-  const bool awaits_gpu_driver = node.meta.created > now - kLongestDriverInstall && !gpu_type_of(node).empty() &&
-                                 node.allocatable.get(gpu_resource_of(node)).is_zero();
-  return awaits_gpu_driver || std::ranges::any_of(node.taints, holds_it_back);
+  const bool awaits_gpu_driver = node.meta.created > cluster.now() - kLongestDriverInstall &&
+                                 !gpu_type_of(node).empty() && node.allocatable.get(gpu_resource_of(node)).is_zero();
+  return awaits_gpu_driver || has_startup_taint(cluster, node);
 }
 
 bool have_same_images(const Node& a, const Node& b) {
@@ -72,6 +68,7 @@ void Transcriber::put(json::object& body) {
 void Transcriber::put_pod(DecodedPod& decoded, const OwnerRef& owner) {
   Pod& pod = decoded.pod;
   const Symbol ns = decoded.shape.ns;
+  const Labels annotations = decoded.shape.annotations;
   if (decoded.shape.annotations.has(known::kWeights) && !keeps_weights(decoded.shape)) {
     decoded.shape.annotations.erase(known::kWeights);
   }
@@ -79,6 +76,7 @@ void Transcriber::put_pod(DecodedPod& decoded, const OwnerRef& owner) {
   classes_met_ = std::max<size_t>(classes_met_, pod.cls->index + 1);
   pod.owner = pod.mirror ? WorkloadId{} : owner_for(ns, owner);
   settle_times(pod, cluster_.now());
+  if (!annotations.empty()) warn_of_annotations(pod, annotations);
 
   const PodId id = cluster_.find<Pod>(ns, pod.name);
   if (!id) {
@@ -94,8 +92,29 @@ void Transcriber::put_pod(DecodedPod& decoded, const OwnerRef& owner) {
   drop_if_unused(old_owner);
 }
 
+// The checks are those of a pod in a file. An owner's pods are alike, so one of them gets the event.
+void Transcriber::warn_of_annotations(const Pod& pod, const Labels& annotations) {
+  json::object own;
+  for (const Label& one : annotations) {
+    if (one.key.view().starts_with("stowage.dev/")) own[one.key.view()] = one.value.view();
+  }
+  if (own.empty()) return;
+  const Document document{
+      {{"kind", "Pod"}, {"metadata", json::object{{"uid", "live"}, {"annotations", std::move(own)}}}}};
+  Diagnostics found;
+  const rules::Subject body(document, found);
+  rules::check_pod_annotations(body.child("metadata"));
+  for (const Problem& problem : found.problems()) {
+    std::string message = fmt::format("{}: {}; {}", problem.field, problem.message, problem.fix);
+    const std::string owner = pod.owner ? cluster_[pod.owner].meta.key() : pod.key();
+    if (!warnings_given_.insert(owner + message).second) continue;
+    cluster_.record(
+        {.about = ref_to(pod), .reason = Symbol("InvalidAnnotation"), .message = std::move(message), .warning = true});
+  }
+}
+
 void Transcriber::put_node(Node& node) {
-  if (node.is_ready() && is_still_starting(node, cluster_.now())) {
+  if (node.is_ready() && is_still_starting(cluster_, node)) {
     node.readiness = Readiness::kNotReady;
     node.readiness_changed = kNever;
   }

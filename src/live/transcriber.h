@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <functional>
 #include <optional>
 
@@ -12,7 +14,7 @@ namespace stowage::live {
 // yet to show: a pod's node, once it is assumed or bound, its start and its deletion are never taken back.
 class Transcriber {
  public:
-  explicit Transcriber(Cluster& cluster) : cluster_(cluster) {}
+  explicit Transcriber(Cluster& cluster) : cluster_(cluster) { cluster.set_shared(true); }
 
   // It takes the object apart.
   void put(json::object& body);
@@ -28,6 +30,7 @@ class Transcriber {
 
  private:
   void put_pod(DecodedPod& decoded, const OwnerRef& owner);
+  void warn_of_annotations(const Pod& pod, const Labels& annotations);
   void put_node(Node& node);
   WorkloadId owner_for(Symbol ns, const OwnerRef& ref);
   void drop_if_unused(WorkloadId stand_in);
@@ -35,6 +38,7 @@ class Transcriber {
   Cluster& cluster_;
   PodSpecs specs_;
   size_t classes_met_ = 0;
+  absl::flat_hash_set<std::string> warnings_given_;
 };
 
 }  // namespace stowage::live

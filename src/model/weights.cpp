@@ -32,7 +32,8 @@ std::optional<WeightPolicy> WeightPolicy::of(const Labels& annotations, const No
     }
     policy.lanes.back().terms.push_back(std::move(term.preference));
   }
-  policy.max_wait = parse_duration(annotations.get(known::kMaxWait).view()).value_or(policy.max_wait);
+  const std::optional<Duration> wait = parse_duration(annotations.get(known::kMaxWait).view());
+  if (wait && *wait >= 0s) policy.max_wait = *wait;
   policy.max_moving = parse_moving_limit(annotations.get(known::kMaxMoving).view()).value_or(policy.max_moving);
   policy.moves_last_pod = annotations.get(known::kMoveLastPod) == known::kTrue;
   return policy;

@@ -81,7 +81,12 @@ std::string conflict_detail(const Cluster& cluster, const std::optional<Conflict
 
 std::string volume_detail(const VolumeBinding& binding, const Node& node) {
   const PersistentVolume* volume = binding.unreachable_volume(node);
-  if (volume == nullptr) return "no free volume or storage class serves its claims here";
+  if (volume == nullptr) {
+    const PersistentVolumeClaim* claim = binding.claim_without_room(node);
+    if (claim == nullptr) return "no free volume or storage class serves its claims here";
+    return fmt::format("no CSIStorageCapacity here has {} for claim {}",
+                       readable_amount(known::kEphemeralStorage, claim->spec.storage.value()), claim->meta.name);
+  }
   std::vector<std::string> places;
   for (const NodeSelectorTerm& term : volume->node_affinity->terms) places.push_back(term.str());
   return fmt::format("volume {} is at {}", volume->meta.name, fmt::join(places, " or "));

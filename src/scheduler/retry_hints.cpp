@@ -43,7 +43,8 @@ void RetryHints::note(const NodeChange& change) {
 
 void RetryHints::note(const ObjectChange& change) {
   storage_ = storage_ || change.as<PersistentVolume>() || change.as<PersistentVolumeClaim>() ||
-             change.as<StorageClass>() || change.as<CsiNode>();
+             change.as<StorageClass>() || change.as<CsiNode>() || change.as<CsiDriver>() ||
+             change.as<CsiStorageCapacity>();
   everything_ = everything_ || change.as<Namespace>() || change.as<Service>();
 }
 

@@ -14,7 +14,9 @@
 namespace stowage {
 namespace {
 
-constexpr Duration kPauseAfterError = 1s;
+// kube-scheduler's podInitialBackoffSeconds and podMaxBackoffSeconds.
+constexpr Duration kPodInitialBackoff = 1s;
+constexpr Duration kPodMaxBackoff = 10s;
 
 class Scheduler final : public Controller, ClusterObserver, IntentSender {
  public:
@@ -193,7 +195,9 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   void pause(PodId id) {
     if (cluster_.get(id) == nullptr || !paused_.insert(id).second) return;
     queue_.remove(id);
-    pauses_.add(cluster_.now() + kPauseAfterError, id);
+    Duration& backoff = backoffs_[id];
+    backoff = std::clamp(2 * backoff, kPodInitialBackoff, kPodMaxBackoff);
+    pauses_.add(cluster_.now() + backoff, id);
   }
 
   void record(const Pod& pod, std::string_view reason, std::string message, bool warning = false) {
@@ -208,6 +212,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     if (queue_.has_parked()) hints_.note(change);
     const PodFacts& before = change.before;
     const PodFacts& after = change.after;
+    if (!backoffs_.empty() && (change.type == Change::kRemoved || after.is_bound())) backoffs_.erase(change.id);
     if (!before.node_name.empty() && !after.node_name.empty()) return;
     if (change.type == Change::kRemoved) return queue_.remove(change.id);
     if (before != after) enqueue(change.id);
@@ -238,6 +243,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   FastPath fast_path_;
   absl::flat_hash_set<PodId> paused_;  // after an intent failed
   TimerQueue<PodId> pauses_;
+  absl::flat_hash_map<PodId, Duration> backoffs_;  // the last pause of each pod that is not bound yet
   BlockingSender blocking_sender_{*this};
   int blocking_intents_ = 0;
   PodId blocked_pod_;

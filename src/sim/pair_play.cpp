@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/autoscaler_args.h"
 #include "sim/play.h"
 
 namespace stowage {
@@ -14,7 +15,9 @@ std::optional<Duration> length_of_steps(const World& world) {
 }  // namespace
 
 PairedRun::PairedRun(World& world, const AutoscalerOptions& options, Diagnostics& own_diagnostics)
-    : simulation(world, options), recorder(world.cluster), diagnostics(own_diagnostics) {
+    : simulation(world, with_autoscaler_args(options, world.autoscaler_args)),
+      recorder(world.cluster),
+      diagnostics(own_diagnostics) {
   world.cluster.events().set_keeps_routine(false);
 }
 

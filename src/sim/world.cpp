@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "codec/autoscaler_status.h"
 #include "codec/scenario_decode.h"
+#include "sim/autoscaler_args.h"
 #include "sim/cloud.h"
 #include "workloads/preview.h"
 #include "workloads/quota_rules.h"
@@ -22,12 +23,14 @@ bool brings_nodes(const Step& step) {
 World::World(const std::vector<std::string>& paths, const WorldOptions& world_options, Diagnostics& diagnostics)
     : options(world_options) {
   cluster.set_provisions_any_machine(options.auto_provisions);
-  prepare(load_input(paths, {options.now, options.undated_start}, cluster, diagnostics), diagnostics);
+  prepare(load_input(paths, {options.now, options.undated_start, options.manifests}, cluster, diagnostics),
+          diagnostics);
 }
 
 World::World(Text text, const WorldOptions& world_options, Diagnostics& diagnostics) : options(world_options) {
   cluster.set_provisions_any_machine(options.auto_provisions);
-  prepare(load_text(text.yaml, {options.now, options.undated_start}, cluster, diagnostics), diagnostics);
+  prepare(load_text(text.yaml, {options.now, options.undated_start, options.manifests}, cluster, diagnostics),
+          diagnostics);
 }
 
 void World::prepare(Input input, Diagnostics& diagnostics) {
@@ -47,6 +50,9 @@ void World::prepare(Input input, Diagnostics& diagnostics) {
   }
   if (diagnostics.has_errors()) return;
 
+  if (options.autoscale) autoscaler_args = find_autoscaler_args(cluster, options.given_flags, diagnostics);
+  options.taints = with_autoscaler_args({.taints = options.taints}, autoscaler_args).taints;
+  cluster.set_taint_config(options.taints);
   pool_setup = {.autoscale = options.autoscale && !options.resumed,
                 .assume_pool = options.assume_pool && std::none_of(steps.begin(), steps.end(), brings_nodes),
                 .config_maps = read_autoscaler_config_maps(cluster, diagnostics)};

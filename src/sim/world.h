@@ -19,7 +19,9 @@ struct WorldOptions {
   bool auto_provisions = false;
   Instant undated_start = kDefaultStart;
   bool resumed = false;  // the input is a cluster that has run: it gets no further pool and no initial nodes
+  ManifestOptions manifests;
   TaintConfig taints;
+  std::vector<std::string> given_flags;  // the autoscaler flags that the user set, which beat those in the input
 };
 
 // The user's input, read and checked, with its pools worked out and their initial nodes in place.
@@ -38,7 +40,8 @@ class World {
   SchedulerProfiles profiles;
   std::string profile_documents;
   PoolSetup pool_setup;
-  std::vector<Step> steps;  // of every Scenario, in input order
+  std::vector<std::string> autoscaler_args;  // of the input's Cluster Autoscaler: see with_autoscaler_args
+  std::vector<Step> steps;                   // of every Scenario, in input order
 
  private:
   void prepare(Input input, Diagnostics& diagnostics);

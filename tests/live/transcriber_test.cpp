@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "codec/document.h"
+#include "model/disruption.h"
 #include "support/builders.h"
 
 namespace stowage::test {
@@ -69,6 +70,59 @@ TEST(Transcriber, ANodeIsStartingUntilItsTaintsAreLiftedAndAHeartbeatIsNoChange)
   const uint64_t stamp = t.cluster.nodes_stamp();
   t.put_node();
   EXPECT_EQ(t.cluster.nodes_stamp(), stamp);
+}
+
+TEST(Transcriber, ANodeWithAStartupTaintIsStillStarting) {
+  const std::pair<const char*, bool> cases[] = {
+      {"ebs.csi.aws.com/agent-not-ready", false},
+      {"node.cluster.x-k8s.io/uninitialized", false},
+      {"startup-taint.cluster-autoscaler.kubernetes.io/any", false},
+      {"warming", false},
+      {"busy", true},
+      {"dedicated", true},
+  };
+  for (const auto& [key, is_ready] : cases) {
+    SCOPED_TRACE(key);
+    Transcript t;
+    t.cluster.set_taint_config({.startup = {"warming"_s}, .status = {"busy"_s}});
+    EXPECT_EQ(t.cluster[t.put_node(fmt::format("taints: [{{key: {}, effect: NoSchedule}}]", key))].is_ready(),
+              is_ready);
+  }
+}
+
+TEST(Transcriber, AResizingPodCountsWithWhatItStillHolds) {
+  const std::pair<const char*, int64_t> cases[] = {
+      {"containerStatuses: [{name: c}]", 1000},
+      {"containerStatuses: [{name: c, resources: {requests: {cpu: '3'}}}]", 3000},
+      {"containerStatuses: [{name: c, resources: {requests: {cpu: '1'}}, allocatedResources: {cpu: '2'}}]", 2000},
+      {"containerStatuses: [{name: c, resources: {requests: {cpu: 500m}}}]", 1000},
+      {"containerStatuses: [{name: c, resources: {requests: {cpu: 500m}}}], "
+       "conditions: [{type: PodResizePending, status: 'True', reason: Infeasible}]",
+       500},
+  };
+  Transcript t;
+  const NodeId node = t.put_node();
+  for (const auto& [status, milli_cpu] : cases) {
+    SCOPED_TRACE(status);
+    t.put(
+        fmt::format("{{apiVersion: v1, kind: Pod, metadata: {{name: p, namespace: default}}, spec: {{nodeName: a, "
+                    "containers: [{{name: c, resources: {{requests: {{cpu: '1'}}}}}}]}}, status: {{{}}}}}",
+                    status));
+    EXPECT_EQ(t.cluster.load(node).requested.milli_cpu, milli_cpu);
+  }
+}
+
+TEST(Transcriber, KeepsProtectionsAndWarnsOnceOfAnInvalidAnnotation) {
+  Transcript t;
+  for (int i = 0; i < 2; ++i) {
+    t.put(
+        "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: default, annotations: "
+        "{stowage.dev/max-wait: '5', karpenter.sh/do-not-disrupt: 'true'}}}");
+  }
+  EXPECT_TRUE(has_do_not_disrupt(t.cluster[t.cluster.find<Pod>("default"_s, "p")], kStart));
+  ASSERT_EQ(t.cluster.events().all().size(), 1);
+  EXPECT_EQ(t.cluster.events().all().front().reason, "InvalidAnnotation"_s);
+  EXPECT_EQ(t.cluster.events().all().front().count, 1);
 }
 
 }  // namespace

@@ -71,7 +71,18 @@ void check_recorded_probes(const json::object& recorded) {
   }
 }
 
-TEST(RecordedScheduler, EveryAnswerAgrees) { for_each_recording("scheduler", check_recorded_probes); }
+// Probes that bring objects of their own may use the same names, so each gets its own cluster.
+void check_recording(const json::object& recorded) {
+  const json::array& probes = recorded.at("probes").as_array();
+  if (!probes.front().as_object().contains("objects")) return check_recorded_probes(recorded);
+  for (const json::value& probe : probes) {
+    json::value cluster = recorded.at("cluster");
+    for (const json::value& object : probe.at("objects").as_array()) cluster.at("items").as_array().push_back(object);
+    check_recorded_probes({{"cluster", cluster}, {"probes", json::array(1, probe)}});
+  }
+}
+
+TEST(RecordedScheduler, EveryAnswerAgrees) { for_each_recording("scheduler", check_recording); }
 
 }  // namespace
 }  // namespace stowage::test

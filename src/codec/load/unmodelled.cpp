@@ -25,12 +25,15 @@ constexpr std::string_view kGiveMutated = "give the pods as they are after admis
 constexpr std::string_view kMutation = "mutating admission is not run, so what it adds to pods is not counted";
 constexpr std::string_view kGroups = "pod groups and queues are not modelled: each pod is scheduled on its own";
 
-constexpr std::array<UnmodelledKind, 14> kUnmodelledKinds{{
+constexpr std::array<UnmodelledKind, 15> kUnmodelledKinds{{
     {"ScaledObject.keda.sh", "KEDA's ScaledObjects are not run", kScaleByHand},
+    {"ScaledJob.keda.sh", "KEDA's ScaledJobs are not run", "add the Jobs that they would start"},
     {"Balancer.balancer.x-k8s.io", "Balancers are not run", kScaleByHand},
     {"MutatingWebhookConfiguration.admissionregistration.k8s.io", kMutation, kGiveMutated},
     {"MutatingAdmissionPolicy.admissionregistration.k8s.io", kMutation, kGiveMutated},
-    {"CSIStorageCapacity.storage.k8s.io", "storage capacity is not modelled: every volume can be provisioned", ""},
+    {"CSIStorageCapacity.storage.k8s.io",
+     "storage capacity stays as it is given: new volumes do not use it up, and no driver reports any for a new node",
+     "", Severity::kNote},
     {"VolumeAttachment.storage.k8s.io", "only the volumes that pods use count toward a node's limit", ""},
     {"NodePool.karpenter.sh",
      "read as a source of pools: the catalogue's cheapest fitting types are launched, and Cluster Autoscaler's "
@@ -143,7 +146,8 @@ void Unmodelled::see(const Document& document, Symbol qualified_kind) {
     see_pod_spec(document, spec, "spec");
     if (is_resizing(read::child(body, "status"))) {
       add(document, "status",
-          "a pending in-place resize is not modelled: the pod counts with the requests of its spec");
+          "an in-place resize does not finish in a simulation: the pod goes on counting as it does now")
+          .is_note = true;
     }
   } else if (qualified_kind == "Node") {
     if (!fields::has(read::child(body, "status", "allocatable"), "pods")) {
@@ -158,6 +162,16 @@ void Unmodelled::see(const Document& document, Symbol qualified_kind) {
           "Pods, Object and External metrics are not simulated: they count as unavailable, so the HPA never scales "
           "down",
           "scale on cpu or memory, and set them with a Scenario's `load` step");
+    }
+  } else if (qualified_kind == "ConfigMap") {
+    const std::string_view unread = fields::text(read::child(body, "data"), "unread");
+    if (fields::metadata_text(body, "name") == kSnapshotConfigMap && !unread.empty()) {
+      add(document, "", fmt::format("the snapshot could not read {}, so the answers leave them out", unread),
+          "take it again with the right to list them");
+    }
+  } else if (qualified_kind == "NodeClaim.karpenter.sh") {
+    if (fields::text(read::child(body, "status"), "nodeName").empty()) {
+      add(document, "", "a NodeClaim that has no node yet is not counted as a node on its way");
     }
   } else if (qualified_kind == "Namespace") {
     if (fields::has(read::child(body, "metadata", "annotations"), "scheduler.alpha.kubernetes.io/node-selector")) {
@@ -183,6 +197,16 @@ void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profile
       diagnostics.warn(with_count(finding));
     }
   }
+
+  cluster.all<CsiDriver>().for_each([&](Id<CsiDriver>, const CsiDriver& driver) {
+    if (!driver.storage_capacity || !cluster.all<CsiStorageCapacity>().empty()) return;
+    diagnostics.warn(
+        {.object = "CSIDriver " + driver.meta.key(),
+         .field = "spec.storageCapacity",
+         .message = fmt::format("the input has no CSIStorageCapacity, so {} node has room for its new volumes",
+                                driver.meta.uid.empty() ? "every" : "no"),
+         .fix = "add the output of `kubectl get csistoragecapacities -A -o yaml`"});
+  });
 
   std::vector<std::pair<Symbol, Finding>> uncounted;
   for (const Operated& object : operated_) {

@@ -13,6 +13,9 @@
 
 namespace stowage {
 
+// In kube-system. A snapshot lists in its `unread` what it could not read.
+inline constexpr std::string_view kSnapshotConfigMap = "stowage-snapshot";
+
 // Collects what would change placement in a real cluster and is not simulated, to say each kind of thing once.
 class Unmodelled {
  public:

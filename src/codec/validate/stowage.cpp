@@ -4,6 +4,7 @@
 #include "base/spelling.h"
 #include "base/time.h"
 #include "codec/read/limits.h"
+#include "codec/schema/advice.h"
 #include "codec/schema/quantities.h"
 #include "codec/schema/slips.h"
 #include "codec/validate/rules.h"
@@ -31,6 +32,15 @@ void check_moving_limit(const Subject& subject, const json::value& value, const 
   if (parse_moving_limit(fields::text(value))) return;
   subject.invalid_at(at, value, "must be a number of pods or a percentage, and above zero",
                      "write it in quotes, like \"2\" or \"10%\"");
+}
+
+// What the annotation has to be, if it is something else.
+std::string_view unmet_expectation(std::string_view name, std::string_view text) {
+  if (name == "weights" && text != "score" && text != "ratio" && text != "order") return "score, ratio or order";
+  if (name == "move-last-pod" && text != "true" && text != "false") return "true or false";
+  if (name == "max-moving" && !parse_moving_limit(text)) return "a number of pods or a percentage, above zero";
+  const bool is_duration = name == "run-time" || name == "start-time" || name == "stop-time" || name == "max-wait";
+  return is_duration && parse_duration(text).value_or(-1s) < 0s ? "a duration with a unit, like 90s, 2m or 1h30m" : "";
 }
 
 void check_pool_counts(const Subject& spec) {
@@ -108,6 +118,12 @@ void check_pod_annotations(const Subject& metadata) {
   metadata.each_value("annotations", [&](const json::value& value, const FieldPath& at) {
     if (!at.name.starts_with(kAnnotationPrefix)) return;
     const std::string_view name = at.name.substr(kAnnotationPrefix.size());
+    // A real API server takes any annotation, and one pod's slip must not make its whole cluster unreadable.
+    if (const std::string_view expected = unmet_expectation(name, fields::text(value));
+        metadata.admitted() && !expected.empty()) {
+      return metadata.warn_at(at, fmt::format("{} is not valid, so the annotation is ignored", schema::shown(value)),
+                              fmt::format("write {}", expected));
+    }
     if (name == "weights") return metadata.one_of_at(at, fields::text(value), {"score", "ratio", "order"});
     if (name == "move-last-pod" || name == "pin-without-fallback")
       return metadata.one_of_at(at, fields::text(value), {"true", "false"});

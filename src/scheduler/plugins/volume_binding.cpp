@@ -17,7 +17,30 @@ bool can_provision_on(const StorageClass& storage_class, const Node& node) {
   return !allowed || allowed->terms.empty() || allowed->matches(node.meta.name, node.meta.labels);
 }
 
+// Each claim is checked alone, and only for a driver that asks for it: hasEnoughCapacity.
+std::optional<std::vector<const LabelSelector*>> places_with_room_for(const Cluster& cluster,
+                                                                      const PersistentVolumeClaim& claim,
+                                                                      const StorageClass& storage_class) {
+  const auto* driver = cluster.get<CsiDriver>({}, storage_class.provisioner);
+  if (driver == nullptr || !driver->storage_capacity) return std::nullopt;
+  // A driver's manifest comes without the capacities that the driver will publish once it runs.
+  if (driver->meta.uid.empty() && cluster.all<CsiStorageCapacity>().empty()) return std::nullopt;
+  std::vector<const LabelSelector*> places;
+  cluster.all<CsiStorageCapacity>().for_each([&](Id<CsiStorageCapacity>, const CsiStorageCapacity& capacity) {
+    if (capacity.storage_class == storage_class.meta.name && capacity.node_topology && capacity.largest_volume &&
+        capacity.largest_volume->value() >= claim.spec.storage.value()) {
+      places.push_back(&*capacity.node_topology);
+    }
+  });
+  return places;
+}
+
 }  // namespace
+
+bool VolumeBinding::WaitingClaim::has_room_on(const Node& node) const {
+  const auto reaches = [&](const LabelSelector* topology) { return topology->matches(node.meta.labels); };
+  return !places_with_room || std::ranges::any_of(*places_with_room, reaches);
+}
 
 VolumeBinding::VolumeBinding(const Cluster& cluster, const Pod& pod) : cluster_(cluster) {
   for (const Volume& volume : pod.cls->volumes) {
@@ -52,7 +75,9 @@ void VolumeBinding::add_claim(const Pod& pod, const Volume& volume) {
     if (const auto* bound = cluster_.get<PersistentVolume>({}, claim.spec.volume_name)) bound_.push_back(bound);
   } else if (storage_class != nullptr && storage_class->wait_for_consumer && claim.spec.volume_name.empty()) {
     const bool seen = std::any_of(waiting_.begin(), waiting_.end(), [&](const WaitingClaim& w) { return w.id == id; });
-    if (!seen) waiting_.push_back({id, storage_class, volumes_for(claim)});
+    if (!seen)
+      waiting_.push_back(
+          {id, storage_class, volumes_for(claim), places_with_room_for(cluster_, claim, *storage_class)});
   } else {
     has_unbound_immediate_ = true;
   }
@@ -75,7 +100,8 @@ std::vector<Id<PersistentVolume>> VolumeBinding::volumes_for(const PersistentVol
 bool VolumeBinding::fits(const Node& node) const {
   // The usual case, which needs no list of choices.
   const auto gets_a_new_disk = [&](const WaitingClaim& claim) {
-    return cluster_[claim.id].selected_node.empty() && can_provision_on(*claim.storage_class, node);
+    return cluster_[claim.id].selected_node.empty() && can_provision_on(*claim.storage_class, node) &&
+           claim.has_room_on(node);
   };
   return unreachable_volume(node) == nullptr &&
          (std::all_of(waiting_.begin(), waiting_.end(), gets_a_new_disk) || choose(node).has_value());
@@ -89,29 +115,42 @@ const PersistentVolume* VolumeBinding::unreachable_volume(const Node& node) cons
 }
 
 std::optional<std::vector<VolumeBinding::Choice>> VolumeBinding::choose(const Node& node) const {
+  Attempt made = attempt(node);
+  return made.failed == nullptr ? std::optional(std::move(made.choices)) : std::nullopt;
+}
+
+const PersistentVolumeClaim* VolumeBinding::claim_without_room(const Node& node) const {
+  const Attempt made = attempt(node);
+  return made.lacks_room ? &cluster_[made.failed->id] : nullptr;
+}
+
+VolumeBinding::Attempt VolumeBinding::attempt(const Node& node) const {
   std::vector<Choice> choices;
   for (const WaitingClaim& claim : waiting_) {
     const Symbol selected_node = cluster_[claim.id].selected_node;
-    if (!selected_node.empty() && selected_node != node.meta.name) return std::nullopt;
+    if (!selected_node.empty() && selected_node != node.meta.name) return {.failed = &claim};
     const auto usable = std::find_if(claim.volumes.begin(), claim.volumes.end(), [&](Id<PersistentVolume> volume) {
       return volume_reaches(cluster_[volume], node) &&
              std::none_of(choices.begin(), choices.end(), [&](const Choice& made) { return made.volume == volume; });
     });
     if (selected_node.empty() && usable != claim.volumes.end()) {
       choices.push_back({claim.id, *usable});
-    } else if (can_provision_on(*claim.storage_class, node)) {
-      choices.push_back({claim.id, {}});
-    } else {
-      return std::nullopt;
+      continue;
     }
+    if (!can_provision_on(*claim.storage_class, node)) return {.failed = &claim};
+    if (!claim.has_room_on(node)) return {.failed = &claim, .lacks_room = true};
+    choices.push_back({claim.id, {}});
   }
-  return choices;
+  return {std::move(choices)};
 }
 
 std::vector<std::string> VolumeBinding::reasons(const Node& node) const {
   std::vector<std::string> found;
   if (unreachable_volume(node) != nullptr) found.emplace_back("node(s) didn't match PersistentVolume's node affinity");
-  if (!choose(node)) found.emplace_back("node(s) didn't find available persistent volumes to bind");
+  if (const Attempt made = attempt(node); made.failed != nullptr) {
+    found.emplace_back(made.lacks_room ? "node(s) did not have enough free storage"
+                                       : "node(s) didn't find available persistent volumes to bind");
+  }
   return found;
 }
 

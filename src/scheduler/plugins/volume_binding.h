@@ -27,14 +27,26 @@ class VolumeBinding {
   const PersistentVolume* unreachable_volume(const Node& node) const;
   // A choice for every waiting claim, or nothing when one of them has none on this node.
   std::optional<std::vector<Choice>> choose(const Node& node) const;
+  // The claim that could be provisioned on this node if a CSIStorageCapacity had room for it, or null.
+  const PersistentVolumeClaim* claim_without_room(const Node& node) const;
 
  private:
   struct WaitingClaim {
     Id<PersistentVolumeClaim> id;
     const StorageClass* storage_class;
     std::vector<Id<PersistentVolume>> volumes;  // those that could serve it, smallest first
+    // The topologies that have room for it. Unset: its driver reports no capacity.
+    std::optional<std::vector<const LabelSelector*>> places_with_room;
+
+    bool has_room_on(const Node& node) const;
+  };
+  struct Attempt {
+    std::vector<Choice> choices;
+    const WaitingClaim* failed = nullptr;
+    bool lacks_room = false;
   };
 
+  Attempt attempt(const Node& node) const;
   void add_claim(const Pod& pod, const Volume& volume);
   std::vector<Id<PersistentVolume>> volumes_for(const PersistentVolumeClaim& claim) const;
 
