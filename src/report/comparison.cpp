@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "report/data_text.h"
 #include "report/pending_view.h"
+#include "sim/lookup.h"
 
 namespace stowage {
 namespace {
@@ -44,8 +45,12 @@ struct RunEnding {
 
   int running_pods() const {
     int count = 0;
-    run.simulation.cluster().pods().for_each(
-        [&](PodId, const Pod& pod) { count += pod.phase == PodPhase::kRunning && !pod.is_terminating() ? 1 : 0; });
+    run.simulation.cluster().pods().for_each([&](PodId, const Pod& pod) {
+      count +=
+          pod.phase == PodPhase::kRunning && !pod.is_terminating() && !is_on_dead_node(run.simulation.cluster(), pod)
+              ? 1
+              : 0;
+    });
     return count;
   }
 };

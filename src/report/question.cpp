@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "report/explain_data.h"
 #include "sim/lookup.h"
 
@@ -21,6 +22,15 @@ ScaleDownAnswer ask_about_nodes(World& world, const AutoscalerOptions& autoscale
   Cluster& cluster = world.cluster;
   const NodeId only = question.target.name.empty() ? NodeId{} : find_nodes(cluster, question.target).front();
   ScaleDownAnswer answer = explain_nodes(cluster, world.profiles, autoscaler, only);
+  const std::string_view flag = !world.options.autoscale         ? "--autoscale"
+                                : !autoscaler.scale_down_enabled ? "--scale-down-enabled"
+                                                                 : "";
+  for (NodeVerdict& verdict : answer.nodes) {
+    if (flag.empty() || !verdict.removable) continue;
+    verdict.removable = false;
+    verdict.blockers = {{.reason = "NotAutoscaled", .detail = fmt::format("it could go, but {} is false", flag)}};
+    verdict.notes.clear();
+  }
   const auto is_left_out = [&](const NodeVerdict& verdict) {
     return !question.filter.selector.matches(cluster[cluster.find_node(verdict.name)].meta.labels);
   };
