@@ -1,11 +1,25 @@
 #include "cloud/labelled_pools.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "autoscaler/pool_shape.h"
+#include "model/well_known.h"
 #include "sim/group_limits.h"
 
 namespace stowage {
+namespace {
+
+// A sample node has stowage.dev/pool, but a real one only if its owner adds it. The pool's own nodes show that best.
+bool new_nodes_have_pool_label(const Cluster& cluster, PoolId pool) {
+  std::vector<NodeId> witnesses = cluster.nodes().ids();
+  const auto is_member = [&](NodeId id) { return cluster.pool_of(cluster[id]) == pool; };
+  if (std::ranges::any_of(witnesses, is_member)) std::erase_if(witnesses, std::not_fn(is_member));
+  return witnesses.empty() || cluster[pool].spec.labels.has(known::kPool) ||
+         std::ranges::any_of(witnesses, [&](NodeId id) { return cluster[id].meta.labels.has(known::kPool); });
+}
+
+}  // namespace
 
 void LabelledPools::on_node(const NodeChange& change) {
   if (change.before == nullptr || change.before->meta.labels != change.node.meta.labels ||
@@ -20,8 +34,13 @@ void LabelledPools::reconcile() {
   context_.declared.empty() ? infer_pools_from_labels() : apply_declared_pools();
   for (const PoolId id : cluster.all<NodePool>().ids()) {
     const std::vector<int> members = count_members(id);
+    const bool has_pool_label = new_nodes_have_pool_label(cluster, id);
     cluster.update(id, [&](NodePool& pool) {
-      for (size_t group = 0; group < members.size(); ++group) pool.groups[group].target = members[group];
+      for (size_t index = 0; NodeGroup & group : pool.groups) {
+        group.target = members[index++];
+        group.sample.provided_pool = pool.meta.name;
+        if (!has_pool_label) group.sample.meta.labels.erase(known::kPool);
+      }
     });
   }
 }

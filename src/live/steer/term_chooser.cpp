@@ -39,7 +39,10 @@ bool TermChooser::fits_empty_node(PodId pod, int lane) const {
   const Cluster& cluster = context_.scaling.cluster;
   const FitCheck check = context_.scaling.fit_check(pod);
   return std::ranges::any_of(cluster.nodes().ids(), [&](NodeId id) {
-    return family_.policy.lane_of(cluster[id]) == lane && check.check(id, NodeLoad{}) == Rejection::kNone;
+    if (family_.policy.lane_of(cluster[id]) != lane) return false;
+    NodeLoad empty;
+    empty.set_room(cluster[id]);
+    return check.check(id, empty) == Rejection::kNone;
   });
 }
 
