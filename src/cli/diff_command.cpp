@@ -20,6 +20,7 @@ namespace {
 struct DiffSide {
   std::vector<std::string> files;  // the shared ones, then its own
   Diagnostics diagnostics;
+  ComparedInput input;
   std::optional<World> world;
 };
 
@@ -44,7 +45,10 @@ void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   for (size_t i = 0; i < sides.size(); ++i) {
     sides[i].files = request.files;
     absl::c_copy(request.side_files[i], std::back_inserter(sides[i].files));
+    sides[i].input.own_paths = request.side_files[i].size();
   }
+  // Without --after, the second side is what both have, and nothing is deleted from it.
+  if (!request.side_files[1].empty()) sides[1].input.before = &sides[0].input;
   bool shares_stdin = false;
   for (const std::string& path : sides[0].files) {
     if (!absl::c_linear_search(sides[1].files, path)) continue;
@@ -59,9 +63,11 @@ void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   for (DiffSide& side : sides) {
     if (shares_stdin) lseek(STDIN_FILENO, 0, SEEK_SET);
     if (snapshot) {
-      snapshot->load(side.world, side.files, side.diagnostics);
+      snapshot->load(side.world, side.files, side.diagnostics, &side.input);
     } else {
-      side.world.emplace(side.files, request.world, side.diagnostics);
+      WorldOptions options = request.world;
+      options.manifests.compared = &side.input;
+      side.world.emplace(side.files, options, side.diagnostics);
     }
   }
 }
@@ -82,8 +88,16 @@ void merge_side_problems(const std::array<DiffSide, 2>& sides, Diagnostics& merg
   }
 }
 
+void add_problems_to(Comparison::Side& side, const Diagnostics& diagnostics) {
+  for (const Problem& problem : diagnostics.problems()) {
+    if (problem.severity == Severity::kWarning) side.warnings.push_back(problem.str());
+    if (problem.severity == Severity::kNote) side.notes.push_back(problem.str());
+  }
+}
+
 int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   const Request& request = invocation.request;
+  std::vector<InputChange> changes = find_input_changes({&sides[0].input, &sides[1].input}, *sides[1].world);
   PairedRun before(*sides[0].world, request.autoscaler, sides[0].diagnostics);
   PairedRun after(*sides[1].world, request.autoscaler, sides[1].diagnostics);
   if (before.simulation.start() != after.simulation.start()) {
@@ -97,7 +111,12 @@ int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   Comparison comparison = compare_runs({before.simulation, before.recorder.history(), before.failed_expectations},
                                        {after.simulation, after.recorder.history(), after.failed_expectations});
   comparison.shared_files = request.files;
-  for (size_t i = 0; i < sides.size(); ++i) comparison.sides[i].files = request.side_files[i];
+  comparison.input_changes = std::move(changes);
+  for (size_t i = 0; i < sides.size(); ++i) {
+    comparison.sides[i].files = request.side_files[i];
+    add_problems_to(comparison.sides[i], invocation.diagnostics);
+    add_problems_to(comparison.sides[i], sides[i].diagnostics);
+  }
   if (const std::optional<ListFormat> format = request.data_format()) {
     invocation.console.out << comparison_data(comparison, *format);
   } else if (request.format == OutputFormat::kMarkdown) {
@@ -128,6 +147,7 @@ void add_diff_flags(FlagSet& flags, Request& request) {
                [&files = request.side_files[i]](const std::string& path) { files.push_back(path_value(path)); }});
   }
   add_cluster_flags(flags, request, "Start both sides from this running cluster. Nothing is written");
+  add_namespace_flag(flags, request);
   add_length_flag(flags, request, "Run each side this long, such as 90s, 2h or 7d");
   add_world_flags(flags, request);
   add_format_flag(flags, request, {OutputFormat::kMarkdown, OutputFormat::kJson, OutputFormat::kYaml});

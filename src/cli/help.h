@@ -87,6 +87,7 @@ Examples:
 inline constexpr const char* kDiff =
     R"(Simulates two inputs, and shows their nodes, cost, Pending time and evictions side by side.
 Both get the same seed and the same time: --for; else the longer Scenario's; else until both have come to rest.
+An object that only the first side's files have is deleted on the second.
 It exits with 1 if an `expect` fails on the second side.
 
 Usage:

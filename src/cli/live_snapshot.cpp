@@ -32,10 +32,13 @@ LiveSnapshot::LiveSnapshot(const Request& request, Diagnostics& diagnostics)
   options_.now = options_.now.value_or(std::chrono::floor<std::chrono::seconds>(kube::wall_clock()));
 }
 
-void LiveSnapshot::load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics) const {
+void LiveSnapshot::load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics,
+                        ComparedInput* compared) const {
   files.insert(files.begin(), path_);
   Diagnostics found;
-  world.emplace(files, options_, found);
+  WorldOptions options = options_;
+  options.manifests.compared = compared;
+  world.emplace(files, options, found);
   for (Problem problem : found.problems()) {
     // The temporary file is gone by the time that anyone reads this.
     if (problem.file == path_) {

@@ -14,7 +14,8 @@ class LiveSnapshot {
   LiveSnapshot(const Request& request, Diagnostics& diagnostics);
 
   // Loads the snapshot, with `files` applied over it.
-  void load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics) const;
+  void load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics,
+            ComparedInput* compared = nullptr) const;
 
  private:
   struct Folder {

@@ -96,6 +96,7 @@ int run_plan(Invocation& invocation) {
 
 void add_plan_flags(FlagSet& flags, Request& request) {
   add_file_flag(flags, request);
+  add_namespace_flag(flags, request);
   add_cluster_flags(flags, request,
                     "Plan for this running cluster, with the files applied over it. Nothing is written");
   add_planning_flags(flags, request.plan);

@@ -1,5 +1,7 @@
 #include "cli/shared_flags.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -16,6 +18,14 @@ void add_lasting(FlagSet& flags, Request& request, Flag flag) {
     request.input_flags += fmt::format(" {}={}", name, shell_word(text));
   };
   flags.add(flag);
+}
+
+Symbol namespace_value(const std::string& name) {
+  const auto is_allowed = [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-'; };
+  if (!std::ranges::all_of(name, is_allowed) || name.size() > 63 || name.starts_with('-') || name.ends_with('-')) {
+    throw std::invalid_argument("expected the name of a namespace, in lower-case letters, digits and hyphens");
+  }
+  return Symbol(name);
 }
 
 }  // namespace
@@ -100,10 +110,18 @@ void add_format_flag(FlagSet& flags, Request& request, bool has_csv) {
   add_format_flag(flags, request, {F::kWide, F::kJson, F::kYaml});
 }
 
+void add_namespace_flag(FlagSet& flags, Request& request) {
+  flags.add({"-n,--namespace", " NAME", "The namespace of the manifests that state none",
+             [&](const std::string& name) { request.world.manifests.ns = namespace_value(name); }});
+}
+
 void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
                       const std::string& of_selector) {
   flags.add(
-      {"-n,--namespace", " NAME", of_namespace, [&](const std::string& name) { request.filter.ns = Symbol(name); }});
+      {"-n,--namespace", " NAME", of_namespace + ". Manifests that state none get it", [&](const std::string& name) {
+         request.filter.ns = namespace_value(name);
+         request.world.manifests = {.ns = request.filter.ns, .ns_selects = true};
+       }});
   flags.add({"-l,--selector", " SELECTOR", of_selector, [&](const std::string& text) {
                request.filter.selector = parsed_or(LabelSelector::parse(text), "expected a selector such as app=web");
              }});

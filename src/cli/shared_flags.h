@@ -14,6 +14,8 @@ void add_autoscaler_flags(FlagSet& flags, Request& request);
 void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<OutputFormat> formats);
 // Those of kubectl: wide, JSON and YAML.
 void add_format_flag(FlagSet& flags, Request& request, bool has_csv);
+// -n, for a command in which it only gives manifests their namespace.
+void add_namespace_flag(FlagSet& flags, Request& request);
 // -n and -l, each with its description.
 void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
                       const std::string& of_selector);

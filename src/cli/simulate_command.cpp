@@ -153,11 +153,11 @@ void add_simulate_flags(FlagSet& flags, Request& request) {
 
 void read_simulate_words(const std::vector<std::string>& words, Request& request) {
   refuse_words(words);
-  if (request.filter.is_set() && request.data_format()) {
-    usage_error("-n and -l do not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
+  if (!request.filter.selector.empty() && request.data_format()) {
+    usage_error("-l does not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
   }
-  if (request.filter.is_set() && request.format == OutputFormat::kSummary)
-    usage_error("-n and -l do not apply to -o summary, which is of the whole cluster", "leave them out");
+  if (!request.filter.selector.empty() && request.format == OutputFormat::kSummary)
+    usage_error("-l does not apply to -o summary, which is of the whole cluster", "leave it out");
   if (request.report_path.starts_with('-')) {
     usage_error("--report needs the path of a file", "name a page, as in `--report out.html`");
   }

@@ -78,6 +78,7 @@ int run_up(Invocation& invocation) {
 
 void add_up_flags(FlagSet& flags, Request& request) {
   add_file_flag(flags, request);
+  add_namespace_flag(flags, request);
   add_kubeconfig_flag(flags, request, "Where to write the cluster's context, once it answers");
   flags.add({"--port", " N", "The port on 127.0.0.1 (default: any that is free)", [&](const std::string& text) {
                const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);

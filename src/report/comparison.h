@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "report/input_changes.h"
 #include "sim/history.h"
 #include "sim/simulation.h"
 
@@ -39,6 +40,8 @@ struct Comparison {
     std::vector<std::string> files;
     std::vector<std::string> pending;  // for each group of pods, who they are and why they wait
     std::vector<std::string> failed_expectations;
+    std::vector<std::string> warnings;
+    std::vector<std::string> notes;
     int unpriced_nodes = 0;
   };
   struct Pool {
@@ -50,6 +53,7 @@ struct Comparison {
   uint64_t seed = 0;
   std::vector<std::string> shared_files;
   std::array<Side, 2> sides;
+  std::vector<InputChange> input_changes;
   NodeFigures total;
   std::vector<Figure> pod_figures;
   std::vector<Pool> pools;  // that have a node on either side, by name
@@ -65,7 +69,7 @@ struct FinishedRun {
   std::vector<Problem> failed_expectations;
 };
 
-// Leaves the files for the caller to fill in.
+// Leaves the files, the changes of the input, the warnings and the notes for the caller to fill in.
 Comparison compare_runs(const FinishedRun& before, const FinishedRun& after);
 
 }  // namespace stowage

@@ -33,6 +33,17 @@ boost::json::object column_data(const Comparison& comparison, size_t column) {
   return data;
 }
 
+boost::json::array input_changes_data(const Comparison& comparison) {
+  boost::json::array changes;
+  for (const InputChange& change : comparison.input_changes) {
+    boost::json::object data{
+        {"object", change.object}, {"change", change.type_name()}, {"fields", string_array(change.fields)}};
+    data["notModelled"] = change.not_modelled.empty() ? boost::json::value() : boost::json::value(change.not_modelled);
+    changes.emplace_back(std::move(data));
+  }
+  return changes;
+}
+
 }  // namespace
 
 std::string comparison_data(const Comparison& comparison, ListFormat format) {
@@ -40,6 +51,7 @@ std::string comparison_data(const Comparison& comparison, ListFormat format) {
                            {"seed", comparison.seed},
                            {"sharedFiles", string_array(comparison.shared_files)},
                            {"change", column_data(comparison, kChangeColumn)}};
+  data["differences"] = input_changes_data(comparison);
   for (size_t i = 0; i < kSideNames.size(); ++i) {
     const Comparison::Side& side = comparison.sides[i];
     boost::json::object column = column_data(comparison, i);
@@ -47,6 +59,8 @@ std::string comparison_data(const Comparison& comparison, ListFormat format) {
     column["nodesWithoutPrice"] = side.unpriced_nodes;
     column["pending"] = string_array(side.pending);
     column["failures"] = string_array(side.failed_expectations);
+    column["warnings"] = string_array(side.warnings);
+    column["notes"] = string_array(side.notes);
     data[kSideNames[i]] = std::move(column);
   }
   return data_text(boost::json::value(std::move(data)), format);

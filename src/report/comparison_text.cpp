@@ -1,3 +1,4 @@
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
@@ -21,6 +22,7 @@ struct ComparisonStyle {
   std::function<std::string(std::vector<TextTable::Row>)> table;
   std::function<std::string(const std::string&)> item;
   std::function<std::string(const std::string&)> paragraph;
+  bool lists_problems = false;  // a terminal has them on the standard error
 };
 
 std::string figure_amount(const Figure& figure, std::optional<double> value) {
@@ -46,17 +48,31 @@ std::string change_cell(const Figure& figure, const ComparisonStyle& style) {
                       (grew ? "+" : "-") + figure_amount(figure, std::abs(*figure.change)) + relative_change(figure));
 }
 
-std::string comparison_headline(const Comparison& comparison) {
+// "$12.30 less (-8%)"
+std::string more_or_less(const Figure& cost, std::string_view period) {
+  return fmt::format("{}{} {}{}", dollars(std::abs(*cost.change)), period, *cost.change > 0 ? "more" : "less",
+                     relative_change(cost));
+}
+
+std::string run_cost_clause(const Comparison& comparison) {
+  Figure cost = comparison.total.run_cost;
+  if (!cost.values[0] || !cost.values[1]) return "The cost is unknown";
+  const std::string_view scope = cost.change ? "" : " for the nodes with a price";
+  cost.change = *cost.values[1] - *cost.values[0];
+  return fmt::format("{} over {}{}", *cost.change == 0 ? "The same cost" : more_or_less(cost, ""),
+                     format_duration(comparison.span), scope);
+}
+
+std::string totals_headline(const Comparison& comparison) {
   const std::vector<Figure> figures = comparison.figures();
   if (std::ranges::all_of(figures, [](const Figure& figure) { return figure.values[0] == figure.values[1]; })) {
-    return "No change in the totals";
+    const int64_t changes = std::ssize(comparison.input_changes);
+    return changes == 0 ? "No change in the totals"
+                        : fmt::format("The inputs differ in {}, and the totals are the same", many(changes, "object"));
   }
-  std::vector<std::string> parts;
-  const Figure& cost = comparison.total.monthly_cost;
-  if (cost.change) {
-    parts.push_back(*cost.change == 0 ? "The same cost at the final size"
-                                      : fmt::format("{} a month {}{}", dollars(std::abs(*cost.change)),
-                                                    *cost.change > 0 ? "more" : "less", relative_change(cost)));
+  std::vector<std::string> parts{run_cost_clause(comparison)};
+  if (const Figure& cost = comparison.total.monthly_cost; cost.change.value_or(0) != 0) {
+    parts.push_back(more_or_less(cost, " a month") + " at the final size");
   }
   const int64_t nodes = std::llround(*comparison.total.nodes.change);
   parts.push_back(nodes == 0 ? many(std::llround(*comparison.total.nodes.values[1]), "node") + " as before"
@@ -67,6 +83,13 @@ std::string comparison_headline(const Comparison& comparison) {
     parts.push_back(many(static_cast<int64_t>(failed), "failed expectation"));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string comparison_headline(const Comparison& comparison) {
+  const int64_t unknown = absl::c_count_if(comparison.input_changes,
+                                           [](const InputChange& change) { return !change.not_modelled.empty(); });
+  const std::string totals = totals_headline(comparison);
+  return unknown == 0 ? totals : fmt::format("{}; the effect of {} is not modelled", totals, many(unknown, "change"));
 }
 
 std::string compared_inputs(const Comparison& comparison, const ComparisonStyle& style) {
@@ -101,13 +124,47 @@ std::vector<TextTable::Row> compared_pool_rows(const Comparison& comparison, con
   return rows;
 }
 
-std::string trouble_list(const std::string& title, const std::vector<std::string>& lines,
-                         const ComparisonStyle& style) {
-  constexpr size_t kMostLines = 5;
+std::string trouble_list(const std::string& title, const std::vector<std::string>& lines, const ComparisonStyle& style,
+                         size_t max_lines = 5) {
   std::string text = style.paragraph(style.stress(Ink::kStrong, title));
-  for (size_t i = 0; i < std::min(lines.size(), kMostLines); ++i) text += style.item(style.quote(lines[i]));
-  if (lines.size() > kMostLines) text += style.item(fmt::format("and {} more", lines.size() - kMostLines));
+  for (size_t i = 0; i < std::min(lines.size(), max_lines); ++i) text += style.item(style.quote(lines[i]));
+  if (lines.size() > max_lines) text += style.item(fmt::format("and {} more", lines.size() - max_lines));
   return text;
+}
+
+constexpr size_t kMaxListedLines = 20;
+
+void add_input_changes(const Comparison& comparison, const ComparisonStyle& style, std::vector<std::string>& parts) {
+  std::vector<std::string> not_modelled;
+  std::vector<std::string> modelled;
+  for (const InputChange& change : comparison.input_changes) {
+    const std::string line = fmt::format("{} {}{}", change.object, change.type_name(),
+                                         change.fields.empty() ? "" : " (" + some_of(change.fields, 4) + ")");
+    if (change.not_modelled.empty()) {
+      modelled.push_back(line);
+    } else {
+      not_modelled.push_back(line + ": " + change.not_modelled);
+    }
+  }
+  if (!not_modelled.empty()) {
+    parts.push_back(trouble_list("Differences whose effect is not modelled", not_modelled, style, kMaxListedLines));
+  }
+  if (!modelled.empty()) parts.push_back(trouble_list("Differences", modelled, style, kMaxListedLines));
+}
+
+// What both sides have is listed once.
+void add_problem_lists(std::string_view title, const std::array<std::vector<std::string>, 2>& sides,
+                       const ComparisonStyle& style, std::vector<std::string>& parts) {
+  std::array<std::vector<std::string>, 3> lists;  // before, after, both
+  for (const std::string& line : sides[0]) lists[absl::c_linear_search(sides[1], line) ? 2 : 0].push_back(line);
+  for (const std::string& line : sides[1]) {
+    if (!absl::c_linear_search(sides[0], line)) lists[1].push_back(line);
+  }
+  for (size_t i = 0; i < lists.size(); ++i) {
+    if (lists[i].empty()) continue;
+    const std::string_view side = i < kSideNames.size() ? kSideNames[i] : "on both sides";
+    parts.push_back(trouble_list(fmt::format("{} {}", title, side), lists[i], style, kMaxListedLines));
+  }
 }
 
 std::string styled_comparison(const Comparison& comparison, const ComparisonStyle& style) {
@@ -115,6 +172,7 @@ std::string styled_comparison(const Comparison& comparison, const ComparisonStyl
       style.paragraph(style.stress(Ink::kStrong, comparison_headline(comparison))) + compared_inputs(comparison, style),
       style.table(figure_rows(comparison, style))};
   if (!comparison.pools.empty()) parts.push_back(style.table(compared_pool_rows(comparison, style)));
+  add_input_changes(comparison, style, parts);
   std::vector<std::string> caveats;
   for (size_t i = 0; i < kSideNames.size(); ++i) {
     const Comparison::Side& side = comparison.sides[i];
@@ -126,6 +184,11 @@ std::string styled_comparison(const Comparison& comparison, const ComparisonStyl
     if (side.unpriced_nodes == 0) continue;
     caveats.push_back(
         fmt::format("The cost {} leaves out {} of unknown price.", kSideNames[i], many(side.unpriced_nodes, "node")));
+  }
+  if (style.lists_problems) {
+    const auto& [before, after] = comparison.sides;
+    add_problem_lists("Warnings", {before.warnings, after.warnings}, style, parts);
+    add_problem_lists("Notes", {before.notes, after.notes}, style, parts);
   }
   if (comparison.has_list_prices) caveats.emplace_back("Costs are US list prices for the machines alone.");
   if (!caveats.empty()) {
@@ -166,7 +229,8 @@ std::string comparison_markdown(const Comparison& comparison) {
                             .stress = [](Ink, std::string_view text) { return fmt::format("**{}**", text); },
                             .table = table,
                             .item = [](const std::string& text) { return "- " + text + "\n"; },
-                            .paragraph = [&](const std::string& text) { return plain(text) + "\n"; }});
+                            .paragraph = [&](const std::string& text) { return plain(text) + "\n"; },
+                            .lists_problems = true});
 }
 
 }  // namespace stowage

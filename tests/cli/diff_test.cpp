@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <unistd.h>
 
 #include <boost/json/parse.hpp>
@@ -10,11 +11,12 @@
 namespace stowage::test {
 namespace {
 
-CliRun run_diff_of(const std::string& before, const std::string& after, const std::string& flags = "-o json") {
+CliRun run_diff_of(const std::string& before, const std::string& after, const std::string& flags = "-o json",
+                   const std::string& shared = "") {
   const std::string stem = testing::TempDir() + "stowage-" + std::to_string(getpid());
   std::ofstream(stem + "-old.yaml") << before;
   std::ofstream(stem + "-new.yaml") << after;
-  CliRun run = run_stowage("diff " + stem + "-old.yaml " + stem + "-new.yaml " + flags);
+  CliRun run = run_stowage("diff " + stem + "-old.yaml " + stem + "-new.yaml " + flags, shared);
   for (const char* side : {"-old.yaml", "-new.yaml"}) std::filesystem::remove(stem + side);
   return run;
 }
@@ -97,9 +99,108 @@ TEST(Diff, KeepsNamesAsTextInMarkdown) {
   const std::string dumped_pod = R"({apiVersion: v1, kind: Pod, metadata: {name: "<img>|`@x`\n# y", uid: u},
                                      spec: {containers: [{name: c, resources: {requests: {cpu: 9}}}]}})";
   const std::string out = run_diff_of(web_in_priced_pool(1), web_in_priced_pool(2) + dumped_pod, "-o markdown").out;
-  EXPECT_TRUE(out.starts_with("**\\$730.00 a month more (+100%), 1 node more, pods left Pending**\n")) << out;
+  EXPECT_TRUE(mentions(out, ", \\$730.00 a month more (+100%) at the final size, 1 node more, pods left Pending**\n"));
   EXPECT_TRUE(mentions(out, "| `p` | 1 → 2 | 1 → 2 | \\$730.00 → \\$1,460 | **+\\$730.00 (+100%)** |\n"));
   EXPECT_TRUE(mentions(out, "\n- <code>default&#47;&#60;img&#62;&#124;&#96;&#64;x&#96; &#35; y&#58; "));
+}
+
+std::string dump_after_ten_minutes(const std::string& manifests) {
+  return run_stowage("simulate --for 10m -o yaml", manifests).out + "---\n";
+}
+
+TEST(Diff, DeletesFromTheDumpWhatOnlyTheFirstSideHas) {
+  const std::string pool = yaml::pool("p", "allocatable: {cpu: 2, memory: 8Gi}, maxNodes: 9, pricePerHour: 1");
+  const std::string web = yaml::deployment("web", 1, "1500m");
+  const std::string api = yaml::deployment("api", 2, "1500m");
+  const std::string dump = dump_after_ten_minutes(pool + web + api);
+  const CliRun run = run_diff_of(web + api, web, "--for 1h -o json", dump);
+  EXPECT_EQ(diff_figure(run, "/change/runningPods"), -2);
+  EXPECT_EQ(diff_figure(run, "/change/nodes"), -2);
+  EXPECT_TRUE(mentions(run_diff_of(web + api, web, "", dump).out, "Deployment default/api removed"));
+  const CliRun repooled = run_diff_of(pool + web, web_in_priced_pool(1, "q"), "--for 1h -o json", dump);
+  EXPECT_EQ(diff_figure(repooled, "/after/pools/0/peakNodes"), 0);
+  EXPECT_EQ(diff_figure(repooled, "/after/pools/1/nodes"), 3);
+  EXPECT_TRUE(run_diff_of(web + api, api + web, "", dump).out.starts_with("No change in the totals\n"));
+}
+
+TEST(Diff, NamesEachDifferenceAndSaysWhenItsEffectIsNotModelled) {
+  const std::string app = web_in_priced_pool(1);
+  const auto edited = [](const std::string& text, const char* from, const char* to) {
+    return absl::StrReplaceAll(text, {{from, to}});
+  };
+  const std::string with_env = edited(app, "image: nginx", "image: nginx, env: [{name: K, value: hush1}]");
+  const std::string secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: hush1}}\n---\n";
+  const std::string kustomization = "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, namePrefix: a}";
+  const std::string karpenter =
+      yaml::node("a, uid: a", "2", "karpenter.sh/nodepool: k") +
+      "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: k}, spec: {template: {spec: {nodeClassRef: "
+      "{group: karpenter.k8s.aws, kind: EC2NodeClass, name: c}, requirements: [{key: kubernetes.io/arch, operator: In, "
+      "values: [amd64]}]}}}}";
+  const struct {
+    std::string before;
+    std::string after;
+    const char* said;
+    bool is_modelled;
+  } cases[] = {
+      {app, edited(app, "nginx", "nginx:2"), "containers[main].image: nginx → nginx:2", true},
+      {app, edited(app, "maxNodes: 3", "maxNodes: 4"), "NodePool p changed (spec.maxNodes: 3 → 4)", true},
+      {with_env, edited(with_env, "hush1", "hush2"), "containers[main].env[K].value)", true},
+      {app + secret, app + edited(secret, "hush1", "hush2"), "Secret default/s changed", false},
+      {app, app + "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, spec: {}}",
+       "ScaledObject default/web added: KEDA", false},
+      {app + kustomization, app + edited(kustomization, ": a}", ": b}"), "Kustomization changed (namePrefix)", false},
+      {karpenter, edited(karpenter, "amd64", "arm64"), "the nodes that have drifted", false},
+  };
+  for (const auto& c : cases) {
+    const CliRun run = run_diff_of(c.before, c.after, "-o markdown");
+    const std::string headline = run.out.substr(0, run.out.find('\n'));
+    EXPECT_TRUE(mentions(run.out, c.said)) << run.err;
+    EXPECT_TRUE(mentions(headline, "The inputs differ in 1 object"));
+    EXPECT_EQ(!mentions(headline, "is not modelled"), c.is_modelled) << headline;
+    EXPECT_FALSE(mentions(run.out, "hush"));
+  }
+}
+
+TEST(Diff, SeesNoDifferenceInADefaultThatOneSideSpellsOut) {
+  const auto inputs_with = [](const char* of_set, const std::string& of_pool) {
+    return web_in_priced_pool(1) + yaml::workload("StatefulSet", "db", of_set, "") +
+           "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: k}, spec: {template: {spec: {nodeClassRef: "
+           "{group: karpenter.k8s.aws, kind: EC2NodeClass, name: c}, requirements: []}}, " +
+           of_pool + "}}";
+  };
+  const CliRun run = run_diff_of(inputs_with("minReadySeconds: 0, updateStrategy: {type: RollingUpdate}", ""),
+                                 inputs_with("", "disruption: {consolidateAfter: 0s, budgets: [{nodes: 10%}]}"), "");
+  EXPECT_TRUE(run.out.starts_with("No change in the totals\n")) << run.out << run.err;
+}
+
+TEST(Diff, BeginsWithTheCostOfTheRun) {
+  const auto peak_of = [](int replicas) {
+    return web_in_priced_pool(1) + yaml::scenario("{scale: deployment/web, replicas: " + std::to_string(replicas) +
+                                                  "}, wait: 5h, {scale: deployment/web, replicas: 1}, wait: 5h");
+  };
+  const std::string out = run_diff_of(peak_of(3), peak_of(2), "").out;
+  EXPECT_TRUE(out.starts_with("$5.")) << out;
+  EXPECT_TRUE(mentions(out, " less (-25%) over 10h, 1 node as before\n"));
+}
+
+TEST(Diff, GivesEachSidesWarningsAndNotesInItsOutput) {
+  const std::string odd = web_in_priced_pool(1) + yaml::deployment("odd", 0, "1", "schedulerName: other");
+  const std::string unpooled = yaml::deployment("web", 1, "1");
+  const boost::json::value data = boost::json::parse(run_diff_of(unpooled, odd).out);
+  EXPECT_TRUE(data.at_pointer("/before/warnings").as_array().empty());
+  EXPECT_FALSE(data.at_pointer("/before/notes").as_array().empty());
+  EXPECT_TRUE(mentions(data.at_pointer("/after/warnings/0").as_string().c_str(), "no profile is named"));
+  const std::string markdown = run_diff_of(unpooled, odd, "-o markdown").out;
+  for (const char* part : {"**Warnings after**\n- ", "no profile is named", "**Notes before**\n- "}) {
+    EXPECT_TRUE(mentions(markdown, part));
+  }
+}
+
+TEST(Diff, GivesManifestsAndTheirStepsTheNamespaceOfTheFlag) {
+  const std::string steps = yaml::scenario("{scale: deployment/web, replicas: 2}, wait: 5m");
+  const CliRun run = run_diff_of(web_in_priced_pool(1), web_in_priced_pool(3), "-n shop", steps);
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_TRUE(mentions(run.out, "Deployment shop/web changed (spec.replicas: 1 → 3)"));
 }
 
 TEST(Diff, SaysWhatIsWrongAndOnWhichSide) {
