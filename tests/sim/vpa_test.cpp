@@ -171,7 +171,7 @@ TEST(Vpa, ALoadedRecommendationSizesNewPodsAndEvictsNone) {
 
 TEST(Vpa, SaysWhatIsWrongOrNotModelled) {
   const std::pair<std::string, const char*> cases[] = {
-      {vpa_of_web("updateMode: Recreat"), "4: error: VerticalPodAutoscaler web: spec.updatePolicy.updateMode"},
+      {vpa_of_web("updateMode: Recreat"), "4: error: VerticalPodAutoscaler default/web: spec.updatePolicy.updateMode"},
       {vpa_of_web("updateMode: Off"), "write it in quotes"},
       {vpa_of_web("updateMode: InPlaceOrRecreate"), "InPlaceOrRecreate acts as Recreate"},
       {vpa_of_web("", "minAllowed: {cpu: 2}, maxAllowed: {cpu: 1}"), "max resource for cpu is lower than min"},
