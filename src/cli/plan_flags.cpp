@@ -124,7 +124,7 @@ void add_planning_flags(FlagSet& flags, PlanFlags& plan) {
                          {"spot", [&] { options.survive.spot = true; }}}));
   flags.add({"--peak", "", "Count every HPA at its maximum, and every CronJob as running",
              [&](const std::string& text) { options.peak = switch_value(text); }, true});
-  flags.add({"--allow-unmodelled", "", "Plan without device claims, operators' pods and KEDA, in place of refusing",
+  flags.add({"--allow-unmodelled", "", "Plan pods with device claims without their devices, in place of refusing",
              [&](const std::string& text) { options.allows_unmodelled = switch_value(text); }, true});
   flags.add({"--pools", " N", "At most this many pools (default 3, or one more than the pods ask for)",
              [&](const std::string& text) { options.most_pools = count_value(text, 100); }});

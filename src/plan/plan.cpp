@@ -40,12 +40,15 @@ std::optional<Problem> first_device_claim(const Demand& demand, const Census& ce
 }
 
 // A simulation would confirm pools that lack what it does not see.
-void refuse_unmodelled(std::optional<Problem> problem, const Options& options, Diagnostics& diagnostics) {
+void warn_of_unmodelled(std::optional<Problem> problem, Diagnostics& diagnostics) {
   if (!problem) return;
-  if (options.allows_unmodelled) {
-    problem->message = "the plan may be too small: " + problem->message;
-    return diagnostics.warn(*problem);
-  }
+  problem->message = "the plan may be too small: " + problem->message;
+  diagnostics.warn(*problem);
+}
+
+// Without their devices, such pods would run on no machine of the plan.
+void refuse_device_claims(std::optional<Problem> problem, const Options& options, Diagnostics& diagnostics) {
+  if (!problem || options.allows_unmodelled) return warn_of_unmodelled(std::move(problem), diagnostics);
   problem->message = "no plan can be confirmed: " + problem->message;
   problem->fix += "; or plan without that, with --allow-unmodelled";
   throw InputError(*problem);
@@ -181,8 +184,8 @@ Plan make_plan(World& world, Options options, Diagnostics& diagnostics) {
   const int moved_volumes = demand.blueprint.free_volumes_beyond(sample_in_each_zone(site));
 
   Census census(demand.blueprint, site, diagnostics);
-  refuse_unmodelled(unmodelled_demand(world.cluster), options, diagnostics);
-  refuse_unmodelled(first_device_claim(demand, census), options, diagnostics);
+  warn_of_unmodelled(unmodelled_demand(world.cluster), diagnostics);
+  refuse_device_claims(first_device_claim(demand, census), options, diagnostics);
   if (census.kinds.empty()) {
     throw InputError({.message = "there are no pods to plan for",
                       .fix = demand.blueprint.idle_cron_jobs() > 0 ? "count each CronJob as running with --peak"
