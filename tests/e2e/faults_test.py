@@ -31,6 +31,25 @@ class Faults(live_cluster.LiveTest):
         self.start('--scale-down-enabled=false', provider='simulated')
         self.until(self.counts, ({'a': 20}, {'a': 5}))
 
+    def test_an_admins_cordon_outlasts_a_stop_and_a_crash_during_a_drain(self):
+        def state():
+            (only,) = self.nodes()
+            return (any(taint['key'] == DRAIN_TAINT for taint in only['spec'].get('taints', [])),
+                    only['spec'].get('unschedulable'), 'stowage.dev/taints' in only['metadata'].get('annotations', {}))
+
+        self.apply(pool('a', 0, 1, initialNodes=1))
+        setup = self.start('--scale-down-enabled=false', provider='simulated')
+        self.until(lambda: len(self.nodes()), 1)
+        self.call('PATCH', f'/api/v1/nodes/{self.nodes()[0]["metadata"]["name"]}', {'spec': {'unschedulable': True}})
+        setup.end()
+        for ending in [signal.SIGTERM, signal.SIGKILL]:
+            draining = self.start('--node-delete-delay-after-taint=1m', provider='simulated')
+            self.until(state, (True, True, True))
+            draining.end(ending)
+            if ending == signal.SIGKILL:
+                self.start('--scale-down-enabled=false', provider='simulated')
+            self.until(state, (False, True, False))
+
     def test_a_drain_that_is_cut_short_leaves_no_taint_and_breaks_no_budget(self):
         budget = thing('PodDisruptionBudget', 'web', 'policy/v1',
                        spec={'selector': {'matchLabels': {'app': 'web'}}, 'minAvailable': 3})
