@@ -45,6 +45,10 @@ Call call_with_body(const char* method, std::string path, const json::object& bo
   return {.method = method, .path = std::move(path), .body = json::serialize(body), .content_type = content_type};
 }
 
+Call::Urgency urgency_in_queue(const Call& call) {
+  return call.urgency == Call::Urgency::kUsual && call.method == "GET" ? Call::Urgency::kFirst : call.urgency;
+}
+
 }  // namespace
 
 std::string Resource::path(std::string_view ns, std::string_view name, std::string_view subresource) const {
@@ -99,8 +103,7 @@ Reply Api::call_and_wait(Call call) {
 
 void Api::enqueue(JobPointer job) {
   if (job->call.urgency == Call::Urgency::kAtOnce) return start(job);
-  const bool is_read = job->call.urgency == Call::Urgency::kUsual && job->call.method == "GET";
-  std::deque<JobPointer>& queue = queue_of(is_read ? Call::Urgency::kFirst : job->call.urgency);
+  std::deque<JobPointer>& queue = queue_of(urgency_in_queue(job->call));
   queue.push_back(std::move(job));
   dispatch();
 }
@@ -193,10 +196,13 @@ void Api::on_response(const JobPointer& job, HttpResponse& response) {
   Duration pause = job->tries < kMostTries && job->call.urgency != Call::Urgency::kAtOnce ? retry_after(response) : 0s;
   if (response.status == 401 && credentials_.expire() && job->tries == 1) pause = 1s;
   if (pause > 0s) {
-    // It keeps its place among those in flight, so a server that sheds load is sent less.
+    // It keeps its place among those in flight, so a server that sheds load is sent less. As in client-go, each try
+    // takes a token.
     loop_.after(pause, [this, job] {
       --in_flight_;
-      start(job);
+      if (job->call.urgency == Call::Urgency::kAtOnce) return start(job);
+      queue_of(urgency_in_queue(job->call)).push_front(job);
+      dispatch();
     });
     return;
   }

@@ -59,6 +59,25 @@ TEST(Api, KeepsToItsRateLimit) {
   }
 }
 
+TEST(Api, RetriesKeepToTheRateLimit) {
+  struct Case {
+    const char* name;
+    kube::Call call;
+  };
+  const Case cases[] = {{"a write", kube::Call::post("/write", {})}, {"a read", kube::Call::get("/read")}};
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    FakeApiServer server;
+    server.script("", "", std::vector<FakeReply>(100, {429, "", 1s}));
+    server.api.limit_rate({.qps = 1, .burst = 5});
+    for (int i = 0; i < 5; ++i) server.api.call(c.call);
+    server.run_for(3500ms);
+    EXPECT_EQ(server.requests.size(), 8U);
+    server.run_for(1min);
+    EXPECT_EQ(server.api.unanswered(), 0U);
+  }
+}
+
 TEST(Api, ReadsPassABacklogOfWritesWhichCanBeAbandoned) {
   FakeApiServer server;
   server.api.limit_rate({.qps = 1, .burst = 1});
