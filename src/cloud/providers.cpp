@@ -49,8 +49,9 @@ ProviderMaker prepare_by_kind(const ProviderOptions& options) {
 }  // namespace
 
 ProviderMaker prepare_provider(const ProviderOptions& options) {
-  return [make = prepare_by_kind(options), is_start = true](ProviderContext context) mutable {
-    context.is_start = std::exchange(is_start, false);
+  // The flag is shared, since each session has its own copy of the maker.
+  return [make = prepare_by_kind(options), is_start = std::make_shared<bool>(true)](ProviderContext context) {
+    context.is_start = std::exchange(*is_start, false);
     return make(context);
   };
 }

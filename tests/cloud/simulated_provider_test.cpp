@@ -78,6 +78,23 @@ TEST(SimulatedProvider, TaintsItsNodesAndEndsWhenARealNodeJoins) {
   }
 }
 
+TEST(SimulatedProvider, OnlyTheFirstSessionOfAProcessIsItsStart) {
+  struct Case {
+    const char* name;
+    bool has_run_before;
+  };
+  for (const Case& c : {Case{"the first session", false}, Case{"one after the caches were built anew", true}}) {
+    SCOPED_TRACE(c.name);
+    ProviderRig rig(ProviderRig::Kind::kSimulated);
+    const ProviderMaker maker = prepare_provider(rig.options);
+    // Each session has its own copy of the maker.
+    const auto begin_session = [&] { ProviderMaker{maker}({rig.cluster, rig.server.api, rig.declared, false}); };
+    if (c.has_run_before) begin_session();
+    rig.cluster.put(Workload{.meta = {.name = "coredns"_s, .ns = known::kKubeSystem}});
+    EXPECT_EQ(testing::Matches(testing::Throws<InputError>())(begin_session), !c.has_run_before);
+  }
+}
+
 TEST(SimulatedProvider, ADryRunInARealClusterOnlyWarns) {
   ProviderRig rig(ProviderRig::Kind::kSimulated);
   rig.dry_run = true;
