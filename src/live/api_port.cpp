@@ -68,10 +68,11 @@ void ApiPort::write(const kube::Resource& resource, Symbol ns, std::string_view 
 
 void ApiPort::send_write(const kube::Resource& resource, Symbol ns, std::string_view name, kube::Call call,
                          DoneWithError done) {
-  call.object = fmt::format("{}/{}/{}", resource.plural, ns, name);
+  const std::string object = fmt::format("{}/{}/{}", resource.plural, ns, name);
+  // A write that can wait must not hold up the later ones of its object.
+  if (call.urgency != kube::Call::Urgency::kWhenIdle) call.object = object;
   const bool is_eviction = call.path.ends_with("/eviction");
-  const auto on_reply = [this, resource, is_eviction, object = call.object,
-                         done = std::move(done)](kube::Reply& reply) {
+  const auto on_reply = [this, resource, is_eviction, object, done = std::move(done)](kube::Reply& reply) {
     if (reply.ok() && fields::text(reply.body, "kind") == resource.kind) mirror_.take_update(resource, reply.body);
     // An eviction gets a 500 for a pod that two budgets select.
     const Outcome outcome = is_eviction && reply.status == 500 ? Outcome::kRefused : outcome_of(reply);

@@ -78,6 +78,7 @@ Call eviction_call(const Pod& pod, std::optional<Duration> grace) {
 }
 
 // The tests make it fail if someone else has set a cost since the pod was seen. A test for null is one for absence.
+// Thousands may be due at once, and no binding or gate must wait for them.
 Call deletion_cost_call(const Pod& pod, int32_t cost) {
   const auto step = [](const char* op, std::string_view annotation, json::value value) {
     const std::string path = "/metadata/annotations/" + absl::StrReplaceAll(std::string(annotation), {{"/", "~1"}});
@@ -92,7 +93,8 @@ Call deletion_cost_call(const Pod& pod, int32_t cost) {
   return {.method = "PATCH",
           .path = path_of(pod),
           .body = json::serialize(steps),
-          .content_type = "application/json-patch+json"};
+          .content_type = "application/json-patch+json",
+          .urgency = Call::Urgency::kWhenIdle};
 }
 
 Call volume_reservation_call(const PersistentVolume& volume, const std::string& version,

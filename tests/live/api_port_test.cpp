@@ -156,6 +156,18 @@ TEST(ApiPort, NoCallAboutAPodHitsItsNamesake) {
   }
 }
 
+TEST(ApiPort, ABacklogOfDeletionCostsHoldsUpNoOtherWrite) {
+  for (const std::string_view subresource : {"/binding", "/eviction"}) {
+    SCOPED_TRACE(subresource);
+    PortOnServer t;
+    t.server.api.limit_rate({.qps = 5, .burst = 10});
+    for (int i = 0; i < 100; ++i) t.port.send(intent::SetDeletionCost{t.pod_id(), i}, t);
+    t.send(subresource == "/binding" ? Intent(intent::Bind{t.pod_id(), t.node_id()})
+                                     : Intent(intent::Evict{t.pod_id()}));
+    EXPECT_THAT(t.server.targets(), testing::Contains(testing::EndsWith(std::string(subresource))));
+  }
+}
+
 TEST(ApiPort, MarksAPodAsUnschedulableOnce) {
   PortOnServer t;
   const intent::MarkUnschedulable mark{t.pod_id(), std::make_shared<const PodNote>(PodNote{"Unschedulable"_s, "full"}),
