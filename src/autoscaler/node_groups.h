@@ -34,6 +34,8 @@ struct GroupState {
   int arrivals = 0;                     // nodes that have registered since those were last brought up to date
   Instant stalled_since = kNever;       // while nodes are missing: the last arrival or scale-up
   Instant provision_deadline = kNever;  // the earliest
+  int given_up = 0;                     // those that are overdue and could not be withdrawn
+  int failures_kept = 0;                // failed launches that could not be withdrawn
 
   Duration backoff{0};
   Instant backoff_until = kLongAgo;
@@ -79,7 +81,10 @@ class NodeGroups : private ClusterObserver {
   int pool_target(PoolId pool) const;
   // Asked for and not failed, but no Node yet.
   int unregistered(const GroupState& state) const;
-  int upcoming(const GroupState& state) const { return unregistered(state) + state.starting; }
+  // As GetUpcomingNodes, it leaves out the long unregistered.
+  int upcoming(const GroupState& state) const {
+    return std::max(unregistered(state) - state.given_up, 0) + state.starting;
+  }
   // How many more nodes its own maximum and its pool's allow.
   int headroom(const GroupState& state) const;
   bool is_backed_off(const GroupState& state) const { return cluster_.now() < state.backoff_until; }

@@ -14,6 +14,25 @@ constexpr Duration kResizeDoubt = 30s;
 // new node, all that is missing is overdue.
 constexpr int kMaxStalledProvisionTimes = 2;
 
+struct OverdueNodes {
+  std::vector<std::string> machines;
+  int count = 0;  // with the requests that have no machine
+};
+
+OverdueNodes overdue_nodes(const NodeGroups& groups, const GroupState& state, Instant now) {
+  if (now < state.provision_deadline) return {};
+  const Duration allowed = groups.max_node_provision_time(state);
+  const bool is_stalled = now >= state.stalled_since + kMaxStalledProvisionTimes * allowed;
+  const auto is_overdue = [&](Instant since) { return is_stalled || now >= since + allowed; };
+  OverdueNodes overdue;
+  for (const auto& [id, since] : state.unregistered_since) {
+    if (is_overdue(since)) overdue.machines.push_back(id);
+  }
+  const auto count = std::ssize(overdue.machines) + std::ranges::count_if(state.requested_at, is_overdue);
+  overdue.count = std::min(static_cast<int>(count), groups.unregistered(state));
+  return overdue;
+}
+
 }  // namespace
 
 void Resizer::grow(GroupState& state, int nodes) {
@@ -42,6 +61,9 @@ void Resizer::on_outcome(const Intent& intent, Outcome outcome) {
   if (state == nullptr) return;
   if (resize.delta < 0) {
     state->withdrawing_until = outcome == Outcome::kDone ? kLongAgo : cluster_.now() + kResizeDoubt;
+    state->given_up = outcome == Outcome::kDone ? std::max(state->given_up + resize.delta, 0)
+                                                : overdue_nodes(groups_, *state, cluster_.now()).count;
+    state->failures_kept = outcome == Outcome::kDone ? 0 : groups_.group(*state).failed;
     return;
   }
   state->unanswered = std::max(state->unanswered - 1, 0);
@@ -74,9 +96,13 @@ void Resizer::follow(GroupState& state) {
     state.asked = state.unanswered = 0;
   }
   time_missing_nodes(state);
+  state.given_up = std::min(state.given_up, overdue_nodes(groups_, state, now).count);
+  state.failures_kept = std::min(state.failures_kept, group.failed);
   if (now < state.withdrawing_until) return;
   if (group.failed > 0) {
-    fail(state, group.failure.empty() ? "a node failed to launch" : group.failure);
+    // As in handleInstanceCreationErrors, only a new failure backs the group off.
+    if (group.failed > state.failures_kept)
+      fail(state, group.failure.empty() ? "a node failed to launch" : group.failure);
     withdraw(state, group.failed, {});
   } else if (now >= state.provision_deadline) {
     withdraw_overdue(state);
@@ -117,19 +143,16 @@ void Resizer::time_missing_nodes(GroupState& state) {
 }
 
 void Resizer::withdraw_overdue(GroupState& state) {
-  const Duration allowed = groups_.max_node_provision_time(state);
-  const bool is_stalled = cluster_.now() >= state.stalled_since + kMaxStalledProvisionTimes * allowed;
-  const auto is_overdue = [&](Instant since) { return is_stalled || cluster_.now() >= since + allowed; };
-  std::vector<std::string> machines;
-  for (const auto& [id, since] : state.unregistered_since) {
-    if (is_overdue(since)) machines.push_back(id);
+  OverdueNodes overdue = overdue_nodes(groups_, state, cluster_.now());
+  // A node times out once, or one that cannot be withdrawn would keep its group backed off for ever.
+  if (state.given_up == 0 || overdue.count > state.given_up) {
+    cluster_.record(
+        scaling_warning(autoscaler_status_ref(), "ScaleUpTimedOut",
+                        fmt::format("Nodes added to group {} failed to register within {}", groups_.group(state).name,
+                                    format_go_duration(groups_.max_node_provision_time(state)))));
+    back_off(state);
   }
-  const auto overdue = static_cast<int>(std::ssize(machines) + std::ranges::count_if(state.requested_at, is_overdue));
-  cluster_.record(scaling_warning(autoscaler_status_ref(), "ScaleUpTimedOut",
-                                  fmt::format("Nodes added to group {} failed to register within {}",
-                                              groups_.group(state).name, format_go_duration(allowed))));
-  back_off(state);
-  withdraw(state, std::min(overdue, groups_.unregistered(state)), std::move(machines));
+  withdraw(state, overdue.count, std::move(overdue.machines));
 }
 
 void Resizer::withdraw(GroupState& state, int nodes, std::vector<std::string> overdue_machines) {

@@ -110,6 +110,41 @@ TEST_P(RealCloud, TimesEachMachine) {
   }
 }
 
+TEST_P(RealCloud, StopsWaitingForAMachineThatCannotBeWithdrawn) {
+  struct Case {
+    const char* name;
+    const char* machines;
+    bool has_other_group;
+    Duration span;
+    const char* grown;
+    int target;
+  };
+  const Case cases[] = {
+      {"it is waited for while it has time", "NC", true, 18s, "b", 1},
+      {"then another group grows", "NC", true, 30s, "b", 2},
+      {"as it does for a target without a machine", "N", true, 30s, "b", 2},
+      {"a lone group waits for its backoff", "NC", false, 55s, "a", 2},
+      {"and then grows", "NC", false, 70s, "a", 3},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    ProviderRig rig(GetParam());
+    rig.options.autoscaler.initial_backoff = 40s;
+    rig.options.autoscaler.scale_down_enabled = false;
+    rig.server.api.set_paused(true);
+    rig.set_group("a", 2, c.machines);
+    rig.add_app("fills-a", "3", "a-0");
+    if (c.has_other_group) {
+      rig.set_group("b", 1, "N");
+      rig.add_app("fills-b", "3", "b-0");
+    }
+    rig.add_app("waits", "3", "");
+    rig.run_for(c.span);
+    EXPECT_EQ(rig.target(c.grown), c.target);
+    EXPECT_EQ(rig.deleted(), "");
+  }
+}
+
 TEST_P(RealCloud, DeletesNothingWhilePaused) {
   ProviderRig rig(GetParam());
   rig.set_group("a", 2, "NC");

@@ -100,5 +100,27 @@ TEST(ClusterApiProvider, AGroupsOwnTimesHoldForLaunchesAndUnreadyNodes) {
   EXPECT_EQ(rig.deleted(), "a-1");
 }
 
+TEST(ClusterApiProvider, AFailedMachineThatMustStayBacksItsGroupOffOnce) {
+  struct Case {
+    const char* name;
+    Duration span;
+    int target;
+  };
+  for (const Case& c : {Case{"during the backoff", 35s, 2}, Case{"after it", 50s, 3}}) {
+    SCOPED_TRACE(c.name);
+    ProviderRig rig(ProviderRig::Kind::kClusterApi);
+    rig.options.autoscaler.initial_backoff = 40s;
+    rig.set_group("a", 2, "NC");
+    rig.patch("MachineDeployment", "a",
+              R"({"metadata": {"annotations": {"cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size": "2"}}})");
+    rig.patch("Machine", "a-1", R"({"status": {"phase": "Failed"}})");
+    rig.add_app("busy", "3", "a-0");
+    rig.add_app("waits", "3", "");
+    rig.run_for(c.span);
+    EXPECT_EQ(rig.target("a"), c.target);
+    EXPECT_EQ(rig.messages("FailedToScaleUpGroup").size(), 1U);
+  }
+}
+
 }  // namespace
 }  // namespace stowage::test
