@@ -18,25 +18,45 @@ find_package(CURL REQUIRED)
 find_library(HTTPLIB_LIBRARY cpp-httplib REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
-# Each layer is a folder under src/ and may include only the layers it names here, and theirs.
-stowage_layer(base fmt::fmt absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings absl::time)
-stowage_layer(model stowage_base)
-stowage_layer(cluster stowage_model)
-stowage_layer(scheduler stowage_cluster)
-stowage_layer(autoscaler stowage_scheduler)
-stowage_layer(workloads stowage_cluster)
-stowage_layer(codec stowage_cluster Boost::json ${YAML_LIBRARY})
-stowage_layer(sim stowage_autoscaler stowage_workloads stowage_codec)
-stowage_layer(report stowage_sim)
-stowage_layer(plan stowage_report)
-stowage_layer(page stowage_report)
-stowage_layer(net fmt::fmt Boost::headers OpenSSL::SSL)
-stowage_layer(apiserver stowage_page stowage_net SQLite::SQLite3)
-stowage_layer(client stowage_codec)
-stowage_layer(kube stowage_codec CURL::libcurl)
-stowage_layer(cloud stowage_kube stowage_sim)
-stowage_layer(live stowage_cloud ${HTTPLIB_LIBRARY})
-stowage_layer(cli stowage_plan stowage_apiserver stowage_client stowage_live)
+# A layer is a folder under src/. It may include only those that it names here: scripts/check_layers.py checks that.
+stowage_layer(base LIBRARIES fmt::fmt Boost::json absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
+                             absl::strings absl::time)
+stowage_layer(model USES base)
+stowage_layer(state USES base model)
+
+# The engine.
+stowage_layer(scheduler USES base model state)
+stowage_layer(nodepools USES base model state scheduler)
+stowage_layer(weights USES base model state nodepools)
+stowage_layer(clusterautoscaler USES base model state nodepools)
+stowage_layer(engine USES base model state scheduler nodepools weights clusterautoscaler)
+stowage_layer(explain USES base model state scheduler nodepools weights clusterautoscaler)
+
+# Input and output formats.
+stowage_layer(yamljson USES base LIBRARIES ${YAML_LIBRARY})
+stowage_layer(csv USES base model)
+stowage_layer(apimachinery USES base model yamljson)
+stowage_layer(codec USES base model state yamljson apimachinery)
+stowage_layer(manifest USES base model state yamljson csv apimachinery codec)
+
+# Simulation.
+stowage_layer(controllers USES base model state)
+stowage_layer(sim USES base model state nodepools engine explain yamljson codec manifest controllers)
+stowage_layer(planner USES base model state scheduler nodepools clusterautoscaler csv manifest sim)
+stowage_layer(printers USES base model state nodepools explain yamljson apimachinery codec manifest controllers sim planner)
+stowage_layer(htmlreport USES base model state nodepools sim printers)
+
+# Servers and clients.
+stowage_layer(http USES base LIBRARIES Boost::headers OpenSSL::SSL CURL::libcurl ${HTTPLIB_LIBRARY})
+stowage_layer(apiserver USES base model state yamljson apimachinery codec manifest controllers sim http
+              LIBRARIES SQLite::SQLite3)
+stowage_layer(kubeclient USES base yamljson http)
+stowage_layer(cloudprovider USES base model state nodepools yamljson apimachinery codec controllers http kubeclient)
+stowage_layer(live USES base model state nodepools weights engine yamljson apimachinery codec manifest http kubeclient
+                        cloudprovider)
+
+stowage_layer(cli USES base model state nodepools explain yamljson csv apimachinery codec manifest controllers sim planner
+                       printers htmlreport http apiserver kubeclient cloudprovider live)
 
 # The fast path's loops are written for the vectoriser. Neither option changes a result.
 target_compile_options(stowage_scheduler PRIVATE -fno-trapping-math

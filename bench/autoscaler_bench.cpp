@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 
-#include "autoscaler/scale_up.h"
 #include "base/format.h"
+#include "clusterautoscaler/scale_up.h"
 #include "sim/simulation.h"
 #include "support/builders.h"
 
@@ -31,8 +31,8 @@ std::vector<WorkloadId> add_deployments(Cluster& cluster, int count, int replica
 // 3,000 waiting pods in 30 ReplicaSets, beside 1,000 full nodes.
 void scale_up_decision(benchmark::State& state, bool anti_affinity) {
   Diagnostics diagnostics;
-  World world(World::Text{pool_yaml(1000)}, {}, diagnostics);
-  Cluster& cluster = world.cluster;
+  sim::SimulationInput input(sim::SimulationInput::Text{pool_yaml(1000)}, {}, diagnostics);
+  Cluster& cluster = input.cluster;
   for (const NodeId id : cluster.nodes().ids()) {
     add_pod(cluster, cluster[id].meta.name.str(), pod_template("filler", "4"), cluster[id].meta.name.view());
   }
@@ -46,13 +46,14 @@ void scale_up_decision(benchmark::State& state, bool anti_affinity) {
     const WorkloadId owner = cluster.put(workload(WorkloadKind::kReplicaSet, pod, 100));
     for (int i = 0; i < 100; ++i) waiting.push_back(add_pod(cluster, fmt::format("{}-{}", app, i), pod, "", owner));
   }
-  const AutoscalerOptions options;
-  const ScalingContext context{cluster, world.profiles, options};
+  const nodepools::AutoscalerOptions options;
+  const nodepools::ScalingContext context{cluster, input.profiles, options};
   Random random(1, "expander");
   for ([[maybe_unused]] auto iteration : state) {
-    const NodeGroups groups(cluster, options);
-    Outlook outlook(context, groups, waiting);
-    state.counters["nodes"] = plan_scale_up(outlook, outlook.homeless(), random).growth.at(0).nodes;
+    const nodepools::ClusterStateRegistry groups(cluster, options);
+    nodepools::ProjectedSnapshot snapshot(context, groups, waiting);
+    state.counters["nodes"] =
+        clusterautoscaler::plan_scale_up(snapshot, snapshot.still_unschedulable(), random).growth.at(0).nodes;
   }
 }
 BENCHMARK_CAPTURE(scale_up_decision, plain, false)->Unit(benchmark::kMillisecond);
@@ -62,10 +63,10 @@ BENCHMARK_CAPTURE(scale_up_decision, anti_affinity, true)->Unit(benchmark::kMill
 void growth_from_zero(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) {
     Diagnostics diagnostics;
-    World world(World::Text{pool_yaml(0)}, {}, diagnostics);
-    add_deployments(world.cluster, 500, 300);
-    Simulation(world, {}).run_until_quiet();
-    state.counters["nodes"] = static_cast<double>(world.cluster.nodes().size());
+    sim::SimulationInput input(sim::SimulationInput::Text{pool_yaml(0)}, {}, diagnostics);
+    add_deployments(input.cluster, 500, 300);
+    sim::Simulation(input, {}).run_until_quiet();
+    state.counters["nodes"] = static_cast<double>(input.cluster.nodes().size());
   }
 }
 BENCHMARK(growth_from_zero)->Unit(benchmark::kMillisecond);
@@ -75,10 +76,10 @@ BENCHMARK(growth_from_zero)->Unit(benchmark::kMillisecond);
 void day_of_hourly_scaling(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) {
     Diagnostics diagnostics;
-    World world(World::Text{pool_yaml(1000)}, {}, diagnostics);
-    Cluster& cluster = world.cluster;
+    sim::SimulationInput input(sim::SimulationInput::Text{pool_yaml(1000)}, {}, diagnostics);
+    Cluster& cluster = input.cluster;
     const std::vector<WorkloadId> deployments = add_deployments(cluster, 300, 100);
-    Simulation simulation(world, {});
+    sim::Simulation simulation(input, {});
     size_t fewest_nodes = cluster.nodes().size();
     for (int hour = 0; hour < 24; ++hour) {
       for (const WorkloadId id : deployments) {

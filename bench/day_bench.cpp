@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "sim/play.h"
-#include "sim/recorder.h"
+#include "sim/history_recorder.h"
+#include "sim/run_scenario.h"
 #include "support/manifests.h"
 
 namespace stowage {
@@ -35,17 +35,17 @@ void a_day_of_1000_nodes(benchmark::State& state) {
   const std::string text = day_of_scaling();
   while (state.KeepRunning()) {
     Diagnostics diagnostics;
-    World world(World::Text{text}, {}, diagnostics);
-    if (diagnostics.has_errors()) return state.SkipWithError(diagnostics.problems().back().str().c_str());
-    world.cluster.events().set_keeps_routine(false);
-    Simulation simulation(world, {});
-    Recorder recorder(world.cluster);
-    play(simulation, {}, diagnostics);
+    sim::SimulationInput input(sim::SimulationInput::Text{text}, {}, diagnostics);
+    if (diagnostics.has_errors()) return state.SkipWithError(diagnostics.all().back().str().c_str());
+    input.cluster.events().set_keeps_routine(false);
+    sim::Simulation simulation(input, {});
+    sim::HistoryRecorder recorder(input.cluster);
+    sim::run_scenario(simulation, {}, diagnostics);
 
-    const History history = recorder.history();
-    state.counters["peak nodes"] = usage_of(history).peak.nodes;
-    state.counters["nodes removed"] = history.count_of(Happening::Kind::kNodesLeft);
-    state.counters["pods placed"] = history.count_of(Happening::Kind::kPodsPlaced);
+    const sim::History history = recorder.history();
+    state.counters["peak nodes"] = sim::usage_of(history).peak.nodes;
+    state.counters["nodes removed"] = history.count_of(sim::HistoryEvent::Kind::kNodesLeft);
+    state.counters["pods placed"] = history.count_of(sim::HistoryEvent::Kind::kPodsPlaced);
   }
 }
 BENCHMARK(a_day_of_1000_nodes)->Unit(benchmark::kMillisecond);

@@ -47,9 +47,9 @@ void placement(benchmark::State& state, Rule rule, int fewest_replicas, int most
   for ([[maybe_unused]] auto iteration : state) {
     state.PauseTiming();
     Diagnostics diagnostics;
-    World world(World::Text{three_sizes_in_three_zones(nodes)}, {}, diagnostics);
-    world.options.autoscale = false;
-    world.cluster.events().set_keeps_routine(false);
+    sim::SimulationInput input(sim::SimulationInput::Text{three_sizes_in_three_zones(nodes)}, {}, diagnostics);
+    input.options.autoscale = false;
+    input.cluster.events().set_keeps_routine(false);
     Random random(1, "placement");
     for (int left = 30 * nodes, number = 0; left > 0; ++number) {
       const std::string app = fmt::format("app-{}", number);
@@ -57,14 +57,14 @@ void placement(benchmark::State& state, Rule rule, int fewest_replicas, int most
       const std::string cpu = fmt::format("{}m", 10 * random.between(5, 120));
       const std::string memory = fmt::format("{}Mi", random.between(64, 3000));
       const auto constrain = [&](PodSpec& spec) { add_rule(spec, rule, app, random); };
-      world.cluster.put(workload(WorkloadKind::kReplicaSet, pod_template(app, cpu, memory, constrain), replicas));
+      input.cluster.put(workload(WorkloadKind::kReplicaSet, pod_template(app, cpu, memory, constrain), replicas));
       left -= replicas;
     }
     state.ResumeTiming();
-    Simulation(world, {}).run_until_quiet();
+    sim::Simulation(input, {}).run_until_quiet();
 
     int64_t placed = 0;
-    world.cluster.pods().for_each([&](PodId, const Pod& pod) { placed += pod.is_bound() ? 1 : 0; });
+    input.cluster.pods().for_each([&](PodId, const Pod& pod) { placed += pod.is_bound() ? 1 : 0; });
     state.SetItemsProcessed(state.items_processed() + placed);
   }
 }

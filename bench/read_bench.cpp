@@ -3,9 +3,11 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "codec/document.h"
-#include "codec/json_writer.h"
-#include "codec/yaml_writer.h"
+#include "apimachinery/schema/schema.h"
+#include "apimachinery/validation/validate.h"
+#include "yamljson/document.h"
+#include "yamljson/json_writer.h"
+#include "yamljson/yaml_writer.h"
 
 namespace stowage {
 namespace {
@@ -66,12 +68,12 @@ json::value bench_list(std::initializer_list<std::pair<std::string_view, int>> p
 void time_reading(benchmark::State& state, const std::string& text) {
   while (state.KeepRunning()) {
     Diagnostics diagnostics;
-    read_text(text, "bench", diagnostics, [&](Document& document) {
-      if (state.range(0) == 0 || !normalize(document, diagnostics)) return;
-      apply_defaults(document.body);
-      validate(document, diagnostics);
+    yamljson::read_text(text, "bench", diagnostics, [&](yamljson::Document& document) {
+      if (state.range(0) == 0 || !apimachinery::schema::normalize(document, diagnostics)) return;
+      apimachinery::schema::apply_defaults(document.body);
+      apimachinery::validation::validate(document, diagnostics);
     });
-    if (!diagnostics.problems().empty()) state.SkipWithError(diagnostics.problems()[0].str().c_str());
+    if (!diagnostics.all().empty()) state.SkipWithError(diagnostics.all()[0].str().c_str());
   }
   state.SetBytesProcessed(state.iterations() * std::ssize(text));
   state.SetLabel(fmt::format("{:.1f} MB", static_cast<double>(text.size()) / 1e6));
@@ -83,13 +85,13 @@ void read_manifests_json(benchmark::State& state) {
 
 void read_dump_json(benchmark::State& state) {
   std::string text;
-  write_json(bench_list({{kBenchDumpedPod, 3'000}}), text);
+  yamljson::write_json(bench_list({{kBenchDumpedPod, 3'000}}), text);
   time_reading(state, text);
 }
 
 void read_dump_yaml(benchmark::State& state) {
   std::string text;
-  write_yaml(bench_list({{kBenchDumpedPod, 3'000}}), text);
+  yamljson::write_yaml(bench_list({{kBenchDumpedPod, 3'000}}), text);
   time_reading(state, text);
 }
 

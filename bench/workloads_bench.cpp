@@ -1,8 +1,8 @@
 #include <benchmark/benchmark.h>
 
 #include "base/format.h"
+#include "controllers/controller_manager.h"
 #include "support/builders.h"
-#include "workloads/control_plane.h"
 
 namespace stowage {
 namespace {
@@ -19,10 +19,10 @@ class DealtCluster : public ClusterObserver {
     if (change.type == Change::kAdded) pending_.push_back(change.id);
   }
 
-  ControlPlane& plane() { return plane_; }
+  controllers::ControllerManager& plane() { return plane_; }
 
   void run_until_idle() {
-    for (Instant due = plane_.wakeup().work; due != kNever; due = plane_.wakeup().work) {
+    for (Instant due = plane_.requeue().work; due != kNever; due = plane_.requeue().work) {
       cluster_.set_now(std::max(cluster_.now(), due));
       plane_.reconcile();
       for (const PodId pod : std::exchange(pending_, {})) {
@@ -39,7 +39,7 @@ class DealtCluster : public ClusterObserver {
 
  private:
   Cluster& cluster_;
-  ControlPlane plane_;
+  controllers::ControllerManager plane_;
   std::vector<NodeId> nodes_;
   std::vector<PodId> pending_;
   size_t dealt_ = 0;

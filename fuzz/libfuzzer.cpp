@@ -8,9 +8,9 @@
 
 namespace {
 
-const stowage::fuzz::Target& chosen_target() {
+const stowage::fuzz::ResourceArg& chosen_target() {
   const char* name = std::getenv("FUZZ_TARGET");
-  for (const stowage::fuzz::Target& target : stowage::fuzz::targets()) {
+  for (const stowage::fuzz::ResourceArg& target : stowage::fuzz::targets()) {
     if (name != nullptr && target.name == name) return target;
   }
   fmt::print(stderr, "set FUZZ_TARGET to the name of a folder in fuzz/corpus\n");
@@ -20,7 +20,7 @@ const stowage::fuzz::Target& chosen_target() {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NOLINT(readability-identifier-naming)
-  static const stowage::fuzz::Target& target = chosen_target();
+  static const stowage::fuzz::ResourceArg& target = chosen_target();
   target.run({reinterpret_cast<const char*>(data), size});
   return 0;
 }

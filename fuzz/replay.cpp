@@ -10,7 +10,7 @@
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
-  for (const stowage::fuzz::Target& target : stowage::fuzz::targets()) {
+  for (const stowage::fuzz::ResourceArg& target : stowage::fuzz::targets()) {
     for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(argv[1]) / target.name)) {
       fmt::print(stderr, "{}\n", entry.path().string());
       std::ifstream file(entry.path(), std::ios::binary);

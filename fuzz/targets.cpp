@@ -7,17 +7,18 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "codec/curve/curve_file.h"
-#include "codec/load/loader.h"
-#include "codec/output.h"
-#include "codec/patch/ownership.h"
-#include "codec/patch/patch.h"
-#include "codec/price_list.h"
-#include "codec/schema/fields.h"
-#include "codec/wire/intake.h"
-#include "codec/wire/protobuf.h"
-#include "workloads/cron_schedule.h"
-#include "workloads/index_set.h"
+#include "apimachinery/patch/ownership.h"
+#include "apimachinery/patch/patch.h"
+#include "apimachinery/protobuf.h"
+#include "apimachinery/strategy.h"
+#include "base/json_fields.h"
+#include "codec/encode/encode.h"
+#include "controllers/cron_schedule.h"
+#include "controllers/index_set.h"
+#include "csv/prices/price_list.h"
+#include "csv/timeseries/time_series_file.h"
+#include "manifest/loader.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::fuzz {
 namespace {
@@ -55,27 +56,28 @@ void try_selector(std::string_view text) {
   }
   Taint::parse(text);
   parse_moving_limit(text);
-  const std::string indexes = workloads::IndexSet::parse(text).str();
-  require(workloads::IndexSet::parse(indexes).str() == indexes, "printed indexes read back");
+  const std::string indexes = controllers::IndexSet::parse(text).str();
+  require(controllers::IndexSet::parse(indexes).str() == indexes, "printed indexes read back");
 }
 
 void try_cron(std::string_view text) {
   std::string error;
-  const std::optional<workloads::CronSchedule> schedule = workloads::CronSchedule::parse(text, "", error);
+  const std::optional<controllers::CronSchedule> schedule = controllers::CronSchedule::parse(text, "", error);
   require(schedule.has_value() == error.empty(), "a schedule is read or refused with a reason");
   if (!schedule) return;
-  const Instant first = schedule->next(kDefaultStart);
-  require(first > kDefaultStart, "the next run lies ahead");
-  if (first != kNever) require(schedule->latest(kDefaultStart, first) == first, "it is the latest at its own time");
+  const Instant first = schedule->next(manifest::kDefaultStart);
+  require(first > manifest::kDefaultStart, "the next run lies ahead");
+  if (first != kNever)
+    require(schedule->latest(manifest::kDefaultStart, first) == first, "it is the latest at its own time");
 }
 
 void try_curve(std::string_view text) {
   Diagnostics diagnostics;
-  const std::optional<Load> load =
-      read_curves(text, "f", {.repeat = text.size() % 2 == 0, .interpolate = text.size() % 3 == 0}, diagnostics);
+  const std::optional<UsageProfile> load =
+      csv::read_curves(text, "f", {.repeat = text.size() % 2 == 0, .interpolate = text.size() % 3 == 0}, diagnostics);
   require(load.has_value() != diagnostics.has_errors(), "a curve is read or refused with a reason");
   if (!load) return;
-  for (const std::optional<Curve>& curve : {load->milli_cpu, load->memory}) {
+  for (const std::optional<TimeSeries>& curve : {load->milli_cpu, load->memory}) {
     if (!curve) continue;
     require(curve->at(90min) >= 0, "no load is negative");
     require(curve->steady_until(90min).value_or(91min) > 90min, "time moves on");
@@ -84,12 +86,12 @@ void try_curve(std::string_view text) {
 
 void try_prices(std::string_view text) {
   Diagnostics diagnostics;
-  const PriceList prices = read_price_list(text, "f", diagnostics);
+  const csv::PriceList prices = csv::read_price_list(text, "f", diagnostics);
   require(!prices.empty() || diagnostics.has_errors(), "a price list is read or refused with a reason");
 }
 
-const wire::ApiResource* resource_of(const json::object& body) {
-  for (const wire::ApiResource& resource : wire::builtin_resources()) {
+const apimachinery::ApiResource* resource_of(const json::object& body) {
+  for (const apimachinery::ApiResource& resource : apimachinery::builtin_resources()) {
     if (resource.kind == fields::text(body, "kind") && resource.api_version == fields::text(body, "apiVersion")) {
       return &resource;
     }
@@ -99,11 +101,11 @@ const wire::ApiResource* resource_of(const json::object& body) {
 
 // What the API does with an object once it has one.
 void take_in(json::object body) {
-  const wire::ApiResource* resource = resource_of(body);
+  const apimachinery::ApiResource* resource = resource_of(body);
   if (resource == nullptr) return;
-  wire::conform(body, *resource);
-  wire::fill_defaults(body, *resource);
-  wire::check_create(body, *resource);
+  apimachinery::prune_and_coerce(body, *resource);
+  apimachinery::fill_defaults(body, *resource);
+  apimachinery::check_create(body, *resource);
 }
 
 // A refusal is a sound answer, and any other exception is a fault.
@@ -111,15 +113,15 @@ template <class Request>
 void serve(const Request& request) {
   try {
     request();
-  } catch (const wire::Refusal& refusal) {
+  } catch (const apimachinery::StatusError& refusal) {
     require(refusal.code >= 400, "a refusal has the status of an error");
   }
 }
 
 void try_protobuf(std::string_view bytes) {
-  serve([&] { take_in(wire::decode_protobuf(bytes)); });
+  serve([&] { take_in(apimachinery::decode_protobuf(bytes)); });
   // Without an envelope, whose length would have to change with every byte added.
-  serve([&] { take_in(wire::decode_protobuf("v1", "Pod", bytes)); });
+  serve([&] { take_in(apimachinery::decode_protobuf("v1", "Pod", bytes)); });
 }
 
 void try_patch(std::string_view text) {
@@ -131,7 +133,8 @@ void try_patch(std::string_view text) {
   json::error_code error;
   const json::value changes = json::parse(text, error);
   if (error) return;
-  for (const auto apply : {patch::apply_json_patch, patch::apply_merge_patch, patch::apply_strategic_patch}) {
+  for (const auto apply : {apimachinery::patch::apply_json_patch, apimachinery::patch::apply_merge_patch,
+                           apimachinery::patch::apply_strategic_patch}) {
     serve([&] {
       json::object patched = pod;
       apply(patched, changes);
@@ -139,13 +142,16 @@ void try_patch(std::string_view text) {
     });
   }
   if (!changes.is_object()) return;
-  const wire::ApiResource& pods = *resource_of(pod);
-  serve([&] { take_in(patch::server_side_apply(&pod, changes.get_object(), pods, {"m", "", kDefaultStart}, false)); });
+  const apimachinery::ApiResource& pods = *resource_of(pod);
+  serve([&] {
+    take_in(apimachinery::patch::server_side_apply(&pod, changes.get_object(), pods, {"m", "", manifest::kDefaultStart},
+                                                   false));
+  });
 }
 
 std::vector<json::object> bodies_in(std::string_view text, Diagnostics& diagnostics) {
   std::vector<json::object> bodies;
-  read_text(text, "f", diagnostics, [&](Document& document) {
+  yamljson::read_text(text, "f", diagnostics, [&](yamljson::Document& document) {
     require(document.lines->line_of("spec.containers[1].name") >= 1, "every field has a line");
     bodies.push_back(std::move(document.body));
   });
@@ -172,16 +178,16 @@ void try_documents(std::string_view text) {
 std::string loaded_and_written(std::string_view text, bool recognises_siblings) {
   Cluster cluster;
   Diagnostics diagnostics;
-  Loader loader(cluster, {}, diagnostics);
-  read_text(
-      text, "f", diagnostics, [&](Document& document) { loader.take(document); },
-      [&](const Stencil& stencil, auto fillings) {
-        return recognises_siblings && loader.take_sibling(stencil, fillings);
+  manifest::Loader loader(cluster, {}, diagnostics);
+  yamljson::read_text(
+      text, "f", diagnostics, [&](yamljson::Document& document) { loader.take(document); },
+      [&](const yamljson::TextTemplate& text_template, auto fillings) {
+        return recognises_siblings && loader.take_sibling(text_template, fillings);
       });
   loader.finish();
   std::string written;
-  for (const Problem& problem : diagnostics.problems()) written += problem.str();
-  write_cluster(cluster, ListFormat::kJson, [&](std::string_view piece) { written += piece; });
+  for (const Diagnostic& diagnostic : diagnostics.all()) written += diagnostic.str();
+  codec::write_cluster(cluster, yamljson::ListFormat::kJson, [&](std::string_view piece) { written += piece; });
   return written;
 }
 
@@ -189,13 +195,13 @@ void try_dump(std::string_view text) {
   require(loaded_and_written(text, true) == loaded_and_written(text, false), "siblings load as if they were parsed");
 }
 
-constexpr Target kTargets[] = {{"quantity", try_quantity}, {"time", try_time},           {"selector", try_selector},
-                               {"cron", try_cron},         {"curve", try_curve},         {"protobuf", try_protobuf},
-                               {"patch", try_patch},       {"documents", try_documents}, {"dump", try_dump},
-                               {"prices", try_prices}};
+constexpr ResourceArg kTargets[] = {
+    {"quantity", try_quantity}, {"time", try_time},         {"selector", try_selector}, {"cron", try_cron},
+    {"curve", try_curve},       {"protobuf", try_protobuf}, {"patch", try_patch},       {"documents", try_documents},
+    {"dump", try_dump},         {"prices", try_prices}};
 
 }  // namespace
 
-std::span<const Target> targets() { return kTargets; }
+std::span<const ResourceArg> targets() { return kTargets; }
 
 }  // namespace stowage::fuzz

@@ -6,11 +6,11 @@
 namespace stowage::fuzz {
 
 // Gives any bytes to a parser, and aborts if what it makes of them breaks a rule. Its corpus is fuzz/corpus/NAME.
-struct Target {
+struct ResourceArg {
   std::string_view name;
   void (*run)(std::string_view bytes);
 };
 
-std::span<const Target> targets();
+std::span<const ResourceArg> targets();
 
 }  // namespace stowage::fuzz

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Asks a new, real API server, by dry run, about each case of tests/codec/validate/api_cases.yaml.
+"""Asks a new, real API server, by dry run, about each case of tests/apimachinery/validation/api_cases.yaml.
 
-usage: scripts/record_api_cases.py KUBECONFIG > tests/codec/validate/api_cases.json    (kubectl must be on the PATH)
+usage: scripts/record_api_cases.py KUBECONFIG > tests/apimachinery/validation/api_cases.json    (kubectl must be on the PATH)
 Prints one case a line, with the server's reasons to refuse it or with the object that it would store.
 """
 import copy
@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 Json = dict[str, Any]
-CASES = pathlib.Path(__file__).parent.parent / 'tests/codec/validate/api_cases.yaml'
+CASES = pathlib.Path(__file__).parent.parent / 'tests/apimachinery/validation/api_cases.yaml'
 # What a cluster assigns, as opposed to what it defaults.
 ASSIGNED = {'Service': ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy'], 'Namespace': ['finalizers']}
 

@@ -27,9 +27,9 @@ bool reader_has_left() {
   return poll(&out, 1, 0) == 1 && (out.revents & (POLLERR | POLLHUP)) != 0;
 }
 
-stowage::Screen screen_of_stdout(std::string_view called_as) {
-  stowage::Screen screen{.color = wants_color(STDOUT_FILENO)};
-  if (called_as.ends_with("kubectl-stowage")) screen.program = stowage::kPluginProgram;
+stowage::printers::Screen screen_of_stdout(std::string_view called_as) {
+  stowage::printers::Screen screen{.color = wants_color(STDOUT_FILENO)};
+  if (called_as.ends_with("kubectl-stowage")) screen.program = stowage::cli::kPluginProgram;
   winsize size{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) screen.width = std::max<int>(size.ws_col, 40);
   return screen;
@@ -47,11 +47,11 @@ int main(int argc, char** argv) {
   std::vector<std::string> args(argv + 1, argv + argc);
   if (called_as.ends_with("kubectl_complete-stowage")) args.insert(args.begin(), "__complete");
   // std::exit leaves the stack as it is, which spares freeing a large cluster piece by piece.
-  return stowage::run_cli(args, {.out = std::cout,
-                                 .err = std::cerr,
-                                 .screen = screen_of_stdout(called_as),
-                                 .color_on_err = wants_color(STDERR_FILENO),
-                                 .err_is_terminal = isatty(STDERR_FILENO) != 0,
-                                 .reader_has_left = reader_has_left,
-                                 .on_done = [](int status) { std::exit(status); }});
+  return stowage::cli::run_cli(args, {.out = std::cout,
+                                      .err = std::cerr,
+                                      .screen = screen_of_stdout(called_as),
+                                      .color_on_err = wants_color(STDERR_FILENO),
+                                      .err_is_terminal = isatty(STDERR_FILENO) != 0,
+                                      .reader_has_left = reader_has_left,
+                                      .on_done = [](int status) { std::exit(status); }});
 }

@@ -9,7 +9,7 @@ import {PodState, Unpacker} from './record.js';
  */
 
 /**
- * The colour codes of src/report/text.cpp.
+ * The colour codes of src/printers/text.cpp.
  * @type {Record<string, string>}
  */
 const TONES_BY_CODE = {1: 'strong', 2: 'faint', 31: 'bad', 32: 'good', 33: 'warn', 36: 'accent'};

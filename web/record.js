@@ -20,7 +20,7 @@
  * @typedef {{kind: 'Pod' | 'Node', id: number}} Thing
  */
 
-// As in src/page/recording.h.
+// As in src/htmlreport/recording.h.
 export const PodState = Object.freeze({
   gone: 0,
   waiting: 1,
@@ -44,7 +44,7 @@ export function takesRoom(state) {
   return state >= PodState.starting && state <= PodState.terminating;
 }
 
-/** Reads the numbers that `pack` of src/page/packing.h writes. */
+/** Reads the numbers that `pack` of src/htmlreport/compact_encoding.h writes. */
 export class Unpacker {
   /** @param {string} text */
   constructor(text) {

@@ -1,23 +1,23 @@
 #include "apiserver/api_server.h"
 
-#include "apiserver/control.h"
 #include "apiserver/discovery.h"
 #include "apiserver/router.h"
-#include "net/identity.h"
+#include "apiserver/simulation_endpoints.h"
+#include "http/identity.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
-net::Response internal_error(const std::string& message) {
+http::Response internal_error(const std::string& message) {
   return failure_response({500, "InternalError", "Internal error occurred: " + message});
 }
 
-net::Response answer(Backend& backend, LivePage& page, const net::Request& request) {
+http::Response answer(Backend& backend, LivePage& page, const http::Request& request) {
   try {
     if (LivePage::is_asked_for(request)) return page.answer(request);
     if (request.target.starts_with(kControlPath)) return control(backend, page, request);
     return route(backend, request);
-  } catch (const Refusal& refusal) {
+  } catch (const StatusError& refusal) {
     return failure_response(refusal);
   } catch (const std::exception& error) {
     return internal_error(error.what());
@@ -26,14 +26,14 @@ net::Response answer(Backend& backend, LivePage& page, const net::Request& reque
 
 }  // namespace
 
-ApiServer::ApiServer(World& world, ServerSetup setup, Diagnostics& diagnostics)
-    : setup_(std::move(setup)), backend_(world, setup_.autoscaler), page_(backend_, setup_.token) {
-  if (setup_.archive != nullptr) setup_.archive->attach(backend_);
-  backend_.publisher.flush();
-  if (!world.options.resumed) backend_.furnisher.add_built_in_objects();
+ApiServer::ApiServer(sim::SimulationInput& input, ServerSetup setup, Diagnostics& diagnostics)
+    : setup_(std::move(setup)), backend_(input, setup_.autoscaler), page_(backend_, setup_.token) {
+  if (setup_.persistence != nullptr) setup_.persistence->attach(backend_);
+  backend_.store_sync.flush();
+  if (!input.options.resumed) backend_.bootstrap.add_built_in_objects();
   backend_.settle();
-  for (const Step& step : world.steps) {
-    if (const std::optional<Problem> unmet = page_.take(step, diagnostics)) {
+  for (const Step& step : input.steps) {
+    if (const std::optional<Diagnostic> unmet = page_.take(step, diagnostics)) {
       diagnostics.error(*unmet);
       return;
     }
@@ -41,18 +41,18 @@ ApiServer::ApiServer(World& world, ServerSetup setup, Diagnostics& diagnostics)
   save();
 }
 
-std::optional<net::Response> ApiServer::screen(const net::Request& head) {
-  if (net::is_same_secret(head.authorization, "Bearer " + setup_.token)) return std::nullopt;
+std::optional<http::Response> ApiServer::screen(const http::Request& head) {
+  if (http::is_same_secret(head.authorization, "Bearer " + setup_.token)) return std::nullopt;
   if (LivePage::is_asked_for(head)) return page_.screen(head);
-  std::optional<net::Response> open = head.method == "GET" ? public_document(Url(head.target)) : std::nullopt;
+  std::optional<http::Response> open = head.method == "GET" ? public_document(Url(head.target)) : std::nullopt;
   return open ? std::move(*open) : failure_response({401, "Unauthorized", "Unauthorized"});
 }
 
-net::Response ApiServer::handle(const net::Request& request) {
+http::Response ApiServer::handle(const http::Request& request) {
   if (failure_) return internal_error(failure_->what());
   try {
     follow_wall_clock();
-    net::Response response = answer(backend_, page_, request);
+    http::Response response = answer(backend_, page_, request);
     backend_.settle();
     save();
     return response;
@@ -61,22 +61,22 @@ net::Response ApiServer::handle(const net::Request& request) {
   }
 }
 
-net::Response ApiServer::refuse(int status, const std::string& message) {
+http::Response ApiServer::refuse(int status, const std::string& message) {
   return failure_response({status, status == 400 ? "BadRequest" : "RequestEntityTooLarge", message});
 }
 
 Duration ApiServer::tick() {
-  constexpr Duration kLongestSleep = 1s;
-  if (failure_) return kLongestSleep;
+  constexpr Duration kMaxSleep = 1s;
+  if (failure_) return kMaxSleep;
   try {
     follow_wall_clock();
     save();
   } catch (const InputError& error) {
     failure_ = error;
-    return kLongestSleep;
+    return kMaxSleep;
   }
   const Instant now = backend_.now();
-  return std::clamp(backend_.simulation.wakeup().soonest(), now, now + kLongestSleep) - now;
+  return std::clamp(backend_.simulation.requeue().soonest(), now, now + kMaxSleep) - now;
 }
 
 void ApiServer::follow_wall_clock() {
@@ -86,7 +86,7 @@ void ApiServer::follow_wall_clock() {
 }
 
 void ApiServer::save() {
-  if (setup_.archive != nullptr) setup_.archive->save(backend_);
+  if (setup_.persistence != nullptr) setup_.persistence->save(backend_);
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -4,31 +4,31 @@
 #include <optional>
 #include <string>
 
-#include "apiserver/archive.h"
 #include "apiserver/live_page.h"
-#include "net/http.h"
+#include "apiserver/persistence.h"
+#include "http/http.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
 struct ServerSetup {
-  AutoscalerOptions autoscaler;
+  nodepools::AutoscalerOptions autoscaler;
   std::string token;
   // A steady clock. The cluster's own moves with it, from the first request or tick on.
   std::function<Duration()> wall_clock;
-  Archive* archive = nullptr;  // null: nothing is kept
+  Persistence* persistence = nullptr;  // null: nothing is kept
 };
 
-// A world as a Kubernetes API. It knows no sockets. Each request finds the cluster settled, and what a request
+// An input as a Kubernetes API. It knows no sockets. Each request finds the cluster settled, and what a request
 // changes is kept before it is answered.
-class ApiServer final : public net::Handler {
+class ApiServer final : public http::Handler {
  public:
-  // Takes the world's steps first: an `expect` that fails is an error in `diagnostics`, and nothing is then kept.
+  // Takes the input's steps first: an `expect` that fails is an error in `diagnostics`, and nothing is then kept.
   // Throws InputError for a step that cannot be taken, or if the cluster cannot be kept.
-  ApiServer(World& world, ServerSetup setup, Diagnostics& diagnostics);
+  ApiServer(sim::SimulationInput& input, ServerSetup setup, Diagnostics& diagnostics);
 
-  std::optional<net::Response> screen(const net::Request& head) override;
-  net::Response handle(const net::Request& request) override;
-  net::Response refuse(int status, const std::string& message) override;
+  std::optional<http::Response> screen(const http::Request& head) override;
+  http::Response handle(const http::Request& request) override;
+  http::Response refuse(int status, const std::string& message) override;
   Duration tick() override;
   bool has_failed() const override { return failure_.has_value(); }
 
@@ -46,4 +46,4 @@ class ApiServer final : public net::Handler {
   std::optional<InputError> failure_;
 };
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

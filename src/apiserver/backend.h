@@ -1,35 +1,35 @@
 #pragma once
 
-#include "apiserver/furnisher.h"
+#include "apiserver/bootstrap_controller.h"
 #include "apiserver/registry.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
 // A simulation, and the store that shows it.
 class Backend {
  public:
-  // `world` must outlive it.
-  Backend(World& world, const AutoscalerOptions& autoscaler_options);
+  // `input` must outlive it.
+  Backend(sim::SimulationInput& input, const nodepools::AutoscalerOptions& autoscaler_options);
 
   // Does all that is due now, and brings the store up to date. Both throw InputError if the cluster never settles.
   void settle();
   void run_until(Instant end);
   // Gives what was found instead, for an `expect` that fails. Throws InputError for a step that cannot be taken.
-  std::optional<Problem> take(const Step& step, Diagnostics& diagnostics);
+  std::optional<Diagnostic> take(const Step& step, Diagnostics& diagnostics);
 
   Instant now() const { return cluster.now(); }
 
   Cluster& cluster;
-  const AutoscalerOptions autoscaler;
-  Simulation simulation;
+  const nodepools::AutoscalerOptions autoscaler;
+  sim::Simulation simulation;
   Store store;
-  Publisher publisher;
-  Objects objects;
-  Collector collector;
-  Furnisher furnisher;
+  StoreSync store_sync;
+  RestStorage objects;
+  StoreGarbageCollector collector;
+  BootstrapController bootstrap;
   Registry registry;
   Duration skipped{0};  // by `wait` steps
   uint64_t steps_taken = 0;
 };
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -11,7 +11,7 @@
 #include "base/format.h"
 #include "base/random.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 constexpr int kApplicationId = 0x53746f77;  // "Stow"
@@ -154,4 +154,4 @@ void Database::fail_as_damaged(std::string_view why) const {
                     .fix = "put back a copy of the folder, or move it away to start afresh"});
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -11,7 +11,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
 // Rises with any change to what is kept that an older program would misread. It is described in docs/up.md.
 inline constexpr int kDataFormat = 1;
@@ -53,4 +53,4 @@ class Database {
   Statement commit_;
 };
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "apimachinery/openapi.h"
+#include "apimachinery/schema/types.h"
 #include "base/format.h"
-#include "codec/schema/fields.h"
-#include "codec/schema/types.h"
-#include "codec/wire/openapi.h"
+#include "base/json_fields.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 std::string_view version_in(std::string_view api_version) { return api_version.substr(api_version.find('/') + 1); }
@@ -16,7 +16,7 @@ json::array text_array(const std::vector<std::string>& texts) { return json::arr
 json::array api_groups(const Registry& registry) {
   json::array groups;
   for (const ApiResource& resource : registry.all()) {
-    const std::string_view name = schema::group_of(resource.api_version);
+    const std::string_view name = apimachinery::schema::group_of(resource.api_version);
     if (name.empty()) continue;
     const json::value version =
         json::object{{"groupVersion", resource.api_version}, {"version", version_in(resource.api_version)}};
@@ -57,10 +57,10 @@ json::object api_resources(const Registry& registry, const std::string& api_vers
     json::object& main = add(resource.plural, resource.singular, resource);
     if (!resource.short_names.empty()) main["shortNames"] = text_array(resource.short_names);
     if (!resource.categories.empty()) main["categories"] = text_array(resource.categories);
-    for (const wire::ApiSubresource& subresource : resource.subresources) {
+    for (const apimachinery::ApiSubresource& subresource : resource.subresources) {
       json::object& item = add(resource.plural + "/" + subresource.name, "", subresource);
       if (subresource.api_version.empty()) continue;
-      item["group"] = schema::group_of(subresource.api_version);
+      item["group"] = apimachinery::schema::group_of(subresource.api_version);
       item["version"] = version_in(subresource.api_version);
     }
   }
@@ -70,29 +70,29 @@ json::object api_resources(const Registry& registry, const std::string& api_vers
   return list;
 }
 
-net::Response openapi(const std::vector<std::string>& path, const Registry& registry) {
+http::Response openapi(const std::vector<std::string>& path, const Registry& registry) {
   if (path.size() == 2 && path[1] == "v2")
-    return {200, std::string(wire::kOpenApiV2Body), std::string(wire::kOpenApiV2ContentType)};
+    return {200, std::string(apimachinery::kOpenApiV2Body), std::string(apimachinery::kOpenApiV2ContentType)};
   if (path.size() < 2 || path[1] != "v3") throw no_such_path();
-  if (path.size() == 2) return json_response(wire::openapi_index(registry.all()));
+  if (path.size() == 2) return json_response(apimachinery::openapi_index(registry.all()));
   const std::optional<json::object> document =
-      wire::openapi_document(registry.all(), fmt::format("{}", fmt::join(path.begin() + 2, path.end(), "/")));
+      apimachinery::openapi_document(registry.all(), fmt::format("{}", fmt::join(path.begin() + 2, path.end(), "/")));
   if (!document) throw no_such_path();
   return json_response(*document);
 }
 
 }  // namespace
 
-std::optional<net::Response> public_document(const Url& url) {
+std::optional<http::Response> public_document(const Url& url) {
   const std::string_view name = url.path.size() == 1 ? std::string_view(url.path[0]) : "";
   if (name == "healthz" || name == "livez" || name == "readyz")
-    return net::Response{200, "ok", "text/plain; charset=utf-8"};
+    return http::Response{200, "ok", "text/plain; charset=utf-8"};
   if (name != "version") return std::nullopt;
   return json_response(
       {{"major", "1"}, {"minor", kKubernetesMinor}, {"gitVersion", kKubernetesVersion}, {"platform", "stowage"}});
 }
 
-std::optional<net::Response> discovery_document(const Url& url, const Registry& registry) {
+std::optional<http::Response> discovery_document(const Url& url, const Registry& registry) {
   const std::vector<std::string>& path = url.path;
   if (path.empty())
     return json_response({{"paths", json::array{"/api", "/apis", "/openapi/v3", "/readyz", "/version"}}});
@@ -108,4 +108,4 @@ std::optional<net::Response> discovery_document(const Url& url, const Registry& 
   return json_response({{"kind", "APIGroupList"}, {"apiVersion", "v1"}, {"groups", api_groups(registry)}});
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -1,26 +1,28 @@
 #include "apiserver/engine_state.h"
 
-#include "apiserver/load_json.h"
 #include "apiserver/status.h"
+#include "apiserver/usage_profile_json.h"
 #include "base/format.h"
-#include "codec/decode/values.h"
+#include "codec/decode/field_readers.h"
 #include "codec/encode/encode.h"
 #include "model/uid.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 int64_t milliseconds_of(Instant time) { return time.time_since_epoch().count(); }
 Instant instant_from(const json::value& milliseconds) { return Instant(Duration(milliseconds.as_int64())); }
 
-json::object place_json(const Cloud::Place& place) {
+json::object place_json(const sim::Cloud::Place& place) {
   return {{"pool", place.first.view()}, {"zone", place.second.view()}};
 }
-Cloud::Place place_from(const json::object& item) { return {read::symbol(item, "pool"), read::symbol(item, "zone")}; }
+sim::Cloud::Place place_from(const json::object& item) {
+  return {codec::read::symbol(item, "pool"), codec::read::symbol(item, "zone")};
+}
 
-json::array places_json(const std::set<Cloud::Place>& places) {
+json::array places_json(const std::set<sim::Cloud::Place>& places) {
   json::array items;
-  for (const Cloud::Place& place : places) items.push_back(place_json(place));
+  for (const sim::Cloud::Place& place : places) items.push_back(place_json(place));
   return items;
 }
 
@@ -55,7 +57,7 @@ json::array groups_json(const Cluster& cluster) {
 }
 
 void resume_group(const json::object& item, Cluster& cluster) {
-  const Cloud::Place place = place_from(item);
+  const sim::Cloud::Place place = place_from(item);
   const PoolId id = cluster.find<NodePool>({}, place.first.view());
   if (!id) return;
   cluster.update(id, [&](NodePool& pool) {
@@ -73,22 +75,22 @@ void resume_group(const json::object& item, Cluster& cluster) {
 
 }  // namespace
 
-json::object machines_state(Simulation& simulation) {
+json::object machines_state(sim::Simulation& simulation) {
   const Cluster& cluster = simulation.cluster();
-  const Cloud::Books& books = simulation.cloud().books();
+  const sim::Cloud::CloudState& books = simulation.cloud().books();
   json::array launches;
   for (const auto& [place, times] : books.launches) {
     json::array& due = launches.emplace_back(place_json(place)).get_object()["due"].emplace_array();
     for (const Instant time : times) due.push_back(milliseconds_of(time));
   }
   json::object stopped;
-  for (const auto& [node, since] : simulation.control_plane().stopped_nodes()) {
+  for (const auto& [node, since] : simulation.controller_manager().stopped_nodes()) {
     if (cluster.get(node) != nullptr) stopped[cluster[node].meta.name.view()] = milliseconds_of(since);
   }
   json::array stopped_zones;
   for (const Symbol zone : books.stopped_zones) stopped_zones.push_back(json::object{{"zone", zone.view()}});
   json::array draining;
-  for (const NodeId node : simulation.control_plane().draining_nodes())
+  for (const NodeId node : simulation.controller_manager().draining_nodes())
     draining.emplace_back(cluster[node].meta.name.view());
   return {{"launches", std::move(launches)},          {"stockOuts", places_json(books.stock_outs)},
           {"stoppedZones", std::move(stopped_zones)}, {"shortOfMinimum", places_json(books.short_of_minimum)},
@@ -96,34 +98,34 @@ json::object machines_state(Simulation& simulation) {
           {"draining", std::move(draining)}};
 }
 
-void resume_machines(const json::object& state, Simulation& simulation) {
+void resume_machines(const json::object& state, sim::Simulation& simulation) {
   Cluster& cluster = simulation.cluster();
-  Cloud::Books books;
+  sim::Cloud::CloudState books;
   fields::each(state, "launches", [&](const json::object& item) {
     for (const json::value& due : item.at("due").as_array()) books.launches[place_from(item)].insert(instant_from(due));
   });
   fields::each(state, "stockOuts", [&](const json::object& item) { books.stock_outs.insert(place_from(item)); });
   fields::each(state, "stoppedZones",
-               [&](const json::object& item) { books.stopped_zones.insert(read::symbol(item, "zone")); });
+               [&](const json::object& item) { books.stopped_zones.insert(codec::read::symbol(item, "zone")); });
   fields::each(state, "shortOfMinimum",
                [&](const json::object& item) { books.short_of_minimum.insert(place_from(item)); });
   fields::each(state, "groups", [&](const json::object& item) { resume_group(item, cluster); });
   simulation.cloud().resume(std::move(books));
   for (const json::key_value_pair& stopped : state.at("stopped").as_object()) {
     const NodeId node = cluster.find_node(Symbol(stopped.key()));
-    if (node) simulation.control_plane().stop_node_since(node, instant_from(stopped.value()));
+    if (node) simulation.controller_manager().stop_node_since(node, instant_from(stopped.value()));
   }
   for (const json::value& name : state.at("draining").as_array()) {
-    if (const NodeId node = cluster.find_node(Symbol(fields::text(name)))) simulation.control_plane().drain(node);
+    if (const NodeId node = cluster.find_node(Symbol(fields::text(name)))) simulation.controller_manager().drain(node);
   }
 }
 
 json::object loads_state(const Cluster& cluster) {
   json::object loads;
   cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
-    if (!workload.load) return;
-    json::object load = load_json(*workload.load);
-    load["since"] = milliseconds_of(workload.load_since);
+    if (!workload.usage) return;
+    json::object load = load_json(*workload.usage);
+    load["since"] = milliseconds_of(workload.usage_since);
     loads[uid_of(workload.kind_name(), workload.meta)] = std::move(load);
   });
   return loads;
@@ -134,8 +136,8 @@ void resume_loads(const json::object& state, Cluster& cluster) {
     const json::value* load = state.if_contains(cluster[id].meta.uid);
     if (load == nullptr) continue;
     cluster.update(id, [&](Workload& workload) {
-      workload.load = load_from(*load);
-      workload.load_since = instant_from(load->at("since"));
+      workload.usage = load_from(*load);
+      workload.usage_since = instant_from(load->at("since"));
     });
   }
 }
@@ -159,27 +161,27 @@ json::object usage_state(const Cluster& cluster) {
 void resume_usage(const json::object& state, Cluster& cluster) {
   for (const VpaId id : cluster.all<VerticalPodAutoscaler>().ids()) {
     cluster.update(id, [&](VerticalPodAutoscaler& vpa) {
-      vpa.history = read::list(state, vpa.meta.key(), [](const json::object& item) {
-        return ContainerHistory{read::symbol(item, "container"),   histogram_from(item.at("cpu")),
-                                histogram_from(item.at("memory")), instant_from(item.at("first")),
-                                instant_from(item.at("last")),     item.at("samples").as_int64()};
+      vpa.history = codec::read::list(state, vpa.meta.key(), [](const json::object& item) {
+        return ContainerHistory{codec::read::symbol(item, "container"), histogram_from(item.at("cpu")),
+                                histogram_from(item.at("memory")),      instant_from(item.at("first")),
+                                instant_from(item.at("last")),          item.at("samples").as_int64()};
       });
     });
   }
 }
 
 json::array sample_nodes(const Cluster& cluster) {
-  std::set<Cloud::Place> inhabited;
+  std::set<sim::Cloud::Place> inhabited;
   cluster.nodes().for_each([&](NodeId, const Node& node) { inhabited.emplace(node.pool_name(), node.zone()); });
   json::array samples;
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
     for (const NodeGroup& group : pool.groups) {
       // A sample that was not copied from a node has no name.
-      if (group.sample.meta.name.empty() || inhabited.contains({pool.meta.name, group.zone})) continue;
-      Node sample = group.sample;
+      if (group.template_node.meta.name.empty() || inhabited.contains({pool.meta.name, group.zone})) continue;
+      Node sample = group.template_node;
       sample.meta.name = Symbol(fmt::format("{}sample{}", sample.meta.name, samples.size()));
       sample.meta.created = pool.meta.created;
-      samples.push_back(encode(cluster, sample));
+      samples.push_back(codec::encode(cluster, sample));
     }
   });
   return samples;
@@ -193,4 +195,4 @@ void remove_sample_nodes(const json::array& samples, Cluster& cluster) {
   }
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

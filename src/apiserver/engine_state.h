@@ -6,11 +6,11 @@
 
 // What a simulation knows and no object shows, to be kept beside the objects. Those that read it throw
 // std::exception for anything that their counterpart would not write.
-namespace stowage::api {
+namespace stowage::apiserver {
 
 // The cloud's launches, failures and stock-outs, the stopped nodes and the drains.
-boost::json::object machines_state(Simulation& simulation);
-void resume_machines(const boost::json::object& state, Simulation& simulation);
+boost::json::object machines_state(sim::Simulation& simulation);
+void resume_machines(const boost::json::object& state, sim::Simulation& simulation);
 
 boost::json::object loads_state(const Cluster& cluster);
 void resume_loads(const boost::json::object& state, Cluster& cluster);
@@ -24,4 +24,4 @@ void resume_usage(const json::object& state, Cluster& cluster);
 boost::json::array sample_nodes(const Cluster& cluster);
 void remove_sample_nodes(const boost::json::array& samples, Cluster& cluster);
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -1,17 +1,17 @@
 #include "apiserver/event_feed.h"
 
+#include "apimachinery/schema/types.h"
 #include "apiserver/limits.h"
 #include "base/random.h"
-#include "codec/decode/values.h"
+#include "codec/decode/field_readers.h"
 #include "codec/encode/encode.h"
-#include "codec/schema/types.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 // Events name a kind without its group.
-const schema::Kind* kind_named(Symbol name) {
-  for (const schema::Kind& kind : schema::kinds()) {
+const apimachinery::schema::Kind* kind_named(Symbol name) {
+  for (const apimachinery::schema::Kind& kind : apimachinery::schema::kinds()) {
     if (name == kind.kind) return &kind;
   }
   return nullptr;
@@ -20,7 +20,7 @@ const schema::Kind* kind_named(Symbol name) {
 }  // namespace
 
 EventFeed::EventFeed(Cluster& cluster, Store& store) : cluster_(cluster), store_(store) {
-  store.listen([this](const Revision& revision) {
+  store.listen([this](const WatchEvent& revision) {
     if (!revision.before && revision.after->key.kind == "Event") arrivals_.push_back({revision.after->key});
   });
 }
@@ -39,8 +39,8 @@ void EventFeed::flush() {
 void EventFeed::publish(const Event& event) {
   const Symbol ns = event.about.ns.empty() ? Symbol("default") : event.about.ns;
   if (!cluster_.find<Namespace>({}, ns.view())) return;
-  const schema::Kind* kind = kind_named(event.about.kind);
-  const EntryPtr about =
+  const apimachinery::schema::Kind* kind = kind_named(event.about.kind);
+  const StoredObjectPtr about =
       kind != nullptr
           ? store_.find({stored_kind(kind->api_version, kind->kind), event.about.ns.str(), event.about.name})
           : nullptr;
@@ -48,7 +48,7 @@ void EventFeed::publish(const Event& event) {
   for (const Symbol part : {event.about.kind, ns, event.reason}) content = stable_hash(part.view(), content);
 
   std::string& name = by_content_[content];
-  if (const EntryPtr earlier = name.empty() ? nullptr : store_.find({Symbol("Event"), ns.str(), name})) {
+  if (const StoredObjectPtr earlier = name.empty() ? nullptr : store_.find({Symbol("Event"), ns.str(), name})) {
     json::object body = earlier->parse();
     body["count"] = fields::integer(body, "count").value_or(1) + event.count;
     body["lastTimestamp"] = format_instant(event.last);
@@ -58,8 +58,8 @@ void EventFeed::publish(const Event& event) {
   // As in Kubernetes, the name ends with the time in nanoseconds, so an object's events list in order.
   const auto nanoseconds = static_cast<uint64_t>(event.first.time_since_epoch().count()) * 1'000'000;
   last_serial_ = std::max(nanoseconds, last_serial_ + 1);
-  json::object body = encode(event, last_serial_);
-  while (store_.find(ObjectKey::of(body))) body = encode(event, ++last_serial_);
+  json::object body = codec::encode(event, last_serial_);
+  while (store_.find(ObjectKey::of(body))) body = codec::encode(event, ++last_serial_);
   name = fields::metadata_text(body, "name");
   json::object& involved = fields::ensure(body, "involvedObject");
   if (kind != nullptr) involved["apiVersion"] = kind->api_version;
@@ -68,4 +68,4 @@ void EventFeed::publish(const Event& event) {
   arrivals_.back().content = content;
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

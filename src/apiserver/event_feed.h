@@ -5,9 +5,9 @@
 #include <deque>
 
 #include "apiserver/store.h"
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
 // Moves the engine's events into the store, where only the newest are kept.
 class EventFeed {
@@ -32,4 +32,4 @@ class EventFeed {
   uint64_t last_serial_ = 0;
 };
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "codec/decode/values.h"
-#include "codec/encode/overlay.h"
+#include "base/json_fields.h"
+#include "codec/encode/field_setters.h"
 
-namespace stowage::api::finalizers {
+namespace stowage::apiserver::finalizers {
 
 std::vector<std::string> of(const json::object& body) {
   std::vector<std::string> names;
-  if (const json::array* listed = fields::array(read::child(body, "metadata"), "finalizers")) {
+  if (const json::array* listed = fields::array(fields::child(body, "metadata"), "finalizers")) {
     for (const json::value& name : *listed) names.emplace_back(fields::text(name));
   }
   return names;
@@ -25,7 +25,7 @@ void set(json::object& body, std::string_view finalizer, bool is_wanted) {
   std::vector<std::string> names = of(body);
   std::erase(names, finalizer);
   if (is_wanted) names.emplace_back(finalizer);
-  overlay::set(fields::ensure(body, "metadata"), "finalizers", json::array(names.begin(), names.end()));
+  codec::setters::set(fields::ensure(body, "metadata"), "finalizers", json::array(names.begin(), names.end()));
 }
 
 bool is_simulated(std::string_view finalizer) {
@@ -36,4 +36,4 @@ bool is_simulated(std::string_view finalizer) {
          finalizer.starts_with("external-attacher/");
 }
 
-}  // namespace stowage::api::finalizers
+}  // namespace stowage::apiserver::finalizers

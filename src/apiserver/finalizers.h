@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace stowage::api::finalizers {
+namespace stowage::apiserver::finalizers {
 
 inline constexpr std::string_view kOrphan = "orphan";
 inline constexpr std::string_view kForeground = "foregroundDeletion";
@@ -21,4 +21,4 @@ void set(boost::json::object& body, std::string_view finalizer, bool is_wanted);
 // Whether it belongs to a controller or a storage driver that the engine stands in for, and so waits for no user.
 bool is_simulated(std::string_view finalizer);
 
-}  // namespace stowage::api::finalizers
+}  // namespace stowage::apiserver::finalizers

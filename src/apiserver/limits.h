@@ -5,7 +5,7 @@
 #include <cstdint>
 
 // They are stated in docs/up.md, with those of net/https.h.
-namespace stowage::api::limits {
+namespace stowage::apiserver::limits {
 
 // Of a request's body, and of the object that it makes.
 inline constexpr size_t kNesting = 128;
@@ -15,7 +15,7 @@ inline constexpr size_t kHistoryChanges = 100'000;
 inline constexpr size_t kHistoryBytes = size_t{64} << 20;
 inline constexpr size_t kEvents = 50'000;
 inline constexpr int64_t kPodsPerWorkload = 200'000;
-inline constexpr std::chrono::seconds kLongestWatch = std::chrono::hours(1);
-inline constexpr std::chrono::days kLongestWait{3650};
+inline constexpr std::chrono::seconds kMaxWatch = std::chrono::hours(1);
+inline constexpr std::chrono::days kMaxWait{3650};
 
-}  // namespace stowage::api::limits
+}  // namespace stowage::apiserver::limits

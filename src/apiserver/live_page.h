@@ -4,10 +4,10 @@
 #include <string>
 
 #include "apiserver/backend.h"
-#include "net/http.h"
-#include "page/chronicle.h"
+#include "htmlreport/run_recorder.h"
+#include "http/http.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
 inline constexpr std::string_view kPagePath = "/report";
 
@@ -24,19 +24,19 @@ class LivePage {
   // Before the backend first settles.
   LivePage(Backend& backend, std::string_view token);
 
-  static bool is_asked_for(const net::Request& request) { return request.target.starts_with(kPagePath); }
+  static bool is_asked_for(const http::Request& request) { return request.target.starts_with(kPagePath); }
   // For a request of the page's that lacks the token: nothing if it has the key.
-  std::optional<net::Response> screen(const net::Request& head) const;
-  // Throws a Refusal.
-  net::Response answer(const net::Request& request);
+  std::optional<http::Response> screen(const http::Request& head) const;
+  // Throws a StatusError.
+  http::Response answer(const http::Request& request);
 
   // As Backend::take, and the step goes into the timeline.
-  std::optional<Problem> take(const Step& step, Diagnostics& diagnostics);
+  std::optional<Diagnostic> take(const Step& step, Diagnostics& diagnostics);
 
  private:
   Backend& backend_;
   std::string key_;
-  page::Chronicle chronicle_;
+  htmlreport::RunRecorder run_recorder_;
 };
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

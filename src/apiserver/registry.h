@@ -7,7 +7,7 @@
 #include "apiserver/status.h"
 #include "apiserver/store.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
 inline constexpr std::string_view kMetricsVersion = "metrics.k8s.io/v1beta1";
 
@@ -29,7 +29,7 @@ class Registry {
   std::vector<ApiResource> served_;
   size_t built_in_ = 0;
   uint64_t definitions_seen_ = 0;
-  size_t shelves_seen_ = 0;
+  size_t caches_seen_ = 0;
 };
 
 // The version in which objects of the resource are kept, checked and printed.
@@ -39,6 +39,6 @@ const ApiResource& builtin_resource(std::string_view api_version, std::string_vi
 bool is_custom(const ApiResource& resource);
 // What the objects of a definition are stored as. Empty if it names a built-in kind, which it then does not define.
 Symbol defined_kind(const json::object& definition);
-const wire::ApiSubresource* find_subresource(const ApiResource& resource, std::string_view name);
+const apimachinery::ApiSubresource* find_subresource(const ApiResource& resource, std::string_view name);
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

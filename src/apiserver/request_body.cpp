@@ -3,31 +3,31 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "apimachinery/go_text.h"
+#include "apimachinery/protobuf.h"
+#include "apimachinery/schema/types.h"
+#include "apimachinery/strategy.h"
 #include "apiserver/limits.h"
 #include "base/format.h"
-#include "codec/decode/values.h"
-#include "codec/document.h"
-#include "codec/schema/types.h"
-#include "codec/wire/go_text.h"
-#include "codec/wire/intake.h"
-#include "codec/wire/protobuf.h"
+#include "base/json_fields.h"
+#include "yamljson/document.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
-Refusal cannot_be_handled(const ApiResource& type, std::string_view kind, std::string_view why) {
+StatusError cannot_be_handled(const ApiResource& type, std::string_view kind, std::string_view why) {
   const std::string_view version = std::string_view(type.api_version).substr(type.api_version.find('/') + 1);
-  return Refusal::bad_request(
+  return StatusError::bad_request(
       fmt::format("{} in version \"{}\" cannot be handled as a {}: {}", kind, version, type.kind, why));
 }
 
 // What a patch has made wrong is blamed on the patch.
-[[noreturn]] void refuse_decoding(const Call& call, const ApiResource& type, const json::object& body,
+[[noreturn]] void refuse_decoding(const RequestInfo& call, const ApiResource& type, const json::object& body,
                                   const std::string& why) {
   if (call.http.method != "PATCH") throw cannot_be_handled(type, type.kind, why);
   const bool is_strategic = media_type(call.http) == "application/strategic-merge-patch+json";
   const std::string shown = json::serialize(
-      json::string_view(is_strategic ? wire::go_value(parse_json(call.http.body)) : json::serialize(body)));
+      json::string_view(is_strategic ? apimachinery::go_value(parse_json(call.http.body)) : json::serialize(body)));
   throw invalid({}, "", {{"FieldValueInvalid", "patch", fmt::format("Invalid value: {}: {}", shown, why)}});
 }
 
@@ -35,7 +35,7 @@ void check_type(json::object& body, const ApiResource& type) {
   fields::fill(body, "apiVersion", type.api_version);
   fields::fill(body, "kind", type.kind);
   if (const std::string_view version = fields::text(body, "apiVersion"); version != type.api_version) {
-    throw Refusal::bad_request(fmt::format(
+    throw StatusError::bad_request(fmt::format(
         "the API version in the data ({}) does not match the expected API version ({})", version, type.api_version));
   }
   if (const std::string_view kind = fields::text(body, "kind"); kind != type.kind) {
@@ -43,7 +43,7 @@ void check_type(json::object& body, const ApiResource& type) {
   }
 }
 
-void check_against_url(json::object& body, const Call& call) {
+void check_against_url(json::object& body, const RequestInfo& call) {
   json::object& metadata = fields::ensure(body, "metadata");
   if (call.ns.empty()) {
     metadata.erase("namespace");
@@ -51,10 +51,11 @@ void check_against_url(json::object& body, const Call& call) {
     fields::fill(metadata, "namespace", call.ns);
   }
   if (fields::text(metadata, "namespace") != call.ns) {
-    throw Refusal::bad_request("the namespace of the provided object does not match the namespace sent on the request");
+    throw StatusError::bad_request(
+        "the namespace of the provided object does not match the namespace sent on the request");
   }
   if (const std::string_view name = fields::text(metadata, "name"); !call.name.empty() && name != call.name) {
-    throw Refusal::bad_request(
+    throw StatusError::bad_request(
         fmt::format("the name of the object ({}) does not match the name on the URL ({})", name, call.name));
   }
 }
@@ -67,7 +68,7 @@ bool is_dry_run(std::string_view value, std::string_view options_kind) {
 
 }  // namespace
 
-std::string_view media_type(const net::Request& request) {
+std::string_view media_type(const http::Request& request) {
   return std::string_view(request.content_type).substr(0, request.content_type.find_first_of("; "));
 }
 
@@ -75,7 +76,7 @@ json::value parse_json(std::string_view text) {
   json::error_code error;
   json::value value = json::parse(text, error, {}, {.max_depth = limits::kNesting});
   if (error == json::error::too_deep) throw nested_too_deeply();
-  if (error) throw Refusal::bad_request("couldn't get version/kind; json parse error: " + error.message());
+  if (error) throw StatusError::bad_request("couldn't get version/kind; json parse error: " + error.message());
   return value;
 }
 
@@ -83,39 +84,41 @@ json::object parse_yaml_object(std::string_view text) {
   if (text.starts_with("{\"")) return std::move(parse_json(text).as_object());
   Diagnostics diagnostics;
   std::vector<json::object> objects;
-  read_text(text, "body", diagnostics,
-            [&](Document& document) { objects.emplace_back(document.body, json::storage_ptr()); });
-  for (const Problem& problem : diagnostics.problems()) {
-    if (problem.severity == Severity::kError) {
-      throw Refusal::bad_request(fmt::format("error decoding YAML: line {}: {}", problem.line, problem.message));
+  yamljson::read_text(text, "body", diagnostics,
+                      [&](yamljson::Document& document) { objects.emplace_back(document.body, json::storage_ptr()); });
+  for (const Diagnostic& diagnostic : diagnostics.all()) {
+    if (diagnostic.severity == Severity::kError) {
+      throw StatusError::bad_request(
+          fmt::format("error decoding YAML: line {}: {}", diagnostic.line, diagnostic.message));
     }
   }
-  if (objects.size() != 1) throw Refusal::bad_request("error decoding YAML: the body must hold one object");
+  if (objects.size() != 1) throw StatusError::bad_request("error decoding YAML: the body must hold one object");
   check_nesting(objects.front());
   return std::move(objects.front());
 }
 
-json::object body_object(const net::Request& request) {
+json::object body_object(const http::Request& request) {
   const std::string_view type = media_type(request);
-  if (type == "application/vnd.kubernetes.protobuf") return wire::decode_protobuf(request.body);
+  if (type == "application/vnd.kubernetes.protobuf") return apimachinery::decode_protobuf(request.body);
   if (type == "application/yaml") return parse_yaml_object(request.body);
   if (!type.empty() && type != "application/json") {
-    throw Refusal(415, "UnsupportedMediaType",
-                  "the body of the request was in an unknown format - accepted media types include: application/json, "
-                  "application/yaml, application/vnd.kubernetes.protobuf");
+    throw StatusError(
+        415, "UnsupportedMediaType",
+        "the body of the request was in an unknown format - accepted media types include: application/json, "
+        "application/yaml, application/vnd.kubernetes.protobuf");
   }
   json::value value = parse_json(request.body);
-  if (!value.is_object()) throw Refusal::bad_request("couldn't get version/kind; the body is no JSON object");
+  if (!value.is_object()) throw StatusError::bad_request("couldn't get version/kind; the body is no JSON object");
   return std::move(value.get_object());
 }
 
-void take_in(json::object& body, const ApiResource& type, Call& call) {
+void take_in(json::object& body, const ApiResource& type, RequestInfo& call) {
   check_type(body, type);
   const json::object as_patched = call.http.method == "PATCH" ? body : json::object();
   std::vector<std::string> complaints;
   try {
-    complaints = wire::conform(body, type);
-  } catch (const Refusal& refusal) {
+    complaints = apimachinery::prune_and_coerce(body, type);
+  } catch (const StatusError& refusal) {
     if (refusal.code != 400) throw;
     refuse_decoding(call, type, as_patched, refusal.what());
   }
@@ -127,7 +130,7 @@ void take_in(json::object& body, const ApiResource& type, Call& call) {
   check_against_url(body, call);
 }
 
-WriteOptions write_options(const Call& call, std::string_view kind) {
+WriteOptions write_options(const RequestInfo& call, std::string_view kind) {
   const std::string_view strictness = call.url.option("fieldValidation");
   if (!strictness.empty() && strictness != "Ignore" && strictness != "Strict" && strictness != "Warn") {
     throw invalid_options(
@@ -135,19 +138,18 @@ WriteOptions write_options(const Call& call, std::string_view kind) {
         {"FieldValueNotSupported", "fieldValidation",
          fmt::format(R"(Unsupported value: "{}": supported values: "", "Ignore", "Strict", "Warn")", strictness)});
   }
-  constexpr size_t kLongestManager = 128;
+  constexpr size_t kMaxManager = 128;
   std::string_view manager = call.url.option("fieldManager");
-  if (manager.size() > kLongestManager) {
+  if (manager.size() > kMaxManager) {
     throw invalid_options(kind, {"FieldValueTooLong", "fieldManager", "Too long: may not be more than 128 bytes"});
   }
   if (manager.empty())
-    manager =
-        std::string_view(call.http.user_agent).substr(0, std::min(kLongestManager, call.http.user_agent.find('/')));
+    manager = std::string_view(call.http.user_agent).substr(0, std::min(kMaxManager, call.http.user_agent.find('/')));
   return {std::string(manager.empty() ? "unknown" : manager), call.subresource,
           is_dry_run(call.url.option("dryRun"), kind)};
 }
 
-DeleteOptions delete_options(const Call& call, const json::object& stated) {
+DeleteOptions delete_options(const RequestInfo& call, const json::object& stated) {
   using Propagation = DeleteOptions::Propagation;
   const json::array* dry_run = fields::array(stated, "dryRun");
   DeleteOptions options{.dry_run = is_dry_run(dry_run != nullptr && !dry_run->empty() ? fields::text(dry_run->front())
@@ -174,8 +176,8 @@ DeleteOptions delete_options(const Call& call, const json::object& stated) {
                    policy)});
 }
 
-void check_delete_preconditions(const Call& call, const json::object& stated, const Entry& entry) {
-  const json::object& wanted = read::child(stated, "preconditions");
+void check_delete_preconditions(const RequestInfo& call, const json::object& stated, const StoredObject& entry) {
+  const json::object& wanted = fields::child(stated, "preconditions");
   const auto check = [&](std::string_view key, std::string_view label, const std::string& actual,
                          std::string_view hint) {
     if (!fields::has(wanted, key) || fields::text(wanted, key) == actual) return;
@@ -189,4 +191,4 @@ void check_delete_preconditions(const Call& call, const json::object& stated, co
   check("resourceVersion", "ResourceVersion", std::to_string(entry.version), "modified");
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

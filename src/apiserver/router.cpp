@@ -6,13 +6,13 @@
 #include <span>
 
 #include "apiserver/discovery.h"
-#include "apiserver/presenter.h"
+#include "apiserver/response_writer.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 // /api/v1/[namespaces/NS/]RESOURCE[/NAME[/SUBRESOURCE]], and the same under /apis/GROUP/VERSION.
-Call call_of(Backend& backend, const net::Request& request, const Url& url) {
+RequestInfo call_of(Backend& backend, const http::Request& request, const Url& url) {
   std::span<const std::string> path = url.path;
   const size_t prefix = path[0] == "api" ? 2 : 3;
   if ((path[0] != "api" && path[0] != "apis") || path.size() <= prefix) throw no_such_path();
@@ -31,7 +31,7 @@ Call call_of(Backend& backend, const net::Request& request, const Url& url) {
   return {backend, request, url, *resource, ns, path.size() > 1 ? path[1] : "", path.size() > 2 ? path[2] : ""};
 }
 
-std::string_view verb_of(const Call& call) {
+std::string_view verb_of(const RequestInfo& call) {
   const std::string& method = call.http.method;
   const bool is_named = !call.name.empty();
   if (method == "GET" || method == "HEAD") return call.url.is_on("watch") ? "watch" : is_named ? "get" : "list";
@@ -41,8 +41,8 @@ std::string_view verb_of(const Call& call) {
   return method == "PUT" ? "update" : method == "PATCH" ? "patch" : "";
 }
 
-net::Response dispatch(Call& call) {
-  const wire::ApiSubresource* subresource = find_subresource(call.resource, call.subresource);
+http::Response dispatch(RequestInfo& call) {
+  const apimachinery::ApiSubresource* subresource = find_subresource(call.resource, call.subresource);
   if (!call.subresource.empty() && subresource == nullptr) throw no_such_path();
   const std::vector<std::string>& verbs = subresource != nullptr ? subresource->verbs : call.resource.verbs;
   const std::string_view verb = verb_of(call);
@@ -55,40 +55,40 @@ net::Response dispatch(Call& call) {
   if (verb == "list") return list_objects(call);
   if (verb == "watch") return watch_objects(call);
   // A write whose answer could not be given must not be made.
-  Presenter::require_acceptable(call.http);
+  ResponseWriter::require_acceptable(call.http);
   if (verb == "create") return create_object(call);
   if (verb == "update") return update_object(call);
   if (verb == "patch") return patch_object(call);
   return verb == "delete" ? delete_object(call) : delete_collection(call);
 }
 
-void add_warnings(const std::vector<std::string>& warnings, net::Response& response) {
-  constexpr size_t kMostWarnings = 50;
-  constexpr size_t kLongestWarning = 1000;
-  for (size_t i = 0; i < std::min(warnings.size(), kMostWarnings); ++i) {
-    response.headers.emplace_back(
-        "Warning", "299 - " + json::serialize(json::string_view(warnings[i]).substr(0, kLongestWarning)));
+void add_warnings(const std::vector<std::string>& warnings, http::Response& response) {
+  constexpr size_t kMaxWarnings = 50;
+  constexpr size_t kMaxWarning = 1000;
+  for (size_t i = 0; i < std::min(warnings.size(), kMaxWarnings); ++i) {
+    response.headers.emplace_back("Warning",
+                                  "299 - " + json::serialize(json::string_view(warnings[i]).substr(0, kMaxWarning)));
   }
 }
 
 }  // namespace
 
-net::Response route(Backend& backend, const net::Request& request) {
+http::Response route(Backend& backend, const http::Request& request) {
   const Url url(request.target);
-  if (std::optional<net::Response> document = public_document(url)) return std::move(*document);
+  if (std::optional<http::Response> document = public_document(url)) return std::move(*document);
   backend.registry.refresh();
-  if (std::optional<net::Response> document = discovery_document(url, backend.registry)) {
+  if (std::optional<http::Response> document = discovery_document(url, backend.registry)) {
     if (request.method != "GET" && request.method != "HEAD") throw no_such_method();
     return std::move(*document);
   }
-  Call call = call_of(backend, request, url);
+  RequestInfo call = call_of(backend, request, url);
   if (call.kind() == "Endpoints") {
     call.warnings.emplace_back("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice");
   }
-  net::Response response;
+  http::Response response;
   try {
     response = dispatch(call);
-  } catch (const Refusal& refusal) {
+  } catch (const StatusError& refusal) {
     // An unknown field, which is only warned of, is often why a required one is missing.
     response = failure_response(refusal);
   }
@@ -96,4 +96,4 @@ net::Response route(Backend& backend, const net::Request& request) {
   return response;
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "apiserver/call.h"
+#include "apiserver/request_info.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 
-// Answers a request that has shown the token, or throws a Refusal. After a write the cluster has yet to settle.
-net::Response route(Backend& backend, const net::Request& request);
+// Answers a request that has shown the token, or throws a StatusError. After a write the cluster has yet to settle.
+http::Response route(Backend& backend, const http::Request& request);
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -1,15 +1,15 @@
 #include "apiserver/scale.h"
 
-#include "apiserver/call.h"
+#include "apiserver/request_info.h"
 #include "base/format.h"
-#include "codec/decode/values.h"
-#include "codec/encode/overlay.h"
+#include "codec/decode/field_readers.h"
+#include "codec/encode/field_setters.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 std::string_view scale_path(const ApiResource& resource, std::string_view key, std::string_view built_in) {
-  const std::string_view path = fields::text(read::child(resource.definition, "subresources", "scale"), key);
+  const std::string_view path = fields::text(fields::child(resource.definition, "subresources", "scale"), key);
   return path.empty() ? built_in : path.substr(1);
 }
 
@@ -19,13 +19,13 @@ int64_t count_at(const json::object& body, std::string_view path) {
 }
 
 std::string selector_text(const json::object& body, const ApiResource& resource) {
-  const json::object& spec = read::child(body, "spec");
+  const json::object& spec = fields::child(body, "spec");
   if (!resource.definition.empty()) {
     const json::value* text = value_at(body, scale_path(resource, "labelSelectorPath", ""));
     return std::string(text != nullptr ? fields::text(*text) : "");
   }
-  if (resource.kind == "ReplicationController") return read::labels(spec, "selector").str();
-  return read::selector(spec, "selector").value_or(LabelSelector{}).str();
+  if (resource.kind == "ReplicationController") return codec::read::labels(spec, "selector").str();
+  return codec::read::selector(spec, "selector").value_or(LabelSelector{}).str();
 }
 
 }  // namespace
@@ -38,14 +38,14 @@ const ApiResource& scale_resource() {
 json::object scale_of(const json::object& body, const ApiResource& resource) {
   json::object scale{{"kind", "Scale"}, {"apiVersion", "autoscaling/v1"}};
   for (const std::string_view key : {"name", "namespace", "uid", "resourceVersion", "creationTimestamp"}) {
-    overlay::put(fields::ensure(scale, "metadata"), key, fields::metadata_text(body, key));
+    codec::setters::put(fields::ensure(scale, "metadata"), key, fields::metadata_text(body, key));
   }
   json::object& spec = fields::ensure(scale, "spec");
   if (const int64_t wanted = count_at(body, scale_path(resource, "specReplicasPath", "spec.replicas")))
     spec["replicas"] = wanted;
   json::object& status = fields::ensure(scale, "status");
   status["replicas"] = count_at(body, scale_path(resource, "statusReplicasPath", "status.replicas"));
-  overlay::put(status, "selector", selector_text(body, resource));
+  codec::setters::put(status, "selector", selector_text(body, resource));
   return scale;
 }
 
@@ -66,4 +66,4 @@ void take_scale(const json::object& scale, json::object& body, const ApiResource
   (*parent)[path] = replicas;
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

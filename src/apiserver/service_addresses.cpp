@@ -3,10 +3,10 @@
 #include "apiserver/registry.h"
 #include "apiserver/strategies.h"
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "base/random.h"
-#include "codec/decode/values.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 constexpr int64_t kFirstNodePort = 30000;
@@ -17,9 +17,9 @@ class AddressAssignment {
   AddressAssignment(json::object& service, const json::object* old, Store& store)
       : key_(ObjectKey::of(service)),
         spec_(fields::ensure(service, "spec")),
-        old_spec_(old != nullptr ? read::child(*old, "spec") : json::object()),
+        old_spec_(old != nullptr ? fields::child(*old, "spec") : json::object()),
         type_(fields::text(spec_, "type")),
-        others_(store.shelf(key_.kind)),
+        others_(store.cache(key_.kind)),
         luck_(stable_hash(key_.path())) {}
 
   void assign_cluster_ip() {
@@ -40,7 +40,7 @@ class AddressAssignment {
     spec_["clusterIP"] = address;
     const json::array* all = fields::array(spec_, "clusterIPs");
     if (all == nullptr || all->size() < 2) spec_["clusterIPs"] = json::array(1, json::value(address));
-    const bool is_bare = address == "None" && read::child(spec_, "selector").empty();
+    const bool is_bare = address == "None" && fields::child(spec_, "selector").empty();
     fields::fill(spec_, "ipFamilyPolicy", is_bare ? "RequireDualStack" : "SingleStack");
     json::array families(1, json::value("IPv4"));
     if (is_bare && fields::text(spec_, "ipFamilyPolicy") != "SingleStack") families.emplace_back("IPv6");
@@ -102,7 +102,7 @@ class AddressAssignment {
       if (std::string address = fmt::format("10.96.{}.{}", offset / 256, offset % 256); !taken.contains(address))
         return address;
     }
-    throw Refusal(500, "InternalError", "Internal error occurred: failed to allocate a serviceIP: range is full");
+    throw StatusError(500, "InternalError", "Internal error occurred: failed to allocate a serviceIP: range is full");
   }
 
   int64_t earlier_node_port(const json::object& port) const {
@@ -119,7 +119,7 @@ class AddressAssignment {
     for (const auto& other : others_.entries) {
       if (other.second->key == key_ || other.second->text.find(R"("nodePort":)") == std::string::npos) continue;
       const json::object body = other.second->parse();
-      fields::each(read::child(body, "spec"), "ports",
+      fields::each(fields::child(body, "spec"), "ports",
                    [&](const json::object& port) { taken.insert(fields::integer(port, "nodePort").value_or(0)); });
     }
     return taken;
@@ -139,14 +139,14 @@ class AddressAssignment {
       const int64_t port = kFirstNodePort + (static_cast<int64_t>(luck_ % kNodePorts) + i) % kNodePorts;
       if (taken.insert(port).second) return port;
     }
-    throw Refusal(500, "InternalError", "Internal error occurred: failed to allocate a nodePort: range is full");
+    throw StatusError(500, "InternalError", "Internal error occurred: failed to allocate a nodePort: range is full");
   }
 
   ObjectKey key_;
   json::object& spec_;
   const json::object old_spec_;
   std::string type_;
-  const Shelf& others_;
+  const WatchCache& others_;
   uint64_t luck_;
 };
 
@@ -158,4 +158,4 @@ void assign_addresses(json::object& service, const json::object* old, Store& sto
   assignment.assign_node_ports();
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

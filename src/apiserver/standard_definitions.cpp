@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <boost/json/parse.hpp>
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 // The fields are checked by the kind's own reader.
@@ -32,19 +32,19 @@ boost::json::object pool_source_definition(std::string_view group, std::string_v
 
 }  // namespace
 
-std::span<const wire::ApiResource> standard_custom_resources() {
-  static const std::vector<wire::ApiResource> resources = [] {
-    std::vector<wire::ApiResource> all;
+std::span<const apimachinery::ApiResource> standard_custom_resources() {
+  static const std::vector<apimachinery::ApiResource> resources = [] {
+    std::vector<apimachinery::ApiResource> all;
     for (const boost::json::object& definition :
          {boost::json::parse(kVpaDefinition).as_object(),
           pool_source_definition("karpenter.sh", "NodePool", "nodepools"),
           pool_source_definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
           pool_source_definition("cloud.google.com", "ComputeClass", "computeclasses")}) {
-      all.push_back(wire::custom_resources(definition).front());
+      all.push_back(apimachinery::custom_resources(definition).front());
     }
     return all;
   }();
   return resources;
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -6,22 +6,22 @@
 #include <string_view>
 #include <vector>
 
-#include "codec/wire/refusal.h"
-#include "codec/wire/resources.h"
-#include "net/http.h"
+#include "apimachinery/resources.h"
+#include "apimachinery/status_error.h"
+#include "http/http.h"
 
 // Kubernetes' Status objects, in its words.
-namespace stowage::api {
+namespace stowage::apiserver {
 
 namespace json = boost::json;
-using wire::ApiResource;
-using wire::Refusal;
+using apimachinery::ApiResource;
+using apimachinery::StatusError;
 
 // A refusal that names its object.
-class ObjectRefusal : public Refusal {
+class ObjectStatusError : public StatusError {
  public:
-  ObjectRefusal(Refusal refusal, json::object status_details)
-      : Refusal(std::move(refusal)), details(std::move(status_details)) {}
+  ObjectStatusError(StatusError refusal, json::object status_details)
+      : StatusError(std::move(refusal)), details(std::move(status_details)) {}
 
   json::object details;
 };
@@ -30,22 +30,22 @@ class ObjectRefusal : public Refusal {
 std::string qualified_plural(const ApiResource& resource);
 json::object details_of(const ApiResource& resource, std::string_view name);
 
-ObjectRefusal not_found(const ApiResource& resource, std::string_view name);
-ObjectRefusal no_such_path();
-ObjectRefusal no_such_method();
-ObjectRefusal already_exists(const ApiResource& resource, std::string_view name);
-ObjectRefusal conflict(const ApiResource& resource, std::string_view name, std::string_view why);
-ObjectRefusal forbidden(const ApiResource& resource, std::string_view name, std::string_view why);
-ObjectRefusal invalid(const ApiResource& resource, std::string_view name, std::vector<wire::Cause> causes);
+ObjectStatusError not_found(const ApiResource& resource, std::string_view name);
+ObjectStatusError no_such_path();
+ObjectStatusError no_such_method();
+ObjectStatusError already_exists(const ApiResource& resource, std::string_view name);
+ObjectStatusError conflict(const ApiResource& resource, std::string_view name, std::string_view why);
+ObjectStatusError forbidden(const ApiResource& resource, std::string_view name, std::string_view why);
+ObjectStatusError invalid(const ApiResource& resource, std::string_view name, std::vector<apimachinery::Cause> causes);
 // For the query's options, whose kind is such as "PatchOptions".
-ObjectRefusal invalid_options(std::string_view kind, wire::Cause cause);
+ObjectStatusError invalid_options(std::string_view kind, apimachinery::Cause cause);
 
-json::object failure_status(const Refusal& refusal);
+json::object failure_status(const StatusError& refusal);
 json::object success_status();
 
-net::Response json_response(const json::object& body, int status = 200);
-inline net::Response failure_response(const Refusal& refusal) {
+http::Response json_response(const json::object& body, int status = 200);
+inline http::Response failure_response(const StatusError& refusal) {
   return json_response(failure_status(refusal), refusal.code);
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -4,21 +4,21 @@
 
 #include "apiserver/limits.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 // What only the history keeps alive.
-size_t weight_of(const Revision& revision) { return revision.before ? revision.before->text.size() : 0; }
+size_t weight_of(const WatchEvent& revision) { return revision.before ? revision.before->text.size() : 0; }
 
 }  // namespace
 
-std::deque<Revision>::const_iterator Shelf::first_after(uint64_t version) const {
+std::deque<WatchEvent>::const_iterator WatchCache::first_after(uint64_t version) const {
   return std::partition_point(history.begin(), history.end(),
-                              [&](const Revision& revision) { return revision.version <= version; });
+                              [&](const WatchEvent& revision) { return revision.version <= version; });
 }
 
-void Shelf::scan(std::string_view ns, std::string_view after, uint64_t version,
-                 const std::function<bool(const EntryPtr&)>& visit) const {
+void WatchCache::scan(std::string_view ns, std::string_view after, uint64_t version,
+                      const std::function<bool(const StoredObjectPtr&)>& visit) const {
   // Null for what did not exist yet.
   decltype(entries) earlier;
   for (auto revision = first_after(version); revision != history.end(); ++revision) {
@@ -36,58 +36,58 @@ void Shelf::scan(std::string_view ns, std::string_view after, uint64_t version,
   }
 }
 
-std::vector<EntryPtr> Shelf::all(std::string_view ns) const {
-  std::vector<EntryPtr> found;
-  scan(ns, "", changed, [&](const EntryPtr& entry) {
+std::vector<StoredObjectPtr> WatchCache::all(std::string_view ns) const {
+  std::vector<StoredObjectPtr> found;
+  scan(ns, "", changed, [&](const StoredObjectPtr& entry) {
     found.push_back(entry);
     return true;
   });
   return found;
 }
 
-Shelf& Store::shelf_of(Symbol kind) {
-  const auto [place, is_new] = shelves_.try_emplace(kind);
+WatchCache& Store::cache_of(Symbol kind) {
+  const auto [place, is_new] = caches_.try_emplace(kind);
   if (is_new) place->second.forgotten = resumed_at_;
   return place->second;
 }
 
-EntryPtr Store::find(const ObjectKey& key) const {
-  const auto shelf = shelves_.find(key.kind);
-  if (shelf == shelves_.end()) return nullptr;
-  const auto found = shelf->second.entries.find(key.path());
-  return found != shelf->second.entries.end() ? found->second : nullptr;
+StoredObjectPtr Store::find(const ObjectKey& key) const {
+  const auto cache = caches_.find(key.kind);
+  if (cache == caches_.end()) return nullptr;
+  const auto found = cache->second.entries.find(key.path());
+  return found != cache->second.entries.end() ? found->second : nullptr;
 }
 
-EntryPtr Store::put(json::object body, bool is_detached, std::string_view managed_fields) {
-  Entry entry = make_entry(std::move(body), version_ + 1, managed_fields);
+StoredObjectPtr Store::put(json::object body, bool is_detached, std::string_view managed_fields) {
+  StoredObject entry = make_entry(std::move(body), version_ + 1, managed_fields);
   entry.is_detached = is_detached;
-  Shelf& shelf = shelf_of(entry.key.kind);
-  EntryPtr& place = shelf.entries[entry.key.path()];
+  WatchCache& cache = cache_of(entry.key.kind);
+  StoredObjectPtr& place = cache.entries[entry.key.path()];
   if (place && place->has_content_of(entry)) return place;
-  EntryPtr before = std::exchange(place, std::make_shared<const Entry>(std::move(entry)));
-  record(shelf, {++version_, std::move(before), place});
+  StoredObjectPtr before = std::exchange(place, std::make_shared<const StoredObject>(std::move(entry)));
+  record(cache, {++version_, std::move(before), place});
   return place;
 }
 
 void Store::erase(const ObjectKey& key) {
-  Shelf& shelf = shelf_of(key.kind);
-  if (auto gone = shelf.entries.extract(key.path())) record(shelf, {++version_, std::move(gone.mapped())});
+  WatchCache& cache = cache_of(key.kind);
+  if (auto gone = cache.entries.extract(key.path())) record(cache, {++version_, std::move(gone.mapped())});
 }
 
-void Store::record(Shelf& shelf, Revision revision) {
+void Store::record(WatchCache& cache, WatchEvent revision) {
   for (const Listener& listener : listeners_) listener(revision);
-  shelf.changed = revision.version;
+  cache.changed = revision.version;
   history_bytes_ += weight_of(revision);
-  shelf.history.push_back(std::move(revision));
-  changed_.push_back(&shelf);
+  cache.history.push_back(std::move(revision));
+  changed_.push_back(&cache);
   while (changed_.size() > limits::kHistoryChanges || history_bytes_ > limits::kHistoryBytes) forget_oldest();
 }
 
 void Store::forget_oldest() {
-  Shelf& shelf = *changed_.front();
-  history_bytes_ -= weight_of(shelf.history.front());
-  shelf.forgotten = shelf.history.front().version;
-  shelf.history.pop_front();
+  WatchCache& cache = *changed_.front();
+  history_bytes_ -= weight_of(cache.history.front());
+  cache.forgotten = cache.history.front().version;
+  cache.history.pop_front();
   changed_.pop_front();
 }
 
@@ -95,14 +95,14 @@ void Store::forget_history() {
   while (!changed_.empty()) forget_oldest();
 }
 
-void Store::resume(uint64_t version, const std::vector<EntryPtr>& entries) {
+void Store::resume(uint64_t version, const std::vector<StoredObjectPtr>& entries) {
   resumed_at_ = version_ = version;
-  for (const EntryPtr& entry : entries) {
-    Shelf& shelf = shelf_of(entry->key.kind);
-    shelf.entries[entry->key.path()] = entry;
-    shelf.changed = version;
+  for (const StoredObjectPtr& entry : entries) {
+    WatchCache& cache = cache_of(entry->key.kind);
+    cache.entries[entry->key.path()] = entry;
+    cache.changed = version;
     for (const Listener& listener : listeners_) listener({entry->version, nullptr, entry});
   }
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

@@ -3,17 +3,17 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 
+#include "apimachinery/schema/schema.h"
 #include "apiserver/finalizers.h"
 #include "apiserver/limits.h"
 #include "apiserver/registry.h"
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/values.h"
-#include "codec/encode/overlay.h"
-#include "codec/schema/schema.h"
-#include "workloads/cron_schedule.h"
+#include "codec/encode/field_setters.h"
+#include "controllers/cron_schedule.h"
 
-namespace stowage::api {
+namespace stowage::apiserver {
 namespace {
 
 void generate_job_selector(json::object& job) {
@@ -25,7 +25,7 @@ void generate_job_selector(json::object& job) {
                uid);
   json::object& labels = fields::ensure(fields::ensure(fields::ensure(spec, "template"), "metadata"), "labels");
   // A Job without labels of its own shares its template's.
-  const bool shares_labels = read::child(job, "metadata", "labels") == labels;
+  const bool shares_labels = fields::child(job, "metadata", "labels") == labels;
   for (const std::string prefix : {"batch.kubernetes.io/", ""}) {
     fields::fill(labels, prefix + "controller-uid", uid);
     fields::fill(labels, prefix + "job-name", name);
@@ -42,7 +42,7 @@ void accept_definition(json::object& definition, Instant now) {
   fields::fill(names, "singular", absl::AsciiStrToLower(kind));
   fields::fill(names, "listKind", kind + "List");
 
-  json::object status = read::child(definition, "status");
+  json::object status = fields::child(definition, "status");
   status["acceptedNames"] = names;
   if (fields::array(status, "storedVersions") == nullptr) status["storedVersions"].emplace_array();
   json::array& stored = *fields::array(status, "storedVersions");
@@ -51,9 +51,9 @@ void accept_definition(json::object& definition, Instant now) {
     if (fields::is_true(version, "storage") && std::find(stored.begin(), stored.end(), name) == stored.end())
       stored.push_back(name);
   });
-  overlay::condition(status, {"NamesAccepted", "True", now, "NoConflicts", "no conflicts found"});
-  overlay::condition(status,
-                     {"Established", "True", now, "InitialNamesAccepted", "the initial names have been accepted"});
+  codec::setters::condition(status, {"NamesAccepted", "True", now, "NoConflicts", "no conflicts found"});
+  codec::setters::condition(
+      status, {"Established", "True", now, "InitialNamesAccepted", "the initial names have been accepted"});
   definition["status"] = std::move(status);
 }
 
@@ -71,12 +71,12 @@ void refuse_too_many_pods(const json::object& body, const json::object* old, con
 // The rules of the codec cannot read a schedule. One that is as it was passes, and so does an empty one, for them to
 // report.
 void check_schedule(const json::object& body, const json::object* old, const ApiResource& resource) {
-  const json::object& spec = read::child(body, "spec");
+  const json::object& spec = fields::child(body, "spec");
   const auto check = [&](std::string_view key, std::string_view schedule, std::string_view zone) {
     const std::string_view text = fields::text(spec, key);
-    const bool is_news = !text.empty() && (old == nullptr || text != fields::text(read::child(*old, "spec"), key));
+    const bool is_news = !text.empty() && (old == nullptr || text != fields::text(fields::child(*old, "spec"), key));
     std::string why;
-    if (!is_news || workloads::CronSchedule::parse(schedule, zone, why)) return;
+    if (!is_news || controllers::CronSchedule::parse(schedule, zone, why)) return;
     throw invalid(
         resource, fields::metadata_text(body, "name"),
         {{"FieldValueInvalid", fmt::format("spec.{}", key), fmt::format("Invalid value: \"{}\": {}", text, why)}});
@@ -87,7 +87,7 @@ void check_schedule(const json::object& body, const json::object* old, const Api
 
 void refuse_second_default(const json::object& priority, const ApiResource& resource, Store& store) {
   const ObjectKey key = ObjectKey::of(priority);
-  for (const EntryPtr& other : store.shelf(key.kind).all()) {
+  for (const StoredObjectPtr& other : store.cache(key.kind).all()) {
     if (other->key == key || !fields::is_true(other->parse(), "globalDefault")) continue;
     throw forbidden(
         resource, key.name,
@@ -130,13 +130,14 @@ void assign_fields(json::object& body, const json::object* old, const ApiResourc
                    Instant now) {
   if (is_custom(resource)) return;
   const std::string& kind = resource.kind;
-  if (workload_kind(resource.api_version, kind) != WorkloadKind::kCustom) refuse_too_many_pods(body, old, resource);
+  if (codec::workload_kind(resource.api_version, kind) != WorkloadKind::kCustom)
+    refuse_too_many_pods(body, old, resource);
   if (kind == "CronJob") check_schedule(body, old, resource);
   if (kind == "PriorityClass" && fields::is_true(body, "globalDefault")) refuse_second_default(body, resource, store);
-  if (kind == "Pod" && old != nullptr) keep_admitted_tolerations(*old, body);
+  if (kind == "Pod" && old != nullptr) apimachinery::schema::keep_admitted_tolerations(*old, body);
   if (kind == "Service") assign_addresses(body, old, store);
   if (kind == "CustomResourceDefinition") accept_definition(body, now);
-  if (kind == "Namespace" && old != nullptr) body["spec"] = read::child(*old, "spec");
+  if (kind == "Namespace" && old != nullptr) body["spec"] = fields::child(*old, "spec");
   if (old != nullptr) return;
   if (kind == "Job") generate_job_selector(body);
   if (kind == "PersistentVolumeClaim") finalizers::set(body, finalizers::kClaimProtection, true);
@@ -160,10 +161,10 @@ void count_generation(json::object& body, const json::object* old, const ApiReso
   // A Deployment hands its annotations to its ReplicaSet.
   const bool is_annotated =
       resource.kind == "Deployment" && !is_custom(resource) &&
-      read::child(body, "metadata", "annotations") != read::child(*old, "metadata", "annotations");
+      fields::child(body, "metadata", "annotations") != fields::child(*old, "metadata", "annotations");
   if (!is_annotated && !adds_to(body, *old) && !adds_to(*old, body)) return;
   fields::ensure(body, "metadata")["generation"] =
-      fields::integer(read::child(*old, "metadata"), "generation").value_or(1) + 1;
+      fields::integer(fields::child(*old, "metadata"), "generation").value_or(1) + 1;
 }
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

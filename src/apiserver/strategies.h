@@ -5,9 +5,9 @@
 #include "base/time.h"
 
 // What Kubernetes assigns to an object on its way in, kind by kind.
-namespace stowage::api {
+namespace stowage::apiserver {
 
-// `body` has its defaults, name and uid, and `old` is null for a new object. Throws a Refusal.
+// `body` has its defaults, name and uid, and `old` is null for a new object. Throws a StatusError.
 void assign_fields(json::object& body, const json::object* old, const ApiResource& resource, Store& store, Instant now);
 // Sets or raises metadata.generation, for the kinds that have one.
 void count_generation(json::object& body, const json::object* old, const ApiResource& resource);
@@ -15,4 +15,4 @@ void count_generation(json::object& body, const json::object* old, const ApiReso
 // A cluster IP and node ports that no other Service has.
 void assign_addresses(json::object& service, const json::object* old, Store& store);
 
-}  // namespace stowage::api
+}  // namespace stowage::apiserver

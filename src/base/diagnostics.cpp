@@ -4,7 +4,7 @@
 
 namespace stowage {
 
-std::string Problem::str() const {
+std::string Diagnostic::str() const {
   std::string text;
   if (!file.empty()) text = line > 0 ? fmt::format("{}:{}: ", file, line) : file + ": ";
   text += severity == Severity::kError ? "error: " : severity == Severity::kWarning ? "warning: " : "note: ";
@@ -15,10 +15,10 @@ std::string Problem::str() const {
   return text;
 }
 
-void Diagnostics::add(Problem problem, Severity severity) {
-  problem.severity = severity;
+void Diagnostics::add(Diagnostic diagnostic, Severity severity) {
+  diagnostic.severity = severity;
   if (severity == Severity::kError) ++error_count_;
-  if (seen_.insert(problem.str()).second) problems_.push_back(std::move(problem));
+  if (seen_.insert(diagnostic.str()).second) problems_.push_back(std::move(diagnostic));
 }
 
 }  // namespace stowage

@@ -12,7 +12,7 @@ namespace stowage {
 enum class Severity : uint8_t { kNote, kWarning, kError };
 
 // Something to tell the user about their input. Every part but the message may be absent.
-struct Problem {
+struct Diagnostic {
   std::string file;
   int line = 0;
   std::string object;  // "Deployment default/web"
@@ -28,16 +28,22 @@ struct Problem {
 // Bad input or usage that ends the command with exit status 2.
 class InputError : public std::runtime_error {
  public:
-  explicit InputError(const Problem& problem) : std::runtime_error(problem.str()) {}
+  explicit InputError(const Diagnostic& diagnostic) : std::runtime_error(diagnostic.str()) {}
 };
 
 // Collects problems, so that one run reports all of them. A repeated problem is kept once.
 class Diagnostics {
  public:
-  void error(Problem problem) { add(std::move(problem), Severity::kError); }
-  void warn(Problem problem) { add(std::move(problem), Severity::kWarning); }
+  void error(Diagnostic diagnostic) { add(std::move(diagnostic), Severity::kError); }
+  void warn(Diagnostic diagnostic) { add(std::move(diagnostic), Severity::kWarning); }
   // An assumption that was made, or something that was left out.
-  void note(Problem problem) { add(std::move(problem), Severity::kNote); }
+  void note(Diagnostic diagnostic) { add(std::move(diagnostic), Severity::kNote); }
+
+  // Keeps the severity that it has.
+  void add(Diagnostic diagnostic) {
+    const Severity severity = diagnostic.severity;
+    add(std::move(diagnostic), severity);
+  }
 
   // How often `topic` has come up, this time included, so that a warning need not be repeated for every object.
   int count_mention(const std::string& topic) { return ++mentions_[topic]; }
@@ -45,12 +51,12 @@ class Diagnostics {
   bool has_errors() const { return error_count_ > 0; }
   // Counts repeats too, so a caller can tell whether a step failed.
   int error_count() const { return error_count_; }
-  const std::vector<Problem>& problems() const { return problems_; }
+  const std::vector<Diagnostic>& all() const { return problems_; }
 
  private:
-  void add(Problem problem, Severity severity);
+  void add(Diagnostic diagnostic, Severity severity);
 
-  std::vector<Problem> problems_;
+  std::vector<Diagnostic> problems_;
   std::set<std::string> seen_;
   std::map<std::string, int> mentions_;
   int error_count_ = 0;

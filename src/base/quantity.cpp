@@ -12,8 +12,8 @@ namespace {
 
 __extension__ using Wide = __int128;
 
-constexpr int64_t kLargestWhole = std::numeric_limits<int64_t>::max();
-constexpr Wide kLargestNanos = Wide{kLargestWhole} * 1'000'000'000;
+constexpr int64_t kMaxWhole = std::numeric_limits<int64_t>::max();
+constexpr Wide kMaxNanos = Wide{kMaxWhole} * 1'000'000'000;
 constexpr std::array<std::string_view, 7> kBinarySuffixes{"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
 constexpr std::array<std::string_view, 10> kDecimalSuffixes{"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
 
@@ -54,10 +54,10 @@ Wide scale_digits(std::string_view digits, int64_t exponent) {
   const auto whole_digits =
       static_cast<size_t>(std::clamp<int64_t>(std::ssize(digits) + exponent, 0, std::ssize(digits)));
   Wide value = 0;
-  for (const char digit : digits.substr(0, whole_digits)) value = std::min(value * 10 + (digit - '0'), kLargestNanos);
+  for (const char digit : digits.substr(0, whole_digits)) value = std::min(value * 10 + (digit - '0'), kMaxNanos);
   if (digits.find_first_not_of('0', whole_digits) != std::string_view::npos) ++value;
-  for (; exponent > 0 && value != 0 && value < kLargestNanos; --exponent) value *= 10;
-  return std::min(value, kLargestNanos);
+  for (; exponent > 0 && value != 0 && value < kMaxNanos; --exponent) value *= 10;
+  return std::min(value, kMaxNanos);
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
 
 int64_t Quantity::in_units_of(int64_t unit) const {
   const Wide magnitude = nanos_ < 0 ? -nanos_ : nanos_;
-  const auto units = static_cast<int64_t>(std::min<Wide>((magnitude + unit - 1) / unit, kLargestWhole));
+  const auto units = static_cast<int64_t>(std::min<Wide>((magnitude + unit - 1) / unit, kMaxWhole));
   return nanos_ < 0 ? -units : units;
 }
 
@@ -103,7 +103,7 @@ Quantity Quantity::rounded_to_milli() const {
 
 Quantity& Quantity::operator+=(const Quantity& other) {
   if (nanos_ == 0) notation_ = other.notation_;
-  nanos_ = std::clamp(nanos_ + other.nanos_, -kLargestNanos, kLargestNanos);
+  nanos_ = std::clamp(nanos_ + other.nanos_, -kMaxNanos, kMaxNanos);
   return *this;
 }
 

@@ -18,7 +18,7 @@ struct TimeUnit {
 constexpr std::array<TimeUnit, 8> kTimeUnits{
     {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}, {"w", 6.048e8}}};
 // Go's own limit, 292 years, which also keeps sums of instants and durations far from overflow.
-constexpr double kLongestMilliseconds = 9.2e12;
+constexpr double kMaxMilliseconds = 9.2e12;
 
 // The form that every dump uses, which needs no general parser.
 std::optional<Instant> parse_utc_seconds(std::string_view text) {
@@ -60,7 +60,7 @@ std::optional<Duration> parse_duration(std::string_view text) {
     text.remove_prefix(unit->name.size());
     total += amount * unit->milliseconds;
   }
-  if (total > kLongestMilliseconds) return std::nullopt;
+  if (total > kMaxMilliseconds) return std::nullopt;
   return Duration{std::llround(negative ? -total : total)};
 }
 

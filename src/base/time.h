@@ -15,7 +15,7 @@ using Instant = std::chrono::sys_time<Duration>;
 // Later than everything: what has not happened, or is not due.
 inline constexpr Instant kNever = Instant::max();
 // Earlier than everything, yet safe to subtract from: what is due at once.
-inline constexpr Instant kLongAgo{};
+inline constexpr Instant kInfinitePast{};
 
 // Go's syntax ("1h30m", "1.5s", "0"), with "d" and "w" added.
 std::optional<Duration> parse_duration(std::string_view text);

@@ -8,18 +8,18 @@
 #include "cli/live_snapshot.h"
 #include "sim/autoscaler_args.h"
 
-namespace stowage {
+namespace stowage::cli {
 
-bool Invocation::load_world() {
+bool Invocation::load_input() {
   if (request.names_cluster()) {
-    LiveSnapshot(request, diagnostics).load(world, request.files, diagnostics);
+    LiveSnapshot(request, diagnostics).load(input, request.files, diagnostics);
     if (!request.kubeconfig.empty()) request.input_flags += " --kubeconfig " + shell_word(request.kubeconfig);
     if (!request.context.empty()) request.input_flags += " --context " + shell_word(request.context);
   } else {
-    world.emplace(request.files, request.world, diagnostics);
+    input.emplace(request.files, request.input, diagnostics);
   }
   if (diagnostics.has_errors()) return false;
-  request.autoscaler = with_autoscaler_args(request.autoscaler, world->autoscaler_args);
+  request.autoscaler = sim::with_autoscaler_args(request.autoscaler, input->autoscaler_args);
   printer.print_new(diagnostics);
   return true;
 }
@@ -47,4 +47,4 @@ int run_cli(const std::vector<std::string>& args, const Console& console) {
   return status;
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

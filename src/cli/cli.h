@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "report/screen.h"
+#include "printers/screen.h"
 
-namespace stowage {
+namespace stowage::cli {
 
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitCheckFailed = 1;
@@ -19,7 +19,7 @@ inline constexpr const char* kPluginProgram = "kubectl stowage";
 struct Console {
   std::ostream& out;
   std::ostream& err;
-  Screen screen;
+  printers::Screen screen;
   bool color_on_err = false;
   bool err_is_terminal = false;
   // Whether `out` is a pipe that its reader has closed.
@@ -31,4 +31,4 @@ struct Console {
 // The whole program. `args` are those after its name. Returns the exit status.
 int run_cli(const std::vector<std::string>& args, const Console& console);
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "base/did_you_mean.h"
 #include "base/format.h"
-#include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/installation.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 // A new command needs a file that defines it, a line in commands.h, a place here, and its help.
@@ -25,7 +25,7 @@ const Command& command_named(const std::string& typed) {
   }
   if (typed.starts_with('-'))
     usage_error("the command comes first", "start with `stowage simulate` or `stowage explain`");
-  const std::optional<std::string_view> likely = likely_word(typed, names);
+  const std::optional<std::string_view> likely = did_you_mean(typed, names);
   usage_error(fmt::format("unknown command \"{}\"", typed),
               likely ? fmt::format("did you mean {}?", *likely) : "see `stowage --help`");
 }
@@ -42,7 +42,7 @@ std::string as_typed(const std::string& text, std::string_view program) {
   return absl::StrReplaceAll(text, beginnings);
 }
 
-Request parse_command_line(const std::vector<std::string>& args, std::string_view program) {
+CommandLine parse_command_line(const std::vector<std::string>& args, std::string_view program) {
   const std::string name = args.empty() ? "help" : args[0];
   if (name == "__complete") return {.text = complete(std::span(args).subspan(1))};
   const std::string topic = name == "help" && args.size() > 1 ? args[1] : "";
@@ -54,7 +54,7 @@ Request parse_command_line(const std::vector<std::string>& args, std::string_vie
   if (name == "version" || name == "--version") return {.text = "stowage " STOWAGE_VERSION "\n"};
 
   const Command& command = command_named(name);
-  Request request{.command = &command, .is_plugin = program == kPluginProgram};
+  CommandLine request{.command = &command, .is_plugin = program == kPluginProgram};
   FlagSet flags(name);
   command.add_flags(flags, request);
   const std::optional<std::vector<std::string>> words = flags.parse({args.begin() + 1, args.end()});
@@ -63,4 +63,4 @@ Request parse_command_line(const std::vector<std::string>& args, std::string_vie
   return request;
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

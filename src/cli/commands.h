@@ -4,33 +4,33 @@
 #include <span>
 
 #include "cli/cli.h"
-#include "cli/problem_printer.h"
+#include "cli/diagnostic_printer.h"
 #include "cli/shared_flags.h"
 #include "sim/simulation.h"
 
-namespace stowage {
+namespace stowage::cli {
 
 // One run of a command, with all that is costly to free.
 struct Invocation {
   const Console& console;
-  ProblemPrinter printer;
-  Request request;
+  DiagnosticPrinter printer;
+  CommandLine request;
   Diagnostics diagnostics;
-  std::optional<World> world;
-  std::optional<Simulation> simulation;
+  std::optional<sim::SimulationInput> input;
+  std::optional<sim::Simulation> simulation;
 
   // Reads the request's files, over a snapshot of its cluster if it names one, and prints what there is to say of them.
   // False if they have errors.
-  bool load_world();
+  bool load_input();
 };
 
 // Each part throws InputError for bad usage or input.
 struct Command {
   std::string_view name;
   const char* help;
-  void (*add_flags)(FlagSet& flags, Request& request);
+  void (*add_flags)(FlagSet& flags, CommandLine& request);
   // Takes the words that are no flags, and checks the request as a whole.
-  void (*read_words)(const std::vector<std::string>& words, Request& request);
+  void (*read_words)(const std::vector<std::string>& words, CommandLine& request);
   // Returns the exit status.
   int (*run)(Invocation& invocation);
   // For completion: what the first word that is no flag may be.
@@ -58,4 +58,4 @@ std::string man_page();
 // Asks the `stowage up` that the request's kubeconfig names. Returns the exit status.
 int explain_in_running_cluster(Invocation& invocation);
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -8,7 +8,7 @@
 // The scripts only pass the line to `stowage __complete`, so what they offer follows the program's flags. The answer
 // has Cobra's form, which kubectl asks of a plugin: a line for each word, with a tab before its description, and
 // then ":0" if the shell is to complete a file's name, else ":4".
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kCompletionScripts[] = {
@@ -63,7 +63,7 @@ std::string complete_value(const Flag* flag, std::string_view typed) {
 
 // `words` lie between the command's name and the word at the cursor.
 std::string complete_argument(const Command& command, std::span<const std::string> words, std::string_view typed) {
-  Request request;
+  CommandLine request;
   FlagSet flags(command.name);
   command.add_flags(flags, request);
   const Flag* awaits_value = nullptr;
@@ -99,7 +99,7 @@ std::vector<std::string_view> completed_shells() {
   return shells;
 }
 
-void read_completion_words(const std::vector<std::string>& words, Request& request) {
+void read_completion_words(const std::vector<std::string>& words, CommandLine& request) {
   for (const auto& [shell, script] : kCompletionScripts) {
     if (words.size() == 1 && words[0] == shell) request.text = script;
   }
@@ -110,7 +110,7 @@ void read_completion_words(const std::vector<std::string>& words, Request& reque
 
 const Command kCompletionCommand{"completion",
                                  help::kCompletion,
-                                 [](FlagSet&, Request&) {},
+                                 [](FlagSet&, CommandLine&) {},
                                  read_completion_words,
                                  [](Invocation&) { return kExitDone; },
                                  completed_shells};
@@ -133,4 +133,4 @@ std::string complete(std::span<const std::string> words) {
   return offers.answer();
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

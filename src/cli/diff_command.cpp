@@ -7,33 +7,33 @@
 #include <set>
 
 #include "base/format.h"
+#include "base/input_text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/live_snapshot.h"
-#include "codec/read/input_text.h"
-#include "report/comparison_views.h"
-#include "sim/pair_play.h"
+#include "printers/comparison_views.h"
+#include "sim/run_pair.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 struct DiffSide {
   std::vector<std::string> files;  // the shared ones, then its own
   Diagnostics diagnostics;
-  ComparedInput input;
-  std::optional<World> world;
+  manifest::ComparedInput compared;
+  std::optional<sim::SimulationInput> input;
 };
 
 // Puts a copy in the place of the standard input, which can then be read again from its start.
 void keep_standard_input() {
-  std::shared_ptr<InputText> input;
+  std::shared_ptr<InputText> source;
   try {
-    input = InputText::open("-");
+    source = InputText::open("-");
   } catch (const std::runtime_error& error) {
     throw InputError({.file = "stdin", .message = error.what()});
   }
   const std::unique_ptr<FILE, int (*)(FILE*)> copy(std::tmpfile(), std::fclose);
-  const std::string_view text = input->view();
+  const std::string_view text = source->view();
   if (!copy || std::fwrite(text.data(), 1, text.size(), copy.get()) != text.size() || std::fflush(copy.get()) != 0 ||
       dup2(fileno(copy.get()), STDIN_FILENO) < 0) {
     usage_error("cannot keep a copy of the standard input for the second side", "save it to a file, and name that");
@@ -41,14 +41,14 @@ void keep_standard_input() {
 }
 
 void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
-  const Request& request = invocation.request;
+  const CommandLine& request = invocation.request;
   for (size_t i = 0; i < sides.size(); ++i) {
     sides[i].files = request.files;
     absl::c_copy(request.side_files[i], std::back_inserter(sides[i].files));
-    sides[i].input.own_paths = request.side_files[i].size();
+    sides[i].compared.own_paths = request.side_files[i].size();
   }
   // Without --after, the second side is what both have, and nothing is deleted from it.
-  if (!request.side_files[1].empty()) sides[1].input.before = &sides[0].input;
+  if (!request.side_files[1].empty()) sides[1].compared.before = &sides[0].compared;
   bool shares_stdin = false;
   for (const std::string& path : sides[0].files) {
     if (!absl::c_linear_search(sides[1].files, path)) continue;
@@ -63,11 +63,11 @@ void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   for (DiffSide& side : sides) {
     if (shares_stdin) lseek(STDIN_FILENO, 0, SEEK_SET);
     if (snapshot) {
-      snapshot->load(side.world, side.files, side.diagnostics, &side.input);
+      snapshot->load(side.input, side.files, side.diagnostics, &side.compared);
     } else {
-      WorldOptions options = request.world;
-      options.manifests.compared = &side.input;
-      side.world.emplace(side.files, options, side.diagnostics);
+      sim::SimulationInputOptions options = request.input;
+      options.manifests.compared = &side.compared;
+      side.input.emplace(side.files, options, side.diagnostics);
     }
   }
 }
@@ -76,40 +76,41 @@ void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
 void merge_side_problems(const std::array<DiffSide, 2>& sides, Diagnostics& merged) {
   for (size_t i = 0; i < sides.size(); ++i) {
     std::set<std::string> of_other;
-    for (const Problem& problem : sides[1 - i].diagnostics.problems()) of_other.insert(problem.str());
-    for (Problem problem : sides[i].diagnostics.problems()) {
-      if (!of_other.contains(problem.str())) {
-        problem.object = fmt::format("{}{}{}", kSideNames[i], problem.object.empty() ? "" : ": ", problem.object);
+    for (const Diagnostic& diagnostic : sides[1 - i].diagnostics.all()) of_other.insert(diagnostic.str());
+    for (Diagnostic diagnostic : sides[i].diagnostics.all()) {
+      if (!of_other.contains(diagnostic.str())) {
+        diagnostic.object =
+            fmt::format("{}{}{}", printers::kSideNames[i], diagnostic.object.empty() ? "" : ": ", diagnostic.object);
       }
-      if (problem.severity == Severity::kError) merged.error(problem);
-      if (problem.severity == Severity::kWarning) merged.warn(problem);
-      if (problem.severity == Severity::kNote) merged.note(problem);
+      merged.add(std::move(diagnostic));
     }
   }
 }
 
-void add_problems_to(Comparison::Side& side, const Diagnostics& diagnostics) {
-  for (const Problem& problem : diagnostics.problems()) {
-    if (problem.severity == Severity::kWarning) side.warnings.push_back(problem.str());
-    if (problem.severity == Severity::kNote) side.notes.push_back(problem.str());
+void add_problems_to(printers::Comparison::Side& side, const Diagnostics& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics.all()) {
+    if (diagnostic.severity == Severity::kWarning) side.warnings.push_back(diagnostic.str());
+    if (diagnostic.severity == Severity::kNote) side.notes.push_back(diagnostic.str());
   }
 }
 
 int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
-  const Request& request = invocation.request;
-  std::vector<InputChange> changes = find_input_changes({&sides[0].input, &sides[1].input}, *sides[1].world);
-  PairedRun before(*sides[0].world, request.autoscaler, sides[0].diagnostics);
-  PairedRun after(*sides[1].world, request.autoscaler, sides[1].diagnostics);
+  const CommandLine& request = invocation.request;
+  std::vector<printers::InputChange> changes =
+      printers::find_input_changes({&sides[0].compared, &sides[1].compared}, *sides[1].input);
+  sim::PairedRun before(*sides[0].input, request.autoscaler, sides[0].diagnostics);
+  sim::PairedRun after(*sides[1].input, request.autoscaler, sides[1].diagnostics);
   if (before.simulation.start() != after.simulation.start()) {
     invocation.diagnostics.note(
         {.message = fmt::format("the clocks start at different times, {} and {}",
                                 format_instant(before.simulation.start()), format_instant(after.simulation.start())),
          .fix = "--now starts both at one, which matters for CronJobs and the age of pods"});
   }
-  play_pair(before, after, request.duration);
+  sim::run_pair(before, after, request.duration);
 
-  Comparison comparison = compare_runs({before.simulation, before.recorder.history(), before.failed_expectations},
-                                       {after.simulation, after.recorder.history(), after.failed_expectations});
+  printers::Comparison comparison =
+      printers::compare_runs({before.simulation, before.recorder.history(), before.failed_expectations},
+                             {after.simulation, after.recorder.history(), after.failed_expectations});
   comparison.shared_files = request.files;
   comparison.input_changes = std::move(changes);
   for (size_t i = 0; i < sides.size(); ++i) {
@@ -117,15 +118,15 @@ int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
     add_problems_to(comparison.sides[i], invocation.diagnostics);
     add_problems_to(comparison.sides[i], sides[i].diagnostics);
   }
-  if (const std::optional<ListFormat> format = request.data_format()) {
-    invocation.console.out << comparison_data(comparison, *format);
+  if (const std::optional<yamljson::ListFormat> format = request.data_format()) {
+    invocation.console.out << printers::comparison_data(comparison, *format);
   } else if (request.format == OutputFormat::kMarkdown) {
-    invocation.console.out << comparison_markdown(comparison);
+    invocation.console.out << printers::comparison_markdown(comparison);
   } else {
-    invocation.console.out << comparison_text(comparison, invocation.console.screen);
+    invocation.console.out << printers::comparison_text(comparison, invocation.console.screen);
   }
   // One that fails only before is what the change mends.
-  for (const Problem& failure : after.failed_expectations) sides[1].diagnostics.error(failure);
+  for (const Diagnostic& failure : after.failed_expectations) sides[1].diagnostics.error(failure);
   return absl::c_any_of(sides, [](const DiffSide& side) { return side.diagnostics.has_errors(); }) ? kExitCheckFailed
                                                                                                    : kExitDone;
 }
@@ -138,22 +139,22 @@ int run_diff(Invocation& invocation) {
   return compare_sides(invocation, sides);
 }
 
-void add_diff_flags(FlagSet& flags, Request& request) {
+void add_diff_flags(FlagSet& flags, CommandLine& request) {
   flags.add({"-f,--filename", " FILE", "A file, a folder or - that both sides have, under their own. It repeats",
              [&](const std::string& path) { request.files.push_back(path); }});
-  for (size_t i = 0; i < kSideNames.size(); ++i) {
-    flags.add({fmt::format("--{}", kSideNames[i]), " FILE",
+  for (size_t i = 0; i < printers::kSideNames.size(); ++i) {
+    flags.add({fmt::format("--{}", printers::kSideNames[i]), " FILE",
                fmt::format("A file or folder of the {} side alone. It repeats", i == 0 ? "first" : "second"),
                [&files = request.side_files[i]](const std::string& path) { files.push_back(path_value(path)); }});
   }
   add_cluster_flags(flags, request, "Start both sides from this running cluster. Nothing is written");
   add_namespace_flag(flags, request);
   add_length_flag(flags, request, "Run each side this long, such as 90s, 2h or 7d");
-  add_world_flags(flags, request);
+  add_input_flags(flags, request);
   add_format_flag(flags, request, {OutputFormat::kMarkdown, OutputFormat::kJson, OutputFormat::kYaml});
 }
 
-void read_diff_words(const std::vector<std::string>& words, Request& request) {
+void read_diff_words(const std::vector<std::string>& words, CommandLine& request) {
   auto& [before, after] = request.side_files;
   if (words.size() == 2 && before.empty() && after.empty()) {
     before = {words[0]};
@@ -165,12 +166,13 @@ void read_diff_words(const std::vector<std::string>& words, Request& request) {
   if (!request.files.empty() || request.names_cluster() || (!before.empty() && !after.empty())) return;
   request.reads_current_cluster = request.is_plugin;
   if (request.is_plugin) return;
-  usage_error(fmt::format("nothing for the side {}", kSideNames[before.empty() ? 0 : 1]),
-              fmt::format("add --{} FILE, or with -f what both sides have", kSideNames[before.empty() ? 0 : 1]));
+  usage_error(
+      fmt::format("nothing for the side {}", printers::kSideNames[before.empty() ? 0 : 1]),
+      fmt::format("add --{} FILE, or with -f what both sides have", printers::kSideNames[before.empty() ? 0 : 1]));
 }
 
 }  // namespace
 
 const Command kDiffCommand{"diff", help::kDiff, add_diff_flags, read_diff_words, run_diff};
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -1,59 +1,59 @@
 #include "base/format.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "client/kubeconfig.h"
-#include "sim/play.h"
-#include "workloads/preview.h"
+#include "cli/up/kubeconfig_writer.h"
+#include "controllers/dry_run.h"
+#include "sim/run_scenario.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 // Manifests that have made no pods yet are easily mistaken for a running cluster.
-void note_what_has_not_run(const World& world, Diagnostics& diagnostics) {
+void note_what_has_not_run(const sim::SimulationInput& input, Diagnostics& diagnostics) {
   int idle = 0;
-  world.cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
-    const bool has_made_any = !world.cluster.pods_of(id).empty() || !world.cluster.workloads_of(id).empty();
-    if (workload.meta.uid.empty() && workload.presence == Presence::kPresent && !has_made_any) ++idle;
+  input.cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
+    const bool has_made_any = !input.cluster.pods_of(id).empty() || !input.cluster.workloads_of(id).empty();
+    if (workload.meta.uid.empty() && workload.owner_state == OwnerState::kPresent && !has_made_any) ++idle;
   });
-  if (world.steps.empty() && (idle == 0 || !world.cluster.pods().empty())) return;
+  if (input.steps.empty() && (idle == 0 || !input.cluster.pods().empty())) return;
   diagnostics.note({.message = fmt::format("this is the input as it stands, before {}; --for 10m simulates first",
-                                           world.steps.empty() ? "its workloads make pods" : "the Scenario's steps")});
+                                           input.steps.empty() ? "its workloads make pods" : "the Scenario's steps")});
 }
 
 int run_explain(Invocation& invocation) {
-  const Request& request = invocation.request;
+  const CommandLine& request = invocation.request;
   // It knows its own flags and what its autoscaler has been through, which no snapshot would show.
   const bool asks_stowage_up = request.context.empty() && request.input_flags.empty() && !request.duration &&
-                               !request.kubeconfig.empty() && client::leads_to_stowage_up(request.kubeconfig);
+                               !request.kubeconfig.empty() && leads_to_stowage_up(request.kubeconfig);
   if (asks_stowage_up) return explain_in_running_cluster(invocation);
-  if (!invocation.load_world()) return kExitBadInput;
-  World& world = *invocation.world;
-  world.cluster.events().set_keeps_routine(false);
+  if (!invocation.load_input()) return kExitBadInput;
+  sim::SimulationInput& input = *invocation.input;
+  input.cluster.events().set_keeps_routine(false);
   if (request.duration) {
-    Simulation& simulation = invocation.simulation.emplace(world, request.autoscaler);
-    const PlayResult result = play(simulation, request.duration, invocation.diagnostics);
+    sim::Simulation& simulation = invocation.simulation.emplace(input, request.autoscaler);
+    const sim::ScenarioResult result = sim::run_scenario(simulation, request.duration, invocation.diagnostics);
     if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
   } else {
-    note_what_has_not_run(world, invocation.diagnostics);
-    fill_budget_statuses(world.cluster);
-    bind_immediate_claims(world.cluster, world.options.seed);
+    note_what_has_not_run(input, invocation.diagnostics);
+    controllers::fill_budget_statuses(input.cluster);
+    controllers::bind_immediate_claims(input.cluster, input.options.seed);
   }
-  Simulation* simulation = invocation.simulation ? &*invocation.simulation : nullptr;
-  invocation.console.out << answer_to(request.question(invocation.console.screen), world, request.autoscaler,
-                                      simulation);
+  sim::Simulation* simulation = invocation.simulation ? &*invocation.simulation : nullptr;
+  invocation.console.out << printers::answer_to(request.question(invocation.console.screen), input, request.autoscaler,
+                                                simulation);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
-void add_explain_flags(FlagSet& flags, Request& request) {
+void add_explain_flags(FlagSet& flags, CommandLine& request) {
   add_file_flag(flags, request);
   add_length_flag(flags, request, "Simulate this long first");
-  add_world_flags(flags, request);
+  add_input_flags(flags, request);
   add_format_flag(flags, request, false);
   add_filter_flags(flags, request, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
   add_cluster_flags(flags, request, "Read this running cluster, and apply the files over it. Nothing is written");
 }
 
-void read_explain_target(std::vector<std::string> words, Request& request) {
+void read_explain_target(std::vector<std::string> words, CommandLine& request) {
   if (words.empty()) usage_error("explain what?", "name a pod, a workload or `node`, as in `stowage explain pod NAME`");
   if (const size_t slash = words[0].find('/'); slash != std::string::npos) {
     words.insert(words.begin() + 1, words[0].substr(slash + 1));
@@ -61,7 +61,8 @@ void read_explain_target(std::vector<std::string> words, Request& request) {
   }
   if (words.size() > 2)
     usage_error(fmt::format("unexpected argument \"{}\"", words[2]), "explain one object at a time");
-  const std::optional<Target> target = Target::of(words[0], words.size() > 1 ? words[1] : "", request.filter.ns);
+  const std::optional<ResourceArg> target =
+      ResourceArg::of(words[0], words.size() > 1 ? words[1] : "", request.filter.ns);
   const bool is_workload = parse_workload_kind(words[0]).has_value();
   if (!target || (target->kind != "Pod" && target->kind != "Node" && !is_workload)) {
     const std::optional<std::string> likely = target ? std::nullopt : likely_kind(words[0]);
@@ -78,7 +79,7 @@ void read_explain_target(std::vector<std::string> words, Request& request) {
   }
 }
 
-void read_explain_words(const std::vector<std::string>& words, Request& request) {
+void read_explain_words(const std::vector<std::string>& words, CommandLine& request) {
   read_explain_target(words, request);
   require_files(request, "explain");
 }
@@ -92,4 +93,4 @@ std::vector<std::string_view> explained_kinds() {
 const Command kExplainCommand{"explain",          help::kExplain, add_explain_flags,
                               read_explain_words, run_explain,    explained_kinds};
 
-}  // namespace stowage
+}  // namespace stowage::cli

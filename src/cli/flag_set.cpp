@@ -8,10 +8,10 @@
 #include <charconv>
 
 #include "base/diagnostics.h"
+#include "base/did_you_mean.h"
 #include "base/format.h"
-#include "base/spelling.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 constexpr const char* kOwnFlags = "Flags";
@@ -122,8 +122,8 @@ void FlagSet::refuse(const std::string& typed) const {
     usage_error("unknown flag " + typed, "leave it out: a folder is read with all below it");
   std::vector<std::string_view> names;
   for (const CLI::Option* option : app_->get_options()) names.push_back(option->get_lnames()[0]);
-  const std::optional<std::string_view> likely = likely_word(typed.substr(typed.starts_with("--") ? 2 : 1), names);
+  const std::optional<std::string_view> likely = did_you_mean(typed.substr(typed.starts_with("--") ? 2 : 1), names);
   usage_error("unknown flag " + typed, likely ? fmt::format("did you mean --{}?", *likely) : see_help());
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -13,7 +13,7 @@ namespace CLI {
 class App;
 }
 
-namespace stowage {
+namespace stowage::cli {
 
 [[noreturn]] void usage_error(std::string message, std::string fix = {});
 
@@ -62,4 +62,4 @@ Value parsed_or(std::optional<Value> value, const char* expected) {
   return std::move(*value);
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

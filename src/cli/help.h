@@ -1,6 +1,6 @@
 #pragma once
 
-namespace stowage::help {
+namespace stowage::cli::help {
 
 inline constexpr const char* kProgram =
     R"(Stowage decides where Kubernetes pods go and how many nodes a cluster needs, and says why.
@@ -208,4 +208,4 @@ Examples:
   stowage completion fish > ~/.config/fish/completions/stowage.fish
 )";
 
-}  // namespace stowage::help
+}  // namespace stowage::cli::help

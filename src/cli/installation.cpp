@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 // It is laid out as the source is, so a program in its build folder finds the same files there.
@@ -32,7 +32,7 @@ std::string where_files_are() {
       folder->string());
 }
 
-void find_installed_examples(Request& request, Diagnostics& diagnostics) {
+void find_installed_examples(CommandLine& request, Diagnostics& diagnostics) {
   std::error_code ignored;
   for (std::vector<std::string>* files : {&request.files, &request.side_files[0], &request.side_files[1]}) {
     for (std::string& path : *files) {
@@ -45,4 +45,4 @@ void find_installed_examples(Request& request, Diagnostics& diagnostics) {
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

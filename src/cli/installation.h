@@ -5,12 +5,12 @@
 #include "cli/request.h"
 
 // The files that come with the program. It finds them from its own place, so an installed tree can be moved.
-namespace stowage {
+namespace stowage::cli {
 
 // The end of the program's help, which says where they are. Empty for a program that was copied without them.
 std::string where_files_are();
 
 // Lets `-f examples/shop`, as the manual writes it, work in any folder that has no examples of its own.
-void find_installed_examples(Request& request, Diagnostics& diagnostics);
+void find_installed_examples(CommandLine& request, Diagnostics& diagnostics);
 
-}  // namespace stowage
+}  // namespace stowage::cli

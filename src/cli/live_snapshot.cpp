@@ -7,7 +7,7 @@
 #include "cli/flag_set.h"
 #include "live/snapshot.h"
 
-namespace stowage {
+namespace stowage::cli {
 
 LiveSnapshot::Folder::Folder() {
   std::error_code ignored;
@@ -20,35 +20,33 @@ LiveSnapshot::Folder::~Folder() {
   if (exists) std::filesystem::remove_all(path, ignored);
 }
 
-LiveSnapshot::LiveSnapshot(const Request& request, Diagnostics& diagnostics)
-    : path_(folder_.path + "/snapshot.json"), options_(request.world) {
-  const kube::Access access = kube::find_access(request.kubeconfig, request.context);
+LiveSnapshot::LiveSnapshot(const CommandLine& request, Diagnostics& diagnostics)
+    : path_(folder_.path + "/snapshot.json"), options_(request.input) {
+  const kubeclient::RestConfig access = kubeclient::find_access(request.kubeconfig, request.context);
   std::ofstream file(path_);
   if (file) {
     live::write_snapshot(
-        access, ListFormat::kJson, [&](std::string_view text) { file << text; }, diagnostics);
+        access, yamljson::ListFormat::kJson, [&](std::string_view text) { file << text; }, diagnostics);
   }
   if (!file.flush()) usage_error("cannot write the snapshot to " + folder_.path, "set TMPDIR to a folder with room");
-  options_.now = options_.now.value_or(std::chrono::floor<std::chrono::seconds>(kube::wall_clock()));
+  options_.now = options_.now.value_or(std::chrono::floor<std::chrono::seconds>(kubeclient::wall_clock()));
 }
 
-void LiveSnapshot::load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics,
-                        ComparedInput* compared) const {
+void LiveSnapshot::load(std::optional<sim::SimulationInput>& input, std::vector<std::string> files,
+                        Diagnostics& diagnostics, manifest::ComparedInput* compared) const {
   files.insert(files.begin(), path_);
   Diagnostics found;
-  WorldOptions options = options_;
+  sim::SimulationInputOptions options = options_;
   options.manifests.compared = compared;
-  world.emplace(files, options, found);
-  for (Problem problem : found.problems()) {
+  input.emplace(files, options, found);
+  for (Diagnostic diagnostic : found.all()) {
     // The temporary file is gone by the time that anyone reads this.
-    if (problem.file == path_) {
-      problem.file.clear();
-      problem.line = 0;
+    if (diagnostic.file == path_) {
+      diagnostic.file.clear();
+      diagnostic.line = 0;
     }
-    if (problem.severity == Severity::kError) diagnostics.error(problem);
-    if (problem.severity == Severity::kWarning) diagnostics.warn(problem);
-    if (problem.severity == Severity::kNote) diagnostics.note(problem);
+    diagnostics.add(diagnostic);
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -5,17 +5,17 @@
 
 #include "cli/request.h"
 
-namespace stowage {
+namespace stowage::cli {
 
 // The request's cluster in a temporary file. A file is read item by item, so a large cluster is never in memory as
 // text.
 class LiveSnapshot {
  public:
-  LiveSnapshot(const Request& request, Diagnostics& diagnostics);
+  LiveSnapshot(const CommandLine& request, Diagnostics& diagnostics);
 
   // Loads the snapshot, with `files` applied over it.
-  void load(std::optional<World>& world, std::vector<std::string> files, Diagnostics& diagnostics,
-            ComparedInput* compared = nullptr) const;
+  void load(std::optional<sim::SimulationInput>& input, std::vector<std::string> files, Diagnostics& diagnostics,
+            manifest::ComparedInput* compared = nullptr) const;
 
  private:
   struct Folder {
@@ -29,7 +29,7 @@ class LiveSnapshot {
 
   Folder folder_;
   std::string path_;
-  WorldOptions options_;
+  sim::SimulationInputOptions options_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 // One line, with the characters that a reader may copy kept as they are typed.
@@ -61,7 +61,7 @@ std::string man_page() {
   page += roff_of_help(help::kProgram, true) + ".SH COMMANDS\n";
   std::map<std::string, std::string> autoscaler_entries;
   for (const Command* command : all_commands()) {
-    Request request;
+    CommandLine request;
     FlagSet flags(command->name);
     command->add_flags(flags, request);
     page += fmt::format(".SS stowage {}\n{}", command->name, roff_of_help(command->help, false));
@@ -80,4 +80,4 @@ std::string man_page() {
          ".IR share/stowage .\n.B stowage \\-\\-help\nprints their paths.\n.SH SEE ALSO\n.BR kubectl (1)\n";
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -2,12 +2,12 @@
 
 #include "base/format.h"
 #include "cli/commands.h"
-#include "plan/notes.h"
-#include "plan/output.h"
-#include "report/amounts.h"
-#include "report/text.h"
+#include "planner/notes.h"
+#include "printers/amounts.h"
+#include "printers/plan_output.h"
+#include "printers/text.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 constexpr const char* kPlanHelp = R"(Finds the cheapest few pools that run a workload, and confirms them by simulation.
@@ -32,7 +32,8 @@ class ProgressBar {
  public:
   explicit ProgressBar(std::ostream& err) : err_(err) {}
   ~ProgressBar() {
-    if (!shown_.empty()) err_ << "\r" << std::string(static_cast<size_t>(width_of(shown_)), ' ') << "\r" << std::flush;
+    if (!shown_.empty())
+      err_ << "\r" << std::string(static_cast<size_t>(printers::width_of(shown_)), ' ') << "\r" << std::flush;
   }
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -40,9 +41,9 @@ class ProgressBar {
   void show(double share, double best) {
     constexpr int kCells = 24;
     filled_ = std::max(filled_, static_cast<int>(share * kCells));
-    std::string line = "Searching " + repeated("█", filled_) + repeated("░", kCells - filled_);
-    if (best > 0) line += fmt::format(" {} a month so far", dollars(best * kHoursPerMonth));
-    line = padded(line, width_of(shown_));
+    std::string line = "Searching " + printers::repeated("█", filled_) + printers::repeated("░", kCells - filled_);
+    if (best > 0) line += fmt::format(" {} a month so far", printers::dollars(best * nodepools::kHoursPerMonth));
+    line = printers::padded(line, printers::width_of(shown_));
     if (line != shown_) err_ << "\r" << (shown_ = line) << std::flush;
   }
 
@@ -52,9 +53,9 @@ class ProgressBar {
   int filled_ = 0;
 };
 
-std::string gcloud_script(const plan::Plan& plan, const std::string& cluster) {
+std::string gcloud_script(const planner::Plan& plan, const std::string& cluster) {
   std::string text;
-  for (const std::vector<std::string>& words : plan::gcloud_commands(plan, cluster)) {
+  for (const std::vector<std::string>& words : printers::gcloud_commands(plan, cluster)) {
     std::string line;
     for (const std::string& word : words) {
       if (line.size() + word.size() > 90) text += std::exchange(line, " ") + " \\\n";
@@ -65,55 +66,55 @@ std::string gcloud_script(const plan::Plan& plan, const std::string& cluster) {
   return text;
 }
 
-std::string written(const plan::Plan& plan, const PlanFlags& flags, const Screen& screen) {
-  if (flags.format.empty()) return plan::plan_text(plan, screen);
-  if (flags.format == "eksctl") return plan::eksctl_config(plan, flags.cluster);
+std::string written(const planner::Plan& plan, const PlanFlags& flags, const printers::Screen& screen) {
+  if (flags.format.empty()) return printers::plan_text(plan, screen);
+  if (flags.format == "eksctl") return printers::eksctl_config(plan, flags.cluster);
   if (flags.format == "gcloud") return gcloud_script(plan, flags.cluster);
-  return plan::plan_list(plan, flags.format == "json" ? ListFormat::kJson : ListFormat::kYaml);
+  return printers::plan_list(plan, flags.format == "json" ? yamljson::ListFormat::kJson : yamljson::ListFormat::kYaml);
 }
 
 int run_plan(Invocation& invocation) {
-  Request& request = invocation.request;
-  plan::Options options = request.plan.options;
+  CommandLine& request = invocation.request;
+  planner::Options options = request.plan.options;
   options.autoscaler = request.autoscaler;
   if (!request.plan.prices_path.empty())
-    options.prices = load_price_list(request.plan.prices_path, invocation.diagnostics);
-  request.world.assume_pool = false;
-  if (!invocation.load_world()) return kExitBadInput;
+    options.prices = csv::load_price_list(request.plan.prices_path, invocation.diagnostics);
+  request.input.assume_pool = false;
+  if (!invocation.load_input()) return kExitBadInput;
 
   std::optional<ProgressBar> bar;
   if (invocation.console.err_is_terminal) {
     bar.emplace(invocation.console.err).show(0, 0);
     options.on_progress = [&](double share, double best) { bar->show(share, best); };
   }
-  const plan::Plan plan = plan::make_plan(*invocation.world, std::move(options), invocation.diagnostics);
+  const planner::Plan plan = planner::make_plan(*invocation.input, std::move(options), invocation.diagnostics);
   bar.reset();
-  if (!request.plan.format.empty()) plan::note_replaced_pools(plan, invocation.diagnostics);
+  if (!request.plan.format.empty()) planner::note_replaced_pools(plan, invocation.diagnostics);
   invocation.printer.print_new(invocation.diagnostics);
   invocation.console.out << written(plan, request.plan, invocation.console.screen);
   return kExitDone;
 }
 
-void add_plan_flags(FlagSet& flags, Request& request) {
+void add_plan_flags(FlagSet& flags, CommandLine& request) {
   add_file_flag(flags, request);
   add_namespace_flag(flags, request);
   add_cluster_flags(flags, request,
                     "Plan for this running cluster, with the files applied over it. Nothing is written");
   add_planning_flags(flags, request.plan);
-  add_world_flags(flags, request);
+  add_input_flags(flags, request);
 }
 
-void read_plan_words(const std::vector<std::string>& words, Request& request) {
+void read_plan_words(const std::vector<std::string>& words, CommandLine& request) {
   refuse_words(words);
   require_files(request, "plan");
-  plan::Options& options = request.plan.options;
+  planner::Options& options = request.plan.options;
   if (const std::string& format = request.plan.format; format == "eksctl" || format == "gcloud") {
     const CloudKind cloud = format == "eksctl" ? CloudKind::kEks : CloudKind::kGke;
     if (options.cloud.value_or(cloud) != cloud)
       usage_error(fmt::format("-o {} is for the other cloud", format), "change -o or --cloud");
     options.cloud = cloud;
   }
-  if (options.survive.spot && !request.world.autoscale) {
+  if (options.survive.spot && !request.input.autoscale) {
     usage_error("--survive spot relies on the autoscaler", "leave out --autoscale=false");
   }
   // Without spot nodes there are none to lose.
@@ -124,4 +125,4 @@ void read_plan_words(const std::vector<std::string>& words, Request& request) {
 
 const Command kPlanCommand{"plan", kPlanHelp, add_plan_flags, read_plan_words, run_plan};
 
-}  // namespace stowage
+}  // namespace stowage::cli

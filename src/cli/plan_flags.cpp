@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/did_you_mean.h"
 #include "base/format.h"
-#include "base/spelling.h"
 #include "cli/flag_set.h"
 #include "model/well_known.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 std::vector<std::string> listed_words(const std::string& text) {
@@ -38,7 +38,7 @@ void add_machine_names(const std::string& text, std::vector<std::string>& names)
   const std::vector<std::string_view> known = families_and_types();
   for (std::string& name : listed_words(text)) {
     if (std::ranges::find(known, name) == known.end()) {
-      const std::optional<std::string_view> likely = likely_word(name, known);
+      const std::optional<std::string_view> likely = did_you_mean(name, known);
       throw std::invalid_argument(fmt::format("the catalogue has no family or machine type \"{}\"{}", name,
                                               likely ? fmt::format("; did you mean {}?", *likely) : ""));
     }
@@ -71,7 +71,7 @@ int count_value(const std::string& text, int most) {
   throw std::invalid_argument(fmt::format("expected a number from 1 to {}", most));
 }
 
-void add_machine_flags(FlagSet& flags, plan::Options& options) {
+void add_machine_flags(FlagSet& flags, planner::Options& options) {
   MachineLimits& limits = options.limits;
   flags.add({"--families", " NAMES", "Only these families or types, such as e2,n2d-standard-8",
              [&](const std::string& text) { add_machine_names(text, limits.families); }});
@@ -88,7 +88,7 @@ void add_machine_flags(FlagSet& flags, plan::Options& options) {
              [&](const std::string& text) { limits.shared_core = switch_value(text); }, true});
 }
 
-void add_node_flags(FlagSet& flags, plan::Options& options) {
+void add_node_flags(FlagSet& flags, planner::Options& options) {
   flags.add({"--zones", " NAMES", "The zones to use (default: the input's, else one, or three if needed)",
              [&](const std::string& text) {
                for (const std::string& zone : listed_words(text)) {
@@ -112,7 +112,7 @@ void add_node_flags(FlagSet& flags, plan::Options& options) {
 }  // namespace
 
 void add_planning_flags(FlagSet& flags, PlanFlags& plan) {
-  plan::Options& options = plan.options;
+  planner::Options& options = plan.options;
   flags.add(choice_flag(
       "--cloud", "Whose machines (default: the input's cloud, else gke)",
       {{"gke", [&] { options.cloud = CloudKind::kGke; }}, {"eks", [&] { options.cloud = CloudKind::kEks; }}}));
@@ -140,4 +140,4 @@ void add_planning_flags(FlagSet& flags, PlanFlags& plan) {
              [&](const std::string& name) { plan.cluster = name; }});
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

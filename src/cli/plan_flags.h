@@ -2,15 +2,15 @@
 
 #include <string>
 
-#include "plan/options.h"
+#include "planner/options.h"
 
-namespace stowage {
+namespace stowage::cli {
 
 class FlagSet;
 
 // What only `plan` is told.
 struct PlanFlags {
-  plan::Options options;
+  planner::Options options;
   std::string prices_path;
   std::string format;  // empty: for people
   std::string cluster = "my-cluster";
@@ -19,4 +19,4 @@ struct PlanFlags {
 // They fill in `plan`, which must outlive the set.
 void add_planning_flags(FlagSet& flags, PlanFlags& plan);
 
-}  // namespace stowage
+}  // namespace stowage::cli

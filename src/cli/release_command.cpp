@@ -6,10 +6,10 @@
 #include "cli/help.h"
 #include "live/release/release.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
-void add_release_flags(FlagSet& flags, Request& request) {
+void add_release_flags(FlagSet& flags, CommandLine& request) {
   live::ReleaseOptions& release = request.release;
   add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
   flags.add({"--dry-run", "", "Print what it would do, and write nothing",
@@ -39,17 +39,17 @@ void add_release_flags(FlagSet& flags, Request& request) {
              }});
 }
 
-void read_release_words(const std::vector<std::string>& words, Request& /*request*/) {
+void read_release_words(const std::vector<std::string>& words, CommandLine& /*request*/) {
   if (!words.empty())
     usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
 }
 
 int run_release(Invocation& invocation) {
-  const Request& request = invocation.request;
+  const CommandLine& request = invocation.request;
   std::ostringstream unused;
-  kube::Log log(unused);
-  kube::Loop loop;
-  kube::Api api(loop, kube::find_access(request.kubeconfig, request.context), log);
+  kubeclient::Log log(unused);
+  kubeclient::EventLoop loop;
+  kubeclient::Api api(loop, kubeclient::find_access(request.kubeconfig, request.context), log);
   live::release(api, request.release, invocation.console.out, invocation.diagnostics);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
@@ -58,4 +58,4 @@ int run_release(Invocation& invocation) {
 
 const Command kReleaseCommand{"release", help::kRelease, add_release_flags, read_release_words, run_release};
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -1,34 +1,34 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "apiserver/control.h"
+#include "apimachinery/schema/likely_mistakes.h"
+#include "apiserver/simulation_endpoints.h"
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "client/kubeconfig.h"
-#include "codec/scenario_decode.h"
-#include "codec/schema/fields.h"
-#include "codec/schema/slips.h"
-#include "net/https.h"
+#include "cli/up/kubeconfig_writer.h"
+#include "http/https.h"
+#include "manifest/scenario/scenario_decode.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
-std::vector<net::Request> requests_for_steps(const Request& request, Diagnostics& diagnostics) {
-  std::vector<net::Request> requests;
-  const auto add_steps = [&](const Document& scenario) {
-    for (net::Request& each : api::step_requests(scenario, diagnostics)) requests.push_back(std::move(each));
+std::vector<http::Request> requests_for_steps(const CommandLine& request, Diagnostics& diagnostics) {
+  std::vector<http::Request> requests;
+  const auto add_steps = [&](const yamljson::Document& scenario) {
+    for (http::Request& each : apiserver::step_requests(scenario, diagnostics)) requests.push_back(std::move(each));
   };
   for (const std::string& path : request.files) {
-    read_documents(path, diagnostics, [&](Document& document) {
+    yamljson::read_documents(path, diagnostics, [&](yamljson::Document& document) {
       if (fields::text(document.body, "kind") == "Scenario") return add_steps(document);
-      diagnostics.error(
-          document.problem("kind", "`stowage step -f` takes only Scenarios", "send objects with `kubectl apply -f`"));
+      diagnostics.error(document.diagnostic("kind", "`stowage step -f` takes only Scenarios",
+                                            "send objects with `kubectl apply -f`"));
     });
   }
   for (const std::string& text : request.steps) {
-    read_text(text, "", diagnostics, [&](Document& step) {
-      Document scenario;
+    yamljson::read_text(text, "", diagnostics, [&](yamljson::Document& step) {
+      yamljson::Document scenario;
       fields::ensure(scenario.body, "spec")["steps"].emplace_array().push_back(step.body);
       add_steps(scenario);
     });
@@ -37,22 +37,22 @@ std::vector<net::Request> requests_for_steps(const Request& request, Diagnostics
   return requests;
 }
 
-api::ControlAnswer ask_cluster(const client::Access& access, net::Request request, const std::string& kubeconfig) {
+apiserver::ControlAnswer ask_cluster(const ServerAccess& access, http::Request request, const std::string& kubeconfig) {
   request.authorization = "Bearer " + access.token;
   try {
-    return api::read_answer(net::fetch(access.port, access.certificate, request));
-  } catch (const net::NetworkError& error) {
+    return apiserver::read_answer(http::fetch(access.port, access.certificate, request));
+  } catch (const http::NetworkError& error) {
     throw InputError({.message = fmt::format("cannot reach the cluster at {}: {}", access.url(), error.what()),
                       .fix = fmt::format("is `stowage up --kubeconfig {}` running?", shell_word(kubeconfig))});
   }
 }
 
 // Stops at the first that is refused, or fails.
-int send_all(Invocation& invocation, const std::vector<net::Request>& requests) {
+int send_all(Invocation& invocation, const std::vector<http::Request>& requests) {
   const std::string& kubeconfig = invocation.request.kubeconfig;
-  const client::Access access = client::read_kubeconfig(kubeconfig);
-  for (const net::Request& request : requests) {
-    const api::ControlAnswer answer = ask_cluster(access, request, kubeconfig);
+  const ServerAccess access = read_kubeconfig(kubeconfig);
+  for (const http::Request& request : requests) {
+    const apiserver::ControlAnswer answer = ask_cluster(access, request, kubeconfig);
     invocation.console.out << answer.output << std::flush;
     for (const std::string& message : answer.messages) invocation.printer.print(message);
     if (answer.is_refused) return kExitBadInput;
@@ -67,7 +67,7 @@ std::string kubeconfig_of_environment() {
   std::istringstream paths(listed != nullptr ? listed : "");
   std::string first;
   for (std::string path; std::getline(paths, path, ':');) {
-    if (!path.empty() && client::leads_to_stowage_up(path)) return path;
+    if (!path.empty() && leads_to_stowage_up(path)) return path;
     if (first.empty()) first = path;
   }
   return first;
@@ -77,24 +77,24 @@ int run_steps(Invocation& invocation) {
   if (invocation.request.kubeconfig.empty()) invocation.request.kubeconfig = kubeconfig_of_environment();
   if (invocation.request.kubeconfig.empty())
     usage_error("no --kubeconfig", "name the file that `stowage up` wrote, or set KUBECONFIG");
-  const std::vector<net::Request> requests = requests_for_steps(invocation.request, invocation.diagnostics);
+  const std::vector<http::Request> requests = requests_for_steps(invocation.request, invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
   invocation.printer.print_new(invocation.diagnostics);
   return send_all(invocation, requests);
 }
 
-void add_advance_flags(FlagSet& flags, Request& request) {
+void add_advance_flags(FlagSet& flags, CommandLine& request) {
   add_kubeconfig_flag(flags, request, "The file that `stowage up` wrote (default: $KUBECONFIG)");
 }
 
-void add_step_flags(FlagSet& flags, Request& request) {
+void add_step_flags(FlagSet& flags, CommandLine& request) {
   add_file_flag(flags, request);
   add_advance_flags(flags, request);
 }
 
-void read_advance_words(const std::vector<std::string>& words, Request& request) {
+void read_advance_words(const std::vector<std::string>& words, CommandLine& request) {
   const std::optional<Duration> duration = words.size() == 1 ? parse_duration(words[0]) : std::nullopt;
-  if (const auto excess = schema::excess_of_duration(words.empty() ? "" : words[0]))
+  if (const auto excess = apimachinery::schema::excess_of_duration(words.empty() ? "" : words[0]))
     usage_error(excess->message, excess->fix);
   if (!duration || *duration < 0s) usage_error("advance by how long?", "give one duration, such as 90s, 10m, 2h or 7d");
   request.steps = {fmt::format("wait: {}ms", duration->count())};
@@ -114,7 +114,7 @@ std::string step_in_yaml(const std::vector<std::string>& words) {
   return text;
 }
 
-void read_step_words(const std::vector<std::string>& words, Request& request) {
+void read_step_words(const std::vector<std::string>& words, CommandLine& request) {
   if (words.empty() == request.files.empty()) {
     usage_error("give one step, or a Scenario with -f", "as in `stowage step stop node/worker-1 --kubeconfig PATH`");
   }
@@ -124,11 +124,11 @@ void read_step_words(const std::vector<std::string>& words, Request& request) {
 }  // namespace
 
 const Command kAdvanceCommand{"advance", help::kAdvance, add_advance_flags, read_advance_words, run_steps};
-const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words, run_steps, step_keys};
+const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words, run_steps, manifest::step_keys};
 
 int explain_in_running_cluster(Invocation& invocation) {
-  const Request& request = invocation.request;
-  return send_all(invocation, {api::question_request(request.question(invocation.console.screen))});
+  const CommandLine& request = invocation.request;
+  return send_all(invocation, {apiserver::question_request(request.question(invocation.console.screen))});
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -8,10 +8,10 @@
 #include "cli/help.h"
 #include "live/run.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
-using ProviderKind = ProviderOptions::Kind;
+using ProviderKind = cloudprovider::ProviderOptions::Kind;
 
 Flag text_flag(std::string name, std::string value, std::string description, std::string& target) {
   return {std::move(name), std::move(value), std::move(description),
@@ -56,7 +56,7 @@ void add_limit_flags(FlagSet& flags, live::RunOptions& run) {
                         run.allows_other_autoscaler));
 }
 
-void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
+void add_provider_flags(FlagSet& flags, cloudprovider::ProviderOptions& provider) {
   static const std::map<std::string, ProviderKind> known{{"simulated", ProviderKind::kSimulated},
                                                          {"clusterapi", ProviderKind::kClusterApi},
                                                          {"externalgrpc", ProviderKind::kExternalGrpc}};
@@ -78,7 +78,7 @@ void add_provider_flags(FlagSet& flags, ProviderOptions& provider) {
 }
 
 void add_election_flags(FlagSet& flags, live::RunOptions& run) {
-  kube::ElectionOptions& election = run.election;
+  kubeclient::ElectionOptions& election = run.election;
   flags.add(switch_flag("--leader-elect", "Decide only while holding the Leases of its jobs (default true)",
                         run.leader_elect));
   flags.add(text_flag("--leader-elect-resource-name", " NAME", "One Lease to hold, in place of one for each job",
@@ -91,7 +91,7 @@ void add_election_flags(FlagSet& flags, live::RunOptions& run) {
   flags.add(span_flag("--leader-elect-retry-period", "The time between renewals", election.retry_period));
 }
 
-void add_run_flags(FlagSet& flags, Request& request) {
+void add_run_flags(FlagSet& flags, CommandLine& request) {
   live::RunOptions& run = request.run;
   add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
   add_file_flag(flags, request);
@@ -112,7 +112,7 @@ void add_run_flags(FlagSet& flags, Request& request) {
   add_autoscaler_flags(flags, request);
 }
 
-void read_run_words(const std::vector<std::string>& words, Request& request) {
+void read_run_words(const std::vector<std::string>& words, CommandLine& request) {
   refuse_words(words);
   const live::RunOptions& run = request.run;
   if (run.steer && (run.provider.kind != ProviderKind::kNone || !run.scheduler_names.empty())) {
@@ -128,9 +128,9 @@ void read_run_words(const std::vector<std::string>& words, Request& request) {
 }
 
 // Its pools, and the profiles of a KubeSchedulerConfiguration.
-void read_run_files(const Request& request, live::RunOptions& options, Diagnostics& diagnostics) {
+void read_run_files(const CommandLine& request, live::RunOptions& options, Diagnostics& diagnostics) {
   Cluster cluster;
-  Input input = load_input(request.files, {}, cluster, diagnostics);
+  manifest::LoadedInput input = manifest::load_input(request.files, {}, cluster, diagnostics);
   options.profiles = std::move(input.profiles);
   if (!cluster.pods().empty() || !cluster.nodes().empty() || !cluster.all<Workload>().empty() ||
       !input.scenarios.empty()) {
@@ -141,23 +141,24 @@ void read_run_files(const Request& request, live::RunOptions& options, Diagnosti
     const NodePool& pool = options.pools.emplace_back(cluster[id]);
     // One that names no machine copies a node of the cluster, and is checked once those are known.
     if (pool.spec.machine_type.empty() && pool.spec.allocatable.empty()) continue;
-    apply_pool(cluster, pool, {}, diagnostics, input.provenance.problem("NodePool", pool.meta, "", ""));
+    nodepools::apply_pool(cluster, pool, {}, diagnostics, input.provenance.diagnostic("NodePool", pool.meta, "", ""));
   }
-  cluster.all<PoolSource>().for_each(
-      [&](Id<PoolSource>, const PoolSource& source) { options.pool_sources.push_back(source); });
+  cluster.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
+    options.provisioning_policies.push_back(source);
+  });
   if (!options.pools.empty() && !options.steer && options.provider.kind == ProviderKind::kNone) {
     diagnostics.warn({.message = "without a provider, no pool grows or shrinks", .fix = "add --provider"});
   }
 }
 
 int run_live(Invocation& invocation) {
-  const Request& request = invocation.request;
+  const CommandLine& request = invocation.request;
   live::RunOptions options = request.run;
   options.autoscaler = request.autoscaler;
   if (!request.files.empty()) read_run_files(request, options, invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
   invocation.printer.print_new(invocation.diagnostics);
-  const kube::Access access = kube::find_access(request.kubeconfig, request.context);
+  const kubeclient::RestConfig access = kubeclient::find_access(request.kubeconfig, request.context);
   return live::run(access, std::move(options), invocation.console.err) ? kExitDone : kExitCheckFailed;
 }
 
@@ -165,4 +166,4 @@ int run_live(Invocation& invocation) {
 
 const Command kRunCommand{"run", help::kRun, add_run_flags, read_run_words, run_live};
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include "apimachinery/schema/likely_mistakes.h"
 #include "base/format.h"
-#include "codec/schema/slips.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
 // For a flag that the next command needs too, to see the same cluster.
-void add_lasting(FlagSet& flags, Request& request, Flag flag) {
+void add_lasting(FlagSet& flags, CommandLine& request, Flag flag) {
   flag.set = [&request, name = flag.names, set = flag.set](const std::string& text) {
     set(text);
     request.input_flags += fmt::format(" {}={}", name, shell_word(text));
@@ -38,7 +38,7 @@ std::string shell_word(const std::string& word) {
   return quoted + "'";
 }
 
-void add_file_flag(FlagSet& flags, Request& request) {
+void add_file_flag(FlagSet& flags, CommandLine& request) {
   flags.add(
       {"-f,--filename", " FILE", "A file, a folder, or - for standard input. It repeats", [&](const std::string& path) {
          request.files.push_back(path);
@@ -46,23 +46,24 @@ void add_file_flag(FlagSet& flags, Request& request) {
        }});
 }
 
-void add_length_flag(FlagSet& flags, Request& request, const std::string& description) {
+void add_length_flag(FlagSet& flags, CommandLine& request, const std::string& description) {
   flags.add({"--for", " DURATION", description, [&](const std::string& text) {
-               if (const auto excess = schema::excess_of_duration(text)) throw std::invalid_argument(excess->message);
+               if (const auto excess = apimachinery::schema::excess_of_duration(text))
+                 throw std::invalid_argument(excess->message);
                request.duration = parsed_or(parse_duration(text), "expected a duration such as 10m, 2h or 7d");
                if (*request.duration < 0s) throw std::invalid_argument("must not be negative");
              }});
 }
 
-void add_world_flags(FlagSet& flags, Request& request) {
-  WorldOptions& world = request.world;
+void add_input_flags(FlagSet& flags, CommandLine& request) {
+  sim::SimulationInputOptions& input = request.input;
   const auto set_seed = [&](const std::string& text) {
-    world.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
+    input.seed = parsed_or(parse_whole_number(text), "expected a whole number, zero or more");
   };
   const auto set_now = [&](const std::string& text) {
-    world.now = parsed_or(parse_instant(text), "expected a time such as 2026-01-01T09:00:00Z");
+    input.now = parsed_or(parse_instant(text), "expected a time such as 2026-01-01T09:00:00Z");
   };
-  const auto set_autoscale = [&](const std::string& text) { world.autoscale = switch_value(text); };
+  const auto set_autoscale = [&](const std::string& text) { input.autoscale = switch_value(text); };
   add_lasting(flags, request, {"--seed", " N", "Decides ties and generated names (default 1)", set_seed});
   add_lasting(flags, request,
               {"--now", " TIME", "Where the clock starts (default: the input's newest timestamp)", set_now});
@@ -71,26 +72,26 @@ void add_world_flags(FlagSet& flags, Request& request) {
   add_autoscaler_flags(flags, request);
 }
 
-void add_autoscaler_flags(FlagSet& flags, Request& request) {
-  for (const AutoscalerFlag& flag : autoscaler_flags()) {
+void add_autoscaler_flags(FlagSet& flags, CommandLine& request) {
+  for (const nodepools::AutoscalerFlag& flag : nodepools::autoscaler_flags()) {
     const auto set = [&request, &flag](const std::string& text) {
       const std::string wrong = flag.parse(text, request.autoscaler);
       if (!wrong.empty()) throw std::invalid_argument(wrong);
-      request.world.auto_provisions = request.autoscaler.provisioning.enabled;
-      request.world.taints = request.autoscaler.taints;
-      request.world.given_flags.emplace_back(flag.name);
+      request.input.auto_provisions = request.autoscaler.provisioning.enabled;
+      request.input.taints = request.autoscaler.taints;
+      request.input.given_flags.emplace_back(flag.name);
     };
     add_lasting(flags, request,
                 {.names = fmt::format("--{}", flag.name),
                  .value = "=" + (flag.default_text.empty() ? "''" : flag.default_text),
                  .description = std::string(flag.help),
                  .set = set,
-                 .is_switch = flag.form == AutoscalerFlag::Form::kSwitch,
+                 .is_switch = flag.form == nodepools::AutoscalerFlag::Form::kSwitch,
                  .is_autoscalers = true});
   }
 }
 
-void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<OutputFormat> formats) {
+void add_format_flag(FlagSet& flags, CommandLine& request, std::initializer_list<OutputFormat> formats) {
   // In the order of OutputFormat.
   static constexpr std::array<std::string_view, 7> kNames{"", "wide", "json", "yaml", "csv", "markdown", "summary"};
   std::vector<std::string> names;
@@ -104,35 +105,35 @@ void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<Out
       {.names = "-o,--output", .value = " FORMAT", .description = "One of " + listed, .set = set, .choices = names});
 }
 
-void add_format_flag(FlagSet& flags, Request& request, bool has_csv) {
+void add_format_flag(FlagSet& flags, CommandLine& request, bool has_csv) {
   using F = OutputFormat;
   if (has_csv) return add_format_flag(flags, request, {F::kWide, F::kCsv, F::kJson, F::kYaml});
   add_format_flag(flags, request, {F::kWide, F::kJson, F::kYaml});
 }
 
-void add_namespace_flag(FlagSet& flags, Request& request) {
+void add_namespace_flag(FlagSet& flags, CommandLine& request) {
   flags.add({"-n,--namespace", " NAME", "The namespace of the manifests that state none",
-             [&](const std::string& name) { request.world.manifests.ns = namespace_value(name); }});
+             [&](const std::string& name) { request.input.manifests.ns = namespace_value(name); }});
 }
 
-void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
+void add_filter_flags(FlagSet& flags, CommandLine& request, const std::string& of_namespace,
                       const std::string& of_selector) {
   flags.add(
       {"-n,--namespace", " NAME", of_namespace + ". Manifests that state none get it", [&](const std::string& name) {
          request.filter.ns = namespace_value(name);
-         request.world.manifests = {.ns = request.filter.ns, .ns_selects = true};
+         request.input.manifests = {.ns = request.filter.ns, .ns_selects = true};
        }});
   flags.add({"-l,--selector", " SELECTOR", of_selector, [&](const std::string& text) {
                request.filter.selector = parsed_or(LabelSelector::parse(text), "expected a selector such as app=web");
              }});
 }
 
-void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& description) {
+void add_kubeconfig_flag(FlagSet& flags, CommandLine& request, const std::string& description) {
   flags.add(
       {"--kubeconfig", " PATH", description, [&](const std::string& path) { request.kubeconfig = path_value(path); }});
 }
 
-void add_cluster_flags(FlagSet& flags, Request& request, const std::string& description) {
+void add_cluster_flags(FlagSet& flags, CommandLine& request, const std::string& description) {
   add_kubeconfig_flag(flags, request, description);
   flags.add({"--context", " NAME", "The kubeconfig's context to use (default: its current one)",
              [&](const std::string& name) { request.context = name; }});
@@ -142,10 +143,10 @@ void refuse_words(const std::vector<std::string>& words) {
   if (!words.empty()) usage_error(fmt::format("unexpected argument \"{}\"", words[0]), "put -f before each file");
 }
 
-void require_files(Request& request, std::string_view command) {
+void require_files(CommandLine& request, std::string_view command) {
   if (request.files.empty() && request.is_plugin) request.reads_current_cluster = true;
   if (!request.files.empty() || request.names_cluster()) return;
   usage_error("no input", fmt::format("give a file, a folder or - with -f; see `stowage {} --help`", command));
 }
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -4,28 +4,28 @@
 #include "cli/request.h"
 
 // The flags that several commands have. Each fills in the request, which must outlive the set.
-namespace stowage {
+namespace stowage::cli {
 
-void add_file_flag(FlagSet& flags, Request& request);
-void add_length_flag(FlagSet& flags, Request& request, const std::string& description);
+void add_file_flag(FlagSet& flags, CommandLine& request);
+void add_length_flag(FlagSet& flags, CommandLine& request, const std::string& description);
 // --seed, --now, --autoscale and Cluster Autoscaler's.
-void add_world_flags(FlagSet& flags, Request& request);
-void add_autoscaler_flags(FlagSet& flags, Request& request);
-void add_format_flag(FlagSet& flags, Request& request, std::initializer_list<OutputFormat> formats);
+void add_input_flags(FlagSet& flags, CommandLine& request);
+void add_autoscaler_flags(FlagSet& flags, CommandLine& request);
+void add_format_flag(FlagSet& flags, CommandLine& request, std::initializer_list<OutputFormat> formats);
 // Those of kubectl: wide, JSON and YAML.
-void add_format_flag(FlagSet& flags, Request& request, bool has_csv);
+void add_format_flag(FlagSet& flags, CommandLine& request, bool has_csv);
 // -n, for a command in which it only gives manifests their namespace.
-void add_namespace_flag(FlagSet& flags, Request& request);
+void add_namespace_flag(FlagSet& flags, CommandLine& request);
 // -n and -l, each with its description.
-void add_filter_flags(FlagSet& flags, Request& request, const std::string& of_namespace,
+void add_filter_flags(FlagSet& flags, CommandLine& request, const std::string& of_namespace,
                       const std::string& of_selector);
-void add_kubeconfig_flag(FlagSet& flags, Request& request, const std::string& description);
+void add_kubeconfig_flag(FlagSet& flags, CommandLine& request, const std::string& description);
 // --kubeconfig and --context, for a cluster that is read as kubectl would.
-void add_cluster_flags(FlagSet& flags, Request& request, const std::string& description);
+void add_cluster_flags(FlagSet& flags, CommandLine& request, const std::string& description);
 
 // For a command that takes none.
 void refuse_words(const std::vector<std::string>& words);
 // As a plugin of kubectl, a request without any gets the current cluster.
-void require_files(Request& request, std::string_view command);
+void require_files(CommandLine& request, std::string_view command);
 
-}  // namespace stowage
+}  // namespace stowage::cli

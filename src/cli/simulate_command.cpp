@@ -6,45 +6,46 @@
 #include "base/replace_file.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "page/page.h"
-#include "report/cluster_view.h"
-#include "report/csv.h"
-#include "report/kubectl_tables.h"
-#include "report/pending_view.h"
-#include "report/summary_data.h"
-#include "report/timeline.h"
-#include "report/totals.h"
-#include "sim/play.h"
-#include "sim/recorder.h"
+#include "codec/encode/encode.h"
+#include "htmlreport/page.h"
+#include "printers/cluster_view.h"
+#include "printers/csv.h"
+#include "printers/kubectl_tables.h"
+#include "printers/pending_view.h"
+#include "printers/summary_data.h"
+#include "printers/timeline.h"
+#include "printers/totals.h"
+#include "sim/history_recorder.h"
+#include "sim/run_scenario.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
-void print_for_people(Invocation& invocation, const History& history, const AvailabilityRecorder& availability,
-                      const PlayResult& result) {
-  const Request& request = invocation.request;
-  const Screen& screen = invocation.console.screen;
-  Simulation& simulation = *invocation.simulation;
+void print_for_people(Invocation& invocation, const sim::History& history,
+                      const sim::AvailabilityRecorder& availability, const sim::ScenarioResult& result) {
+  const CommandLine& request = invocation.request;
+  const printers::Screen& screen = invocation.console.screen;
+  sim::Simulation& simulation = *invocation.simulation;
   Cluster& cluster = simulation.cluster();
-  const Leftovers leftovers = find_leftovers(cluster, simulation.control_plane());
+  const sim::Unfinished unfinished = sim::find_unfinished(cluster, simulation.controller_manager());
   const std::string explain_flags =
       fmt::format("{} --for {}", request.input_flags, format_duration(simulation.elapsed()));
-  invocation.console.out << cluster_view(cluster, request.filter, screen)
+  invocation.console.out << printers::cluster_view(cluster, request.filter, screen)
                          << timeline_view(history, result.failed_expectation.has_value(), screen)
-                         << pending_view(simulation, leftovers, explain_flags, screen)
+                         << pending_view(simulation, unfinished, explain_flags, screen)
                          << totals_view(cluster, history, availability.workloads(), screen);
 }
 
 void print_list(Invocation& invocation) {
-  const Request& request = invocation.request;
-  const Cluster& cluster = invocation.world->cluster;
-  const TextSink sink = [&](std::string_view text) { invocation.console.out << text; };
-  if (const std::optional<ListFormat> format = request.data_format()) {
-    write_cluster(cluster, *format, sink);
+  const CommandLine& request = invocation.request;
+  const Cluster& cluster = invocation.input->cluster;
+  const yamljson::TextSink sink = [&](std::string_view text) { invocation.console.out << text; };
+  if (const std::optional<yamljson::ListFormat> format = request.data_format()) {
+    codec::write_cluster(cluster, *format, sink);
   } else if (request.format == OutputFormat::kCsv) {
-    write_csv(cluster, request.filter, sink);
+    printers::write_csv(cluster, request.filter, sink);
   } else {
-    sink(wide_tables(cluster, request.filter));
+    sink(printers::wide_tables(cluster, request.filter));
   }
 }
 
@@ -56,11 +57,11 @@ void refuse_report_if(const std::error_code& error, const std::string& path) {
 }
 
 // Before a run that may be long.
-void check_report_path(const Request& request) {
+void check_report_path(const CommandLine& request) {
   const std::string& path = request.report_path;
   const std::filesystem::path extension = std::filesystem::path(path).extension();
   std::error_code ignored;
-  const auto is_same = [&](const std::string& input) { return std::filesystem::equivalent(input, path, ignored); };
+  const auto is_same = [&](const std::string& source) { return std::filesystem::equivalent(source, path, ignored); };
   if (extension == ".yaml" || extension == ".yml" || extension == ".json" || extension == ".csv" ||
       std::any_of(request.files.begin(), request.files.end(), is_same)) {
     usage_error(fmt::format("--report would write a page over {}, which looks like input", path),
@@ -69,7 +70,7 @@ void check_report_path(const Request& request) {
   refuse_report_if(obstacle_to_replacing(path), path);
 }
 
-std::string title_of(const Request& request) {
+std::string title_of(const CommandLine& request) {
   std::vector<std::string> names;
   if (request.names_cluster()) names.push_back(request.context.empty() ? "a running cluster" : request.context);
   for (const std::string& file : request.files) {
@@ -77,71 +78,73 @@ std::string title_of(const Request& request) {
     names.push_back(file == "-" ? "standard input"
                                 : (path.has_filename() ? path : path.parent_path()).filename().string());
   }
-  return some_of(names, 3);
+  return printers::some_of(names, 3);
 }
 
-void write_report(Invocation& invocation, const page::Chronicle& chronicle, const PlayResult& result) {
-  const Request& request = invocation.request;
+void write_report(Invocation& invocation, const htmlreport::RunRecorder& run_recorder,
+                  const sim::ScenarioResult& result) {
+  const CommandLine& request = invocation.request;
   invocation.console.out.flush();
-  const page::RunFacts facts{title_of(request), request.input_flags, invocation.diagnostics.problems(),
-                             result.failed_expectation.has_value()};
-  const std::string html = page::report_page(*invocation.simulation, chronicle, facts);
+  const htmlreport::RunFacts facts{title_of(request), request.input_flags, invocation.diagnostics.all(),
+                                   result.failed_expectation.has_value()};
+  const std::string html = htmlreport::report_page(*invocation.simulation, run_recorder, facts);
   // A limit on the size of files then fails the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
   refuse_report_if(replace_file(request.report_path, html, Readers::kAsUsual), request.report_path);
 }
 
-void fail_on_pending(Simulation& simulation, Diagnostics& diagnostics) {
-  const Leftovers leftovers = find_leftovers(simulation.cluster(), simulation.control_plane());
-  if (const int pods = leftovers.pending_pods()) {
+void fail_on_pending(sim::Simulation& simulation, Diagnostics& diagnostics) {
+  const sim::Unfinished unfinished = sim::find_unfinished(simulation.cluster(), simulation.controller_manager());
+  if (const int pods = unfinished.pending_pods()) {
     diagnostics.error({.message = fmt::format("--fail-on-pending: {} left pending", counted(pods, "pod"))});
   }
-  if (const int workloads = leftovers.refused_workloads()) {
+  if (const int workloads = unfinished.refused_workloads()) {
     diagnostics.error(
         {.message = fmt::format("--fail-on-pending: {} could not create pods", counted(workloads, "workload"))});
   }
 }
 
 int run_simulate(Invocation& invocation) {
-  const Request& request = invocation.request;
+  const CommandLine& request = invocation.request;
   const bool wants_report = !request.report_path.empty();
   if (wants_report) check_report_path(request);
-  if (!invocation.load_world()) return kExitBadInput;
-  invocation.world->cluster.events().set_keeps_routine(request.data_format().has_value());
-  Simulation& simulation = invocation.simulation.emplace(*invocation.world, request.autoscaler);
+  if (!invocation.load_input()) return kExitBadInput;
+  invocation.input->cluster.events().set_keeps_routine(request.data_format().has_value());
+  sim::Simulation& simulation = invocation.simulation.emplace(*invocation.input, request.autoscaler);
 
   const bool is_for_people = request.format == OutputFormat::kText;
   const bool has_figures = is_for_people || request.format == OutputFormat::kSummary;
-  const AvailabilityRecorder* availability = has_figures ? &simulation.record_availability() : nullptr;
-  std::optional<page::Chronicle> chronicle;
-  std::optional<Recorder> own_recorder;
-  Recorder* recorder = wants_report  ? &chronicle.emplace(simulation, page::kForFile).recorder()
-                       : has_figures ? &own_recorder.emplace(simulation.cluster())
-                                     : nullptr;
-  const PlayResult result = play(simulation, request.duration, invocation.diagnostics, [&](const Step& step) {
-    if (recorder != nullptr) recorder->on_step(step);
-  });
+  const sim::AvailabilityRecorder* availability = has_figures ? &simulation.record_availability() : nullptr;
+  std::optional<htmlreport::RunRecorder> run_recorder;
+  std::optional<sim::HistoryRecorder> own_recorder;
+  sim::HistoryRecorder* recorder = wants_report  ? &run_recorder.emplace(simulation, htmlreport::kForFile).recorder()
+                                   : has_figures ? &own_recorder.emplace(simulation.cluster())
+                                                 : nullptr;
+  const sim::ScenarioResult result =
+      sim::run_scenario(simulation, request.duration, invocation.diagnostics, [&](const Step& step) {
+        if (recorder != nullptr) recorder->on_step(step);
+      });
   if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
   if (request.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
 
   if (is_for_people) {
     print_for_people(invocation, recorder->history(), *availability, result);
   } else if (has_figures) {
-    invocation.console.out << summary_json(recorder->history(), availability->workloads(),
-                                           find_leftovers(simulation.cluster(), simulation.control_plane()),
-                                           invocation.diagnostics.problems());
+    invocation.console.out << printers::summary_json(
+        recorder->history(), availability->workloads(),
+        sim::find_unfinished(simulation.cluster(), simulation.controller_manager()), invocation.diagnostics.all());
   } else {
     print_list(invocation);
   }
-  if (wants_report) write_report(invocation, *chronicle, result);
+  if (wants_report) write_report(invocation, *run_recorder, result);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
-void add_simulate_flags(FlagSet& flags, Request& request) {
+void add_simulate_flags(FlagSet& flags, CommandLine& request) {
   add_file_flag(flags, request);
   add_cluster_flags(flags, request, "Start from this running cluster, and apply the files over it. Nothing is written");
   add_length_flag(flags, request, "Stop after this long, such as 90s, 2h or 7d");
-  add_world_flags(flags, request);
+  add_input_flags(flags, request);
   using F = OutputFormat;
   add_format_flag(flags, request, {F::kWide, F::kCsv, F::kJson, F::kYaml, F::kSummary});
   add_filter_flags(flags, request, "List only this namespace's pods", "List only such pods");
@@ -151,7 +154,7 @@ void add_simulate_flags(FlagSet& flags, Request& request) {
              [&](const std::string& text) { request.fail_on_pending = switch_value(text); }, true});
 }
 
-void read_simulate_words(const std::vector<std::string>& words, Request& request) {
+void read_simulate_words(const std::vector<std::string>& words, CommandLine& request) {
   refuse_words(words);
   if (!request.filter.selector.empty() && request.data_format()) {
     usage_error("-l does not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
@@ -168,4 +171,4 @@ void read_simulate_words(const std::vector<std::string>& words, Request& request
 
 const Command kSimulateCommand{"simulate", help::kSimulate, add_simulate_flags, read_simulate_words, run_simulate};
 
-}  // namespace stowage
+}  // namespace stowage::cli

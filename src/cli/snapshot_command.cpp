@@ -2,23 +2,24 @@
 #include "cli/help.h"
 #include "live/snapshot.h"
 
-namespace stowage {
+namespace stowage::cli {
 namespace {
 
-void add_snapshot_flags(FlagSet& flags, Request& request) {
+void add_snapshot_flags(FlagSet& flags, CommandLine& request) {
   add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it)");
   add_format_flag(flags, request, {OutputFormat::kYaml, OutputFormat::kJson});
 }
 
-void read_snapshot_words(const std::vector<std::string>& words, Request& /*request*/) {
+void read_snapshot_words(const std::vector<std::string>& words, CommandLine& /*request*/) {
   if (!words.empty())
     usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
 }
 
 int run_snapshot(Invocation& invocation) {
-  const Request& request = invocation.request;
+  const CommandLine& request = invocation.request;
   live::write_snapshot(
-      kube::find_access(request.kubeconfig, request.context), request.data_format().value_or(ListFormat::kYaml),
+      kubeclient::find_access(request.kubeconfig, request.context),
+      request.data_format().value_or(yamljson::ListFormat::kYaml),
       [&](std::string_view text) { invocation.console.out << text; }, invocation.diagnostics);
   return kExitDone;
 }
@@ -27,4 +28,4 @@ int run_snapshot(Invocation& invocation) {
 
 const Command kSnapshotCommand{"snapshot", help::kSnapshot, add_snapshot_flags, read_snapshot_words, run_snapshot};
 
-}  // namespace stowage
+}  // namespace stowage::cli

@@ -4,11 +4,11 @@
 
 #include <charconv>
 
-#include "codec/document.h"
-#include "codec/read/strings.h"
+#include "base/strings.h"
 #include "model/well_known.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 constexpr std::string_view kStatusConfigMap = "cluster-autoscaler-status";
@@ -21,8 +21,8 @@ const json::value* value_under(const json::value& root, std::string_view pointer
 }
 
 std::optional<std::string> config_map_entry(const Cluster& cluster, std::string_view name, std::string_view pointer) {
-  const OtherObject* map =
-      cluster.get(cluster.all<OtherObject>().find({known::kKubeSystem, name, Symbol("ConfigMap")}));
+  const Unstructured* map =
+      cluster.get(cluster.all<Unstructured>().find({known::kKubeSystem, name, Symbol("ConfigMap")}));
   if (map == nullptr) return std::nullopt;
   json::error_code error;
   const json::value body = json::parse(map->meta.source.view(), error);
@@ -39,7 +39,7 @@ json::value parse_embedded_yaml(std::string_view text) {
   }
   json::value data;
   Diagnostics unheard;
-  read_text(nested, "", unheard, [&](Document& document) { data = document.body["data"]; });
+  yamljson::read_text(nested, "", unheard, [&](yamljson::Document& document) { data = document.body["data"]; });
   return data;
 }
 
@@ -50,8 +50,8 @@ std::optional<int> leading_integer(std::string_view text) {
 }
 
 void add_reported_group(AutoscalerConfigMaps& maps, std::string_view name, int64_t least, int64_t most) {
-  constexpr int64_t kLargestGroup = 1'000'000;
-  if (name.empty() || least < 0 || least > most || most > kLargestGroup) return;
+  constexpr int64_t kMaxGroup = 1'000'000;
+  if (name.empty() || least < 0 || least > most || most > kMaxGroup) return;
   maps.groups.push_back({std::string(name), static_cast<int>(least), static_cast<int>(most)});
 }
 
@@ -124,4 +124,4 @@ AutoscalerConfigMaps read_autoscaler_config_maps(const Cluster& cluster, Diagnos
   return maps;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

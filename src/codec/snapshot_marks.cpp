@@ -4,13 +4,14 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "apimachinery/schema/schema.h"
+#include "base/json_fields.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/words.h"
-#include "codec/document.h"
-#include "codec/schema/fields.h"
-#include "codec/scrub.h"
+#include "codec/decode/enum_names.h"
+#include "codec/redact.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 constexpr std::string_view kUnmarkedFormat = "1";
@@ -94,22 +95,22 @@ json::object spec_fields_of_author(const json::object& body) {
   return most;
 }
 
-bool takes_scrubbed_mark(const json::object& body) {
+bool takes_redacted_mark(const json::object& body) {
   return !pod_template_of(body).empty() && decode_owner(body).kind != "Deployment";
 }
 
 }  // namespace
 
-void scrub_for_snapshot(json::object& body) {
-  const json::object applied = fields::child(parsed_object(annotation_text(body, words::kLastApplied)), "spec");
+void redact_for_snapshot(json::object& body) {
+  const json::object applied = fields::child(parsed_object(annotation_text(body, enum_names::kLastApplied)), "spec");
   // The cluster itself writes most of these.
   constexpr std::string_view kSelfMade[] = {
       "Node", "Namespace", "Service", "PersistentVolume", "PersistentVolumeClaim", "CSINode"};
   const bool has_author = fields::has(body, "spec") && decode_owner(body).kind.empty() &&
                           !absl::c_linear_search(kSelfMade, fields::text(body, "kind"));
   const json::object managed = has_author && applied.empty() ? spec_fields_of_author(body) : json::object();
-  scrub(body);
-  if (takes_scrubbed_mark(body)) fields::fill(annotations_in(body), kScrubbedAnnotation, kSnapshotFormat);
+  redact(body);
+  if (takes_redacted_mark(body)) fields::fill(annotations_in(body), kRedactedAnnotation, kSnapshotFormat);
   if (!has_author || (applied.empty() && managed.empty())) return;
   json::value spec = applied.empty() ? managed_part(body["spec"], managed) : applied_part(body["spec"], applied);
   if (const std::optional<int64_t> replicas = fields::integer(applied, "replicas"); replicas && spec.is_object()) {
@@ -118,13 +119,13 @@ void scrub_for_snapshot(json::object& body) {
   annotations_in(body)[kAppliedFieldsAnnotation] = json::serialize(json::object{{"spec", std::move(spec)}});
 }
 
-void mark_if_scrubbed(json::object& body) {
+void mark_if_redacted(json::object& body) {
   const json::object& spec = fields::child(pod_template_of(body), "spec");
-  if (!fields::has(spec, "dnsPolicy") || !takes_scrubbed_mark(body)) return;
+  if (!fields::has(spec, "dnsPolicy") || !takes_redacted_mark(body)) return;
   bool has_defaults = false;
   fields::each(spec, "containers",
                [&](const json::object& container) { has_defaults |= container.contains("terminationMessagePath"); });
-  if (!has_defaults) fields::fill(annotations_in(body), kScrubbedAnnotation, kUnmarkedFormat);
+  if (!has_defaults) fields::fill(annotations_in(body), kRedactedAnnotation, kUnmarkedFormat);
 }
 
 const json::object& pod_template_of(const json::object& body) {
@@ -134,19 +135,19 @@ const json::object& pod_template_of(const json::object& body) {
   return fields::has(fields::child(pod, "spec"), "containers") ? pod : none;
 }
 
-bool has_scrubbed_template(const json::object& body) {
-  return !annotation_text(body, kScrubbedAnnotation).empty() &&
+bool has_redacted_template(const json::object& body) {
+  return !annotation_text(body, kRedactedAnnotation).empty() &&
          pod_template_of(as_in_snapshot(body, body)) == pod_template_of(body);
 }
 
-bool differs_only_in_scrubbed_parts(const json::object& scrubbed, const json::object& other) {
-  return has_scrubbed_template(scrubbed) &&
-         pod_template_of(as_in_snapshot(other, scrubbed)) == pod_template_of(scrubbed);
+bool differs_only_in_redacted_parts(const json::object& redacted, const json::object& other) {
+  return has_redacted_template(redacted) &&
+         pod_template_of(as_in_snapshot(other, redacted)) == pod_template_of(redacted);
 }
 
-json::object as_in_snapshot(json::object body, const json::object& scrubbed) {
-  scrub(body);
-  if (annotation_text(scrubbed, kScrubbedAnnotation) == kUnmarkedFormat) {
+json::object as_in_snapshot(json::object body, const json::object& redacted) {
+  redact(body);
+  if (annotation_text(redacted, kRedactedAnnotation) == kUnmarkedFormat) {
     // Format 1 dropped Karpenter's annotations too.
     json::object* holder = fields::object(body, "spec", "jobTemplate");
     json::object* kept =
@@ -155,8 +156,8 @@ json::object as_in_snapshot(json::object body, const json::object& scrubbed) {
       member = member->key().starts_with("karpenter.sh/") ? kept->erase(member) : member + 1;
     }
   }
-  apply_defaults(body);
+  apimachinery::schema::apply_defaults(body);
   return body;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -5,27 +5,27 @@
 #include <string_view>
 
 // What lets a manifest be applied over a snapshot, which lacks parts of the objects that it is compared with.
-namespace stowage {
+namespace stowage::codec {
 
-// On a workload whose template has been scrubbed. The value is the snapshot's format.
-inline constexpr std::string_view kScrubbedAnnotation = "stowage.dev/scrubbed";
-// Stands in for kubectl's last-applied-configuration: the part of the scrubbed spec that the object's author wrote.
+// On a workload whose template has been redacted. The value is the snapshot's format.
+inline constexpr std::string_view kRedactedAnnotation = "stowage.dev/scrubbed";
+// Stands in for kubectl's last-applied-configuration: the part of the redacted spec that the object's author wrote.
 inline constexpr std::string_view kAppliedFieldsAnnotation = "stowage.dev/applied-fields";
 
-// Scrubs a live object, and gives it those annotations. They hold no value that the scrubbed object lacks, but for the
+// Redacts a live object, and gives it those annotations. They hold no value that the redacted object lacks, but for the
 // replica count that was last applied.
-void scrub_for_snapshot(boost::json::object& body);
+void redact_for_snapshot(boost::json::object& body);
 // Snapshots of format 1 have no annotation, and are known by the defaults that only their containers lack. So this
 // must see a dumped object before apply_defaults does.
-void mark_if_scrubbed(boost::json::object& body);
+void mark_if_redacted(boost::json::object& body);
 
 // The pod template of a workload of any kind. Empty for other objects.
 const boost::json::object& pod_template_of(const boost::json::object& body);
 // Whether a defaulted object is a workload of a snapshot, and no apply has filled its template in since.
-bool has_scrubbed_template(const boost::json::object& body);
-// Whether `scrubbed` is such a workload, and a snapshot would show the same template of `other`.
-bool differs_only_in_scrubbed_parts(const boost::json::object& scrubbed, const boost::json::object& other);
-// What the snapshot that holds `scrubbed` would show of `body`, with defaults.
-boost::json::object as_in_snapshot(boost::json::object body, const boost::json::object& scrubbed);
+bool has_redacted_template(const boost::json::object& body);
+// Whether `redacted` is such a workload, and a snapshot would show the same template of `other`.
+bool differs_only_in_redacted_parts(const boost::json::object& redacted, const boost::json::object& other);
+// What the snapshot that holds `redacted` would show of `body`, with defaults.
+boost::json::object as_in_snapshot(boost::json::object body, const boost::json::object& redacted);
 
-}  // namespace stowage
+}  // namespace stowage::codec

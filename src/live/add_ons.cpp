@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/schema/fields.h"
+#include "base/json_fields.h"
 
 namespace stowage::live {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kube/api.h"
+#include "kubeclient/api.h"
 
 namespace stowage::live {
 

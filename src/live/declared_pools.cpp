@@ -1,41 +1,43 @@
 #include "live/declared_pools.h"
 
+#include "apimachinery/schema/schema.h"
+#include "apimachinery/validation/validate.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/values.h"
+#include "codec/decode/field_readers.h"
 #include "codec/encode/encode.h"
-#include "codec/scrub.h"
+#include "codec/redact.h"
 
 namespace stowage::live {
 
-DeclaredPools::DeclaredPools(kube::Api& api, const std::vector<NodePool>& from_files)
+DeclaredPools::DeclaredPools(kubeclient::Api& api, const std::vector<NodePool>& from_files)
     : api_(api),
       from_files_(from_files),
-      reflector_(api, kube::kNodePools,
+      reflector_(api, kubeclient::kNodePools,
                  {[this](json::object& object) { put(object); },
                   [this](std::string_view, std::string_view name) { remove(Symbol(name)); }},
-                 kube::Reflector::Need::kIfServed) {
+                 kubeclient::Reflector::Need::kIfServed) {
   for (const NodePool& pool : from_files) pools_[pool.meta.name] = pool;
 }
 
 void DeclaredPools::put(json::object& object) {
-  scrub(object);
-  const ObjectMeta meta = read::meta(object);
-  statuses_[meta.name] = json::object(read::child(object, "status"), json::storage_ptr());
+  codec::redact(object);
+  const ObjectMeta meta = codec::read::meta(object);
+  statuses_[meta.name] = json::object(fields::child(object, "status"), json::storage_ptr());
   if (const auto known = pools_.find(meta.name); known != pools_.end()) {
     const ObjectMeta& old = known->second.meta;
     if (old.uid == meta.uid && old.generation == meta.generation && old.annotations == meta.annotations) return;
   }
-  Document document{std::move(object)};
+  yamljson::Document document{std::move(object)};
   Diagnostics diagnostics;
-  if (normalize(document, diagnostics)) {
-    apply_defaults(document.body);
-    validate(document, diagnostics);
+  if (apimachinery::schema::normalize(document, diagnostics)) {
+    apimachinery::schema::apply_defaults(document.body);
+    apimachinery::validation::validate(document, diagnostics);
   }
-  for (const Problem& problem : diagnostics.problems()) api_.log().warn(problem.str());
+  for (const Diagnostic& diagnostic : diagnostics.all()) api_.log().warn(diagnostic.str());
   // A bad edit leaves the pool as it was.
   if (diagnostics.has_errors()) return;
-  PodSpecs specs;
-  pools_[meta.name] = std::get<NodePool>(decode(document.body, {}, specs));
+  codec::PodSpecs specs;
+  pools_[meta.name] = std::get<NodePool>(codec::decode(document.body, {}, specs));
   has_news_ = true;
 }
 
@@ -50,9 +52,10 @@ void DeclaredPools::write_statuses(const Cluster& cluster) {
   for (const auto& [name, written] : statuses_) {
     const NodePool* pool = cluster.get<NodePool>({}, name);
     if (pool == nullptr) continue;
-    const json::object status = read::child(encode(cluster, *pool), "status");
+    const json::object status = fields::child(codec::encode(cluster, *pool), "status");
     if (status == written) continue;
-    kube::Call call = kube::Call::merge_patch(kube::kNodePools.path({}, name.view(), "status"), {{"status", status}});
+    kubeclient::Call call =
+        kubeclient::Call::merge_patch(kubeclient::kNodePools.path({}, name.view(), "status"), {{"status", status}});
     call.object = call.path;
     api_.call(std::move(call));
   }

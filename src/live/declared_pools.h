@@ -2,15 +2,15 @@
 
 #include <map>
 
-#include "cluster/cluster.h"
-#include "kube/reflector.h"
+#include "kubeclient/reflector.h"
+#include "state/cluster.h"
 
 namespace stowage::live {
 
 // The NodePools of the files and of the custom resource, which replaces a file's pool of the same name.
 class DeclaredPools {
  public:
-  DeclaredPools(kube::Api& api, const std::vector<NodePool>& from_files);
+  DeclaredPools(kubeclient::Api& api, const std::vector<NodePool>& from_files);
 
   const std::map<Symbol, NodePool>& all() const { return pools_; }
   bool is_current() const { return reflector_.is_current(); }
@@ -23,12 +23,12 @@ class DeclaredPools {
   void put(json::object& object);
   void remove(Symbol name);
 
-  kube::Api& api_;
+  kubeclient::Api& api_;
   std::vector<NodePool> from_files_;
   std::map<Symbol, NodePool> pools_;
   std::map<Symbol, json::object> statuses_;  // as the API server has them
   bool has_news_ = true;
-  kube::Reflector reflector_;
+  kubeclient::Reflector reflector_;
 };
 
 }  // namespace stowage::live

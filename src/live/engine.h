@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "autoscaler/autoscaler.h"
-#include "live/api_port.h"
+#include "clusterautoscaler/cluster_autoscaler.h"
+#include "live/api_writer.h"
 #include "live/declared_pools.h"
 #include "live/options.h"
 
@@ -11,10 +11,10 @@ namespace stowage::live {
 
 // What only the leader has: the provider, the port, and the scheduler and autoscaler or else the steering.
 // It must outlast the loop's last poll.
-class Engine final : private ClusterObserver, private IntentSender {
+class Engine final : private ClusterObserver, private ActionCallback {
  public:
-  Engine(const RunOptions& options, const ProviderMaker& make_provider, Cluster& cluster, kube::Api& api,
-         Mirror& mirror, DeclaredPools& pools);
+  Engine(const RunOptions& options, const cloudprovider::ProviderMaker& make_provider, Cluster& cluster,
+         kubeclient::Api& api, Informers& informers, DeclaredPools& pools);
 
   // Does what is due, for a moment at most.
   void step();
@@ -25,25 +25,25 @@ class Engine final : private ClusterObserver, private IntentSender {
 
  private:
   std::vector<Controller*> controllers() const;
-  Port& outlet() { return limited_port_ ? static_cast<Port&>(*limited_port_) : *port_; }
+  ClusterWriter& outlet() { return limited_writer_ ? static_cast<ClusterWriter&>(*limited_writer_) : *writer_; }
   void make_autoscaler_anew();
   void on_pod(const PodChange& change) override;
-  void on_outcome(const Intent& /*intent*/, Outcome /*outcome*/) override { --untaints_under_way_; }
+  void on_result(const Action& /*action*/, ActionResult /*outcome*/) override { --untaints_under_way_; }
   void tell_of_unmodelled_pods();
 
   const RunOptions& options_;
   Cluster& cluster_;
-  kube::Api& api_;
+  kubeclient::Api& api_;
   DeclaredPools& pools_;
-  std::unique_ptr<Provider> provider_;
-  std::unique_ptr<AnsweringPort> port_;
-  std::unique_ptr<LimitedPort> limited_port_;  // null in a dry run
+  std::unique_ptr<cloudprovider::Provider> provider_;
+  std::unique_ptr<AsyncWriter> writer_;
+  std::unique_ptr<LimitedWriter> limited_writer_;  // null in a dry run
   std::unique_ptr<Controller> scheduler_;
-  std::unique_ptr<Autoscaler> autoscaler_;
+  std::unique_ptr<clusterautoscaler::Autoscaler> autoscaler_;
   std::unique_ptr<Controller> steering_;
   Instant started_;
   bool autoscaler_is_paused_ = false;
-  Instant next_status_ = kLongAgo;
+  Instant next_status_ = kInfinitePast;
   std::vector<PodId> unmodelled_;
   int untaints_under_way_ = 0;
 };

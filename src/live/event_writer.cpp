@@ -2,16 +2,16 @@
 
 #include "base/format.h"
 #include "base/random.h"
-#include "live/limited_port.h"
+#include "live/limited_writer.h"
 
 namespace stowage::live {
 namespace {
 
-constexpr kube::Resource kEvents{"v1", "Event", "events"};
+constexpr kubeclient::Resource kEvents{"v1", "Event", "events"};
 // Past this many waiting, routine events are dropped; past twice as many, all.
-constexpr int kLongestEventBacklog = 5000;
+constexpr int kMaxEventBacklog = 5000;
 // Well within the hour for which an API server keeps an event.
-constexpr Duration kLongestSeries = 10min;
+constexpr Duration kMaxSeries = 10min;
 
 }  // namespace
 
@@ -23,10 +23,10 @@ void EventWriter::flush() {
     if (!is_routine && !is_disruption) {
       const std::string object = fmt::format("{} {}{}{}", event.about.kind, event.about.ns,
                                              event.about.ns.empty() ? "" : "/", event.about.name);
-      api_.log().seldom(event.warning ? "warning" : "info", event.message,
-                        {{"reason", event.reason.view()}, {"object", object}});
+      api_.log().rate_limited(event.warning ? "warning" : "info", event.message,
+                              {{"reason", event.reason.view()}, {"object", object}});
     }
-    if (!is_disruption && unanswered_ >= kLongestEventBacklog * (is_routine ? 1 : 2)) {
+    if (!is_disruption && unanswered_ >= kMaxEventBacklog * (is_routine ? 1 : 2)) {
       ++dropped_;
     } else if (!dry_run_) {
       send(event);
@@ -44,7 +44,7 @@ json::object EventWriter::reference(const ObjectRef& about) const {
   } else if (about.kind == "Node") {
     if (const Node* node = cluster_.get(cluster_.find<Node>({}, about.name))) ref["uid"] = node->meta.uid;
   } else if (about.kind == "NodePool") {
-    ref["apiVersion"] = kube::kNodePools.api_version;
+    ref["apiVersion"] = kubeclient::kNodePools.api_version;
     if (const NodePool* pool = cluster_.get(cluster_.find<NodePool>({}, about.name))) ref["uid"] = pool->meta.uid;
   } else if (const Workload* workload =
                  cluster_.get(cluster_.all<Workload>().find({about.ns, about.name, about.kind}))) {
@@ -58,7 +58,7 @@ json::object EventWriter::reference(const ObjectRef& about) const {
 void EventWriter::send(const Event& event) {
   if (cluster_.now() >= forget_at_) {
     recent_.clear();
-    forget_at_ = cluster_.now() + kLongestSeries;
+    forget_at_ = cluster_.now() + kMaxSeries;
   }
   const std::string_view ns = event.about.ns.empty() ? "default" : event.about.ns.view();
   const uint64_t content =
@@ -67,10 +67,10 @@ void EventWriter::send(const Event& event) {
   Series& series = event.reason == "Scheduled" ? once : recent_[content];
   series.count += event.count;
   json::object body{{"count", series.count}, {"lastTimestamp", format_instant(event.last)}};
-  kube::Call call;
+  kubeclient::Call call;
   if (series.name.empty()) {
-    constexpr size_t kLongestNamePrefix = 230;
-    series.name = fmt::format("{}.{:016x}", event.about.name.substr(0, kLongestNamePrefix),
+    constexpr size_t kMaxNamePrefix = 230;
+    series.name = fmt::format("{}.{:016x}", event.about.name.substr(0, kMaxNamePrefix),
                               stable_mix(content + event.first.time_since_epoch().count()));
     body.insert({{"apiVersion", "v1"},
                  {"kind", "Event"},
@@ -82,16 +82,16 @@ void EventWriter::send(const Event& event) {
                  {"firstTimestamp", format_instant(event.first)},
                  {"source", json::object{{"component", "stowage"}}},
                  {"reportingComponent", "stowage"}});
-    call = kube::Call::post(kEvents.path(ns), body);
+    call = kubeclient::Call::post(kEvents.path(ns), body);
   } else {
-    call = kube::Call::merge_patch(kEvents.path(ns, series.name), body);
+    call = kubeclient::Call::merge_patch(kEvents.path(ns, series.name), body);
   }
   // The record of what was taken away must not be lost behind a backlog.
   const bool is_urgent = event.component == kDisruptionComponent || event.reason == "Preempted";
-  call.urgency = is_urgent ? kube::Call::Urgency::kFirst : kube::Call::Urgency::kWhenIdle;
+  call.urgency = is_urgent ? kubeclient::Call::Urgency::kFirst : kubeclient::Call::Urgency::kWhenIdle;
   call.object = series.name;
   ++unanswered_;
-  api_.call(std::move(call), [this](kube::Reply& reply) {
+  api_.call(std::move(call), [this](kubeclient::Reply& reply) {
     --unanswered_;
     dropped_ += reply.ok() ? 0 : 1;
   });

@@ -2,15 +2,15 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "cluster/cluster.h"
-#include "kube/api.h"
+#include "kubeclient/api.h"
+#include "state/cluster.h"
 
 namespace stowage::live {
 
 // Passes the engine's events on to the API server, behind all other calls, and all but the routine ones to the log.
 class EventWriter {
  public:
-  EventWriter(Cluster& cluster, kube::Api& api, bool dry_run) : cluster_(cluster), api_(api), dry_run_(dry_run) {}
+  EventWriter(Cluster& cluster, kubeclient::Api& api, bool dry_run) : cluster_(cluster), api_(api), dry_run_(dry_run) {}
 
   void flush();
   int64_t dropped() const { return dropped_; }
@@ -25,10 +25,10 @@ class EventWriter {
   json::object reference(const ObjectRef& about) const;
 
   Cluster& cluster_;
-  kube::Api& api_;
+  kubeclient::Api& api_;
   bool dry_run_;
   absl::flat_hash_map<uint64_t, Series> recent_;  // by content
-  Instant forget_at_ = kLongAgo;
+  Instant forget_at_ = kInfinitePast;
   int unanswered_ = 0;
   int64_t dropped_ = 0;
 };

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "base/random.h"
-#include "codec/decode/values.h"
 
 namespace stowage::live {
 namespace {
@@ -30,15 +30,15 @@ std::set<std::string> own_lease_names(const RunOptions& options) {
   if (options.steer) return {"stowage-steer"};
   std::set<std::string> names;
   for (const Symbol scheduler : options.scheduler_names) names.insert(scheduler_lease_name(scheduler.view()));
-  if (options.provider.kind != ProviderOptions::Kind::kNone) names.insert("stowage-autoscaler");
+  if (options.provider.kind != cloudprovider::ProviderOptions::Kind::kNone) names.insert("stowage-autoscaler");
   return names;
 }
 
-Problem Rival::problem(const json::object& held) const {
+Diagnostic Rival::diagnostic(const json::object& held) const {
   const bool scales = job == Job::kAutoscaling;
   return {.message = fmt::format("{} {} already: {} holds the Lease {}/{}", program,
                                  scales ? "scales this cluster" : "binds the pods of default-scheduler",
-                                 fields::text(read::child(held, "spec"), "holderIdentity"),
+                                 fields::text(fields::child(held, "spec"), "holderIdentity"),
                                  fields::metadata_text(held, "namespace"), lease),
           .fix = scales
                      ? "stop it, or leave out --provider, or use --steer beside it; if the two have no node group in "
@@ -48,7 +48,7 @@ Problem Rival::problem(const json::object& held) const {
 
 std::vector<Rival> rivals_of(const RunOptions& options) {
   std::vector<Rival> rivals;
-  if (options.provider.kind != ProviderOptions::Kind::kNone && !options.allows_other_autoscaler) {
+  if (options.provider.kind != cloudprovider::ProviderOptions::Kind::kNone && !options.allows_other_autoscaler) {
     rivals.push_back({Rival::Job::kAutoscaling, "Cluster Autoscaler", "cluster-autoscaler"});
     rivals.push_back({Rival::Job::kAutoscaling, "Karpenter", "karpenter-leader-election"});
   }
@@ -61,7 +61,7 @@ std::vector<Rival> rivals_of(const RunOptions& options) {
 RunOptions without_jobs(RunOptions options, const std::set<Rival::Job>& jobs) {
   if (jobs.contains(Rival::Job::kAutoscaling)) {
     options.provider = {};
-    options.pool_sources.clear();
+    options.provisioning_policies.clear();
     options.autoscaler.resizes_pools = false;
   }
   if (jobs.contains(Rival::Job::kDefaultScheduler)) {
@@ -71,31 +71,32 @@ RunOptions without_jobs(RunOptions options, const std::set<Rival::Job>& jobs) {
   return options;
 }
 
-RivalWatch::RivalWatch(kube::Api& api, const std::vector<Rival>& rivals) : api_(api) {
+RivalWatch::RivalWatch(kubeclient::Api& api, const std::vector<Rival>& rivals) : api_(api) {
   for (const Rival& rival : rivals) {
-    kube::Reflector::Listener listener{[this, rival](json::object& lease) { put(rival, lease); },
-                                       [this](std::string_view ns, std::string_view name) {
-                                         holdings_.erase({std::string(ns), std::string(name)});
-                                       }};
-    reflectors_.emplace_back(api, rival.leases(), std::move(listener), kube::Reflector::Need::kRequired, rival.query());
+    kubeclient::Reflector::Listener listener{[this, rival](json::object& lease) { put(rival, lease); },
+                                             [this](std::string_view ns, std::string_view name) {
+                                               holdings_.erase({std::string(ns), std::string(name)});
+                                             }};
+    reflectors_.emplace_back(api, rival.leases(), std::move(listener), kubeclient::Reflector::Need::kRequired,
+                             rival.query());
   }
 }
 
 void RivalWatch::put(const Rival& rival, const json::object& lease) {
-  json::object spec(read::child(lease, "spec"), json::storage_ptr());
+  json::object spec(fields::child(lease, "spec"), json::storage_ptr());
   Holding& holding = holdings_[{std::string(fields::metadata_text(lease, "namespace")), std::string(rival.lease)}];
   if (spec == holding.spec) return;
   // A renewal that is seen to happen counts from now, whatever its holder's clock says.
   json::object timed = spec;
-  if (!holding.spec.empty()) timed["renewTime"] = kube::micro_time(kube::wall_clock());
-  const Duration left = kube::time_left_on({{"spec", std::move(timed)}});
+  if (!holding.spec.empty()) timed["renewTime"] = kubeclient::micro_time(kubeclient::wall_clock());
+  const Duration left = kubeclient::time_left_on({{"spec", std::move(timed)}});
   holding = {rival.job, std::move(spec), api_.loop().now() + left};
   if (left == 0s) return;
-  const Problem problem = rival.problem(lease);
-  api_.log().seldom("error", problem.message, {{"fix", problem.fix}});
+  const Diagnostic diagnostic = rival.diagnostic(lease);
+  api_.log().rate_limited("error", diagnostic.message, {{"fix", diagnostic.fix}});
 }
 
-bool RivalWatch::is_current() const { return std::ranges::all_of(reflectors_, &kube::Reflector::is_current); }
+bool RivalWatch::is_current() const { return std::ranges::all_of(reflectors_, &kubeclient::Reflector::is_current); }
 
 std::set<Rival::Job> RivalWatch::taken_jobs() const {
   std::set<Rival::Job> jobs;

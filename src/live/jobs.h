@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "kube/reflector.h"
+#include "kubeclient/reflector.h"
 #include "live/options.h"
 
 // The jobs that `run` can have (steering, autoscaling, and scheduling under each name), and who else may hold them.
@@ -22,11 +22,13 @@ struct Rival {
   std::string_view lease;
   std::string_view ns;  // empty: any
 
-  kube::Resource leases() const { return {kube::kLeases.api_version, kube::kLeases.kind, kube::kLeases.plural, ns}; }
+  kubeclient::Resource leases() const {
+    return {kubeclient::kLeases.api_version, kubeclient::kLeases.kind, kubeclient::kLeases.plural, ns};
+  }
   // RBAC lets this query through on a right to the one name.
-  std::string query() const { return "fieldSelector=" + kube::url_escape("metadata.name=" + std::string(lease)); }
+  std::string query() const { return "fieldSelector=" + kubeclient::url_escape("metadata.name=" + std::string(lease)); }
   // What is wrong when it holds that Lease, and the remedy.
-  Problem problem(const json::object& held) const;
+  Diagnostic diagnostic(const json::object& held) const;
 };
 
 std::vector<Rival> rivals_of(const RunOptions& options);
@@ -35,7 +37,7 @@ RunOptions without_jobs(RunOptions options, const std::set<Rival::Job>& jobs);
 // Follows the rivals' Leases. It must outlast the loop's last poll.
 class RivalWatch {
  public:
-  RivalWatch(kube::Api& api, const std::vector<Rival>& rivals);
+  RivalWatch(kubeclient::Api& api, const std::vector<Rival>& rivals);
 
   bool is_current() const;
   std::set<Rival::Job> taken_jobs() const;
@@ -44,14 +46,14 @@ class RivalWatch {
   struct Holding {
     Rival::Job job;
     json::object spec;
-    kube::Loop::Clock::time_point until;
+    kubeclient::EventLoop::Clock::time_point until;
   };
 
   void put(const Rival& rival, const json::object& lease);
 
-  kube::Api& api_;
+  kubeclient::Api& api_;
   std::map<std::pair<std::string, std::string>, Holding> holdings_;  // by namespace and name
-  std::list<kube::Reflector> reflectors_;
+  std::list<kubeclient::Reflector> reflectors_;
 };
 
 }  // namespace stowage::live

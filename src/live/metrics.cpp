@@ -2,9 +2,9 @@
 
 #include <absl/strings/str_replace.h>
 
-#include "autoscaler/removal_rules.h"
 #include "base/format.h"
-#include "live/steer/pins.h"
+#include "live/steer/affinity_patch.h"
+#include "nodepools/drainability.h"
 
 namespace stowage::live {
 namespace {
@@ -60,12 +60,13 @@ void add_pool_metrics(const Cluster& cluster, Exposition& out) {
   out.begin("pool_nodes", "Registered nodes.");
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { out.add(nodes[pool.meta.name], label(pool)); });
   out.begin("pool_target_nodes", "Nodes asked for, the registered ones included.");
-  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { out.add(total_target(pool), label(pool)); });
+  cluster.all<NodePool>().for_each(
+      [&](PoolId, const NodePool& pool) { out.add(nodepools::total_target(pool), label(pool)); });
 }
 
 }  // namespace
 
-std::string metrics_text(const Cluster& cluster, const SchedulerProfiles& profiles, const kube::Api& api,
+std::string metrics_text(const Cluster& cluster, const SchedulerProfiles& profiles, const kubeclient::Api& api,
                          const ProcessState& state) {
   Exposition out;
   out.single("leader", "1 while this replica makes the decisions.", state.leads ? 1 : 0);

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "cluster/cluster.h"
-#include "kube/api.h"
+#include "kubeclient/api.h"
 #include "model/scheduler_profile.h"
+#include "state/cluster.h"
 
 namespace stowage::live {
 
@@ -15,7 +15,7 @@ struct ProcessState {
 };
 
 // In Prometheus' text format.
-std::string metrics_text(const Cluster& cluster, const SchedulerProfiles& profiles, const kube::Api& api,
+std::string metrics_text(const Cluster& cluster, const SchedulerProfiles& profiles, const kubeclient::Api& api,
                          const ProcessState& state);
 
 }  // namespace stowage::live

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "autoscaler/options.h"
-#include "cloud/providers.h"
-#include "kube/leader_election.h"
-#include "live/limited_port.h"
+#include "cloudprovider/providers.h"
+#include "kubeclient/leader_election.h"
+#include "live/limited_writer.h"
 #include "model/node_pool.h"
-#include "model/pool_source.h"
+#include "model/provisioning_policy.h"
 #include "model/scheduler_profile.h"
+#include "nodepools/options.h"
 
 namespace stowage::live {
 
@@ -18,20 +18,20 @@ struct RunOptions {
   std::vector<Symbol> scheduler_names;  // empty: `stowage`
   bool steer = false;
   bool dry_run = false;
-  ProviderOptions provider;
+  cloudprovider::ProviderOptions provider;
   bool leader_elect = true;
-  kube::ElectionOptions election;
+  kubeclient::ElectionOptions election;
   bool allows_other_autoscaler = false;
   DisruptionLimits limits;
-  kube::RateLimit rate_limit{.qps = 50, .burst = 100};  // kube-scheduler's defaults
-  std::string monitor_address;                          // empty: nothing is served
+  kubeclient::RateLimit rate_limit{.qps = 50, .burst = 100};  // kube-scheduler's defaults
+  std::string monitor_address;                                // empty: nothing is served
   std::string placeholder_image = "registry.k8s.io/pause:3.10";
 
   uint64_t seed = 1;
-  AutoscalerOptions autoscaler;
+  nodepools::AutoscalerOptions autoscaler;
   // From the files.
   std::vector<NodePool> pools;
-  std::vector<PoolSource> pool_sources;
+  std::vector<ProvisioningPolicy> provisioning_policies;
   SchedulerProfiles profiles = SchedulerProfiles();
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "cloud/clusterapi/objects.h"
-#include "codec/decode/values.h"
+#include "base/json_fields.h"
+#include "cloudprovider/clusterapi/objects.h"
 #include "live/jobs.h"
 #include "live/resources.h"
 
@@ -17,34 +17,34 @@ constexpr Duration kPreflightCallTimeout = 10s;
 constexpr Duration kPauseBetweenPreflights = 1s;
 
 struct Rights : std::vector<Right> {
-  void add(std::initializer_list<std::string_view> verbs, const kube::Resource& resource,
+  void add(std::initializer_list<std::string_view> verbs, const kubeclient::Resource& resource,
            std::string_view subresource = {}, const std::string& name = {}) {
     for (const std::string_view verb : verbs) push_back({verb, resource, subresource, name});
   }
 };
 
-kube::Resource leases_in(std::string_view ns) {
-  return {kube::kLeases.api_version, kube::kLeases.kind, kube::kLeases.plural, ns};
+kubeclient::Resource leases_in(std::string_view ns) {
+  return {kubeclient::kLeases.api_version, kubeclient::kLeases.kind, kubeclient::kLeases.plural, ns};
 }
 
 // The Helm chart's roles grant the same.
 void add_write_rights(const RunOptions& options, Rights& rights) {
-  using Kind = ProviderOptions::Kind;
+  using Kind = cloudprovider::ProviderOptions::Kind;
   rights.add({"create", "patch"}, {"v1", "Event", "events"});
-  rights.add({"patch", "delete"}, kube::kPods);
-  rights.add({"create"}, kube::kPods, "eviction");
+  rights.add({"patch", "delete"}, kubeclient::kPods);
+  rights.add({"create"}, kubeclient::kPods, "eviction");
   if (options.steer) {
-    rights.add({"create"}, kube::kPods);
+    rights.add({"create"}, kubeclient::kPods);
   } else {
-    rights.add({"create"}, kube::kPods, "binding");
-    rights.add({"patch"}, kube::kPods, "status");
-    rights.add({"patch"}, kube::kVolumes);
-    rights.add({"patch"}, kube::kClaims);
+    rights.add({"create"}, kubeclient::kPods, "binding");
+    rights.add({"patch"}, kubeclient::kPods, "status");
+    rights.add({"patch"}, kubeclient::kVolumes);
+    rights.add({"patch"}, kubeclient::kClaims);
   }
-  if (options.provider.kind != Kind::kNone) rights.add({"patch"}, kube::kNodes);
+  if (options.provider.kind != Kind::kNone) rights.add({"patch"}, kubeclient::kNodes);
   if (options.provider.kind == Kind::kSimulated) {
-    rights.add({"create", "delete"}, kube::kNodes);
-    rights.add({"patch"}, kube::kNodes, "status");
+    rights.add({"create", "delete"}, kubeclient::kNodes);
+    rights.add({"patch"}, kubeclient::kNodes, "status");
     rights.add({"create", "patch"}, leases_in("kube-node-lease"));
   }
   for (const Rival& rival : rivals_of(options))
@@ -56,21 +56,21 @@ void add_write_rights(const RunOptions& options, Rights& rights) {
   }
 }
 
-std::string_view api_group_of(const kube::Resource& resource) {
+std::string_view api_group_of(const kubeclient::Resource& resource) {
   return resource.api_version == "v1" ? "" : resource.api_version.substr(0, resource.api_version.find('/'));
 }
 
-kube::Call review_call(const Right& right) {
+kubeclient::Call review_call(const Right& right) {
   const json::object attributes{{"verb", right.verb},
                                 {"group", api_group_of(right.resource)},
                                 {"resource", right.resource.plural},
                                 {"subresource", right.subresource},
                                 {"namespace", right.resource.within},
                                 {"name", right.name}};
-  return kube::Call::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-                          {{"apiVersion", "authorization.k8s.io/v1"},
-                           {"kind", "SelfSubjectAccessReview"},
-                           {"spec", json::object{{"resourceAttributes", attributes}}}});
+  return kubeclient::Call::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+                                {{"apiVersion", "authorization.k8s.io/v1"},
+                                 {"kind", "SelfSubjectAccessReview"},
+                                 {"spec", json::object{{"resourceAttributes", attributes}}}});
 }
 
 // "update leases.coordination.k8s.io named stowage in kube-system"
@@ -84,43 +84,43 @@ std::string right_in_words(const Right& right) {
 
 }  // namespace
 
-std::vector<kube::Reply> Preflight::ask(kube::Api& api, const std::vector<kube::Call>& calls) {
+std::vector<kubeclient::Reply> Preflight::ask(kubeclient::Api& api, const std::vector<kubeclient::Call>& calls) {
   const auto wait_until = [&](auto&& is_over) {
     while (!is_over() && keeps_waiting_()) api.loop().poll(100ms);
     return keeps_waiting_();
   };
   while (keeps_waiting_()) {
     // An answer may come after the waiting has ended.
-    const auto answers = std::make_shared<std::map<size_t, kube::Reply>>();
+    const auto answers = std::make_shared<std::map<size_t, kubeclient::Reply>>();
     for (size_t i = 0; i < calls.size(); ++i) {
-      kube::Call call = calls[i];
+      kubeclient::Call call = calls[i];
       call.timeout = kPreflightCallTimeout;
-      api.call(std::move(call), [answers, i](kube::Reply& reply) { (*answers)[i] = std::move(reply); });
+      api.call(std::move(call), [answers, i](kubeclient::Reply& reply) { (*answers)[i] = std::move(reply); });
     }
     if (!wait_until([&] { return answers->size() == calls.size(); })) break;
-    std::vector<kube::Reply> replies;
+    std::vector<kubeclient::Reply> replies;
     for (auto& answer : *answers) replies.push_back(std::move(answer.second));
-    const auto unclear = std::ranges::find_if(replies, [](const kube::Reply& reply) {
+    const auto unclear = std::ranges::find_if(replies, [](const kubeclient::Reply& reply) {
       return reply.status == 0 || reply.status == 429 || reply.status >= 500;
     });
     if (unclear == replies.end()) return replies;
-    api.log().seldom("warning", "waiting for the API server", {{"error", unclear->error}});
+    api.log().rate_limited("warning", "waiting for the API server", {{"error", unclear->error}});
     wait_until([&, end = api.loop().now() + kPauseBetweenPreflights] { return api.loop().now() >= end; });
   }
   return {};
 }
 
-void Preflight::check_rights(kube::Api& api, const std::vector<Right>& rights, std::string_view where) {
-  std::vector<kube::Call> calls;
+void Preflight::check_rights(kubeclient::Api& api, const std::vector<Right>& rights, std::string_view where) {
+  std::vector<kubeclient::Call> calls;
   std::ranges::transform(rights, std::back_inserter(calls), review_call);
-  const std::vector<kube::Reply> replies = ask(api, calls);
+  const std::vector<kubeclient::Reply> replies = ask(api, calls);
   std::vector<std::string> missing;
   for (size_t i = 0; i < replies.size(); ++i) {
     if (!replies[i].ok()) {
       throw InputError({.message = fmt::format("cannot check the rights in {}: {}", where, replies[i].error),
                         .fix = "check that `kubectl auth can-i list nodes` works with this kubeconfig"});
     }
-    if (!fields::is_true(read::child(replies[i].body, "status"), "allowed"))
+    if (!fields::is_true(fields::child(replies[i].body, "status"), "allowed"))
       missing.push_back(right_in_words(rights[i]));
   }
   if (missing.empty()) return;
@@ -130,37 +130,38 @@ void Preflight::check_rights(kube::Api& api, const std::vector<Right>& rights, s
                                : "grant them, as the Helm chart's roles do, or try --dry-run, which only reads"});
 }
 
-void Preflight::check_rivals(kube::Api& api) {
+void Preflight::check_rivals(kubeclient::Api& api) {
   for (const Rival& rival : rivals_of(options_)) {
-    for (const kube::Reply& reply : ask(api, {kube::Call::get(rival.leases().path() + "?" + rival.query())})) {
+    for (const kubeclient::Reply& reply :
+         ask(api, {kubeclient::Call::get(rival.leases().path() + "?" + rival.query())})) {
       fields::each(reply.body, "items", [&](const json::object& lease) {
-        if (kube::time_left_on(lease) == 0s) return;
-        const Problem problem = rival.problem(lease);
-        if (!options_.dry_run) throw InputError(problem);
-        api.log().warn("only a dry run can start, since " + problem.message, {{"fix", problem.fix}});
+        if (kubeclient::time_left_on(lease) == 0s) return;
+        const Diagnostic diagnostic = rival.diagnostic(lease);
+        if (!options_.dry_run) throw InputError(diagnostic);
+        api.log().warn("only a dry run can start, since " + diagnostic.message, {{"fix", diagnostic.fix}});
       });
     }
   }
 }
 
-void Preflight::check_cluster(kube::Api& api) {
+void Preflight::check_cluster(kubeclient::Api& api) {
   Rights rights;
-  rights.add({"list", "watch"}, kube::kPods);
-  for (const kube::Resource& resource : kEngineResources) rights.add({"list", "watch"}, resource);
-  for (const kube::Reply& reply : ask(api, {kube::discovery_call(kube::kNodePools)})) {
-    if (!kube::discovery_shows(reply, kube::kNodePools)) continue;
-    rights.add({"list", "watch"}, kube::kNodePools);
-    if (!options_.dry_run) rights.add({"patch"}, kube::kNodePools, "status");
+  rights.add({"list", "watch"}, kubeclient::kPods);
+  for (const kubeclient::Resource& resource : kEngineResources) rights.add({"list", "watch"}, resource);
+  for (const kubeclient::Reply& reply : ask(api, {kubeclient::discovery_call(kubeclient::kNodePools)})) {
+    if (!kubeclient::discovery_shows(reply, kubeclient::kNodePools)) continue;
+    rights.add({"list", "watch"}, kubeclient::kNodePools);
+    if (!options_.dry_run) rights.add({"patch"}, kubeclient::kNodePools, "status");
   }
   if (!options_.dry_run) add_write_rights(options_, rights);
   check_rights(api, rights, "the cluster");
   check_rivals(api);
 }
 
-void Preflight::check_management_cluster(kube::Api& api) {
-  const std::string ns = capi::Discovery::parse(options_.provider.auto_discovery).ns;
-  const kube::Resource deployments{"cluster.x-k8s.io", "MachineDeployment", "machinedeployments", ns};
-  const kube::Resource machines{"cluster.x-k8s.io", "Machine", "machines", ns};
+void Preflight::check_management_cluster(kubeclient::Api& api) {
+  const std::string ns = cloudprovider::clusterapi::Discovery::parse(options_.provider.auto_discovery).ns;
+  const kubeclient::Resource deployments{"cluster.x-k8s.io", "MachineDeployment", "machinedeployments", ns};
+  const kubeclient::Resource machines{"cluster.x-k8s.io", "Machine", "machines", ns};
   Rights rights;
   rights.add({"get", "list", "watch"}, deployments);
   rights.add({"list", "watch"}, machines);

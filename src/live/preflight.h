@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "kube/api.h"
+#include "kubeclient/api.h"
 #include "live/options.h"
 
 namespace stowage::live {
@@ -16,22 +16,22 @@ class Preflight {
       : options_(options), keeps_waiting_(std::move(keeps_waiting)) {}
 
   // The rights of this mode, and that no other program holds its jobs. A dry run is only warned of those.
-  void check_cluster(kube::Api& api);
+  void check_cluster(kubeclient::Api& api);
   // The rights of the Cluster API provider, in its management cluster.
-  void check_management_cluster(kube::Api& api);
+  void check_management_cluster(kubeclient::Api& api);
 
   struct Right {
     std::string_view verb;
-    kube::Resource resource;
+    kubeclient::Resource resource;
     std::string_view subresource = {};
     std::string name = {};
   };
 
  private:
-  void check_rights(kube::Api& api, const std::vector<Right>& rights, std::string_view where);
-  void check_rivals(kube::Api& api);
+  void check_rights(kubeclient::Api& api, const std::vector<Right>& rights, std::string_view where);
+  void check_rivals(kubeclient::Api& api);
   // Asks again until each has a clear answer. Empty if the waiting was ended.
-  std::vector<kube::Reply> ask(kube::Api& api, const std::vector<kube::Call>& calls);
+  std::vector<kubeclient::Reply> ask(kubeclient::Api& api, const std::vector<kubeclient::Call>& calls);
 
   const RunOptions& options_;
   std::function<bool()> keeps_waiting_;

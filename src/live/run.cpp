@@ -10,26 +10,28 @@ namespace {
 
 volatile std::sig_atomic_t stop_is_asked = 0;
 
-void check_before_acting(const kube::Access& access, const RunOptions& options, kube::Log& log, Monitor* monitor) {
-  kube::Loop loop;
-  kube::Api api(loop, access, log);
+void check_before_acting(const kubeclient::RestConfig& access, const RunOptions& options, kubeclient::Log& log,
+                         HealthServer* health_server) {
+  kubeclient::EventLoop loop;
+  kubeclient::Api api(loop, access, log);
   api.limit_rate(options.rate_limit);
-  Preflight preflight(options, [monitor] {
-    if (monitor != nullptr) monitor->publish(false, {});
+  Preflight preflight(options, [health_server] {
+    if (health_server != nullptr) health_server->publish(false, {});
     return stop_is_asked == 0;
   });
   preflight.check_cluster(api);
-  if (options.provider.kind != ProviderOptions::Kind::kClusterApi) return;
+  if (options.provider.kind != cloudprovider::ProviderOptions::Kind::kClusterApi) return;
   if (options.provider.cloud_config.empty()) return preflight.check_management_cluster(api);
-  kube::Api management(loop, kube::find_access(options.provider.cloud_config), log);
+  kubeclient::Api management(loop, kubeclient::find_access(options.provider.cloud_config), log);
   preflight.check_management_cluster(management);
 }
 
-bool run_sessions(const kube::Access& access, const RunOptions& options, const ProviderMaker& make_provider,
-                  kube::Log& log, Monitor* monitor) {
+bool run_sessions(const kubeclient::RestConfig& access, const RunOptions& options,
+                  const cloudprovider::ProviderMaker& make_provider, kubeclient::Log& log,
+                  HealthServer* health_server) {
   for (std::set<Rival::Job> taken; stop_is_asked == 0;) {
-    kube::Loop loop;
-    Session session(loop, access, options, make_provider, taken, log, monitor);
+    kubeclient::EventLoop loop;
+    Session session(loop, access, options, make_provider, taken, log, health_server);
     std::optional<Session::End> end;
     while (!end) end = stop_is_asked == 0 ? session.step() : session.leave(Session::End::kAsked);
     taken = session.taken_jobs();
@@ -57,29 +59,30 @@ bool run_sessions(const kube::Access& access, const RunOptions& options, const P
 
 }  // namespace
 
-bool run(const kube::Access& access, RunOptions options, std::ostream& log_stream) {
+bool run(const kubeclient::RestConfig& access, RunOptions options, std::ostream& log_stream) {
   if (options.scheduler_names.empty() && !options.steer) options.scheduler_names = {Symbol("stowage")};
   options.profiles.serve_only(options.scheduler_names);
-  options.autoscaler.resizes_pools = options.steer || options.provider.kind != ProviderOptions::Kind::kNone;
+  options.autoscaler.resizes_pools =
+      options.steer || options.provider.kind != cloudprovider::ProviderOptions::Kind::kNone;
   // A node that is drained must not wait for its deletion until the drain times out.
   options.autoscaler.max_scale_down_parallelism =
       std::min(options.autoscaler.max_scale_down_parallelism, options.limits.deletions_per_minute);
   options.provider.autoscaler = options.autoscaler;
-  const bool makes_pools = options.autoscaler.provisioning.enabled || !options.pool_sources.empty();
-  if (makes_pools && options.provider.kind != ProviderOptions::Kind::kSimulated) {
+  const bool makes_pools = options.autoscaler.provisioning.enabled || !options.provisioning_policies.empty();
+  if (makes_pools && options.provider.kind != cloudprovider::ProviderOptions::Kind::kSimulated) {
     throw InputError({.message = "only --provider=simulated can make pools, as --node-autoprovisioning-enabled, a "
                                  "Karpenter NodePool or a ComputeClass asks",
                       .fix = "choose that provider, or leave them out"});
   }
-  const ProviderMaker make_provider = prepare_provider(options.provider);
-  std::optional<Monitor> monitor;
-  if (!options.monitor_address.empty()) monitor.emplace(options.monitor_address);
+  const cloudprovider::ProviderMaker make_provider = cloudprovider::prepare_provider(options.provider);
+  std::optional<HealthServer> health_server;
+  if (!options.monitor_address.empty()) health_server.emplace(options.monitor_address);
 
-  kube::Log log(log_stream);
+  kubeclient::Log log(log_stream);
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { stop_is_asked = 1; });
-  check_before_acting(access, options, log, monitor ? &*monitor : nullptr);
+  check_before_acting(access, options, log, health_server ? &*health_server : nullptr);
   log.info("starting", {{"server", access.server}, {"steer", options.steer}, {"dryRun", options.dry_run}});
-  return run_sessions(access, options, make_provider, log, monitor ? &*monitor : nullptr);
+  return run_sessions(access, options, make_provider, log, health_server ? &*health_server : nullptr);
 }
 
 }  // namespace stowage::live

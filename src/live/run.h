@@ -2,13 +2,13 @@
 
 #include <ostream>
 
-#include "kube/access.h"
+#include "kubeclient/rest_config.h"
 #include "live/options.h"
 
 namespace stowage::live {
 
 // Schedules, autoscales or steers a real cluster until SIGINT or SIGTERM. False if it ended because it lost its lease.
 // Throws InputError for what is wrong at the start.
-bool run(const kube::Access& access, RunOptions options, std::ostream& log);
+bool run(const kubeclient::RestConfig& access, RunOptions options, std::ostream& log);
 
 }  // namespace stowage::live

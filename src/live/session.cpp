@@ -7,15 +7,15 @@
 
 #include "base/format.h"
 #include "live/metrics.h"
-#include "live/steer/pins.h"
+#include "live/steer/affinity_patch.h"
 #include "model/well_known.h"
 
 namespace stowage::live {
 namespace {
 
-constexpr Duration kLongestPoll = 250ms;
+constexpr Duration kMaxPoll = 250ms;
 constexpr Duration kPublishEvery = 1s;
-constexpr Duration kLongestFarewell = 5s;
+constexpr Duration kMaxFarewell = 5s;
 // Each kind of pod ever met takes a few kilobytes. When most of them are long gone, the caches are built anew.
 constexpr size_t kSpareClasses = 50'000;
 
@@ -27,43 +27,45 @@ std::string process_identity() {
 
 }  // namespace
 
-Session::Session(kube::Loop& loop, const kube::Access& access, const RunOptions& options,
-                 const ProviderMaker& make_provider, std::set<Rival::Job> taken, kube::Log& log, Monitor* monitor)
+Session::Session(kubeclient::EventLoop& loop, const kubeclient::RestConfig& access, const RunOptions& options,
+                 const cloudprovider::ProviderMaker& make_provider, std::set<Rival::Job> taken, kubeclient::Log& log,
+                 HealthServer* health_server)
     : taken_(std::move(taken)),
       options_(without_jobs(options, taken_)),
-      make_provider_(taken_.contains(Rival::Job::kAutoscaling) ? prepare_provider(options_.provider) : make_provider),
-      monitor_(monitor),
+      make_provider_(taken_.contains(Rival::Job::kAutoscaling) ? cloudprovider::prepare_provider(options_.provider)
+                                                               : make_provider),
+      health_server_(health_server),
       loop_(loop),
       api_(loop, access, log),
-      mirror_(api_, cluster_),
+      informers_(api_, cluster_),
       pools_(api_, options_.pools),
       rivals_(api_, options.dry_run ? std::vector<Rival>() : rivals_of(options)),
       events_(cluster_, api_, options.dry_run) {
-  cluster_.set_now(kube::wall_clock());
+  cluster_.set_now(kubeclient::wall_clock());
   cluster_.set_taint_config(options_.autoscaler.taints);
-  mirror_.transcriber().keeps_weights = [this](const PodTemplate& pod) {
+  informers_.cache_updater().keeps_weights = [this](const PodTemplate& pod) {
     return options_.steer ? has_pool_gate(*pod.spec) || pod.annotations.has(known::kSteeredTerm)
                           : options_.profiles.serves(*pod.spec);
   };
   api_.limit_rate(options_.rate_limit);
-  api_.guard_writes([this](const kube::Call& call) { return may_send(call); });
+  api_.guard_writes([this](const kubeclient::Call& call) { return may_send(call); });
   if (options_.leader_elect && !options_.dry_run) {
     election_.emplace(api_, options_.election, own_lease_names(options_), process_identity(),
                       [this] { return is_current(); });
   }
 }
 
-bool Session::may_send(const kube::Call& call) const {
+bool Session::may_send(const kubeclient::Call& call) const {
   // An eviction may have been waiting behind the rate limit when the pause began.
   if (options_.dry_run || (api_.is_paused() && call.path.ends_with("/eviction"))) return false;
   return may_lead() || gate_watchdog_.is_sending(call) ||
-         call.path.starts_with(kube::kLeases.path(options_.election.ns));
+         call.path.starts_with(kubeclient::kLeases.path(options_.election.ns));
 }
 
 std::optional<Session::End> Session::step() {
   const Instant due = engine_ && is_current() ? engine_->next_due() : kNever;
-  loop_.poll(std::min(due, cluster_.now() + kLongestPoll) - std::max(cluster_.now(), kube::wall_clock()));
-  cluster_.set_now(std::max(cluster_.now(), kube::wall_clock()));
+  loop_.poll(std::min(due, cluster_.now() + kMaxPoll) - std::max(cluster_.now(), kubeclient::wall_clock()));
+  cluster_.set_now(std::max(cluster_.now(), kubeclient::wall_clock()));
   if (const std::optional<End> end = check_leadership()) return end;
   if (rivals_.is_current() && rivals_.taken_jobs() != taken_) {
     taken_ = rivals_.taken_jobs();
@@ -73,13 +75,14 @@ std::optional<Session::End> Session::step() {
   if (is_current() && may_lead()) decide();
   if (options_.steer && !options_.dry_run) gate_watchdog_.look(is_current());
   publish();
-  if (mirror_.transcriber().classes_met() > 2 * cluster_.pods().size() + kSpareClasses) return leave(End::kOvergrown);
+  if (informers_.cache_updater().classes_met() > 2 * cluster_.pods().size() + kSpareClasses)
+    return leave(End::kOvergrown);
   return std::nullopt;
 }
 
 std::optional<Session::End> Session::check_leadership() {
   if (!election_) return std::nullopt;
-  const kube::Loop::Clock::time_point now = loop_.now();
+  const kubeclient::EventLoop::Clock::time_point now = loop_.now();
   if (is_current()) {
     last_current_ = now;
   } else if (election_->leads()) {
@@ -102,7 +105,7 @@ void Session::decide() try {
   if (!engine_) {
     api_.log().info("the caches are full, and decisions begin",
                     {{"nodes", cluster_.nodes().size()}, {"pods", cluster_.pods().size()}});
-    engine_.emplace(options_, make_provider_, cluster_, api_, mirror_, pools_);
+    engine_.emplace(options_, make_provider_, cluster_, api_, informers_, pools_);
   }
   engine_->step();
   events_.flush();
@@ -114,16 +117,16 @@ void Session::decide() try {
 }
 
 void Session::publish() {
-  if (monitor_ == nullptr || cluster_.now() < next_publication_) return;
+  if (health_server_ == nullptr || cluster_.now() < next_publication_) return;
   next_publication_ = cluster_.now() + kPublishEvery;
-  monitor_->publish(is_current(), metrics_text(cluster_, options_.profiles, api_,
-                                               {engine_ && may_lead(), is_current(), events_.dropped()}));
+  health_server_->publish(is_current(), metrics_text(cluster_, options_.profiles, api_,
+                                                     {engine_ && may_lead(), is_current(), events_.dropped()}));
 }
 
 // What is under way may taint a node yet, so it is waited for before the taints come off.
 Session::End Session::leave(End end) {
   const auto wait_until = [&](auto&& is_over) {
-    const auto deadline = loop_.now() + kLongestFarewell;
+    const auto deadline = loop_.now() + kMaxFarewell;
     while (!is_over() && loop_.now() < deadline) loop_.poll(50ms);
   };
   if (engine_) {

@@ -2,8 +2,8 @@
 
 #include "live/engine.h"
 #include "live/event_writer.h"
+#include "live/health_server.h"
 #include "live/jobs.h"
-#include "live/monitor.h"
 #include "live/steer/steering.h"
 
 namespace stowage::live {
@@ -13,9 +13,10 @@ class Session {
  public:
   enum class End : uint8_t { kAsked, kLostLease, kStale, kOvergrown, kJobsChanged };
 
-  // It leaves the jobs in `taken` to their rivals. `monitor` may be null.
-  Session(kube::Loop& loop, const kube::Access& access, const RunOptions& options, const ProviderMaker& make_provider,
-          std::set<Rival::Job> taken, kube::Log& log, Monitor* monitor);
+  // It leaves the jobs in `taken` to their rivals. `health_server` may be null.
+  Session(kubeclient::EventLoop& loop, const kubeclient::RestConfig& access, const RunOptions& options,
+          const cloudprovider::ProviderMaker& make_provider, std::set<Rival::Job> taken, kubeclient::Log& log,
+          HealthServer* health_server);
 
   // Waits a moment at most for something to happen, and deals with it. Says so when the session has ended.
   std::optional<End> step();
@@ -25,9 +26,9 @@ class Session {
   const std::set<Rival::Job>& taken_jobs() const { return taken_; }
 
  private:
-  bool is_current() const { return mirror_.is_current() && pools_.is_current() && rivals_.is_current(); }
+  bool is_current() const { return informers_.is_current() && pools_.is_current() && rivals_.is_current(); }
   bool may_lead() const { return !election_ || election_->leads(); }
-  bool may_send(const kube::Call& call) const;
+  bool may_send(const kubeclient::Call& call) const;
   std::optional<End> check_leadership();
   void follow_pause_switch();
   void decide();
@@ -35,21 +36,21 @@ class Session {
 
   std::set<Rival::Job> taken_;
   RunOptions options_;
-  ProviderMaker make_provider_;
-  Monitor* monitor_;
-  kube::Loop& loop_;
-  kube::Api api_;
+  cloudprovider::ProviderMaker make_provider_;
+  HealthServer* health_server_;
+  kubeclient::EventLoop& loop_;
+  kubeclient::Api api_;
   Cluster cluster_;
-  Mirror mirror_;
+  Informers informers_;
   DeclaredPools pools_;
   RivalWatch rivals_;
   EventWriter events_;
   GateWatchdog gate_watchdog_{api_};
-  std::optional<kube::LeaderElection> election_;
+  std::optional<kubeclient::LeaderElection> election_;
   std::optional<Engine> engine_;
-  kube::Loop::Clock::time_point last_current_;
-  kube::Loop::Clock::time_point last_stale_;  // while it led
-  Instant next_publication_ = kLongAgo;
+  kubeclient::EventLoop::Clock::time_point last_current_;
+  kubeclient::EventLoop::Clock::time_point last_stale_;  // while it led
+  Instant next_publication_ = kInfinitePast;
 };
 
 }  // namespace stowage::live

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "codec/output.h"
-#include "kube/api.h"
+#include "kubeclient/api.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::live {
 
-// Writes what a simulation needs of a cluster as a `v1` List, scrubbed. It only reads. A kind that the user may not
+// Writes what a simulation needs of a cluster as a `v1` List, redacted. It only reads. A kind that the user may not
 // list gets a warning; without nodes and pods, or on any other failure, it throws InputError.
-void write_snapshot(const kube::Access& access, ListFormat format, const TextSink& sink, Diagnostics& diagnostics);
-// The same through a client that exists. `server` names the cluster in messages.
-void write_snapshot(kube::Api& api, std::string_view server, ListFormat format, const TextSink& sink,
+void write_snapshot(const kubeclient::RestConfig& access, yamljson::ListFormat format, const yamljson::TextSink& sink,
                     Diagnostics& diagnostics);
+// The same through a client that exists. `server` names the cluster in messages.
+void write_snapshot(kubeclient::Api& api, std::string_view server, yamljson::ListFormat format,
+                    const yamljson::TextSink& sink, Diagnostics& diagnostics);
 
 }  // namespace stowage::live

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <vector>
 
-#include "base/spelling.h"
+#include "base/did_you_mean.h"
 
 namespace stowage {
 namespace {
@@ -62,7 +62,7 @@ const MachineType* find_machine_type(std::string_view name) {
 std::optional<std::string_view> likely_machine_type(std::string_view typed) {
   std::vector<std::string_view> names;
   for (const MachineType& type : machine_types()) names.push_back(type.name);
-  return likely_word(typed, names);
+  return did_you_mean(typed, names);
 }
 
 }  // namespace stowage

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "model/pool_source.h"
+#include "model/provisioning_policy.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -107,7 +107,7 @@ MachineRoom room_of(const MachineType& machine, const PoolSpec& pool) {
   const int max_pods = pool.max_pods.value_or(machine.max_pods);
   const int64_t memory = (machine.memory_mib * kMebibyte - kernel_memory(machine)) / kKibibyte * kKibibyte;
   const int64_t usual_disk = (machine.cloud == CloudKind::kGke ? 100 : 80) * kGibibyte;
-  const int64_t disk = pool.disk_size ? std::min(pool.disk_size->value(), Resources::kLargest) : usual_disk;
+  const int64_t disk = pool.disk_size ? std::min(pool.disk_size->value(), Resources::kMax) : usual_disk;
 
   offer(known::kCpu, machine.cpus * 1000, reserved_milli_cpu(machine, max_pods));
   offer(known::kMemory, memory, reserved_memory_mib(machine, max_pods) * kMebibyte + kMemoryEvictionMargin);

@@ -47,7 +47,7 @@ struct IntOrPercent {
 };
 
 // An object of a kind that the engine does not act on. It is kept whole in `meta.source`.
-struct OtherObject {
+struct Unstructured {
   ObjectMeta meta;
   Symbol kind;  // with its group, as in "ConfigMap" or "Prometheus.monitoring.coreos.com"
 };

@@ -61,10 +61,10 @@ struct NodeGroup {
   Symbol zone;  // empty for nodes without one
   int min_nodes = 0;
   int max_nodes = 0;
-  int target = 0;  // asked for: registered, on their way, or failed
-  int failed = 0;  // of the target: launches that the cloud has given up, until they are withdrawn
+  int target_size = 0;  // asked for: registered, on their way, or failed
+  int failed = 0;       // of the target: launches that the cloud has given up, until they are withdrawn
   std::string failure;
-  Node sample;  // what a new node looks like, but for its name
+  Node template_node;  // what a new node looks like, but for its name
   std::vector<StaticPod> static_pods;
   std::vector<CsiNode::Driver> csi_drivers;  // that a new node registers once it is up
   std::string name;  // in events: the cloud's own if it is known, else POOL or, with several zones, POOL-ZONE

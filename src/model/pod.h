@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/meta.h"
-#include "model/pod_demand.h"
+#include "model/pod_requests.h"
 #include "model/pod_spec.h"
 #include "model/weights.h"
 
@@ -46,7 +46,7 @@ struct PodTemplate {
 // An admitted template, interned by Cluster::intern, with what follows from it. Equal templates share one address.
 struct PodClass : PodTemplate {
   uint32_t index = 0;  // dense, for tables kept per class
-  PodDemand demand;
+  PodRequests requests;
   int32_t priority = 0;
   std::vector<Volume> volumes;            // the spec's, with own_claims laid over them
   const WeightPolicy* weights = nullptr;  // null: its weights are scores. Equal policies share one address
@@ -56,10 +56,10 @@ enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
 std::string_view name_of(PodPhase phase);
 
 // Why a pod is as it is, in Kubernetes' words. Pods with the same cause share one.
-struct PodNote {
+struct StatusReason {
   Symbol reason;
   std::string message;
-  friend bool operator==(const PodNote&, const PodNote&) = default;
+  friend bool operator==(const StatusReason&, const StatusReason&) = default;
 };
 
 // What a pod that was read has beyond its class.
@@ -82,7 +82,7 @@ struct Pod {
   uint32_t serial = 0;    // set by the cluster: rises with each pod added
   NodeId node;            // set by the cluster: the node of that name, when it exists
   // Where its weights send it. The engine's own, like `assumed`, and only while it waits for a node.
-  const Route* route = nullptr;
+  const NodeRestriction* restriction = nullptr;
 
   Instant created = kNever;
   Instant scheduled = kNever;    // when it was bound
@@ -102,7 +102,7 @@ struct Pod {
   bool evicted = false;    // terminating because it had to leave its node: a drain, a taint or a lost machine
 
   // Unbound: the PodScheduled=False condition. Failed: status.reason and status.message.
-  std::shared_ptr<const PodNote> note;
+  std::shared_ptr<const StatusReason> status_reason;
   std::shared_ptr<const PodOrigin> origin;
 
   Symbol ns() const { return cls->ns; }
@@ -121,7 +121,7 @@ struct Pod {
   // Whether it needs a node from the scheduler. A gated pod does too, once its gates are lifted.
   bool awaits_node() const { return !has_node() && is_active(); }
   // Whether the scheduler has tried it and failed.
-  bool is_unschedulable() const { return awaits_node() && !is_gated() && note != nullptr; }
+  bool is_unschedulable() const { return awaits_node() && !is_gated() && status_reason != nullptr; }
 };
 
 // The claim that a kClaim or kEphemeral volume of this pod uses.

@@ -55,7 +55,7 @@ struct ResourceQuota {
   ResourceList used;
 };
 
-struct DisruptionBudget {
+struct PodDisruptionBudget {
   struct Status {
     int disruptions_allowed = 0;
     int current_healthy = 0;
@@ -73,6 +73,6 @@ struct DisruptionBudget {
 
   int disruptions_allowed() const { return status ? status->disruptions_allowed : 0; }
 };
-using BudgetId = Id<DisruptionBudget>;
+using PdbId = Id<PodDisruptionBudget>;
 
 }  // namespace stowage

@@ -51,7 +51,7 @@ void ResourceList::fill_from(const ResourceList& other) {
 Resources Resources::from(const ResourceList& list) {
   Resources resources;
   for (const auto& [name, quantity] : list) {
-    const int64_t amount = std::min(name == known::kCpu ? quantity.milli() : quantity.value(), kLargest);
+    const int64_t amount = std::min(name == known::kCpu ? quantity.milli() : quantity.value(), kMax);
     if (name == known::kCpu) {
       resources.milli_cpu = amount;
     } else if (name == known::kMemory) {

@@ -51,7 +51,7 @@ struct Resources {
   };
 
   // Amounts are capped here (4 Pi), so that the sum over a node's pods stays far inside int64.
-  static constexpr int64_t kLargest = int64_t{1} << 52;
+  static constexpr int64_t kMax = int64_t{1} << 52;
 
   int64_t milli_cpu = 0;
   int64_t memory = 0;

@@ -8,31 +8,33 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "model/load.h"
 #include "model/pod.h"
-#include "model/target.h"
+#include "model/resource_arg.h"
+#include "model/usage_profile.h"
 
 namespace stowage {
 
-struct Document;  // opaque here: only the codec looks inside
+namespace yamljson {
+struct Document;  // opaque here: manifest/ looks inside
+}
 
 namespace step {
 
 struct Apply {
-  std::vector<std::shared_ptr<const Document>> documents;
+  std::vector<std::shared_ptr<const yamljson::Document>> documents;
   bool brings_nodes = false;  // one of them is a Node or a NodePool
 };
 struct Scale {
-  Target target;
+  ResourceArg target;
   int replicas = 0;
 };
 struct Relabel {
-  Target target;
+  ResourceArg target;
   Labels set;
   std::vector<Symbol> remove;
 };
 struct Retaint {
-  Target target;
+  ResourceArg target;
   std::vector<Taint> add;
   std::vector<Taint> remove;  // by key, and by effect unless that is kAny
 };
@@ -41,7 +43,7 @@ struct Act {
   enum class Verb : uint8_t { kCordon, kUncordon, kDrain, kStop, kStart, kReclaim, kDelete, kUndo, kRestart };
 
   Verb verb = Verb::kCordon;
-  Target target;
+  ResourceArg target;
 };
 // An empty pool or zone stands for all of them.
 struct Stock {
@@ -49,9 +51,9 @@ struct Stock {
   Symbol zone;
   bool available = false;
 };
-struct SetLoad {
-  Target target;
-  std::shared_ptr<const Load> load;
+struct SetUsage {
+  ResourceArg target;
+  std::shared_ptr<const UsageProfile> load;
 };
 struct Wait {
   Duration duration{0};
@@ -77,11 +79,11 @@ struct Expect {
 // One step of a Scenario.
 struct Step {
   using Action = std::variant<step::Apply, step::Scale, step::Relabel, step::Retaint, step::Act, step::Stock,
-                              step::SetLoad, step::Wait, step::Expect>;
+                              step::SetUsage, step::Wait, step::Expect>;
 
   Action action;
   std::string text;  // for the timeline: "scale deployment/web to 5"
-  Problem place;     // its file, line and field, with no message yet
+  Diagnostic place;  // its file, line and field, with no message yet
 };
 
 }  // namespace stowage

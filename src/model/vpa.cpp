@@ -10,10 +10,10 @@ namespace stowage {
 
 void DecayingHistogram::add(size_t bucket, double weight, Instant time) {
   constexpr Duration kHalfLife = 24h;
-  constexpr int kMostHalfLives = 100;
+  constexpr int kMaxHalfLives = 100;
   if (reference == kNever) reference = time;
   // Newer samples weigh ever more, so now and then all weights are scaled back.
-  if (const int64_t age = (time - reference) / kHalfLife; age > kMostHalfLives) {
+  if (const int64_t age = (time - reference) / kHalfLife; age > kMaxHalfLives) {
     for (double& each : weights) each *= std::exp2(-static_cast<double>(age));
     reference += age * kHalfLife;
   }

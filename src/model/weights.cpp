@@ -23,14 +23,14 @@ std::optional<WeightPolicy> WeightPolicy::of(const Labels& annotations, const No
   if (word != name_of(WeightMode::kRatio) && word != name_of(WeightMode::kOrder)) return std::nullopt;
 
   WeightPolicy policy{.mode = word == name_of(WeightMode::kRatio) ? WeightMode::kRatio : WeightMode::kOrder};
-  std::vector<PreferredNodeTerm> terms = affinity.preferred;
-  std::ranges::stable_sort(terms, std::greater{}, &PreferredNodeTerm::weight);
-  for (PreferredNodeTerm& term : terms) {
-    const int weight = std::max(term.weight, 1);
-    if (policy.mode == WeightMode::kRatio || policy.lanes.empty() || policy.lanes.back().weight != weight) {
-      policy.lanes.push_back({weight});
+  std::vector<PreferredNodeTerm> preferred = affinity.preferred;
+  std::ranges::stable_sort(preferred, std::greater{}, &PreferredNodeTerm::weight);
+  for (PreferredNodeTerm& node_term : preferred) {
+    const int weight = std::max(node_term.weight, 1);
+    if (policy.mode == WeightMode::kRatio || policy.terms.empty() || policy.terms.back().weight != weight) {
+      policy.terms.push_back({weight});
     }
-    policy.lanes.back().terms.push_back(std::move(term.preference));
+    policy.terms.back().node_terms.push_back(std::move(node_term.preference));
   }
   const std::optional<Duration> wait = parse_duration(annotations.get(known::kMaxWait).view());
   if (wait && *wait >= 0s) policy.max_wait = *wait;
@@ -39,24 +39,27 @@ std::optional<WeightPolicy> WeightPolicy::of(const Labels& annotations, const No
   return policy;
 }
 
-int WeightPolicy::lane_of(const Node& node) const {
-  const auto takes_node = [&](const NodeSelectorTerm& term) { return term.matches(node.meta.name, node.meta.labels); };
-  const auto lane =
-      std::ranges::find_if(lanes, [&](const Lane& l) { return std::ranges::any_of(l.terms, takes_node); });
-  return static_cast<int>(lane - lanes.begin());
+int WeightPolicy::term_of(const Node& node) const {
+  const auto takes_node = [&](const NodeSelectorTerm& node_term) {
+    return node_term.matches(node.meta.name, node.meta.labels);
+  };
+  const auto term =
+      std::ranges::find_if(terms, [&](const Term& l) { return std::ranges::any_of(l.node_terms, takes_node); });
+  return static_cast<int>(term - terms.begin());
 }
 
-std::string WeightPolicy::lane_name(int lane) const {
-  if (lane == last_lane()) return "no term";
+std::string WeightPolicy::term_name(int term) const {
+  if (term == last_term()) return "no term";
   std::string name;
-  for (const NodeSelectorTerm& term : lanes[lane].terms) name += (name.empty() ? "" : " or ") + term.str();
+  for (const NodeSelectorTerm& node_term : terms[term].node_terms)
+    name += (name.empty() ? "" : " or ") + node_term.str();
   return name;
 }
 
-bool Route::admits(const Node& node) const {
-  const int lane = policy->lane_of(node);
-  if (lane < first_lane || lane > last_lane) return false;
-  if (closed.empty() || lane < closed_from_lane) return true;
+bool NodeRestriction::admits(const Node& node) const {
+  const int term = policy->term_of(node);
+  if (term < first_term || term > last_term) return false;
+  if (closed.empty() || term < closed_from_term) return true;
   const Symbol pool = node.pool_name();
   const Symbol zone = node.zone();
   return std::ranges::none_of(

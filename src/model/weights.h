@@ -15,21 +15,21 @@ enum class WeightMode : uint8_t { kRatio, kOrder };
 std::string_view name_of(WeightMode mode);
 
 // A pod's preferred node affinity, read as `stowage.dev/weights` asks.
-// It sorts nodes into lanes: one for each term, heaviest first, and a last one for the nodes that match none.
+// It sorts nodes into terms: one for each term, heaviest first, and a last one for the nodes that match none.
 struct WeightPolicy {
-  struct Lane {
+  struct Term {
     int weight = 0;
-    std::vector<NodeSelectorTerm> terms;  // several only under `order`, where equal weights rank alike
+    std::vector<NodeSelectorTerm> node_terms;  // several only under `order`, where equal weights rank alike
 
-    friend bool operator==(const Lane&, const Lane&) = default;
+    friend bool operator==(const Term&, const Term&) = default;
     template <class Hash>
-    friend Hash AbslHashValue(Hash state, const Lane& lane) {
-      return Hash::combine(std::move(state), lane.weight, lane.terms);
+    friend Hash AbslHashValue(Hash state, const Term& term) {
+      return Hash::combine(std::move(state), term.weight, term.node_terms);
     }
   };
 
   WeightMode mode = WeightMode::kRatio;
-  std::vector<Lane> lanes;
+  std::vector<Term> terms;
   Duration max_wait = 10min;
   IntOrPercent max_moving{10, true};
   bool moves_last_pod = false;
@@ -37,16 +37,16 @@ struct WeightPolicy {
   // Nothing when the weights are scores, or there are none.
   static std::optional<WeightPolicy> of(const Labels& annotations, const NodeAffinity& affinity);
 
-  int last_lane() const { return static_cast<int>(lanes.size()); }
+  int last_term() const { return static_cast<int>(terms.size()); }
   // That of the heaviest term that it matches.
-  int lane_of(const Node& node) const;
+  int term_of(const Node& node) const;
   // "pool=spot", or "no term".
-  std::string lane_name(int lane) const;
+  std::string term_name(int term) const;
 
   friend bool operator==(const WeightPolicy&, const WeightPolicy&) = default;
   template <class Hash>
   friend Hash AbslHashValue(Hash state, const WeightPolicy& policy) {
-    return Hash::combine(std::move(state), policy.mode, policy.lanes);
+    return Hash::combine(std::move(state), policy.mode, policy.terms);
   }
 };
 
@@ -54,7 +54,7 @@ struct WeightPolicy {
 std::optional<IntOrPercent> parse_moving_limit(std::string_view text);
 
 // The nodes that a weighted pod may take for now. It only ever narrows what the filters allow.
-struct Route {
+struct NodeRestriction {
   struct Group {
     Symbol pool;
     Symbol zone;  // empty: any
@@ -67,17 +67,17 @@ struct Route {
   };
 
   const WeightPolicy* policy = nullptr;
-  int first_lane = 0;
-  int last_lane = 0;
+  int first_term = 0;
+  int last_term = 0;
   std::vector<Group> closed;
-  int closed_from_lane = 0;  // in heavier lanes, `closed` does not apply
+  int closed_from_term = 0;  // in heavier terms, `closed` does not apply
 
   bool admits(const Node& node) const;
 
-  friend bool operator==(const Route&, const Route&) = default;
+  friend bool operator==(const NodeRestriction&, const NodeRestriction&) = default;
   template <class Hash>
-  friend Hash AbslHashValue(Hash state, const Route& r) {
-    return Hash::combine(std::move(state), r.policy, r.first_lane, r.last_lane, r.closed, r.closed_from_lane);
+  friend Hash AbslHashValue(Hash state, const NodeRestriction& r) {
+    return Hash::combine(std::move(state), r.policy, r.first_term, r.last_term, r.closed, r.closed_from_term);
   }
 };
 

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/load.h"
 #include "model/meta.h"
 #include "model/pod.h"
+#include "model/usage_profile.h"
 
 namespace stowage {
 
@@ -29,7 +29,7 @@ std::string_view api_version_of(WorkloadKind kind);
 // Reads kubectl's spellings: "Deployment", "deployments", "deploy", "deployment.apps".
 std::optional<WorkloadKind> parse_workload_kind(std::string_view text);
 
-enum class Presence : uint8_t {
+enum class OwnerState : uint8_t {
   kPresent,
   // The next two stand for an owner that the input names and lacks. Neither is written out.
   kAssumed,  // taken to exist: it replaces its pods, with the template, selector and count found from them
@@ -133,7 +133,7 @@ struct WorkloadStatus {
 struct Workload {
   ObjectMeta meta;
   WorkloadKind kind = WorkloadKind::kDeployment;
-  Presence presence = Presence::kPresent;
+  OwnerState owner_state = OwnerState::kPresent;
   Symbol custom_kind;  // kCustom only, as the owner reference gave them
   Symbol custom_api_version;
   WorkloadId owner;
@@ -150,9 +150,9 @@ struct Workload {
   JobSpec job;  // a CronJob's too
   CronJobSpec cron;
   WorkloadStatus status;
-  // From a `load` step, and no part of the object. Its curves count from `load_since`.
-  std::shared_ptr<const Load> load;
-  Instant load_since = kNever;
+  // From a `load` step, and no part of the object. Its curves count from `usage_since`.
+  std::shared_ptr<const UsageProfile> usage;
+  Instant usage_since = kNever;
 
   std::string_view kind_name() const { return kind == WorkloadKind::kCustom ? custom_kind.view() : name_of(kind); }
 };

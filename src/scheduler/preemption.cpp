@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "scheduler/reason_tally.h"
+#include "scheduler/reason_counts.h"
 #include "scheduler/scorer.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 constexpr std::string_view kNoVictims = "No preemption victims found for incoming pod";
@@ -31,13 +31,13 @@ void sort_by_importance(const Cluster& cluster, std::vector<PodId>& pods) {
 
 // Moves to the front the pods whose deletion, in this order, would overdraw a budget, and says how many they are.
 size_t put_protected_first(const Cluster& cluster, std::vector<PodId>& pods) {
-  absl::flat_hash_map<BudgetId, int> spent;
+  absl::flat_hash_map<PdbId, int> spent;
   std::vector<PodId> protected_pods;
   std::vector<PodId> others;
   for (const PodId id : pods) {
     const PodClass& cls = *cluster[id].cls;
     bool overdraws = false;
-    for (const BudgetId budget : cluster.budgets_of(cls)) {
+    for (const PdbId budget : cluster.budgets_of(cls)) {
       // Unlike eviction, preemption lets an empty selector match nothing, and nothing match a pod without labels.
       if (cls.labels.empty() || cluster[budget].selector->empty()) continue;
       if (++spent[budget] > cluster[budget].disruptions_allowed()) overdraws = true;
@@ -50,10 +50,10 @@ size_t put_protected_first(const Cluster& cluster, std::vector<PodId>& pods) {
 }
 
 // Takes off every pod of lower priority, then gives back as many as the preemptor can live with.
-std::optional<Clearing> clear_node(Judge& judge, NodeId node, ReasonTally& failures) {
+std::optional<Clearing> clear_node(FilterWithNominatedPods& judge, NodeId node, ReasonCounts& failures) {
   const Cluster& cluster = judge.cluster();
   std::vector<PodId> lower;
-  for (const PodId id : cluster.load(node).pods) {
+  for (const PodId id : cluster.node_info(node).pods) {
     if (cluster[id].cls->priority < judge.pod().cls->priority) lower.push_back(id);
   }
   if (lower.empty()) {
@@ -61,18 +61,18 @@ std::optional<Clearing> clear_node(Judge& judge, NodeId node, ReasonTally& failu
     return std::nullopt;
   }
 
-  NodeLoad load = cluster.load(node);
+  NodeInfo node_info = cluster.node_info(node);
   const auto take_off = [&](PodId id) {
-    load.remove(id, cluster[id].cls->demand);
+    node_info.remove(id, cluster[id].cls->requests);
     judge.filters().count(cluster[id], node, -1);
   };
   const auto give_back = [&](PodId id) {
-    load.add(id, cluster[id].cls->demand);
+    node_info.add(id, cluster[id].cls->requests);
     judge.filters().count(cluster[id], node, +1);
   };
   std::for_each(lower.begin(), lower.end(), take_off);
-  if (const Rejection why = judge.check(node, load); why != Rejection::kNone) {
-    failures.add(judge, node, load, why);
+  if (const FilterStatus why = judge.check(node, node_info); why != FilterStatus::kNone) {
+    failures.add(judge, node, node_info, why);
     std::for_each(lower.begin(), lower.end(), give_back);
     return std::nullopt;
   }
@@ -82,7 +82,7 @@ std::optional<Clearing> clear_node(Judge& judge, NodeId node, ReasonTally& failu
   Clearing clearing{.node = node};
   for (size_t i = 0; i < lower.size(); ++i) {
     give_back(lower[i]);
-    if (judge.check(node, load) == Rejection::kNone) continue;
+    if (judge.check(node, node_info) == FilterStatus::kNone) continue;
     take_off(lower[i]);
     clearing.victims.push_back(lower[i]);
     if (i < protected_count) ++clearing.budget_violations;
@@ -102,11 +102,11 @@ auto harm_of(const Cluster& cluster, const Clearing& clearing, uint64_t seed) {
                     -start_of(cluster, foremost).time_since_epoch(), tie_rank(cluster[clearing.node], seed));
 }
 
-bool awaits_earlier_victims(const Judge& judge, std::span<const NodeId> promising) {
+bool awaits_earlier_victims(const FilterWithNominatedPods& judge, std::span<const NodeId> promising) {
   const Cluster& cluster = judge.cluster();
   const NodeId node = cluster.find_node(judge.pod().nominated_node);
   if (std::find(promising.begin(), promising.end(), node) == promising.end()) return false;
-  const std::vector<PodId>& pods = cluster.load(node).pods;
+  const std::vector<PodId>& pods = cluster.node_info(node).pods;
   return std::any_of(pods.begin(), pods.end(), [&](PodId id) {
     return cluster[id].preempted && cluster[id].is_terminating() &&
            cluster[id].cls->priority < judge.pod().cls->priority;
@@ -114,8 +114,8 @@ bool awaits_earlier_victims(const Judge& judge, std::span<const NodeId> promisin
 }
 
 // In a large cluster the search starts at a random node and stops once it has enough to choose from.
-std::vector<Clearing> find_clearings(Judge& judge, const SchedulerProfile& profile, std::span<const NodeId> promising,
-                                     uint64_t seed, ReasonTally& failures) {
+std::vector<Clearing> find_clearings(FilterWithNominatedPods& judge, const SchedulerProfile& profile,
+                                     std::span<const NodeId> promising, uint64_t seed, ReasonCounts& failures) {
   const size_t enough =
       std::max<size_t>(promising.size() * profile.min_candidate_percentage / 100, profile.min_candidates);
   const size_t start = stable_hash(judge.pod().name, seed) % promising.size();
@@ -132,8 +132,8 @@ std::vector<Clearing> find_clearings(Judge& judge, const SchedulerProfile& profi
 
 }  // namespace
 
-Preemption plan_preemption(Judge& judge, const SchedulerProfile& profile, std::span<const NodeId> promising,
-                           uint64_t seed) {
+Preemption plan_preemption(FilterWithNominatedPods& judge, const SchedulerProfile& profile,
+                           std::span<const NodeId> promising, uint64_t seed) {
   const Cluster& cluster = judge.cluster();
   if (judge.pod().spec().preemption_policy == PreemptionPolicy::kNever) {
     return {.why_not = "not eligible due to preemptionPolicy=Never.", .keeps_nomination = true};
@@ -142,7 +142,7 @@ Preemption plan_preemption(Judge& judge, const SchedulerProfile& profile, std::s
     return {.why_not = "not eligible due to a terminating pod on the nominated node.", .keeps_nomination = true};
   }
 
-  ReasonTally failures;
+  ReasonCounts failures;
   failures.add("Preemption is not helpful for scheduling", static_cast<int>(cluster.nodes().size() - promising.size()));
   std::vector<Clearing> clearings;
   if (promising.empty() || !cluster.has_pods_below(judge.pod().cls->priority)) {
@@ -158,4 +158,4 @@ Preemption plan_preemption(Judge& judge, const SchedulerProfile& profile, std::s
   return {.node = mildest.node, .victims = std::move(mildest.victims)};
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

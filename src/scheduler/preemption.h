@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/judge.h"
+#include "scheduler/nominated_pods_filter.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 struct Preemption {
   NodeId node;                 // none when preemption cannot help
@@ -16,7 +16,7 @@ struct Preemption {
 };
 
 // DefaultPreemption. `promising` are the nodes whose rejection the removal of pods might change, in slot order.
-Preemption plan_preemption(Judge& judge, const SchedulerProfile& profile, std::span<const NodeId> promising,
-                           uint64_t seed);
+Preemption plan_preemption(FilterWithNominatedPods& judge, const SchedulerProfile& profile,
+                           std::span<const NodeId> promising, uint64_t seed);
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -1,8 +1,8 @@
 #include "scheduler/queue.h"
 
-#include "scheduler/fit_check.h"
+#include "scheduler/filter_plugins.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 SchedulingQueue::Urgency SchedulingQueue::urgency_of(PodId id) const {
   const Pod& pod = cluster_[id];
@@ -13,7 +13,7 @@ void SchedulingQueue::add(PodId id) {
   remove(id);
   const Pod& pod = cluster_[id];
   const bool alone = !pod.nominated_node.empty() || has_claims_of_its_own(pod);
-  const Batch::Key key{pod.cls, pod.owner, pod.pinned_node, pod.route, alone ? pod.serial : 0};
+  const Batch::Key key{pod.cls, pod.owner, pod.pinned_node, pod.restriction, alone ? pod.serial : 0};
   std::unique_ptr<Batch>& batch = batches_[key];
   const bool is_new = batch == nullptr;
   if (is_new) {
@@ -32,7 +32,7 @@ void SchedulingQueue::remove(PodId id) {
   if (id.index >= members_.size() || members_[id.index].id != id) return;
   Batch& batch = *std::exchange(members_[id.index], {}).batch;
   if (--batch.live_pods > 0) return;
-  batch.parked ? parked_.erase(batch.serial) : ready_.erase({batch.filed_as, batch.serial});
+  batch.unschedulable ? unschedulable_.erase(batch.serial) : ready_.erase({batch.filed_as, batch.serial});
   batches_.erase(Batch::Key(batch.key));
 }
 
@@ -61,15 +61,15 @@ std::vector<PodId> SchedulingQueue::pods_of(const Batch& batch) const {
   return pods;
 }
 
-void SchedulingQueue::park(Batch& batch) {
-  if (std::exchange(batch.parked, true)) return;
+void SchedulingQueue::mark_unschedulable(Batch& batch) {
+  if (std::exchange(batch.unschedulable, true)) return;
   ready_.erase({batch.filed_as, batch.serial});
-  parked_.emplace(batch.serial, &batch);
+  unschedulable_.emplace(batch.serial, &batch);
 }
 
 void SchedulingQueue::wake(Batch& batch) {
-  if (!std::exchange(batch.parked, false)) return;
-  parked_.erase(batch.serial);
+  if (!std::exchange(batch.unschedulable, false)) return;
+  unschedulable_.erase(batch.serial);
   file(batch);
 }
 
@@ -78,4 +78,4 @@ void SchedulingQueue::file(Batch& batch) {
   ready_.emplace(std::pair(batch.filed_as, batch.serial), &batch);
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

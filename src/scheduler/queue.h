@@ -8,31 +8,31 @@
 #include <tuple>
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
-// The pods that wait for the scheduler. Alike pods form a batch, so that one failure answers for all of them.
+// The pods that wait for the scheduler. Equivalent pods form a batch, so that one failure answers for all of them.
 class SchedulingQueue {
  public:
   // DaemonSet pods first, so that they reach a new node before any other; then by priority; then by age.
   using Urgency = std::tuple<bool, int64_t, Instant, uint32_t>;
 
   struct Batch {
-    std::shared_ptr<const PodNote> note;  // of its last failure
+    std::shared_ptr<const StatusReason> note;  // of its last failure
     // Which changes are worth a retry, besides those to nodes and other objects.
     bool may_fit_when_pods_leave = false;
     bool may_fit_when_pods_come = false;
 
    private:
     friend class SchedulingQueue;
-    using Key = std::tuple<const PodClass*, WorkloadId, Symbol, const Route*, uint32_t>;
+    using Key = std::tuple<const PodClass*, WorkloadId, Symbol, const NodeRestriction*, uint32_t>;
 
     Key key;
     uint64_t serial = 0;
     std::deque<PodId> pods;  // may list pods that have left it
     int live_pods = 0;
-    bool parked = false;
+    bool unschedulable = false;
     Urgency filed_as;  // while it is not parked
   };
 
@@ -43,7 +43,7 @@ class SchedulingQueue {
   void remove(PodId id);
 
   bool has_ready() const { return !ready_.empty(); }
-  bool has_parked() const { return !parked_.empty(); }
+  bool has_unschedulable() const { return !unschedulable_.empty(); }
   // The most urgent pod that is not parked; no id when there is none.
   PodId next();
   Batch& batch_of(PodId id) { return *members_[id.index].batch; }
@@ -51,10 +51,10 @@ class SchedulingQueue {
   std::vector<PodId> pods_of(const Batch& batch) const;
 
   // Sets a batch aside until `retry_if` picks it or a pod joins it.
-  void park(Batch& batch);
+  void mark_unschedulable(Batch& batch);
   template <class Worthwhile>
   void retry_if(Worthwhile&& worthwhile) {
-    for (auto entry = parked_.begin(); entry != parked_.end();) {
+    for (auto entry = unschedulable_.begin(); entry != unschedulable_.end();) {
       Batch& batch = *(entry++)->second;
       if (worthwhile(batch)) wake(batch);
     }
@@ -77,8 +77,8 @@ class SchedulingQueue {
   absl::flat_hash_map<Batch::Key, std::unique_ptr<Batch>> batches_;  // none is empty
   std::vector<Member> members_;                                      // by pod slot
   std::map<std::pair<Urgency, uint64_t>, Batch*> ready_;             // never filed as less urgent than it is
-  std::map<uint64_t, Batch*> parked_;
+  std::map<uint64_t, Batch*> unschedulable_;
   uint64_t last_serial_ = 0;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

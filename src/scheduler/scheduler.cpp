@@ -5,25 +5,25 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "cluster/timer_queue.h"
-#include "scheduler/failure.h"
 #include "scheduler/fast/fast_path.h"
+#include "scheduler/fit_error.h"
 #include "scheduler/queue.h"
-#include "scheduler/retry_hints.h"
+#include "scheduler/queueing_hints.h"
+#include "state/timer_queue.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 // kube-scheduler's podInitialBackoffSeconds and podMaxBackoffSeconds.
 constexpr Duration kPodInitialBackoff = 1s;
 constexpr Duration kPodMaxBackoff = 10s;
 
-class Scheduler final : public Controller, ClusterObserver, IntentSender {
+class Scheduler final : public Controller, ClusterObserver, ActionCallback {
  public:
-  Scheduler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles, uint64_t seed)
+  Scheduler(Cluster& cluster, ClusterWriter& writer, const SchedulerProfiles& profiles, uint64_t seed)
       : ClusterObserver(cluster),
         cluster_(cluster),
-        port_(port),
+        writer_(writer),
         profiles_(profiles),
         seed_(seed),
         queue_(cluster),
@@ -39,11 +39,12 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
       enqueue(id);
     }
   }
-  ~Scheduler() override { port_.forget(*this); }
+  ~Scheduler() override { writer_.forget(*this); }
 
-  Wakeup wakeup() const override {
-    if (blocking_intents_ > 0) return {};
-    return {.work = queue_.has_ready() || (hints_.any() && queue_.has_parked()) ? kLongAgo : pauses_.next_due()};
+  Requeue requeue() const override {
+    if (blocking_actions_ > 0) return {};
+    return {.work = queue_.has_ready() || (hints_.any() && queue_.has_unschedulable()) ? kInfinitePast
+                                                                                       : pauses_.next_due()};
   }
 
   void reconcile() override {
@@ -52,7 +53,7 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
       if (cluster_.get(id) != nullptr) enqueue(id);
     }
     hints_.apply(cluster_, profiles_, queue_);
-    while (blocking_intents_ == 0 && queue_.has_ready()) schedule(queue_.next());
+    while (blocking_actions_ == 0 && queue_.has_ready()) schedule(queue_.next());
   }
 
  private:
@@ -61,8 +62,8 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   void enqueue(PodId id) {
     const Pod& pod = cluster_[id];
     const bool gated = pod.is_gated() && profile_of(pod).runs(Plugin::kSchedulingGates);
-    const bool lacks_route = pod.is_weighted() && pod.route == nullptr;
-    const bool is_due = pod.awaits_node() && !gated && !lacks_route && !paused_.contains(id);
+    const bool lacks_restriction = pod.is_weighted() && pod.restriction == nullptr;
+    const bool is_due = pod.awaits_node() && !gated && !lacks_restriction && !paused_.contains(id);
     is_due&& profiles_.serves(pod.spec()) ? queue_.add(id) : queue_.remove(id);
   }
 
@@ -79,18 +80,20 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
       assumed.node = node;
       assumed.node_name = cluster_[node].meta.name;
       assumed.nominated_node = {};
-      assumed.route = nullptr;
+      assumed.restriction = nullptr;
       assumed.assumed = true;
     });
     if (!reserved) fast_path_.placed(pod);
-    port_.send(intent::Bind{id, node}, *this);
+    writer_.send(action::Bind{id, node}, *this);
   }
 
   // A pod goes to the node that its volumes were made for, if that still takes it.
   NodeId take_reservation(PodId id) {
     const auto [pod, node] = std::exchange(reservation_, {});
     if (pod != id || cluster_.get(node) == nullptr) return {};
-    return Judge(cluster_, profile_of(cluster_[id]), cluster_[id]).check(node) == Rejection::kNone ? node : NodeId{};
+    return FilterWithNominatedPods(cluster_, profile_of(cluster_[id]), cluster_[id]).check(node) == FilterStatus::kNone
+               ? node
+               : NodeId{};
   }
 
   // True if the pod has to wait for its claims. It stays first in the queue, and nothing is scheduled until they are
@@ -100,19 +103,20 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     if (!binding.has_waiting_claims() || !profile_of(cluster_[id]).runs(Plugin::kVolumeBinding)) return false;
     for (const auto& [claim, volume] : binding.choose(cluster_[node]).value_or(std::vector<VolumeBinding::Choice>{})) {
       const bool asked = volume ? !cluster_[volume].claim_name.empty() : !cluster_[claim].selected_node.empty();
-      if (!asked) send_blocking(id, intent::BindClaim{claim, volume, node});
+      if (!asked) send_blocking(id, action::BindClaim{claim, volume, node});
     }
-    return blocking_intents_ > 0;
+    return blocking_actions_ > 0;
   }
 
   void fail(PodId id) {
     const Pod& pod = cluster_[id];
-    Judge judge(cluster_, profile_of(pod), pod);
-    Failure failure = diagnose(judge, profile_of(pod), seed_);
+    FilterWithNominatedPods judge(cluster_, profile_of(pod), pod);
+    FitError failure = diagnose(judge, profile_of(pod), seed_);
 
     SchedulingQueue::Batch& batch = queue_.batch_of(id);
     if (!batch.note || batch.note->message != failure.message) {
-      batch.note = std::make_shared<const PodNote>(PodNote{Symbol("Unschedulable"), std::move(failure.message)});
+      batch.note =
+          std::make_shared<const StatusReason>(StatusReason{Symbol("Unschedulable"), std::move(failure.message)});
     }
     batch.may_fit_when_pods_leave = failure.may_fit_when_pods_leave;
     batch.may_fit_when_pods_come = failure.may_fit_when_pods_come;
@@ -121,59 +125,60 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
     for (const PodId member : queue_.pods_of(batch)) {
       const Pod& waiting = cluster_[member];
       const Symbol nomination = failure.preemption.keeps_nomination ? waiting.nominated_node : Symbol{};
-      const bool told = waiting.note == batch.note || (waiting.note && *waiting.note == *batch.note);
+      const bool told =
+          waiting.status_reason == batch.note || (waiting.status_reason && *waiting.status_reason == *batch.note);
       if (told && nomination == waiting.nominated_node) continue;
-      port_.send(intent::MarkUnschedulable{member, batch.note, nomination}, *this);
+      writer_.send(action::MarkUnschedulable{member, batch.note, nomination}, *this);
       if (!told) record_failure(waiting, batch.note->message);
     }
-    queue_.park(batch);
+    queue_.mark_unschedulable(batch);
   }
 
   // The next pod has to see the nomination and the victims' end, so these too hold up the queue.
-  void preempt(PodId id, const Preemption& preemption, const std::shared_ptr<const PodNote>& note) {
+  void preempt(PodId id, const Preemption& preemption, const std::shared_ptr<const StatusReason>& note) {
     const Pod& pod = cluster_[id];
     const Symbol node = cluster_[preemption.node].meta.name;
     record_failure(pod, note->message);
     for (const PodId victim : preemption.victims) {
       if (cluster_[victim].preempted) continue;
-      send_blocking(id, intent::Preempt{victim});
+      send_blocking(id, action::Preempt{victim});
       preemption_events_[victim] = {ref_to(cluster_[victim]), Symbol("Preempted"),
                                     fmt::format("Preempted by pod {} on node {}", pod.key(), node),
                                     profile_of(cluster_[victim]).name};
     }
     for (const PodId other : cluster_.pods_nominated_to(node)) {
       if (cluster_[other].cls->priority >= pod.cls->priority) continue;
-      send_blocking(id, intent::MarkUnschedulable{other, cluster_[other].note, {}});
+      send_blocking(id, action::MarkUnschedulable{other, cluster_[other].status_reason, {}});
     }
-    if (pod.nominated_node != node || blocking_intents_ > 0) {
-      send_blocking(id, intent::MarkUnschedulable{id, note, node});
+    if (pod.nominated_node != node || blocking_actions_ > 0) {
+      send_blocking(id, action::MarkUnschedulable{id, note, node});
     } else {
-      queue_.park(queue_.batch_of(id));
+      queue_.mark_unschedulable(queue_.batch_of(id));
     }
   }
 
-  void send_blocking(PodId for_pod, Intent intent) {
+  void send_blocking(PodId for_pod, Action action) {
     blocked_pod_ = for_pod;
-    ++blocking_intents_;
-    port_.send(std::move(intent), blocking_sender_);
+    ++blocking_actions_;
+    writer_.send(std::move(action), blocking_sender_);
   }
 
-  void on_blocking_outcome(const Intent& sent, Outcome outcome) {
-    if (const auto* preempt = std::get_if<intent::Preempt>(&sent)) {
+  void on_blocking_outcome(const Action& sent, ActionResult outcome) {
+    if (const auto* preempt = std::get_if<action::Preempt>(&sent)) {
       auto event = preemption_events_.extract(preempt->victim);
-      if (event && outcome == Outcome::kDone) cluster_.record(std::move(event.mapped()));
+      if (event && outcome == ActionResult::kDone) cluster_.record(std::move(event.mapped()));
     }
-    --blocking_intents_;
-    if (outcome != Outcome::kDone) pause(blocked_pod_);
+    --blocking_actions_;
+    if (outcome != ActionResult::kDone) pause(blocked_pod_);
   }
 
-  void on_outcome(const Intent& sent, Outcome outcome) override {
-    if (const auto* bind = std::get_if<intent::Bind>(&sent)) return on_bind_outcome(*bind, outcome);
-    if (outcome != Outcome::kDone) pause(std::get<intent::MarkUnschedulable>(sent).pod);
+  void on_result(const Action& sent, ActionResult outcome) override {
+    if (const auto* bind = std::get_if<action::Bind>(&sent)) return on_bind_outcome(*bind, outcome);
+    if (outcome != ActionResult::kDone) pause(std::get<action::MarkUnschedulable>(sent).pod);
   }
 
-  void on_bind_outcome(const intent::Bind& bind, Outcome outcome) {
-    if (outcome == Outcome::kDone && !cluster_.events().keeps_routine()) return;
+  void on_bind_outcome(const action::Bind& bind, ActionResult outcome) {
+    if (outcome == ActionResult::kDone && !cluster_.events().keeps_routine()) return;
     const Pod* pod = cluster_.get(bind.pod);
     if (pod == nullptr) return;
     if (pod->is_bound() && pod->node == bind.node) {
@@ -209,43 +214,43 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
   }
 
   void on_pod(const PodChange& change) override {
-    if (queue_.has_parked()) hints_.note(change);
-    const PodFacts& before = change.before;
-    const PodFacts& after = change.after;
+    if (queue_.has_unschedulable()) hints_.note(change);
+    const PodIndexedFields& before = change.before;
+    const PodIndexedFields& after = change.after;
     if (!backoffs_.empty() && (change.type == Change::kRemoved || after.is_bound())) backoffs_.erase(change.id);
     if (!before.node_name.empty() && !after.node_name.empty()) return;
     if (change.type == Change::kRemoved) return queue_.remove(change.id);
     if (before != after) enqueue(change.id);
   }
   void on_node(const NodeChange& change) override {
-    if (queue_.has_parked()) hints_.note(change);
+    if (queue_.has_unschedulable()) hints_.note(change);
   }
   void on_object(const ObjectChange& change) override {
-    if (queue_.has_parked()) hints_.note(change);
+    if (queue_.has_unschedulable()) hints_.note(change);
   }
 
-  class BlockingSender final : public IntentSender {
+  class BlockingSender final : public ActionCallback {
    public:
     explicit BlockingSender(Scheduler& owner) : owner_(owner) {}
-    ~BlockingSender() override { owner_.port_.forget(*this); }
-    void on_outcome(const Intent& sent, Outcome outcome) override { owner_.on_blocking_outcome(sent, outcome); }
+    ~BlockingSender() override { owner_.writer_.forget(*this); }
+    void on_result(const Action& sent, ActionResult outcome) override { owner_.on_blocking_outcome(sent, outcome); }
 
    private:
     Scheduler& owner_;
   };
 
   Cluster& cluster_;
-  Port& port_;
+  ClusterWriter& writer_;
   const SchedulerProfiles& profiles_;
   uint64_t seed_;
   SchedulingQueue queue_;
-  RetryHints hints_;
+  QueueingHints hints_;
   FastPath fast_path_;
-  absl::flat_hash_set<PodId> paused_;  // after an intent failed
+  absl::flat_hash_set<PodId> paused_;  // after an action failed
   TimerQueue<PodId> pauses_;
   absl::flat_hash_map<PodId, Duration> backoffs_;  // the last pause of each pod that is not bound yet
   BlockingSender blocking_sender_{*this};
-  int blocking_intents_ = 0;
+  int blocking_actions_ = 0;
   PodId blocked_pod_;
   absl::flat_hash_map<PodId, Event> preemption_events_;  // by victim, until it is known to be deleted
   std::pair<PodId, NodeId> reservation_;
@@ -253,9 +258,9 @@ class Scheduler final : public Controller, ClusterObserver, IntentSender {
 
 }  // namespace
 
-std::unique_ptr<Controller> make_scheduler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles,
+std::unique_ptr<Controller> make_scheduler(Cluster& cluster, ClusterWriter& writer, const SchedulerProfiles& profiles,
                                            uint64_t seed) {
-  return std::make_unique<Scheduler>(cluster, port, profiles, seed);
+  return std::make_unique<Scheduler>(cluster, writer, profiles, seed);
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -2,17 +2,17 @@
 
 #include <memory>
 
-#include "cluster/cluster.h"
-#include "cluster/controller.h"
-#include "cluster/port.h"
 #include "model/scheduler_profile.h"
+#include "state/cluster.h"
+#include "state/cluster_writer.h"
+#include "state/controller.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Binds pending pods, marks those that fit nowhere, preempts, and retries when something relevant changes.
-// A pod with a ratio or an order waits until it has been given a route.
+// A pod with a ratio or an order waits until it has been given a node restriction.
 // `profiles` must outlive it.
-std::unique_ptr<Controller> make_scheduler(Cluster& cluster, Port& port, const SchedulerProfiles& profiles,
+std::unique_ptr<Controller> make_scheduler(Cluster& cluster, ClusterWriter& writer, const SchedulerProfiles& profiles,
                                            uint64_t seed);
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -6,22 +6,22 @@
 #include "scheduler/plugins/node_resources.h"
 #include "scheduler/plugins/taint_toleration.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 Scorer::Scorer(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
     : cluster_(cluster),
       profile_(profile),
       cls_(*pod.cls),
-      balance_weight_(affects_balance(profile.balanced_resources, cls_.demand)
+      balance_weight_(affects_balance(profile.balanced_resources, cls_.requests)
                           ? weight(Plugin::kNodeResourcesBalancedAllocation)
                           : 0),
       images_(cluster, pod.spec()),
       spread_(cluster, profile, pod),
       inter_pod_(cluster, profile, cls_) {}
 
-int64_t Scorer::resource_score(const NodeLoad& load) const {
-  return weight(Plugin::kNodeResourcesFit) * fit_score(profile_.strategy, cls_.demand, load) +
-         balance_weight_ * balance_score(profile_.balanced_resources, cls_.demand, load);
+int64_t Scorer::resource_score(const NodeInfo& node_info) const {
+  return weight(Plugin::kNodeResourcesFit) * fit_score(profile_.strategy, cls_.requests, node_info) +
+         balance_weight_ * balance_score(profile_.balanced_resources, cls_.requests, node_info);
 }
 
 Candidate Scorer::candidate(NodeId node) const {
@@ -51,18 +51,18 @@ void Scorer::finish(std::span<Candidate> candidates) {
 }
 
 std::vector<std::pair<Plugin, int64_t>> Scorer::breakdown(const Candidate& candidate) const {
-  const NodeLoad& load = cluster_.load(cluster_.nodes().id_at(candidate.node_slot));
+  const NodeInfo& node_info = cluster_.node_info(cluster_.nodes().id_at(candidate.node_slot));
   std::vector<std::pair<Plugin, int64_t>> parts;
   const auto add = [&](Plugin plugin, bool scored, int64_t score) {
     if (scored && weight(plugin) != 0) parts.emplace_back(plugin, weight(plugin) * score);
   };
   add(Plugin::kTaintToleration, true, candidate.taints);
   add(Plugin::kNodeAffinity, prefers_nodes(profile_, *cls_.spec), candidate.node_affinity);
-  add(Plugin::kNodeResourcesFit, true, fit_score(profile_.strategy, cls_.demand, load));
+  add(Plugin::kNodeResourcesFit, true, fit_score(profile_.strategy, cls_.requests, node_info));
   add(Plugin::kPodTopologySpread, spread_.is_active(), candidate.spread);
   add(Plugin::kInterPodAffinity, inter_pod_.is_active(), candidate.pod_affinity);
   add(Plugin::kNodeResourcesBalancedAllocation, balance_weight_ != 0,
-      balance_score(profile_.balanced_resources, cls_.demand, load));
+      balance_score(profile_.balanced_resources, cls_.requests, node_info));
   add(Plugin::kImageLocality, true, images_.score(candidate.node_slot));
   return parts;
 }
@@ -77,4 +77,4 @@ void Scorer::list_tallies(TallyList& list) const {
   inter_pod_.list_tallies(list);
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

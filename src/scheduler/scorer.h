@@ -10,7 +10,7 @@
 #include "scheduler/plugins/inter_pod_affinity.h"
 #include "scheduler/plugins/topology_spread.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Of two nodes with the same total, the one with the lower rank wins.
 inline uint64_t tie_rank(const Node& node, uint64_t seed) { return stable_hash(node.meta.name.view(), seed); }
@@ -21,8 +21,8 @@ class Scorer {
   Scorer(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
 
   // The weighted sum of the plugins that look at no other node.
-  int64_t own_score(NodeId node) const { return resource_score(cluster_.load(node)) + image_score(node.index); }
-  int64_t resource_score(const NodeLoad& load) const;
+  int64_t own_score(NodeId node) const { return resource_score(cluster_.node_info(node)) + image_score(node.index); }
+  int64_t resource_score(const NodeInfo& node_info) const;
   int64_t image_score(uint32_t node_slot) const { return weight(Plugin::kImageLocality) * images_.score(node_slot); }
   bool scores_images() const { return images_.is_active(); }
   // Zero for a pod that balance does not score.
@@ -51,4 +51,4 @@ class Scorer {
   InterPodScore inter_pod_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "codec/decode/canonical.h"
-#include "codec/schema/fields.h"
 
-namespace stowage {
+namespace stowage::sim {
 
 namespace json = boost::json;
 
@@ -44,15 +44,15 @@ std::string_view name_of_arg(std::string_view arg) {
 }
 
 // Returns what is wrong, or nothing.
-std::string apply_arg(std::string_view arg, AutoscalerOptions& options) {
+std::string apply_arg(std::string_view arg, nodepools::AutoscalerOptions& options) {
   if (arg.find('$') != std::string_view::npos) return "its value is a variable, or one that Stowage does not model";
-  return set_autoscaler_flag(options, name_of_arg(arg), arg.substr(arg.find('=') + 1));
+  return nodepools::set_autoscaler_flag(options, name_of_arg(arg), arg.substr(arg.find('=') + 1));
 }
 
 std::vector<std::string> args_of_workload(const Workload& workload) {
   if (workload.kind != WorkloadKind::kDeployment || workload.replicas == 0 || !workload.pod.spec) return {};
   if (workload.pod.spec->source.view().find("cluster-autoscaler") == std::string_view::npos) return {};
-  std::vector<std::string> args = autoscaler_args_in(parse_raw(workload.pod.spec->source));
+  std::vector<std::string> args = autoscaler_args_in(codec::parse_raw(workload.pod.spec->source));
   if (!args.empty()) return args;
   return absl::StrSplit(workload.meta.annotations.get(kAutoscalerFlagsAnnotation).str(), ' ', absl::SkipEmpty());
 }
@@ -61,21 +61,21 @@ std::vector<std::string> args_of_workload(const Workload& workload) {
 
 std::vector<std::string> autoscaler_args_in(const json::object& pod_spec) {
   std::vector<std::string> args;
-  const std::span<const AutoscalerFlag> flags = autoscaler_flags();
+  const std::span<const nodepools::AutoscalerFlag> flags = nodepools::autoscaler_flags();
   fields::each(pod_spec, "containers", [&](const json::object& container) {
     if (!is_cluster_autoscaler(container)) return;
     const std::vector<std::string> words = command_words(container);
     for (size_t i = 0; i < words.size(); ++i) {
-      const auto flag = std::ranges::find(flags, name_of_arg(words[i]), &AutoscalerFlag::name);
+      const auto flag = std::ranges::find(flags, name_of_arg(words[i]), &nodepools::AutoscalerFlag::name);
       // Upstream's providers make no pools, whatever that flag says.
       if (!words[i].starts_with('-') || flag == flags.end() || flag->name == "node-autoprovisioning-enabled") continue;
       std::string value = "true";
       if (const size_t equals = words[i].find('='); equals != std::string::npos) {
         value = words[i].substr(equals + 1);
-      } else if (flag->form != AutoscalerFlag::Form::kSwitch) {
+      } else if (flag->form != nodepools::AutoscalerFlag::Form::kSwitch) {
         value = ++i < words.size() ? words[i] : "";
       }
-      AutoscalerOptions unused;
+      nodepools::AutoscalerOptions unused;
       const std::string arg = fmt::format("--{}={}", flag->name, value);
       args.push_back(apply_arg(arg, unused).empty() ? arg : fmt::format("--{}={}", flag->name, kUnreadableValue));
     }
@@ -103,7 +103,7 @@ std::vector<std::string> find_autoscaler_args(const Cluster& cluster, const std:
   }
   std::erase_if(args, [&](const std::string& arg) {
     if (std::ranges::count(given, name_of_arg(arg)) > 0) return true;
-    AutoscalerOptions unused;
+    nodepools::AutoscalerOptions unused;
     const std::string wrong = apply_arg(arg, unused);
     if (wrong.empty()) return false;
     diagnostics.warn({.object = object,
@@ -118,9 +118,10 @@ std::vector<std::string> find_autoscaler_args(const Cluster& cluster, const std:
   return args;
 }
 
-AutoscalerOptions with_autoscaler_args(AutoscalerOptions options, const std::vector<std::string>& args) {
+nodepools::AutoscalerOptions with_autoscaler_args(nodepools::AutoscalerOptions options,
+                                                  const std::vector<std::string>& args) {
   for (const std::string& arg : args) apply_arg(arg, options);
   return options;
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

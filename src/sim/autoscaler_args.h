@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "autoscaler/options.h"
 #include "base/diagnostics.h"
-#include "cluster/cluster.h"
+#include "nodepools/options.h"
+#include "state/cluster.h"
 
 // The flags that a Cluster Autoscaler in the input runs with.
-namespace stowage {
+namespace stowage::sim {
 
 // On its Deployment in a snapshot, which keeps no args: the flags that Stowage models, separated by spaces.
 inline const Symbol kAutoscalerFlagsAnnotation{"stowage.dev/autoscaler-flags"};
@@ -22,6 +22,7 @@ std::vector<std::string> autoscaler_args_in(const boost::json::object& pod_spec)
 // Those of the cluster's Cluster Autoscaler that can be used, but for the flags named in `given`. It notes them.
 std::vector<std::string> find_autoscaler_args(const Cluster& cluster, const std::vector<std::string>& given,
                                               Diagnostics& diagnostics);
-AutoscalerOptions with_autoscaler_args(AutoscalerOptions options, const std::vector<std::string>& args);
+nodepools::AutoscalerOptions with_autoscaler_args(nodepools::AutoscalerOptions options,
+                                                  const std::vector<std::string>& args);
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -5,14 +5,14 @@
 
 #include "sim/lookup.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 // A ReplicaSet's pods count for its Deployment.
 WorkloadId counted_under(const Cluster& cluster, WorkloadId id) {
   const Workload* parent = cluster.get(cluster[id].owner);
   const bool has_deployment =
-      parent != nullptr && parent->kind == WorkloadKind::kDeployment && parent->presence == Presence::kPresent;
+      parent != nullptr && parent->kind == WorkloadKind::kDeployment && parent->owner_state == OwnerState::kPresent;
   return has_deployment ? cluster[id].owner : id;
 }
 
@@ -20,7 +20,7 @@ WorkloadId counted_under(const Cluster& cluster, WorkloadId id) {
 std::optional<int> wanted_pods(const Workload& workload) {
   const bool has_no_replicas = workload.kind == WorkloadKind::kJob || workload.kind == WorkloadKind::kCronJob ||
                                workload.kind == WorkloadKind::kCustom;
-  if (has_no_replicas || workload.presence == Presence::kMissing) return std::nullopt;
+  if (has_no_replicas || workload.owner_state == OwnerState::kMissing) return std::nullopt;
   return workload.kind == WorkloadKind::kDaemonSet ? workload.status.desired : workload.replicas;
 }
 
@@ -46,7 +46,7 @@ void AvailabilityRecorder::on_pod(const PodChange& change) {
 
 void AvailabilityRecorder::on_node(const NodeChange& change) {
   if (change.before == nullptr || change.before->is_up() == change.node.is_up()) return;
-  for (const PodId pod : cluster_.load(change.id).pods) mark(cluster_[pod].owner);
+  for (const PodId pod : cluster_.node_info(change.id).pods) mark(cluster_[pod].owner);
 }
 
 void AvailabilityRecorder::on_object(const ObjectChange& change) {
@@ -101,4 +101,4 @@ std::vector<WorkloadAvailability> AvailabilityRecorder::workloads() const {
   return all;
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

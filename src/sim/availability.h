@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::sim {
 
 // How many of a workload's pods were available over a run.
 struct WorkloadAvailability {
@@ -50,4 +50,4 @@ class AvailabilityRecorder final : public ClusterObserver {
   std::map<WorkloadId, Entry> entries_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::sim

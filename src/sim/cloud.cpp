@@ -2,24 +2,24 @@
 
 #include <algorithm>
 
-#include "autoscaler/pools.h"
-#include "autoscaler/removal_rules.h"
 #include "base/format.h"
-#include "sim/group_limits.h"
+#include "nodepools/drainability.h"
+#include "nodepools/group_limits.h"
+#include "nodepools/pools.h"
 #include "sim/lookup.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 void register_machine(Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random) {
-  const NodeId node = cluster.put(make_node(cluster, pool, group, random));
+  const NodeId node = cluster.put(nodepools::make_node(cluster, pool, group, random));
   if (!group.csi_drivers.empty()) cluster.put(CsiNode{{.name = cluster[node].meta.name}, group.csi_drivers});
-  for (Pod& pod : make_static_pods(cluster, group, cluster[node].meta.name)) cluster.add(std::move(pod));
+  for (Pod& pod : nodepools::make_static_pods(cluster, group, cluster[node].meta.name)) cluster.add(std::move(pod));
 }
 
 // Returns those pods. The node's own are not among them: they would only be made again, and go with the machine.
 std::vector<PodId> mark_as_evicted(Cluster& cluster, NodeId node) {
-  std::vector<PodId> pods = cluster.load(node).pods;
+  std::vector<PodId> pods = cluster.node_info(node).pods;
   std::erase_if(pods, [&](PodId id) {
     return !cluster[id].is_bound() || !cluster[id].is_active() || belongs_to_node(cluster, cluster[id]);
   });
@@ -40,19 +40,22 @@ void add_initial_nodes(Cluster& cluster, uint64_t seed) {
     NodePool starting = cluster[id];
     // A pool with a uid has had its start.
     if (!starting.meta.uid.empty()) starting.spec.total_initial_nodes.reset();
-    const std::vector<int> missing = missing_initial_nodes(starting);
+    const std::vector<int> missing = nodepools::missing_initial_nodes(starting);
     for (size_t group = 0; group < missing.size(); ++group) {
       for (int i = 0; i < missing[group]; ++i)
         register_machine(cluster, cluster[id], cluster[id].groups[group], random);
-      cluster.update(id, [&](NodePool& pool) { pool.groups[group].target += missing[group]; });
+      cluster.update(id, [&](NodePool& pool) { pool.groups[group].target_size += missing[group]; });
     }
   }
 }
 
-Cloud::Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed)
-    : cluster_(cluster), control_plane_(control_plane), random_(seed, "cloud"), interruptions_(cluster, seed) {}
+Cloud::Cloud(Cluster& cluster, controllers::ControllerManager& controller_manager, uint64_t seed)
+    : cluster_(cluster),
+      controller_manager_(controller_manager),
+      random_(seed, "cloud"),
+      interruptions_(cluster, seed) {}
 
-Wakeup Cloud::wakeup() const {
+Requeue Cloud::requeue() const {
   Instant due = reclaims_.next_due();
   for (const auto& [place, times] : books_.launches) due = std::min(due, *times.begin());
   return {.work = due, .periodic = interruptions_.next_due()};
@@ -62,7 +65,7 @@ void Cloud::reconcile() {
   for (const NodeId node : interruptions_.take_due()) reclaim(node);
   for (const NodeId node : reclaims_.take_due(cluster_.now())) {
     if (cluster_.get(node) == nullptr) continue;
-    const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+    const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
     remove_machine(node);
     // An instance group refills itself. Karpenter has none, and launches only what the pods need.
     if (group.pool && !cluster_[group.pool].spec.labels.has(kKarpenterPoolLabel)) launch(group.pool, group.index, 1);
@@ -77,47 +80,48 @@ void Cloud::reconcile() {
   }
 }
 
-Outcome Cloud::resize(const intent::Resize& resize) {
-  const GroupPlace group = group_in_zone(cluster_, resize.pool, resize.zone);
-  if (!group.pool) return Outcome::kGone;
+ActionResult Cloud::resize(const action::Resize& resize) {
+  const nodepools::GroupPlace group = nodepools::group_in_zone(cluster_, resize.pool, resize.zone);
+  if (!group.pool) return ActionResult::kGone;
   if (resize.delta < 0) {
     withdraw(group.pool, group.index, -resize.delta);
-    return Outcome::kDone;
+    return ActionResult::kDone;
   }
-  if (resize.delta > below_maximum(cluster_[group.pool], group.index)) return refuse();
+  if (resize.delta > nodepools::below_maximum(cluster_[group.pool], group.index)) return refuse();
   launch(group.pool, group.index, resize.delta);
-  return Outcome::kDone;
+  return ActionResult::kDone;
 }
 
-Outcome Cloud::delete_node(NodeId node) {
-  if (cluster_.get(node) == nullptr) return Outcome::kGone;
-  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
-  if (!group.pool || above_minimum(cluster_[group.pool], group.index) <= 0) return refuse();
+ActionResult Cloud::delete_node(NodeId node) {
+  if (cluster_.get(node) == nullptr) return ActionResult::kGone;
+  const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
+  if (!group.pool || nodepools::above_minimum(cluster_[group.pool], group.index) <= 0) return refuse();
   remove_machine(node);
-  return Outcome::kDone;
+  return ActionResult::kDone;
 }
 
-Outcome Cloud::provision(const NodePool& pool) {
+ActionResult Cloud::provision(const NodePool& pool) {
   Diagnostics unheard;
-  return apply_pool(cluster_, pool, {}, unheard) ? Outcome::kDone : refuse();
+  return nodepools::apply_pool(cluster_, pool, {}, unheard) ? ActionResult::kDone : refuse();
 }
 
-Outcome Cloud::remove_empty(PoolId pool) {
-  if (cluster_.get(pool) == nullptr) return Outcome::kGone;
-  if (total_target(cluster_[pool]) > 0) return Outcome::kRefused;
+ActionResult Cloud::remove_empty(PoolId pool) {
+  if (cluster_.get(pool) == nullptr) return ActionResult::kGone;
+  if (nodepools::total_target(cluster_[pool]) > 0) return ActionResult::kRefused;
   cluster_.remove(pool);
-  return Outcome::kDone;
+  return ActionResult::kDone;
 }
 
-Outcome Cloud::refuse() {
+ActionResult Cloud::refuse() {
   ++refusals_;
-  return Outcome::kRefused;
+  return ActionResult::kRefused;
 }
 
 void Cloud::destroy(NodeId node) {
-  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
   remove_machine(node);
-  if (group.pool && missing_of_minimum(cluster_[group.pool], group.index) > 0) launch(group.pool, group.index, 1);
+  if (group.pool && nodepools::missing_of_minimum(cluster_[group.pool], group.index) > 0)
+    launch(group.pool, group.index, 1);
 }
 
 void Cloud::destroy(PoolId pool) {
@@ -140,7 +144,7 @@ void Cloud::reclaim(NodeId node) {
                    .component = Symbol("cloud"),
                    .warning = true});
   for (const PodId pod : mark_as_evicted(cluster_, node)) {
-    control_plane_.delete_pod(pod, std::min(cluster_[pod].spec().termination_grace, kReclaimNotice));
+    controller_manager_.delete_pod(pod, std::min(cluster_[pod].spec().termination_grace, kReclaimNotice));
   }
   reclaims_.add(cluster_.now() + kReclaimNotice, node);
 }
@@ -181,7 +185,7 @@ void Cloud::relaunch_failed(const Place& within) {
       const int failed = cluster_[id].groups[group].failed;
       withdraw(id, group, failed);
       const bool is_short = books_.short_of_minimum.erase(place) > 0;
-      launch(id, group, std::max(failed, is_short ? missing_of_minimum(cluster_[id], group) : 0));
+      launch(id, group, std::max(failed, is_short ? nodepools::missing_of_minimum(cluster_[id], group) : 0));
     }
   }
 }
@@ -189,7 +193,7 @@ void Cloud::relaunch_failed(const Place& within) {
 bool Cloud::covers(const Place& wide, const Place& narrow) const {
   if (!wide.second.empty() && wide.second != narrow.second) return false;
   const NodePool* pool = cluster_.get<NodePool>({}, narrow.first);
-  return wide.first.empty() || (pool != nullptr && answers_to(*pool, wide.first));
+  return wide.first.empty() || (pool != nullptr && matches_name(*pool, wide.first));
 }
 
 bool Cloud::is_out_of_stock(const Place& place) const {
@@ -198,9 +202,9 @@ bool Cloud::is_out_of_stock(const Place& place) const {
 }
 
 void Cloud::adopt(PoolId pool, bool is_new) {
-  const std::vector<int> initial = missing_initial_nodes(cluster_[pool]);
+  const std::vector<int> initial = nodepools::missing_initial_nodes(cluster_[pool]);
   for (size_t group = 0; group < initial.size(); ++group) {
-    launch(pool, group, is_new ? initial[group] : missing_of_minimum(cluster_[pool], group));
+    launch(pool, group, is_new ? initial[group] : nodepools::missing_of_minimum(cluster_[pool], group));
   }
 }
 
@@ -208,19 +212,20 @@ void Cloud::recount() {
   std::map<Place, int> machines;
   for (const auto& [place, times] : books_.launches) machines[place] = static_cast<int>(times.size());
   cluster_.nodes().for_each([&](NodeId, const Node& node) {
-    const GroupPlace group = group_of_node(cluster_, node);
+    const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, node);
     if (group.pool) ++machines[{cluster_[group.pool].meta.name, cluster_[group.pool].groups[group.index].zone}];
   });
   for (const PoolId id : cluster_.all<NodePool>().ids()) {
     for (size_t index = 0; index < cluster_[id].groups.size(); ++index) {
       const NodeGroup& group = cluster_[id].groups[index];
       const int target = machines[{cluster_[id].meta.name, group.zone}] + group.failed;
-      if (target != group.target) cluster_.update(id, [&](NodePool& pool) { pool.groups[index].target = target; });
+      if (target != group.target_size)
+        cluster_.update(id, [&](NodePool& pool) { pool.groups[index].target_size = target; });
     }
   }
 }
 
-void Cloud::resume(Books books) {
+void Cloud::resume(CloudState books) {
   books_ = std::move(books);
   recount();
   cluster_.nodes().for_each([&](NodeId id, const Node& node) {
@@ -235,7 +240,7 @@ void Cloud::launch(PoolId pool, size_t group, int count) {
   const NodePool& row = cluster_[pool];
   std::multiset<Instant>& times = books_.launches[{row.meta.name, row.groups[group].zone}];
   for (int i = 0; i < count; ++i) times.insert(cluster_.now() + row.spec.provision_time);
-  cluster_.update(pool, [&](NodePool& changed) { changed.groups[group].target += count; });
+  cluster_.update(pool, [&](NodePool& changed) { changed.groups[group].target_size += count; });
 }
 
 void Cloud::withdraw(PoolId pool, size_t group, int count) {
@@ -250,15 +255,16 @@ void Cloud::withdraw(PoolId pool, size_t group, int count) {
   if (withdrawn == 0) return;
   cluster_.update(pool, [&](NodePool& row) {
     NodeGroup& changed = row.groups[group];
-    changed.target -= withdrawn;
+    changed.target_size -= withdrawn;
     changed.failed -= failed;
     if (changed.failed == 0) changed.failure.clear();
   });
-  if (failed > 0 && above_minimum(cluster_[pool], group) < 0) books_.short_of_minimum.insert(place);
+  if (failed > 0 && nodepools::above_minimum(cluster_[pool], group) < 0) books_.short_of_minimum.insert(place);
 }
 
 void Cloud::finish_launch(const Place& place) {
-  const GroupPlace group = group_in_zone(cluster_, cluster_.find<NodePool>({}, place.first.view()), place.second);
+  const nodepools::GroupPlace group =
+      nodepools::group_in_zone(cluster_, cluster_.find<NodePool>({}, place.first.view()), place.second);
   if (!group.pool) return;
   const bool is_stopped = books_.stopped_zones.contains(place.second);
   if (!is_stopped && !is_out_of_stock(place)) {
@@ -272,10 +278,10 @@ void Cloud::finish_launch(const Place& place) {
 }
 
 void Cloud::remove_machine(NodeId node) {
-  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
   mark_as_evicted(cluster_, node);
-  control_plane_.delete_machine(node);
-  if (group.pool) cluster_.update(group.pool, [&](NodePool& pool) { --pool.groups[group.index].target; });
+  controller_manager_.delete_machine(node);
+  if (group.pool) cluster_.update(group.pool, [&](NodePool& pool) { --pool.groups[group.index].target_size; });
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "base/random.h"
-#include "cluster/controller.h"
-#include "cluster/port.h"
-#include "cluster/timer_queue.h"
+#include "controllers/controller_manager.h"
 #include "sim/interruptions.h"
-#include "workloads/control_plane.h"
+#include "state/cluster_writer.h"
+#include "state/controller.h"
+#include "state/timer_queue.h"
 
-namespace stowage {
+namespace stowage::sim {
 
 inline constexpr Duration kReclaimNotice = 30s;
 // On a node from the notice until its machine goes.
@@ -28,26 +28,26 @@ class Cloud final : public Controller {
  public:
   using Place = std::pair<Symbol, Symbol>;  // pool and zone
   // What the cloud knows and no object shows.
-  struct Books {
+  struct CloudState {
     std::map<Place, std::multiset<Instant>> launches;  // when each is due; no set is empty
     std::set<Place> stock_outs;
     std::set<Symbol> stopped_zones;
     std::set<Place> short_of_minimum;  // a failure was withdrawn that the minimum needs
   };
 
-  Cloud(Cluster& cluster, ControlPlane& control_plane, uint64_t seed);
+  Cloud(Cluster& cluster, controllers::ControllerManager& controller_manager, uint64_t seed);
 
-  Wakeup wakeup() const override;
+  Requeue requeue() const override;
   void reconcile() override;
 
   // As with a real cloud, both refuse to take a pool past its limits.
-  Outcome resize(const intent::Resize& resize);
-  Outcome delete_node(NodeId node);
+  ActionResult resize(const action::Resize& resize);
+  ActionResult delete_node(NodeId node);
   // How often they have refused.
   int refusals() const { return refusals_; }
-  // See the intents ProvisionPool and RemovePool.
-  Outcome provision(const NodePool& pool);
-  Outcome remove_empty(PoolId pool);
+  // See the actions ProvisionPool and RemovePool.
+  ActionResult provision(const NodePool& pool);
+  ActionResult remove_empty(PoolId pool);
 
   // Deletes a machine whatever the limits say. One that its pool's minimum needs is replaced.
   void destroy(NodeId node);
@@ -72,9 +72,9 @@ class Cloud final : public Controller {
   // Sets the targets right after nodes were added or relabelled by hand.
   void recount();
 
-  const Books& books() const { return books_; }
+  const CloudState& books() const { return books_; }
   // Goes on where another cloud left this cluster.
-  void resume(Books books);
+  void resume(CloudState books);
 
  private:
   void launch(PoolId pool, size_t group, int count);
@@ -86,15 +86,15 @@ class Cloud final : public Controller {
   bool covers(const Place& wide, const Place& narrow) const;
   // Lowers its group's target too.
   void remove_machine(NodeId node);
-  Outcome refuse();
+  ActionResult refuse();
 
   Cluster& cluster_;
-  ControlPlane& control_plane_;
+  controllers::ControllerManager& controller_manager_;
   Random random_;
   Interruptions interruptions_;
-  Books books_;
+  CloudState books_;
   TimerQueue<NodeId> reclaims_;
   int refusals_ = 0;
 };
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -8,7 +8,7 @@
 #include "base/format.h"
 #include "sim/lookup.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 struct Findings {
@@ -26,7 +26,7 @@ std::string whereabouts(const Cluster& cluster, const Pod& pod) {
                                                                    : "";
     return fmt::format("{} is {} on {}{}", pod.key(), state, pod.node_name, trouble);
   }
-  return fmt::format("{} is {}{}", pod.key(), state, pod.note ? ": " + pod.note->message : "");
+  return fmt::format("{} is {}{}", pod.key(), state, pod.status_reason ? ": " + pod.status_reason->message : "");
 }
 
 bool counts_toward(const Cluster& cluster, const Pod& pod, const step::Expect& expect) {
@@ -63,10 +63,10 @@ std::string unmet_expectation(const Cluster& cluster, const step::Expect& expect
   std::sort(found.hits.begin(), found.hits.end());
   // Too few: those that did not count tell the most.
   std::vector<std::string>& shown = found.count < expect.min && !found.misses.empty() ? found.misses : found.hits;
-  constexpr size_t kMostShown = 8;
-  for (size_t i = 0; i < std::min(shown.size(), kMostShown); ++i) text += "\n  " + shown[i];
-  if (shown.size() > kMostShown) text += fmt::format("\n  and {} more", shown.size() - kMostShown);
+  constexpr size_t kMaxShown = 8;
+  for (size_t i = 0; i < std::min(shown.size(), kMaxShown); ++i) text += "\n  " + shown[i];
+  if (shown.size() > kMaxShown) text += fmt::format("\n  and {} more", shown.size() - kMaxShown);
   return text;
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

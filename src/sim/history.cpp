@@ -4,10 +4,10 @@
 #include <map>
 #include <numeric>
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
-void add_cost_of(const NodeStay& stay, Instant end, Usage& usage) {
+void add_cost_of(const NodeLifetime& stay, Instant end, Usage& usage) {
   ++(stay.price ? usage.priced_nodes : usage.unpriced_nodes);
   if (!stay.price) return;
   const std::chrono::duration<double, std::ratio<3600>> hours = std::min(stay.left, end) - stay.joined;
@@ -18,15 +18,16 @@ void add_cost_of(const NodeStay& stay, Instant end, Usage& usage) {
 
 }  // namespace
 
-int History::count_of(Happening::Kind kind) const {
-  return std::accumulate(timeline.begin(), timeline.end(), 0,
-                         [&](int sum, const Happening& entry) { return sum + (entry.kind == kind ? entry.count : 0); });
+int History::count_of(HistoryEvent::Kind kind) const {
+  return std::accumulate(timeline.begin(), timeline.end(), 0, [&](int sum, const HistoryEvent& entry) {
+    return sum + (entry.kind == kind ? entry.count : 0);
+  });
 }
 
 Usage usage_of(const History& history, std::optional<Symbol> pool) {
   Usage usage;
   std::map<Instant, int> changes{{history.start, 0}};
-  for (const NodeStay& stay : history.stays) {
+  for (const NodeLifetime& stay : history.stays) {
     if (pool && stay.pool != *pool) continue;
     ++changes[stay.joined];
     if (stay.left != kNever) --changes[stay.left];
@@ -43,4 +44,4 @@ Usage usage_of(const History& history, std::optional<Symbol> pool) {
   return usage;
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -5,17 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "autoscaler/pools.h"
+#include "nodepools/pools.h"
 
-namespace stowage {
+namespace stowage::sim {
 
 // One node's time in the cluster.
-struct NodeStay {
+struct NodeLifetime {
   Symbol name;
   Symbol pool;
   Instant joined = kNever;  // the start of the run, for a node that was there already
   Instant left = kNever;
-  std::optional<NodePrice> price;
+  std::optional<nodepools::NodePrice> price;
   bool was_added = false;     // during the run
   bool ran_workload = false;  // some pod beside its daemons and static pods
 
@@ -23,7 +23,7 @@ struct NodeStay {
 };
 
 // Alike things that happened at one instant.
-struct Happening {
+struct HistoryEvent {
   enum class Kind : uint8_t {
     kStep,
     kExpectation,
@@ -71,11 +71,11 @@ struct Waiting {
 struct History {
   Instant start;
   Instant end;
-  std::vector<NodeStay> stays;
-  std::vector<Happening> timeline;
+  std::vector<NodeLifetime> stays;
+  std::vector<HistoryEvent> timeline;
   Waiting waiting;
 
-  int count_of(Happening::Kind kind) const;
+  int count_of(HistoryEvent::Kind kind) const;
 };
 
 // The size and cost of some nodes over a run.
@@ -101,4 +101,4 @@ struct Usage {
 // Of one pool, where the empty name stands for the nodes of no pool; or without one, of all nodes.
 Usage usage_of(const History& history, std::optional<Symbol> pool = {});
 
-}  // namespace stowage
+}  // namespace stowage::sim

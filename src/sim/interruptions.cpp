@@ -6,7 +6,7 @@
 #include "base/format.h"
 #include "sim/lookup.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 // Exponential, in whole seconds, so that the last digit of a logarithm decides nothing.
@@ -92,4 +92,4 @@ void Interruptions::unseat(NodeId id) {
   zone.free_seats.insert(place.seat);
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/random.h"
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::sim {
 
 // When the cloud takes spot nodes back of its own accord.
 // A pool has numbered seats in each zone, and a node takes the lowest that is free. Each seat is struck at random
@@ -58,4 +58,4 @@ class Interruptions final : public ClusterObserver {
   std::set<std::pair<Instant, NodeId>> due_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::sim

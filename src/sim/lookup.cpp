@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "autoscaler/provisioning/rules.h"
+#include "base/did_you_mean.h"
 #include "base/format.h"
-#include "base/spelling.h"
+#include "clusterautoscaler/provisioning/rules.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 struct NamedObject {
@@ -28,7 +28,7 @@ std::vector<NamedObject> named_rows(const Cluster& cluster, Symbol kind) {
 }
 
 template <class Row>
-std::optional<ObjectId> row_named(const Cluster& cluster, const Target& target) {
+std::optional<ObjectId> row_named(const Cluster& cluster, const ResourceArg& target) {
   for (const Symbol kind : {target.kind, Symbol{}}) {
     if (const Id<Row> id = cluster.all<Row>().find({target.ns, target.name, kind})) return id;
   }
@@ -37,7 +37,7 @@ std::optional<ObjectId> row_named(const Cluster& cluster, const Target& target) 
 
 // The table that holds a kind.
 struct KindTable {
-  std::optional<ObjectId> (*find)(const Cluster&, const Target&);
+  std::optional<ObjectId> (*find)(const Cluster&, const ResourceArg&);
   std::vector<NamedObject> (*list)(const Cluster&, Symbol kind);
 };
 
@@ -51,7 +51,7 @@ KindTable table_of_kind(Symbol kind) {
       {"NodePool", kTableOf<NodePool>},
       {"Namespace", kTableOf<Namespace>},
       {"Service", kTableOf<Service>},
-      {"PodDisruptionBudget", kTableOf<DisruptionBudget>},
+      {"PodDisruptionBudget", kTableOf<PodDisruptionBudget>},
       {"HorizontalPodAutoscaler", kTableOf<HorizontalPodAutoscaler>},
       {"VerticalPodAutoscaler", kTableOf<VerticalPodAutoscaler>},
       {"PriorityClass", kTableOf<PriorityClass>},
@@ -63,14 +63,14 @@ KindTable table_of_kind(Symbol kind) {
       {"StorageClass", kTableOf<StorageClass>}};
   if (parse_workload_kind(kind.view())) return kTableOf<Workload>;
   const auto found = tables.find(kind.view());
-  return found != tables.end() ? found->second : kTableOf<OtherObject>;
+  return found != tables.end() ? found->second : kTableOf<Unstructured>;
 }
 
 // The name that was most likely meant, else a few of those that exist.
 std::string offer_names(std::string_view typed, std::vector<std::string_view> names) {
   std::sort(names.begin(), names.end());
   const auto longer = std::find_if(names.begin(), names.end(), [&](auto name) { return name.starts_with(typed); });
-  if (const auto likely = likely_word(typed, names)) return fmt::format("did you mean {}?", *likely);
+  if (const auto likely = did_you_mean(typed, names)) return fmt::format("did you mean {}?", *likely);
   if (longer != names.end()) return fmt::format("did you mean {}?", *longer);
   if (names.empty()) return {};
   const size_t shown = std::min<size_t>(names.size(), 5);
@@ -80,7 +80,7 @@ std::string offer_names(std::string_view typed, std::vector<std::string_view> na
 }
 
 // A workload of another kind that has the name.
-std::string offer_workload(const Cluster& cluster, const Target& target) {
+std::string offer_workload(const Cluster& cluster, const ResourceArg& target) {
   std::string offer;
   cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
     if (workload.meta.name != target.name || !offer.empty()) return;
@@ -90,7 +90,7 @@ std::string offer_workload(const Cluster& cluster, const Target& target) {
   return offer;
 }
 
-std::string offer_object(const Cluster& cluster, const Target& target, const std::vector<NamedObject>& objects) {
+std::string offer_object(const Cluster& cluster, const ResourceArg& target, const std::vector<NamedObject>& objects) {
   std::vector<std::string_view> names;
   std::set<Symbol> other_namespaces;
   for (const NamedObject& object : objects) {
@@ -104,7 +104,7 @@ std::string offer_object(const Cluster& cluster, const Target& target, const std
   return workload.empty() ? offer_names(target.name, std::move(names)) : workload;
 }
 
-void require_zone(const Cluster& cluster, std::string_view name, Problem place) {
+void require_zone(const Cluster& cluster, std::string_view name, Diagnostic place) {
   std::set<std::string_view> zones;
   cluster.nodes().for_each([&](NodeId, const Node& node) { zones.insert(node.zone().view()); });
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
@@ -119,7 +119,7 @@ void require_zone(const Cluster& cluster, std::string_view name, Problem place) 
 
 }  // namespace
 
-ObjectId find_object(const Cluster& cluster, const Target& target, Problem place) {
+ObjectId find_object(const Cluster& cluster, const ResourceArg& target, Diagnostic place) {
   const KindTable table = table_of_kind(target.kind);
   if (const std::optional<ObjectId> id = table.find(cluster, target)) return *id;
   place.message = fmt::format("there is no {} {}{}", typed_kind(target.kind.view()), target.name,
@@ -128,19 +128,19 @@ ObjectId find_object(const Cluster& cluster, const Target& target, Problem place
   throw InputError(place);
 }
 
-std::vector<NodeId> find_nodes(const Cluster& cluster, const Target& target, const Problem& place) {
+std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target, const Diagnostic& place) {
   if (target.kind == "Node") return {std::get<NodeId>(find_object(cluster, target, place))};
   const bool by_zone = target.kind == "Zone";
   if (by_zone) {
     require_zone(cluster, target.name, place);
-  } else if (!names_provisioner(cluster, Symbol(target.name))) {
+  } else if (!clusterautoscaler::names_provisioner(cluster, Symbol(target.name))) {
     find_object(cluster, target, place);
   }
   std::vector<NodeId> nodes = nodes_by_name(cluster);
   std::erase_if(nodes, [&, name = Symbol(target.name)](NodeId id) {
     if (by_zone) return cluster[id].zone() != name;
     const NodePool* pool = cluster.get(cluster.pool_of(cluster[id]));
-    return pool == nullptr || !answers_to(*pool, name);
+    return pool == nullptr || !matches_name(*pool, name);
   });
   return nodes;
 }
@@ -152,7 +152,7 @@ std::vector<NodeId> nodes_by_name(const Cluster& cluster) {
   return nodes;
 }
 
-Symbol family_name(const Cluster& cluster, const Pod& pod) {
+Symbol workload_name(const Cluster& cluster, const Pod& pod) {
   if (const Workload* owner = cluster.get(cluster.top_owner(pod.owner))) return owner->meta.name;
   std::string_view name = pod.name;
   const std::string suffix = "-" + pod.node_name.str();
@@ -171,4 +171,4 @@ bool belongs_to_node(const Cluster& cluster, const Pod& pod) {
   return pod.mirror || (owner != nullptr && owner->kind == WorkloadKind::kDaemonSet);
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

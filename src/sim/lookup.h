@@ -4,28 +4,27 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "cluster/cluster.h"
-#include "model/target.h"
+#include "model/resource_arg.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::sim {
 
-using ObjectId =
-    std::variant<PodId, NodeId, WorkloadId, PoolId, Id<Namespace>, Id<Service>, BudgetId, Id<PriorityClass>,
-                 Id<RuntimeClass>, Id<LimitRange>, Id<ResourceQuota>, Id<PersistentVolume>, Id<PersistentVolumeClaim>,
-                 Id<StorageClass>, HpaId, VpaId, Id<OtherObject>>;
+using ObjectId = std::variant<PodId, NodeId, WorkloadId, PoolId, Id<Namespace>, Id<Service>, PdbId, Id<PriorityClass>,
+                              Id<RuntimeClass>, Id<LimitRange>, Id<ResourceQuota>, Id<PersistentVolume>,
+                              Id<PersistentVolumeClaim>, Id<StorageClass>, HpaId, VpaId, Id<Unstructured>>;
 
 // The object that a user has named; not a zone. If there is none it throws an InputError at `place`, which offers
 // the likely name or the namespace that has one.
-ObjectId find_object(const Cluster& cluster, const Target& target, Problem place = {});
+ObjectId find_object(const Cluster& cluster, const ResourceArg& target, Diagnostic place = {});
 
 // The nodes that a node, a pool or a zone stands for, by name. It throws in the same way.
-std::vector<NodeId> find_nodes(const Cluster& cluster, const Target& target, const Problem& place = {});
+std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target, const Diagnostic& place = {});
 
 // Every node, by name.
 std::vector<NodeId> nodes_by_name(const Cluster& cluster);
 
 // What a user calls a pod and its like: the name of its outermost owner, else its own, without a static pod's node.
-Symbol family_name(const Cluster& cluster, const Pod& pod);
+Symbol workload_name(const Cluster& cluster, const Pod& pod);
 
 // Whether its node is stopped or not Ready. A node that the input lacks is taken to be up.
 bool is_on_dead_node(const Cluster& cluster, const Pod& pod);
@@ -35,4 +34,4 @@ bool is_available(const Cluster& cluster, const Pod& pod);
 // Whether the pod is there because its node is: a static pod or a DaemonSet's.
 bool belongs_to_node(const Cluster& cluster, const Pod& pod);
 
-}  // namespace stowage
+}  // namespace stowage::sim

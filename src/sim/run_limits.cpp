@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <map>
 
-#include "autoscaler/removal_rules.h"
 #include "base/diagnostics.h"
 #include "base/format.h"
-#include "cluster/daemons.h"
-#include "codec/read/limits.h"
-#include "workloads/cron_schedule.h"
-#include "workloads/jobs.h"
-#include "workloads/pod_timing.h"
+#include "base/input_limits.h"
+#include "controllers/cron_schedule.h"
+#include "controllers/jobs.h"
+#include "controllers/pod_timing.h"
+#include "nodepools/drainability.h"
+#include "state/daemons.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 using Days = std::chrono::duration<double, std::chrono::days::period>;
@@ -27,11 +27,11 @@ class EventForecast {
   EventForecast(const Cluster& cluster, Duration span) : now_(cluster.now()), span_(span) {
     cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
       double events = workload.kind == WorkloadKind::kCronJob && !workload.cron.suspend ? runs_of(workload.cron) : 0;
-      if (workload.load) events += std::max(changes_of(workload.load->milli_cpu), changes_of(workload.load->memory));
+      if (workload.usage) events += std::max(changes_of(workload.usage->milli_cpu), changes_of(workload.usage->memory));
       if (add(events)) busiest = limit_subject(workload);
     });
     cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
-      const double nodes = total_target(pool);
+      const double nodes = nodepools::total_target(pool);
       if (add(nodes * pool.spec.interruptions_per_day * Days(span).count())) busiest = "NodePool " + pool.meta.key();
     });
   }
@@ -52,7 +52,7 @@ class EventForecast {
   double runs_of(const CronJobSpec& cron) {
     const auto [known, is_new] = runs_by_schedule_.try_emplace(cron.schedule);
     std::string error;
-    const auto schedule = is_new ? workloads::CronSchedule::parse(cron.schedule, "", error) : std::nullopt;
+    const auto schedule = is_new ? controllers::CronSchedule::parse(cron.schedule, "", error) : std::nullopt;
     if (!schedule) return known->second;
     const Duration sample = std::min<Duration>(span_, std::chrono::weeks(4));
     double runs = 0;
@@ -61,7 +61,7 @@ class EventForecast {
   }
 
   // An HPA looks four times a minute at most.
-  double changes_of(const std::optional<Curve>& curve) const {
+  double changes_of(const std::optional<TimeSeries>& curve) const {
     if (!curve || !curve->period) return 0;
     const double looks = Days(span_) / Days(15s);
     const double points = static_cast<double>(curve->points.size()) * (Days(span_) / Days(*curve->period));
@@ -78,13 +78,13 @@ class EventForecast {
 double pods_to_come(const Workload& job, std::optional<Duration> span) {
   const JobSpec& spec = job.job;
   if (job.kind != WorkloadKind::kJob || !job.pod.spec || !spec.completions || spec.suspend || spec.parallelism == 0 ||
-      workloads::job_ending(job) != nullptr) {
+      controllers::job_ending(job) != nullptr) {
     return 0;
   }
   const double left = std::max<double>(0, *spec.completions - job.status.succeeded - job.status.replicas);
   if (spec.active_deadline) span = std::min<Duration>(span.value_or(Duration::max()), *spec.active_deadline);
   if (!span) return left;
-  const workloads::PodTiming timing = workloads::PodTiming::of(job.pod);
+  const controllers::PodTiming timing = controllers::PodTiming::of(job.pod);
   const int64_t rounds = timing.run ? *span / (timing.start + *timing.run) : 0;
   return std::min(left, static_cast<double>(rounds) * spec.parallelism);
 }
@@ -96,7 +96,7 @@ SizeLimits::SizeLimits(Cluster& cluster) : ClusterObserver(cluster), cluster_(cl
 }
 
 SizeLimits::Demand SizeLimits::demand_of(const Workload& workload) const {
-  if (workload.presence == Presence::kMissing) return {};
+  if (workload.owner_state == OwnerState::kMissing) return {};
   switch (workload.kind) {
     case WorkloadKind::kDeployment:
       return {workload.replicas, 0};
@@ -104,7 +104,7 @@ SizeLimits::Demand SizeLimits::demand_of(const Workload& workload) const {
     case WorkloadKind::kCronJob:
       return {};
     case WorkloadKind::kJob: {
-      const bool runs = !workload.job.suspend && workloads::job_ending(workload) == nullptr;
+      const bool runs = !workload.job.suspend && controllers::job_ending(workload) == nullptr;
       const int pods = runs ? std::min(workload.job.parallelism, workload.job.completions.value_or(INT32_MAX)) : 0;
       return {pods, pods};
     }
@@ -228,4 +228,4 @@ void check_length(const Cluster& cluster, Instant start, Instant end) {
                                        format_duration(longest), forecast.busiest)});
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

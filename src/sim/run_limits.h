@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
 // Ends a run that is beyond any real cluster with an InputError, before it has used the machine's memory or hours.
-namespace stowage {
+namespace stowage::sim {
 
 // Keeps the sum of what the workloads ask for, and throws as soon as a change takes it, the pods or the nodes past
 // their limit, whether a step, an HPA, a CronJob or the autoscaler made it. The run cannot go on after that.
@@ -45,4 +45,4 @@ void check_completions(const Cluster& cluster, std::optional<Duration> span);
 // Before the clock of a run that began at `start` moves to `end`. It counts the events that can be foreseen.
 void check_length(const Cluster& cluster, Instant start, Instant end);
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -2,58 +2,59 @@
 
 #include <array>
 
-#include "autoscaler/input_cloud.h"
 #include "base/format.h"
-#include "codec/read/limits.h"
+#include "base/input_limits.h"
+#include "nodepools/input_cloud.h"
 #include "scheduler/scheduler.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 // Far above what real work needs: a StatefulSet whose pods start at once takes a few rounds for each.
-constexpr int kMostRoundsInAnInstant = 500'000;
-constexpr int kMostInstantsUntilQuiet = 100'000;
+constexpr int kMaxRoundsInAnInstant = 500'000;
+constexpr int kMaxInstantsUntilQuiet = 100'000;
 // A CronJob whose runs overlap, or that keeps a pool busy, never leaves the cluster quiet.
-constexpr Duration kLongestWaitBesidePeriodicWork = 24h;
+constexpr Duration kMaxWaitBesidePeriodicWork = 24h;
 
 }  // namespace
 
-Simulation::Simulation(World& world, AutoscalerOptions autoscaler)
-    : world_(world),
-      autoscaler_options_(with_cloud_of(world.cluster, std::move(autoscaler))),
-      start_(world.cluster.now()),
-      engine_seed_(world.options.seed),
-      size_limits_(world.cluster),
-      control_plane_(world.cluster, engine_seed_),
-      cloud_(world.cluster, control_plane_, engine_seed_),
-      port_(world.cluster, control_plane_, cloud_, engine_seed_) {
-  autoscaler_options_.resizes_pools = world.options.autoscale;
+Simulation::Simulation(SimulationInput& input, nodepools::AutoscalerOptions autoscaler)
+    : input_(input),
+      autoscaler_options_(nodepools::with_cloud_of(input.cluster, std::move(autoscaler))),
+      start_(input.cluster.now()),
+      engine_seed_(input.options.seed),
+      size_limits_(input.cluster),
+      controller_manager_(input.cluster, engine_seed_),
+      cloud_(input.cluster, controller_manager_, engine_seed_),
+      writer_(input.cluster, controller_manager_, cloud_, engine_seed_) {
+  autoscaler_options_.resizes_pools = input.options.autoscale;
   start_engine();
 }
 
 void Simulation::start_engine() {
-  scheduler_ = make_scheduler(cluster(), port_, world_.profiles, engine_seed_);
-  autoscaler_ = make_autoscaler(cluster(), port_, world_.profiles, autoscaler_options_, engine_seed_);
+  scheduler_ = scheduler::make_scheduler(cluster(), writer_, input_.profiles, engine_seed_);
+  autoscaler_ =
+      clusterautoscaler::make_autoscaler(cluster(), writer_, input_.profiles, autoscaler_options_, engine_seed_);
 }
 
 // A controller runs only when those before it are done. So DaemonSet pods reach a new node before the scheduler
 // sees it, and the autoscaler sees the scheduler's last word.
 Controller* Simulation::first_due() {
-  const std::array<Controller*, 6> order{&port_,           &cloud_,          &control_plane_, &autoscaler_->router(),
-                                         scheduler_.get(), autoscaler_.get()};
+  const std::array<Controller*, 6> order{
+      &writer_, &cloud_, &controller_manager_, &autoscaler_->assigner(), scheduler_.get(), autoscaler_.get()};
   for (Controller* controller : order) {
-    if (controller->wakeup().soonest() <= cluster().now()) return controller;
+    if (controller->requeue().soonest() <= cluster().now()) return controller;
   }
   return nullptr;
 }
 
-Wakeup Simulation::wakeup() const {
-  Wakeup next = control_plane_.wakeup();
-  next.include(port_.wakeup());
-  next.include(cloud_.wakeup());
-  next.include(scheduler_->wakeup());
-  next.include(autoscaler_->router().wakeup());
-  next.include(autoscaler_->wakeup());
+Requeue Simulation::requeue() const {
+  Requeue next = controller_manager_.requeue();
+  next.include(writer_.requeue());
+  next.include(cloud_.requeue());
+  next.include(scheduler_->requeue());
+  next.include(autoscaler_->assigner().requeue());
+  next.include(autoscaler_->requeue());
   return next;
 }
 
@@ -61,14 +62,14 @@ void Simulation::settle() {
   size_limits_.check();
   int rounds = 0;
   while (Controller* controller = first_due()) {
-    if (++rounds > kMostRoundsInAnInstant) {
+    if (++rounds > kMaxRoundsInAnInstant) {
       throw InputError({.message = fmt::format("the cluster does not settle {} after the start: its controllers keep "
                                                "undoing each other's work while no time passes",
                                                format_duration(elapsed())),
                         .fix = "look for pods that end as soon as they start, or report this with the input"});
     }
     controller->reconcile();
-    if (port_.wants_restart()) restart();
+    if (writer_.wants_restart()) restart();
   }
   if (availability_) availability_->sample();
   if (on_settled_) on_settled_();
@@ -77,13 +78,13 @@ void Simulation::settle() {
 void Simulation::restart() {
   scheduler_.reset();
   autoscaler_.reset();
-  port_.drop_senders();
+  writer_.drop_senders();
   for (const PodId id : cluster().pods().ids()) {
-    if (!cluster()[id].assumed && cluster()[id].route == nullptr) continue;
+    if (!cluster()[id].assumed && cluster()[id].restriction == nullptr) continue;
     cluster().update(id, [](Pod& pod) {
       pod.assumed = false;
       pod.node_name = {};
-      pod.route = nullptr;
+      pod.restriction = nullptr;
     });
   }
   engine_seed_ = stable_mix(engine_seed_ + 1);
@@ -100,7 +101,7 @@ void Simulation::run_until(Instant end) {
                                   format_duration(elapsed()), input_limits::kInstantsPerRun),
            .fix = "simulate a shorter time"});
     }
-    cluster().set_now(std::min(end, wakeup().soonest()));
+    cluster().set_now(std::min(end, requeue().soonest()));
     settle();
   }
 }
@@ -108,9 +109,9 @@ void Simulation::run_until(Instant end) {
 bool Simulation::run_until_quiet() {
   settle();
   check_completions(cluster(), std::nullopt);
-  const Instant latest = cluster().now() + kLongestWaitBesidePeriodicWork;
-  for (int instants = 0; instants < kMostInstantsUntilQuiet; ++instants) {
-    const Wakeup next = wakeup();
+  const Instant latest = cluster().now() + kMaxWaitBesidePeriodicWork;
+  for (int instants = 0; instants < kMaxInstantsUntilQuiet; ++instants) {
+    const Requeue next = requeue();
     if (next.work == kNever) return true;
     if (next.periodic < next.work && next.periodic > latest) return false;
     cluster().set_now(next.soonest());
@@ -119,4 +120,4 @@ bool Simulation::run_until_quiet() {
   return false;
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <array>
 
-#include "autoscaler/provisioning/rules.h"
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "base/overloaded.h"
-#include "codec/apply.h"
+#include "clusterautoscaler/provisioning/rules.h"
 #include "codec/decode/canonical.h"
-#include "codec/document.h"
-#include "codec/schema/fields.h"
+#include "controllers/dry_run.h"
+#include "manifest/apply.h"
 #include "sim/expectation.h"
 #include "sim/lookup.h"
-#include "workloads/preview.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
 // Finds the pools that a document has added or changed.
@@ -35,8 +35,8 @@ void relabel(Labels& labels, const step::Relabel& step) {
   labels.set_all(step.set);
 }
 
-bool concerns_claims(const std::shared_ptr<const Document>& document) {
-  const std::string_view text = canonical_text(document->body);
+bool concerns_claims(const std::shared_ptr<const yamljson::Document>& document) {
+  const std::string_view text = codec::canonical_text(document->body);
   return std::ranges::any_of(std::array{"PersistentVolume", "StorageClass", "volumeClaimTemplate"},
                              [&](const char* word) { return text.find(word) != std::string_view::npos; });
 }
@@ -44,10 +44,10 @@ bool concerns_claims(const std::shared_ptr<const Document>& document) {
 // One call operator for each kind of step.
 class StepTaker {
  public:
-  StepTaker(Simulation& simulation, const Problem& place, Diagnostics& diagnostics, Instant latest)
+  StepTaker(Simulation& simulation, const Diagnostic& place, Diagnostics& diagnostics, Instant latest)
       : simulation_(simulation),
         cluster_(simulation.cluster()),
-        control_plane_(simulation.control_plane()),
+        controller_manager_(simulation.controller_manager()),
         cloud_(simulation.cloud()),
         place_(place),
         diagnostics_(diagnostics),
@@ -55,15 +55,16 @@ class StepTaker {
 
   void operator()(const step::Apply& step) {
     const int errors = diagnostics_.error_count();
-    for (const std::shared_ptr<const Document>& document : step.documents) apply(*document);
+    for (const std::shared_ptr<const yamljson::Document>& document : step.documents) apply(*document);
     if (diagnostics_.error_count() > errors) fail("the cluster refused what this step applies");
     // It looks at every pod, which a Scenario of many steps cannot afford each time.
-    if (std::ranges::any_of(step.documents, concerns_claims)) assume_storage_classes(cluster_, diagnostics_);
+    if (std::ranges::any_of(step.documents, concerns_claims))
+      controllers::assume_storage_classes(cluster_, diagnostics_);
     if (step.brings_nodes) cloud_.recount();
   }
 
   void operator()(const step::Scale& step) {
-    if (control_plane_.scale(workload(step.target), step.replicas) == Outcome::kRefused) {
+    if (controller_manager_.scale(workload(step.target), step.replicas) == ActionResult::kRefused) {
       fail(fmt::format("{} has no replicas to set", step.target.str()));
     }
   }
@@ -104,9 +105,9 @@ class StepTaker {
     using Verb = step::Act::Verb;
     switch (step.verb) {
       case Verb::kCordon:
-        return for_nodes(step.target, &ControlPlane::cordon);
+        return for_nodes(step.target, &controllers::ControllerManager::cordon);
       case Verb::kUncordon:
-        return for_nodes(step.target, &ControlPlane::uncordon);
+        return for_nodes(step.target, &controllers::ControllerManager::uncordon);
       case Verb::kDrain:
         return drain(step.target);
       case Verb::kStop:
@@ -118,14 +119,14 @@ class StepTaker {
       case Verb::kDelete:
         return remove(step.target);
       case Verb::kUndo:
-        return roll(step.target, &ControlPlane::rollout_undo, "has no earlier revision");
+        return roll(step.target, &controllers::ControllerManager::rollout_undo, "has no earlier revision");
       case Verb::kRestart:
-        return roll(step.target, &ControlPlane::rollout_restart, "is paused");
+        return roll(step.target, &controllers::ControllerManager::rollout_restart, "is paused");
     }
   }
 
   void operator()(const step::Stock& step) {
-    if (!step.pool.empty() && !names_provisioner(cluster_, step.pool))
+    if (!step.pool.empty() && !clusterautoscaler::names_provisioner(cluster_, step.pool))
       find_object(cluster_, {Symbol("NodePool"), {}, step.pool.str()}, place_);
     if (!step.zone.empty()) require_zone(step.zone);
     if (step.available) {
@@ -135,10 +136,10 @@ class StepTaker {
     }
   }
 
-  void operator()(const step::SetLoad& step) {
+  void operator()(const step::SetUsage& step) {
     cluster_.update(workload(step.target), [&](Workload& row) {
-      row.load = step.load;
-      row.load_since = cluster_.now();
+      row.usage = step.load;
+      row.usage_since = cluster_.now();
     });
   }
 
@@ -151,127 +152,133 @@ class StepTaker {
     failure->message = fmt::format("after {}, {}", format_duration(simulation_.elapsed()), found);
   }
 
-  std::optional<Problem> failure;
+  std::optional<Diagnostic> failure;
 
  private:
-  static bool stands_for_nodes(const Target& target) {
+  static bool stands_for_nodes(const ResourceArg& target) {
     return target.kind == "Node" || target.kind == "NodePool" || target.kind == "Zone";
   }
-  std::vector<NodeId> nodes(const Target& target) const { return find_nodes(cluster_, target, place_); }
-  WorkloadId workload(const Target& target) const {
+  std::vector<NodeId> nodes(const ResourceArg& target) const { return find_nodes(cluster_, target, place_); }
+  WorkloadId workload(const ResourceArg& target) const {
     return std::get<WorkloadId>(find_object(cluster_, target, place_));
   }
 
   [[noreturn]] void fail(std::string message) const {
-    Problem problem = place_;
-    problem.message = std::move(message);
-    throw InputError(problem);
+    Diagnostic diagnostic = place_;
+    diagnostic.message = std::move(message);
+    throw InputError(diagnostic);
   }
 
-  std::string quota_refusal_of(const Document& document) {
+  std::string quota_refusal_of(const yamljson::Document& document) {
     if (fields::text(document.body, "kind") != "Pod" || cluster_.all<ResourceQuota>().empty()) return {};
     const PodClass* cls = nullptr;
     {
       const WhatIf trial(cluster_);
       Diagnostics later;
-      if (apply_document(document, cluster_, later) != Applied::kCreated) return {};
+      if (manifest::apply_document(document, cluster_, later) != manifest::Applied::kCreated) return {};
       const Pod* newest = nullptr;
       cluster_.pods().for_each(
           [&](PodId, const Pod& pod) { newest = newest == nullptr || pod.serial > newest->serial ? &pod : newest; });
       cls = newest->cls;
     }
-    return control_plane_.quota_refusal(*cls);
+    return controller_manager_.quota_refusal(*cls);
   }
 
-  void apply(const Document& document) {
+  void apply(const yamljson::Document& document) {
     if (const std::string refusal = quota_refusal_of(document); !refusal.empty()) {
       return diagnostics_.error(
-          document.problem("", "the API server would refuse this pod: " + refusal, "raise the quota"));
+          document.diagnostic("", "the API server would refuse this pod: " + refusal, "raise the quota"));
     }
     PoolWatch watch(cluster_);
-    apply_document(document, cluster_, diagnostics_);
-    const PoolSetup& setup = simulation_.world().pool_setup;
+    manifest::apply_document(document, cluster_, diagnostics_);
+    const nodepools::PoolSetup& setup = simulation_.input().pool_setup;
     // A copy, since the watch hears of these changes too.
     for (const auto& [changed, is_new] : std::map(watch.is_new)) {
-      const PoolId pool = apply_pool(cluster_, cluster_[changed], setup, diagnostics_, document.problem("", ""));
+      const PoolId pool =
+          nodepools::apply_pool(cluster_, cluster_[changed], setup, diagnostics_, document.diagnostic("", ""));
       if (!pool) continue;
       cloud_.recount();
       cloud_.adopt(pool, is_new);
     }
   }
 
-  void for_nodes(const Target& target, void (ControlPlane::*verb)(NodeId)) {
-    for (const NodeId node : nodes(target)) (control_plane_.*verb)(node);
+  void for_nodes(const ResourceArg& target, void (controllers::ControllerManager::*verb)(NodeId)) {
+    for (const NodeId node : nodes(target)) (controller_manager_.*verb)(node);
   }
 
   // A zone may be known without a node or a pool: a provisioner may use it, or it has lost all since it was stopped.
   void require_zone(Symbol zone) const {
-    const auto has_zone = [&](const ActiveRule& rule) { return std::ranges::count(rule.base.zones, zone) > 0; };
+    const auto has_zone = [&](const clusterautoscaler::ActiveRule& rule) {
+      return std::ranges::count(rule.base.zones, zone) > 0;
+    };
     const bool is_known =
         cloud_.books().stopped_zones.contains(zone) ||
-        std::ranges::any_of(active_rules(cluster_, simulation_.autoscaler_options().provisioning), has_zone);
+        std::ranges::any_of(clusterautoscaler::active_rules(cluster_, simulation_.autoscaler_options().provisioning),
+                            has_zone);
     if (!is_known) nodes({Symbol("Zone"), {}, zone.str()});
   }
 
-  void for_nodes_in(Symbol zone, void (ControlPlane::*verb)(NodeId)) {
+  void for_nodes_in(Symbol zone, void (controllers::ControllerManager::*verb)(NodeId)) {
     require_zone(zone);
     for (const NodeId node : nodes_by_name(cluster_)) {
-      if (cluster_[node].zone() == zone) (control_plane_.*verb)(node);
+      if (cluster_[node].zone() == zone) (controller_manager_.*verb)(node);
     }
   }
 
   // A pool is no failure domain: its machines stop, and the cloud still launches others for it.
-  void stop(const Target& target) {
-    if (target.kind != "Zone") return for_nodes(target, &ControlPlane::stop_node);
-    for_nodes_in(Symbol(target.name), &ControlPlane::stop_node);
+  void stop(const ResourceArg& target) {
+    if (target.kind != "Zone") return for_nodes(target, &controllers::ControllerManager::stop_node);
+    for_nodes_in(Symbol(target.name), &controllers::ControllerManager::stop_node);
     cloud_.stop_zone(Symbol(target.name));
   }
 
-  void start(const Target& target) {
-    if (target.kind != "Zone") return for_nodes(target, &ControlPlane::start_node);
-    for_nodes_in(Symbol(target.name), &ControlPlane::start_node);
+  void start(const ResourceArg& target) {
+    if (target.kind != "Zone") return for_nodes(target, &controllers::ControllerManager::start_node);
+    for_nodes_in(Symbol(target.name), &controllers::ControllerManager::start_node);
     cloud_.start_zone(Symbol(target.name));
   }
 
-  void drain(const Target& target) {
-    for_nodes(target, &ControlPlane::cordon);
-    for_nodes(target, &ControlPlane::drain);
+  void drain(const ResourceArg& target) {
+    for_nodes(target, &controllers::ControllerManager::cordon);
+    for_nodes(target, &controllers::ControllerManager::drain);
   }
 
-  void reclaim(const Target& target) {
+  void reclaim(const ResourceArg& target) {
     for (const NodeId node : nodes(target)) cloud_.reclaim(node);
   }
 
-  void roll(const Target& target, Outcome (ControlPlane::*verb)(WorkloadId), std::string_view why_not) {
-    if ((control_plane_.*verb)(workload(target)) == Outcome::kRefused)
+  void roll(const ResourceArg& target, ActionResult (controllers::ControllerManager::*verb)(WorkloadId),
+            std::string_view why_not) {
+    if ((controller_manager_.*verb)(workload(target)) == ActionResult::kRefused)
       fail(fmt::format("{} {}", target.str(), why_not));
   }
 
-  void remove(const Target& target) {
-    std::visit(
-        Overloaded{[&](PodId id) { control_plane_.delete_pod(id); }, [&](NodeId id) { cloud_.destroy(id); },
-                   [&](PoolId id) { cloud_.destroy(id); }, [&](WorkloadId id) { control_plane_.delete_workload(id); },
-                   [&](Id<Namespace> id) { control_plane_.delete_namespace(cluster_[id].meta.name); },
-                   [&](auto id) { cluster_.remove(id); }},
-        find_object(cluster_, target, place_));
+  void remove(const ResourceArg& target) {
+    std::visit(Overloaded{[&](PodId id) { controller_manager_.delete_pod(id); }, [&](NodeId id) { cloud_.destroy(id); },
+                          [&](PoolId id) { cloud_.destroy(id); },
+                          [&](WorkloadId id) { controller_manager_.delete_workload(id); },
+                          [&](Id<Namespace> id) { controller_manager_.delete_namespace(cluster_[id].meta.name); },
+                          [&](auto id) { cluster_.remove(id); }},
+               find_object(cluster_, target, place_));
   }
 
   Simulation& simulation_;
   Cluster& cluster_;
-  ControlPlane& control_plane_;
+  controllers::ControllerManager& controller_manager_;
   Cloud& cloud_;
-  const Problem& place_;
+  const Diagnostic& place_;
   Diagnostics& diagnostics_;
   Instant latest_;
 };
 
 }  // namespace
 
-std::optional<Problem> take_step(Simulation& simulation, const Step& step, Diagnostics& diagnostics, Instant latest) {
+std::optional<Diagnostic> take_step(Simulation& simulation, const Step& step, Diagnostics& diagnostics,
+                                    Instant latest) {
   StepTaker taker(simulation, step.place, diagnostics, latest);
   std::visit(taker, step.action);
   simulation.settle();
   return std::move(taker.failure);
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

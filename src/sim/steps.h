@@ -5,11 +5,11 @@
 #include "model/scenario.h"
 #include "sim/simulation.h"
 
-namespace stowage {
+namespace stowage::sim {
 
 // Takes one step and lets the cluster settle; a `wait` ends at `latest` if that comes first.
 // Returns what was found instead, for an `expect` that fails. Throws InputError for a step that cannot be taken.
-std::optional<Problem> take_step(Simulation& simulation, const Step& step, Diagnostics& diagnostics,
-                                 Instant latest = kNever);
+std::optional<Diagnostic> take_step(Simulation& simulation, const Step& step, Diagnostics& diagnostics,
+                                    Instant latest = kNever);
 
-}  // namespace stowage
+}  // namespace stowage::sim

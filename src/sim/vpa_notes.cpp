@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "cluster/vertical_scaling.h"
-#include "model/target.h"
+#include "model/resource_arg.h"
 #include "model/well_known.h"
 #include "sim/traffic_notes.h"
+#include "state/vertical_scaling.h"
 
-namespace stowage {
+namespace stowage::sim {
 namespace {
 
-constexpr int kMostVpaNotesOfAKind = 5;
+constexpr int kMaxVpaNotesOfAKind = 5;
 
 // "web: cpu 587m, memory 250Mi; proxy: cpu 25m"
 std::string targets_text(const VerticalPodAutoscaler& vpa) {
@@ -33,7 +33,7 @@ void warn_of_idle_policies(const VerticalPodAutoscaler& vpa, const PodSpec& pod,
   for (const Container& container : pod.containers) names.push_back(container.name);
   for (const VerticalPodAutoscaler::ContainerPolicy& policy : vpa.policies) {
     if (policy.container == "*" || policy.is_off || std::ranges::count(names, policy.container) > 0) continue;
-    if (diagnostics.count_mention("VPA policy without container") > kMostVpaNotesOfAKind) return;
+    if (diagnostics.count_mention("VPA policy without container") > kMaxVpaNotesOfAKind) return;
     diagnostics.warn(
         {.object = object,
          .field = "spec.resourcePolicy.containerPolicies",
@@ -45,7 +45,7 @@ void warn_of_idle_policies(const VerticalPodAutoscaler& vpa, const PodSpec& pod,
 }  // namespace
 
 void note_vertical_autoscalers(const Cluster& cluster, Diagnostics& diagnostics) {
-  const auto is_news = [&](const char* topic) { return diagnostics.count_mention(topic) <= kMostVpaNotesOfAKind; };
+  const auto is_news = [&](const char* topic) { return diagnostics.count_mention(topic) <= kMaxVpaNotesOfAKind; };
   cluster.all<VerticalPodAutoscaler>().for_each([&](VpaId, const VerticalPodAutoscaler& vpa) {
     const std::string object = "VerticalPodAutoscaler " + vpa.meta.key();
     const std::string target = fmt::format("{}/{}", typed_kind(vpa.target.kind.view()), vpa.target.name);
@@ -58,7 +58,7 @@ void note_vertical_autoscalers(const Cluster& cluster, Diagnostics& diagnostics)
            .field = "spec.targetRef",
            .message = fmt::format("there is no {} at the top of its owners, so the VPA does nothing", target),
            .fix = "name a Deployment, StatefulSet, DaemonSet or CronJob of the input"});
-    } else if (!workload->load) {
+    } else if (!workload->usage) {
       if (!is_news("VPA without load")) return;
       diagnostics.note(
           {.object = object,
@@ -70,4 +70,4 @@ void note_vertical_autoscalers(const Cluster& cluster, Diagnostics& diagnostics)
   });
 }
 
-}  // namespace stowage
+}  // namespace stowage::sim

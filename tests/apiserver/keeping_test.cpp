@@ -191,7 +191,7 @@ TEST_F(Keeping, RefusesDataThatItCannotTrust) {
     std::filesystem::remove_all(folder_);
   }
   start(kTwoNodes);
-  EXPECT_THAT([&] { const api::Archive second(folder_); },
+  EXPECT_THAT([&] { const apiserver::Persistence second(folder_); },
               testing::ThrowsMessage<InputError>(HasSubstr("another process")));
   api_.reset();
   std::filesystem::resize_file(file_, std::filesystem::file_size(file_) / 2);

@@ -8,7 +8,7 @@ namespace {
 
 TEST(LivePage, ItsKeyOpensNothingElse) {
   Served served;
-  const std::string key = "Bearer " + api::page_key("secret");
+  const std::string key = "Bearer " + apiserver::page_key("secret");
   struct Case {
     const char* target;
     std::string authorization;
@@ -22,7 +22,7 @@ TEST(LivePage, ItsKeyOpensNothingElse) {
       {"/report", "", false},
       {"/report/data", "", false},
       {"/report/explain", "", false},
-      {"/report/data", "Bearer " + api::page_key("other"), false},
+      {"/report/data", "Bearer " + apiserver::page_key("other"), false},
       {"/api/v1/secrets", key, false},
       {"/stowage/v1/step", key, false},
   };

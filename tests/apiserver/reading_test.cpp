@@ -128,7 +128,7 @@ TEST(Watching, OneThatFallsBehindIsToldSoAndTheOthersGoOn) {
   const std::string since = "?resourceVersion=" + api.get("/api/v1/nodes")["/metadata/resourceVersion"];
   Watch slow = api.watch(maps + since);
   Watch quiet = api.watch("/api/v1/nodes" + since);
-  for (size_t i = 0; i <= api::limits::kHistoryBytes / 1'000'000 + 1; ++i) {
+  for (size_t i = 0; i <= apiserver::limits::kHistoryBytes / 1'000'000 + 1; ++i) {
     api.send({"PATCH", maps + "/big", R"({"data": {"n": ")" + std::to_string(i) + "\"}}",
               "application/merge-patch+json", "application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io"});
   }

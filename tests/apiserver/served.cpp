@@ -3,9 +3,9 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "apiserver/control.h"
+#include "apiserver/simulation_endpoints.h"
 #include "base/format.h"
-#include "codec/schema/fields.h"
+#include "base/json_fields.h"
 
 namespace stowage::test {
 namespace {
@@ -31,7 +31,7 @@ std::vector<Reply> Watch::events() {
   std::vector<Reply> all;
   for (std::string piece = "\n"; !has_ended_ && !piece.empty();) {
     piece.clear();
-    has_ended_ = stream_->next(piece) == net::BodyStream::State::kEnded;
+    has_ended_ = stream_->next(piece) == http::BodyStream::State::kEnded;
     std::istringstream lines(piece);
     for (std::string line; std::getline(lines, line);) all.push_back({200, json::parse(line).as_object()});
   }
@@ -46,25 +46,26 @@ Texts Watch::news() {
 
 Served::Served(const std::string& input, const std::string& folder) {
   Diagnostics diagnostics;
-  if (!folder.empty()) archive_.emplace(folder);
-  if (archive_ && archive_->holds_cluster()) {
-    archive_->load(world_, {});
+  if (!folder.empty()) persistence_.emplace(folder);
+  if (persistence_ && persistence_->holds_cluster()) {
+    persistence_->load(input_, {});
   } else {
-    world_.emplace(World::Text{input}, WorldOptions{}, diagnostics);
+    input_.emplace(sim::SimulationInput::Text{input}, sim::SimulationInputOptions{}, diagnostics);
   }
-  if (diagnostics.has_errors()) throw InputError(diagnostics.problems().back());
-  server_.emplace(*world_,
-                  api::ServerSetup{{}, "secret", [this] { return wall_clock_; }, archive_ ? &*archive_ : nullptr},
-                  diagnostics);
+  if (diagnostics.has_errors()) throw InputError(diagnostics.all().back());
+  server_.emplace(
+      *input_,
+      apiserver::ServerSetup{{}, "secret", [this] { return wall_clock_; }, persistence_ ? &*persistence_ : nullptr},
+      diagnostics);
   server_->tick();
 }
 
-Reply Served::send(net::Request request) {
+Reply Served::send(http::Request request) {
   request.user_agent = "test/1";
-  net::Response response = server_->handle(request);
+  http::Response response = server_->handle(request);
   for (bool is_open = response.rest != nullptr; is_open;) {
     std::string piece;
-    is_open = response.rest->next(piece) == net::BodyStream::State::kOpen;
+    is_open = response.rest->next(piece) == http::BodyStream::State::kOpen;
     response.body += piece;
   }
   const bool is_json = response.content_type == "application/json";
@@ -91,17 +92,18 @@ Reply Served::patch(const std::string& target, const std::string& body, const st
 
 Watch Served::watch(const std::string& target, const std::string& accept) {
   const std::string with_watch = target + (target.find('?') == std::string::npos ? "?" : "&") + "watch=true";
-  net::Response response = server_->handle({.method = "GET", .target = with_watch, .accept = accept});
+  http::Response response = server_->handle({.method = "GET", .target = with_watch, .accept = accept});
   if (!response.rest) throw std::runtime_error(response.body);
   return Watch(std::move(response.rest));
 }
 
 Reply Served::step(const std::string& yaml) {
   Diagnostics diagnostics;
-  std::vector<net::Request> requests;
-  read_text(yaml::scenario(yaml), STOWAGE_SOURCE_DIR "/scenario.yaml", diagnostics,
-            [&](const Document& scenario) { requests = api::step_requests(scenario, diagnostics); });
-  if (diagnostics.has_errors()) throw InputError(diagnostics.problems().back());
+  std::vector<http::Request> requests;
+  yamljson::read_text(
+      yaml::scenario(yaml), STOWAGE_SOURCE_DIR "/scenario.yaml", diagnostics,
+      [&](const yamljson::Document& scenario) { requests = apiserver::step_requests(scenario, diagnostics); });
+  if (diagnostics.has_errors()) throw InputError(diagnostics.all().back());
   return send(requests.at(0));
 }
 

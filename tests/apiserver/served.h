@@ -29,7 +29,7 @@ struct Reply {
 
 class Watch {
  public:
-  explicit Watch(std::unique_ptr<net::BodyStream> stream) : stream_(std::move(stream)) {}
+  explicit Watch(std::unique_ptr<http::BodyStream> stream) : stream_(std::move(stream)) {}
   // Those since the last call.
   std::vector<Reply> events();
   // Each as "TYPE name".
@@ -37,7 +37,7 @@ class Watch {
   bool has_ended() const { return has_ended_; }
 
  private:
-  std::unique_ptr<net::BodyStream> stream_;
+  std::unique_ptr<http::BodyStream> stream_;
   bool has_ended_ = false;
 };
 
@@ -47,7 +47,7 @@ class Served {
   // With a folder that holds a cluster, `input` is not read.
   explicit Served(const std::string& input = kTwoNodes, const std::string& folder = "");
 
-  Reply send(net::Request request);
+  Reply send(http::Request request);
   Reply get(const std::string& target, const std::string& accept = "");
   Reply post(const std::string& target, const std::string& yaml);
   Reply put(const std::string& target, const json::object& body);
@@ -59,13 +59,13 @@ class Served {
   Reply step(const std::string& yaml);
   void let_pass(Duration time);
 
-  api::ApiServer& server() { return *server_; }
+  apiserver::ApiServer& server() { return *server_; }
 
  private:
   Duration wall_clock_{0};
-  std::optional<api::Archive> archive_;
-  std::optional<World> world_;
-  std::optional<api::ApiServer> server_;
+  std::optional<apiserver::Persistence> persistence_;
+  std::optional<sim::SimulationInput> input_;
+  std::optional<apiserver::ApiServer> server_;
 };
 
 // `metadata` and `rest` are the entries of flow mappings.

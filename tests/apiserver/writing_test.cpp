@@ -16,7 +16,7 @@ TEST(Writing, RefusesAndChangesNothing) {
   };
   const std::string yaml = "application/yaml";
   const std::string merge = "application/merge-patch+json";
-  const std::tuple<net::Request, int, std::string> cases[] = {
+  const std::tuple<http::Request, int, std::string> cases[] = {
       {{"POST", maps, config_map("m"), yaml}, 409, "configmaps \"m\" already exists"},
       {{"POST", "/api/v1/namespaces/no/configmaps", config_map("x"), yaml}, 404, "namespaces \"no\" not found"},
       {{"POST", maps, config_map("x", "namespace: kube-system"), yaml}, 400, "does not match the namespace"},

@@ -2,28 +2,29 @@
 
 #include <gtest/gtest.h>
 
-#include "base/spelling.h"
+#include "base/did_you_mean.h"
 
 namespace stowage {
 namespace {
 
 TEST(Diagnostics, NamesFileLineFieldAndFixOnce) {
   Diagnostics diagnostics;
-  const Problem problem{"app.yaml", 12, "Deployment default/web", "spec.replicas", "is negative", "use 0 or more"};
-  diagnostics.error(problem);
-  diagnostics.error(problem);
-  ASSERT_EQ(diagnostics.problems().size(), 1U);
+  const Diagnostic diagnostic{"app.yaml",     12, "Deployment default/web", "spec.replicas", "is negative",
+                              "use 0 or more"};
+  diagnostics.error(diagnostic);
+  diagnostics.error(diagnostic);
+  ASSERT_EQ(diagnostics.all().size(), 1U);
   EXPECT_EQ(diagnostics.error_count(), 2);
-  EXPECT_EQ(diagnostics.problems()[0].str(),
+  EXPECT_EQ(diagnostics.all()[0].str(),
             "app.yaml:12: error: Deployment default/web: spec.replicas: is negative\n  fix: use 0 or more");
 }
 
 TEST(Spelling, FindsOnlyCloseWords) {
   const std::string_view known[] = {"nodeName", "nodeSelector", "tolerations"};
-  EXPECT_EQ(likely_word("nodeSelecter", known), "nodeSelector");
-  EXPECT_EQ(likely_word("NODENAME", known), "nodeName");
-  EXPECT_EQ(likely_word("tolreations", known), "tolerations");
-  EXPECT_EQ(likely_word("volumes", known), std::nullopt);
+  EXPECT_EQ(did_you_mean("nodeSelecter", known), "nodeSelector");
+  EXPECT_EQ(did_you_mean("NODENAME", known), "nodeName");
+  EXPECT_EQ(did_you_mean("tolreations", known), "tolerations");
+  EXPECT_EQ(did_you_mean("volumes", known), std::nullopt);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "cli/run_stowage.h"
-#include "report/text.h"
+#include "printers/text.h"
 #include "support/manifests.h"
 
 namespace stowage::test {
@@ -123,7 +123,7 @@ TEST(DefaultOutput, TurnsToTablesAsTheClusterGrowsAndKeepsToTheWidth) {
     const std::string out = run_stowage("simulate", input, {.width = 80, .color = true}).out;
     EXPECT_TRUE(mentions(out, mark));
     std::istringstream lines(out);
-    for (std::string line; std::getline(lines, line);) EXPECT_LE(width_of(line), 80) << line;
+    for (std::string line; std::getline(lines, line);) EXPECT_LE(printers::width_of(line), 80) << line;
   }
 }
 

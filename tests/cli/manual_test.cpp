@@ -22,13 +22,13 @@ bool expect_line_to_parse(const std::string& line) {
   for (std::string word; words >> std::quoted(word, '\'') && word != "#";) {
     if (is_ours && word.find_first_of("|&>)") == 0) break;
     if (is_ours) args.push_back(word);
-    if (!is_ours && word == "kubectl") program = kPluginProgram;
+    if (!is_ours && word == "kubectl") program = cli::kPluginProgram;
     is_ours = is_ours || (at_start && word == "stowage");
     at_start = word == "|" || word == "$" || word == "kubectl";
   }
   if (!is_ours) return false;
   try {
-    parse_command_line(args, program);
+    cli::parse_command_line(args, program);
   } catch (const InputError& error) {
     ADD_FAILURE() << line << "\n" << error.what();
   }
@@ -37,7 +37,7 @@ bool expect_line_to_parse(const std::string& line) {
 
 TEST(Manual, EveryExampleOfTheHelpParses) {
   std::vector<std::string> helps{run_stowage("--help").out};
-  for (const Command* command : all_commands()) helps.emplace_back(command->help);
+  for (const cli::Command* command : cli::all_commands()) helps.emplace_back(command->help);
   for (const std::string& help : helps) {
     const size_t start = help.find("Examples:\n");
     ASSERT_NE(start, std::string::npos) << help;
@@ -85,7 +85,7 @@ TEST(Completion, OffersWhatFitsAtTheCursor) {
       {{"completion", "z"}, "zsh\n:4\n"},
       {{"unknown", "--x"}, ":4\n"},
   };
-  for (const auto& [words, want] : cases) EXPECT_EQ(complete(words), want) << testing::PrintToString(words);
+  for (const auto& [words, want] : cases) EXPECT_EQ(cli::complete(words), want) << testing::PrintToString(words);
 }
 
 }  // namespace

@@ -62,10 +62,10 @@ TEST(PlanCommand, RefusesWhatItCannotDo) {
 TEST(PlanCommand, ShowsProgressOnATerminalAndClearsIt) {
   std::ostringstream out;
   std::ostringstream err;
-  Console console{out, err};
+  cli::Console console{out, err};
   console.err_is_terminal = true;
   const char* shop = STOWAGE_SOURCE_DIR "/examples/shop";
-  EXPECT_EQ(run_cli({"plan", "-f", shop, "--families", "e2-standard-2"}, console), 0);
+  EXPECT_EQ(cli::run_cli({"plan", "-f", shop, "--families", "e2-standard-2"}, console), 0);
   EXPECT_TRUE(mentions(err.str(), "$146.75 a month so far\r "));
   EXPECT_TRUE(err.str().ends_with(" \r"));
 }

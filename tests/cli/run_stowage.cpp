@@ -11,7 +11,7 @@
 
 namespace stowage::test {
 
-CliRun run_stowage(std::string_view command, const std::string& input, const Screen& screen) {
+CliRun run_stowage(std::string_view command, const std::string& input, const printers::Screen& screen) {
   std::filesystem::current_path(STOWAGE_SOURCE_DIR);
   std::istringstream words{std::string(command)};
   std::vector<std::string> args{std::istream_iterator<std::string>(words), {}};
@@ -22,7 +22,7 @@ CliRun run_stowage(std::string_view command, const std::string& input, const Scr
   }
   std::ostringstream out;
   std::ostringstream err;
-  const int status = run_cli(args, {.out = out, .err = err, .screen = screen});
+  const int status = cli::run_cli(args, {.out = out, .err = err, .screen = screen});
   std::filesystem::remove(path);
   return {status, out.str(), err.str()};
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/screen.h"
+#include "printers/screen.h"
 
 namespace stowage::test {
 
@@ -17,7 +17,8 @@ struct CliRun {
 
 // Runs the program in this process, from the project's folder. `command` is split at spaces.
 // `input`, if there is any, is given to it as one more file.
-CliRun run_stowage(std::string_view command, const std::string& input = "", const Screen& screen = {.width = 400});
+CliRun run_stowage(std::string_view command, const std::string& input = "",
+                   const printers::Screen& screen = {.width = 400});
 
 testing::AssertionResult mentions(const std::string& text, std::string_view part);
 

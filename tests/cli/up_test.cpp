@@ -9,8 +9,8 @@
 
 #include "cli/cli.h"
 #include "cli/run_stowage.h"
-#include "client/kubeconfig.h"
-#include "net/https.h"
+#include "cli/up/kubeconfig_writer.h"
+#include "http/https.h"
 #include "support/manifests.h"
 
 namespace stowage::test {
@@ -33,7 +33,7 @@ class Up : public testing::Test {
     if (server_ == 0) {
       dup2(output[1], STDOUT_FILENO);
       std::ostringstream unheard;
-      _exit(run_cli({"up", "--kubeconfig", kubeconfig_, "--data", folder_ + "/data"}, {std::cout, unheard}));
+      _exit(cli::run_cli({"up", "--kubeconfig", kubeconfig_, "--data", folder_ + "/data"}, {std::cout, unheard}));
     }
     close(output[1]);
     std::array<char, 1000> words{};
@@ -81,15 +81,15 @@ TEST_F(Up, ServesStepsAndQuestionsUntilItIsTold) {
 }
 
 TEST_F(Up, AnAcknowledgedWriteSurvivesAKill) {
-  const auto send = [&](net::Request request) {
-    const client::Access access = client::read_kubeconfig(kubeconfig_);
+  const auto send = [&](http::Request request) {
+    const cli::ServerAccess access = cli::read_kubeconfig(kubeconfig_);
     request.authorization = "Bearer " + access.token;
-    return net::fetch(access.port, access.certificate, request);
+    return http::fetch(access.port, access.certificate, request);
   };
   const std::string maps = "/api/v1/namespaces/default/configmaps";
   start();
   for (const std::string name : {"first", "second", "third"}) {
-    const net::Response created = send({"POST", maps, R"({"metadata": {"name": ")" + name + "\"}}"});
+    const http::Response created = send({"POST", maps, R"({"metadata": {"name": ")" + name + "\"}}"});
     end(SIGKILL);
     start();
     EXPECT_EQ(created.status, 201);
@@ -102,10 +102,10 @@ TEST_F(Up, KeepsTheOtherContextsOfAKubeconfig) {
     clusters: [{name: stowage, cluster: {server: "https://mine.example"}}], users: [{name: me, user: {token: mine}}],
     contexts: [{name: stowage, context: {cluster: stowage, user: me}}]})";
   EXPECT_TRUE(mentions(run("advance 1s").err, "has no cluster of `stowage up`"));
-  EXPECT_FALSE(client::leads_to_stowage_up(kubeconfig_));
-  EXPECT_EQ(client::write_kubeconfig(kubeconfig_, {1, "certificate", "earlier"}).former, "stowage");
-  EXPECT_EQ(client::write_kubeconfig(kubeconfig_, {2, "certificate", "later"}).name, "stowage-2");
-  EXPECT_TRUE(client::leads_to_stowage_up(kubeconfig_));
+  EXPECT_FALSE(cli::leads_to_stowage_up(kubeconfig_));
+  EXPECT_EQ(cli::write_kubeconfig(kubeconfig_, {1, "certificate", "earlier"}).former, "stowage");
+  EXPECT_EQ(cli::write_kubeconfig(kubeconfig_, {2, "certificate", "later"}).name, "stowage-2");
+  EXPECT_TRUE(cli::leads_to_stowage_up(kubeconfig_));
   for (const char* kept : {"https://mine.example", "token: mine", "colors: true", "token: later"})
     EXPECT_TRUE(mentions(kubeconfig_text(), kept));
   EXPECT_FALSE(mentions(kubeconfig_text(), "earlier"));

@@ -5,8 +5,8 @@
 #include <boost/json/serialize.hpp>
 
 #include "base/format.h"
-#include "codec/document.h"
 #include "model/well_known.h"
+#include "yamljson/document.h"
 
 namespace stowage::test {
 namespace {
@@ -35,13 +35,13 @@ TEST(AutoscalerConfigMaps, AreReadInEveryFormOrWarnedOf) {
     Cluster cluster;
     json::object body;
     body["data"].emplace_object()[c.key] = c.text;
-    cluster.put(OtherObject{.meta = {.name = Symbol(fmt::format("cluster-autoscaler-{}", c.map)),
-                                     .ns = known::kKubeSystem,
-                                     .source = RawJson(json::serialize(body))},
-                            .kind = Symbol("ConfigMap")});
+    cluster.put(Unstructured{.meta = {.name = Symbol(fmt::format("cluster-autoscaler-{}", c.map)),
+                                      .ns = known::kKubeSystem,
+                                      .source = RawJson(json::serialize(body))},
+                             .kind = Symbol("ConfigMap")});
     Diagnostics diagnostics;
-    const AutoscalerConfigMaps maps = read_autoscaler_config_maps(cluster, diagnostics);
-    std::string got = diagnostics.problems().empty() ? "" : "warning";
+    const AutoscalerConfigMaps maps = codec::read_autoscaler_config_maps(cluster, diagnostics);
+    std::string got = diagnostics.all().empty() ? "" : "warning";
     for (const auto& group : maps.groups) got += fmt::format("{} {}-{};", group.name, group.min_nodes, group.max_nodes);
     for (const auto& priority : maps.priorities) got += fmt::format("{} {};", priority.pattern, priority.value);
     EXPECT_EQ(got, c.want) << c.text;

@@ -17,7 +17,7 @@ live::RunOptions run_mode(const std::string& words) {
     } else if (word == "dry") {
       options.dry_run = true;
     } else if (word == "scale") {
-      options.provider.kind = ProviderOptions::Kind::kExternalGrpc;
+      options.provider.kind = cloudprovider::ProviderOptions::Kind::kExternalGrpc;
     } else if (word == "beside") {
       options.allows_other_autoscaler = true;
     } else {
@@ -66,7 +66,7 @@ TEST(Preflight, AsksForTheRightsOfItsModeOnly) {
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
     FakeApiServer server;
-    if (c.has_pool_resource) server.install(kube::kNodePools);
+    if (c.has_pool_resource) server.install(kubeclient::kNodePools);
     server.on("POST", "reviews", [&](const FakeRequest& review) {
       const bool is_denied = review.raw.body.find(c.denied) != std::string::npos;
       return is_denied ? std::optional(FakeReply{201, R"({"status": {"allowed": false}})"}) : std::nullopt;
@@ -107,7 +107,7 @@ TEST(Preflight, RefusesAJobThatAnotherProgramHolds) {
     server.put_yaml(
         fmt::format("{{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {{name: {}, namespace: {}}}, spec: "
                     "{{holderIdentity: '{}', leaseDurationSeconds: 600, renewTime: '{}'}}}}",
-                    c.lease, c.ns, c.holder, kube::micro_time(kube::wall_clock() - c.age)));
+                    c.lease, c.ns, c.holder, kubeclient::micro_time(kubeclient::wall_clock() - c.age)));
     expect_refusal(refusal_of(server, run_mode(c.mode)), c.refusal);
   }
 }

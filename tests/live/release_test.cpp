@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "live/steer/pins.h"
+#include "live/steer/affinity_patch.h"
 #include "live/steered_pods.h"
 
 namespace stowage::test {
@@ -24,7 +24,7 @@ Released release_from(FakeApiServer& server, const live::ReleaseOptions& options
   Diagnostics diagnostics;
   live::release(server.api, options, out, diagnostics);
   Released result{out.str(), "", diagnostics.has_errors()};
-  for (const Problem& problem : diagnostics.problems()) result.problems += problem.str() + "\n";
+  for (const Diagnostic& diagnostic : diagnostics.all()) result.problems += diagnostic.str() + "\n";
   return result;
 }
 
@@ -47,7 +47,7 @@ std::string running_with(std::string annotations) {
 
 std::string all_objects(const FakeApiServer& server) {
   std::string text;
-  for (const kube::Resource& resource : {kube::kPods, kube::kNodes, live::kPriorityClasses}) {
+  for (const kubeclient::Resource& resource : {kubeclient::kPods, kubeclient::kNodes, live::kPriorityClasses}) {
     for (const json::object& object : server.all(resource)) text += json::serialize(object);
   }
   return text;
@@ -163,7 +163,7 @@ TEST(Release, FreesTheReplacementsOfPinnedPodsInBatches) {
   server.after(900ms, [&] { evicted_at_first = server.sent("POST", "/eviction").size(); });
   EXPECT_THAT(release_from(server).out, HasSubstr("100 changes made."));
   EXPECT_EQ(evicted_at_first, 40);
-  EXPECT_EQ(server.all(kube::kPods).size(), 50);
+  EXPECT_EQ(server.all(kubeclient::kPods).size(), 50);
   EXPECT_THAT(all_objects(server), Not(AnyOf(HasSubstr("schedulingGates"), HasSubstr("requiredDuring"))));
 }
 
@@ -175,7 +175,7 @@ TEST(Release, SparesAPinnedPodThatIsBoundMeanwhile) {
     return std::nullopt;
   });
   EXPECT_FALSE(release_from(server).left_something);
-  EXPECT_NE(server.find(kube::kPods, "default", "web-0"), nullptr);
+  EXPECT_NE(server.find(kubeclient::kPods, "default", "web-0"), nullptr);
 }
 
 TEST(Release, ReportsWhatFailsAndDoesTheRest) {
@@ -184,7 +184,7 @@ TEST(Release, ReportsWhatFailsAndDoesTheRest) {
     const char* method;
     const char* part;
     std::vector<FakeReply> replies;
-    const char* problem;
+    const char* diagnostic;
   };
   const FakeReply conflict = FakeApiServer::failure(409, "changed");
   const FakeReply forbidden = FakeApiServer::failure(403, "forbidden");
@@ -200,8 +200,8 @@ TEST(Release, ReportsWhatFailsAndDoesTheRest) {
     server.put_yaml(SteeredPod{}.yaml() + marked_node("stowage.dev/cordoned: 'true'", "unschedulable: true"));
     server.script(c.method, c.part, c.replies);
     const Released result = release_from(server);
-    EXPECT_THAT(result.problems, HasSubstr(c.problem));
-    EXPECT_EQ(result.left_something, *c.problem != '\0');
+    EXPECT_THAT(result.problems, HasSubstr(c.diagnostic));
+    EXPECT_EQ(result.left_something, *c.diagnostic != '\0');
     EXPECT_THAT(result.out, HasSubstr("removed the cordon"));
   }
 }
@@ -248,7 +248,7 @@ TEST(Release, StopsTheDeploymentAndWaitsForItsPodsFirst) {
                 {200, R"({"status": {"selector": "app=stowage"}})"});
   server.after(9s, [&] {
     EXPECT_THAT(server.writes(), ElementsAre(HasSubstr("/scale")));
-    server.erase(kube::kPods, "default", "leader");
+    server.erase(kubeclient::kPods, "default", "leader");
   });
   const auto began = server.now();
   const Released result =
@@ -275,11 +275,11 @@ TEST(Release, OnlyLiftsGatesWhileARunIsAtWork) {
     FakeApiServer server;
     server.put_yaml(SteeredPod{}.yaml() + marked_node("stowage.dev/cordoned: 'true'", "unschedulable: true"));
     server.on("GET", "/kube-system/leases/stowage-steer",
-              [&, began = server.now(), start = kube::wall_clock()](const FakeRequest&) {
+              [&, began = server.now(), start = kubeclient::wall_clock()](const FakeRequest&) {
                 const Duration elapsed = std::min(std::chrono::floor<Duration>(server.now() - began), c.renews_for);
                 const json::object spec{{"holderIdentity", "host_1"},
                                         {"leaseDurationSeconds", 15},
-                                        {"renewTime", kube::micro_time(start + elapsed / 2s * 2s)}};
+                                        {"renewTime", kubeclient::micro_time(start + elapsed / 2s * 2s)}};
                 return FakeReply{200, json::serialize(json::object{{"spec", spec}})};
               });
     const Released result = release_from(server, {.timeout = c.timeout});

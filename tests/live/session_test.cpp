@@ -20,7 +20,8 @@ struct Replica {
   }
 
   void start(const std::set<live::Rival::Job>& taken = {}) {
-    session.emplace(server, kube::Access(), options, prepare_provider({}), taken, server.log, nullptr);
+    session.emplace(server, kubeclient::RestConfig(), options, cloudprovider::prepare_provider({}), taken, server.log,
+                    nullptr);
   }
 
   std::optional<End> run_for(Duration span) {
@@ -43,7 +44,7 @@ struct Replica {
   }
   bool is_bound(std::string_view pod) const { return !server.sent("POST", fmt::format("{}/binding", pod)).empty(); }
   bool holds_lease() const {
-    const json::object* lease = server.find(kube::kLeases, "kube-system", "stowage");
+    const json::object* lease = server.find(kubeclient::kLeases, "kube-system", "stowage");
     return lease != nullptr && !fields::text(fields::child(*lease, "spec"), "holderIdentity").empty();
   }
 

@@ -13,19 +13,19 @@ namespace {
 
 // A snapshot of the server, and what is said when it is loaded.
 struct LoadedSnapshot {
-  explicit LoadedSnapshot(FakeApiServer& server, const WorldOptions& options = {}) {
+  explicit LoadedSnapshot(FakeApiServer& server, const sim::SimulationInputOptions& options = {}) {
     Diagnostics when_taken;
     live::write_snapshot(
-        server.api, "test", ListFormat::kYaml, [&](std::string_view part) { text += part; }, when_taken);
+        server.api, "test", yamljson::ListFormat::kYaml, [&](std::string_view part) { text += part; }, when_taken);
     Diagnostics when_loaded;
-    world.emplace(World::Text{text}, options, when_loaded);
+    input.emplace(sim::SimulationInput::Text{text}, options, when_loaded);
     said = text_of(when_loaded);
     EXPECT_FALSE(when_loaded.has_errors()) << said;
   }
 
   std::string text;
   std::string said;
-  std::optional<World> world;
+  std::optional<sim::SimulationInput> input;
 };
 
 TEST(Snapshot, KeepsEnoughOfAnAddOnToWarnOfItAndNoSecret) {
@@ -66,8 +66,8 @@ TEST(Snapshot, KeepsWhatAnEc2NodeClassSaysOfItsNodes) {
     status: {subnets: [{id: hush, zone: eu-central-1a}]}})");
   const LoadedSnapshot snapshot(server);
   EXPECT_THAT(snapshot.text, testing::Not(testing::HasSubstr("hush")));
-  const Cluster& cluster = snapshot.world->cluster;
-  const PoolSpec& settings = cluster[cluster.all<PoolSource>().ids().at(0)].node_settings;
+  const Cluster& cluster = snapshot.input->cluster;
+  const PoolSpec& settings = cluster[cluster.all<ProvisioningPolicy>().ids().at(0)].node_settings;
   EXPECT_EQ(settings.max_pods, 40);
   EXPECT_EQ(settings.disk_size, Quantity::from_bytes(int64_t{200} << 30));
   EXPECT_THAT(settings.zones, testing::ElementsAre("eu-central-1a"_s));
@@ -106,11 +106,12 @@ TEST(Snapshot, CarriesClusterAutoscalersFlagsWhichTheUsersBeat) {
   const LoadedSnapshot snapshot(server, {.given_flags = {"max-nodes-total"}});
   EXPECT_THAT(snapshot.text, testing::Not(testing::HasSubstr("hush")));
   EXPECT_THAT(snapshot.said, testing::HasSubstr("--expander is not used"));
-  const AutoscalerOptions options = with_autoscaler_args({.max_nodes_total = 3}, snapshot.world->autoscaler_args);
+  const nodepools::AutoscalerOptions options =
+      sim::with_autoscaler_args({.max_nodes_total = 3}, snapshot.input->autoscaler_args);
   EXPECT_EQ(options.unneeded_time, 1h);
   EXPECT_TRUE(options.balance_similar_groups);
   EXPECT_EQ(options.max_nodes_total, 3);
-  EXPECT_TRUE(snapshot.world->cluster.taint_config().is_startup("warming"_s));
+  EXPECT_TRUE(snapshot.input->cluster.taint_config().is_startup("warming"_s));
 }
 
 }  // namespace

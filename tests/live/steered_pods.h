@@ -58,7 +58,7 @@ struct SteeredPod {
 
 inline const json::object& pod_in(const FakeApiServer& server, std::string_view name) {
   static const json::object none;
-  const json::object* pod = server.find(kube::kPods, "default", name);
+  const json::object* pod = server.find(kubeclient::kPods, "default", name);
   return pod != nullptr ? *pod : none;
 }
 

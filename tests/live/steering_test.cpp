@@ -1,9 +1,9 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
+#include "live/action_calls.h"
 #include "live/engine.h"
-#include "live/intent_calls.h"
-#include "live/steer/pins.h"
+#include "live/steer/affinity_patch.h"
 #include "live/steer/steering.h"
 #include "live/steered_pods.h"
 #include "model/well_known.h"
@@ -75,13 +75,13 @@ struct SteeringRig {
     options.steer = true;
     options.dry_run = dry_run;
     options.autoscaler.resizes_pools = true;
-    cluster.set_now(kube::wall_clock());
-    mirror.transcriber().keeps_weights = [](const PodTemplate& pod) {
+    cluster.set_now(kubeclient::wall_clock());
+    informers.cache_updater().keeps_weights = [](const PodTemplate& pod) {
       return live::has_pool_gate(*pod.spec) || pod.annotations.has(known::kSteeredTerm);
     };
     server.put_yaml(objects);
     server.settle();
-    engine.emplace(options, prepare_provider({}), cluster, server.api, mirror, pools);
+    engine.emplace(options, cloudprovider::prepare_provider({}), cluster, server.api, informers, pools);
   }
 
   void run_for(Duration span) {
@@ -108,7 +108,7 @@ struct SteeringRig {
     return found;
   }
   std::vector<json::object> placeholders() const {
-    std::vector<json::object> pods = server.all(kube::kPods);
+    std::vector<json::object> pods = server.all(kubeclient::kPods);
     std::erase_if(pods, [](auto& pod) { return !fields::metadata_text(pod, "name").starts_with("stowage-"); });
     return pods;
   }
@@ -117,7 +117,7 @@ struct SteeringRig {
   FakeApiServer server;
   Cluster cluster;
   live::RunOptions options;
-  live::Mirror mirror{server.api, cluster};
+  live::Informers informers{server.api, cluster};
   live::DeclaredPools pools{server.api, {}};
   std::optional<live::Engine> engine;
   std::string events;
@@ -322,7 +322,8 @@ TEST(Steering, KeepsADeletionCostThatSomeoneElseSet) {
 
 TEST(Steering, ADeletionCostLosesToOneSetMeanwhile) {
   SteeringRig rig(three_on("a"));
-  const kube::Call call = live::deletion_cost_call(rig.cluster[rig.cluster.find<Pod>(known::kDefault, "web-0")], -1);
+  const kubeclient::Call call =
+      live::deletion_cost_call(rig.cluster[rig.cluster.find<Pod>(known::kDefault, "web-0")], -1);
   rig.server.put_yaml(three_on("a", kCostKey + ": '7'"));
   EXPECT_FALSE(rig.server.api.call_and_wait(call).ok());
   EXPECT_EQ(annotation_of(pod_in(rig.server, "web-0"), kCostKey), "7");
@@ -384,10 +385,10 @@ TEST(Steering, AStaleReplicaLiftsTheGatesOfPodsThatHaveWaited) {
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
     FakeApiServer server;
-    const std::string created = format_instant(kube::wall_clock() - c.pod_age);
+    const std::string created = format_instant(kubeclient::wall_clock() - c.pod_age);
     server.put_yaml(SteeredPod{.name = fmt::format("web-0, creationTimestamp: '{}'", created)}.yaml());
     live::GateWatchdog watchdog(server.api);
-    server.api.guard_writes([&](const kube::Call& call) { return watchdog.is_sending(call); });
+    server.api.guard_writes([&](const kubeclient::Call& call) { return watchdog.is_sending(call); });
     server.run_for(1h);
     watchdog.look(true);
     server.run_for(c.stale_for);

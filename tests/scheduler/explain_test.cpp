@@ -1,4 +1,4 @@
-#include "scheduler/explain.h"
+#include "explain/explain_scheduling.h"
 
 #include <gtest/gtest.h>
 
@@ -105,7 +105,7 @@ TEST(ExplainPod, NamesTheObstacleAndAFixThatWasTried) {
     const PodId id = add_pod(cluster, "web", pod_template("web", "100m", "", c.pod));
     const PodClass* before = cluster[id].cls;
 
-    const PodAnswer answer = explain_pod(cluster, SchedulerProfiles(), id, 0);
+    const explain::PodAnswer answer = explain::explain_pod(cluster, SchedulerProfiles(), id, 0);
     EXPECT_EQ(answer.nodes.at(0).detail, c.detail);
     EXPECT_EQ(answer.fixes.at(0), c.fix);
     EXPECT_EQ(cluster[id].cls, before);
@@ -116,7 +116,7 @@ TEST(ExplainPod, AnswersForABoundPodAsIfItWereNotThereYet) {
   Cluster cluster;
   cluster.put(node("a", "1"));
   const PodId id = add_pod(cluster, "web", pod_template("web", "1"), "a");
-  const PodAnswer answer = explain_pod(cluster, SchedulerProfiles(), id, 0);
+  const explain::PodAnswer answer = explain::explain_pod(cluster, SchedulerProfiles(), id, 0);
   EXPECT_EQ(answer.bound_to, "a"_s);
   EXPECT_EQ(answer.node, "a"_s);
   EXPECT_EQ(cluster[id].node_name, "a"_s);
@@ -126,8 +126,8 @@ TEST(ExplainPod, SaysWhereAGatedPodWouldGo) {
   Cluster cluster;
   cluster.put(node("a"));
   const auto gate = [](PodSpec& spec) { spec.scheduling_gates = {"example.com/foo"_s}; };
-  const PodAnswer answer =
-      explain_pod(cluster, SchedulerProfiles(), add_pod(cluster, "web", pod_template("web", "1", "", gate)), 0);
+  const explain::PodAnswer answer = explain::explain_pod(
+      cluster, SchedulerProfiles(), add_pod(cluster, "web", pod_template("web", "1", "", gate)), 0);
   EXPECT_EQ(answer.node, ""_s);
   EXPECT_EQ(answer.fixes.at(0), "remove spec.schedulingGates (example.com/foo), and it goes to a");
 }

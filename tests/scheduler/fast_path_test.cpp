@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/format.h"
-#include "scheduler/plain_path.h"
+#include "scheduler/reference_scheduler.h"
 #include "support/random_cluster.h"
 #include "support/seeds.h"
 
@@ -42,17 +42,17 @@ class RuleAudit {
   }
 
   void audit_room() const {
-    Resources used = pod_.cls->demand.requests;
+    Resources used = pod_.cls->requests.resources;
     int pods = 1;
     for (const Pod* other : placed_) {
       if (other->node_name != node_.meta.name) continue;
-      used.add(other->cls->demand.requests);
+      used.add(other->cls->requests.resources);
       ++pods;
-      EXPECT_TRUE(pod_.cls->demand.host_ports.empty() || other->cls->demand.host_ports.empty());
+      EXPECT_TRUE(pod_.cls->requests.host_ports.empty() || other->cls->requests.host_ports.empty());
     }
     EXPECT_LE(pods, node_.allocatable.get(known::kPods).value());
     for (const Symbol name : {known::kCpu, known::kMemory, known::kNvidiaGpu}) {
-      if (pod_.cls->demand.requests.get(name) == 0) continue;
+      if (pod_.cls->requests.resources.get(name) == 0) continue;
       EXPECT_LE(used.get(name), Resources::from(node_.allocatable).get(name)) << name.view();
     }
   }
@@ -132,7 +132,7 @@ int compare_paths(uint64_t seed) {
   for (int i = random.between(1, seed % 4 == 0 ? 100 : 15); i > 0; --i)
     cluster.put(random_node(random, fmt::format("n{}", i)));
 
-  FastPath fast(cluster, profiles, seed);
+  scheduler::FastPath fast(cluster, profiles, seed);
   int placed = 0;
   for (int app = 0; app < 10; ++app) {
     const PodTemplate shape = random_template(random);
@@ -142,10 +142,10 @@ int compare_paths(uint64_t seed) {
       const PodId id = add_pod(cluster, fmt::format("p{}-{}", app, replica), shape, "", owner);
       const Pod& pod = cluster[id];
       const SchedulerProfile& profile = profiles.of(pod.spec().scheduler_name);
-      Judge judge(cluster, profile, pod);
-      Scorer scorer(cluster, profile, pod);
+      scheduler::FilterWithNominatedPods judge(cluster, profile, pod);
+      scheduler::Scorer scorer(cluster, profile, pod);
       const NodeId node = fast.pick(pod);
-      EXPECT_EQ(node, rank_nodes(judge, scorer, seed).best) << pod.name;
+      EXPECT_EQ(node, scheduler::rank_nodes(judge, scorer, seed).best) << pod.name;
       if (node) {
         RuleAudit(cluster, pod, cluster[node]).run();
         cluster.place(id, node);
@@ -168,7 +168,7 @@ TEST(FastPath, PicksThePlainPathsNodeAndBreaksNoRule) {
   EXPECT_GT(placed, static_cast<int>(seeds) * 20) << "the clusters are too tight to test much";
 }
 
-TEST(RoomColumns, ScoreEachNodeExactlyAsThePluginsDo) {
+TEST(ResourceColumns, ScoreEachNodeExactlyAsThePluginsDo) {
   Random random(1, "columns");
   const SchedulerProfiles profiles = varied_profiles();
   Cluster cluster;
@@ -182,19 +182,20 @@ TEST(RoomColumns, ScoreEachNodeExactlyAsThePluginsDo) {
     const int64_t used_memory = memory / 100 * random.between(1, 100) + random.between(-1, 1);
     add_pod(cluster, name, pod_template("a", fmt::format("{}m", used_cpu), std::to_string(used_memory)), name);
   }
-  RoomColumns columns;
+  scheduler::ResourceColumns columns;
   columns.refresh(cluster);
   for (const Symbol profile_name : {"default-scheduler"_s, "packing"_s}) {
     for (const char* cpu : {"", "0", "1m", "700m"}) {
       const SchedulerProfile& profile = profiles.of(profile_name);
-      ASSERT_TRUE(RoomColumns::can_score(profile));
+      ASSERT_TRUE(scheduler::ResourceColumns::can_score(profile));
       const Pod pod{.cls = cluster.intern(pod_template("b", cpu, "1"))};
-      const Scorer scorer(cluster, profile, pod);
-      const FitCheck filters(cluster, profile, pod);
+      const scheduler::Scorer scorer(cluster, profile, pod);
+      const scheduler::FilterPlugins filters(cluster, profile, pod);
       std::vector<int32_t> scores(cluster.nodes().slots());
-      columns.score(profile, pod.cls->demand, scorer.balance_weight(), scores);
+      columns.score(profile, pod.cls->requests, scorer.balance_weight(), scores);
       for (const NodeId id : cluster.nodes().ids()) {
-        ASSERT_EQ(scores[id.index], filters.fits(id) ? scorer.own_score(id) : kNoFit) << id.index << " " << cpu;
+        ASSERT_EQ(scores[id.index], filters.fits(id) ? scorer.own_score(id) : scheduler::kNoFit)
+            << id.index << " " << cpu;
       }
     }
   }

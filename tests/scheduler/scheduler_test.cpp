@@ -11,45 +11,45 @@
 namespace stowage::test {
 namespace {
 
-// A scheduler on a port that applies each intent as the API server would, unless told to fail it.
-class SchedulerTest : public testing::Test, public Port {
+// A scheduler on a port that applies each action as the API server would, unless told to fail it.
+class SchedulerTest : public testing::Test, public ClusterWriter {
  protected:
   SchedulerTest() { cluster.set_now(kStart); }
   ~SchedulerTest() override { scheduler.reset(); }
 
-  void send(Intent intent, IntentSender& sender) override { sent.emplace_back(std::move(intent), &sender); }
-  void forget(IntentSender& sender) override {
+  void send(Action action, ActionCallback& sender) override { sent.emplace_back(std::move(action), &sender); }
+  void forget(ActionCallback& sender) override {
     std::erase_if(sent, [&](const auto& entry) { return entry.second == &sender; });
   }
 
   void settle() {
-    if (!scheduler) scheduler = make_scheduler(cluster, *this, profiles, 1);
-    while (scheduler->wakeup().work <= cluster.now() || !sent.empty()) {
-      if (scheduler->wakeup().work <= cluster.now()) scheduler->reconcile();
+    if (!scheduler) scheduler = scheduler::make_scheduler(cluster, *this, profiles, 1);
+    while (scheduler->requeue().work <= cluster.now() || !sent.empty()) {
+      if (scheduler->requeue().work <= cluster.now()) scheduler->reconcile();
       for (; !sent.empty(); sent.pop_front()) {
         const bool fails = failures_left > 0;
         fails ? void(--failures_left) : apply(sent.front().first);
-        sent.front().second->on_outcome(sent.front().first, fails ? Outcome::kConflict : Outcome::kDone);
+        sent.front().second->on_result(sent.front().first, fails ? ActionResult::kConflict : ActionResult::kDone);
       }
     }
   }
 
-  void apply(const Intent& any) {
+  void apply(const Action& any) {
     std::visit(
-        Overloaded{[&](const intent::Bind& bind) { cluster.update(bind.pod, [](Pod& pod) { pod.assumed = false; }); },
-                   [&](const intent::MarkUnschedulable& mark) {
+        Overloaded{[&](const action::Bind& bind) { cluster.update(bind.pod, [](Pod& pod) { pod.assumed = false; }); },
+                   [&](const action::MarkUnschedulable& mark) {
                      cluster.update(mark.pod, [&](Pod& pod) {
-                       pod.note = mark.note;
+                       pod.status_reason = mark.note;
                        pod.nominated_node = mark.nominated_node;
                      });
                    },
-                   [&](const intent::Preempt& preempt) {
+                   [&](const action::Preempt& preempt) {
                      cluster.update(preempt.victim, [&](Pod& pod) {
                        pod.preempted = true;
                        pod.deletion = cluster.now() + 30s;
                      });
                    },
-                   [&](const intent::BindClaim& bind) {
+                   [&](const action::BindClaim& bind) {
                      cluster.update(bind.volume, [&](PersistentVolume& volume) {
                        volume.claim_ns = cluster[bind.claim].meta.ns;
                        volume.claim_name = cluster[bind.claim].meta.name;
@@ -66,7 +66,7 @@ class SchedulerTest : public testing::Test, public Port {
 
   Cluster cluster;
   SchedulerProfiles profiles;
-  std::deque<std::pair<Intent, IntentSender*>> sent;
+  std::deque<std::pair<Action, ActionCallback*>> sent;
   int failures_left = 0;
   std::unique_ptr<Controller> scheduler;
 };
@@ -80,7 +80,7 @@ TEST_F(SchedulerTest, TakesDaemonPodsThenPriorityThenAge) {
       cluster.add({.name = "daemon", .cls = cluster.intern(ranked("d", "1", 0)), .pinned_node = "a"_s});
   settle();
   for (const PodId id : {oldest, urgent, daemon}) EXPECT_EQ(node_of(id), "a"_s) << cluster[id].name;
-  EXPECT_EQ(cluster[middle].note->message,
+  EXPECT_EQ(cluster[middle].status_reason->message,
             "0/1 nodes are available: 1 Insufficient cpu. preemption: 0/1 nodes are available: "
             "1 No preemption victims found for incoming pod.");
 }
@@ -99,7 +99,7 @@ TEST_F(SchedulerTest, RetriesWhenANodeComesOrRoomIsFreed) {
   const PodId first = add_pod(cluster, "first", pod_template("web", "2"));
   const PodId second = add_pod(cluster, "second", pod_template("web", "2"));
   settle();
-  EXPECT_EQ(cluster[second].note->message, "no nodes available to schedule pods");
+  EXPECT_EQ(cluster[second].status_reason->message, "no nodes available to schedule pods");
   cluster.put(node("a"));
   settle();
   EXPECT_EQ(node_of(first), "a"_s);
@@ -154,8 +154,8 @@ TEST_F(SchedulerTest, GivesBackTheRoomOfAFailedBindingAndTriesAgainASecondLater)
   const PodId id = add_pod(cluster, "web", pod_template("web", "2"));
   failures_left = 1;
   settle();
-  EXPECT_TRUE(cluster.load(a).pods.empty());
-  ASSERT_EQ(scheduler->wakeup().work, kStart + 1s);
+  EXPECT_TRUE(cluster.node_info(a).pods.empty());
+  ASSERT_EQ(scheduler->requeue().work, kStart + 1s);
   cluster.set_now(kStart + 1s);
   settle();
   EXPECT_EQ(node_of(id), "a"_s);
@@ -164,7 +164,7 @@ TEST_F(SchedulerTest, GivesBackTheRoomOfAFailedBindingAndTriesAgainASecondLater)
 TEST_F(SchedulerTest, ARestartForgetsWhatWasOnlyAssumed) {
   cluster.put(node("a"));
   const PodId id = add_pod(cluster, "web", pod_template("web"));
-  make_scheduler(cluster, *this, profiles, 1)->reconcile();
+  scheduler::make_scheduler(cluster, *this, profiles, 1)->reconcile();
   ASSERT_TRUE(cluster[id].assumed);
   settle();
   EXPECT_EQ(node_of(id), "a"_s);
@@ -187,7 +187,7 @@ TEST_F(SchedulerTest, TwoWaitingClaimsNeverGetTheSameVolume) {
   }
   settle();
   EXPECT_EQ((std::set{node_of(pods[0]), node_of(pods[1])}), (std::set{"a"_s, "b"_s}));
-  EXPECT_TRUE(cluster[pods[2]].note->message.starts_with(
+  EXPECT_TRUE(cluster[pods[2]].status_reason->message.starts_with(
       "0/3 nodes are available: 3 node(s) didn't find available persistent volumes to bind."));
 }
 

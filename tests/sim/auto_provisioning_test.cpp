@@ -1,7 +1,7 @@
 #include <absl/strings/str_split.h>
 
+#include "sim/explain_pod.h"
 #include "sim/invariants.h"
-#include "sim/pod_question.h"
 #include "sim/provisioned.h"
 #include "sim/steps.h"
 
@@ -11,12 +11,12 @@ namespace {
 using testing::HasSubstr;
 
 // "name=value name=value"
-AutoscalerOptions auto_provisioning_with(const std::string& flags = "") {
-  AutoscalerOptions options;
+nodepools::AutoscalerOptions auto_provisioning_with(const std::string& flags = "") {
+  nodepools::AutoscalerOptions options;
   options.provisioning.enabled = true;
   for (const absl::string_view flag : absl::StrSplit(flags, ' ', absl::SkipEmpty())) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(flag, '=');
-    EXPECT_EQ(set_autoscaler_flag(options, parts.first, parts.second), "");
+    EXPECT_EQ(nodepools::set_autoscaler_flag(options, parts.first, parts.second), "");
   }
   return options;
 }
@@ -27,7 +27,7 @@ constexpr std::string_view kSixCores = "requests: {cpu: 6, memory: 4Gi}";
 TEST(AutoProvisioning, MakesThePoolThatThePodAsksForAtTheLowestPrice) {
   struct Case {
     const char* name;
-    std::string input;
+    std::string source;
     const char* flags;
     const char* fleet;
   };
@@ -58,7 +58,7 @@ TEST(AutoProvisioning, MakesThePoolThatThePodAsksForAtTheLowestPrice) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    Trial trial(kSmallPool + c.input, 1, auto_provisioning_with(c.flags));
+    Trial trial(kSmallPool + c.source, 1, auto_provisioning_with(c.flags));
     trial.run();
     EXPECT_EQ(fleet_of(trial.cluster()), c.fleet);
     EXPECT_EQ(pods_without_node(trial.cluster()), 0);
@@ -76,14 +76,15 @@ TEST(AutoProvisioning, SaysWhyItMakesNoPool) {
       {app_with("app", 1, kSixCores, "nodeSelector: {topology.kubernetes.io/zone: us-central1-f}"),
        "autoprovisioning-locations=us-central1-a", "no node that it may make has topology.kubernetes.io/zone"},
   };
-  for (const auto& [input, flags, reason] : cases) {
+  for (const auto& [source, flags, reason] : cases) {
     SCOPED_TRACE(reason);
-    const AutoscalerOptions options = auto_provisioning_with(flags);
-    Trial trial(kSmallPool + input, 1, options);
+    const nodepools::AutoscalerOptions options = auto_provisioning_with(flags);
+    Trial trial(kSmallPool + source, 1, options);
     trial.run();
     EXPECT_EQ(trial.cluster().all<NodePool>().size(), 1U);
     EXPECT_THAT(messages_of(trial.cluster(), "NotTriggerScaleUp"), HasSubstr(reason));
-    const PodExplanation answer = ask_about_pod(trial.world, options, *Target::of("deploy", "app"), nullptr);
+    const sim::PodExplanation answer =
+        sim::ask_about_pod(trial.input, options, *ResourceArg::of("deploy", "app"), nullptr);
     EXPECT_THAT(answer.autoscaler->groups.back().reasons, testing::ElementsAre(HasSubstr(reason)));
   }
 }
@@ -92,13 +93,13 @@ TEST(AutoProvisioning, IsOffUnlessAskedForAndExplainsWhatItWouldMake) {
   Trial trial(kSmallPool + app_with("app", 1, kSixCores));
   trial.run();
   EXPECT_EQ(fleet_of(trial.cluster()), "");
-  const PodExplanation answer =
-      ask_about_pod(trial.world, auto_provisioning_with(), *Target::of("deploy", "app"), nullptr);
+  const sim::PodExplanation answer =
+      sim::ask_about_pod(trial.input, auto_provisioning_with(), *ResourceArg::of("deploy", "app"), nullptr);
   EXPECT_THAT(answer.autoscaler->summary, HasSubstr("node auto-provisioning would make pool nap-e2-highcpu-"));
   EXPECT_EQ(trial.cluster().all<NodePool>().size(), 1U);
 
-  AutoscalerOptions options;
-  EXPECT_THAT(set_autoscaler_flag(options, "autoprovisioning-families", "e2-standrd-4"),
+  nodepools::AutoscalerOptions options;
+  EXPECT_THAT(nodepools::set_autoscaler_flag(options, "autoprovisioning-families", "e2-standrd-4"),
               HasSubstr("did you mean e2-standard-4"));
 }
 
@@ -129,10 +130,10 @@ TEST(AutoProvisioning, APoolOutlastsAnExportAndGoesWhenEmpty) {
 }
 
 TEST(AutoProvisioning, KeepsItsLimitsThroughAFaultyPortAndRestarts) {
-  const std::string input = app_with("a", 3, kSixCores) + app_with("b", 2, "requests: {cpu: 1, memory: 40Gi}");
+  const std::string source = app_with("a", 3, kSixCores) + app_with("b", 2, "requests: {cpu: 1, memory: 40Gi}");
   for (uint64_t seed = 1; seed <= 4; ++seed) {
     SCOPED_TRACE(seed);
-    Trial trial(input, seed,
+    Trial trial(source, seed,
                 auto_provisioning_with("autoprovisioning-families=e2 max-autoprovisioned-node-group-count=2"));
     Invariants invariants(trial.simulation);
     invariants.also_check([&] { EXPECT_LE(trial.cluster().all<NodePool>().size(), 2U); });
@@ -142,7 +143,7 @@ TEST(AutoProvisioning, KeepsItsLimitsThroughAFaultyPortAndRestarts) {
     trial.run(1h);
     EXPECT_EQ(pods_without_node(trial.cluster()), 0);
     for (const char* name : {"a", "b"})
-      take_step(trial.simulation, {step::Scale{*Target::of("deploy", name), 0}}, trial.diagnostics);
+      sim::take_step(trial.simulation, {step::Scale{*ResourceArg::of("deploy", name), 0}}, trial.diagnostics);
     trial.run(2h);
     EXPECT_TRUE(trial.cluster().all<NodePool>().empty());
     EXPECT_EQ(invariants.violations(), "");

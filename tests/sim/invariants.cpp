@@ -12,12 +12,12 @@ namespace {
 bool is_drained_at_will(const Node& node) {
   const bool throws_pods_out = std::any_of(node.taints.begin(), node.taints.end(),
                                            [](const Taint& taint) { return taint.effect == TaintEffect::kNoExecute; });
-  return !throws_pods_out && !node.has_taint(kTaintReclaimed);
+  return !throws_pods_out && !node.has_taint(sim::kTaintReclaimed);
 }
 
 }  // namespace
 
-Invariants::Invariants(Simulation& simulation)
+Invariants::Invariants(sim::Simulation& simulation)
     : ClusterObserver(simulation.cluster()), simulation_(simulation), cluster_(simulation.cluster()) {
   simulation.on_settled([this] {
     check_maximums();
@@ -35,7 +35,8 @@ void Invariants::on_pod(const PodChange& change) {
 
 void Invariants::on_node(const NodeChange& change) {
   if (change.type != Change::kUpdated) last_churn_ = cluster_.now();
-  const bool is_scale_down = change.node.has_taint(known::kTaintToBeDeleted) && !change.node.has_taint(kTaintReclaimed);
+  const bool is_scale_down =
+      change.node.has_taint(known::kTaintToBeDeleted) && !change.node.has_taint(sim::kTaintReclaimed);
   if (change.type == Change::kRemoved && is_scale_down) check_minimum(change.node);
 }
 
@@ -44,7 +45,7 @@ void Invariants::check_room(NodeId node) {
   int64_t pods = 0;
   cluster_.pods().for_each([&](PodId, const Pod& pod) {
     if (pod.node != node || !pod.is_bound() || pod.is_finished()) return;
-    used.add(pod.cls->demand.requests);
+    used.add(pod.cls->requests.resources);
     ++pods;
   });
   const ResourceList& room = cluster_[node].allocatable;
@@ -56,7 +57,7 @@ void Invariants::check_room(NodeId node) {
 
 void Invariants::check_budgets(const Pod& evicted) {
   ++voluntary_evictions_;
-  cluster_.all<DisruptionBudget>().for_each([&](BudgetId, const DisruptionBudget& budget) {
+  cluster_.all<PodDisruptionBudget>().for_each([&](PdbId, const PodDisruptionBudget& budget) {
     if (budget.meta.ns != evicted.ns() || !budget.selector->matches(evicted.cls->labels)) return;
     int healthy = 0;
     cluster_.pods().for_each([&](PodId, const Pod& pod) {
@@ -73,8 +74,8 @@ void Invariants::check_minimum(const Node& leaving) {
   const NodePool& pool = cluster_[cluster_.pool_of(leaving)];
   int total = 0;
   for (const NodeGroup& group : pool.groups) {
-    total += group.target;
-    if (group.zone == leaving.zone() && group.target <= group.min_nodes) {
+    total += group.target_size;
+    if (group.zone == leaving.zone() && group.target_size <= group.min_nodes) {
       report(fmt::format("removing {} takes its group below the minimum", leaving.meta.name));
     }
   }
@@ -90,10 +91,10 @@ void Invariants::check_maximums() {
       cluster_.nodes().for_each([&](NodeId, const Node& node) {
         if (node.pool_name() == pool.meta.name && node.zone() == group.zone) ++nodes;
       });
-      total += group.target;
-      if (nodes + group.failed > group.target || group.target > group.max_nodes) {
+      total += group.target_size;
+      if (nodes + group.failed > group.target_size || group.target_size > group.max_nodes) {
         report(fmt::format("pool {} has {} nodes in {}, and a target of {}", pool.meta.name, nodes, group.zone,
-                           group.target));
+                           group.target_size));
       }
     }
     if (total > pool.total_max_nodes) report(fmt::format("pool {} has a target of {}", pool.meta.name, total));

@@ -11,7 +11,7 @@ namespace stowage::test {
 // an overfull node, a pool pushed out of its limits, or a budget broken by a voluntary eviction.
 class Invariants final : public ClusterObserver {
  public:
-  explicit Invariants(Simulation& simulation);
+  explicit Invariants(sim::Simulation& simulation);
 
   void on_pod(const PodChange& change) override;
   void on_node(const NodeChange& change) override;
@@ -32,11 +32,11 @@ class Invariants final : public ClusterObserver {
   void check_maximums();
   void report(const std::string& violation);
 
-  Simulation& simulation_;
+  sim::Simulation& simulation_;
   const Cluster& cluster_;
   std::function<void()> own_check_ = [] {};
   std::string violations_;
-  Instant last_churn_ = kLongAgo;
+  Instant last_churn_ = kInfinitePast;
   int voluntary_evictions_ = 0;
 };
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "base/json_fields.h"
 #include "codec/encode/encode.h"
-#include "codec/schema/fields.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
 
@@ -62,7 +62,7 @@ TEST(PausedDeployment, HasAnUnknownProgress) {
   trial.run();
   const Cluster& cluster = trial.cluster();
   const WorkloadId web = cluster.find_workload(WorkloadKind::kDeployment, Symbol("default"), "web");
-  const boost::json::object deployment = encode(cluster, cluster[web]);
+  const boost::json::object deployment = codec::encode(cluster, cluster[web]);
   std::string progressing;
   fields::each(fields::child(deployment, "status"), "conditions", [&](const boost::json::object& condition) {
     if (fields::text(condition, "type") == "Progressing") progressing = fields::text(condition, "status");
@@ -88,11 +88,11 @@ TEST(ResourceQuota, RefusesABarePodOfTheInput) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    const std::string input =
+    const std::string source =
         yaml::node("a") + c.pods +
         "{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 2}}}\n";
     Diagnostics diagnostics;
-    const World world(World::Text{input}, {}, diagnostics);
+    const sim::SimulationInput input(sim::SimulationInput::Text{source}, {}, diagnostics);
     EXPECT_EQ(diagnostics.error_count(), c.refused != nullptr ? 1 : 0) << text_of(diagnostics);
     EXPECT_THAT(text_of(diagnostics), testing::HasSubstr(c.refused != nullptr ? c.refused : ""));
   }

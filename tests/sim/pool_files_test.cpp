@@ -45,7 +45,7 @@ TEST(EksctlConfig, GivesAPoolForEachNodeGroup) {
   const NodePool& pool = *trial.cluster().get<NodePool>({}, Symbol("db"));
   EXPECT_EQ(fleet_of(trial.cluster()), "3 r5.large spot");
   EXPECT_EQ(std::tuple(pool.total_min_nodes, pool.total_max_nodes, pool.groups.size()), std::tuple(1, 5, 2U));
-  const Node& node = pool.groups.back().sample;
+  const Node& node = pool.groups.back().template_node;
   EXPECT_TRUE(node.meta.labels.includes({{"role", "db"},
                                          {"alpha.eksctl.io/cluster-name", "shop"},
                                          {"alpha.eksctl.io/nodegroup-name", "db"},
@@ -72,7 +72,7 @@ TEST(EksctlConfig, HasEksctlsDefaults) {
     const NodePool& pool = *trial.cluster().get<NodePool>({}, Symbol("g"));
     EXPECT_EQ(fleet_of(trial.cluster()), fleet);
     EXPECT_EQ(std::pair(pool.total_min_nodes, pool.total_max_nodes), std::pair(least, most));
-    EXPECT_FALSE(pool.groups.at(2).sample.meta.labels.has(Symbol("eks.amazonaws.com/nodegroup")));
+    EXPECT_FALSE(pool.groups.at(2).template_node.meta.labels.has(Symbol("eks.amazonaws.com/nodegroup")));
   }
 }
 
@@ -193,7 +193,7 @@ TEST(KarpenterPool, SplitsPodsAlikeBesideAutoProvisioning) {
       app_with("app", 6, "requests: {cpu: 1}",
                "topologySpreadConstraints: [{topologyKey: half, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, "
                "labelSelector: {matchLabels: {app: app}}}]");
-  AutoscalerOptions options;
+  nodepools::AutoscalerOptions options;
   options.provisioning.enabled = true;
   Trial trial(input, 1, options);
   trial.run();

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "codec/output.h"
+#include "codec/encode/encode.h"
 #include "sim/invariants.h"
 #include "sim/random_scenario.h"
 #include "sim/trial.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::test {
 namespace {
@@ -22,7 +23,7 @@ void expect_no_pod_forgotten(const Cluster& cluster) {
 }
 
 // Returns the voluntary evictions that it saw.
-int check_scenario(uint64_t seed, const PortFaults& faults) {
+int check_scenario(uint64_t seed, const sim::WriterFaults& faults) {
   const std::string text = scenario_of_seed(seed);
   SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
   Trial trial(text, seed);
@@ -41,10 +42,10 @@ int check_scenario(uint64_t seed, const PortFaults& faults) {
 
 std::string bytes_of_scenario(uint64_t seed) {
   Trial trial(scenario_of_seed(seed), seed);
-  trial.simulation.set_faults(seed % 2 == 0 ? kRoughPort : PortFaults{});
+  trial.simulation.set_faults(seed % 2 == 0 ? kRoughPort : sim::WriterFaults{});
   trial.run();
   std::string bytes;
-  write_cluster(trial.cluster(), ListFormat::kJson, [&](std::string_view text) { bytes += text; });
+  codec::write_cluster(trial.cluster(), yamljson::ListFormat::kJson, [&](std::string_view text) { bytes += text; });
   return bytes;
 }
 

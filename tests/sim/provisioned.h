@@ -4,9 +4,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "codec/output.h"
+#include "codec/encode/encode.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
+#include "yamljson/list_writer.h"
 
 // For the tests of what makes pools.
 namespace stowage::test {
@@ -44,13 +45,13 @@ inline std::string messages_of(const Cluster& cluster, std::string_view reason) 
 
 inline std::string exported_list(const Cluster& cluster) {
   std::string text;
-  write_cluster(cluster, ListFormat::kYaml, [&](std::string_view piece) { text += piece; });
+  codec::write_cluster(cluster, yamljson::ListFormat::kYaml, [&](std::string_view piece) { text += piece; });
   return text + "---\n";
 }
 
-inline std::string problems_of_input(const std::string& input) {
+inline std::string problems_of_input(const std::string& source) {
   Diagnostics diagnostics;
-  const World world(World::Text{input}, {}, diagnostics);
+  const sim::SimulationInput input(sim::SimulationInput::Text{source}, {}, diagnostics);
   return text_of(diagnostics);
 }
 

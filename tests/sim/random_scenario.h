@@ -3,11 +3,11 @@
 #include <string>
 
 #include "base/random.h"
-#include "sim/memory_port.h"
+#include "sim/simulated_writer.h"
 
 namespace stowage::test {
 
-inline constexpr PortFaults kRoughPort{.delay = 0.1, .conflict = 0.05, .lost_answer = 0.05, .restart = 0.02};
+inline constexpr sim::WriterFaults kRoughPort{.delay = 0.1, .conflict = 0.05, .lost_answer = 0.05, .restart = 0.02};
 
 uint64_t scenario_seeds();
 

@@ -5,15 +5,17 @@
 #include <boost/json/serialize.hpp>
 #include <set>
 
+#include "apimachinery/schema/schema.h"
 #include "base/format.h"
-#include "codec/document.h"
-#include "codec/output.h"
-#include "codec/schema/fields.h"
-#include "codec/scrub.h"
+#include "base/json_fields.h"
+#include "codec/encode/encode.h"
+#include "codec/redact.h"
 #include "codec/snapshot_marks.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
 #include "support/seeds.h"
+#include "yamljson/document.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::test {
 namespace {
@@ -71,7 +73,7 @@ enum class DumpForm : uint8_t { kExport, kKubectl, kSnapshot, kKubectlSnapshot, 
 // As after `kubectl apply` in a cluster whose webhook adds to the template.
 void apply_through_webhook(json::object& deployment, const std::string& manifest) {
   Diagnostics ignored;
-  read_text(manifest, "", ignored, [&](Document& document) {
+  yamljson::read_text(manifest, "", ignored, [&](yamljson::Document& document) {
     fields::ensure(fields::ensure(deployment, "metadata"),
                    "annotations")["kubectl.kubernetes.io/last-applied-configuration"] = json::serialize(document.body);
   });
@@ -80,7 +82,7 @@ void apply_through_webhook(json::object& deployment, const std::string& manifest
   pod["containers"].as_array().push_back({{"name", "proxy"}, {"image", "proxy"}});
   fields::fill(pod, "tolerations", json::array());
   pod["tolerations"].as_array().push_back({{"key", "added"}, {"operator", "Exists"}});
-  apply_defaults(deployment);
+  apimachinery::schema::apply_defaults(deployment);
 }
 
 std::string dump_in_form(const std::string& exported, DumpForm form, const GeneratedApp& app) {
@@ -90,8 +92,8 @@ std::string dump_in_form(const std::string& exported, DumpForm form, const Gener
     if (is_web && (form == DumpForm::kKubectl || form == DumpForm::kKubectlSnapshot)) {
       apply_through_webhook(item, app.web);
     }
-    if (form == DumpForm::kSnapshot || form == DumpForm::kKubectlSnapshot) scrub_for_snapshot(item);
-    if (form == DumpForm::kUnmarkedSnapshot) scrub(item);
+    if (form == DumpForm::kSnapshot || form == DumpForm::kKubectlSnapshot) codec::redact_for_snapshot(item);
+    if (form == DumpForm::kUnmarkedSnapshot) codec::redact(item);
   });
   const std::string text = json::serialize(list) + "\n---\n";
   if (form != DumpForm::kUnmarkedSnapshot) return text;
@@ -124,13 +126,14 @@ TEST(ManifestsOverADump, ChangeNothingUnlessTheyAreChanged) {
     Trial first(app.web + app.rest + app.traffic, seed);
     first.run();
     std::string exported;
-    write_cluster(first.cluster(), ListFormat::kJson, [&](std::string_view piece) { exported += piece; });
+    codec::write_cluster(first.cluster(), yamljson::ListFormat::kJson,
+                         [&](std::string_view piece) { exported += piece; });
     for (const DumpForm form : {DumpForm::kExport, DumpForm::kKubectl, DumpForm::kSnapshot, DumpForm::kKubectlSnapshot,
                                 DumpForm::kUnmarkedSnapshot}) {
       SCOPED_TRACE(fmt::format("seed {}, form {}", seed, static_cast<int>(form)));
       const std::string dump = dump_in_form(exported, form, app);
-      const bool is_scrubbed = form >= DumpForm::kSnapshot;
-      EXPECT_EQ(dump.find("hush") == std::string::npos, is_scrubbed);
+      const bool is_redacted = form >= DumpForm::kSnapshot;
+      EXPECT_EQ(dump.find("hush") == std::string::npos, is_redacted);
       const std::set<std::string> alone = what_runs(dump);
       EXPECT_EQ(what_runs(app.web + app.rest + dump), alone);
 
@@ -138,7 +141,7 @@ TEST(ManifestsOverADump, ChangeNothingUnlessTheyAreChanged) {
       const std::string new_value = absl::StrReplaceAll(app.web, {{"value: hush", "value: other"}});
       const auto& [from, to] = random.pick(edits);
       for (const std::string& changed :
-           {absl::StrReplaceAll(app.web, {{from, to}}), is_scrubbed ? app.web + new_value : new_value}) {
+           {absl::StrReplaceAll(app.web, {{from, to}}), is_redacted ? app.web + new_value : new_value}) {
         const std::set<std::string> pods = what_runs(dump + changed, "web-");
         EXPECT_FALSE(pods.empty());
         for (const std::string& pod : pods) EXPECT_FALSE(alone.contains(pod)) << pod << " after " << changed;

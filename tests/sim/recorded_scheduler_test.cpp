@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 
-#include "scheduler/explain.h"
+#include "controllers/dry_run.h"
+#include "explain/explain_scheduling.h"
 #include "sim/recordings.h"
-#include "sim/world.h"
-#include "workloads/preview.h"
+#include "sim/simulation_input.h"
 
 namespace stowage::test {
 namespace {
 
-void expect_recorded_scores(const NodeAnswer& node, const json::object& recorded) {
+void expect_recorded_scores(const explain::NodeAnswer& node, const json::object& recorded) {
   json::object want;
   for (const auto& score : recorded) {
     if (score.value() != 0) want.insert(score);
@@ -24,11 +24,11 @@ void expect_recorded_scores(const NodeAnswer& node, const json::object& recorded
   EXPECT_TRUE(got == want) << node.name.view() << ": " << json::serialize(got) << " for " << json::serialize(want);
 }
 
-void expect_recorded_answer(const PodAnswer& answer, const json::object& expected) {
+void expect_recorded_answer(const explain::PodAnswer& answer, const json::object& expected) {
   json::array feasible;
   int64_t best = -1;
   int64_t chosen = -1;
-  for (const NodeAnswer& node : answer.nodes) {
+  for (const explain::NodeAnswer& node : answer.nodes) {
     if (!node.feasible) continue;
     feasible.emplace_back(node.name.view());
     best = std::max(best, node.total);
@@ -45,7 +45,7 @@ void expect_recorded_answer(const PodAnswer& answer, const json::object& expecte
               absl::StrReplaceAll(message->as_string().c_str(), {{"no new claims to deallocate, ", ""}}));
   }
   if (const json::value* preemption = expected.if_contains("preemption")) {
-    PreemptionAnswer got = answer.preemption.value_or(PreemptionAnswer{});
+    explain::PreemptionAnswer got = answer.preemption.value_or(explain::PreemptionAnswer{});
     std::ranges::sort(got.victims);
     EXPECT_EQ(got.node.str(), preemption->at("node").is_null() ? "" : preemption->at("node").as_string().c_str());
     EXPECT_EQ(json::serialize(json::array(got.victims.begin(), got.victims.end())),
@@ -55,19 +55,20 @@ void expect_recorded_answer(const PodAnswer& answer, const json::object& expecte
 
 void check_recorded_probes(const json::object& recorded) {
   // One reading serves every probe: a pod that waits is in no other pod's way.
-  json::value input = recorded.at("cluster");
+  json::value source = recorded.at("cluster");
   for (const json::value& probe : recorded.at("probes").as_array())
-    input.at("items").as_array().push_back(probe.at("pod"));
+    source.at("items").as_array().push_back(probe.at("pod"));
   Diagnostics diagnostics;
-  World world(World::Text{json::serialize(input)}, {}, diagnostics);
+  sim::SimulationInput input(sim::SimulationInput::Text{json::serialize(source)}, {}, diagnostics);
   ASSERT_FALSE(diagnostics.has_errors());
-  fill_budget_statuses(world.cluster);
+  controllers::fill_budget_statuses(input.cluster);
   for (const json::value& probe : recorded.at("probes").as_array()) {
     const json::value& metadata = probe.at("pod").at("metadata");
     const std::string name = metadata.at("name").as_string().c_str();
     SCOPED_TRACE(name);
-    const PodId pod = world.cluster.find<Pod>(Symbol(metadata.at("namespace").as_string().c_str()), name);
-    expect_recorded_answer(explain_pod(world.cluster, world.profiles, pod, 1), probe.at("expected").as_object());
+    const PodId pod = input.cluster.find<Pod>(Symbol(metadata.at("namespace").as_string().c_str()), name);
+    expect_recorded_answer(explain::explain_pod(input.cluster, input.profiles, pod, 1),
+                           probe.at("expected").as_object());
   }
 }
 

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "codec/document.h"
+#include "yamljson/document.h"
 
 namespace stowage::test {
 

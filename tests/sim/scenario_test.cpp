@@ -125,7 +125,7 @@ TEST(Steps, AndPoolsGetWarningsOfSlips) {
   for (const auto& [text, message] : cases) {
     SCOPED_TRACE(text);
     Diagnostics diagnostics;
-    const World world(World::Text{text}, {}, diagnostics);
+    const sim::SimulationInput input(sim::SimulationInput::Text{text}, {}, diagnostics);
     EXPECT_FALSE(diagnostics.has_errors());
     EXPECT_MENTIONS(text_of(diagnostics), message);
   }
@@ -162,7 +162,7 @@ TEST(Steps, AreCheckedBeforeTheRun) {
     SCOPED_TRACE(step);
     Diagnostics diagnostics;
     const std::string text = yaml::scenario(step);
-    const World world(World::Text{text}, {}, diagnostics);
+    const sim::SimulationInput input(sim::SimulationInput::Text{text}, {}, diagnostics);
     EXPECT_TRUE(diagnostics.has_errors());
     EXPECT_MENTIONS(text_of(diagnostics), message);
   }
@@ -235,12 +235,12 @@ TEST(Simulation, StopsByTheRules) {
   EXPECT_LE(endless.simulation.elapsed(), 25h);
 }
 
-TEST(Recorder, AddsUpSizesCostsWaitsAndEvictions) {
+TEST(HistoryRecorder, AddsUpSizesCostsWaitsAndEvictions) {
   Trial trial(small_pool("zones: [z1], minNodes: 0, maxNodes: 3") + yaml::deployment("web", 2, "1500m") +
               yaml::scenario("wait: 61m, {scale: deploy/web, replicas: 1}, wait: 1h, drain: pool/p, wait: 5m"));
   trial.run();
-  const History history = trial.recorder.history();
-  const Usage usage = usage_of(history);
+  const sim::History history = trial.recorder.history();
+  const sim::Usage usage = sim::usage_of(history);
   EXPECT_EQ(usage.sizes.front().nodes, 0);
   EXPECT_EQ(usage.peak.nodes, 2);
   EXPECT_EQ(usage.peak.since - history.start, 70s);
@@ -251,16 +251,16 @@ TEST(Recorder, AddsUpSizesCostsWaitsAndEvictions) {
   EXPECT_EQ(usage.wasted_nodes, 0);
   EXPECT_EQ(history.waiting.pods, 3);
   EXPECT_GE(history.waiting.total, 3min);
-  EXPECT_EQ(history.count_of(Happening::Kind::kPodsEvicted), 1);
-  EXPECT_EQ(history.count_of(Happening::Kind::kPodsDeleted), 1);
+  EXPECT_EQ(history.count_of(sim::HistoryEvent::Kind::kPodsEvicted), 1);
+  EXPECT_EQ(history.count_of(sim::HistoryEvent::Kind::kPodsDeleted), 1);
 }
 
-TEST(Recorder, CountsANodeThatCameTooLateAsWasted) {
+TEST(HistoryRecorder, CountsANodeThatCameTooLateAsWasted) {
   Trial trial(small_pool("zones: [z1], minNodes: 0, maxNodes: 3") + yaml::deployment("web", 1, "1") +
               yaml::workload("DaemonSet", "logs", "", "10m") +
               yaml::scenario("wait: 30s, {scale: deploy/web, replicas: 0}, wait: 1h"));
   trial.run();
-  EXPECT_EQ(usage_of(trial.recorder.history()).wasted_nodes, 1);
+  EXPECT_EQ(sim::usage_of(trial.recorder.history()).wasted_nodes, 1);
   EXPECT_EQ(trial.recorder.history().waiting.longest, 30s);
 }
 

@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "codec/output.h"
+#include "codec/encode/encode.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::test {
 namespace {
@@ -57,13 +58,13 @@ TEST(Traffic, StepsActOnAnHpaAndTheLoadOutlivesAnApply) {
                              "{apply: " + web_hpa("v1", "targetCPUUtilizationPercentage: 25") + "}, " + web_has(16) +
                              "delete: hpa/web, {load: deploy/web, cpu: 0}, " + web_has(16)));
   EXPECT_EQ(trial.run(), "");
-  EXPECT_EQ(trial.recorder.history().count_of(Happening::Kind::kRescaled), 3);
+  EXPECT_EQ(trial.recorder.history().count_of(sim::HistoryEvent::Kind::kRescaled), 3);
 }
 
 TEST(Traffic, ADumpWithAnHpaLoadsUnchanged) {
   const auto dump_of = [](Trial& trial) {
     std::string text;
-    write_cluster(trial.cluster(), ListFormat::kYaml, [&](std::string_view piece) { text += piece; });
+    codec::write_cluster(trial.cluster(), yamljson::ListFormat::kYaml, [&](std::string_view piece) { text += piece; });
     return text;
   };
   Trial first(web_under(web_hpa("v1", kHalfOfCpu)) + yaml::scenario(kLoadOfEight + web_has(8)));
@@ -95,12 +96,12 @@ TEST(Traffic, ReportsWhatCannotWork) {
       {yaml::pool("p", "machineType: e2-medium, interruptionsPerDay: 1"), "only spot nodes are interrupted"},
       {yaml::pool("p", "machineType: e2-medium, spot: true, interruptionsPerDay: -1"), "must be between 0 and 1440"},
   };
-  for (const auto& [input, message] : cases) {
+  for (const auto& [source, message] : cases) {
     Diagnostics diagnostics;
-    World world(World::Text{input}, {}, diagnostics);
+    sim::SimulationInput input(sim::SimulationInput::Text{source}, {}, diagnostics);
     if (!diagnostics.has_errors()) {
-      Simulation simulation(world, {});
-      play(simulation, {}, diagnostics);
+      sim::Simulation simulation(input, {});
+      sim::run_scenario(simulation, {}, diagnostics);
     }
     EXPECT_THAT(text_of(diagnostics), HasSubstr(message));
   }
@@ -113,12 +114,12 @@ std::string interrupted_pool(int nodes, std::string_view per_day) {
                                 nodes, per_day));
 }
 
-std::vector<Duration> interruptions_in(const std::string& input, std::optional<Duration> time, uint64_t seed = 1) {
-  Trial trial(input, seed);
+std::vector<Duration> interruptions_in(const std::string& source, std::optional<Duration> time, uint64_t seed = 1) {
+  Trial trial(source, seed);
   trial.run(time);
   std::vector<Duration> times;
-  for (const Happening& entry : trial.recorder.history().timeline) {
-    if (entry.kind == Happening::Kind::kNodesReclaimed) times.push_back(entry.time - trial.simulation.start());
+  for (const sim::HistoryEvent& entry : trial.recorder.history().timeline) {
+    if (entry.kind == sim::HistoryEvent::Kind::kNodesReclaimed) times.push_back(entry.time - trial.simulation.start());
   }
   return times;
 }

@@ -75,12 +75,12 @@ TEST(Vpa, RecommendsAPercentileWithAMarginAndBoundsThatNarrow) {
 
 TEST(Vpa, OldSamplesFade) {
   DecayingHistogram histogram;
-  histogram.add(9, 100, kLongAgo);
-  histogram.add(2, 1, kLongAgo + 9 * 24h);
+  histogram.add(9, 100, kInfinitePast);
+  histogram.add(2, 1, kInfinitePast + 9 * 24h);
   EXPECT_EQ(histogram.percentile(0.9), 9U);
-  histogram.add(2, 1, kLongAgo + 10 * 24h);
+  histogram.add(2, 1, kInfinitePast + 10 * 24h);
   EXPECT_EQ(histogram.percentile(0.9), 2U);
-  histogram.add(5, 1, kLongAgo + 5000 * 24h);
+  histogram.add(5, 1, kInfinitePast + 5000 * 24h);
   EXPECT_EQ(histogram.percentile(0.1), 5U);
 }
 
@@ -176,7 +176,7 @@ TEST(Vpa, SaysWhatIsWrongOrNotModelled) {
       {vpa_of_web("updateMode: InPlaceOrRecreate"), "InPlaceOrRecreate acts as Recreate"},
       {vpa_of_web("", "minAllowed: {cpu: 2}, maxAllowed: {cpu: 1}"), "max resource for cpu is lower than min"},
   };
-  for (const auto& [input, problem] : cases) EXPECT_THAT(problems_of_input(input), HasSubstr(problem));
+  for (const auto& [input, diagnostic] : cases) EXPECT_THAT(problems_of_input(input), HasSubstr(diagnostic));
   Trial lost(yaml::node("a") + vpa_of_web(""));
   lost.run();
   EXPECT_THAT(text_of(lost.diagnostics), HasSubstr("there is no deployment/web"));

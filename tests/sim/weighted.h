@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
 // What the tests of ratios and orders share.
 namespace stowage::test {

@@ -108,10 +108,10 @@ void expect_ratio_reached(const Cluster& cluster, const WeightedApp& app) {
 }
 
 // Only a pool that comes first for some app is above its minimum, and no pod is outside its terms.
-void expect_orders_reached(const Cluster& cluster, const WeightedWorld& world) {
+void expect_orders_reached(const Cluster& cluster, const WeightedWorld& input) {
   Counts above = nodes_by_pool(cluster);
-  for (const auto& [pool, min] : world.minimums) above[pool] -= min;
-  for (const WeightedApp& app : world.apps) {
+  for (const auto& [pool, min] : input.minimums) above[pool] -= min;
+  for (const WeightedApp& app : input.apps) {
     Counts pods = pods_by(cluster, app.name);
     for (const auto& term : app.weights) pods.erase(term.first);
     EXPECT_EQ(pods, Counts{}) << app.name;
@@ -121,14 +121,14 @@ void expect_orders_reached(const Cluster& cluster, const WeightedWorld& world) {
 }
 
 // Returns the moves that it saw.
-int check_weighted_world(uint64_t seed, const PortFaults& faults) {
-  const WeightedWorld world(seed);
-  SCOPED_TRACE(fmt::format("seed {}\n{}", seed, world.text));
-  Trial trial(world.text, seed);
+int check_weighted_input(uint64_t seed, const sim::WriterFaults& faults) {
+  const WeightedWorld input(seed);
+  SCOPED_TRACE(fmt::format("seed {}\n{}", seed, input.text));
+  Trial trial(input.text, seed);
   const Cluster& cluster = trial.cluster();
   Invariants invariants(trial.simulation);
   invariants.also_check([&] {
-    for (const WeightedApp& app : world.apps) expect_filters_held(cluster, app);
+    for (const WeightedApp& app : input.apps) expect_filters_held(cluster, app);
   });
   trial.simulation.set_faults(faults);
   trial.run();
@@ -138,23 +138,23 @@ int check_weighted_world(uint64_t seed, const PortFaults& faults) {
   trial.simulation.run_until(calm + 30h);
   EXPECT_EQ(invariants.violations(), "");
   EXPECT_TRUE(invariants.last_churn() < calm) << "nodes or pods still come and go";
-  if (world.apps.front().mode == "order") {
-    expect_orders_reached(cluster, world);
+  if (input.apps.front().mode == "order") {
+    expect_orders_reached(cluster, input);
   } else {
-    for (const WeightedApp& app : world.apps) expect_ratio_reached(cluster, app);
+    for (const WeightedApp& app : input.apps) expect_ratio_reached(cluster, app);
   }
   return count_events(cluster, "WeightsMove");
 }
 
 TEST(RandomWeights, BreakNothingAreReachedAndComeToRest) {
   int moves = 0;
-  for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) moves += check_weighted_world(seed, {});
+  for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) moves += check_weighted_input(seed, {});
   EXPECT_GT(moves, 0);
 }
 
 TEST(RandomWeights, DoSoThroughAFaultyPortToo) {
   int moves = 0;
-  for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) moves += check_weighted_world(seed, kRoughPort);
+  for (uint64_t seed = 1; seed <= scenario_seeds(); ++seed) moves += check_weighted_input(seed, kRoughPort);
   EXPECT_GT(moves, 0);
 }
 

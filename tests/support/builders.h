@@ -5,7 +5,7 @@
 #include <ostream>
 #include <string_view>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
 // Short ways to make typed objects, for tests below the codec.
 namespace stowage {

@@ -9,9 +9,9 @@
 #include <set>
 #include <sstream>
 
-#include "codec/patch/patch.h"
-#include "codec/schema/fields.h"
-#include "kube/api.h"
+#include "apimachinery/patch/patch.h"
+#include "base/json_fields.h"
+#include "kubeclient/api.h"
 
 namespace stowage::test {
 
@@ -20,12 +20,12 @@ struct FakeRequest {
   std::string target;  // the path and the query
   std::string path;
   json::value body;  // null unless it is JSON
-  kube::HttpRequest raw;
+  kubeclient::HttpRequest raw;
 
   std::string query(std::string_view key) const {
     const std::string all = target.substr(std::min(target.size(), path.size() + 1));
     for (const std::string& pair : std::vector<std::string>(absl::StrSplit(all, '&'))) {
-      if (pair.starts_with(fmt::format("{}=", key))) return kube::url_unescape(pair.substr(key.size() + 1));
+      if (pair.starts_with(fmt::format("{}=", key))) return kubeclient::url_unescape(pair.substr(key.size() + 1));
     }
     return {};
   }
@@ -44,7 +44,7 @@ struct FakeReply {
 // It lists, watches, creates, updates, patches and deletes, with resourceVersion and uid preconditions, and knows
 // binding, eviction, scale, discovery and access reviews. It validates and defaults nothing, deletes at once, and of
 // selectors reads only `KEY=VALUE` and `KEY` on labels, and `metadata.name=NAME`.
-class FakeApiServer : public kube::Loop {
+class FakeApiServer : public kubeclient::EventLoop {
  public:
   // Nothing: the next handler, or the store, answers.
   using Handler = std::function<std::optional<FakeReply>(const FakeRequest&)>;
@@ -57,18 +57,20 @@ class FakeApiServer : public kube::Loop {
   }
   void put_yaml(std::string_view text) {
     Diagnostics diagnostics;
-    read_text(text, "test.yaml", diagnostics, [&](Document& document) { put({document.body, json::storage_ptr()}); });
-    if (!diagnostics.problems().empty()) throw InputError(diagnostics.problems().front());
+    yamljson::read_text(text, "test.yaml", diagnostics, [&](yamljson::Document& document) {
+      put({document.body, json::storage_ptr()});
+    });
+    if (!diagnostics.all().empty()) throw InputError(diagnostics.all().front());
   }
-  void erase(const kube::Resource& resource, std::string_view ns, std::string_view name) {
+  void erase(const kubeclient::Resource& resource, std::string_view ns, std::string_view name) {
     drop(parse_path(resource.path(ns, name)));
   }
   // Null if there is none.
-  const json::object* find(const kube::Resource& resource, std::string_view ns, std::string_view name) const {
+  const json::object* find(const kubeclient::Resource& resource, std::string_view ns, std::string_view name) const {
     const auto found = objects_.find(parse_path(resource.path(ns, name)));
     return found == objects_.end() ? nullptr : &found->second;
   }
-  std::vector<json::object> all(const kube::Resource& resource) const {
+  std::vector<json::object> all(const kubeclient::Resource& resource) const {
     std::vector<json::object> found;
     const Address collection = parse_path(resource.path());
     for (const auto& [address, object] : objects_) {
@@ -77,7 +79,7 @@ class FakeApiServer : public kube::Loop {
     return found;
   }
   // Discovery shows only the kinds that were put or installed. Any collection can be listed.
-  void install(const kube::Resource& resource) {
+  void install(const kubeclient::Resource& resource) {
     installed_[parse_path(resource.path()).group].emplace(resource.plural);
   }
 
@@ -128,7 +130,7 @@ class FakeApiServer : public kube::Loop {
   void settle() { run_for(50ms); }
 
   Clock::time_point now() const override { return now_; }
-  Ticket send(kube::HttpRequest raw, std::function<void(kube::HttpResponse&)> done) override {
+  Ticket send(kubeclient::HttpRequest raw, std::function<void(kubeclient::HttpResponse&)> done) override {
     json::error_code ignored;
     const FakeRequest request{raw.method, raw.url, raw.url.substr(0, raw.url.find('?')), json::parse(raw.body, ignored),
                               raw};
@@ -137,8 +139,8 @@ class FakeApiServer : public kube::Loop {
     for (auto handler = handlers_.begin(); !reply && handler != handlers_.end(); ++handler) reply = (*handler)(request);
     if (!reply && request.query("watch") == "true") return open_watch(request, std::move(done));
     return after(1ms, [on_data = raw.on_data, done, given = reply ? *reply : answer(request)] {
-      kube::HttpResponse response{given.status, given.status == 0 ? "connection refused" : "", given.body,
-                                  given.headers};
+      kubeclient::HttpResponse response{given.status, given.status == 0 ? "connection refused" : "", given.body,
+                                        given.headers};
       if (given.retry_after > 0s) response.headers["retry-after"] = std::to_string(given.retry_after / 1s);
       if (on_data && given.status == 200) on_data(std::exchange(response.body, {}));
       done(response);
@@ -146,7 +148,7 @@ class FakeApiServer : public kube::Loop {
   }
   void cancel(Ticket ticket) override {
     watches_.erase(ticket);
-    Loop::cancel(ticket);
+    EventLoop::cancel(ticket);
   }
 
   static FakeReply failure(int status, std::string_view message) {
@@ -164,10 +166,10 @@ class FakeApiServer : public kube::Loop {
   };
   struct Watch {
     FakeRequest request;
-    std::function<void(kube::HttpResponse&)> done;
+    std::function<void(kubeclient::HttpResponse&)> done;
     size_t version = 0;
   };
-  struct Happening {
+  struct HistoryEvent {
     std::string type;
     Address address;
     json::object object;
@@ -188,7 +190,7 @@ class FakeApiServer : public kube::Loop {
     Address address{is_core ? parts[1] : parts[1] + "/" + parts[2]};
     if (is_namespaced) address.ns = parts[std::exchange(next, next + 2) + 1];
     address.plural = parts[next];
-    address.name = kube::url_unescape(parts[next + 1]);
+    address.name = kubeclient::url_unescape(parts[next + 1]);
     return address;
   }
 
@@ -235,7 +237,7 @@ class FakeApiServer : public kube::Loop {
     for (const auto& watch : watches_) after(1ms, [this, ticket = watch.first] { feed(ticket); });
   }
 
-  Ticket open_watch(const FakeRequest& request, std::function<void(kube::HttpResponse&)> done) {
+  Ticket open_watch(const FakeRequest& request, std::function<void(kubeclient::HttpResponse&)> done) {
     const Ticket ticket = after(0s, [] {});
     watches_[ticket] = {request, std::move(done), std::stoul("0" + request.query("resourceVersion"))};
     after(1ms, [this, ticket] { feed(ticket); });
@@ -247,7 +249,7 @@ class FakeApiServer : public kube::Loop {
     if (found == watches_.end()) return;
     std::string lines;
     for (Watch& watch = found->second; watch.version < history_.size(); ++watch.version) {
-      const Happening& one = history_[watch.version];
+      const HistoryEvent& one = history_[watch.version];
       if (!selects(watch.request, one.address, one.object)) continue;
       lines += json::serialize(json::object{{"type", one.type}, {"object", one.object}}) + "\n";
     }
@@ -256,7 +258,7 @@ class FakeApiServer : public kube::Loop {
   }
 
   void end_watch(Ticket ticket, const char* error) {
-    kube::HttpResponse response{200, error};
+    kubeclient::HttpResponse response{200, error};
     watches_.extract(ticket).mapped().done(response);
   }
 
@@ -311,7 +313,7 @@ class FakeApiServer : public kube::Loop {
       return success({{"kind", "Status"}, {"status", "Success"}}, 201);
     }
     if (request.method == "PUT" && request.path.ends_with("/scale")) {
-      patch::apply_merge_patch(object, json::object{{"spec", fields::child(body, "spec")}});
+      apimachinery::patch::apply_merge_patch(object, json::object{{"spec", fields::child(body, "spec")}});
     } else if (request.method == "PUT") {
       object = body;
     } else if (!apply_patch(request, object)) {
@@ -322,11 +324,11 @@ class FakeApiServer : public kube::Loop {
 
   static bool apply_patch(const FakeRequest& request, json::object& object) try {
     if (request.body.is_array()) {
-      patch::apply_json_patch(object, request.body);
+      apimachinery::patch::apply_json_patch(object, request.body);
     } else if (std::ranges::count(request.raw.headers, "Content-Type: application/strategic-merge-patch+json") > 0) {
-      patch::apply_strategic_patch(object, request.body);
+      apimachinery::patch::apply_strategic_patch(object, request.body);
     } else {
-      patch::apply_merge_patch(object, request.body);
+      apimachinery::patch::apply_merge_patch(object, request.body);
     }
     return true;
   } catch (const std::exception&) {
@@ -337,14 +339,14 @@ class FakeApiServer : public kube::Loop {
   std::deque<Handler> handlers_;
   std::map<std::string, std::set<std::string>> installed_;
   std::map<Address, json::object> objects_;
-  std::vector<Happening> history_;  // a resourceVersion is a length of it
+  std::vector<HistoryEvent> history_;  // a resourceVersion is a length of it
   std::map<Ticket, Watch> watches_;
 
  public:
   // These come last, since the client cancels its timers as it ends.
   std::ostringstream log_text;
-  kube::Log log{log_text};
-  kube::Api api{*this, {}, log};
+  kubeclient::Log log{log_text};
+  kubeclient::Api api{*this, {}, log};
   std::vector<FakeRequest> requests;
 };
 

@@ -9,10 +9,10 @@
 #include <bit>
 #include <utility>
 
-#include "codec/read/limits.h"
-#include "codec/read/strings.h"
+#include "base/input_limits.h"
+#include "base/strings.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 namespace json = boost::json;
@@ -146,4 +146,4 @@ json::object parse_raw(const RawJson& raw, json::storage_ptr storage) {
   return std::move(value.as_object());
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -8,7 +8,7 @@
 #include "base/raw_json.h"
 #include "base/symbol.h"
 
-namespace stowage {
+namespace stowage::codec {
 
 // Compact JSON with sorted keys, so that equal values have equal text. Valid until the next call.
 std::string_view canonical_text(const boost::json::object& object);
@@ -27,4 +27,4 @@ RawJson edited_json(Symbol text, std::span<TextEdit> edits);
 // An empty object for no text.
 boost::json::object parse_raw(const RawJson& raw, boost::json::storage_ptr storage = {});
 
-}  // namespace stowage
+}  // namespace stowage::codec

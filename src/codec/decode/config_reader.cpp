@@ -5,16 +5,16 @@
 
 #include <algorithm>
 
-#include "base/spelling.h"
-#include "codec/schema/fields.h"
-#include "codec/schema/quantities.h"
-#include "codec/schema/slips.h"
-#include "codec/validate/formats.h"
+#include "apimachinery/schema/likely_mistakes.h"
+#include "apimachinery/schema/quantities.h"
+#include "apimachinery/validation/formats.h"
+#include "base/did_you_mean.h"
+#include "base/json_fields.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
-Symbol in_format(const ConfigField& field, std::string_view text, const rules::Format& format) {
+Symbol in_format(const ConfigField& field, std::string_view text, const apimachinery::validation::Format& format) {
   if (format.allows(text)) return Symbol(text);
   field.error(fmt::format("Invalid value: \"{}\": {}", text, fmt::join(format.complaints(text), "; ")),
               std::string(format.fix));
@@ -24,7 +24,7 @@ Symbol in_format(const ConfigField& field, std::string_view text, const rules::F
 }  // namespace
 
 std::string suggest_word(std::string_view typed, std::span<const std::string_view> known) {
-  const std::optional<std::string_view> likely = likely_word(typed, known);
+  const std::optional<std::string_view> likely = did_you_mean(typed, known);
   return likely ? fmt::format("did you mean {}?", *likely) : fmt::format("use one of {}", fmt::join(known, ", "));
 }
 
@@ -102,7 +102,7 @@ ConfigField ConfigField::entry(std::string_view key) const {
 void ConfigField::watch_spelling(std::initializer_list<std::string_view> keys) const {
   for (const json::key_value_pair& member : object()) {
     if (std::find(keys.begin(), keys.end(), member.key()) != keys.end()) continue;
-    if (const std::optional<std::string_view> likely = likely_word(member.key(), keys)) {
+    if (const std::optional<std::string_view> likely = did_you_mean(member.key(), keys)) {
       (*this)[member.key()].warn("unknown field, which has no effect", fmt::format("did you mean {}?", *likely));
     }
   }
@@ -120,7 +120,7 @@ std::optional<int> ConfigField::count(int least, int most) const {
 
 std::optional<Quantity> ConfigField::quantity() const {
   if (!present()) return std::nullopt;
-  const std::optional<Quantity> amount = schema::quantity_of(*value_);
+  const std::optional<Quantity> amount = apimachinery::schema::quantity_of(*value_);
   if (amount && !amount->is_negative()) return amount;
   error(fmt::format("Invalid value: {}: must be a quantity that is not negative", json::serialize(*value_)),
         "write it like 500m, 4 or 16Gi");
@@ -131,8 +131,9 @@ ResourceList ConfigField::resources() const {
   ResourceList all;
   for (const json::key_value_pair& member : object()) {
     if (const std::optional<Quantity> amount = entry(member.key()).quantity()) all.set(Symbol(member.key()), *amount);
-    std::optional<schema::Advice> slip = schema::slip_in_quantity(member.key(), member.value());
-    if (!slip) slip = schema::slip_in_comma(object(), member);
+    std::optional<apimachinery::schema::Hint> slip =
+        apimachinery::schema::slip_in_quantity(member.key(), member.value());
+    if (!slip) slip = apimachinery::schema::slip_in_comma(object(), member);
     if (slip) entry(member.key()).warn(slip->message, slip->fix);
   }
   return all;
@@ -140,10 +141,10 @@ ResourceList ConfigField::resources() const {
 
 Symbol ConfigField::label_key() const {
   const std::string_view key = required_text("name the key");
-  return key.empty() ? Symbol{} : in_format(*this, key, rules::kQualifiedName);
+  return key.empty() ? Symbol{} : in_format(*this, key, apimachinery::validation::kQualifiedName);
 }
 
-Symbol ConfigField::label_value() const { return in_format(*this, text(), rules::kLabelValue); }
+Symbol ConfigField::label_value() const { return in_format(*this, text(), apimachinery::validation::kLabelValue); }
 
 std::vector<Symbol> ConfigField::label_values() const {
   std::vector<Symbol> all;
@@ -157,7 +158,7 @@ Labels ConfigField::labels() const {
   Labels all;
   for (const json::key_value_pair& member : object()) {
     const ConfigField label = entry(member.key());
-    all.set(in_format(label, member.key(), rules::kQualifiedName), label.label_value());
+    all.set(in_format(label, member.key(), apimachinery::validation::kQualifiedName), label.label_value());
   }
   return all;
 }
@@ -174,15 +175,15 @@ std::vector<Taint> ConfigField::taints() const {
 }
 
 void ConfigField::note(std::string message, std::string fix) const {
-  diagnostics_->note(document_->problem(path_, std::move(message), std::move(fix)));
+  diagnostics_->note(document_->diagnostic(path_, std::move(message), std::move(fix)));
 }
 
 void ConfigField::error(std::string message, std::string fix) const {
-  diagnostics_->error(document_->problem(path_, std::move(message), std::move(fix)));
+  diagnostics_->error(document_->diagnostic(path_, std::move(message), std::move(fix)));
 }
 
 void ConfigField::warn(std::string message, std::string fix) const {
-  diagnostics_->warn(document_->problem(path_, std::move(message), std::move(fix)));
+  diagnostics_->warn(document_->diagnostic(path_, std::move(message), std::move(fix)));
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

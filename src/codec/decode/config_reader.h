@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "codec/document.h"
 #include "model/labels.h"
 #include "model/resources.h"
 #include "model/taint.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::codec {
 
 // A place in a configuration that no schema has checked. Reading it reports wrong types, ranges and names.
 // What is absent, null or wrong reads as empty.
 class ConfigField {
  public:
-  ConfigField(const Document& document, Diagnostics& diagnostics)
+  ConfigField(const yamljson::Document& document, Diagnostics& diagnostics)
       : document_(&document), diagnostics_(&diagnostics), object_(&document.body) {}
 
   bool present() const { return object_ != nullptr || (value_ != nullptr && !value_->is_null()); }
@@ -54,7 +54,7 @@ class ConfigField {
   bool expect(bool is_of_type, std::string_view type, std::string_view fix) const;
   ConfigField entry(std::string_view key) const;
 
-  const Document* document_;
+  const yamljson::Document* document_;
   Diagnostics* diagnostics_;
   const json::object* object_;
   const json::value* value_ = nullptr;
@@ -64,4 +64,4 @@ class ConfigField {
 // "did you mean X?", or else the list of the known words.
 std::string suggest_word(std::string_view typed, std::span<const std::string_view> known);
 
-}  // namespace stowage
+}  // namespace stowage::codec

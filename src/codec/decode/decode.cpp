@@ -2,11 +2,11 @@
 
 #include "base/overloaded.h"
 #include "codec/decode/custom/kinds.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/decode/objects.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 std::string_view api_group_in(std::string_view api_version) {
@@ -31,7 +31,7 @@ constexpr std::array<TypedKind, 20> kTypedKinds{
      {"stowage.dev", "NodePool", blank_of<NodePool>},
      {"", "Namespace", blank_of<Namespace>},
      {"", "Service", blank_of<Service>},
-     {"policy", "PodDisruptionBudget", blank_of<DisruptionBudget>},
+     {"policy", "PodDisruptionBudget", blank_of<PodDisruptionBudget>},
      {"scheduling.k8s.io", "PriorityClass", blank_of<PriorityClass>},
      {"node.k8s.io", "RuntimeClass", blank_of<RuntimeClass>},
      {"", "LimitRange", blank_of<LimitRange>},
@@ -50,13 +50,14 @@ constexpr std::array<TypedKind, 20> kTypedKinds{
 }  // namespace
 
 OwnerRef decode_owner(const json::object& body) {
-  const json::object& metadata = read::child(body, "metadata");
+  const json::object& metadata = fields::child(body, "metadata");
   OwnerRef owner;
   fields::each(metadata, "ownerReferences", [&](const json::object& reference) {
     if (!fields::is_true(reference, "controller")) return;
-    owner = {read::symbol(reference, "apiVersion"), read::symbol(reference, "kind"), read::symbol(reference, "name"),
-             read::symbol(reference, "uid"),
-             words::kPresence.parse(fields::text(read::child(metadata, "annotations"), words::kAbsentOwner))};
+    owner = {
+        read::symbol(reference, "apiVersion"), read::symbol(reference, "kind"), read::symbol(reference, "name"),
+        read::symbol(reference, "uid"),
+        enum_names::kPresence.parse(fields::text(fields::child(metadata, "annotations"), enum_names::kAbsentOwner))};
   });
   return owner;
 }
@@ -86,8 +87,8 @@ Decoded blank_record(const json::object& body) {
     if (typed.kind == kind && typed.group == api_group_in(api_version)) return typed.blank();
   }
   const Symbol qualified(qualified_kind(body));
-  if (is_pool_source(qualified)) return PoolSource{.kind = qualified};
-  return OtherObject{.kind = qualified};
+  if (is_provisioning_policy(qualified)) return ProvisioningPolicy{.kind = qualified};
+  return Unstructured{.kind = qualified};
 }
 
 Decoded decode(json::object& body, const RawJson& source, PodSpecs& specs) {
@@ -111,15 +112,15 @@ Decoded decode(json::object& body, const RawJson& source, PodSpecs& specs) {
 }
 
 Instant newest_timestamp(const json::object& body) {
-  Instant newest = kLongAgo;
+  Instant newest = kInfinitePast;
   const auto see = [&](const json::object& parent, std::initializer_list<std::string_view> keys) {
-    for (const std::string_view key : keys) newest = std::max(newest, read::instant(parent, key, kLongAgo));
+    for (const std::string_view key : keys) newest = std::max(newest, read::instant(parent, key, kInfinitePast));
   };
-  const json::object& metadata = read::child(body, "metadata");
+  const json::object& metadata = fields::child(body, "metadata");
   see(metadata, {"creationTimestamp"});
   // A deletion time is the end of a grace period, and so may lie ahead.
   if (const std::optional<Duration> grace = read::seconds(metadata, "deletionGracePeriodSeconds")) {
-    newest = std::max(newest, read::instant(metadata, "deletionTimestamp", kLongAgo) - std::max(*grace, 0ms));
+    newest = std::max(newest, read::instant(metadata, "deletionTimestamp", kInfinitePast) - std::max(*grace, 0ms));
   }
   if (const json::object* status = fields::object(body, "status")) {
     see(*status, {"startTime", "completionTime", "lastScheduleTime", "lastScaleTime"});
@@ -130,4 +131,4 @@ Instant newest_timestamp(const json::object& body) {
   return newest;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

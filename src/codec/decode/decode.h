@@ -7,11 +7,11 @@
 #include <string>
 #include <variant>
 
-#include "cluster/kinds.h"
 #include "model/event.h"
+#include "state/kinds.h"
 
 // From normalized, defaulted and valid JSON to the model. Nothing here fails.
-namespace stowage {
+namespace stowage::codec {
 
 namespace json = boost::json;
 
@@ -21,20 +21,21 @@ struct OwnerRef {
   Symbol kind;  // empty: it has none
   Symbol name;
   Symbol uid;
-  Presence if_absent = Presence::kPresent;  // what our own output said of it; kPresent: nothing
+  OwnerState if_absent = OwnerState::kPresent;  // what our own output said of it; kPresent: nothing
 };
 OwnerRef decode_owner(const json::object& body);
 
-// A pod before admission gives it a class. A time that its status implies and does not state is kLongAgo.
+// A pod before admission gives it a class. A time that its status implies and does not state is kInfinitePast.
 struct DecodedPod {
   Pod pod;
   PodTemplate shape;
 };
 
-using Decoded = std::variant<OtherObject, DecodedPod, Node, Workload, NodePool, Namespace, Service, DisruptionBudget,
-                             PriorityClass, RuntimeClass, LimitRange, ResourceQuota, PersistentVolume,
-                             PersistentVolumeClaim, StorageClass, CsiNode, CsiDriver, CsiStorageCapacity,
-                             HorizontalPodAutoscaler, VerticalPodAutoscaler, PoolSource, Event>;
+using Decoded =
+    std::variant<Unstructured, DecodedPod, Node, Workload, NodePool, Namespace, Service, PodDisruptionBudget,
+                 PriorityClass, RuntimeClass, LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim,
+                 StorageClass, CsiNode, CsiDriver, CsiStorageCapacity, HorizontalPodAutoscaler, VerticalPodAutoscaler,
+                 ProvisioningPolicy, Event>;
 
 // "Pod", "Deployment.apps": the kind with its group.
 std::string qualified_kind(const json::object& body);
@@ -60,7 +61,7 @@ Decoded decode(json::object& body, const RawJson& source, PodSpecs& specs);
 
 DecodedPod decode_pod(json::object& body, PodSpecs& specs);
 void decode_workload(const json::object& body, PodSpecs& specs, Workload& workload);
-// The latest moment that the object shows to have passed; kLongAgo if it shows none.
+// The latest moment that the object shows to have passed; kInfinitePast if it shows none.
 Instant newest_timestamp(const json::object& body);
 
-}  // namespace stowage
+}  // namespace stowage::codec

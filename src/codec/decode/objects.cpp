@@ -1,20 +1,20 @@
 #include "codec/decode/objects.h"
 
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 
-namespace stowage {
+namespace stowage::codec {
 
 void decode_fields(const json::object& body, Node& node) {
-  const json::object& spec = read::child(body, "spec");
-  const json::object& status = read::child(body, "status");
+  const json::object& spec = fields::child(body, "spec");
+  const json::object& status = fields::child(body, "status");
   node.unschedulable = fields::is_true(spec, "unschedulable");
   node.taints = read::list(spec, "taints", read::taint);
   node.provider_id = fields::text(spec, "providerID");
   node.capacity = read::resources(status, "capacity");
   node.allocatable = read::resources(status, "allocatable");
   if (const json::object* ready = read::condition(status, "Ready")) {
-    node.readiness = words::kReadiness.parse(fields::text(*ready, "status"));
+    node.readiness = enum_names::kReadiness.parse(fields::text(*ready, "status"));
     node.readiness_changed = read::instant(*ready, "lastTransitionTime");
   }
   std::vector<NodeImage> images;
@@ -26,7 +26,7 @@ void decode_fields(const json::object& body, Node& node) {
 }
 
 void decode_fields(const json::object& body, NodePool& pool) {
-  const json::object& spec = read::child(body, "spec");
+  const json::object& spec = fields::child(body, "spec");
   const json::value* price = fields::find(spec, "pricePerHour");
   pool.spec = {.machine_type = read::symbol(spec, "machineType"),
                .allocatable = read::resources(spec, "allocatable"),
@@ -53,22 +53,22 @@ void decode_fields(const json::object& body, NodePool& pool) {
 }
 
 void decode_fields(const json::object& body, Service& service) {
-  service.selector = read::labels(read::child(body, "spec"), "selector");
+  service.selector = read::labels(fields::child(body, "spec"), "selector");
 }
 
-void decode_fields(const json::object& body, DisruptionBudget& budget) {
-  const json::object& spec = read::child(body, "spec");
+void decode_fields(const json::object& body, PodDisruptionBudget& budget) {
+  const json::object& spec = fields::child(body, "spec");
   budget.selector = read::selector(spec, "selector");
   budget.min_available = read::int_or_percent(spec, "minAvailable");
   budget.max_unavailable = read::int_or_percent(spec, "maxUnavailable");
   budget.always_allow_unhealthy = fields::text(spec, "unhealthyPodEvictionPolicy") == "AlwaysAllow";
 
-  const json::object& status = read::child(body, "status");
+  const json::object& status = fields::child(body, "status");
   const auto number = [&](std::string_view key) { return read::count(status, key).value_or(0); };
-  const DisruptionBudget::Status stated{number("disruptionsAllowed"), number("currentHealthy"),
-                                        number("desiredHealthy"), number("expectedPods")};
+  const PodDisruptionBudget::Status stated{number("disruptionsAllowed"), number("currentHealthy"),
+                                           number("desiredHealthy"), number("expectedPods")};
   // `kubectl create pdb --dry-run` prints all four counts as zero, which no controller has observed.
-  const bool placeholder = stated == DisruptionBudget::Status{} && fields::has(status, "expectedPods") &&
+  const bool placeholder = stated == PodDisruptionBudget::Status{} && fields::has(status, "expectedPods") &&
                            budget.meta.uid.empty() && number("observedGeneration") == 0;
   if (!status.empty() && !placeholder) budget.status = stated;
 }
@@ -80,14 +80,14 @@ void decode_fields(const json::object& body, PriorityClass& priority) {
 }
 
 void decode_fields(const json::object& body, RuntimeClass& runtime) {
-  const json::object& scheduling = read::child(body, "scheduling");
-  runtime.overhead = read::resources(read::child(body, "overhead"), "podFixed");
+  const json::object& scheduling = fields::child(body, "scheduling");
+  runtime.overhead = read::resources(fields::child(body, "overhead"), "podFixed");
   runtime.node_selector = read::labels(scheduling, "nodeSelector");
   runtime.tolerations = read::list(scheduling, "tolerations", read::toleration);
 }
 
 void decode_fields(const json::object& body, LimitRange& range) {
-  range.items = read::list(read::child(body, "spec"), "limits", [](const json::object& item) {
+  range.items = read::list(fields::child(body, "spec"), "limits", [](const json::object& item) {
     return LimitRange::Item{read::symbol(item, "type"),
                             read::resources(item, "min"),
                             read::resources(item, "max"),
@@ -98,11 +98,11 @@ void decode_fields(const json::object& body, LimitRange& range) {
 }
 
 void decode_fields(const json::object& body, ResourceQuota& quota) {
-  const json::object& spec = read::child(body, "spec");
+  const json::object& spec = fields::child(body, "spec");
   quota.hard = read::resources(spec, "hard");
-  quota.used = read::resources(read::child(body, "status"), "used");
-  quota.scopes = read::list(read::child(spec, "scopeSelector"), "matchExpressions", [](const json::object& scope) {
-    return Requirement{read::symbol(scope, "scopeName"), words::kOperator.parse(fields::text(scope, "operator")),
+  quota.used = read::resources(fields::child(body, "status"), "used");
+  quota.scopes = read::list(fields::child(spec, "scopeSelector"), "matchExpressions", [](const json::object& scope) {
+    return Requirement{read::symbol(scope, "scopeName"), enum_names::kOperator.parse(fields::text(scope, "operator")),
                        read::symbols(scope, "values")};
   });
   for (const Symbol scope : read::symbols(spec, "scopes")) quota.scopes.push_back({scope, Operator::kExists});
@@ -120,20 +120,20 @@ WorkloadCondition decode_workload_condition(const json::object& condition) {
 
 Event decode_event(const json::object& body) {
   const bool core = fields::text(body, "apiVersion") == "v1";
-  const json::object& about = read::child(body, core ? "involvedObject" : "regarding");
-  const json::object& series = read::child(body, "series");
+  const json::object& about = fields::child(body, core ? "involvedObject" : "regarding");
+  const json::object& series = fields::child(body, "series");
   Event event{
       .about = {read::symbol(about, "kind"), read::symbol(about, "namespace"),
                 std::string(fields::text(about, "name"))},
       .reason = read::symbol(body, "reason"),
       .message = std::string(fields::text(body, core ? "message" : "note")),
-      .component = read::symbol(read::child(body, core ? "source" : "deprecatedSource"), "component"),
+      .component = read::symbol(fields::child(body, core ? "source" : "deprecatedSource"), "component"),
       .warning = fields::text(body, "type") == "Warning",
       .count =
           read::count(series, "count").value_or(read::count(body, core ? "count" : "deprecatedCount").value_or(1))};
   if (event.component.empty())
     event.component = read::symbol(body, core ? "reportingComponent" : "reportingController");
-  const Instant created = read::instant(read::child(body, "metadata"), "creationTimestamp");
+  const Instant created = read::instant(fields::child(body, "metadata"), "creationTimestamp");
   event.first = read::instant(body, core ? "firstTimestamp" : "deprecatedFirstTimestamp",
                               read::instant(body, "eventTime", created));
   event.last = read::instant(series, "lastObservedTime",
@@ -141,4 +141,4 @@ Event decode_event(const json::object& body) {
   return event;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

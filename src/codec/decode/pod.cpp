@@ -4,12 +4,12 @@
 
 #include "codec/decode/canonical.h"
 #include "codec/decode/decode.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/decode/pod_origin.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
 #include "model/disruption.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 int32_t whole_number_or(std::string_view text, int32_t otherwise) {
@@ -18,9 +18,9 @@ int32_t whole_number_or(std::string_view text, int32_t otherwise) {
   return error == std::errc() && end == text.data() + text.size() ? number : otherwise;
 }
 
-std::shared_ptr<const PodNote> note_in(const json::object& holder) {
-  return std::make_shared<const PodNote>(
-      PodNote{read::symbol(holder, "reason"), std::string(fields::text(holder, "message"))});
+std::shared_ptr<const StatusReason> note_in(const json::object& holder) {
+  return std::make_shared<const StatusReason>(
+      StatusReason{read::symbol(holder, "reason"), std::string(fields::text(holder, "message"))});
 }
 
 bool condition_holds(const json::object* condition) {
@@ -30,16 +30,17 @@ bool condition_holds(const json::object* condition) {
 void decode_pod_conditions(const json::object& status, Pod& pod) {
   const json::object* scheduled = read::condition(status, "PodScheduled");
   if (pod.has_node()) {
-    pod.scheduled = condition_holds(scheduled) ? read::instant(*scheduled, "lastTransitionTime", kLongAgo) : kLongAgo;
+    pod.scheduled =
+        condition_holds(scheduled) ? read::instant(*scheduled, "lastTransitionTime", kInfinitePast) : kInfinitePast;
   } else if (scheduled != nullptr && fields::text(*scheduled, "reason") == "Unschedulable") {
-    pod.note = note_in(*scheduled);
+    pod.status_reason = note_in(*scheduled);
   }
 
   const json::array* conditions = fields::array(status, "conditions");
   const json::object* ready = read::condition(status, "Ready");
   if (pod.has_node() && pod.phase == PodPhase::kRunning) {
-    if (conditions == nullptr || conditions->empty()) pod.ready_since = kLongAgo;
-    if (condition_holds(ready)) pod.ready_since = read::instant(*ready, "lastTransitionTime", kLongAgo);
+    if (conditions == nullptr || conditions->empty()) pod.ready_since = kInfinitePast;
+    if (condition_holds(ready)) pod.ready_since = read::instant(*ready, "lastTransitionTime", kInfinitePast);
   }
 
   const json::object* disruption = read::condition(status, "DisruptionTarget");
@@ -50,17 +51,17 @@ void decode_pod_conditions(const json::object& status, Pod& pod) {
 // Moves the annotations that the engine reads to the typed fields.
 void take_annotations(json::object& annotations, DecodedPod& decoded) {
   Pod& pod = decoded.pod;
-  pod.mirror = pod.mirror || fields::has(annotations, words::kMirror);
-  pod.deletion_cost = whole_number_or(fields::text(annotations, words::kDeletionCost), 0);
-  if (fields::has(annotations, words::kDeletionCost)) {
+  pod.mirror = pod.mirror || fields::has(annotations, enum_names::kMirror);
+  pod.deletion_cost = whole_number_or(fields::text(annotations, enum_names::kDeletionCost), 0);
+  if (fields::has(annotations, enum_names::kDeletionCost)) {
     const std::string cost = std::to_string(pod.deletion_cost);
-    const bool is_own = fields::text(annotations, words::kDeletionCost) == cost &&
-                        fields::text(annotations, words::kOwnDeletionCost) == cost;
+    const bool is_own = fields::text(annotations, enum_names::kDeletionCost) == cost &&
+                        fields::text(annotations, enum_names::kOwnDeletionCost) == cost;
     pod.deletion_cost_owner = is_own ? CostOwner::kStowage : CostOwner::kOther;
   }
-  annotations.erase(words::kDeletionCost);
-  annotations.erase(words::kOwnDeletionCost);
-  annotations.erase(words::kAbsentOwner);
+  annotations.erase(enum_names::kDeletionCost);
+  annotations.erase(enum_names::kOwnDeletionCost);
+  annotations.erase(enum_names::kAbsentOwner);
   for (auto* entry = annotations.begin(); entry != annotations.end();) {
     if (entry->key().starts_with("stowage.dev/") || entry->key().starts_with("cluster-autoscaler.kubernetes.io/") ||
         is_disruption_annotation(entry->key())) {
@@ -84,7 +85,7 @@ std::vector<ResizingContainer> resizing_containers(const json::object& status, c
       const auto container = std::ranges::find(containers, read::symbol(reported, "name"), &Container::name);
       if (container == containers.end() || (only_sidecars && !container->sidecar)) return;
       ResourceList counted = is_infeasible ? ResourceList() : container->requests;
-      counted.raise_to(read::resources(read::child(reported, "resources"), "requests"));
+      counted.raise_to(read::resources(fields::child(reported, "resources"), "requests"));
       counted.raise_to(read::resources(reported, "allocatedResources"));
       if (counted != container->requests) resizing.push_back({container->name, std::move(counted)});
     });
@@ -98,19 +99,19 @@ std::vector<ResizingContainer> resizing_containers(const json::object& status, c
 
 void decode_pod_status(const json::object& status, Pod& pod) {
   const std::string_view phase = fields::text(status, "phase");
-  pod.phase = phase == "Unknown" ? PodPhase::kRunning : words::kPodPhase.parse(phase);
+  pod.phase = phase == "Unknown" ? PodPhase::kRunning : enum_names::kPodPhase.parse(phase);
   const bool has_run = pod.has_node() && (pod.phase == PodPhase::kRunning || pod.phase == PodPhase::kSucceeded);
-  pod.started = read::instant(status, "startTime", has_run ? kLongAgo : kNever);
+  pod.started = read::instant(status, "startTime", has_run ? kInfinitePast : kNever);
   pod.nominated_node = read::symbol(status, "nominatedNodeName");
   decode_pod_conditions(status, pod);
-  if (pod.phase == PodPhase::kFailed) pod.note = fields::has(status, "reason") ? note_in(status) : nullptr;
+  if (pod.phase == PodPhase::kFailed) pod.status_reason = fields::has(status, "reason") ? note_in(status) : nullptr;
 
   int64_t restarts = 0;
-  Instant last_exit = kLongAgo;
+  Instant last_exit = kInfinitePast;
   fields::each(status, "containerStatuses", [&](const json::object& container) {
     restarts += read::count(container, "restartCount").value_or(0);
-    last_exit =
-        std::max(last_exit, read::instant(read::child(container, "state", "terminated"), "finishedAt", kLongAgo));
+    last_exit = std::max(last_exit,
+                         read::instant(fields::child(container, "state", "terminated"), "finishedAt", kInfinitePast));
   });
   pod.restarts = static_cast<int32_t>(std::clamp<int64_t>(restarts, 0, INT32_MAX));
   if (pod.is_finished()) pod.finished = last_exit;
@@ -118,7 +119,7 @@ void decode_pod_status(const json::object& status, Pod& pod) {
 
 int32_t pod_ordinal(Symbol owner_kind, std::string_view name, const json::object& annotations) {
   if (owner_kind == "StatefulSet") return whole_number_or(name.substr(name.rfind('-') + 1), -1);
-  return owner_kind == "Job" ? whole_number_or(fields::text(annotations, words::kCompletionIndex), -1) : -1;
+  return owner_kind == "Job" ? whole_number_or(fields::text(annotations, enum_names::kCompletionIndex), -1) : -1;
 }
 
 DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
@@ -135,7 +136,7 @@ DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
   origin.uid = fields::text(metadata, "uid");
   decoded.shape.ns = read::symbol(metadata, "namespace");
   decoded.shape.labels = read::labels(metadata, "labels");
-  pod.ordinal = pod_ordinal(owner_kind, pod.name, read::child(metadata, "annotations"));
+  pod.ordinal = pod_ordinal(owner_kind, pod.name, fields::child(metadata, "annotations"));
   if (json::object* annotations = fields::object(metadata, "annotations")) take_annotations(*annotations, decoded);
   for (const std::string_view key : {"name", "namespace", "uid", "labels", "creationTimestamp"}) metadata.erase(key);
 
@@ -143,8 +144,8 @@ DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
   json::object own = split_pod_spec(spec, owner_kind, pod, decoded.shape);
   decoded.shape.spec = specs.decode(spec);
   spec = std::move(own);
-  decode_pod_status(read::child(body, "status"), pod);
-  decoded.shape.resizing = resizing_containers(read::child(body, "status"), *decoded.shape.spec);
+  decode_pod_status(fields::child(body, "status"), pod);
+  decoded.shape.resizing = resizing_containers(fields::child(body, "status"), *decoded.shape.spec);
 
   body.erase("apiVersion");
   body.erase("kind");
@@ -153,4 +154,4 @@ DecodedPod decode_pod(json::object& body, PodSpecs& specs) {
   return decoded;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

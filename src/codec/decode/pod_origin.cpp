@@ -1,10 +1,10 @@
 #include "codec/decode/pod_origin.h"
 
 #include "codec/decode/canonical.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 namespace json = boost::json;
@@ -44,13 +44,13 @@ json::object pin_to(std::string_view node) {
 Symbol take_pin(json::object& spec) {
   json::object* node_affinity = fields::object(spec, "affinity", "nodeAffinity");
   if (node_affinity == nullptr) return {};
-  const std::optional<NodeSelector> required = read::node_selector(*node_affinity, words::kRequired);
+  const std::optional<NodeSelector> required = read::node_selector(*node_affinity, enum_names::kRequired);
   if (!required || required->terms.size() != 1) return {};
   const NodeSelectorTerm& term = required->terms[0];
   if (!term.expressions.empty() || term.fields.size() != 1) return {};
   if (term.fields[0].op != Operator::kIn || term.fields[0].values.size() != 1) return {};
 
-  node_affinity->erase(words::kRequired);
+  node_affinity->erase(enum_names::kRequired);
   json::object& affinity = *fields::object(spec, "affinity");
   if (node_affinity->empty()) affinity.erase("nodeAffinity");
   if (affinity.empty()) spec.erase("affinity");
@@ -102,7 +102,8 @@ void join_pod_spec(json::object& spec, const json::object& own, const Pod& pod, 
     rename_volume(spec, kTokenVolume, token);
   }
   if (!pod.pinned_node.empty()) {
-    fields::ensure(fields::ensure(spec, "affinity"), "nodeAffinity")[words::kRequired] = pin_to(pod.pinned_node.view());
+    fields::ensure(fields::ensure(spec, "affinity"), "nodeAffinity")[enum_names::kRequired] =
+        pin_to(pod.pinned_node.view());
   }
   if (!shape.own_claims.empty()) add_own_claims(spec, shape.own_claims);
 }
@@ -134,7 +135,7 @@ json::object restore_pod(const Pod& pod, const PodTemplate& shape, const json::o
   body["apiVersion"] = "v1";
   body["kind"] = "Pod";
   json::object whole(spec, body.storage());
-  join_pod_spec(whole, read::child(body, "spec"), pod, shape);
+  join_pod_spec(whole, fields::child(body, "spec"), pod, shape);
   body["spec"] = std::move(whole);
 
   json::object& metadata = fields::ensure(body, "metadata");
@@ -145,15 +146,15 @@ json::object restore_pod(const Pod& pod, const PodTemplate& shape, const json::o
   for (const Label& label : shape.labels) fields::ensure(metadata, "labels")[label.key.view()] = label.value.view();
   json::object& annotations = fields::ensure(metadata, "annotations");
   for (const Label& label : shape.annotations) annotations[label.key.view()] = label.value.view();
-  annotations.erase(words::kDeletionCost);
-  annotations.erase(words::kOwnDeletionCost);
+  annotations.erase(enum_names::kDeletionCost);
+  annotations.erase(enum_names::kOwnDeletionCost);
   if (pod.deletion_cost != 0 || pod.deletion_cost_owner != CostOwner::kNone) {
     const std::string cost = std::to_string(pod.deletion_cost);
-    annotations[words::kDeletionCost] = cost;
-    if (pod.deletion_cost_owner == CostOwner::kStowage) annotations[words::kOwnDeletionCost] = cost;
+    annotations[enum_names::kDeletionCost] = cost;
+    if (pod.deletion_cost_owner == CostOwner::kStowage) annotations[enum_names::kOwnDeletionCost] = cost;
   }
   if (annotations.empty()) metadata.erase("annotations");
   return body;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -6,7 +6,7 @@
 
 // What differs between the pods of one workload is taken out of their spec, so that they share a class, and is put
 // back when they are written.
-namespace stowage {
+namespace stowage::codec {
 
 // Leaves in `spec` what the pod shares with its siblings, and gives the rest, which belongs in its origin.
 // The pin of a DaemonSet's pod and the claims of a StatefulSet's go to their typed fields.
@@ -16,4 +16,4 @@ boost::json::object split_pod_spec(boost::json::object& spec, Symbol owner_kind,
 boost::json::object restore_pod(const Pod& pod, const PodTemplate& shape, const boost::json::object& spec,
                                 boost::json::storage_ptr storage = {});
 
-}  // namespace stowage
+}  // namespace stowage::codec

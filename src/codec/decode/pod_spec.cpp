@@ -2,10 +2,10 @@
 
 #include "codec/decode/canonical.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 ContainerPort decode_port(const json::object& port) {
@@ -14,7 +14,7 @@ ContainerPort decode_port(const json::object& port) {
 }
 
 Container decode_container(const json::object& container) {
-  const json::object& resources = read::child(container, "resources");
+  const json::object& resources = fields::child(container, "resources");
   return {.name = read::symbol(container, "name"),
           .image = read::symbol(container, "image"),
           .requests = read::resources(resources, "requests"),
@@ -38,9 +38,9 @@ PodAffinityTerm decode_affinity_term(const json::object& term) {
 }
 
 PodAffinity decode_pod_affinity(const json::object& affinity) {
-  return {read::list(affinity, words::kRequired, decode_affinity_term),
-          read::list(affinity, words::kPreferred, [](const json::object& weighted) {
-            PodAffinityTerm term = decode_affinity_term(read::child(weighted, "podAffinityTerm"));
+  return {read::list(affinity, enum_names::kRequired, decode_affinity_term),
+          read::list(affinity, enum_names::kPreferred, [](const json::object& weighted) {
+            PodAffinityTerm term = decode_affinity_term(fields::child(weighted, "podAffinityTerm"));
             term.weight = read::count(weighted, "weight").value_or(0);
             return term;
           })};
@@ -68,7 +68,7 @@ std::optional<Volume> decode_volume(const json::object& volume) {
     ephemeral.claim_template = read::claim_spec(*claim);
     return ephemeral;
   }
-  for (const words::DiskField& field : words::kInlineDisks) {
+  for (const enum_names::DiskField& field : enum_names::kInlineDisks) {
     const json::object* found = fields::object(volume, field.type);
     if (found == nullptr) continue;
     Volume disk = typed(Volume::Type::kDisk, *found, field.id);
@@ -81,10 +81,10 @@ std::optional<Volume> decode_volume(const json::object& volume) {
 
 // A preStop hook's `sleep` action, or the `sleep N` that older manifests run in its place.
 Duration pre_stop_sleep_of(const json::object& container) {
-  const json::object& hook = read::child(container, "lifecycle", "preStop");
-  if (const std::optional<Duration> sleep = read::seconds(read::child(hook, "sleep"), "seconds")) return *sleep;
+  const json::object& hook = fields::child(container, "lifecycle", "preStop");
+  if (const std::optional<Duration> sleep = read::seconds(fields::child(hook, "sleep"), "seconds")) return *sleep;
   std::vector<std::string> words;
-  if (const json::array* command = fields::array(read::child(hook, "exec"), "command")) {
+  if (const json::array* command = fields::array(fields::child(hook, "exec"), "command")) {
     for (const json::value& part : *command) {
       for (const absl::string_view word :
            absl::StrSplit(std::string(fields::text(part)), absl::ByAnyChar(" ;\n"), absl::SkipEmpty()))
@@ -103,8 +103,8 @@ Duration pre_stop_sleep_of(const json::object& container) {
 }  // namespace
 
 PodSpec decode_pod_spec(const json::object& spec) {
-  const json::object& affinity = read::child(spec, "affinity");
-  const json::object& resources = read::child(spec, "resources");
+  const json::object& affinity = fields::child(spec, "affinity");
+  const json::object& resources = fields::child(spec, "resources");
   const json::array* claims = fields::array(spec, "resourceClaims");
   PodSpec pod{.containers = read::list(spec, "containers", decode_container),
               .init_containers = read::list(spec, "initContainers", decode_init_container),
@@ -113,9 +113,9 @@ PodSpec decode_pod_spec(const json::object& spec) {
               .overhead = read::resources(spec, "overhead"),
               .node_name = read::symbol(spec, "nodeName"),
               .node_selector = read::labels(spec, "nodeSelector"),
-              .node_affinity = read::node_affinity(read::child(affinity, "nodeAffinity")),
-              .pod_affinity = decode_pod_affinity(read::child(affinity, "podAffinity")),
-              .pod_anti_affinity = decode_pod_affinity(read::child(affinity, "podAntiAffinity")),
+              .node_affinity = read::node_affinity(fields::child(affinity, "nodeAffinity")),
+              .pod_affinity = decode_pod_affinity(fields::child(affinity, "podAffinity")),
+              .pod_anti_affinity = decode_pod_affinity(fields::child(affinity, "podAntiAffinity")),
               .tolerations = read::list(spec, "tolerations", read::toleration),
               .spread = read::list(spec, "topologySpreadConstraints", read::spread_constraint),
               .scheduling_gates = read::list(spec, "schedulingGates",
@@ -123,9 +123,9 @@ PodSpec decode_pod_spec(const json::object& spec) {
               .scheduler_name = read::symbol(spec, "schedulerName"),
               .priority_class = read::symbol(spec, "priorityClassName"),
               .priority = read::count(spec, "priority"),
-              .preemption_policy = words::kPreemption.parse(fields::text(spec, "preemptionPolicy")),
+              .preemption_policy = enum_names::kPreemption.parse(fields::text(spec, "preemptionPolicy")),
               .runtime_class = read::symbol(spec, "runtimeClassName"),
-              .restart_policy = words::kRestart.parse(fields::text(spec, "restartPolicy")),
+              .restart_policy = enum_names::kRestart.parse(fields::text(spec, "restartPolicy")),
               .termination_grace = read::seconds(spec, "terminationGracePeriodSeconds").value_or(30s),
               .active_deadline = read::seconds(spec, "activeDeadlineSeconds"),
               .host_network = fields::is_true(spec, "hostNetwork"),
@@ -148,4 +148,4 @@ std::shared_ptr<const PodSpec> PodSpecs::decode(const json::object& spec) {
   return decoded;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/decode/scheduler_config.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 void decode_weighted_resources(const ConfigField& list, int64_t heaviest, std::vector<WeightedResource>& resources) {
@@ -63,8 +63,8 @@ void check_node_term(const ConfigField& term) {
       const std::vector<ConfigField> values = requirement["values"].items();
       for (const ConfigField& value : values) value.text();
       if (values.empty() != (op == Operator::kExists || op == Operator::kDoesNotExist)) {
-        requirement["values"].error(
-            fmt::format("must be {} for the operator {}", values.empty() ? "given" : "empty", words::kOperator[op]));
+        requirement["values"].error(fmt::format("must be {} for the operator {}", values.empty() ? "given" : "empty",
+                                                enum_names::kOperator[op]));
       }
     }
   }
@@ -73,10 +73,10 @@ void check_node_term(const ConfigField& term) {
 void decode_node_affinity_args(const ConfigField& args, SchedulerProfile& profile) {
   args.allow({"apiVersion", "kind", "addedAffinity"});
   const ConfigField added = args["addedAffinity"];
-  added.allow({words::kRequired, words::kPreferred});
-  added[words::kRequired].allow({"nodeSelectorTerms"});
-  for (const ConfigField& term : added[words::kRequired]["nodeSelectorTerms"].items()) check_node_term(term);
-  for (const ConfigField& term : added[words::kPreferred].items()) {
+  added.allow({enum_names::kRequired, enum_names::kPreferred});
+  added[enum_names::kRequired].allow({"nodeSelectorTerms"});
+  for (const ConfigField& term : added[enum_names::kRequired]["nodeSelectorTerms"].items()) check_node_term(term);
+  for (const ConfigField& term : added[enum_names::kPreferred].items()) {
     term.allow({"weight", "preference"});
     term["weight"].number(0, 0, INT32_MAX);
     check_node_term(term["preference"]);
@@ -150,4 +150,4 @@ void decode_plugin_config(const ConfigField& configs, SchedulerProfile& profile)
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

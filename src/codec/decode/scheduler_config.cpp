@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 void warn_of_sampling(const ConfigField& percentage) {
@@ -29,7 +29,7 @@ SchedulerProfile decode_profile(const ConfigField& field, bool alone) {
 
 }  // namespace
 
-void decode_scheduler_config(const Document& document, std::vector<SchedulerProfile>& profiles,
+void decode_scheduler_config(const yamljson::Document& document, std::vector<SchedulerProfile>& profiles,
                              Diagnostics& diagnostics) {
   const ConfigField root(document, diagnostics);
   root.allow({"apiVersion", "kind", "metadata", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
@@ -60,4 +60,4 @@ void decode_scheduler_config(const Document& document, std::vector<SchedulerProf
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "base/did_you_mean.h"
 #include "base/format.h"
-#include "base/spelling.h"
 #include "codec/decode/scheduler_config.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 // Plugins of kube-scheduler that decide nothing here.
@@ -91,7 +91,7 @@ bool check_plugin_name(const ConfigField& name) {
   static const std::vector<std::string_view> known = all_plugin_names();
   const std::string_view typed = name.text();
   if (std::find(known.begin(), known.end(), typed) != known.end()) return true;
-  const std::optional<std::string_view> likely = likely_word(typed, known);
+  const std::optional<std::string_view> likely = did_you_mean(typed, known);
   name.warn(fmt::format("kube-scheduler 1.34 has no plugin \"{}\", so this entry is left out", typed),
             likely ? suggest_word(typed, known) : std::string());
   return false;
@@ -127,4 +127,4 @@ void decode_plugins(const ConfigField& plugins, SchedulerProfile& profile) {
   warn_of_other_points(plugins, profile);
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -1,9 +1,9 @@
 #include "codec/decode/canonical.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/decode/objects.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 void decode_strategy(const json::object& spec, Workload& workload) {
@@ -13,9 +13,9 @@ void decode_strategy(const json::object& spec, Workload& workload) {
     update.max_unavailable = {1, false};
     update.max_surge = {0, false};
   }
-  const json::object& strategy = read::child(spec, deployment ? "strategy" : "updateStrategy");
-  const json::object& rolling = read::child(strategy, "rollingUpdate");
-  update.type = words::kStrategy.parse(fields::text(strategy, "type"));
+  const json::object& strategy = fields::child(spec, deployment ? "strategy" : "updateStrategy");
+  const json::object& rolling = fields::child(strategy, "rollingUpdate");
+  update.type = enum_names::kStrategy.parse(fields::text(strategy, "type"));
   update.max_unavailable = read::int_or_percent(rolling, "maxUnavailable").value_or(update.max_unavailable);
   update.max_surge = read::int_or_percent(rolling, "maxSurge").value_or(update.max_surge);
   update.partition = read::count(rolling, "partition").value_or(0);
@@ -31,9 +31,9 @@ ClaimTemplate decode_claim_template(const json::object& claim) {
 }
 
 StatefulSetSpec decode_stateful(const json::object& spec) {
-  const json::object& retention = read::child(spec, "persistentVolumeClaimRetentionPolicy");
+  const json::object& retention = fields::child(spec, "persistentVolumeClaimRetentionPolicy");
   return {.parallel = fields::text(spec, "podManagementPolicy") == "Parallel",
-          .first_ordinal = read::count(read::child(spec, "ordinals"), "start").value_or(0),
+          .first_ordinal = read::count(fields::child(spec, "ordinals"), "start").value_or(0),
           .service_name = read::symbol(spec, "serviceName"),
           .claim_templates = read::list(spec, "volumeClaimTemplates", decode_claim_template),
           .delete_claims_when_deleted = fields::text(retention, "whenDeleted") == "Delete",
@@ -44,7 +44,7 @@ DisruptionRule decode_disruption_rule(const json::object& job_spec) {
   using Action = DisruptionRule::Action;
   std::optional<DisruptionRule> first;
   int index = 0;
-  fields::each(read::child(job_spec, "podFailurePolicy"), "rules", [&](const json::object& rule) {
+  fields::each(fields::child(job_spec, "podFailurePolicy"), "rules", [&](const json::object& rule) {
     fields::each(rule, "onPodConditions", [&](const json::object& condition) {
       const std::string_view status = fields::text(condition, "status");
       if (first || fields::text(condition, "type") != "DisruptionTarget" || (!status.empty() && status != "True"))
@@ -78,10 +78,10 @@ JobSpec decode_job(const json::object& spec) {
 }
 
 CronJobSpec decode_cron(const json::object& spec) {
-  const json::object& job = read::child(spec, "jobTemplate", "metadata");
+  const json::object& job = fields::child(spec, "jobTemplate", "metadata");
   return {.schedule = std::string(fields::text(spec, "schedule")),
           .time_zone = std::string(fields::text(spec, "timeZone")),
-          .concurrency = words::kConcurrency.parse(fields::text(spec, "concurrencyPolicy")),
+          .concurrency = enum_names::kConcurrency.parse(fields::text(spec, "concurrencyPolicy")),
           .suspend = fields::is_true(spec, "suspend"),
           .starting_deadline = read::seconds(spec, "startingDeadlineSeconds"),
           .successful_history = read::count(spec, "successfulJobsHistoryLimit").value_or(3),
@@ -99,7 +99,7 @@ WorkloadStatus decode_workload_status(const json::object& status, WorkloadKind k
                          .started = read::instant(status, cron ? "lastScheduleTime" : "startTime"),
                          .completed = read::instant(status, cron ? "lastSuccessfulTime" : "completionTime"),
                          .conditions = read::list(status, "conditions", decode_workload_condition)};
-  for (const words::StatusCount& field : words::status_counts(kind)) {
+  for (const enum_names::StatusCount& field : enum_names::status_counts(kind)) {
     decoded.*field.member = read::count(status, field.key).value_or(0);
   }
   return decoded;
@@ -109,10 +109,10 @@ WorkloadStatus decode_workload_status(const json::object& status, WorkloadKind k
 
 void decode_workload(const json::object& body, PodSpecs& specs, Workload& workload) {
   const WorkloadKind kind = workload.kind;
-  const json::object& outer = read::child(body, "spec");
-  const json::object& spec = kind == WorkloadKind::kCronJob ? read::child(outer, "jobTemplate", "spec") : outer;
-  const json::object& pod = read::child(spec, "template");
-  const json::object& pod_metadata = read::child(pod, "metadata");
+  const json::object& outer = fields::child(body, "spec");
+  const json::object& spec = kind == WorkloadKind::kCronJob ? fields::child(outer, "jobTemplate", "spec") : outer;
+  const json::object& pod = fields::child(spec, "template");
+  const json::object& pod_metadata = fields::child(pod, "metadata");
 
   workload.replicas = read::count(spec, "replicas").value_or(1);
   workload.min_ready = read::seconds(spec, "minReadySeconds").value_or(0s);
@@ -120,7 +120,7 @@ void decode_workload(const json::object& body, PodSpecs& specs, Workload& worklo
                           ? LabelSelector{read::labels(spec, "selector")}
                           : read::selector(spec, "selector").value_or(LabelSelector{});
   workload.pod = {workload.meta.ns, read::labels(pod_metadata, "labels"), read::labels(pod_metadata, "annotations"),
-                  specs.decode(read::child(pod, "spec"))};
+                  specs.decode(fields::child(pod, "spec"))};
   if (!workload.meta.uid.empty()) workload.loaded_pod = workload.pod;
 
   if (kind == WorkloadKind::kDeployment || kind == WorkloadKind::kStatefulSet || kind == WorkloadKind::kDaemonSet) {
@@ -134,4 +134,4 @@ void decode_workload(const json::object& body, PodSpecs& specs, Workload& worklo
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

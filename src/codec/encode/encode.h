@@ -2,10 +2,11 @@
 
 #include <boost/json/object.hpp>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
+#include "yamljson/list_writer.h"
 
 // One object, shaped as Kubernetes shapes it: the typed fields laid over what was read, if anything was.
-namespace stowage {
+namespace stowage::codec {
 
 namespace json = boost::json;
 
@@ -15,7 +16,7 @@ json::object encode(const Cluster& cluster, const Workload& workload);
 json::object encode(const Cluster& cluster, const NodePool& pool);
 json::object encode(const Cluster& cluster, const Namespace& ns);
 json::object encode(const Cluster& cluster, const Service& service);
-json::object encode(const Cluster& cluster, const DisruptionBudget& budget);
+json::object encode(const Cluster& cluster, const PodDisruptionBudget& budget);
 json::object encode(const Cluster& cluster, const PriorityClass& priority);
 json::object encode(const Cluster& cluster, const RuntimeClass& runtime);
 json::object encode(const Cluster& cluster, const LimitRange& range);
@@ -28,12 +29,15 @@ json::object encode(const Cluster& cluster, const CsiDriver& driver);
 json::object encode(const Cluster& cluster, const CsiStorageCapacity& capacity);
 json::object encode(const Cluster& cluster, const HorizontalPodAutoscaler& hpa);
 json::object encode(const Cluster& cluster, const VerticalPodAutoscaler& vpa);
-json::object encode(const Cluster& cluster, const PoolSource& source);
-json::object encode(const Cluster& cluster, const OtherObject& object);
+json::object encode(const Cluster& cluster, const ProvisioningPolicy& source);
+json::object encode(const Cluster& cluster, const Unstructured& object);
 // `serial` is the event's place in the log, which makes its name unique.
 json::object encode(const Event& event, size_t serial);
 
 // A pool as a user would write it: no uid, creation time or status.
 json::object encode_manifest(const NodePool& pool);
 
-}  // namespace stowage
+// Writes every object and Event as one `v1` List that load_input reads back: by kind, then namespace, then name.
+void write_cluster(const Cluster& cluster, yamljson::ListFormat format, const yamljson::TextSink& sink);
+
+}  // namespace stowage::codec

@@ -1,24 +1,24 @@
+#include "codec/decode/enum_names.h"
 #include "codec/decode/objects.h"
-#include "codec/decode/words.h"
 #include "codec/encode/encode.h"
-#include "codec/encode/overlay.h"
+#include "codec/encode/field_setters.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 json::object encode_metric(const HpaMetric& metric, std::string_view amounts) {
-  json::object item{{"type", words::kMetricType[metric.source]}};
+  json::object item{{"type", enum_names::kMetricType[metric.source]}};
   if (metric.source == HpaMetric::Source::kNone) return item;
-  json::object& source = fields::ensure(item, words::kMetricField[metric.source]);
-  overlay::put(metric.is_of_resource() ? source : fields::ensure(source, "metric"), "name", metric.name);
-  overlay::put(source, "container", metric.container);
+  json::object& source = fields::ensure(item, enum_names::kMetricField[metric.source]);
+  setters::put(metric.is_of_resource() ? source : fields::ensure(source, "metric"), "name", metric.name);
+  setters::put(source, "container", metric.container);
   json::object& amount = fields::ensure(source, amounts);
   if (amounts == "target") {
     amount["type"] = metric.utilization ? "Utilization" : metric.average_value ? "AverageValue" : "Value";
   }
-  overlay::put(amount, "averageUtilization", metric.utilization);
-  overlay::put(amount, "averageValue", metric.average_value);
-  overlay::put(amount, "value", metric.value);
+  setters::put(amount, "averageUtilization", metric.utilization);
+  setters::put(amount, "averageValue", metric.average_value);
+  setters::put(amount, "value", metric.value);
   return item;
 }
 
@@ -26,40 +26,40 @@ json::object encode_metric(const HpaMetric& metric, std::string_view amounts) {
 void put_metrics(json::object& parent, std::string_view list, std::string_view amounts,
                  const std::vector<HpaMetric>& metrics) {
   if (decode_metrics(parent, list, amounts) == metrics) return;
-  overlay::set(parent, list,
-               overlay::list_of(metrics, [&](const HpaMetric& metric) { return encode_metric(metric, amounts); }));
+  setters::set(parent, list,
+               setters::list_of(metrics, [&](const HpaMetric& metric) { return encode_metric(metric, amounts); }));
 }
 
 void put_scaling_rules(json::object& out, const ScalingRules& rules, std::optional<Duration> implied_window) {
   if (rules.window != implied_window || fields::has(out, "stabilizationWindowSeconds")) {
-    overlay::put(out, "stabilizationWindowSeconds", rules.window);
+    setters::put(out, "stabilizationWindowSeconds", rules.window);
   }
-  overlay::put(out, "selectPolicy", words::kSelectPolicy[rules.select]);
-  overlay::put(out, "tolerance", rules.tolerance);
-  out["policies"] = overlay::list_of(rules.policies, [](const ScalingRules::Policy& policy) {
+  setters::put(out, "selectPolicy", enum_names::kSelectPolicy[rules.select]);
+  setters::put(out, "tolerance", rules.tolerance);
+  out["policies"] = setters::list_of(rules.policies, [](const ScalingRules::Policy& policy) {
     json::object item{{"type", policy.change.percent ? "Percent" : "Pods"}, {"value", policy.change.value}};
-    overlay::put(item, "periodSeconds", policy.period);
+    setters::put(item, "periodSeconds", policy.period);
     return item;
   });
 }
 
 void put_hpa_status(json::object& out, const HorizontalPodAutoscaler::Status& status) {
-  overlay::set(out, "currentReplicas", status.current_replicas != 0 ? json::value(status.current_replicas) : nullptr);
+  setters::set(out, "currentReplicas", status.current_replicas != 0 ? json::value(status.current_replicas) : nullptr);
   out["desiredReplicas"] = status.desired_replicas;
-  overlay::put(out, "lastScaleTime", status.last_scale);
+  setters::put(out, "lastScaleTime", status.last_scale);
   put_metrics(out, "currentMetrics", "current", status.metrics);
-  overlay::set(out, "conditions", overlay::list_of(status.conditions, overlay::condition_item));
+  setters::set(out, "conditions", setters::list_of(status.conditions, setters::condition_item));
 }
 
 }  // namespace
 
 json::object encode(const Cluster& /*cluster*/, const HorizontalPodAutoscaler& hpa) {
-  json::object body = overlay::start("autoscaling/v2", "HorizontalPodAutoscaler", hpa.meta);
+  json::object body = setters::start("autoscaling/v2", "HorizontalPodAutoscaler", hpa.meta);
   json::object& spec = fields::ensure(body, "spec");
-  overlay::within(spec, "scaleTargetRef", [&](json::object& target) {
-    overlay::put(target, "apiVersion", hpa.target.api_version);
-    overlay::put(target, "kind", hpa.target.kind);
-    overlay::put(target, "name", hpa.target.name);
+  setters::within(spec, "scaleTargetRef", [&](json::object& target) {
+    setters::put(target, "apiVersion", hpa.target.api_version);
+    setters::put(target, "kind", hpa.target.kind);
+    setters::put(target, "name", hpa.target.name);
   });
   spec["minReplicas"] = hpa.min_replicas;
   spec["maxReplicas"] = hpa.max_replicas;
@@ -73,4 +73,4 @@ json::object encode(const Cluster& /*cluster*/, const HorizontalPodAutoscaler& h
   return body;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -1,45 +1,45 @@
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/encode/encode.h"
-#include "codec/encode/overlay.h"
+#include "codec/encode/field_setters.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
-using overlay::put;
-using overlay::set;
+using setters::put;
+using setters::set;
 
 void encode_node_conditions(const Node& node, Instant now, json::object& status) {
-  static constexpr std::array<overlay::Condition, 3> kNoPressure{{
+  static constexpr std::array<setters::Condition, 3> kNoPressure{{
       {"MemoryPressure", "False", kNever, "KubeletHasSufficientMemory", "kubelet has sufficient memory available"},
       {"DiskPressure", "False", kNever, "KubeletHasNoDiskPressure", "kubelet has no disk pressure"},
       {"PIDPressure", "False", kNever, "KubeletHasSufficientPID", "kubelet has sufficient PID available"},
   }};
   const Instant since = node.readiness_changed != kNever ? node.readiness_changed : node.meta.created;
-  const auto report = [&](overlay::Condition condition) -> json::object& {
+  const auto report = [&](setters::Condition condition) -> json::object& {
     condition.since = since;
     if (node.readiness == Readiness::kUnknown) {
       condition = {condition.type, "Unknown", since, "NodeStatusUnknown", "Kubelet stopped posting node status."};
     }
-    return overlay::condition(status, condition);
+    return setters::condition(status, condition);
   };
   const json::object* as_read = read::condition(status, "Ready");
-  if (as_read == nullptr || fields::text(*as_read, "status") != words::kReadiness[node.readiness]) {
-    for (const overlay::Condition& condition : kNoPressure) {
+  if (as_read == nullptr || fields::text(*as_read, "status") != enum_names::kReadiness[node.readiness]) {
+    for (const setters::Condition& condition : kNoPressure) {
       const json::object* stated = read::condition(status, condition.type);
       if (stated == nullptr || fields::text(*stated, "status") != "True") report(condition);
     }
   }
   json::object& ready = report(
-      node.is_ready() ? overlay::Condition{"Ready", "True", since, "KubeletReady", "kubelet is posting ready status"}
-                      : overlay::Condition{"Ready", "False", since, "KubeletNotReady"});
+      node.is_ready() ? setters::Condition{"Ready", "True", since, "KubeletReady", "kubelet is posting ready status"}
+                      : setters::Condition{"Ready", "False", since, "KubeletNotReady"});
   put(ready, "lastTransitionTime", since);
   // This is also what carries the clock over when the output is read again.
   if (node.readiness != Readiness::kUnknown) put(ready, "lastHeartbeatTime", now);
 }
 
 json::value encode_image(const NodeImage& image) {
-  return json::object{{"names", json::array(1, overlay::value_of(image.name))}, {"sizeBytes", image.size_bytes}};
+  return json::object{{"names", json::array(1, setters::value_of(image.name))}, {"sizeBytes", image.size_bytes}};
 }
 
 void encode_pool_spec(json::object& out, const PoolSpec& spec) {
@@ -69,7 +69,7 @@ void encode_pool_spec(json::object& out, const PoolSpec& spec) {
 }
 
 json::object encode_pool_body(const NodePool& pool) {
-  json::object body = overlay::start("stowage.dev/v1alpha1", "NodePool", pool.meta);
+  json::object body = setters::start("stowage.dev/v1alpha1", "NodePool", pool.meta);
   encode_pool_spec(fields::ensure(body, "spec"), pool.spec);
   return body;
 }
@@ -77,7 +77,7 @@ json::object encode_pool_body(const NodePool& pool) {
 }  // namespace
 
 json::object encode(const Cluster& cluster, const Node& node) {
-  json::object body = overlay::start("v1", "Node", node.meta);
+  json::object body = setters::start("v1", "Node", node.meta);
   json::object& spec = fields::ensure(body, "spec");
   set(spec, "unschedulable", node.unschedulable);
   put(spec, "taints", node.taints);
@@ -90,7 +90,7 @@ json::object encode(const Cluster& cluster, const Node& node) {
   if (!node.images) {
     status.erase("images");
   } else if (!fields::has(status, "images")) {
-    set(status, "images", overlay::list_of(*node.images, encode_image));
+    set(status, "images", setters::list_of(*node.images, encode_image));
   }
   return body;
 }
@@ -100,7 +100,7 @@ json::object encode(const Cluster& cluster, const NodePool& pool) {
   cluster.nodes().for_each([&](NodeId, const Node& node) { nodes += node.pool_name() == pool.meta.name ? 1 : 0; });
   // Before its groups are worked out, a pool asks for the nodes that it has.
   int64_t target = pool.groups.empty() ? nodes : 0;
-  for (const NodeGroup& group : pool.groups) target += group.target;
+  for (const NodeGroup& group : pool.groups) target += group.target_size;
   json::object body = encode_pool_body(pool);
   body["status"] = json::object{{"nodes", nodes}, {"targetNodes", target}};
   return body;
@@ -114,4 +114,4 @@ json::object encode_manifest(const NodePool& pool) {
   return body;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

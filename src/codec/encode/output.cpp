@@ -1,12 +1,11 @@
-#include "codec/output.h"
 
 #include <algorithm>
 
 #include "codec/encode/encode.h"
 #include "codec/encode/pod_encoder.h"
-#include "codec/list_writer.h"
+#include "yamljson/list_writer.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 template <class Row>
@@ -25,7 +24,7 @@ std::vector<const Row*> rows_in_list_order(const Cluster& cluster) {
 }
 
 template <class... Rows>
-void write_kinds(const Cluster& cluster, ListWriter& writer) {
+void write_kinds(const Cluster& cluster, yamljson::ListWriter& writer) {
   const auto write_all = [&](const auto& rows) {
     for (const auto* row : rows) writer.add(encode(cluster, *row));
   };
@@ -34,14 +33,14 @@ void write_kinds(const Cluster& cluster, ListWriter& writer) {
 
 }  // namespace
 
-void write_cluster(const Cluster& cluster, ListFormat format, const TextSink& sink) {
-  ListWriter writer(format, sink);
+void write_cluster(const Cluster& cluster, yamljson::ListFormat format, const yamljson::TextSink& sink) {
+  yamljson::ListWriter writer(format, sink);
   // What others depend on comes first, so that kubectl can create the list from the top.
-  write_kinds<Namespace, PriorityClass, RuntimeClass, StorageClass, PoolSource, NodePool, Node, CsiNode, CsiDriver,
-              CsiStorageCapacity, OtherObject, LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim,
-              Service, DisruptionBudget>(cluster, writer);
+  write_kinds<Namespace, PriorityClass, RuntimeClass, StorageClass, ProvisioningPolicy, NodePool, Node, CsiNode,
+              CsiDriver, CsiStorageCapacity, Unstructured, LimitRange, ResourceQuota, PersistentVolume,
+              PersistentVolumeClaim, Service, PodDisruptionBudget>(cluster, writer);
   for (const Workload* workload : rows_in_list_order<Workload>(cluster)) {
-    if (workload->presence == Presence::kPresent) writer.add(encode(cluster, *workload));
+    if (workload->owner_state == OwnerState::kPresent) writer.add(encode(cluster, *workload));
   }
   write_kinds<HorizontalPodAutoscaler, VerticalPodAutoscaler>(cluster, writer);
   PodEncoder pods(cluster);
@@ -51,4 +50,4 @@ void write_cluster(const Cluster& cluster, ListFormat format, const TextSink& si
   writer.close();
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -1,44 +1,45 @@
 #include <boost/json/monotonic_resource.hpp>
 
+#include "apimachinery/schema/schema.h"
+#include "codec/decode/enum_names.h"
 #include "codec/decode/pod_origin.h"
-#include "codec/decode/words.h"
-#include "codec/document.h"
 #include "codec/encode/encode.h"
-#include "codec/encode/overlay.h"
+#include "codec/encode/field_setters.h"
 #include "codec/encode/pod_encoder.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 // What its controller gives a pod beside the template.
 void encode_ownership(const Pod& pod, const Workload& owner, json::object& body) {
   json::object& metadata = fields::ensure(body, "metadata");
-  if (owner.presence != Presence::kPresent && owner.kind != WorkloadKind::kCustom) {
-    fields::ensure(metadata, "annotations")[words::kAbsentOwner] = words::kPresence[owner.presence];
+  if (owner.owner_state != OwnerState::kPresent && owner.kind != WorkloadKind::kCustom) {
+    fields::ensure(metadata, "annotations")[enum_names::kAbsentOwner] = enum_names::kPresence[owner.owner_state];
   }
   if (pod.origin) return;
   metadata["generateName"] = owner.meta.name.str() + "-";
   if (owner.kind == WorkloadKind::kJob && pod.ordinal >= 0) {
-    fields::ensure(metadata, "annotations")[words::kCompletionIndex] = std::to_string(pod.ordinal);
+    fields::ensure(metadata, "annotations")[enum_names::kCompletionIndex] = std::to_string(pod.ordinal);
   }
   if (owner.kind == WorkloadKind::kStatefulSet) {
     json::object& spec = fields::ensure(body, "spec");
     spec["hostname"] = pod.name;
-    overlay::put(spec, "subdomain", owner.stateful.service_name);
+    setters::put(spec, "subdomain", owner.stateful.service_name);
   }
 }
 
 void encode_pod_metadata(const Cluster& cluster, const Pod& pod, json::object& metadata) {
   if (!fields::has(metadata, "uid")) metadata["uid"] = derived_uid("Pod", pod.ns(), pod.name, pod.created);
-  overlay::put(metadata, "deletionTimestamp", pod.deletion);
+  setters::put(metadata, "deletionTimestamp", pod.deletion);
   if (pod.is_terminating() && !fields::has(metadata, "deletionGracePeriodSeconds")) {
-    overlay::put(metadata, "deletionGracePeriodSeconds",
+    setters::put(metadata, "deletionGracePeriodSeconds",
                  std::max(pod.spec().termination_grace, pod.deletion - cluster.now()));
   }
   if (!pod.mirror) {
-    overlay::controller(metadata, cluster, pod.owner);
+    setters::controller(metadata, cluster, pod.owner);
   } else if (!pod.origin) {
-    fields::fill(fields::ensure(metadata, "annotations"), words::kMirror, "true");
+    fields::fill(fields::ensure(metadata, "annotations"), enum_names::kMirror, "true");
   }
 }
 
@@ -49,7 +50,7 @@ json::object PodEncoder::encode(const Pod& pod) {
     last_spec_ = &pod.spec();
     json::object bare{{"apiVersion", "v1"}, {"kind", "Pod"}};
     bare["spec"] = encode_pod_spec(pod.spec());
-    apply_defaults(bare);
+    apimachinery::schema::apply_defaults(bare);
     last_encoded_ = std::move(fields::ensure(bare, "spec"));
     last_qos_ = qos_class(pod.spec());
   }
@@ -60,10 +61,10 @@ json::object PodEncoder::encode(const Pod& pod) {
   if (const Workload* owner = cluster_.get(pod.owner)) encode_ownership(pod, *owner, body);
   json::object& status = fields::ensure(body, "status");
   encode_pod_status(pod, cluster_.now(), status);
-  status["qosClass"] = words::kQos[last_qos_];
+  status["qosClass"] = enum_names::kQos[last_qos_];
   return body;
 }
 
 json::object encode(const Cluster& cluster, const Pod& pod) { return PodEncoder(cluster).encode(pod); }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -2,9 +2,9 @@
 
 #include <boost/json/object.hpp>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::codec {
 
 namespace json = boost::json;
 
@@ -26,4 +26,4 @@ class PodEncoder {
   QosClass last_qos_ = QosClass::kBestEffort;
 };
 
-}  // namespace stowage
+}  // namespace stowage::codec

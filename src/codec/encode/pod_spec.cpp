@@ -2,15 +2,15 @@
 
 #include "codec/decode/canonical.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/words.h"
-#include "codec/encode/overlay.h"
+#include "codec/decode/enum_names.h"
+#include "codec/encode/field_setters.h"
 #include "codec/encode/pod_encoder.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
-using overlay::put;
-using overlay::set;
+using setters::put;
+using setters::set;
 
 // The object at `index` of the list `key` as it was read, if there is one.
 json::object item_as_read(const json::object& parent, std::string_view key, size_t index) {
@@ -20,7 +20,7 @@ json::object item_as_read(const json::object& parent, std::string_view key, size
 }
 
 void encode_requirements(json::object& holder, const ResourceList& requests, const ResourceList& limits) {
-  overlay::within(holder, "resources", [&](json::object& resources) {
+  setters::within(holder, "resources", [&](json::object& resources) {
     put(resources, "requests", requests);
     put(resources, "limits", limits);
   });
@@ -57,9 +57,9 @@ void encode_containers(json::object& spec, std::string_view key, const std::vect
 }
 
 void encode_node_affinity(json::object& out, const NodeAffinity& affinity) {
-  put(out, words::kRequired, affinity.required);
-  set(out, words::kPreferred, overlay::list_of(affinity.preferred, [](const PreferredNodeTerm& term) {
-        return json::object{{"weight", term.weight}, {"preference", overlay::value_of(term.preference)}};
+  put(out, enum_names::kRequired, affinity.required);
+  set(out, enum_names::kPreferred, setters::list_of(affinity.preferred, [](const PreferredNodeTerm& term) {
+        return json::object{{"weight", term.weight}, {"preference", setters::value_of(term.preference)}};
       }));
 }
 
@@ -75,8 +75,8 @@ json::object encode_affinity_term(const PodAffinityTerm& term) {
 }
 
 void encode_pod_affinity(json::object& out, const PodAffinity& affinity) {
-  set(out, words::kRequired, overlay::list_of(affinity.required, encode_affinity_term));
-  set(out, words::kPreferred, overlay::list_of(affinity.preferred, [](const PodAffinityTerm& term) {
+  set(out, enum_names::kRequired, setters::list_of(affinity.required, encode_affinity_term));
+  set(out, enum_names::kPreferred, setters::list_of(affinity.preferred, [](const PodAffinityTerm& term) {
         return json::object{{"weight", term.weight}, {"podAffinityTerm", encode_affinity_term(term)}};
       }));
 }
@@ -84,8 +84,8 @@ void encode_pod_affinity(json::object& out, const PodAffinity& affinity) {
 void encode_affinities(json::object& out, const PodSpec& spec, const PodSpec& as_read) {
   const auto lay = [&](std::string_view key, auto member, const auto& encode_part) {
     if (spec.*member == as_read.*member) return;
-    overlay::within(out, "affinity", [&](json::object& affinity) {
-      overlay::within(affinity, key, [&](json::object& part) { encode_part(part, spec.*member); });
+    setters::within(out, "affinity", [&](json::object& affinity) {
+      setters::within(affinity, key, [&](json::object& part) { encode_part(part, spec.*member); });
     });
   };
   lay("nodeAffinity", &PodSpec::node_affinity, encode_node_affinity);
@@ -117,10 +117,10 @@ json::object encode_volume(const Volume& volume) {
   if (volume.type == Volume::Type::kImage) source("image", "reference");
   if (volume.type == Volume::Type::kLocal) source(volume.source.empty() ? "emptyDir" : "hostPath", "path");
   if (volume.type == Volume::Type::kEphemeral) {
-    overlay::claim_spec(fields::ensure(fields::ensure(out, "ephemeral"), "volumeClaimTemplate"),
+    setters::claim_spec(fields::ensure(fields::ensure(out, "ephemeral"), "volumeClaimTemplate"),
                         volume.claim_template.value_or(ClaimSpec{}));
   }
-  for (const words::DiskField& disk : words::kInlineDisks) {
+  for (const enum_names::DiskField& disk : enum_names::kInlineDisks) {
     if (volume.type == Volume::Type::kDisk && volume.driver == disk.type) source(disk.type, disk.id);
   }
   return out;
@@ -160,10 +160,10 @@ json::object encode_pod_spec(const PodSpec& spec) {
     encode_requirements(out, spec.pod_requests, spec.pod_limits);
   }
   encode_affinities(out, spec, as_read);
-  if (differs(&PodSpec::spread)) set(out, "topologySpreadConstraints", overlay::list_of(spec.spread, encode_spread));
+  if (differs(&PodSpec::spread)) set(out, "topologySpreadConstraints", setters::list_of(spec.spread, encode_spread));
   if (differs(&PodSpec::volumes)) encode_volumes(out, spec.volumes, as_read.volumes);
   if (differs(&PodSpec::scheduling_gates)) {
-    set(out, "schedulingGates", overlay::list_of(spec.scheduling_gates, [](Symbol gate) {
+    set(out, "schedulingGates", setters::list_of(spec.scheduling_gates, [](Symbol gate) {
           return json::object{{"name", gate.view()}};
         }));
   }
@@ -177,10 +177,10 @@ json::object encode_pod_spec(const PodSpec& spec) {
   lay("runtimeClassName", &PodSpec::runtime_class);
   lay("terminationGracePeriodSeconds", &PodSpec::termination_grace);
   lay("activeDeadlineSeconds", &PodSpec::active_deadline);
-  put(out, "preemptionPolicy", words::kPreemption[spec.preemption_policy]);
-  put(out, "restartPolicy", words::kRestart[spec.restart_policy]);
+  put(out, "preemptionPolicy", enum_names::kPreemption[spec.preemption_policy]);
+  put(out, "restartPolicy", enum_names::kRestart[spec.restart_policy]);
   set(out, "hostNetwork", spec.host_network);
   return out;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

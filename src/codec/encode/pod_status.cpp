@@ -1,32 +1,32 @@
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
-#include "codec/encode/overlay.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
+#include "codec/encode/field_setters.h"
 #include "codec/encode/pod_encoder.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
-using overlay::put;
-using overlay::set;
+using setters::put;
+using setters::set;
 
 void encode_scheduled(const Pod& pod, json::object& status) {
   constexpr std::string_view kType = "PodScheduled";
   if (pod.is_bound()) {
-    overlay::condition(status, {kType, "True", pod.scheduled != kNever ? pod.scheduled : pod.created});
+    setters::condition(status, {kType, "True", pod.scheduled != kNever ? pod.scheduled : pod.created});
     return;
   }
   if (pod.is_finished()) return;
-  if (!pod.is_gated() && !pod.note) return overlay::remove_condition(status, kType);
-  static const PodNote gated{Symbol("SchedulingGated"), "Scheduling is blocked due to non-empty scheduling gates"};
-  const PodNote& note = pod.is_gated() ? gated : *pod.note;
-  json::object& condition = overlay::condition(status, {kType, "False", pod.created});
+  if (!pod.is_gated() && !pod.status_reason) return setters::remove_condition(status, kType);
+  static const StatusReason gated{Symbol("SchedulingGated"), "Scheduling is blocked due to non-empty scheduling gates"};
+  const StatusReason& note = pod.is_gated() ? gated : *pod.status_reason;
+  json::object& condition = setters::condition(status, {kType, "False", pod.created});
   put(condition, "reason", note.reason);
   put(condition, "message", note.message);
 }
 
 void encode_readiness(const Pod& pod, Instant unready_since, json::object& status) {
   if (pod.phase != PodPhase::kPending || read::condition(status, "Initialized") == nullptr) {
-    overlay::condition(status, {"Initialized", "True", pod.started});
+    setters::condition(status, {"Initialized", "True", pod.started});
   }
   const std::string_view why_not = pod.phase == PodPhase::kSucceeded ? "PodCompleted"
                                    : pod.phase == PodPhase::kFailed  ? "PodFailed"
@@ -37,8 +37,8 @@ void encode_readiness(const Pod& pod, Instant unready_since, json::object& statu
       continue;  // a lost node or a readiness gate makes a pod unready while its containers are ready
     }
     json::object& condition =
-        overlay::condition(status, pod.is_ready() ? overlay::Condition{type, "True", pod.ready_since}
-                                                  : overlay::Condition{type, "False", unready_since, why_not});
+        setters::condition(status, pod.is_ready() ? setters::Condition{type, "True", pod.ready_since}
+                                                  : setters::Condition{type, "False", unready_since, why_not});
     if (type == "Ready" && pod.is_ready()) put(condition, "lastTransitionTime", pod.ready_since);
   }
 }
@@ -81,23 +81,23 @@ void encode_pod_status(const Pod& pod, Instant now, json::object& status) {
   const json::object* ready = read::condition(status, "Ready");
   const bool was_ready = ready != nullptr && fields::text(*ready, "status") == "True";
   const std::string_view phase = fields::text(status, "phase");
-  const bool as_read = was_ready == pod.is_ready() && (phase == words::kPodPhase[pod.phase] ||
+  const bool as_read = was_ready == pod.is_ready() && (phase == enum_names::kPodPhase[pod.phase] ||
                                                        (phase == "Unknown" && pod.phase == PodPhase::kRunning));
-  if (!as_read) status["phase"] = words::kPodPhase[pod.phase];
+  if (!as_read) status["phase"] = enum_names::kPodPhase[pod.phase];
   put(status, "startTime", pod.started);
   put(status, "nominatedNodeName", pod.nominated_node);
-  if (pod.phase == PodPhase::kFailed && pod.note) {
-    put(status, "reason", pod.note->reason);
-    put(status, "message", pod.note->message);
+  if (pod.phase == PodPhase::kFailed && pod.status_reason) {
+    put(status, "reason", pod.status_reason->reason);
+    put(status, "message", pod.status_reason->message);
   }
 
   // A pod that its kubelet refused never had containers.
-  const bool refused = pod.phase == PodPhase::kFailed && pod.note && !fields::has(status, "containerStatuses");
+  const bool refused = pod.phase == PodPhase::kFailed && pod.status_reason && !fields::has(status, "containerStatuses");
   if (pod.is_bound() && pod.started != kNever && !refused) {
     if (!as_read || ready == nullptr) {
       encode_readiness(pod, pod.is_finished() ? pod.finished : was_ready ? now : pod.started, status);
     } else if (pod.is_ready()) {
-      put(overlay::condition(status, {"Ready", "True"}), "lastTransitionTime", pod.ready_since);
+      put(setters::condition(status, {"Ready", "True"}), "lastTransitionTime", pod.ready_since);
     }
     if (!as_read || !fields::has(status, "containerStatuses")) {
       set(status, "containerStatuses", container_statuses(pod, false));
@@ -106,9 +106,9 @@ void encode_pod_status(const Pod& pod, Instant now, json::object& status) {
   }
   encode_scheduled(pod, status);
   if (pod.preempted) {
-    overlay::condition(status, {"DisruptionTarget", "True", std::min(now, pod.deletion), "PreemptionByScheduler",
+    setters::condition(status, {"DisruptionTarget", "True", std::min(now, pod.deletion), "PreemptionByScheduler",
                                 "default-scheduler: preempting to accommodate a higher priority pod"});
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -1,32 +1,33 @@
+#include "apimachinery/schema/schema.h"
 #include "base/format.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
-#include "codec/document.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/encode/encode.h"
-#include "codec/encode/overlay.h"
+#include "codec/encode/field_setters.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::codec {
 
-using overlay::put;
-using overlay::set;
+using setters::put;
+using setters::set;
 
 json::object encode(const Cluster& /*cluster*/, const Namespace& ns) {
-  json::object body = overlay::start("v1", "Namespace", ns.meta);
-  apply_defaults(body);
+  json::object body = setters::start("v1", "Namespace", ns.meta);
+  apimachinery::schema::apply_defaults(body);
   return body;
 }
 
 json::object encode(const Cluster& /*cluster*/, const Service& service) {
-  json::object body = overlay::start("v1", "Service", service.meta);
+  json::object body = setters::start("v1", "Service", service.meta);
   json::object& spec = fields::ensure(body, "spec");
   put(spec, "selector", service.selector);
   if (service.meta.source.empty()) spec["clusterIP"] = "None";  // only a headless Service may have no ports
-  apply_defaults(body);
+  apimachinery::schema::apply_defaults(body);
   return body;
 }
 
-json::object encode(const Cluster& /*cluster*/, const DisruptionBudget& budget) {
-  json::object body = overlay::start("policy/v1", "PodDisruptionBudget", budget.meta);
+json::object encode(const Cluster& /*cluster*/, const PodDisruptionBudget& budget) {
+  json::object body = setters::start("policy/v1", "PodDisruptionBudget", budget.meta);
   fields::ensure(body, "metadata")["generation"] = budget.meta.generation;
   json::object& spec = fields::ensure(body, "spec");
   put(spec, "selector", budget.selector);
@@ -48,20 +49,20 @@ json::object encode(const Cluster& /*cluster*/, const DisruptionBudget& budget) 
 }
 
 json::object encode(const Cluster& /*cluster*/, const PriorityClass& priority) {
-  json::object body = overlay::start("scheduling.k8s.io/v1", "PriorityClass", priority.meta);
+  json::object body = setters::start("scheduling.k8s.io/v1", "PriorityClass", priority.meta);
   body["value"] = priority.value;
   set(body, "globalDefault", priority.global_default);
-  put(body, "preemptionPolicy", words::kPreemption[priority.preemption_policy]);
+  put(body, "preemptionPolicy", enum_names::kPreemption[priority.preemption_policy]);
   return body;
 }
 
 json::object encode(const Cluster& /*cluster*/, const RuntimeClass& runtime) {
-  json::object body = overlay::start("node.k8s.io/v1", "RuntimeClass", runtime.meta);
+  json::object body = setters::start("node.k8s.io/v1", "RuntimeClass", runtime.meta);
   std::string handler = runtime.meta.name.str();
   std::replace(handler.begin(), handler.end(), '.', '-');
   fields::fill(body, "handler", handler);
-  overlay::within(body, "overhead", [&](json::object& overhead) { put(overhead, "podFixed", runtime.overhead); });
-  overlay::within(body, "scheduling", [&](json::object& scheduling) {
+  setters::within(body, "overhead", [&](json::object& overhead) { put(overhead, "podFixed", runtime.overhead); });
+  setters::within(body, "scheduling", [&](json::object& scheduling) {
     put(scheduling, "nodeSelector", runtime.node_selector);
     put(scheduling, "tolerations", runtime.tolerations);
   });
@@ -69,8 +70,8 @@ json::object encode(const Cluster& /*cluster*/, const RuntimeClass& runtime) {
 }
 
 json::object encode(const Cluster& /*cluster*/, const LimitRange& range) {
-  json::object body = overlay::start("v1", "LimitRange", range.meta);
-  fields::ensure(body, "spec")["limits"] = overlay::list_of(range.items, [](const LimitRange::Item& item) {
+  json::object body = setters::start("v1", "LimitRange", range.meta);
+  fields::ensure(body, "spec")["limits"] = setters::list_of(range.items, [](const LimitRange::Item& item) {
     json::object out;
     put(out, "type", item.type);
     put(out, "min", item.min);
@@ -80,18 +81,18 @@ json::object encode(const Cluster& /*cluster*/, const LimitRange& range) {
     put(out, "maxLimitRequestRatio", item.max_ratio);
     return out;
   });
-  apply_defaults(body);
+  apimachinery::schema::apply_defaults(body);
   return body;
 }
 
 json::object encode(const Cluster& /*cluster*/, const ResourceQuota& quota) {
-  json::object body = overlay::start("v1", "ResourceQuota", quota.meta);
+  json::object body = setters::start("v1", "ResourceQuota", quota.meta);
   json::object& spec = fields::ensure(body, "spec");
   put(spec, "hard", quota.hard);
   if (quota.meta.source.empty() && !quota.scopes.empty()) {
     fields::ensure(spec, "scopeSelector")["matchExpressions"] =
-        overlay::list_of(quota.scopes, [](const Requirement& scope) {
-          json::object out{{"scopeName", scope.key.view()}, {"operator", words::kOperator[scope.op]}};
+        setters::list_of(quota.scopes, [](const Requirement& scope) {
+          json::object out{{"scopeName", scope.key.view()}, {"operator", enum_names::kOperator[scope.op]}};
           put(out, "values", scope.values);
           return out;
         });
@@ -102,13 +103,13 @@ json::object encode(const Cluster& /*cluster*/, const ResourceQuota& quota) {
   return body;
 }
 
-json::object encode(const Cluster& /*cluster*/, const OtherObject& object) {
-  json::object body = overlay::start("", object.kind.view(), object.meta);
+json::object encode(const Cluster& /*cluster*/, const Unstructured& object) {
+  json::object body = setters::start("", object.kind.view(), object.meta);
   const std::string_view kind = object.kind.view();
   const size_t dot = kind.find('.');
   fields::fill(body, "kind", kind.substr(0, dot));
   fields::fill(body, "apiVersion", dot == std::string_view::npos ? "v1" : fmt::format("{}/v1", kind.substr(dot + 1)));
-  apply_defaults(body);
+  apimachinery::schema::apply_defaults(body);
   return body;
 }
 
@@ -142,4 +143,4 @@ json::object encode(const Event& event, size_t serial) {
   return body;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

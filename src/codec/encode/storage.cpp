@@ -1,13 +1,13 @@
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
 #include "codec/encode/encode.h"
-#include "codec/encode/overlay.h"
+#include "codec/encode/field_setters.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
-using overlay::put;
-using overlay::set;
+using setters::put;
+using setters::set;
 
 // A volume that was not read needs some source to be valid.
 void encode_volume_source(json::object& spec, const PersistentVolume& volume) {
@@ -21,7 +21,7 @@ void encode_volume_source(json::object& spec, const PersistentVolume& volume) {
 }
 
 void encode_claim_ref(json::object& spec, const Cluster& cluster, const PersistentVolume& volume) {
-  const json::object& as_read = read::child(spec, "claimRef");
+  const json::object& as_read = fields::child(spec, "claimRef");
   if (volume.claim_name == fields::text(as_read, "name") && volume.claim_ns == fields::text(as_read, "namespace"))
     return;
   spec.erase("claimRef");
@@ -38,8 +38,8 @@ void encode_claim_ref(json::object& spec, const Cluster& cluster, const Persiste
 
 json::object encode_topology_term(const NodeSelectorTerm& term) {
   json::object out;
-  out["matchLabelExpressions"] = overlay::list_of(term.expressions, [](const Requirement& requirement) {
-    return json::object{{"key", requirement.key.view()}, {"values", overlay::value_of(requirement.values)}};
+  out["matchLabelExpressions"] = setters::list_of(term.expressions, [](const Requirement& requirement) {
+    return json::object{{"key", requirement.key.view()}, {"values", setters::value_of(requirement.values)}};
   });
   return out;
 }
@@ -47,60 +47,60 @@ json::object encode_topology_term(const NodeSelectorTerm& term) {
 }  // namespace
 
 json::object encode(const Cluster& cluster, const PersistentVolume& volume) {
-  json::object body = overlay::start("v1", "PersistentVolume", volume.meta);
+  json::object body = setters::start("v1", "PersistentVolume", volume.meta);
   json::object& spec = fields::ensure(body, "spec");
   if (volume.access_modes != read::access_modes(spec)) {
-    set(spec, "accessModes", overlay::access_modes(volume.access_modes));
+    set(spec, "accessModes", setters::access_modes(volume.access_modes));
   }
   put(fields::ensure(spec, "capacity"), "storage", volume.storage);
   put(spec, "storageClassName", volume.storage_class);
   spec["volumeMode"] = volume.block_mode ? "Block" : "Filesystem";
-  overlay::within(spec, "nodeAffinity",
+  setters::within(spec, "nodeAffinity",
                   [&](json::object& affinity) { put(affinity, "required", volume.node_affinity); });
   if (volume.delete_on_release || fields::text(spec, "persistentVolumeReclaimPolicy") != "Recycle") {
     spec["persistentVolumeReclaimPolicy"] = volume.delete_on_release ? "Delete" : "Retain";
   }
   if (volume.meta.source.empty()) encode_volume_source(spec, volume);
   encode_claim_ref(spec, cluster, volume);
-  fields::ensure(body, "status")["phase"] = words::kVolumePhase[volume.phase];
+  fields::ensure(body, "status")["phase"] = enum_names::kVolumePhase[volume.phase];
   return body;
 }
 
 json::object encode(const Cluster& cluster, const PersistentVolumeClaim& claim) {
-  json::object body = overlay::start("v1", "PersistentVolumeClaim", claim.meta);
+  json::object body = setters::start("v1", "PersistentVolumeClaim", claim.meta);
   const bool bound = claim.phase == PersistentVolumeClaim::Phase::kBound;
-  overlay::within(fields::ensure(body, "metadata"), "annotations", [&](json::object& annotations) {
-    put(annotations, words::kSelectedNode, claim.selected_node);
+  setters::within(fields::ensure(body, "metadata"), "annotations", [&](json::object& annotations) {
+    put(annotations, enum_names::kSelectedNode, claim.selected_node);
     if (bound) annotations["pv.kubernetes.io/bind-completed"] = "yes";
   });
-  overlay::claim_spec(body, claim.spec);
+  setters::claim_spec(body, claim.spec);
   json::object& status = fields::ensure(body, "status");
-  status["phase"] = words::kClaimPhase[claim.phase];
+  status["phase"] = enum_names::kClaimPhase[claim.phase];
   const auto* volume = cluster.get<PersistentVolume>({}, claim.spec.volume_name);
   if (bound && volume != nullptr && !fields::has(status, "capacity")) {
-    set(status, "accessModes", overlay::access_modes(volume->access_modes));
+    set(status, "accessModes", setters::access_modes(volume->access_modes));
     put(fields::ensure(status, "capacity"), "storage", volume->storage);
   }
   return body;
 }
 
 json::object encode(const Cluster& /*cluster*/, const StorageClass& storage) {
-  json::object body = overlay::start("storage.k8s.io/v1", "StorageClass", storage.meta);
+  json::object body = setters::start("storage.k8s.io/v1", "StorageClass", storage.meta);
   if (storage.is_default) {
-    fields::ensure(fields::ensure(body, "metadata"), "annotations")[words::kDefaultStorageClass] = "true";
+    fields::ensure(fields::ensure(body, "metadata"), "annotations")[enum_names::kDefaultStorageClass] = "true";
   }
   put(body, "provisioner", storage.provisioner);
   body["volumeBindingMode"] = storage.wait_for_consumer ? "WaitForFirstConsumer" : "Immediate";
   body["reclaimPolicy"] = storage.delete_on_release ? "Delete" : "Retain";
   set(body, "allowedTopologies",
-      overlay::list_of(storage.allowed_topologies.value_or(NodeSelector{}).terms, encode_topology_term));
+      setters::list_of(storage.allowed_topologies.value_or(NodeSelector{}).terms, encode_topology_term));
   return body;
 }
 
 json::object encode(const Cluster& /*cluster*/, const CsiNode& node) {
-  json::object body = overlay::start("storage.k8s.io/v1", "CSINode", node.meta);
+  json::object body = setters::start("storage.k8s.io/v1", "CSINode", node.meta);
   json::object& spec = fields::ensure(body, "spec");
-  json::value drivers = overlay::list_of(node.drivers, [&](const CsiNode::Driver& driver) {
+  json::value drivers = setters::list_of(node.drivers, [&](const CsiNode::Driver& driver) {
     json::object out;
     fields::each(spec, "drivers", [&](const json::object& as_read) {
       if (driver.name == fields::text(as_read, "name")) out = as_read;
@@ -108,7 +108,7 @@ json::object encode(const Cluster& /*cluster*/, const CsiNode& node) {
     put(out, "name", driver.name);
     fields::fill(out, "nodeID", node.meta.name.view());
     put(out, "topologyKeys", driver.topology_keys);
-    overlay::within(out, "allocatable",
+    setters::within(out, "allocatable",
                     [&](json::object& allocatable) { put(allocatable, "count", driver.max_volumes); });
     return out;
   });
@@ -118,11 +118,11 @@ json::object encode(const Cluster& /*cluster*/, const CsiNode& node) {
 
 // The engine changes neither of these, so they are written as they were read.
 json::object encode(const Cluster& cluster, const CsiDriver& driver) {
-  return encode(cluster, OtherObject{driver.meta, Symbol("CSIDriver.storage.k8s.io")});
+  return encode(cluster, Unstructured{driver.meta, Symbol("CSIDriver.storage.k8s.io")});
 }
 
 json::object encode(const Cluster& cluster, const CsiStorageCapacity& capacity) {
-  return encode(cluster, OtherObject{capacity.meta, Symbol("CSIStorageCapacity.storage.k8s.io")});
+  return encode(cluster, Unstructured{capacity.meta, Symbol("CSIStorageCapacity.storage.k8s.io")});
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

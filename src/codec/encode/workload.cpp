@@ -1,16 +1,17 @@
+#include "apimachinery/schema/schema.h"
 #include "codec/decode/canonical.h"
-#include "codec/decode/words.h"
-#include "codec/document.h"
+#include "codec/decode/enum_names.h"
 #include "codec/encode/encode.h"
-#include "codec/encode/overlay.h"
+#include "codec/encode/field_setters.h"
 #include "codec/encode/pod_encoder.h"
 #include "model/manual_job.h"
+#include "yamljson/document.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
-using overlay::put;
-using overlay::set;
+using setters::put;
+using setters::set;
 
 void encode_template(json::object& spec, const Workload& workload) {
   if (workload.kind == WorkloadKind::kReplicationController) {
@@ -19,7 +20,7 @@ void encode_template(json::object& spec, const Workload& workload) {
     put(spec, "selector", workload.selector);
   }
   json::object& pod = fields::ensure(spec, "template");
-  overlay::labels_and_annotations(fields::ensure(pod, "metadata"), workload.pod.labels, workload.pod.annotations);
+  setters::labels_and_annotations(fields::ensure(pod, "metadata"), workload.pod.labels, workload.pod.annotations);
   if (workload.pod.spec) pod["spec"] = encode_pod_spec(*workload.pod.spec);
 }
 
@@ -32,7 +33,7 @@ void encode_strategy(json::object& spec, const Workload& workload) {
     put(spec, "progressDeadlineSeconds", update.progress_deadline);
   }
   json::object& strategy = fields::ensure(spec, deployment ? "strategy" : "updateStrategy");
-  strategy["type"] = words::kStrategy[update.type];
+  strategy["type"] = enum_names::kStrategy[update.type];
   if (update.type != UpdateStrategy::Type::kRolling) {
     strategy.erase("rollingUpdate");
   } else if (workload.kind == WorkloadKind::kStatefulSet) {
@@ -48,8 +49,8 @@ json::object encode_claim_template(const ClaimTemplate& claim) {
   json::object out = parse_raw(claim.meta.source);
   json::object& metadata = fields::ensure(out, "metadata");
   put(metadata, "name", claim.meta.name);
-  overlay::labels_and_annotations(metadata, claim.meta.labels, claim.meta.annotations);
-  overlay::claim_spec(out, claim.spec);
+  setters::labels_and_annotations(metadata, claim.meta.labels, claim.meta.annotations);
+  setters::claim_spec(out, claim.spec);
   return out;
 }
 
@@ -59,7 +60,7 @@ void encode_stateful(json::object& spec, const StatefulSetSpec& stateful) {
   if (stateful.first_ordinal != 0 || fields::has(spec, "ordinals")) {
     fields::ensure(spec, "ordinals")["start"] = stateful.first_ordinal;
   }
-  set(spec, "volumeClaimTemplates", overlay::list_of(stateful.claim_templates, encode_claim_template));
+  set(spec, "volumeClaimTemplates", setters::list_of(stateful.claim_templates, encode_claim_template));
   json::object& retention = fields::ensure(spec, "persistentVolumeClaimRetentionPolicy");
   retention["whenDeleted"] = stateful.delete_claims_when_deleted ? "Delete" : "Retain";
   retention["whenScaled"] = stateful.delete_claims_when_scaled ? "Delete" : "Retain";
@@ -95,13 +96,13 @@ void encode_cron(json::object& spec, const Workload& workload) {
   const CronJobSpec& cron = workload.cron;
   spec["schedule"] = cron.schedule;
   put(spec, "timeZone", cron.time_zone);
-  spec["concurrencyPolicy"] = words::kConcurrency[cron.concurrency];
+  spec["concurrencyPolicy"] = enum_names::kConcurrency[cron.concurrency];
   spec["suspend"] = cron.suspend;
   put(spec, "startingDeadlineSeconds", cron.starting_deadline);
   spec["successfulJobsHistoryLimit"] = cron.successful_history;
   spec["failedJobsHistoryLimit"] = cron.failed_history;
   json::object& job = fields::ensure(spec, "jobTemplate");
-  overlay::labels_and_annotations(fields::ensure(job, "metadata"), cron.job_labels, cron.job_annotations);
+  setters::labels_and_annotations(fields::ensure(job, "metadata"), cron.job_labels, cron.job_annotations);
   encode_job_template(fields::ensure(job, "spec"), workload.job);
   encode_template(fields::ensure(job, "spec"), workload);
 }
@@ -112,7 +113,7 @@ void encode_workload_spec(json::object& spec, const Workload& workload) {
   encode_template(spec, workload);
   if (kind == WorkloadKind::kJob) return encode_job(spec, workload.job);
   if (kind != WorkloadKind::kDaemonSet) spec["replicas"] = workload.replicas;
-  set(spec, "minReadySeconds", workload.min_ready > 0s ? overlay::value_of(workload.min_ready) : json::value());
+  set(spec, "minReadySeconds", workload.min_ready > 0s ? setters::value_of(workload.min_ready) : json::value());
   if (kind == WorkloadKind::kStatefulSet) encode_stateful(spec, workload.stateful);
   if (kind != WorkloadKind::kReplicaSet && kind != WorkloadKind::kReplicationController)
     encode_strategy(spec, workload);
@@ -129,8 +130,8 @@ json::value encode_active_jobs(const Cluster& cluster, const Workload& cron) {
     active.push_back(&cluster[id]);
   }
   std::sort(active.begin(), active.end(), [](auto* a, auto* b) { return a->meta.name < b->meta.name; });
-  return overlay::list_of(active, [](const Workload* job) {
-    json::object reference = overlay::reference_to(*job);
+  return setters::list_of(active, [](const Workload* job) {
+    json::object reference = setters::reference_to(*job);
     reference["namespace"] = job->meta.ns.view();
     return reference;
   });
@@ -140,7 +141,7 @@ void encode_workload_status(json::object& out, const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   const WorkloadKind kind = workload.kind;
   const bool cron = kind == WorkloadKind::kCronJob;
-  for (const words::StatusCount& field : words::status_counts(kind)) {
+  for (const enum_names::StatusCount& field : enum_names::status_counts(kind)) {
     const int count = status.*field.member;
     set(out, field.key, count != 0 || field.required ? json::value(count) : json::value());
   }
@@ -163,8 +164,8 @@ void encode_workload_status(json::object& out, const Workload& workload) {
     set(out, kind == WorkloadKind::kDeployment ? "unavailableReplicas" : "numberUnavailable",
         missing > 0 && status.observed_generation > 0 ? json::value(missing) : json::value());
   }
-  set(out, "conditions", overlay::list_of(status.conditions, [&](const WorkloadCondition& condition) {
-        json::object item = overlay::condition_item(condition);
+  set(out, "conditions", setters::list_of(status.conditions, [&](const WorkloadCondition& condition) {
+        json::object item = setters::condition_item(condition);
         if (kind == WorkloadKind::kDeployment) put(item, "lastUpdateTime", condition.updated);
         if (kind == WorkloadKind::kJob) put(item, "lastProbeTime", condition.updated);
         return item;
@@ -175,18 +176,18 @@ void encode_workload_status(json::object& out, const Workload& workload) {
 
 json::object encode(const Cluster& cluster, const Workload& workload) {
   const bool custom = workload.kind == WorkloadKind::kCustom;
-  json::object body = overlay::start(custom ? workload.custom_api_version.view() : api_version_of(workload.kind),
+  json::object body = setters::start(custom ? workload.custom_api_version.view() : api_version_of(workload.kind),
                                      workload.kind_name(), workload.meta);
   if (custom) return body;
   json::object& metadata = fields::ensure(body, "metadata");
   metadata["generation"] = workload.meta.generation;
-  overlay::controller(metadata, cluster, workload.owner);
+  setters::controller(metadata, cluster, workload.owner);
   encode_workload_spec(fields::ensure(body, "spec"), workload);
   json::object& status = fields::ensure(body, "status");
   encode_workload_status(status, workload);
   if (workload.kind == WorkloadKind::kCronJob) set(status, "active", encode_active_jobs(cluster, workload));
-  apply_defaults(body);
+  apimachinery::schema::apply_defaults(body);
   return body;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

@@ -7,20 +7,20 @@
 #include <array>
 
 #include "base/format.h"
-#include "cloud/simulated_kubelets.h"
+#include "cloudprovider/simulated_kubelets.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/values.h"
-#include "codec/decode/words.h"
-#include "live/release/running.h"
+#include "codec/decode/enum_names.h"
+#include "codec/decode/field_readers.h"
+#include "live/release/stop_running.h"
 #include "live/release/waiting_pods.h"
-#include "live/steer/pins.h"
+#include "live/steer/affinity_patch.h"
 #include "model/node_marks.h"
 #include "model/well_known.h"
 
 namespace stowage::live {
 namespace {
 
-constexpr std::array<kube::Resource, 7> kResourcesWithTemplates{{
+constexpr std::array<kubeclient::Resource, 7> kResourcesWithTemplates{{
     {"apps/v1", "Deployment", "deployments"},
     {"apps/v1", "ReplicaSet", "replicasets"},
     {"v1", "ReplicationController", "replicationcontrollers"},
@@ -30,7 +30,7 @@ constexpr std::array<kube::Resource, 7> kResourcesWithTemplates{{
     {"batch/v1", "CronJob", "cronjobs"},
 }};
 
-Sweeper::Change removal_of(const std::vector<std::string>& things, kube::Call call) {
+Sweeper::Change removal_of(const std::vector<std::string>& things, kubeclient::Call call) {
   const std::string listed = absl::StrJoin(things, ", ");
   return {"remove " + listed, "removed " + listed, std::move(call)};
 }
@@ -46,17 +46,18 @@ std::optional<Sweeper::Change> pod_unmarking(const json::object& pod) {
   const json::object& annotations = fields::child(pod, "metadata", "annotations");
   std::vector<std::string> things;
   json::object patch;
-  if (drop_annotation(pod, words::kOwnDeletionCost, patch)) {
-    const bool is_own =
-        fields::text(annotations, words::kDeletionCost) == fields::text(annotations, words::kOwnDeletionCost);
-    things.emplace_back(is_own && drop_annotation(pod, words::kDeletionCost, patch) ? "the deletion cost"
-                                                                                    : words::kOwnDeletionCost);
+  if (drop_annotation(pod, codec::enum_names::kOwnDeletionCost, patch)) {
+    const bool is_own = fields::text(annotations, codec::enum_names::kDeletionCost) ==
+                        fields::text(annotations, codec::enum_names::kOwnDeletionCost);
+    things.emplace_back(is_own && drop_annotation(pod, codec::enum_names::kDeletionCost, patch)
+                            ? "the deletion cost"
+                            : codec::enum_names::kOwnDeletionCost);
   }
   // The annotation stays while the pin matters, so that the next release tells of the pod again.
   if (!waits_with_pin(pod) && drop_annotation(pod, known::kSteeredTerm.view(), patch))
     things.push_back(known::kSteeredTerm.str());
   if (things.empty()) return std::nullopt;
-  return removal_of(things, patch_if_unchanged(kube::kPods, pod, std::move(patch)));
+  return removal_of(things, patch_if_unchanged(kubeclient::kPods, pod, std::move(patch)));
 }
 
 std::optional<Sweeper::Change> node_unmarking(const json::object& node) {
@@ -81,28 +82,29 @@ std::optional<Sweeper::Change> node_unmarking(const json::object& node) {
   }
   if (patch.empty()) return std::nullopt;
   if (things.empty()) things.emplace_back("Stowage's annotations");
-  return removal_of(things, patch_if_unchanged(kube::kNodes, node, std::move(patch)));
+  return removal_of(things, patch_if_unchanged(kubeclient::kNodes, node, std::move(patch)));
 }
 
 void release_pods_and_nodes(Sweeper& sweeper) {
   std::map<std::string, std::string, std::less<>> bare_pods;  // one for each node that has any
-  const bool knows_all_pods = sweeper.sweep(kube::kPods, {}, [&](const json::object& pod) {
+  const bool knows_all_pods = sweeper.sweep(kubeclient::kPods, {}, [&](const json::object& pod) {
     const std::string_view phase = fields::text(fields::child(pod, "status"), "phase");
-    if (decode_owner(pod).kind.empty() && phase != "Succeeded" && phase != "Failed" && !is_placeholder(pod)) {
+    if (codec::decode_owner(pod).kind.empty() && phase != "Succeeded" && phase != "Failed" && !is_placeholder(pod)) {
       bare_pods.emplace(fields::text(fields::child(pod, "spec"), "nodeName"), describe_object(pod));
     }
     return pod_unmarking(pod);
   });
-  sweeper.sweep(kube::kNodes, {}, [&](const json::object& node) -> std::optional<Sweeper::Change> {
+  sweeper.sweep(kubeclient::kNodes, {}, [&](const json::object& node) -> std::optional<Sweeper::Change> {
     // A node that is being deleted must take no new pods.
     if (!fields::metadata_text(node, "deletionTimestamp").empty()) return std::nullopt;
-    if (!fields::text(fields::child(node, "spec"), "providerID").starts_with(kSimulatedMachine))
+    if (!fields::text(fields::child(node, "spec"), "providerID").starts_with(cloudprovider::kSimulatedMachine))
       return node_unmarking(node);
     const std::string_view name = fields::metadata_text(node, "name");
     const auto bare = bare_pods.find(name);
     if (knows_all_pods && bare == bare_pods.end()) {
-      return Sweeper::Change{"delete the simulated node", "deleted the simulated node",
-                             kube::Call::remove(kube::kNodes.path({}, name), fields::metadata_text(node, "uid"))};
+      return Sweeper::Change{
+          "delete the simulated node", "deleted the simulated node",
+          kubeclient::Call::remove(kubeclient::kNodes.path({}, name), fields::metadata_text(node, "uid"))};
     }
     sweeper.leave(
         {.object = describe_object(node),
@@ -121,18 +123,18 @@ std::optional<Sweeper::Change> placeholder_class_deletion(const json::object& pr
     return std::nullopt;
   }
   return Sweeper::Change{"delete it", "deleted it",
-                         kube::Call::remove(kPriorityClasses.path({}, kPlaceholderClass.view()),
-                                            fields::metadata_text(priority_class, "uid"))};
+                         kubeclient::Call::remove(kPriorityClasses.path({}, kPlaceholderClass.view()),
+                                                  fields::metadata_text(priority_class, "uid"))};
 }
 
 void warn_if_template_is_gated(const json::object& workload, Diagnostics& diagnostics) {
   const bool is_cron_job = fields::text(workload, "kind") == "CronJob";
   const json::object& holder = is_cron_job ? fields::child(workload, "spec", "jobTemplate") : workload;
   const json::object& status = fields::child(workload, "status");
-  const Symbol owner = decode_owner(workload).kind;
+  const Symbol owner = codec::decode_owner(workload).kind;
   if (!has_pool_gate(fields::child(holder, "spec", "template", "spec")) || owner == "Deployment" ||
-      owner == "CronJob" || read::condition(status, "Complete") != nullptr ||
-      read::condition(status, "Failed") != nullptr) {
+      owner == "CronJob" || codec::read::condition(status, "Complete") != nullptr ||
+      codec::read::condition(status, "Failed") != nullptr) {
     return;
   }
   diagnostics.warn(
@@ -144,8 +146,9 @@ void warn_if_template_is_gated(const json::object& workload, Diagnostics& diagno
 
 }  // namespace
 
-void release(kube::Api& api, const ReleaseOptions& options, std::ostream& out, Diagnostics& diagnostics) {
-  if (const kube::Reply reply = api.call_and_wait(kube::Call::get(kube::kPods.path() + "?limit=1")); !reply.ok()) {
+void release(kubeclient::Api& api, const ReleaseOptions& options, std::ostream& out, Diagnostics& diagnostics) {
+  if (const kubeclient::Reply reply = api.call_and_wait(kubeclient::Call::get(kubeclient::kPods.path() + "?limit=1"));
+      !reply.ok()) {
     throw InputError({.message = "cannot list the pods: " + reply.error,
                       .fix = "check that `kubectl get pods -A` works with this kubeconfig"});
   }
@@ -154,7 +157,7 @@ void release(kube::Api& api, const ReleaseOptions& options, std::ostream& out, D
     ++changes;
     out << line << '\n' << std::flush;
   };
-  Sweeper sweeper(api, options.dry_run, {print, [&](const Problem& problem) { diagnostics.error(problem); }});
+  Sweeper sweeper(api, options.dry_run, {print, [&](const Diagnostic& diagnostic) { diagnostics.error(diagnostic); }});
 
   stop_deployment(api, sweeper, options, print);
   if (!has_run_stopped(api, sweeper, options, diagnostics) && !options.dry_run)
@@ -164,7 +167,7 @@ void release(kube::Api& api, const ReleaseOptions& options, std::ostream& out, D
   replace_pinned_pods(sweeper, SteerLater::kNo);
   release_pods_and_nodes(sweeper);
   sweeper.sweep_one(kPriorityClasses, kPlaceholderClass.view(), placeholder_class_deletion);
-  for (const kube::Resource& resource : kResourcesWithTemplates) {
+  for (const kubeclient::Resource& resource : kResourcesWithTemplates) {
     sweeper.sweep(resource, {}, [&](const json::object& workload) {
       warn_if_template_is_gated(workload, diagnostics);
       return std::nullopt;

@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "base/diagnostics.h"
-#include "kube/api.h"
+#include "kubeclient/api.h"
 
 namespace stowage::live {
 
@@ -21,6 +21,6 @@ struct ReleaseOptions {
 // Undoes what `run` left in a cluster, and nothing of anyone else's, with a line on `out` for each change.
 // What it cannot undo becomes an error, and a template that keeps the gate a warning.
 // It throws InputError if it cannot list pods at all.
-void release(kube::Api& api, const ReleaseOptions& options, std::ostream& out, Diagnostics& diagnostics);
+void release(kubeclient::Api& api, const ReleaseOptions& options, std::ostream& out, Diagnostics& diagnostics);
 
 }  // namespace stowage::live

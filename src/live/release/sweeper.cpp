@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "codec/schema/fields.h"
+#include "base/json_fields.h"
 
 namespace stowage::live {
 namespace {
@@ -13,27 +13,27 @@ constexpr int kMaxSweepPasses = 5;
 
 }  // namespace
 
-Sweeper::Sweeper(kube::Api& api, bool dry_run, Listener listener, std::optional<Duration> time_limit)
+Sweeper::Sweeper(kubeclient::Api& api, bool dry_run, Listener listener, std::optional<Duration> time_limit)
     : api_(api),
       dry_run_(dry_run),
       listener_(std::move(listener)),
-      deadline_(time_limit ? now() + *time_limit : kube::Loop::Clock::time_point::max()) {}
+      deadline_(time_limit ? now() + *time_limit : kubeclient::EventLoop::Clock::time_point::max()) {}
 
-bool Sweeper::sweep(const kube::Resource& resource, const std::string& query, const Visit& visit) {
+bool Sweeper::sweep(const kubeclient::Resource& resource, const std::string& query, const Visit& visit) {
   const std::string first_page =
       fmt::format("{}?limit={}{}{}", resource.path(), kSweepPageSize, query.empty() ? "" : "&", query);
   std::vector<Write> conflicts;
   for (int pass = 0; pass == 0 || (!conflicts.empty() && pass < kMaxSweepPasses); ++pass) {
     conflicts.clear();
     for (std::string path = first_page; !path.empty();) {
-      kube::Reply page = std::move(call_all({kube::Call::get(path)}).front());
+      kubeclient::Reply page = std::move(call_all({kubeclient::Call::get(path)}).front());
       // A token that has expired is answered with 410 and a new one, which goes on from the same place.
       const std::string_view token = fields::metadata_text(page.body, "continue");
       if (!page.ok() && (page.status != 410 || token.empty())) {
         leave({.message = fmt::format("cannot list the {}: {}", resource.plural, page.error)});
         return false;
       }
-      path = token.empty() ? "" : first_page + "&continue=" + kube::url_escape(token);
+      path = token.empty() ? "" : first_page + "&continue=" + kubeclient::url_escape(token);
       std::vector<Write> writes;
       fields::each(page.body, "items", [&](json::object& item) {
         item["apiVersion"] = resource.api_version;
@@ -49,8 +49,8 @@ bool Sweeper::sweep(const kube::Resource& resource, const std::string& query, co
   return true;
 }
 
-void Sweeper::sweep_one(const kube::Resource& resource, std::string_view name, const Visit& visit) {
-  const kube::Reply reply = std::move(call_all({kube::Call::get(resource.path({}, name))}).front());
+void Sweeper::sweep_one(const kubeclient::Resource& resource, std::string_view name, const Visit& visit) {
+  const kubeclient::Reply reply = std::move(call_all({kubeclient::Call::get(resource.path({}, name))}).front());
   if (reply.status == 404) return;
   const std::string object = fmt::format("{} {}", resource.kind, name);
   if (!reply.ok()) return leave({.object = object, .message = "cannot read it: " + reply.error});
@@ -62,7 +62,7 @@ void Sweeper::sweep_one(const kube::Resource& resource, std::string_view name, c
 
 std::vector<Sweeper::Write> Sweeper::carry_out(std::vector<Write> writes) {
   std::vector<Write> conflicts;
-  std::vector<kube::Call> calls;
+  std::vector<kubeclient::Call> calls;
   for (const Write& write : writes) {
     if (dry_run_) {
       settled_.insert(write.uid);
@@ -71,7 +71,7 @@ std::vector<Sweeper::Write> Sweeper::carry_out(std::vector<Write> writes) {
       calls.push_back(write.change.call);
     }
   }
-  for (size_t i = 0; const kube::Reply& reply : call_all(std::move(calls))) {
+  for (size_t i = 0; const kubeclient::Reply& reply : call_all(std::move(calls))) {
     Write& write = writes[i++];
     if (reply.ok()) {
       listener_.changed(fmt::format("{}: {}", write.object, write.change.done));
@@ -86,12 +86,13 @@ std::vector<Sweeper::Write> Sweeper::carry_out(std::vector<Write> writes) {
 }
 
 // The replies are shared with the callbacks, which may be made after the deadline.
-std::vector<kube::Reply> Sweeper::call_all(std::vector<kube::Call> calls) {
-  const auto replies = std::make_shared<std::vector<kube::Reply>>(calls.size(), kube::Reply{.error = "time is up"});
+std::vector<kubeclient::Reply> Sweeper::call_all(std::vector<kubeclient::Call> calls) {
+  const auto replies =
+      std::make_shared<std::vector<kubeclient::Reply>>(calls.size(), kubeclient::Reply{.error = "time is up"});
   const auto unanswered = std::make_shared<size_t>(0);
   for (size_t i = 0; i < calls.size() && has_time_for(0s); ++i) {
     ++*unanswered;
-    api_.call(std::move(calls[i]), [replies, unanswered, i](kube::Reply& reply) {
+    api_.call(std::move(calls[i]), [replies, unanswered, i](kubeclient::Reply& reply) {
       --*unanswered;
       if (i < replies->size()) (*replies)[i] = std::move(reply);
     });
@@ -105,8 +106,8 @@ void Sweeper::give_up(const Write& write, std::string_view why) {
   leave({.object = write.object, .message = fmt::format("cannot {}: {}", write.change.to_do, why)});
 }
 
-void Sweeper::leave(const Problem& problem) {
-  if (left_.insert(problem.str()).second) listener_.left(problem);
+void Sweeper::leave(const Diagnostic& diagnostic) {
+  if (left_.insert(diagnostic.str()).second) listener_.left(diagnostic);
 }
 
 void Sweeper::pause(Duration span) {
@@ -119,9 +120,10 @@ std::string describe_object(const json::object& object) {
                      fields::metadata_text(object, "name"));
 }
 
-kube::Call patch_if_unchanged(const kube::Resource& resource, const json::object& object, json::object patch) {
+kubeclient::Call patch_if_unchanged(const kubeclient::Resource& resource, const json::object& object,
+                                    json::object patch) {
   fields::ensure(patch, "metadata")["resourceVersion"] = fields::metadata_text(object, "resourceVersion");
-  return kube::Call::merge_patch(
+  return kubeclient::Call::merge_patch(
       resource.path(fields::metadata_text(object, "namespace"), fields::metadata_text(object, "name")), patch);
 }
 

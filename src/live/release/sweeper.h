@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/diagnostics.h"
-#include "kube/api.h"
+#include "kubeclient/api.h"
 
 namespace stowage::live {
 
@@ -16,29 +16,29 @@ class Sweeper {
  public:
   struct Listener {
     std::function<void(const std::string&)> changed;  // "Pod default/web-1: lifted the gate"
-    std::function<void(const Problem&)> left;         // what could not be undone
+    std::function<void(const Diagnostic&)> left;      // what could not be undone
   };
   struct Change {
     std::string to_do;  // "lift the gate"
     std::string done;   // "lifted the gate"
-    kube::Call call;
+    kubeclient::Call call;
     std::function<void()> then = {};  // after a write that worked
   };
   using Visit = std::function<std::optional<Change>(const json::object&)>;
 
   // Nothing is begun or waited for after `time_limit`.
-  Sweeper(kube::Api& api, bool dry_run, Listener listener, std::optional<Duration> time_limit = {});
+  Sweeper(kubeclient::Api& api, bool dry_run, Listener listener, std::optional<Duration> time_limit = {});
 
   // After a conflict the collection is gone through again, so `visit` may see an object twice.
   // False if it could not be listed to its end.
-  bool sweep(const kube::Resource& resource, const std::string& query, const Visit& visit);
+  bool sweep(const kubeclient::Resource& resource, const std::string& query, const Visit& visit);
   // The same for one object without a namespace, which need not exist.
-  void sweep_one(const kube::Resource& resource, std::string_view name, const Visit& visit);
+  void sweep_one(const kubeclient::Resource& resource, std::string_view name, const Visit& visit);
   // Tells of something that stays. It is told once.
-  void leave(const Problem& problem);
+  void leave(const Diagnostic& diagnostic);
   bool has_left_something() const { return !left_.empty(); }
 
-  kube::Loop::Clock::time_point now() const { return api_.loop().now(); }
+  kubeclient::EventLoop::Clock::time_point now() const { return api_.loop().now(); }
   bool has_time_for(Duration span) const { return now() + span < deadline_; }
   void pause(Duration span);
 
@@ -49,15 +49,15 @@ class Sweeper {
     Change change;
   };
 
-  std::vector<kube::Reply> call_all(std::vector<kube::Call> calls);
+  std::vector<kubeclient::Reply> call_all(std::vector<kubeclient::Call> calls);
   // Returns those that met a conflict.
   std::vector<Write> carry_out(std::vector<Write> writes);
   void give_up(const Write& write, std::string_view why);
 
-  kube::Api& api_;
+  kubeclient::Api& api_;
   bool dry_run_;
   Listener listener_;
-  kube::Loop::Clock::time_point deadline_;
+  kubeclient::EventLoop::Clock::time_point deadline_;
   std::set<std::string, std::less<>> settled_;  // the uids of what failed, or was changed only in a dry run
   std::set<std::string> left_;
 };
@@ -65,6 +65,7 @@ class Sweeper {
 // "Pod default/web-1"
 std::string describe_object(const json::object& object);
 // A merge patch that fails with a conflict if the object has changed since it was read.
-kube::Call patch_if_unchanged(const kube::Resource& resource, const json::object& object, json::object patch);
+kubeclient::Call patch_if_unchanged(const kubeclient::Resource& resource, const json::object& object,
+                                    json::object patch);
 
 }  // namespace stowage::live

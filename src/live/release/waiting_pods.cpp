@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "autoscaler/weights/move_rules.h"
 #include "codec/decode/decode.h"
-#include "codec/decode/values.h"
+#include "codec/decode/field_readers.h"
+#include "live/steer/affinity_patch.h"
 #include "live/steer/pin_rules.h"
-#include "live/steer/pins.h"
 #include "model/well_known.h"
+#include "weights/move_rules.h"
 
 namespace stowage::live {
 namespace {
@@ -18,7 +18,7 @@ constexpr size_t kMaxAwaitedReplacements = 40;
 constexpr Duration kReplacementTimeout = 3s;
 constexpr Duration kReplacementPollInterval = 200ms;
 
-std::string unscheduled_pods_query() { return "fieldSelector=" + kube::url_escape("spec.nodeName="); }
+std::string unscheduled_pods_query() { return "fieldSelector=" + kubeclient::url_escape("spec.nodeName="); }
 
 bool is_pool_gate(const json::value& gate) {
   return gate.is_object() && known::kPool == fields::text(gate.get_object(), "name");
@@ -31,11 +31,12 @@ bool needs_node(const json::object& pod) {
 }
 
 std::string path_of_pod(const json::object& pod, std::string_view subresource = {}) {
-  return kube::kPods.path(fields::metadata_text(pod, "namespace"), fields::metadata_text(pod, "name"), subresource);
+  return kubeclient::kPods.path(fields::metadata_text(pod, "namespace"), fields::metadata_text(pod, "name"),
+                                subresource);
 }
 
 std::string controller_key(const json::object& pod) {
-  const OwnerRef owner = decode_owner(pod);
+  const codec::OwnerRef owner = codec::decode_owner(pod);
   return fmt::format("{}/{}/{}", owner.kind, fields::metadata_text(pod, "namespace"), owner.name);
 }
 
@@ -47,17 +48,18 @@ std::optional<Sweeper::Change> gate_lifting(const json::object& pod, SteerLater 
   json::object patch;
   fields::ensure(patch, "spec")["schedulingGates"] = others.empty() ? json::value() : json::value(others);
   if (later == SteerLater::kYes) fields::ensure(patch, "metadata")["annotations"] = term_annotation(std::nullopt);
-  return Sweeper::Change{"lift the gate", "lifted the gate", patch_if_unchanged(kube::kPods, pod, std::move(patch))};
+  return Sweeper::Change{"lift the gate", "lifted the gate",
+                         patch_if_unchanged(kubeclient::kPods, pod, std::move(patch))};
 }
 
 std::string why_not_replaced(json::object pod) {
-  const std::optional<WorkloadKind> owner = parse_workload_kind(decode_owner(pod).kind.view());
+  const std::optional<WorkloadKind> owner = parse_workload_kind(codec::decode_owner(pod).kind.view());
   if (!owner || !recreates_evicted_pods(*owner)) return "would not be replaced without loss";
-  PodSpecs specs;
-  DecodedPod decoded = std::get<DecodedPod>(decode(pod, {}, specs));
+  codec::PodSpecs specs;
+  codec::DecodedPod decoded = std::get<codec::DecodedPod>(codec::decode(pod, {}, specs));
   const PodClass cls{std::move(decoded.shape)};
   decoded.pod.cls = &cls;
-  return why_never_evicted(decoded.pod, kube::wall_clock());
+  return weights::why_never_evicted(decoded.pod, kubeclient::wall_clock());
 }
 
 // The resourceVersion spares a pod that has been bound since it was read.
@@ -65,11 +67,11 @@ Sweeper::Change pinned_pod_eviction(const json::object& pod) {
   const auto own = [&](const char* key) { return fields::metadata_text(pod, key); };
   const json::object preconditions{{"uid", own("uid")}, {"resourceVersion", own("resourceVersion")}};
   return {"evict it, as it waits with a pin", "evicted it, as it waited with a pin",
-          kube::Call::post(path_of_pod(pod, "eviction"),
-                           {{"apiVersion", "policy/v1"},
-                            {"kind", "Eviction"},
-                            {"metadata", json::object{{"name", own("name")}, {"namespace", own("namespace")}}},
-                            {"deleteOptions", json::object{{"preconditions", preconditions}}}})};
+          kubeclient::Call::post(path_of_pod(pod, "eviction"),
+                                 {{"apiVersion", "policy/v1"},
+                                  {"kind", "Eviction"},
+                                  {"metadata", json::object{{"name", own("name")}, {"namespace", own("namespace")}}},
+                                  {"deleteOptions", json::object{{"preconditions", preconditions}}}})};
 }
 
 class PinnedPodReplacer {
@@ -80,7 +82,8 @@ class PinnedPodReplacer {
     do {
       evictions_left_ = kMaxAwaitedReplacements - std::min(awaited_.size(), kMaxAwaitedReplacements);
       has_more_ = false;
-      if (!sweeper_.sweep(kube::kPods, unscheduled_pods_query(), [&](const json::object& pod) { return visit(pod); }))
+      if (!sweeper_.sweep(kubeclient::kPods, unscheduled_pods_query(),
+                          [&](const json::object& pod) { return visit(pod); }))
         return;
       // A template that has lost the gate, or a workload that is shrinking, makes no gated replacement.
       if (sweeper_.now() >= last_progress_ + kReplacementTimeout) awaited_.clear();
@@ -121,7 +124,7 @@ class PinnedPodReplacer {
   Sweeper& sweeper_;
   SteerLater later_;
   std::multiset<std::string> awaited_;  // the controller of each evicted pod whose replacement has not come
-  kube::Loop::Clock::time_point last_progress_;
+  kubeclient::EventLoop::Clock::time_point last_progress_;
   size_t evictions_left_ = 0;
   bool has_more_ = false;
 };
@@ -140,12 +143,12 @@ bool is_placeholder(const json::object& pod) {
 
 bool waits_with_pin(const json::object& pod) {
   const json::object& annotations = fields::child(pod, "metadata", "annotations");
-  return needs_node(pod) && pinned_lane(fields::text(annotations, known::kSteeredTerm.view())).has_value();
+  return needs_node(pod) && pinned_term(fields::text(annotations, known::kSteeredTerm.view())).has_value();
 }
 
 void lift_pool_gates(Sweeper& sweeper, SteerLater later, Instant created_before) {
-  sweeper.sweep(kube::kPods, unscheduled_pods_query(), [&](const json::object& pod) {
-    const Instant created = read::instant(fields::child(pod, "metadata"), "creationTimestamp", kLongAgo);
+  sweeper.sweep(kubeclient::kPods, unscheduled_pods_query(), [&](const json::object& pod) {
+    const Instant created = codec::read::instant(fields::child(pod, "metadata"), "creationTimestamp", kInfinitePast);
     return created < created_before ? gate_lifting(pod, later) : std::nullopt;
   });
 }
@@ -154,9 +157,9 @@ void delete_placeholders(Sweeper& sweeper) {
   const auto deletion = [](const json::object& pod) -> std::optional<Sweeper::Change> {
     if (!is_placeholder(pod)) return std::nullopt;
     return Sweeper::Change{"delete the placeholder", "deleted the placeholder",
-                           kube::Call::remove(path_of_pod(pod), fields::metadata_text(pod, "uid"))};
+                           kubeclient::Call::remove(path_of_pod(pod), fields::metadata_text(pod, "uid"))};
   };
-  sweeper.sweep(kube::kPods, "labelSelector=" + kube::url_escape(kPlaceholderLabel.view()), deletion);
+  sweeper.sweep(kubeclient::kPods, "labelSelector=" + kubeclient::url_escape(kPlaceholderLabel.view()), deletion);
 }
 
 void replace_pinned_pods(Sweeper& sweeper, SteerLater later) { PinnedPodReplacer(sweeper, later).run(); }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "autoscaler/weights/move_rules.h"
 #include "base/format.h"
 #include "model/well_known.h"
+#include "weights/move_rules.h"
 
 namespace stowage::live {
 namespace {
@@ -14,7 +14,7 @@ std::string why_irreplaceable(const Cluster& cluster, const Pod& pod) {
   const Workload* owner = cluster.get(pod.owner);
   if (owner == nullptr) return "has no controller";
   if (!recreates_evicted_pods(owner->kind)) return fmt::format("belongs to a {}", owner->kind_name());
-  return why_never_evicted(pod, cluster.now());
+  return weights::why_never_evicted(pod, cluster.now());
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ bool recreates_evicted_pods(WorkloadKind kind) {
 
 bool can_be_replaced(const Cluster& cluster, const Pod& pod) { return why_irreplaceable(cluster, pod).empty(); }
 
-std::string why_not_pinned(const ScalingContext& context, const Pod& pod) {
+std::string why_not_pinned(const nodepools::ScalingContext& context, const Pod& pod) {
   const PodSpec& spec = pod.spec();
   // With nodeAffinityPolicy: Honor, matchNodeInclusionPolicies leaves the other terms' nodes out of the skew.
   for (const SpreadConstraint& constraint :
@@ -45,10 +45,10 @@ std::string why_not_pinned(const ScalingContext& context, const Pod& pod) {
       kPinWithoutFallback);
 }
 
-bool is_steered(const ScalingContext& context, const Family& family) {
+bool is_steered(const nodepools::ScalingContext& context, const weights::WeightedPodSet& pod_set) {
   const Cluster& cluster = context.cluster;
   const auto can_be_pinned = [&](PodId id) { return why_not_pinned(context, cluster[id]).empty(); };
-  return cluster.get(family.owner) != nullptr && std::ranges::any_of(cluster.pods_of(family.owner), can_be_pinned);
+  return cluster.get(pod_set.owner) != nullptr && std::ranges::any_of(cluster.pods_of(pod_set.owner), can_be_pinned);
 }
 
 }  // namespace stowage::live

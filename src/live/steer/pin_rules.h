@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "autoscaler/context.h"
-#include "autoscaler/weights/family.h"
+#include "nodepools/scaling_context.h"
+#include "weights/weighted_pod_set.h"
 
 // Which pods steering may pin. A pin cannot be taken back, so a pod that it could harm runs as it would without
 // Stowage.
@@ -17,8 +17,8 @@ bool recreates_evicted_pods(WorkloadKind kind);
 // Whether a pod whose term gets no node may be evicted, so that its replacement falls back to another.
 bool can_be_replaced(const Cluster& cluster, const Pod& pod);
 // A clause for people, or empty if it may be pinned.
-std::string why_not_pinned(const ScalingContext& context, const Pod& pod);
+std::string why_not_pinned(const nodepools::ScalingContext& context, const Pod& pod);
 // Whether its new pods get pins. If not, they land wherever kube-scheduler likes, so its pods get no costs or moves.
-bool is_steered(const ScalingContext& context, const Family& family);
+bool is_steered(const nodepools::ScalingContext& context, const weights::WeightedPodSet& pod_set);
 
 }  // namespace stowage::live

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "live/steer/pins.h"
+#include "live/steer/affinity_patch.h"
 #include "live/steer/term_chooser.h"
 #include "model/well_known.h"
 
@@ -42,15 +42,15 @@ void Preview::show(const Workload& owner, std::vector<PodId> pods) {
     }
     if (!homes.empty()) {
       const Pod& first = cluster_[homes.front().first];
-      const Family family(first.owner, *first.cls);
-      Prospects prospects(context_.scaling, context_.groups);
-      TermChooser chooser(context_, prospects, family);
+      const weights::WeightedPodSet pod_set(first.owner, *first.cls);
+      weights::PlacementSimulator simulator(context_.scaling, context_.groups);
+      TermChooser chooser(context_, simulator, pod_set);
       for (const auto& [id, home] : homes) {
-        const std::optional<int> lane = chooser.choose(id);
+        const std::optional<int> term = chooser.choose(id);
         if (shown_.contains(id)) continue;
-        json::object fields{{"pod", cluster_[id].key()}, {"term", lane ? family.policy.lane_name(*lane) : "any"}};
-        if (home) fields["now"] = family.policy.lane_name(family.policy.lane_of(cluster_[home]));
-        context_.api.log().info(lane ? "would pin, if it had the gate" : "would not pin, if it had the gate", fields);
+        json::object fields{{"pod", cluster_[id].key()}, {"term", term ? pod_set.policy.term_name(*term) : "any"}};
+        if (home) fields["now"] = pod_set.policy.term_name(pod_set.policy.term_of(cluster_[home]));
+        context_.api.log().info(term ? "would pin, if it had the gate" : "would not pin, if it had the gate", fields);
       }
       warnings = chooser.warnings();
     }

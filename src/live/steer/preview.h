@@ -12,7 +12,7 @@ class Preview final : public Controller {
  public:
   explicit Preview(const SteeringContext& context) : context_(context), cluster_(context.scaling.cluster) {}
 
-  Wakeup wakeup() const override { return {.periodic = context_.writer == nullptr ? next_look_ : kNever}; }
+  Requeue requeue() const override { return {.periodic = context_.api_writer == nullptr ? next_look_ : kNever}; }
   void reconcile() override;
 
  private:
@@ -21,7 +21,7 @@ class Preview final : public Controller {
   SteeringContext context_;
   Cluster& cluster_;
   absl::flat_hash_set<PodId> shown_;
-  Instant next_look_ = kLongAgo;
+  Instant next_look_ = kInfinitePast;
 };
 
 }  // namespace stowage::live

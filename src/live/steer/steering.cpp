@@ -1,11 +1,11 @@
 #include "live/steer/steering.h"
 
-#include "autoscaler/weights/cost_keeper.h"
 #include "live/release/waiting_pods.h"
-#include "live/steer/gatekeeper.h"
 #include "live/steer/pin_rules.h"
 #include "live/steer/preview.h"
-#include "live/steer/returner.h"
+#include "live/steer/scheduling_gate_controller.h"
+#include "live/steer/steering_rebalancer.h"
+#include "weights/deletion_cost_controller.h"
 
 namespace stowage::live {
 namespace {
@@ -17,41 +17,43 @@ constexpr Duration kMaxSteeringStop = 12s;
 constexpr Duration kMaxTimeAtGate = 30s;
 constexpr Duration kGateWatchdogInterval = 5s;
 
-Sweeper logging_sweeper(kube::Api& api, Duration time_limit) {
-  const auto warn = [&api](const Problem& problem) {
-    api.log().seldom("warning", problem.message, {{"object", problem.object}, {"fix", "run `stowage release`"}});
+Sweeper logging_sweeper(kubeclient::Api& api, Duration time_limit) {
+  const auto warn = [&api](const Diagnostic& diagnostic) {
+    api.log().rate_limited("warning", diagnostic.message,
+                           {{"object", diagnostic.object}, {"fix", "run `stowage release`"}});
   };
   return {api, false, {[&api](const std::string& line) { api.log().info(line); }, warn}, time_limit};
 }
 
 class Steering final : public Controller {
  public:
-  Steering(const RunOptions& options, Cluster& cluster, kube::Api& api, Port& port, ApiPort* writer)
+  Steering(const RunOptions& options, Cluster& cluster, kubeclient::Api& api, ClusterWriter& writer,
+           ApiWriter* api_writer)
       : scaling_{cluster, options.profiles, options.autoscaler},
         groups_(cluster, options.autoscaler),
-        families_(cluster),
-        shortages_(scaling_),
-        context_{scaling_, groups_, families_, shortages_, api, port, writer},
-        gatekeeper_(context_),
-        costs_(scaling_, port, groups_, families_),
-        returner_(context_, options.placeholder_image),
+        pod_sets_(cluster),
+        backoff_(scaling_),
+        context_{scaling_, groups_, pod_sets_, backoff_, api, writer, api_writer},
+        gates_(context_),
+        costs_(scaling_, writer, groups_, pod_sets_),
+        rebalancer_(context_, options.placeholder_image),
         preview_(context_) {}
 
-  Wakeup wakeup() const override {
-    Wakeup next = gatekeeper_.wakeup();
+  Requeue requeue() const override {
+    Requeue next = gates_.requeue();
     next.include({.work = costs_due()});
-    next.include(returner_.wakeup());
-    next.include(preview_.wakeup());
+    next.include(rebalancer_.requeue());
+    next.include(preview_.requeue());
     return next;
   }
 
   void reconcile() override {
     const Instant now = scaling_.cluster.now();
-    if (gatekeeper_.wakeup().soonest() <= now) return gatekeeper_.reconcile();
-    if (preview_.wakeup().soonest() <= now) return preview_.reconcile();
-    if (costs_due() > now) return returner_.reconcile();
-    for (FamilyWatch::Entry& entry : families_.all()) {
-      entry.costs_are_stale = entry.costs_are_stale && is_steered(scaling_, entry.family);
+    if (gates_.requeue().soonest() <= now) return gates_.reconcile();
+    if (preview_.requeue().soonest() <= now) return preview_.reconcile();
+    if (costs_due() > now) return rebalancer_.reconcile();
+    for (weights::WeightedPodSetIndex::Entry& entry : pod_sets_.all()) {
+      entry.costs_are_stale = entry.costs_are_stale && is_steered(scaling_, entry.pod_set);
     }
     costs_.reconcile();
   }
@@ -59,39 +61,39 @@ class Steering final : public Controller {
  private:
   Instant costs_due() const { return context_.api.is_paused() ? kNever : costs_.next_due(); }
 
-  ScalingContext scaling_;
-  NodeGroups groups_;
-  FamilyWatch families_;
-  Shortages shortages_;
+  nodepools::ScalingContext scaling_;
+  nodepools::ClusterStateRegistry groups_;
+  weights::WeightedPodSetIndex pod_sets_;
+  TermBackoff backoff_;
   SteeringContext context_;
-  Gatekeeper gatekeeper_;
-  CostKeeper costs_;
-  Returner returner_;
+  SchedulingGateController gates_;
+  weights::DeletionCostController costs_;
+  SteeringRebalancer rebalancer_;
   Preview preview_;
 };
 
 }  // namespace
 
-std::unique_ptr<Controller> make_steering(const RunOptions& options, Cluster& cluster, kube::Api& api, Port& port,
-                                          ApiPort* writer) {
-  return std::make_unique<Steering>(options, cluster, api, port, writer);
+std::unique_ptr<Controller> make_steering(const RunOptions& options, Cluster& cluster, kubeclient::Api& api,
+                                          ClusterWriter& writer, ApiWriter* api_writer) {
+  return std::make_unique<Steering>(options, cluster, api, writer, api_writer);
 }
 
-void stop_steering(kube::Api& api) {
+void stop_steering(kubeclient::Api& api) {
   Sweeper sweeper = logging_sweeper(api, kMaxSteeringStop);
   lift_pool_gates(sweeper, SteerLater::kYes);
   delete_placeholders(sweeper);
   if (!api.is_paused()) replace_pinned_pods(sweeper, SteerLater::kYes);
 }
 
-GateWatchdog::GateWatchdog(kube::Api& api) : api_(api), next_look_(api.loop().now() + kMaxTimeAtGate) {}
+GateWatchdog::GateWatchdog(kubeclient::Api& api) : api_(api), next_look_(api.loop().now() + kMaxTimeAtGate) {}
 
 void GateWatchdog::look(bool caches_are_current) {
   if (caches_are_current) next_look_ = api_.loop().now() + kMaxTimeAtGate;
   if (api_.loop().now() < next_look_) return;
   Sweeper sweeper = logging_sweeper(api_, kGateWatchdogInterval);
   is_lifting_ = true;
-  lift_pool_gates(sweeper, SteerLater::kYes, kube::wall_clock() - kMaxTimeAtGate);
+  lift_pool_gates(sweeper, SteerLater::kYes, kubeclient::wall_clock() - kMaxTimeAtGate);
   is_lifting_ = false;
   next_look_ = api_.loop().now() + kGateWatchdogInterval;
 }

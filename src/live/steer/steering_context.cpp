@@ -10,15 +10,15 @@ constexpr Duration kDoubtWithoutProbe = 1min;
 
 }  // namespace
 
-Shortages::Shortage Shortages::of(const WeightPolicy& policy, int lane) const {
-  const auto found = known_.find(std::pair(&policy, lane));
+TermBackoff::Shortage TermBackoff::of(const WeightPolicy& policy, int term) const {
+  const auto found = known_.find(std::pair(&policy, term));
   return found != known_.end() ? found->second : Shortage{};
 }
 
-void Shortages::note(const WeightPolicy& policy, int lane) {
-  const AutoscalerOptions& options = context_.options;
+void TermBackoff::note(const WeightPolicy& policy, int term) {
+  const nodepools::AutoscalerOptions& options = context_.options;
   const Instant now = context_.cluster.now();
-  Shortage& shortage = known_[{&policy, lane}];
+  Shortage& shortage = known_[{&policy, term}];
   if (now < shortage.next_probe) return;
   const bool is_new = now - shortage.next_probe > options.backoff_reset_timeout;
   shortage.backoff = is_new ? options.initial_backoff : std::min(2 * shortage.backoff, options.max_backoff);
@@ -26,16 +26,16 @@ void Shortages::note(const WeightPolicy& policy, int lane) {
   shortage.doubted_until = shortage.next_probe + kDoubtWithoutProbe;
 }
 
-void Shortages::prolong_doubt(const WeightPolicy& policy, int lane) {
-  if (!is_in_doubt(policy, lane)) return;
-  Instant& until = known_[{&policy, lane}].doubted_until;
+void TermBackoff::prolong_doubt(const WeightPolicy& policy, int term) {
+  if (!recently_failed(policy, term)) return;
+  Instant& until = known_[{&policy, term}].doubted_until;
   until = std::max(until, context_.cluster.now() + kDoubtWithoutProbe);
 }
 
-bool Shortages::is_in_doubt(const WeightPolicy& policy, int lane) const {
-  return context_.cluster.now() < of(policy, lane).doubted_until;
+bool TermBackoff::recently_failed(const WeightPolicy& policy, int term) const {
+  return context_.cluster.now() < of(policy, term).doubted_until;
 }
 
-Instant Shortages::next_probe(const WeightPolicy& policy, int lane) const { return of(policy, lane).next_probe; }
+Instant TermBackoff::next_probe(const WeightPolicy& policy, int term) const { return of(policy, term).next_probe; }
 
 }  // namespace stowage::live

@@ -2,49 +2,49 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "autoscaler/context.h"
-#include "autoscaler/node_groups.h"
-#include "autoscaler/weights/family_watch.h"
-#include "live/api_port.h"
+#include "live/api_writer.h"
+#include "nodepools/cluster_state_registry.h"
+#include "nodepools/scaling_context.h"
+#include "weights/weighted_pod_set_index.h"
 
 namespace stowage::live {
 
 // The terms whose nodes did not come. The stock autoscaler does not say so; a pod that stays unschedulable does.
-class Shortages {
+class TermBackoff {
  public:
-  explicit Shortages(const ScalingContext& context) : context_(context) {}
+  explicit TermBackoff(const nodepools::ScalingContext& context) : context_(context) {}
 
-  void note(const WeightPolicy& policy, int lane);
-  void end(const WeightPolicy& policy, int lane) { known_.erase({&policy, lane}); }
+  void note(const WeightPolicy& policy, int term);
+  void end(const WeightPolicy& policy, int term) { known_.erase({&policy, term}); }
   // While a probe is out, so that the doubt does not lapse.
-  void prolong_doubt(const WeightPolicy& policy, int lane);
+  void prolong_doubt(const WeightPolicy& policy, int term);
 
-  // No new pod waits for a node of such a lane.
-  bool is_in_doubt(const WeightPolicy& policy, int lane) const;
-  Instant next_probe(const WeightPolicy& policy, int lane) const;
+  // No new pod waits for a node of such a term.
+  bool recently_failed(const WeightPolicy& policy, int term) const;
+  Instant next_probe(const WeightPolicy& policy, int term) const;
 
  private:
   struct Shortage {
     Duration backoff{0};
-    Instant next_probe = kLongAgo;
-    Instant doubted_until = kLongAgo;
+    Instant next_probe = kInfinitePast;
+    Instant doubted_until = kInfinitePast;
   };
 
-  Shortage of(const WeightPolicy& policy, int lane) const;
+  Shortage of(const WeightPolicy& policy, int term) const;
 
-  const ScalingContext& context_;
+  const nodepools::ScalingContext& context_;
   absl::flat_hash_map<std::pair<const WeightPolicy*, int>, Shortage> known_;
 };
 
 // What the parts of steering share.
 struct SteeringContext {
-  const ScalingContext& scaling;
-  NodeGroups& groups;
-  FamilyWatch& families;
-  Shortages& shortages;
-  kube::Api& api;
-  Port& port;
-  ApiPort* writer;  // null in a dry run
+  const nodepools::ScalingContext& scaling;
+  nodepools::ClusterStateRegistry& groups;
+  weights::WeightedPodSetIndex& pod_sets;
+  TermBackoff& backoff;
+  kubeclient::Api& api;
+  ClusterWriter& writer;
+  ApiWriter* api_writer;  // null in a dry run
 };
 
 }  // namespace stowage::live

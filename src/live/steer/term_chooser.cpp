@@ -8,47 +8,52 @@
 namespace stowage::live {
 namespace {
 
-bool matches_node_or_pool(const SteeringContext& context, const NodeSelectorTerm& term) {
+bool matches_node_or_pool(const SteeringContext& context, const NodeSelectorTerm& node_term) {
   const Cluster& cluster = context.scaling.cluster;
-  const auto matches = [&](const Node& node) { return term.matches(node.meta.name, node.meta.labels); };
+  const auto matches = [&](const Node& node) { return node_term.matches(node.meta.name, node.meta.labels); };
   return std::ranges::any_of(context.groups.all(),
-                             [&](const GroupState& state) { return matches(context.groups.group(state).sample); }) ||
+                             [&](const nodepools::NodeGroupState& state) {
+                               return matches(context.groups.group(state).template_node);
+                             }) ||
          std::ranges::any_of(cluster.nodes().ids(), [&](NodeId id) { return matches(cluster[id]); });
 }
 
 }  // namespace
 
-TermChooser::TermChooser(const SteeringContext& context, Prospects& prospects, const Family& family)
+TermChooser::TermChooser(const SteeringContext& context, weights::PlacementSimulator& simulator,
+                         const weights::WeightedPodSet& pod_set)
     : context_(context),
-      prospects_(prospects),
-      family_(family),
-      lanes_(context.scaling, context.groups, family.policy),
-      counts_(Census(context.scaling.cluster, family).counts()) {}
+      simulator_(simulator),
+      pod_set_(pod_set),
+      targets_(context.scaling, context.groups, pod_set.policy),
+      counts_(weights::TermCounts(context.scaling.cluster, pod_set).counts()) {}
 
-bool TermChooser::works(PodId pod, const LaneStep& step) {
-  if (!step.waits) return static_cast<bool>(prospects_.seat(pod, step.route, Prospects::Room::kNow));
-  if (prospects_.seat(pod, step.route, Prospects::Room::kComing)) return true;
-  if (context_.shortages.is_in_doubt(family_.policy, step.lane)) return false;
-  const bool can_grow = lanes_.groups_of(step.lane).empty() ? fits_empty_node(pod, step.lane)
-                                                            : prospects_.group_to_grow(pod, step.route) != nullptr;
-  return can_grow || prospects_.seat(pod, step.route, Prospects::Room::kBeingFreed);
+bool TermChooser::works(PodId pod, const weights::PlacementAttempt& step) {
+  if (!step.waits)
+    return static_cast<bool>(simulator_.place(pod, step.restriction, weights::PlacementSimulator::Room::kNow));
+  if (simulator_.place(pod, step.restriction, weights::PlacementSimulator::Room::kComing)) return true;
+  if (context_.backoff.recently_failed(pod_set_.policy, step.term)) return false;
+  const bool can_grow = targets_.groups_of(step.term).empty()
+                            ? fits_empty_node(pod, step.term)
+                            : simulator_.group_to_grow(pod, step.restriction) != nullptr;
+  return can_grow || simulator_.place(pod, step.restriction, weights::PlacementSimulator::Room::kBeingFreed);
 }
 
 // Nodes of no known pool are all that shows what a new node of their term would be like.
-bool TermChooser::fits_empty_node(PodId pod, int lane) const {
+bool TermChooser::fits_empty_node(PodId pod, int term) const {
   const Cluster& cluster = context_.scaling.cluster;
-  const FitCheck check = context_.scaling.fit_check(pod);
+  const scheduler::FilterPlugins check = context_.scaling.filter_plugins(pod);
   return std::ranges::any_of(cluster.nodes().ids(), [&](NodeId id) {
-    if (family_.policy.lane_of(cluster[id]) != lane) return false;
-    NodeLoad empty;
-    empty.set_room(cluster[id]);
-    return check.check(id, empty) == Rejection::kNone;
+    if (pod_set_.policy.term_of(cluster[id]) != term) return false;
+    NodeInfo empty;
+    empty.set_allocatable(cluster[id]);
+    return check.check(id, empty) == scheduler::FilterStatus::kNone;
   });
 }
 
-bool TermChooser::keep_in(PodId pod, int lane) {
-  ++counts_[lane];
-  return works(pod, lanes_.room_in(lane)) || works(pod, lanes_.new_room_in(lane));
+bool TermChooser::keep_in(PodId pod, int term) {
+  ++counts_[term];
+  return works(pod, targets_.room_in(term)) || works(pod, targets_.new_room_in(term));
 }
 
 std::optional<int> TermChooser::choose(PodId pod) {
@@ -59,18 +64,18 @@ std::optional<int> TermChooser::choose(PodId pod) {
     return std::nullopt;
   }
   const bool may_wait = can_be_replaced(cluster, cluster[pod]);
-  std::vector<LaneStep> steps;
-  if (family_.policy.mode == WeightMode::kOrder) {
-    steps = lanes_.order_steps();
+  std::vector<weights::PlacementAttempt> steps;
+  if (pod_set_.policy.mode == WeightMode::kOrder) {
+    steps = targets_.order_steps();
   } else {
     std::vector<int> ranked;
-    family_.shares.rank_by_next_place(counts_, ranked);
-    for (const int lane : ranked) steps.insert(steps.end(), {lanes_.room_in(lane), lanes_.new_room_in(lane)});
+    pod_set_.shares.rank_by_next_place(counts_, ranked);
+    for (const int term : ranked) steps.insert(steps.end(), {targets_.room_in(term), targets_.new_room_in(term)});
   }
-  for (const LaneStep& step : steps) {
-    if (step.lane == family_.policy.last_lane() || (step.waits && !may_wait) || !works(pod, step)) continue;
-    ++counts_[step.lane];
-    return step.lane;
+  for (const weights::PlacementAttempt& step : steps) {
+    if (step.term == pod_set_.policy.last_term() || (step.waits && !may_wait) || !works(pod, step)) continue;
+    ++counts_[step.term];
+    return step.term;
   }
   return std::nullopt;
 }
@@ -80,16 +85,17 @@ std::vector<Event> TermChooser::warnings() const {
   const Cluster& cluster = context_.scaling.cluster;
   std::vector<Event> events;
   const auto warn = [&](std::string_view reason, std::string message) {
-    events.push_back(weights_event(ref_to_family(cluster, cluster[last_asked_]), reason, std::move(message)));
+    events.push_back(
+        weights::weights_event(weights::ref_to_pod_set(cluster, cluster[last_asked_]), reason, std::move(message)));
     events.back().warning = true;
   };
   for (const std::string& why : refusals_) warn("WeightsIgnored", "A pod is not pinned to a term: " + why);
-  for (const WeightPolicy::Lane& lane : family_.policy.lanes) {
-    for (const NodeSelectorTerm& term : lane.terms) {
-      if (matches_node_or_pool(context_, term)) continue;
+  for (const WeightPolicy::Term& term : pod_set_.policy.terms) {
+    for (const NodeSelectorTerm& node_term : term.node_terms) {
+      if (matches_node_or_pool(context_, node_term)) continue;
       warn("WeightsUnknownTerm", fmt::format("No node or known pool matches {}, so no pod waits for it. Check the "
                                              "label, or declare the pool if it has no nodes now",
-                                             term.str()));
+                                             node_term.str()));
     }
   }
   return events;

@@ -3,13 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include "scheduler/fast/cells.h"
-#include "scheduler/fast/room_columns.h"
-#include "scheduler/judge.h"
+#include "scheduler/fast/resource_columns.h"
+#include "scheduler/fast/score_buckets.h"
+#include "scheduler/nominated_pods_filter.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
-// Picks the same node as rank_nodes, much sooner. The first of a run of alike pods costs one vector pass over the
+// Picks the same node as rank_nodes, much sooner. The first of a run of equivalent pods costs one vector pass over the
 // nodes; each further one costs a look at a few cells.
 class FastPath {
  public:
@@ -30,7 +30,7 @@ class FastPath {
 
     Pod pod;
     const SchedulerProfile& profile;
-    Judge judge;
+    FilterWithNominatedPods judge;
     Scorer scorer;
     std::vector<NodeId> promised_nodes;  // nominated to other pods, and so judged one by one
     uint64_t stamp = 0;                  // the cluster's placement stamp that the cells reflect
@@ -38,16 +38,16 @@ class FastPath {
   };
 
   void start_run(const Pod& pod, const SchedulerProfile& profile);
-  void score_all_nodes(const Partition& partition);
+  void score_all_nodes(const StaticNodeGroups& partition);
   int32_t score_node(NodeId node) const;
   NodeId pick_from_cells();
 
   const Cluster& cluster_;
   const SchedulerProfiles& profiles_;
   uint64_t seed_;
-  RoomColumns columns_;
-  PartitionCache partitions_;
-  Cells cells_;
+  ResourceColumns columns_;
+  StaticNodeGroupsCache partitions_;
+  ScoreBuckets cells_;
   std::optional<Run> run_;
 
   // Scratch space.
@@ -57,4 +57,4 @@ class FastPath {
   std::vector<uint32_t> candidate_cells_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Feasible nodes that the normalising plugins cannot tell apart, through one of them.
 // The plain path makes one for each node, and the fast path one for each cell.
@@ -20,4 +20,4 @@ struct Candidate {
   int64_t total = 0;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "cluster/node_index.h"
+#include "state/node_index.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // A sum for each domain of one topology key. Nodes without the key add nothing and read zero.
 class DomainTally {
@@ -58,4 +58,4 @@ class DomainTally {
 
 using TallyList = std::vector<const DomainTally*>;
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 constexpr int64_t kFewestImageBytes = 23 << 20;
-constexpr int64_t kMostImageBytesPerContainer = 1000 << 20;
+constexpr int64_t kMaxImageBytesPerContainer = 1000 << 20;
 
 Symbol with_default_tag(Symbol image) {
   const std::string_view name = image.view();
@@ -24,7 +24,7 @@ ImageLocality::ImageLocality(const Cluster& cluster, const PodSpec& pod)
       const NodeIndex::ImageSpread* image = cluster.node_index().image(with_default_tag(container.image));
       if (image == nullptr) continue;
       const double spread = static_cast<double>(image->node_slots.size()) / static_cast<double>(cluster.nodes().size());
-      const double size = static_cast<double>(std::min(image->size_bytes, Resources::kLargest));
+      const double size = static_cast<double>(std::min(image->size_bytes, Resources::kMax));
       bytes_.resize(cluster.nodes().slots());
       for (const uint32_t slot : image->node_slots) bytes_[slot] += static_cast<int64_t>(size * spread);
     }
@@ -33,9 +33,9 @@ ImageLocality::ImageLocality(const Cluster& cluster, const PodSpec& pod)
 
 int64_t ImageLocality::score(uint32_t node_slot) const {
   if (!is_active()) return 0;
-  const int64_t most = kMostImageBytesPerContainer * containers_;
+  const int64_t most = kMaxImageBytesPerContainer * containers_;
   return 100 * (std::clamp(bytes_[node_slot], kFewestImageBytes, most) - kFewestImageBytes) /
          (most - kFewestImageBytes);
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

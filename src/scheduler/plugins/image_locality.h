@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Favours nodes that already hold the pod's images, the more so the more nodes hold them.
 class ImageLocality {
@@ -21,4 +21,4 @@ class ImageLocality {
   int64_t containers_ = 0;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <limits>
 
-namespace stowage {
+namespace stowage::scheduler {
 
 void AffinitySums::add_selected(const PodSet& pods, Symbol topology_key, int weight) {
   add_source({.selected = &pods, .weight = weight}, topology_key, pods.placed);
 }
 
-void AffinitySums::add_carriers(const CarriedTerm& term, int weight) {
+void AffinitySums::add_carriers(const ExistingAffinityTerm& term, int weight) {
   add_source({.carried = &term, .weight = weight}, term.topology_key, term.carriers);
 }
 
@@ -31,7 +31,7 @@ void AffinitySums::add(const Source& source, uint32_t node_slot, int pods) {
 void AffinitySums::count(const PodClass& pod, uint32_t node_slot, int sign) {
   const PodIndex& index = cluster_.pod_index();
   for (const Source& source : sources_) {
-    const std::vector<CarriedTerm*>& carried = index.terms_of(pod);
+    const std::vector<ExistingAffinityTerm*>& carried = index.terms_of(pod);
     const auto times = source.carried != nullptr ? std::count(carried.begin(), carried.end(), source.carried)
                                                  : (index.contains(*source.selected, pod) ? 1 : 0);
     if (times > 0) add(source, node_slot, sign * static_cast<int>(times));
@@ -59,8 +59,8 @@ InterPodFilter::InterPodFilter(const Cluster& cluster, const SchedulerProfile& p
     shunned_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, 1);
   }
   for (const PodSet* set : index.sets_of(pod)) {
-    for (const CarriedTerm* term : set->terms) {
-      if (term->role == CarriedTerm::Role::kRequiredAntiAffinity) shunned_by_.add_carriers(*term, 1);
+    for (const ExistingAffinityTerm* term : set->terms) {
+      if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity) shunned_by_.add_carriers(*term, 1);
     }
   }
 }
@@ -98,8 +98,8 @@ InterPodScore::InterPodScore(const Cluster& cluster, const SchedulerProfile& pro
     sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, -term.weight);
   }
   for (const PodSet* set : index.sets_of(pod)) {
-    for (const CarriedTerm* term : set->terms) {
-      const bool required = term->role == CarriedTerm::Role::kRequiredAffinity;
+    for (const ExistingAffinityTerm* term : set->terms) {
+      const bool required = term->role == ExistingAffinityTerm::Role::kRequiredAffinity;
       const int weight = required ? profile.hard_pod_affinity_weight : term->weight;
       if (weight != 0) sums_.add_carriers(*term, weight);
     }
@@ -122,4 +122,4 @@ void InterPodScore::score(std::span<Candidate> candidates) const {
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

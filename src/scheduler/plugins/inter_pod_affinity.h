@@ -3,13 +3,13 @@
 #include <span>
 #include <vector>
 
-#include "cluster/cluster.h"
 #include "model/scheduler_profile.h"
+#include "scheduler/filter_status.h"
 #include "scheduler/plugins/candidate.h"
 #include "scheduler/plugins/domain_tally.h"
-#include "scheduler/rejection.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Sums, by topology domain, the pods that a pod's own terms select and the carriers of terms that select the pod.
 class AffinitySums {
@@ -17,7 +17,7 @@ class AffinitySums {
   explicit AffinitySums(const Cluster& cluster) : cluster_(cluster) {}
 
   void add_selected(const PodSet& pods, Symbol topology_key, int weight);
-  void add_carriers(const CarriedTerm& term, int weight);
+  void add_carriers(const ExistingAffinityTerm& term, int weight);
   // A pod came to (+1) or left (-1) a node.
   void count(const PodClass& pod, uint32_t node_slot, int sign);
 
@@ -36,7 +36,7 @@ class AffinitySums {
  private:
   struct Source {
     const PodSet* selected;  // one of these two
-    const CarriedTerm* carried;
+    const ExistingAffinityTerm* carried;
     size_t tally;
     int weight;
   };
@@ -56,10 +56,10 @@ class InterPodFilter {
   InterPodFilter(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod);
 
   bool is_active() const { return !wanted_.empty() || !shunned_.empty() || !shunned_by_.empty(); }
-  Rejection check(uint32_t node_slot) const {
-    if (!wanted_.empty() && !finds_company(node_slot)) return Rejection::kPodAffinity;
-    if (shunned_.sum_at(node_slot) > 0) return Rejection::kPodAntiAffinity;
-    return shunned_by_.sum_at(node_slot) > 0 ? Rejection::kResidentAntiAffinity : Rejection::kNone;
+  FilterStatus check(uint32_t node_slot) const {
+    if (!wanted_.empty() && !finds_company(node_slot)) return FilterStatus::kPodAffinity;
+    if (shunned_.sum_at(node_slot) > 0) return FilterStatus::kPodAntiAffinity;
+    return shunned_by_.sum_at(node_slot) > 0 ? FilterStatus::kExistingAntiAffinity : FilterStatus::kNone;
   }
   void count(const PodClass& pod, uint32_t node_slot, int sign);
   void list_tallies(TallyList& list) const;
@@ -88,4 +88,4 @@ class InterPodScore {
   AffinitySums sums_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -1,6 +1,6 @@
 #include "scheduler/plugins/node_affinity.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 std::optional<std::vector<Symbol>> names_in_term(const NodeSelectorTerm& term) {
@@ -33,11 +33,11 @@ NodeAffinityRule::NodeAffinityRule(const SchedulerProfile& profile, const Pod& p
       spec_(pod.spec()),
       named_(pod.pinned_node.empty() ? names_in_affinity(spec_.node_affinity) : std::vector{pod.pinned_node}) {}
 
-Rejection NodeAffinityRule::check(const Node& node) const {
+FilterStatus NodeAffinityRule::check(const Node& node) const {
   if (added_.required && !added_.required->matches(node.meta.name, node.meta.labels)) {
-    return Rejection::kEnforcedNodeAffinity;
+    return FilterStatus::kEnforcedNodeAffinity;
   }
-  return spec_.selects_node(node.meta.name, node.meta.labels) ? Rejection::kNone : Rejection::kNodeAffinity;
+  return spec_.selects_node(node.meta.name, node.meta.labels) ? FilterStatus::kNone : FilterStatus::kNodeAffinity;
 }
 
 bool prefers_nodes(const SchedulerProfile& profile, const PodSpec& pod) {
@@ -54,4 +54,4 @@ int64_t node_preference(const SchedulerProfile& profile, const PodSpec& pod, con
   return sum;
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -8,9 +8,9 @@
 #include "model/node.h"
 #include "model/pod.h"
 #include "model/scheduler_profile.h"
-#include "scheduler/rejection.h"
+#include "scheduler/filter_status.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // The nodeSelector, node affinity, a DaemonSet's pin, and the affinity that a profile adds.
 class NodeAffinityRule {
@@ -24,7 +24,7 @@ class NodeAffinityRule {
   }
   std::string_view refusal() const { return named_ && named_->empty() ? "pod affinity terms conflict" : ""; }
 
-  Rejection check(const Node& node) const;
+  FilterStatus check(const Node& node) const;
 
  private:
   const NodeAffinity& added_;
@@ -36,4 +36,4 @@ bool prefers_nodes(const SchedulerProfile& profile, const PodSpec& pod);
 // NodeAffinity's raw score: the weights of the preferred terms that match.
 int64_t node_preference(const SchedulerProfile& profile, const PodSpec& pod, const Node& node);
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 bool is_ignored_resource(const SchedulerProfile& profile, Symbol name) {
@@ -23,17 +23,18 @@ struct ResourceUse {
   int64_t allocatable = 0;
 };
 
-ResourceUse use_by_requests(Symbol name, const PodDemand& pod, const NodeLoad& load) {
-  const int64_t own = pod.requests.get(name);
+ResourceUse use_by_requests(Symbol name, const PodRequests& pod, const NodeInfo& node_info) {
+  const int64_t own = pod.resources.get(name);
   const bool is_basic = name == known::kCpu || name == known::kMemory || name == known::kEphemeralStorage;
   if (own == 0 && !is_basic) return {};
-  return {load.requested.get(name) + own, load.allocatable.get(name)};
+  return {node_info.requested.get(name) + own, node_info.allocatable.get(name)};
 }
 
-ResourceUse use_with_stand_ins(Symbol name, const PodDemand& pod, const NodeLoad& load) {
-  if (name == known::kCpu) return {load.scoring.milli_cpu + pod.as_incoming.milli_cpu, load.allocatable.milli_cpu};
-  if (name == known::kMemory) return {load.scoring.memory + pod.as_incoming.memory, load.allocatable.memory};
-  return use_by_requests(name, pod, load);
+ResourceUse use_with_stand_ins(Symbol name, const PodRequests& pod, const NodeInfo& node_info) {
+  if (name == known::kCpu)
+    return {node_info.scoring.milli_cpu + pod.as_incoming.milli_cpu, node_info.allocatable.milli_cpu};
+  if (name == known::kMemory) return {node_info.scoring.memory + pod.as_incoming.memory, node_info.allocatable.memory};
+  return use_by_requests(name, pod, node_info);
 }
 
 int64_t score_on_shape(const std::vector<ScoringStrategy::Point>& shape, int64_t utilization) {
@@ -51,54 +52,54 @@ int64_t score_on_shape(const std::vector<ScoringStrategy::Point>& shape, int64_t
 
 }  // namespace
 
-ResourceFilter::ResourceFilter(const SchedulerProfile& profile, const PodClass& pod) : wanted_(pod.demand.requests) {
+ResourceFilter::ResourceFilter(const SchedulerProfile& profile, const PodClass& pod) : wanted_(pod.requests.resources) {
   std::erase_if(wanted_.scalars, [&](const Resources::Scalar& s) { return is_ignored_resource(profile, s.name); });
 }
 
 template <class Report>
-void ResourceFilter::find_shortages(const NodeLoad& load, Report&& report) const {
+void ResourceFilter::find_shortages(const NodeInfo& node_info, Report&& report) const {
   const auto compare = [&](Symbol name, int64_t wanted, int64_t used, int64_t allocatable) {
     if (wanted > 0 && wanted > allocatable - used) report(Shortage{name, wanted, used, allocatable});
   };
-  compare(known::kPods, 1, std::ssize(load.pods), load.max_pods);
-  compare(known::kCpu, wanted_.milli_cpu, load.requested.milli_cpu, load.allocatable.milli_cpu);
-  compare(known::kMemory, wanted_.memory, load.requested.memory, load.allocatable.memory);
-  compare(known::kEphemeralStorage, wanted_.ephemeral_storage, load.requested.ephemeral_storage,
-          load.allocatable.ephemeral_storage);
+  compare(known::kPods, 1, std::ssize(node_info.pods), node_info.max_pods);
+  compare(known::kCpu, wanted_.milli_cpu, node_info.requested.milli_cpu, node_info.allocatable.milli_cpu);
+  compare(known::kMemory, wanted_.memory, node_info.requested.memory, node_info.allocatable.memory);
+  compare(known::kEphemeralStorage, wanted_.ephemeral_storage, node_info.requested.ephemeral_storage,
+          node_info.allocatable.ephemeral_storage);
   for (const auto& [name, amount] : wanted_.scalars) {
-    compare(name, amount, load.requested.get(name), load.allocatable.get(name));
+    compare(name, amount, node_info.requested.get(name), node_info.allocatable.get(name));
   }
 }
 
-Rejection ResourceFilter::check(const NodeLoad& load) const {
-  Rejection result = Rejection::kNone;
-  find_shortages(load, [&](const Shortage& shortage) {
+FilterStatus ResourceFilter::check(const NodeInfo& node_info) const {
+  FilterStatus result = FilterStatus::kNone;
+  find_shortages(node_info, [&](const Shortage& shortage) {
     const bool hopeless = shortage.wanted > shortage.allocatable && shortage.resource != known::kPods;
-    result = std::max(result, hopeless ? Rejection::kNoRoomEver : Rejection::kNoRoomNow);
+    result = std::max(result, hopeless ? FilterStatus::kExceedsAllocatable : FilterStatus::kInsufficientResources);
   });
   return result;
 }
 
-std::vector<ResourceFilter::Shortage> ResourceFilter::shortages(const NodeLoad& load) const {
+std::vector<ResourceFilter::Shortage> ResourceFilter::shortages(const NodeInfo& node_info) const {
   std::vector<Shortage> found;
-  find_shortages(load, [&](const Shortage& shortage) { found.push_back(shortage); });
+  find_shortages(node_info, [&](const Shortage& shortage) { found.push_back(shortage); });
   return found;
 }
 
-std::vector<std::string> ResourceFilter::reasons(const NodeLoad& load) const {
+std::vector<std::string> ResourceFilter::reasons(const NodeInfo& node_info) const {
   std::vector<std::string> found;
-  find_shortages(load, [&](const Shortage& shortage) {
+  find_shortages(node_info, [&](const Shortage& shortage) {
     found.push_back(shortage.resource == known::kPods ? "Too many pods" : "Insufficient " + shortage.resource.str());
   });
   return found;
 }
 
-int64_t fit_score(const ScoringStrategy& strategy, const PodDemand& pod, const NodeLoad& load) {
+int64_t fit_score(const ScoringStrategy& strategy, const PodRequests& pod, const NodeInfo& node_info) {
   using Type = ScoringStrategy::Type;
   int64_t sum = 0;
   int64_t weights = 0;
   for (const auto& [name, weight] : strategy.resources) {
-    const ResourceUse use = use_with_stand_ins(name, pod, load);
+    const ResourceUse use = use_with_stand_ins(name, pod, node_info);
     if (use.allocatable == 0) continue;
     const int64_t used = std::min(use.requested, use.allocatable);
     int64_t score = (strategy.type == Type::kLeastAllocated ? use.allocatable - used : used) * 100 / use.allocatable;
@@ -114,15 +115,16 @@ int64_t fit_score(const ScoringStrategy& strategy, const PodDemand& pod, const N
   return std::llround(static_cast<double>(sum) / static_cast<double>(weights));
 }
 
-bool affects_balance(const std::vector<WeightedResource>& resources, const PodDemand& pod) {
-  return std::any_of(resources.begin(), resources.end(), [&](const auto& r) { return pod.requests.get(r.name) != 0; });
+bool affects_balance(const std::vector<WeightedResource>& resources, const PodRequests& pod) {
+  return std::any_of(resources.begin(), resources.end(), [&](const auto& r) { return pod.resources.get(r.name) != 0; });
 }
 
-int64_t balance_score(const std::vector<WeightedResource>& resources, const PodDemand& pod, const NodeLoad& load) {
+int64_t balance_score(const std::vector<WeightedResource>& resources, const PodRequests& pod,
+                      const NodeInfo& node_info) {
   absl::InlinedVector<double, 4> fractions;
   double total = 0;
   for (const WeightedResource& resource : resources) {
-    const ResourceUse use = use_by_requests(resource.name, pod, load);
+    const ResourceUse use = use_by_requests(resource.name, pod, node_info);
     if (use.allocatable == 0) continue;
     fractions.push_back(std::min(static_cast<double>(use.requested) / static_cast<double>(use.allocatable), 1.0));
     total += fractions.back();
@@ -141,4 +143,4 @@ int64_t balance_score(const std::vector<WeightedResource>& resources, const PodD
   return static_cast<int64_t>((1 - deviation) * 100);
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "cluster/node_load.h"
 #include "model/scheduler_profile.h"
-#include "scheduler/rejection.h"
+#include "scheduler/filter_status.h"
+#include "state/node_info.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // NodeResourcesFit's filter.
 class ResourceFilter {
@@ -22,21 +22,22 @@ class ResourceFilter {
   ResourceFilter(const SchedulerProfile& profile, const PodClass& pod);
 
   const Resources& wanted() const { return wanted_; }
-  Rejection check(const NodeLoad& load) const;
-  std::vector<Shortage> shortages(const NodeLoad& load) const;
-  std::vector<std::string> reasons(const NodeLoad& load) const;
+  FilterStatus check(const NodeInfo& node_info) const;
+  std::vector<Shortage> shortages(const NodeInfo& node_info) const;
+  std::vector<std::string> reasons(const NodeInfo& node_info) const;
 
  private:
   template <class Report>
-  void find_shortages(const NodeLoad& load, Report&& report) const;
+  void find_shortages(const NodeInfo& node_info, Report&& report) const;
 
   Resources wanted_;  // without those that the profile ignores
 };
 
 // The scores of NodeResourcesFit and NodeResourcesBalancedAllocation, from 0 to 100.
-int64_t fit_score(const ScoringStrategy& strategy, const PodDemand& pod, const NodeLoad& load);
-int64_t balance_score(const std::vector<WeightedResource>& resources, const PodDemand& pod, const NodeLoad& load);
+int64_t fit_score(const ScoringStrategy& strategy, const PodRequests& pod, const NodeInfo& node_info);
+int64_t balance_score(const std::vector<WeightedResource>& resources, const PodRequests& pod,
+                      const NodeInfo& node_info);
 // False for a pod that asks for none of the resources: balance does not score it.
-bool affects_balance(const std::vector<WeightedResource>& resources, const PodDemand& pod);
+bool affects_balance(const std::vector<WeightedResource>& resources, const PodRequests& pod);
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -5,7 +5,7 @@
 #include "model/node.h"
 #include "model/pod_spec.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // TaintToleration's raw score: the fewer the better.
 inline int64_t untolerated_soft_taints(const PodSpec& pod, const Node& node) {
@@ -14,4 +14,4 @@ inline int64_t untolerated_soft_taints(const PodSpec& pod, const Node& node) {
   });
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

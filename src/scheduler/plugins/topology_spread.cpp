@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 const std::vector<SpreadConstraint>& system_spread_defaults() {
@@ -23,7 +23,7 @@ LabelSelector default_spread_selector(const Cluster& cluster, const Pod& pod) {
     }
   });
   const Workload* owner = cluster.get(pod.owner);
-  if (owner == nullptr || owner->presence == Presence::kMissing) return selector;
+  if (owner == nullptr || owner->owner_state == OwnerState::kMissing) return selector;
   if (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController ||
       owner->kind == WorkloadKind::kStatefulSet) {
     selector.match_labels.set_all(owner->selector.match_labels);
@@ -211,4 +211,4 @@ void SpreadScore::score(std::span<Candidate> candidates) {
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

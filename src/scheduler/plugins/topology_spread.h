@@ -3,13 +3,13 @@
 #include <span>
 #include <vector>
 
-#include "cluster/cluster.h"
 #include "model/scheduler_profile.h"
+#include "scheduler/filter_status.h"
 #include "scheduler/plugins/candidate.h"
 #include "scheduler/plugins/domain_tally.h"
-#include "scheduler/rejection.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // A pod's hard or soft spread constraints, its own or the profile's defaults, with the pods that each one counts.
 class SpreadCounts {
@@ -47,12 +47,12 @@ class SpreadFilter : public SpreadCounts {
  public:
   SpreadFilter(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
 
-  Rejection check(uint32_t node_slot) const {
+  FilterStatus check(uint32_t node_slot) const {
     for (size_t i = 0; i < terms_.size(); ++i) {
-      if (!terms_[i].pods.covers(node_slot)) return Rejection::kSpreadLabelMissing;
-      if (skew(i, node_slot) > terms_[i].constraint->max_skew) return Rejection::kSpreadSkew;
+      if (!terms_[i].pods.covers(node_slot)) return FilterStatus::kSpreadLabelMissing;
+      if (skew(i, node_slot) > terms_[i].constraint->max_skew) return FilterStatus::kSpreadSkew;
     }
-    return Rejection::kNone;
+    return FilterStatus::kNone;
   }
   // With the pod on that node.
   int skew(size_t term, uint32_t node_slot) const {
@@ -103,4 +103,4 @@ class SpreadScore : public SpreadCounts {
   uint32_t round_ = 0;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 bool volume_reaches(const PersistentVolume& volume, const Node& node) {
@@ -154,4 +154,4 @@ std::vector<std::string> VolumeBinding::reasons(const Node& node) const {
   return found;
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

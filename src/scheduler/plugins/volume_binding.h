@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Whether a node can reach the pod's bound volumes, and find or make one for each claim that waits for a consumer.
 class VolumeBinding {
@@ -57,4 +57,4 @@ class VolumeBinding {
   std::string refusal_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

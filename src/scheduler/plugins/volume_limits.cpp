@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace stowage {
+namespace stowage::scheduler {
 
 VolumeLimits::VolumeLimits(const Cluster& cluster, const Pod& pod) : cluster_(cluster) {
   if (!cluster.all<CsiNode>().empty()) add_attachments(pod, wanted_);
@@ -28,11 +28,11 @@ void VolumeLimits::add_attachments(const Pod& pod, std::vector<Attachment>& atta
   }
 }
 
-bool VolumeLimits::exceeded(const Node& node, const NodeLoad& load) const {
+bool VolumeLimits::exceeded(const Node& node, const NodeInfo& node_info) const {
   const CsiNode* limits = wanted_.empty() ? nullptr : cluster_.get<CsiNode>({}, node.meta.name);
   if (limits == nullptr) return false;
   std::vector<Attachment> attached;
-  for (const PodId resident : load.pods) add_attachments(cluster_[resident], attached);
+  for (const PodId existing : node_info.pods) add_attachments(cluster_[existing], attached);
 
   return std::any_of(limits->drivers.begin(), limits->drivers.end(), [&](const CsiNode::Driver& driver) {
     const auto is_its = [&](const Attachment& attachment) { return attachment.driver == driver.name; };
@@ -44,4 +44,4 @@ bool VolumeLimits::exceeded(const Node& node, const NodeLoad& load) const {
   });
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

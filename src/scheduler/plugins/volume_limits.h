@@ -2,16 +2,16 @@
 
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // How many volumes of each CSI driver a node can attach, as its CSINode says.
 class VolumeLimits {
  public:
   VolumeLimits(const Cluster& cluster, const Pod& pod);
 
-  bool exceeded(const Node& node, const NodeLoad& load) const;
+  bool exceeded(const Node& node, const NodeInfo& node_info) const;
 
  private:
   struct Attachment {
@@ -27,4 +27,4 @@ class VolumeLimits {
   std::vector<Attachment> wanted_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 bool disks_clash(const Volume& a, const Volume& b) {
@@ -29,16 +29,16 @@ VolumeRestrictions::VolumeRestrictions(const Cluster& cluster, const PodClass& p
   }
 }
 
-Rejection VolumeRestrictions::check(const NodeLoad& load) const {
+FilterStatus VolumeRestrictions::check(const NodeInfo& node_info) const {
   for (const Volume* disk : disks_) {
-    for (const PodId resident : load.pods) {
-      const std::vector<Volume>& theirs = cluster_[resident].cls->volumes;
+    for (const PodId existing : node_info.pods) {
+      const std::vector<Volume>& theirs = cluster_[existing].cls->volumes;
       if (std::any_of(theirs.begin(), theirs.end(), [&](const Volume& other) { return disks_clash(*disk, other); })) {
-        return Rejection::kDiskConflict;
+        return FilterStatus::kDiskConflict;
       }
     }
   }
-  return other_users_ > 0 ? Rejection::kClaimInUse : Rejection::kNone;
+  return other_users_ > 0 ? FilterStatus::kClaimInUse : FilterStatus::kNone;
 }
 
 void VolumeRestrictions::count(const PodClass& pod, int sign) {
@@ -50,4 +50,4 @@ void VolumeRestrictions::count(const PodClass& pod, int sign) {
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "cluster/cluster.h"
-#include "scheduler/rejection.h"
+#include "scheduler/filter_status.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // Volumes that pods cannot share: ReadWriteOncePod claims anywhere, and inline disks on one node.
 class VolumeRestrictions {
@@ -15,7 +15,7 @@ class VolumeRestrictions {
 
   const std::string& refusal() const { return refusal_; }
   bool has_exclusive_claims() const { return !exclusive_claims_.empty(); }
-  Rejection check(const NodeLoad& load) const;
+  FilterStatus check(const NodeInfo& node_info) const;
   void count(const PodClass& pod, int sign);
 
  private:
@@ -27,4 +27,4 @@ class VolumeRestrictions {
   std::string refusal_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -6,7 +6,7 @@
 #include "base/format.h"
 #include "model/well_known.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 namespace {
 
 std::array<Symbol, 4> volume_place_keys() {
@@ -56,4 +56,4 @@ bool VolumeZone::fits(const Node& node) const {
   });
 }
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/cluster.h"
+#include "state/cluster.h"
 
-namespace stowage {
+namespace stowage::scheduler {
 
 // The zone and region labels of the pod's bound volumes, which older volumes have in place of node affinity.
 class VolumeZone {
@@ -20,4 +20,4 @@ class VolumeZone {
   std::string refusal_;
 };
 
-}  // namespace stowage
+}  // namespace stowage::scheduler

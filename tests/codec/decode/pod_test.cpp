@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "codec/load/loaded.h"
+#include "manifest/loaded.h"
 
 namespace stowage::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "cluster/admission.h"
 #include "codec/encode/encode.h"
-#include "codec/load/loaded.h"
+#include "manifest/loaded.h"
+#include "state/admission.h"
 
 namespace stowage::test {
 namespace {
@@ -19,10 +19,10 @@ std::string every_kind() {
 }
 
 void expect_fixed_point(const Cluster& cluster) {
-  for (const ListFormat format : {ListFormat::kYaml, ListFormat::kJson}) {
+  for (const yamljson::ListFormat format : {yamljson::ListFormat::kYaml, yamljson::ListFormat::kJson}) {
     const std::string first = written(cluster, format);
     const Loaded again(first);
-    EXPECT_FALSE(again.diagnostics.has_errors()) << again.problems();
+    EXPECT_FALSE(again.diagnostics.has_errors()) << again.all();
     EXPECT_EQ(written(again.cluster, format), first);
   }
 }
@@ -44,7 +44,7 @@ PodTemplate without_source(const PodTemplate& pod) {
 
 TEST(RoundTrip, WritingWhatWasWrittenChangesNothing) {
   const Loaded loaded(every_kind());
-  ASSERT_FALSE(loaded.diagnostics.has_errors()) << loaded.problems();
+  ASSERT_FALSE(loaded.diagnostics.has_errors()) << loaded.all();
   expect_fixed_point(loaded.cluster);
   expect_fixed_point(Loaded("").cluster);
 }
@@ -88,7 +88,7 @@ TEST(RoundTrip, PodsThatTheEngineMadeKeepTheirState) {
     std::function<void(Pod&)> change;
     const char* shows;
   };
-  const auto note = std::make_shared<const PodNote>(PodNote{"Unschedulable"_s, "0/1 nodes are available"});
+  const auto note = std::make_shared<const StatusReason>(StatusReason{"Unschedulable"_s, "0/1 nodes are available"});
   const Case cases[] = {
       {"running", [](Pod&) {}, "hostname: db-0"},
       {"pinned", [](Pod& pod) { pod.pinned_node = "n1"_s; }, "key: metadata.name"},
@@ -107,7 +107,7 @@ TEST(RoundTrip, PodsThatTheEngineMadeKeepTheirState) {
        "reason: Completed"},
       {"unschedulable",
        [&](Pod& pod) {
-         pod = {.name = pod.name, .cls = pod.cls, .nominated_node = "n1"_s, .created = kStart, .note = note};
+         pod = {.name = pod.name, .cls = pod.cls, .nominated_node = "n1"_s, .created = kStart, .status_reason = note};
        },
        "message: 0/1 nodes are available"},
   };
@@ -134,9 +134,9 @@ TEST(Encoding, APoolShowsItsSizesAndItsManifestDoesNot) {
   Cluster cluster;
   cluster.put(node("n1", "2", "4Gi", {{"cloud.google.com/gke-nodepool", "main"}}));
   const NodePool& pool =
-      cluster[cluster.put(NodePool{.meta = {.name = "main"_s}, .groups = {{.target = 2}, {.target = 1}}})];
-  EXPECT_TRUE(encode(cluster, pool).at("status") == (json::object{{"nodes", 1}, {"targetNodes", 3}}));
-  EXPECT_FALSE(encode_manifest(pool).contains("status"));
+      cluster[cluster.put(NodePool{.meta = {.name = "main"_s}, .groups = {{.target_size = 2}, {.target_size = 1}}})];
+  EXPECT_TRUE(codec::encode(cluster, pool).at("status") == (json::object{{"nodes", 1}, {"targetNodes", 3}}));
+  EXPECT_FALSE(codec::encode_manifest(pool).contains("status"));
 }
 
 }  // namespace

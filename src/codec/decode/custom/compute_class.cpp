@@ -4,7 +4,7 @@
 #include "codec/decode/custom/kinds.h"
 #include "model/well_known.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 // A priority without machines is kept, for it may describe a pool of the input.
@@ -25,7 +25,7 @@ void check_in_catalogue(const ConfigField& field, bool is_family) {
              std::move(fix));
 }
 
-void read_priority_machine(const ConfigField& item, PoolRule& rule) {
+void read_priority_machine(const ConfigField& item, NodeTemplateRule& rule) {
   const auto require = [&](Symbol key, std::string_view value) {
     if (!value.empty()) rule.requirements.push_back({key, Operator::kIn, {Symbol(value)}});
   };
@@ -50,7 +50,7 @@ void read_priority_machine(const ConfigField& item, PoolRule& rule) {
   rule.min_memory_gib = item["minMemoryGb"].count().value_or(0);
 }
 
-PoolRule read_priority(const ConfigField& item, PoolRule rule) {
+NodeTemplateRule read_priority(const ConfigField& item, NodeTemplateRule rule) {
   item.watch_spelling({"machineType", "machineFamily", "minCores", "minMemoryGb", "spot", "gpu", "tpu", "nodepools",
                        "location", "storage", "maxPodsPerNode", "reservations", "nodeLabels", "taints"});
   rule.base.spot = item["spot"].flag();
@@ -71,7 +71,7 @@ PoolRule read_priority(const ConfigField& item, PoolRule rule) {
 
 }  // namespace
 
-void read_compute_class(const ConfigField& body, PoolSource& source) {
+void read_compute_class(const ConfigField& body, ProvisioningPolicy& source) {
   const ConfigField spec = body["spec"];
   spec.watch_spelling({"priorities", "priorityDefaults", "nodePoolAutoCreation", "nodePoolConfig", "whenUnsatisfiable",
                        "activeMigration", "autoscalingPolicy"});
@@ -86,9 +86,9 @@ void read_compute_class(const ConfigField& body, PoolSource& source) {
                                  "to have pods return, declare NodePools and use `stowage.dev/weights: order`");
   }
 
-  PoolRule common{.base = {.zones = spec["priorityDefaults"]["location"]["zones"].label_values(),
-                           .labels = spec["nodePoolConfig"]["nodeLabels"].labels(),
-                           .taints = spec["nodePoolConfig"]["taints"].taints()}};
+  NodeTemplateRule common{.base = {.zones = spec["priorityDefaults"]["location"]["zones"].label_values(),
+                                   .labels = spec["nodePoolConfig"]["nodeLabels"].labels(),
+                                   .taints = spec["nodePoolConfig"]["taints"].taints()}};
   common.base.labels.set(kComputeClassLabel, source.meta.name);
   // The class `default` is for the pods that select none.
   if (source.meta.name != known::kDefault) common.base.taints.push_back({kComputeClassLabel, source.meta.name});
@@ -110,4 +110,4 @@ void read_compute_class(const ConfigField& body, PoolSource& source) {
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

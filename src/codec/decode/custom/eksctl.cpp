@@ -3,16 +3,16 @@
 #include <set>
 
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "codec/decode/custom/kinds.h"
 #include "codec/encode/encode.h"
-#include "codec/schema/fields.h"
 #include "model/machine_limits.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 // Every field of a pool stands where its node group does.
-class NodeGroupLines final : public SourceMap {
+class NodeGroupLines final : public yamljson::SourceMap {
  public:
   explicit NodeGroupLines(int line) : line_(line) {}
   int line_of(std::string_view /*field*/) const override { return line_; }
@@ -190,11 +190,11 @@ NodePool read_node_group(const ConfigField& config, const ConfigField& group, bo
 
 }  // namespace
 
-std::vector<Document> pools_of_eksctl(const Document& config, Diagnostics& diagnostics) {
+std::vector<yamljson::Document> pools_of_eksctl(const yamljson::Document& config, Diagnostics& diagnostics) {
   const int errors_before = diagnostics.error_count();
   const ConfigField body(config, diagnostics);
   body.watch_spelling({"nodeGroups", "managedNodeGroups", "availabilityZones"});
-  std::vector<Document> pools;
+  std::vector<yamljson::Document> pools;
   std::set<Symbol> names;
   for (const bool is_managed : {false, true}) {
     for (const ConfigField& group : body[is_managed ? "managedNodeGroups" : "nodeGroups"].items()) {
@@ -202,7 +202,7 @@ std::vector<Document> pools_of_eksctl(const Document& config, Diagnostics& diagn
       if (!names.insert(pool.meta.name).second)
         group["name"].error("another node group has this name", "rename one of them");
       pools.push_back({encode_manifest(pool), config.file,
-                       std::make_shared<NodeGroupLines>(config.problem(group.path(), "").line)});
+                       std::make_shared<NodeGroupLines>(config.diagnostic(group.path(), "").line)});
     }
   }
   if (body["fargateProfiles"].present() || body["autoModeConfig"]["enabled"].flag()) {
@@ -214,4 +214,4 @@ std::vector<Document> pools_of_eksctl(const Document& config, Diagnostics& diagn
   return pools;
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

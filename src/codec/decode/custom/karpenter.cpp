@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "codec/decode/custom/kinds.h"
-#include "codec/schema/fields.h"
 #include "model/well_known.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 Requirement read_requirement(const ConfigField& item) {
@@ -50,7 +50,7 @@ void check_requirement_values(const ConfigField& item, const Requirement& one) {
   }
 }
 
-void read_requirements(const ConfigField& list, std::string_view prefix, PoolRule& rule) {
+void read_requirements(const ConfigField& list, std::string_view prefix, NodeTemplateRule& rule) {
   for (const ConfigField& item : list.items()) {
     Requirement one = read_requirement(item);
     check_requirement_values(item, one);
@@ -66,7 +66,7 @@ void read_requirements(const ConfigField& list, std::string_view prefix, PoolRul
       item["key"].warn(fmt::format("the catalogue does not know {}, so this requirement is left out", one.key),
                        "require an instance-family or a zone instead");
     } else {
-      rule.choices.push_back(std::move(one));
+      rule.custom_requirements.push_back(std::move(one));
     }
   }
 }
@@ -80,7 +80,7 @@ void read_kubelet(const ConfigField& kubelet, PoolSpec& spec) {
 
 }  // namespace
 
-void read_karpenter_pool(const ConfigField& body, PoolSource& source) {
+void read_karpenter_pool(const ConfigField& body, ProvisioningPolicy& source) {
   const ConfigField spec = body["spec"];
   const ConfigField node = spec["template"]["spec"];
   spec.watch_spelling({"template", "limits", "weight", "disruption", "replicas"});
@@ -104,7 +104,8 @@ void read_karpenter_pool(const ConfigField& body, PoolSource& source) {
   if (!is_auto_mode) source.node_class = Symbol(node_class["name"].text());
   source.label_prefix = Symbol(is_auto_mode ? kAutoModePrefix : kKarpenterPrefix);
 
-  PoolRule rule{.base = {.labels = spec["template"]["metadata"]["labels"].labels(), .taints = node["taints"].taints()}};
+  NodeTemplateRule rule{
+      .base = {.labels = spec["template"]["metadata"]["labels"].labels(), .taints = node["taints"].taints()}};
   rule.base.labels.set(kKarpenterPoolLabel, source.meta.name);
   if (is_auto_mode) rule.base.labels.set(Symbol("eks.amazonaws.com/compute-type"), Symbol("auto"));
   read_kubelet(node["kubelet"], rule.base);
@@ -124,7 +125,7 @@ void read_karpenter_pool(const ConfigField& body, PoolSource& source) {
   }
 }
 
-void read_node_class(const ConfigField& body, PoolSource& source) {
+void read_node_class(const ConfigField& body, ProvisioningPolicy& source) {
   PoolSpec& settings = source.node_settings;
   read_kubelet(body["spec"]["kubelet"], settings);
   if (const ConfigField policy = body["spec"]["instanceStorePolicy"]; policy.present()) {
@@ -144,4 +145,4 @@ void read_node_class(const ConfigField& body, PoolSource& source) {
   std::sort(settings.zones.begin(), settings.zones.end());
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

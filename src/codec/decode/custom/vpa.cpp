@@ -1,7 +1,7 @@
 #include "base/format.h"
 #include "codec/decode/custom/kinds.h"
 
-namespace stowage {
+namespace stowage::codec {
 namespace {
 
 using VpaMode = VerticalPodAutoscaler::Mode;
@@ -70,4 +70,4 @@ void read_vpa(const ConfigField& body, VerticalPodAutoscaler& vpa) {
   }
 }
 
-}  // namespace stowage
+}  // namespace stowage::codec

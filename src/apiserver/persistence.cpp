@@ -1,0 +1,139 @@
+#include "apiserver/persistence.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include <algorithm>
+
+#include "apimachinery/schema/schema.h"
+#include "apiserver/engine_state.h"
+#include "base/format.h"
+#include "base/json_fields.h"
+#include "codec/decode/canonical.h"
+
+namespace stowage::apiserver {
+namespace {
+
+constexpr std::string_view kStatePrefix = "state/";
+constexpr std::string_view kDetachedPrefix = "detached/";
+constexpr Duration kClockSavingInterval = 5s;
+
+std::string record_key(const StoredObject& entry) {
+  return fmt::format("{}{}/{}", entry.is_detached ? kDetachedPrefix : "object/", entry.key.kind, entry.key.path());
+}
+
+bool is_custom_kind(const StoredObject& entry) {
+  const std::string_view kind = entry.key.kind.view();
+  return apimachinery::schema::find_kind(entry.api_version.view(), kind.substr(0, kind.find('.'))) == nullptr;
+}
+
+// The loader would take some names of custom kinds for misspellings.
+void add_custom_object(const StoredObject& entry, Cluster& cluster) {
+  json::object body = entry.parse();
+  fields::ensure(body, "metadata").erase("managedFields");
+  codec::PodSpecs none;
+  codec::Decoded record = codec::decode(body, codec::canonical_json(body), none);
+  if (auto* object = std::get_if<Unstructured>(&record)) cluster.put(std::move(*object));
+  if (auto* source = std::get_if<ProvisioningPolicy>(&record)) cluster.put(std::move(*source));
+  if (auto* vpa = std::get_if<VerticalPodAutoscaler>(&record)) cluster.put(std::move(*vpa));
+}
+
+}  // namespace
+
+Persistence::Persistence(const std::string& folder) : database_(folder) {
+  database_.read([this](std::string_view key, std::string_view body) { read_record(key, body); });
+  if (state_.empty() && entries_.empty()) return;
+  const std::optional<int64_t> objects = fields::integer(state("clock").as_object(), "objects");
+  if (objects != std::ssize(entries_)) database_.fail_as_damaged("objects are missing");
+  std::sort(entries_.begin(), entries_.end(),
+            [](const StoredObjectPtr& a, const StoredObjectPtr& b) { return a->version < b->version; });
+}
+
+void Persistence::read_record(std::string_view key, std::string_view body) {
+  if (key.starts_with(kStatePrefix)) {
+    state_.emplace(key.substr(kStatePrefix.size()), body);
+    return;
+  }
+  json::object object = StoredObject{.text = std::string(body)}.parse();
+  const uint64_t version = std::stoull(std::string(fields::metadata_text(object, "resourceVersion")));
+  StoredObject entry = make_entry(std::move(object), version);
+  entry.is_detached = key.starts_with(kDetachedPrefix);
+  entries_.push_back(std::make_shared<const StoredObject>(std::move(entry)));
+}
+
+json::value Persistence::state(const std::string& name) const {
+  const auto found = state_.find(name);
+  if (found == state_.end()) database_.fail_as_damaged(fmt::format("the record {}{} is missing", kStatePrefix, name));
+  return json::parse(found->second);
+}
+
+void Persistence::load(std::optional<sim::SimulationInput>& input, sim::SimulationInputOptions options) {
+  const json::value clock = state("clock");
+  const json::value samples = state("samples");
+  options.resumed = true;
+  options.now = Instant(Duration(clock.at("now").as_int64()));
+  // Else the names that were generated before would come again.
+  options.seed = stable_mix(options.seed + clock.at("version").to_number<uint64_t>());
+
+  std::string text(fields::text(state("profiles")));
+  for (const json::value& sample : samples.as_array()) text.append(json::serialize(sample)).append("\n");
+  for (const StoredObjectPtr& entry : entries_) {
+    if (!entry->is_detached && !is_custom_kind(*entry)) text.append(entry->text).append("\n");
+  }
+  Diagnostics diagnostics;
+  input.emplace(sim::SimulationInput::Text{text}, options, diagnostics);
+  for (const Diagnostic& diagnostic : diagnostics.all()) {
+    if (diagnostic.severity != Severity::kError) continue;
+    database_.fail_as_damaged(fmt::format("{}: {}: {}", diagnostic.object, diagnostic.field, diagnostic.message));
+  }
+  remove_sample_nodes(samples.as_array(), input->cluster);
+  for (const StoredObjectPtr& entry : entries_) {
+    if (!entry->is_detached && is_custom_kind(*entry)) add_custom_object(*entry, input->cluster);
+  }
+  resume_loads(state("loads").as_object(), input->cluster);
+  if (state_.contains("usage")) resume_usage(state("usage").as_object(), input->cluster);
+}
+
+void Persistence::attach(Backend& backend) {
+  if (holds_cluster()) {
+    backend.store.resume(state("clock").at("version").to_number<uint64_t>(), std::exchange(entries_, {}));
+    resume_machines(state("machines").as_object(), backend.simulation);
+  }
+  backend.store.listen([this](const WatchEvent& revision) {
+    if (revision.before) unsaved_[record_key(*revision.before)] = nullptr;
+    if (revision.after) unsaved_[record_key(*revision.after)] = revision.after;
+  });
+}
+
+void Persistence::save(Backend& backend) {
+  const bool has_taken_steps = steps_saved_ != backend.steps_taken;
+  if (unsaved_.empty() && !has_taken_steps && backend.now() < clock_saved_ + kClockSavingInterval) return;
+  std::vector<Database::Write> writes;
+  for (const auto& [key, entry] : unsaved_) {
+    writes.push_back({key, entry ? std::optional<std::string_view>(entry->text) : std::nullopt});
+  }
+  std::sort(writes.begin(), writes.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
+  const auto keep = [&](const std::string& name, const json::value& value) {
+    std::string text = json::serialize(value);
+    if (state_[name] != text) writes.push_back({std::string(kStatePrefix) + name, state_[name] = std::move(text)});
+  };
+  const uint64_t pools = backend.store.cache(Symbol("NodePool.stowage.dev")).changed;
+  if (!steps_saved_) keep("profiles", json::string_view(backend.simulation.input().profile_documents));
+  if (has_taken_steps) keep("loads", loads_state(backend.cluster));
+  if (has_taken_steps || pools != pools_saved_) keep("samples", sample_nodes(backend.cluster));
+  if (!backend.cluster.all<VerticalPodAutoscaler>().empty()) keep("usage", usage_state(backend.cluster));
+  keep("machines", machines_state(backend.simulation));
+  size_t objects = 0;
+  for (const auto& cache : backend.store.caches()) objects += cache.second.entries.size();
+  keep("clock", json::object{{"now", backend.now().time_since_epoch().count()},
+                             {"version", backend.store.version()},
+                             {"objects", objects}});
+
+  database_.write(writes);
+  unsaved_.clear();
+  steps_saved_ = backend.steps_taken;
+  pools_saved_ = pools;
+  clock_saved_ = backend.now();
+}
+
+}  // namespace stowage::apiserver

@@ -1,0 +1,232 @@
+#include "apiserver/rest_storage.h"
+
+#include <boost/json/parse.hpp>
+
+#include <algorithm>
+
+#include "apimachinery/patch/ownership.h"
+#include "apimachinery/strategy.h"
+#include "apiserver/finalizers.h"
+#include "apiserver/limits.h"
+#include "apiserver/registry.h"
+#include "apiserver/strategies.h"
+#include "base/format.h"
+#include "base/json_fields.h"
+#include "codec/decode/canonical.h"
+#include "model/uid.h"
+
+namespace stowage::apiserver {
+namespace {
+
+// Also for a field that `from` lacks.
+void mirror_field(const json::object& from, std::string_view key, json::object& to) {
+  if (const json::value* value = fields::find(from, key)) {
+    to[key] = *value;
+  } else {
+    to.erase(key);
+  }
+}
+
+bool nests_within(const json::value& value, size_t levels);
+
+bool nests_within(const json::object& object, size_t levels) {
+  return levels > 0 && std::all_of(object.begin(), object.end(), [&](const json::key_value_pair& member) {
+           return nests_within(member.value(), levels - 1);
+         });
+}
+
+bool nests_within(const json::value& value, size_t levels) {
+  if (value.is_object()) return nests_within(value.get_object(), levels);
+  const json::array* items = value.if_array();
+  return items == nullptr || (levels > 0 && std::all_of(items->begin(), items->end(), [&](const json::value& item) {
+                                return nests_within(item, levels - 1);
+                              }));
+}
+
+// Patches can add up to more than any one request may hold.
+void check_storable(const json::object& body) {
+  check_nesting(body);
+  const std::string_view text = codec::canonical_text(body);
+  if (text.size() > limits::kObjectBytes) {
+    throw StatusError(413, "RequestEntityTooLarge",
+                      fmt::format("Request entity too large: limit is {}", limits::kObjectBytes));
+  }
+  // A URL or a protobuf body can bring bytes that no JSON may hold, and the object could then never be read again.
+  if (std::all_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < 0x80; })) return;
+  json::error_code error;
+  json::parse(text, error, {}, {.max_depth = limits::kNesting});
+  if (error) throw StatusError::bad_request("the object holds text that is not valid UTF-8");
+}
+
+void check_preconditions(const json::object& body, const StoredObject& entry, const ApiResource& resource) {
+  const std::string& name = entry.key.name;
+  const std::string_view uid = fields::metadata_text(body, "uid");
+  if (!uid.empty() && uid != entry.uid) {
+    throw conflict(resource, name,
+                   fmt::format("Precondition failed: UID in precondition: {}, UID in object meta: {}", uid, entry.uid));
+  }
+  const std::string_view version = fields::metadata_text(body, "resourceVersion");
+  const bool needs_version = is_custom(resource) || resource.kind == "CustomResourceDefinition" ||
+                             resource.kind == "PodDisruptionBudget" || resource.kind == "Lease";
+  if (version.empty() && needs_version) {
+    ApiResource by_plural = {.api_version = resource.api_version, .kind = resource.plural};
+    throw invalid(
+        by_plural, name,
+        {{"FieldValueInvalid", "metadata.resourceVersion", "Invalid value: 0: must be specified for an update"}});
+  }
+  if (version.empty() || version == "0" || version == std::to_string(entry.version)) return;
+  throw conflict(resource, name,
+                 "the object has been modified; please apply your changes to the latest version and try again");
+}
+
+// A write to the status changes nothing else, and no other write changes the status.
+void confine_to_part(json::object& body, const json::object& old, const ApiResource& resource, std::string_view part) {
+  if (part == "status") {
+    json::object whole = old;
+    mirror_field(body, "status", whole);
+    mirror_field(fields::child(body, "metadata"), "managedFields", fields::ensure(whole, "metadata"));
+    body = std::move(whole);
+  } else if (find_subresource(resource, "status") != nullptr) {
+    mirror_field(old, "status", body);
+  }
+  for (const std::string_view key : {"uid", "resourceVersion", "creationTimestamp", "generation", "deletionTimestamp",
+                                     "deletionGracePeriodSeconds"}) {
+    mirror_field(fields::child(old, "metadata"), key, fields::ensure(body, "metadata"));
+  }
+}
+
+}  // namespace
+
+StatusError nested_too_deeply() {
+  return StatusError::bad_request(fmt::format("the object is nested more than {} levels deep", limits::kNesting));
+}
+
+void check_nesting(const json::object& body) {
+  if (!nests_within(body, limits::kNesting)) throw nested_too_deeply();
+}
+
+json::object live_object(const StoredObject& entry, const ApiResource& resource) {
+  json::object body = entry.parse();
+  if (entry.api_version != resource.api_version) apimachinery::convert(body, resource.api_version);
+  apimachinery::prune_and_coerce(body, resource);
+  if (&stored_resource(resource) == &resource) apimachinery::fill_defaults(body, resource);
+  return body;
+}
+
+RestStorage::RestStorage(sim::Simulation& simulation, Store& store, StoreSync& store_sync)
+    : cluster_(simulation.cluster()),
+      store_(store),
+      store_sync_(store_sync),
+      admission_(simulation, store_sync),
+      names_(simulation.input().options.seed, "generated names") {}
+
+Written RestStorage::create(json::object body, const ApiResource& resource, const WriteOptions& options) {
+  if (!fields::metadata_text(body, "resourceVersion").empty() && !options.dry_run) {
+    throw StatusError::unclassified("resourceVersion should not be set on objects to be created");
+  }
+  const bool keeps_status = resource.kind == "Node" || find_subresource(resource, "status") == nullptr;
+  if (!keeps_status && !fields::child(body, "status").empty()) {
+    body.erase("status");
+    apimachinery::prune_and_coerce(body, resource);
+  }
+  apimachinery::fill_defaults(body, resource);
+  if (!options.manager.empty())
+    apimachinery::patch::record_update(nullptr, body, resource, {options.manager, "", cluster_.now()});
+  require_open_namespace(resource, body);
+  give_identity(body, resource);
+  const ObjectKey key = ObjectKey::of(body);
+  assign_fields(body, nullptr, resource, store_, cluster_.now());
+  count_generation(body, nullptr, resource);
+  if (std::vector<apimachinery::Cause> causes = apimachinery::check_create(body, resource); !causes.empty()) {
+    throw invalid(resource, key.name, std::move(causes));
+  }
+  if (const StoredObjectPtr present = store_.find(key)) {
+    const ObjectStatusError exists = already_exists(resource, key.name);
+    if (!present->is_deleting) throw ObjectStatusError(exists);
+    throw ObjectStatusError({exists.code, exists.reason, fmt::format("object is being deleted: {}", exists.what())},
+                            exists.details);
+  }
+  check_storable(body);
+  return write(body, nullptr, nullptr, options.dry_run);
+}
+
+void RestStorage::require_open_namespace(const ApiResource& resource, const json::object& body) const {
+  if (!resource.namespaced) return;
+  const std::string name(fields::metadata_text(body, "namespace"));
+  const StoredObjectPtr ns = store_.find({Symbol("Namespace"), "", name});
+  if (!ns) throw not_found(builtin_resource("v1", "Namespace"), name);
+  if (!ns->is_deleting) return;
+  ObjectStatusError refusal =
+      forbidden(resource, fields::metadata_text(body, "name"),
+                fmt::format("unable to create new content in namespace {} because it is being terminated", name));
+  refusal.causes = {
+      {"NamespaceTerminating", "metadata.namespace", fmt::format("namespace {} is being terminated", name)}};
+  throw ObjectStatusError(refusal);
+}
+
+void RestStorage::give_identity(json::object& body, const ApiResource& resource) {
+  constexpr size_t kMaxPrefix = 58;
+  ObjectKey key = ObjectKey::of(body);
+  json::object& metadata = fields::ensure(body, "metadata");
+  const std::string prefix(fields::text(metadata, "generateName").substr(0, kMaxPrefix));
+  if (key.name.empty() && !prefix.empty()) {
+    do {
+      key.name = prefix;
+      append_name_suffix(key.name, names_.next(), 5);
+    } while (store_.find(key));
+    metadata["name"] = key.name;
+  }
+  for (const std::string_view own :
+       {"resourceVersion", "generation", "deletionTimestamp", "deletionGracePeriodSeconds"}) {
+    metadata.erase(own);
+  }
+  metadata["uid"] =
+      derived_uid(resource.kind, Symbol(key.ns), fmt::format("{}/{}", key.name, store_.version()), cluster_.now());
+  metadata["creationTimestamp"] = format_instant(cluster_.now());
+}
+
+Written RestStorage::update(json::object body, const StoredObjectPtr& entry, const json::object& old,
+                            const ApiResource& resource, const WriteOptions& options) {
+  check_preconditions(body, *entry, resource);
+  apimachinery::fill_defaults(body, resource);
+  if (!options.manager.empty()) {
+    apimachinery::patch::record_update(&old, body, resource, {options.manager, options.subresource, cluster_.now()});
+  }
+  confine_to_part(body, old, resource, options.subresource);
+  assign_fields(body, &old, resource, store_, cluster_.now());
+  count_generation(body, &old, resource);
+  if (body == old) return {entry};
+  if (std::vector<apimachinery::Cause> causes = apimachinery::check_update(body, old, resource); !causes.empty()) {
+    throw invalid(resource, entry->key.name, std::move(causes));
+  }
+  check_storable(body);
+  return write(body, entry.get(), &old, options.dry_run);
+}
+
+StoredObjectPtr RestStorage::rewrite(const StoredObject& entry, const std::function<void(json::object&)>& change) {
+  const json::object old = entry.parse();
+  json::object body = old;
+  change(body);
+  return write(body, &entry, &old, false).entry;
+}
+
+Written RestStorage::write(const json::object& body, const StoredObject* entry, const json::object* old, bool dry_run) {
+  const ObjectKey key = ObjectKey::of(body);
+  const bool is_detached = entry != nullptr ? entry->is_detached : key.kind == "Event";
+  AdmittedWrite draft = is_detached ? AdmittedWrite{body} : admission_.draft(body, old);
+  for (const std::string_view as_written : {"ownerReferences", "managedFields"}) {
+    mirror_field(fields::child(body, "metadata"), as_written, fields::ensure(draft.body, "metadata"));
+  }
+  store_sync_.server_fields().dress(draft.body, body);
+  if (dry_run) {
+    return {
+        std::make_shared<const StoredObject>(make_entry(std::move(draft.body), entry != nullptr ? entry->version : 0)),
+        std::move(draft.warnings)};
+  }
+  if (draft.commit) draft.commit();
+  // A pool's status follows from what the cloud then does.
+  if (key.kind != "NodePool.stowage.dev") store_sync_.mark_as_stored(key);
+  return {store_.put(std::move(draft.body), is_detached), std::move(draft.warnings)};
+}
+
+}  // namespace stowage::apiserver

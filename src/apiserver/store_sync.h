@@ -1,0 +1,46 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <vector>
+
+#include "apiserver/event_feed.h"
+#include "apiserver/server_fields.h"
+#include "apiserver/store.h"
+#include "codec/encode/pod_encoder.h"
+
+namespace stowage::apiserver {
+
+// Keeps the store current with the engine.
+class StoreSync final : public ClusterObserver {
+ public:
+  // All that the cluster holds counts as changed.
+  StoreSync(Cluster& cluster, Store& store);
+
+  void on_pod(const PodChange& change) override { mark(change.id); }
+  void on_node(const NodeChange& change) override;
+  void on_object(const ObjectChange& change) override;
+
+  // Encodes what has changed since the last call.
+  void flush();
+  // For an object that its writer has just stored.
+  void mark_as_stored(const ObjectKey& key) { is_changed_.erase(key); }
+
+  ServerFields& server_fields() { return server_fields_; }
+  codec::PodEncoder& pod_encoder() { return pods_; }
+
+ private:
+  void mark(const AnyRow& row);
+  void publish(const ObjectKey& key, const AnyRow& row);
+  void withdraw(const ObjectKey& key);
+
+  Cluster& cluster_;
+  Store& store_;
+  ServerFields server_fields_;
+  codec::PodEncoder pods_;
+  EventFeed events_;
+  std::vector<ObjectKey> changed_;  // in the order of their first change
+  absl::flat_hash_set<ObjectKey> is_changed_;
+};
+
+}  // namespace stowage::apiserver

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cloudprovider/externalgrpc/config.h"
+#include "kubeclient/log.h"
+
+namespace stowage::cloudprovider::externalgrpc {
+
+struct GrpcReply {
+  // Some of gRPC's status codes.
+  enum Code : uint8_t { kOk = 0, kCancelled = 1, kDeadlineExceeded = 4, kUnimplemented = 12, kUnavailable = 14 };
+
+  int code = kOk;
+  std::string error;
+  std::string message;  // in protobuf
+
+  bool ok() const { return code == kOk; }
+  // The server's verdict never came, so a change may have been made, or may yet be.
+  bool is_lost() const { return code == kCancelled || code == kDeadlineExceeded || code == kUnavailable; }
+};
+
+GrpcReply answer_of(const kubeclient::HttpResponse& response);
+
+// Unary gRPC calls to the service CloudProvider. Failures are logged.
+class Channel {
+ public:
+  // It reads the message, and throws a wire::Refusal if it cannot.
+  using Parser = std::function<void(std::string_view)>;
+  using Done = std::function<void(const GrpcReply&)>;
+
+  Channel(kubeclient::EventLoop& loop, kubeclient::Log& log, Config config)
+      : loop_(loop), log_(log), config_(std::move(config)) {}
+
+  // `parse` may be empty. It is called first, and only on success.
+  void call(std::string_view method, std::string_view request, Parser parse, Done done);
+  // They rotate. While the files cannot be read, the last ones are used.
+  void read_certificates();
+  Duration timeout() const { return config_.timeout; }
+
+ private:
+  kubeclient::EventLoop& loop_;
+  kubeclient::Log& log_;
+  Config config_;
+  std::shared_ptr<const kubeclient::TlsSettings> tls_;
+};
+
+}  // namespace stowage::cloudprovider::externalgrpc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/random.h"
+#include "clusterautoscaler/estimator.h"
+#include "nodepools/projected_snapshot.h"
+
+namespace stowage::clusterautoscaler {
+
+// One way to help waiting pods: grow this group.
+struct ExpansionOption {
+  const nodepools::NodeGroupState* group = nullptr;
+  Estimate estimate;
+  std::vector<const nodepools::NodeGroupState*> similar;  // the groups that share the growth, under balancing
+};
+
+// The expanders narrow the options in turn, and a tie falls at random. There must be an option.
+const ExpansionOption& choose_option(const nodepools::ProjectedSnapshot& snapshot,
+                                     std::span<const ExpansionOption> options, Random& random);
+
+// What the price expander takes such requests to be worth, in dollars.
+double hourly_worth(double milli_cpu, double memory, double gpus);
+
+}  // namespace stowage::clusterautoscaler

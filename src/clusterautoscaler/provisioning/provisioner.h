@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+
+#include "clusterautoscaler/provisioning/plan.h"
+#include "clusterautoscaler/scale_up.h"
+#include "state/cluster_writer.h"
+
+namespace stowage::clusterautoscaler {
+
+// Makes the pools that a provisioning plan needs, has them grown, and removes them when they are empty.
+// What it knows across scans is in the pools' annotations, so a restart loses nothing.
+class Provisioner : private ActionCallback {
+ public:
+  using Grow = std::function<void(nodepools::NodeGroupState&, int nodes)>;
+
+  Provisioner(const nodepools::ScalingContext& context, ClusterWriter& writer, nodepools::ClusterStateRegistry& groups,
+              Grow grow)
+      : context_(context), writer_(writer), groups_(groups), grow_(std::move(grow)) {}
+  ~Provisioner() override { writer_.forget(*this); }
+
+  // For the pods that no existing pool grows for. It puts its own reasons into the refusals of `scale_up`.
+  ProvisioningPlan plan(const nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets,
+                        ScaleUpPlan& scale_up);
+  // Once the outlook has ended.
+  void carry_out(const ProvisioningPlan& plan);
+  // Returns when the next empty pool may go: one that has failed stays through its backoff, which it is the memory of.
+  Instant remove_empty_pools();
+
+  // Whether an answer has come since `remove_empty_pools`.
+  bool has_news() const { return has_news_; }
+
+ private:
+  struct Order {
+    Symbol pool;
+    Symbol zone;
+    int nodes = 0;
+  };
+
+  void on_result(const Action& action, ActionResult outcome) override;
+  void ask_for_pool(const ProvisioningPlan& plan, const ProvisioningPlan::Launch& launch);
+  bool grow_if_present(const Order& order);
+
+  const nodepools::ScalingContext& context_;
+  ClusterWriter& writer_;
+  nodepools::ClusterStateRegistry& groups_;
+  Grow grow_;
+  OfferingCache book_;
+  std::vector<Order> awaiting_pools_;
+  std::map<PoolId, Symbol> being_removed_;
+  bool has_news_ = false;
+};
+
+}  // namespace stowage::clusterautoscaler

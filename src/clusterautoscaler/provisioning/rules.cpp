@@ -1,0 +1,142 @@
+#include "clusterautoscaler/provisioning/rules.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.h"
+#include "model/machine_rules.h"
+#include "model/well_known.h"
+
+namespace stowage::clusterautoscaler {
+namespace {
+
+// What the cluster's own nodes and pools say about where it is.
+struct Whereabouts {
+  std::set<Symbol> zones;
+  bool is_on_aws = false;
+  ResourceList system_requests;
+  std::optional<Duration> provision_time;
+  std::set<Symbol> compute_classes;  // that pools of the user's own carry
+
+  explicit Whereabouts(const Cluster& cluster) {
+    const auto see = [&](const Node& node) {
+      if (const Symbol zone = node.zone(); !zone.empty()) zones.insert(zone);
+      is_on_aws = is_on_aws || node.provider_id.starts_with("aws://");
+    };
+    cluster.nodes().for_each([&](NodeId, const Node& node) {
+      if (!cluster.pool_of(node)) see(node);
+    });
+    cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+      // A pool that a rule has made says nothing new, and its zones may be only assumed.
+      if (pool.meta.annotations.has(kProvisioningRule)) {
+        is_on_aws = is_on_aws || pool.groups.front().template_node.provider_id.starts_with("aws://");
+        return;
+      }
+      for (const NodeGroup& group : pool.groups) {
+        see(group.template_node);
+        compute_classes.insert(group.template_node.meta.labels.get(kComputeClassLabel));
+      }
+      system_requests.raise_to(pool.spec.system_requests);
+      provision_time = std::max(provision_time.value_or(0s), pool.spec.provision_time);
+    });
+  }
+};
+
+void fill_from_cluster(ActiveRule& rule, const Whereabouts& cluster) {
+  rule.base.system_requests = cluster.system_requests;
+  if (cluster.provision_time) rule.base.provision_time = *cluster.provision_time;
+  if (!rule.base.zones.empty()) return;
+  rule.zones_are = cluster.zones.empty() ? ActiveRule::Zones::kAssumed : ActiveRule::Zones::kOfCluster;
+  rule.base.zones.assign(cluster.zones.begin(), cluster.zones.end());
+  if (!cluster.zones.empty()) return;
+  Symbol region = region_of_zone(default_zone(rule.cloud));
+  for (const Requirement& one : rule.requirements) {
+    if (one.key == known::kRegion && one.op == Operator::kIn && !one.values.empty()) region = one.values.front();
+  }
+  rule.base.zones = usual_zones(rule.cloud, region);
+}
+
+void fill_from_node_class(ActiveRule& rule, const ProvisioningPolicy* node_class) {
+  const PoolSpec settings = node_class != nullptr ? node_class->node_settings : PoolSpec{};
+  constexpr int64_t kKarpentersDisk = int64_t{20} << 30;
+  rule.base.disk_size = settings.disk_size.value_or(Quantity::from_bytes(kKarpentersDisk));
+  if (!rule.base.max_pods) rule.base.max_pods = settings.max_pods;
+  if (rule.base.zones.empty()) rule.base.zones = settings.zones;
+}
+
+CloudKind cloud_to_provision_in(const nodepools::ProvisioningOptions& options, const Whereabouts& cluster) {
+  if (options.cloud) return *options.cloud;
+  // A family or type that only EC2 has says it too.
+  const auto is_only_on_ec2 = [](const std::string& name) {
+    return std::ranges::none_of(machine_types(), [&](const MachineType& machine) {
+      return machine.cloud == CloudKind::kGke && (machine.family() == name || machine.name == name);
+    });
+  };
+  return cluster.is_on_aws || std::ranges::any_of(options.families, is_only_on_ec2) ? CloudKind::kEks : CloudKind::kGke;
+}
+
+}  // namespace
+
+std::string ActiveRule::title() const {
+  if (source == nullptr) return "node auto-provisioning";
+  return fmt::format("{} {}", is_karpenters() ? "Karpenter NodePool" : "ComputeClass", source->meta.name);
+}
+
+bool ActiveRule::concerns(const PodSpec& pod) const {
+  if (source == nullptr || is_karpenters()) return true;
+  const std::vector<Symbol> classes = pod.values_asked_of(kComputeClassLabel);
+  return classes.empty() ? source->meta.name == known::kDefault : std::ranges::count(classes, source->meta.name) > 0;
+}
+
+std::vector<ActiveRule> active_rules(const Cluster& cluster, const nodepools::ProvisioningOptions& options) {
+  const Whereabouts whereabouts(cluster);
+  std::vector<const ProvisioningPolicy*> sources;
+  cluster.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
+    const bool has_own_pools = source.is_manual && whereabouts.compute_classes.contains(source.meta.name);
+    if (!has_own_pools && source.meta.deleted == kNever) sources.push_back(&source);
+  });
+  std::ranges::sort(sources, {}, [](const ProvisioningPolicy* source) {
+    return std::tuple(-source->weight, source->meta.name.view(), source->kind.view());
+  });
+
+  std::vector<ActiveRule> rules;
+  for (const ProvisioningPolicy* source : sources) {
+    for (const NodeTemplateRule& rule : source->rules) {
+      if (!rule.pools.empty()) continue;
+      rules.push_back({rule, source, source->cloud()});
+      if (rules.back().is_karpenters()) {
+        fill_from_node_class(rules.back(), find_provisioning_policy(cluster, kNodeClassKind, source->node_class));
+      }
+    }
+  }
+  if (options.enabled) {
+    NodeTemplateRule any{.name = Symbol("nap")};
+    for (const std::string& zone : options.zones) any.base.zones.emplace_back(zone);
+    rules.push_back({std::move(any), nullptr, cloud_to_provision_in(options, whereabouts)});
+  }
+  for (ActiveRule& rule : rules) fill_from_cluster(rule, whereabouts);
+  return rules;
+}
+
+const ProvisioningPolicy* find_provisioning_policy(const Cluster& cluster, Symbol kind, Symbol name) {
+  return cluster.get(cluster.all<ProvisioningPolicy>().find({{}, name.view(), kind}));
+}
+
+size_t compute_class_rank(const Cluster& cluster, const Node& node) {
+  const ProvisioningPolicy* source =
+      find_provisioning_policy(cluster, kComputeClassKind, node.meta.labels.get(kComputeClassLabel));
+  if (source == nullptr) return 0;
+  const MachineType* machine = find_machine_type(node.instance_type().view());
+  const auto describes = [&](const NodeTemplateRule& rule) { return rule.describes(node, machine); };
+  return std::ranges::find_if(source->rules, describes) - source->rules.begin();
+}
+
+bool names_provisioner(const Cluster& cluster, Symbol name) {
+  bool found = cluster.provisions_any_machine() && name == "nap";
+  cluster.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
+    for (const NodeTemplateRule& rule : source.rules) found = found || rule.name == name || source.meta.name == name;
+  });
+  return found;
+}
+
+}  // namespace stowage::clusterautoscaler

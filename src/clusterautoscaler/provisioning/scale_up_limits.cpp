@@ -1,0 +1,145 @@
+#include "clusterautoscaler/provisioning/scale_up_limits.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "clusterautoscaler/scale_up.h"
+#include "nodepools/node_group_builder.h"
+
+namespace stowage::clusterautoscaler {
+namespace {
+
+// What a node takes of a source's limits.
+ResourceList share_of_limits(const Node& node) {
+  ResourceList share = node.capacity;
+  share.raise_to(node.allocatable);  // a trimmed dump may lack the capacity
+  share.set(Symbol("nodes"), Quantity::from_count(1));
+  return share;
+}
+
+}  // namespace
+
+ScaleUpLimits::ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot)
+    : cluster_(snapshot.context().cluster),
+      options_(snapshot.context().options),
+      groups_(snapshot.groups()),
+      totals_(cluster_, groups_, options_),
+      in_cluster_(room_in_cluster(options_, groups_)) {
+  // The outlook holds the nodes that are on their way too.
+  cluster_.nodes().for_each([&](NodeId, const Node& node) {
+    ++by_zone_[node.zone()];
+    const NodePool* pool = cluster_.get(cluster_.pool_of(node));
+    if (pool != nullptr && is_grown_by_rules(*pool)) used_[provisioner_of(*pool)].add(share_of_limits(node));
+  });
+  for (const nodepools::NodeGroupState& state : groups_.all()) {
+    const NodePool& pool = groups_.pool(state);
+    if (state.index == 0 && provisioner_of(pool) == kAutoProvisioning) ++auto_provisioned_pools_;
+    if (!groups_.is_backed_off(state) && groups_.is_healthy(state)) continue;
+    failures_.push_back({pool.meta.annotations.get(kProvisioningRule), state.zone,
+                         find_machine_type(pool.spec.machine_type.view()), pool.spec.spot});
+  }
+}
+
+ScaleUpLimits::Room ScaleUpLimits::room_for(const ActiveRule& rule, const Offering& offer) const {
+  if (has_failed(rule, offer)) return {0, Limit::kBackoff};
+  if (rule.source == nullptr && auto_provisioned_pools_ >= options_.provisioning.max_pools &&
+      !cluster_.find<NodePool>({}, offer.pool.meta.name.view())) {
+    return {0, Limit::kPoolCount};
+  }
+  Room room{room_in_pool(offer), Limit::kPoolSize};
+  const auto bound_by = [&](int64_t nodes, Limit limit) {
+    if (nodes < room.nodes) room = {static_cast<int>(std::max<int64_t>(nodes, 0)), limit};
+  };
+  bound_by(in_cluster_ - planned_nodes_, Limit::kNodes);
+  if (options_.max_nodes_per_scale_up > 0) bound_by(options_.max_nodes_per_scale_up - planned_nodes_, Limit::kNodes);
+  bound_by(totals_.room_for(offer.node()), Limit::kTotals);
+  bound_by(room_in_source(rule, offer).second, Limit::kSource);
+  return room;
+}
+
+// A shortage seldom ends at one type, and trying each in turn would take a minute apiece. So it rules out a source's
+// whole rule in that zone, and for auto-provisioning, which has only one rule, the family.
+bool ScaleUpLimits::has_failed(const ActiveRule& rule, const Offering& offer) const {
+  return std::ranges::any_of(failures_, [&](const Failure& failure) {
+    if (failure.rule != rule.name || failure.zone != offer.pool.groups.front().zone) return false;
+    return rule.source != nullptr || (failure.machine != nullptr && failure.spot == offer.pool.spec.spot &&
+                                      failure.machine->family() == offer.machine->family());
+  });
+}
+
+int ScaleUpLimits::room_in_pool(const Offering& offer) const {
+  const Symbol zone = offer.pool.groups.front().zone;
+  const auto planned = planned_.find({offer.pool.meta.name, zone});
+  int room = nodepools::kUsualMaxNodes;
+  if (const PoolId id = cluster_.find<NodePool>({}, offer.pool.meta.name.view())) {
+    for (const nodepools::NodeGroupState& state : groups_.all()) {
+      if (state.pool == id && state.zone == zone) room = groups_.headroom(state);
+    }
+  }
+  return room - (planned == planned_.end() ? 0 : planned->second);
+}
+
+std::pair<Symbol, int64_t> ScaleUpLimits::room_in_source(const ActiveRule& rule, const Offering& offer) const {
+  std::pair<Symbol, int64_t> fewest{Symbol{}, nodepools::kUsualMaxNodes};
+  if (rule.source == nullptr || rule.source->limits.empty()) return fewest;
+  const auto used = used_.find(rule.provisioner());
+  const ResourceList share = share_of_limits(offer.node());
+  for (const auto& [resource, limit] : rule.source->limits) {
+    const int64_t each = share.get(resource).value();
+    const int64_t left = limit.value() - (used == used_.end() ? 0 : used->second.get(resource).value());
+    if (each > 0 && left / each < fewest.second) fewest = {resource, left / each};
+  }
+  return fewest;
+}
+
+void ScaleUpLimits::count(const ActiveRule& rule, const Offering& offer, int copies) {
+  const Symbol zone = offer.pool.groups.front().zone;
+  totals_.count(offer.node(), copies);
+  planned_nodes_ += copies;
+  planned_[{offer.pool.meta.name, zone}] += copies;
+  by_zone_[zone] += copies;
+  ResourceList& used = used_[rule.provisioner()];
+  for (const auto& [resource, amount] : share_of_limits(offer.node())) {
+    used.set(resource, Quantity::from_count(used.get(resource).value() + copies * amount.value()));
+  }
+}
+
+std::string ScaleUpLimits::words_for(Limit limit, const ActiveRule& rule, const Offering& offer) const {
+  switch (limit) {
+    case Limit::kBackoff:
+      return "in backoff after failed scale-up";
+    case Limit::kPoolCount:
+      return fmt::format("max auto-provisioned node groups count reached (--max-autoprovisioned-node-group-count={})",
+                         options_.provisioning.max_pools);
+    case Limit::kSource: {
+      const Symbol resource = room_in_source(rule, offer).first;
+      return fmt::format("its limit of {} {} allows no further node", rule.source->limits.get(resource).str(),
+                         resource);
+    }
+    case Limit::kTotals:
+      return fmt::format("max cluster {} limit reached", absl::StrJoin(totals_.exceeded_by(offer.node()), ", "));
+    case Limit::kNodes:
+      return "max total nodes in cluster reached";
+    case Limit::kPoolSize:
+    case Limit::kNone:
+      break;
+  }
+  return "max node group size reached";
+}
+
+int ScaleUpLimits::failed_zones(const ActiveRule& rule) const {
+  std::set<Symbol> zones;
+  for (const Failure& failure : failures_) {
+    if (failure.rule == rule.name) zones.insert(failure.zone);
+  }
+  return static_cast<int>(zones.size());
+}
+
+int ScaleUpLimits::nodes_in(Symbol zone) const {
+  const auto found = by_zone_.find(zone);
+  return found == by_zone_.end() ? 0 : found->second;
+}
+
+}  // namespace stowage::clusterautoscaler

@@ -1,0 +1,49 @@
+#include "clusterautoscaler/soft_taints.h"
+
+#include "nodepools/drainability.h"
+#include "nodepools/events.h"
+
+namespace stowage::clusterautoscaler {
+
+void SoftTaints::update(const UnneededNodes& unneeded) {
+  const Cluster& cluster = context_.cluster;
+  absl::erase_if(left_alone_until_, [&](const auto& entry) { return entry.second <= cluster.now(); });
+  const int most = context_.options.max_bulk_soft_taint_count;
+  int changes = 0;
+  const auto send = [&](action::ChangeNode change) {
+    if (cluster[change.node].has_taint(known::kTaintToBeDeleted) || left_alone_until_.contains(change.node)) return;
+    left_alone_until_[change.node] = cluster.now() + 1min;
+    ++changes;
+    writer_.send(std::move(change), *this);
+  };
+  cluster.nodes().for_each([&](NodeId id, const Node& node) {
+    if (node.taints.empty() || (most > 0 && changes >= most)) return;
+    if (!nodepools::has_liftable_taint(cluster, node, known::kTaintDeletionCandidate) || !cluster.pool_of(node)) return;
+    if (most == 0 || !unneeded.contains(id)) send({.node = id, .remove = {known::kTaintDeletionCandidate}});
+  });
+  for (const UnneededNodes::Entry& entry : unneeded.all()) {
+    const Node* node = cluster.get(entry.node);
+    if (changes >= most || node == nullptr || node->has_taint(known::kTaintDeletionCandidate)) continue;
+    send({.node = entry.node,
+          .add = {nodepools::scaling_taint(known::kTaintDeletionCandidate, TaintEffect::kPreferNoSchedule,
+                                           cluster.now())}});
+  }
+}
+
+Instant SoftTaints::next_retry() const {
+  Instant next = kNever;
+  for (const auto& entry : left_alone_until_) next = std::min(next, entry.second);
+  return next;
+}
+
+void SoftTaints::on_result(const Action& action, ActionResult outcome) {
+  const auto entry = left_alone_until_.find(std::get<action::ChangeNode>(action).node);
+  if (entry == left_alone_until_.end()) return;
+  if (outcome == ActionResult::kDone) {
+    left_alone_until_.erase(entry);
+  } else {
+    entry->second = context_.cluster.now();
+  }
+}
+
+}  // namespace stowage::clusterautoscaler

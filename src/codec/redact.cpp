@@ -1,0 +1,103 @@
+#include "codec/redact.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/json_fields.h"
+#include "model/disruption.h"
+
+namespace stowage::codec {
+namespace {
+
+template <class Predicate>
+void erase_members(boost::json::object& object, Predicate&& is_unwanted) {
+  for (auto* member = object.begin(); member != object.end();) {
+    member = is_unwanted(std::string_view(member->key())) ? object.erase(member) : member + 1;
+  }
+}
+
+void keep_members(boost::json::object& object, std::initializer_list<std::string_view> keys) {
+  erase_members(object, [&](std::string_view key) { return std::ranges::find(keys, key) == keys.end(); });
+}
+
+bool is_known_annotation(std::string_view key) {
+  const size_t slash = key.find('/');
+  if (slash == std::string_view::npos || key.ends_with("/mount-options")) return false;
+  const std::string_view domain = key.substr(0, slash);
+  // Not every one under kubernetes.io: kubectl's holds the whole manifest, and those of ingresses hold anything.
+  constexpr std::array<std::string_view, 11> kDomains{"stowage.dev",
+                                                      "cluster-autoscaler.kubernetes.io",
+                                                      "delay-deletion.cluster-autoscaler.kubernetes.io",
+                                                      "controller.kubernetes.io",
+                                                      "deployment.kubernetes.io",
+                                                      "batch.kubernetes.io",
+                                                      "storageclass.kubernetes.io",
+                                                      "volume.kubernetes.io",
+                                                      "pv.kubernetes.io",
+                                                      "volume.beta.kubernetes.io",
+                                                      "scheduler.alpha.kubernetes.io"};
+  return std::ranges::find(kDomains, domain) != kDomains.end() || is_disruption_annotation(key) ||
+         key == "kubernetes.io/config.mirror" || key == "storageclass.beta.kubernetes.io/is-default-class" ||
+         key == "deprecated.daemonset.template.generation";
+}
+
+void redact_metadata(boost::json::object& holder) {
+  boost::json::object* metadata = fields::object(holder, "metadata");
+  if (metadata == nullptr) return;
+  metadata->erase("managedFields");
+  if (boost::json::object* annotations = fields::object(*metadata, "annotations")) {
+    erase_members(*annotations, [](std::string_view key) { return !is_known_annotation(key); });
+    if (annotations->empty()) metadata->erase("annotations");
+  }
+}
+
+void redact_volume_source(boost::json::object& volume) {
+  if (boost::json::object* csi = fields::object(volume, "csi")) csi->erase("volumeAttributes");
+  if (boost::json::object* flex = fields::object(volume, "flexVolume")) flex->erase("options");
+  if (boost::json::object* projected = fields::object(volume, "projected")) projected->clear();
+  if (boost::json::object* repository = fields::object(volume, "gitRepo")) (*repository)["repository"] = "removed";
+  if (boost::json::object* claim = fields::object(volume, "ephemeral", "volumeClaimTemplate")) redact_metadata(*claim);
+  volume.erase("mountOptions");
+}
+
+// A pod, or a template of any depth.
+void redact_pod_holder(boost::json::object& holder) {
+  redact_metadata(holder);
+  boost::json::object* spec = fields::object(holder, "spec");
+  if (spec == nullptr) return;
+  for (const std::string_view key : {"template", "jobTemplate"}) {
+    if (boost::json::object* inner = fields::object(*spec, key)) redact_pod_holder(*inner);
+  }
+  for (const std::string_view list : {"containers", "initContainers"}) {
+    fields::each(*spec, list, [](boost::json::object& container) {
+      keep_members(container, {"name", "image", "resources", "ports", "restartPolicy"});
+    });
+  }
+  spec->erase("ephemeralContainers");
+  fields::each(*spec, "volumes", redact_volume_source);
+  fields::each(*spec, "volumeClaimTemplates", redact_metadata);
+  redact_volume_source(*spec);  // a PersistentVolume's
+}
+
+void redact_container_status(boost::json::object& status) {
+  keep_members(status,
+               {"name", "image", "imageID", "ready", "restartCount", "state", "resources", "allocatedResources"});
+  for (const std::string_view state : {"waiting", "terminated"}) {
+    if (boost::json::object* details = fields::object(status, "state", state)) details->erase("message");
+  }
+}
+
+}  // namespace
+
+void redact(boost::json::object& body) {
+  redact_pod_holder(body);
+  body.erase("parameters");  // a StorageClass's
+  body.erase("mountOptions");
+  if (boost::json::object* status = fields::object(body, "status")) {
+    status->erase("ephemeralContainerStatuses");
+    fields::each(*status, "containerStatuses", redact_container_status);
+    fields::each(*status, "initContainerStatuses", redact_container_status);
+  }
+}
+
+}  // namespace stowage::codec

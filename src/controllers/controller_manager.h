@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "state/cluster.h"
+#include "state/cluster_writer.h"
+#include "state/controller.h"
+
+namespace stowage::controllers {
+
+// Work that cannot go on until something changes, such as a ReplicaSet over its quota or a drain against a budget.
+struct BlockedWork {
+  ObjectRef about;
+  Symbol reason;  // "FailedCreate", "FailedDrain", ...
+  std::string message;
+};
+
+// The simulated cluster's kube-controller-manager and kubelets, and the API server's verbs that have rules of their
+// own. Reconcile it before the scheduler, so that DaemonSet pods reach a new node first.
+// It also follows changes that are made to the cluster directly: applied manifests, labels, taints, removed objects.
+class ControllerManager : public Controller {
+ public:
+  // The cluster's time must be set.
+  ControllerManager(Cluster& cluster, uint64_t seed);
+  ~ControllerManager() override;
+
+  Requeue requeue() const override;
+  // Runs the controllers in a fixed order, until none has anything left to do at this instant.
+  void reconcile() override;
+
+  // ---- Pods and claims. An id that has gone gives kGone.
+
+  // Gracefully; without `grace` the pod's own period applies. Zero removes it at once.
+  ActionResult delete_pod(PodId pod, std::optional<Duration> grace = {});
+  // The same, marking the pod as the scheduler's victim.
+  ActionResult preempt(PodId victim);
+  // The Eviction API: kRefused when a budget has no disruption left, or when several select the pod.
+  ActionResult evict(PodId pod, std::optional<Duration> grace = {});
+  // Why `evict` would refuse a live pod, in the API's words; empty when it would not.
+  std::string eviction_refusal(PodId pod);
+  // Why a ResourceQuota forbids one more pod of this class; empty when none does.
+  std::string quota_refusal(const PodClass& cls);
+  // Turns an assumed pod into a bound one, or binds a pod that has no node. It records no event.
+  ActionResult confirm_binding(const action::Bind& bind);
+  ActionResult bind_claim(const action::BindClaim& bind);
+
+  // ---- Workloads. The id must be live.
+
+  // With everything that it owns.
+  void delete_workload(WorkloadId workload);
+  // With everything in it.
+  void delete_namespace(Symbol name);
+  // kRefused for a kind without replicas.
+  ActionResult scale(WorkloadId workload, int replicas);
+  // Back to the previous revision of a Deployment, StatefulSet or DaemonSet. kRefused when there is none.
+  ActionResult rollout_undo(WorkloadId workload);
+  // kRefused for any other kind, and for a paused Deployment.
+  ActionResult rollout_restart(WorkloadId workload);
+
+  // ---- Nodes. The id must be live.
+
+  // Its taint and events follow from the field, so setting Node::unschedulable directly does the same.
+  void cordon(NodeId node);
+  // Also gives up a drain of the node.
+  void uncordon(NodeId node);
+  // `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, which goes on as the clock moves.
+  void drain(NodeId node);
+  // The kubelet falls silent, and the node goes Ready=Unknown after the grace period.
+  void stop_node(NodeId node);
+  void stop_node_since(NodeId node, Instant since);
+  void start_node(NodeId node);
+  // What is under way and shows in no object.
+  const std::map<NodeId, Instant>& stopped_nodes() const;
+  std::vector<NodeId> draining_nodes() const;
+  // The cloud has deleted the machine: the node and its pods go at once, with the events that users see.
+  void delete_machine(NodeId node);
+
+  // What is stuck now, in a stable order.
+  std::vector<BlockedWork> blocked_work() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace stowage::controllers

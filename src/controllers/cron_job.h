@@ -1,0 +1,12 @@
+#pragma once
+
+#include "controllers/context.h"
+
+namespace stowage::controllers {
+
+Requeue sync_cron_job(Context& context, WorkloadId id);
+
+// The Job for one time of the schedule, which is added unless it exists.
+WorkloadId ensure_job_for(Cluster& cluster, WorkloadId cron_job, Instant scheduled);
+
+}  // namespace stowage::controllers

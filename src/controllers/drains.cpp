@@ -1,0 +1,83 @@
+#include "controllers/drains.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+
+namespace stowage::controllers {
+namespace {
+
+constexpr Duration kDrainRetryInterval = 5s;
+
+bool is_left_by_drain(const Cluster& cluster, const Pod& pod) {
+  const Workload* owner = cluster.get(pod.owner);
+  const bool is_daemon = owner != nullptr && owner->kind == WorkloadKind::kDaemonSet &&
+                         owner->owner_state != OwnerState::kMissing && !pod.is_finished();
+  return pod.mirror || is_daemon;
+}
+
+}  // namespace
+
+void Drains::begin(NodeId node) {
+  Drain drain{.began = cluster_.now(), .pods = cluster_.pods_bound_to(cluster_[node].meta.name)};
+  std::erase_if(drain.pods, [&](PodId pod) { return is_left_by_drain(cluster_, cluster_[pod]); });
+  drains_[node] = std::move(drain);
+  queue_.mark(node);
+}
+
+std::vector<NodeId> Drains::nodes() const {
+  std::vector<NodeId> draining;
+  draining.reserve(drains_.size());
+  for (const auto& drain : drains_) draining.push_back(drain.first);
+  return draining;
+}
+
+void Drains::on_node(const NodeChange& change) {
+  const bool has_ended = change.type == Change::kRemoved || !change.node.unschedulable;
+  if (has_ended && drains_.erase(change.id) > 0) queue_.mark(change.id);
+}
+
+void Drains::on_object(const ObjectChange& change) {
+  if (!change.as<PodDisruptionBudget>()) return;
+  for (const auto& drain : drains_) queue_.mark(drain.first);
+}
+
+void Drains::reconcile() {
+  queue_.run(cluster_.now(), [&](NodeId id) { return sync(id); });
+}
+
+void Drains::try_evictions(Drain& drain) {
+  drain.last_try = cluster_.now();
+  std::erase_if(drain.pods, [&](PodId pod) { return budgets_.evict(pod, std::nullopt) == ActionResult::kDone; });
+}
+
+Requeue Drains::sync(NodeId id) {
+  const auto found = drains_.find(id);
+  if (found == drains_.end()) return {};
+  Drain& drain = found->second;
+  std::erase_if(drain.pods, [&](PodId pod) { return cluster_.get(pod) == nullptr; });
+  const Instant now = cluster_.now();
+  const Duration into_interval = (now - drain.began) % kDrainRetryInterval;
+  if (drain.last_try == kNever || (into_interval == 0s && drain.last_try != now)) try_evictions(drain);
+  if (drain.pods.empty()) {
+    drains_.erase(found);
+    return {};
+  }
+  // A retry is worth waking for only when it would succeed.
+  drain.obstacle.clear();
+  for (const PodId pod : drain.pods) {
+    if (budgets_.eviction_refusal(pod).empty()) return {.work = now - into_interval + kDrainRetryInterval};
+  }
+  const PodId first = drain.pods.front();
+  drain.obstacle = fmt::format("cannot evict {}: {}", cluster_[first].key(), budgets_.eviction_refusal(first));
+  return {};
+}
+
+void Drains::report(std::vector<BlockedWork>& blocked_work) const {
+  for (const auto& [node, drain] : drains_) {
+    if (!drain.obstacle.empty())
+      blocked_work.push_back({ref_to(cluster_[node]), Symbol("FailedDrain"), drain.obstacle});
+  }
+}
+
+}  // namespace stowage::controllers

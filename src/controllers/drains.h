@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+
+#include "controllers/disruption_controller.h"
+
+namespace stowage::controllers {
+
+// `kubectl drain`: evicts the pods that a node had when it began, and retries those that a budget holds.
+class Drains : public ControllerBase {
+ public:
+  Drains(Cluster& cluster, DisruptionController& budgets) : cluster_(cluster), budgets_(budgets) {}
+
+  void on_pod(const PodChange& change) {
+    if (!drains_.empty() && drains_.contains(change.before.node)) queue_.mark(change.before.node);
+  }
+  void on_node(const NodeChange& change);
+  void on_object(const ObjectChange& change);
+  Requeue requeue() const { return queue_.requeue(); }
+  void reconcile();
+  void report(std::vector<BlockedWork>& blocked_work) const;
+
+  // The node must be cordoned. The drain ends when it no longer is.
+  void begin(NodeId node);
+  std::vector<NodeId> nodes() const;
+
+ private:
+  struct Drain {
+    Instant began;
+    Instant last_try = kNever;
+    std::vector<PodId> pods;  // not yet evicted
+    std::string obstacle;
+  };
+
+  Requeue sync(NodeId id);
+  void try_evictions(Drain& drain);
+
+  Cluster& cluster_;
+  DisruptionController& budgets_;
+  WorkQueue<Node> queue_;
+  std::map<NodeId, Drain> drains_;
+};
+
+}  // namespace stowage::controllers

@@ -1,0 +1,22 @@
+#include "controllers/events.h"
+
+#include <array>
+
+namespace stowage::controllers {
+
+EventSource EventSource::of(const Workload& workload) {
+  constexpr std::array<std::string_view, 8> kByKind{
+      "deployment-controller", "replicaset-controller", "replication-controller", "statefulset-controller",
+      "daemonset-controller",  "job-controller",        "cronjob-controller",     "controller"};
+  return EventSource(kByKind[static_cast<size_t>(workload.kind)]);
+}
+
+void announce(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message) {
+  EventSource::of(workload).normal(cluster, ref_to(workload), reason, std::move(message));
+}
+
+void warn(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message) {
+  EventSource::of(workload).warning(cluster, ref_to(workload), reason, std::move(message));
+}
+
+}  // namespace stowage::controllers

@@ -1,0 +1,172 @@
+#include "controllers/hpa/pod_autoscalers.h"
+
+#include <absl/algorithm/container.h>
+
+namespace stowage::controllers {
+
+Instant PodAutoscalers::State::sync_from(Instant time) const {
+  if (time == kNever) return kNever;
+  const int64_t periods = (time - last_sync + kHpaSyncPeriod - 1ms) / kHpaSyncPeriod;
+  return last_sync + std::max<int64_t>(periods, 1) * kHpaSyncPeriod;
+}
+
+PodAutoscalers::PodAutoscalers(Cluster& cluster) : cluster_(cluster) {
+  for (const HpaId id : cluster.all<HorizontalPodAutoscaler>().ids()) add(id, true);
+}
+
+void PodAutoscalers::add(HpaId id, bool is_loaded) {
+  const HorizontalPodAutoscaler& hpa = cluster_[id];
+  State& state = states_[id];
+  state.last_sync = cluster_.now();
+  watch(hpa.meta.ns, hpa.target.name, id);
+
+  const WorkloadId target = scale_target(cluster_, hpa);
+  const int replicas = target ? cluster_[target].replicas : 0;
+  const bool is_in_range = replicas == 0 || (hpa.min_replicas <= replicas && replicas <= hpa.max_replicas);
+  const bool has_run = !hpa.meta.uid.empty() || !hpa.status.conditions.empty();
+  if (is_loaded && has_run && is_in_range && !(target && cluster_[target].usage)) {
+    state.trusted_at = replicas;
+    select_pods(id, state, target);
+  }
+  wake(id);
+}
+
+void PodAutoscalers::wake(HpaId id) {
+  const auto found = states_.find(id);
+  if (found == states_.end() || found->second.trusted_at || id == syncing_) return;
+  State& state = found->second;
+  const Instant due = state.sync_from(cluster_.now() + 1ms);
+  if (state.next.work <= due) return;
+  state.next.work = due;
+  queue_.mark(id);
+}
+
+void PodAutoscalers::wake_selectors_of(const PodClass& cls) {
+  for (const PodSet* set : cluster_.pod_index().sets_of(cls)) {
+    const auto found = by_pods_.find(set);
+    if (found == by_pods_.end()) continue;
+    for (const HpaId id : found->second) wake(id);
+  }
+}
+
+void PodAutoscalers::watch(Symbol ns, Symbol workload, HpaId id) {
+  std::vector<HpaId>& watchers = by_workload_[std::pair{ns, workload}];
+  if (!absl::c_linear_search(watchers, id)) watchers.push_back(id);
+}
+
+void PodAutoscalers::pod_changed(const PodChange& change) {
+  const PodIndexedFields& before = change.before;
+  const PodIndexedFields& after = change.after;
+  if (after.ready || after.cls == nullptr) {
+    once_ready_.erase(change.id);
+  } else if (before.ready && change.pod.started <= cluster_.now() - kInitialReadinessDelay) {
+    once_ready_.insert(change.id);
+  }
+  const bool is_same = before.cls == after.cls && before.owner == after.owner && before.phase == after.phase &&
+                       before.ready == after.ready && before.terminating == after.terminating;
+  if (is_same) return;
+  if (before.cls != nullptr) wake_selectors_of(*before.cls);
+  if (after.cls != nullptr && after.cls != before.cls) wake_selectors_of(*after.cls);
+}
+
+void PodAutoscalers::on_node(const NodeChange& change) {
+  // The pods of a node that is not ready have no metrics.
+  const bool was_ready = change.before == nullptr || change.before->is_ready();
+  if (was_ready == change.node.is_ready()) return;
+  for (const auto& entry : states_) wake(entry.first);
+}
+
+void PodAutoscalers::on_object(const ObjectChange& change) {
+  if (const WorkloadId workload = change.as<Workload>(); workload && !states_.empty()) {
+    workload_changed(change.type, cluster_[workload]);
+  }
+  const HpaId id = change.as<HorizontalPodAutoscaler>();
+  if (!id || id == syncing_) return;
+  if (change.type == Change::kAdded) return add(id, false);
+  if (change.type == Change::kRemoved) {
+    select_pods(id, states_[id], {});
+    states_.erase(id);
+    return queue_.mark(id);
+  }
+  states_[id].trusted_at.reset();
+  watch(cluster_[id].meta.ns, cluster_[id].target.name, id);
+  wake(id);
+}
+
+void PodAutoscalers::workload_changed(Change type, const Workload& workload) {
+  const auto watchers = by_workload_.find(std::pair{workload.meta.ns, workload.meta.name});
+  if (watchers == by_workload_.end()) return;
+  for (const HpaId id : watchers->second) {
+    const auto found = states_.find(id);
+    if (found == states_.end()) continue;
+    std::optional<int>& trusted_at = found->second.trusted_at;
+    const bool is_news = type != Change::kUpdated || workload.usage || workload.replicas != trusted_at;
+    if (is_news && cluster_[id].target.kind == workload.kind_name()) trusted_at.reset();
+    wake(id);
+  }
+}
+
+void PodAutoscalers::select_pods(HpaId id, State& state, WorkloadId target) {
+  const PodSet* pods = nullptr;
+  if (const Workload* workload = cluster_.get(target)) {
+    pods = &cluster_.pod_index().select({{.namespaces = {workload->meta.ns}, .selector = workload->selector}});
+  }
+  if (pods == state.pods) return;
+  // Those that share these pods become ambiguous, or cease to be.
+  const auto wake_rivals = [&](const PodSet& set) {
+    for (const PodClass* cls : set.classes) wake_selectors_of(*cls);
+  };
+  if (state.pods != nullptr) {
+    std::erase(by_pods_[state.pods], id);
+    wake_rivals(*state.pods);
+  }
+  state.pods = pods;
+  if (pods == nullptr) return;
+  wake_rivals(*pods);
+  by_pods_[pods].push_back(id);
+}
+
+std::vector<std::string> PodAutoscalers::controllers_of(const PodSet& pods) const {
+  std::set<HpaId> ids;
+  for (const PodClass* cls : pods.classes) {
+    if (cluster_.pod_index().pods_of(*cls).empty()) continue;
+    for (const PodSet* set : cluster_.pod_index().sets_of(*cls)) {
+      const auto found = by_pods_.find(set);
+      if (found != by_pods_.end()) ids.insert(found->second.begin(), found->second.end());
+    }
+  }
+  std::vector<std::string> names;
+  if (ids.size() < 2) return names;
+  names.reserve(ids.size());
+  for (const HpaId id : ids) names.push_back(cluster_[id].meta.key());
+  absl::c_sort(names);
+  return names;
+}
+
+void PodAutoscalers::reconcile() {
+  queue_.run(cluster_.now(), [&](HpaId id) {
+    const auto found = states_.find(id);
+    if (found == states_.end()) return Requeue{};
+    if (found->second.next.soonest() <= cluster_.now()) sync(id, found->second);
+    return found->second.next;
+  });
+}
+
+void PodAutoscalers::sync(HpaId id, State& state) {
+  const Instant last_skipped = cluster_.now() - kHpaSyncPeriod;
+  if (state.memory.has_recommended && last_skipped > state.last_sync) state.memory.history.repeat_until(last_skipped);
+  state.last_sync = cluster_.now();
+
+  syncing_ = id;
+  HpaContext surroundings{.target = scale_target(cluster_, cluster_[id]), .once_ready = once_ready_};
+  select_pods(id, state, surroundings.target);
+  surroundings.pods = state.pods;
+  if (state.pods != nullptr) surroundings.controllers = controllers_of(*state.pods);
+  const HpaSyncResult result = sync_hpa(cluster_, id, surroundings, state.memory);
+  syncing_ = {};
+
+  for (const WorkloadId owner : result.measured_owners) watch(cluster_[owner].meta.ns, cluster_[owner].meta.name, id);
+  state.next = {state.sync_from(result.steady_until.work), state.sync_from(result.steady_until.periodic)};
+}
+
+}  // namespace stowage::controllers

@@ -1,0 +1,206 @@
+#include "controllers/kubelets.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "controllers/events.h"
+#include "controllers/kubelet_admission.h"
+#include "model/well_known.h"
+
+namespace stowage::controllers {
+namespace {
+
+Instant active_deadline_of(const Pod& pod) {
+  const std::optional<Duration>& limit = pod.spec().active_deadline;
+  return limit && pod.started != kNever ? pod.started + std::max(*limit, kShortestRunTime) : kNever;
+}
+
+}  // namespace
+
+Kubelets::Kubelets(Cluster& cluster, PodFactory& factory) : cluster_(cluster), factory_(factory) {
+  cluster.nodes().for_each([&](NodeId id, const Node& node) { at_slot(running_, id) = node.is_ready() ? 1 : 0; });
+  cluster.pods().for_each([&](PodId id, const Pod& pod) { plan(id, pod); });
+}
+
+const PodTiming& Kubelets::timing_of(const PodClass& cls) {
+  if (cls.index >= timings_.size()) timings_.resize(cls.index + 1);
+  std::optional<PodTiming>& timing = timings_[cls.index];
+  if (!timing) timing = PodTiming::of(cls);
+  return *timing;
+}
+
+void Kubelets::on_pod(const PodChange& change) {
+  const PodIndexedFields& before = change.before;
+  const PodIndexedFields& after = change.after;
+  if (!before.is_bound() && !after.is_bound()) return;
+  const bool is_grace_cut_short = after.terminating && change.pod.deletion < at_slot(due_, change.id, kNever);
+  if (change.type == Change::kRemoved) {
+    set_timer(change.id, kNever, false);
+  } else if (!before.is_bound() || before.node != after.node || before.phase != after.phase ||
+             before.terminating != after.terminating || is_grace_cut_short) {
+    plan(change.id, change.pod);
+  }
+}
+
+void Kubelets::on_node(const NodeChange& change) {
+  if (change.type == Change::kRemoved) {
+    stopped_.erase(change.id);
+    at_slot(running_, change.id) = 0;
+  } else if (change.type == Change::kAdded) {
+    at_slot(running_, change.id) = change.node.is_ready() ? 1 : 0;
+  } else {
+    follow_node(change.id, change.node);
+  }
+}
+
+void Kubelets::stop(NodeId node) {
+  stopped_.insert(node);
+  follow_node(node, cluster_[node]);
+}
+
+void Kubelets::start(NodeId node) {
+  stopped_.erase(node);
+  follow_node(node, cluster_[node]);
+}
+
+void Kubelets::follow_node(NodeId id, const Node& node) {
+  const bool runs = node.is_ready() && !stopped_.contains(id);
+  if (runs == is_running(id)) return;
+  at_slot(running_, id) = runs ? 1 : 0;
+  if (runs) revived_.push_back(id);
+  for (const PodId pod : cluster_.node_info(id).pods) plan(pod, cluster_[pod]);
+}
+
+// Sets the pod's timer for the next thing that happens to it.
+void Kubelets::plan(PodId id, const Pod& pod) {
+  const Instant now = cluster_.now();
+  // A pod on a node that the input lacks stays as it is, but it can be deleted.
+  const bool has_kubelet = pod.is_bound() && (pod.node ? is_running(pod.node) : pod.is_terminating());
+  if (!has_kubelet || (pod.is_finished() && !pod.is_terminating())) {
+    set_timer(id, kNever, false);
+    return;
+  }
+  const PodTiming& timing = timing_of(*pod.cls);
+  Instant due = active_deadline_of(pod);
+  bool is_start = false;
+  if (pod.is_terminating()) {
+    due = std::min(pod.deletion, now + timing.stop);
+  } else if (pod.phase == PodPhase::kPending) {
+    due = std::min(due, pod.started == kNever ? now : pod.started + timing.start);
+    is_start = true;
+  } else if (timing.run) {
+    // A loaded pod that has outlived its run time gets all of it again, unless nothing says that it is meant to end.
+    const bool has_outlived_it = pod.is_ready() && pod.ready_since + *timing.run < now;
+    const Workload* owner = cluster_.get(pod.owner);
+    const bool is_meant_to_end =
+        pod.cls->annotations.has(known::kRunTime) || (owner != nullptr && owner->kind == WorkloadKind::kJob);
+    const Instant since = pod.is_ready() && pod.ready_since + *timing.run > now ? pod.ready_since : now;
+    if (is_meant_to_end || !has_outlived_it || !pod.origin) due = std::min(due, since + *timing.run);
+  }
+  set_timer(id, due, due != kNever && due > now && !pod.is_terminating() && recurs(pod, is_start));
+}
+
+// A CronJob's pods come for ever, and so does the end of a pod that its owner will replace.
+bool Kubelets::recurs(const Pod& pod, bool is_start) const {
+  if (is_start && pod.spec().restart_policy == RestartPolicy::kAlways) return false;
+  const Workload* owner = cluster_.get(pod.owner);
+  if (owner == nullptr || owner->owner_state != OwnerState::kPresent) return false;
+  if (owner->kind != WorkloadKind::kJob) return !is_start;
+  const Workload* parent = cluster_.get(owner->owner);
+  return parent != nullptr && parent->kind == WorkloadKind::kCronJob && parent->owner_state == OwnerState::kPresent;
+}
+
+void Kubelets::set_timer(PodId id, Instant due, bool recurs) {
+  const Instant before = std::exchange(at_slot(due_, id, kNever), due);
+  if (before == due) return;
+  has_stale_timers_ = has_stale_timers_ || before != kNever;
+  (recurs ? recurring_timers_ : timers_).add(due, id);
+}
+
+Requeue Kubelets::requeue() const {
+  if (has_stale_timers_ || !revived_.empty()) return kAtOnce;
+  return {.work = timers_.next_due(), .periodic = recurring_timers_.next_due()};
+}
+
+void Kubelets::reconcile() {
+  const Instant now = cluster_.now();
+  for (const NodeId node : std::exchange(revived_, {})) revive(node);
+  for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
+    for (const PodId id : timers->take_due(now)) {
+      if (!cluster_.pods().contains(id) || due_[id.index] > now) continue;
+      due_[id.index] = kNever;
+      advance(id);
+    }
+  }
+  for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
+    timers->drop_stale([&](Instant due, PodId id) { return cluster_.pods().contains(id) && due_[id.index] == due; });
+  }
+  has_stale_timers_ = false;
+}
+
+// Its containers ran all along, so they are ready as soon as the kubelet says so.
+void Kubelets::revive(NodeId node) {
+  if (!is_running(node)) return;
+  for (const PodId id : cluster_.node_info(node).pods) {
+    const Pod& pod = cluster_[id];
+    if (pod.phase != PodPhase::kRunning || pod.is_ready() || pod.is_terminating()) continue;
+    cluster_.update(id, [&](Pod& row) { row.ready_since = cluster_.now(); });
+  }
+}
+
+void Kubelets::advance(PodId id) {
+  const Pod& pod = cluster_[id];
+  if (pod.is_terminating()) {
+    cluster_.remove(id);
+  } else if (active_deadline_of(pod) <= cluster_.now()) {
+    StatusReason note{Symbol("DeadlineExceeded"), "Pod was active on the node longer than the specified deadline"};
+    kKubelet.normal(cluster_, ref_to(pod), note.reason.view(), note.message);
+    end(id, std::move(note));
+  } else if (pod.phase == PodPhase::kRunning) {
+    end(id, std::nullopt);
+  } else if (pod.started == kNever) {
+    take(id);
+  } else {
+    run(id);
+  }
+}
+
+void Kubelets::take(PodId id) {
+  if (std::optional<StatusReason> refusal = kubelet_refusal(cluster_, id)) {
+    kKubelet.warning(cluster_, ref_to(cluster_[id]), refusal->reason.view(), refusal->message);
+    factory_.note_rejection(id, refusal->message);
+    refusal->message.insert(0, "Pod was rejected: ");
+    end(id, std::move(refusal));
+    return;
+  }
+  cluster_.update(id, [&](Pod& pod) {
+    pod.started = cluster_.now();
+    pod.scheduled = std::min(pod.scheduled, pod.started);
+  });
+  plan(id, cluster_[id]);
+}
+
+void Kubelets::run(PodId id) {
+  cluster_.update(id, [&](Pod& pod) {
+    pod.phase = PodPhase::kRunning;
+    pod.ready_since = cluster_.now();
+  });
+  if (!cluster_.events().keeps_routine()) return;
+  const Pod& pod = cluster_[id];
+  for (const std::vector<Container>* containers : {&pod.spec().init_containers, &pod.spec().containers}) {
+    for (const Container& container : *containers) {
+      kKubelet.normal(cluster_, ref_to(pod), "Started", fmt::format("Started container {}", container.name));
+    }
+  }
+}
+
+void Kubelets::end(PodId id, std::optional<StatusReason> failure) {
+  cluster_.update(id, [&](Pod& pod) {
+    pod.phase = failure ? PodPhase::kFailed : PodPhase::kSucceeded;
+    pod.ready_since = kNever;
+    pod.finished = cluster_.now();
+    pod.status_reason = failure ? std::make_shared<const StatusReason>(std::move(*failure)) : nullptr;
+  });
+}
+
+}  // namespace stowage::controllers

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+
+#include "base/random.h"
+#include "controllers/dry_run.h"
+#include "controllers/quotas.h"
+#include "controllers/work_queue.h"
+#include "state/timer_queue.h"
+
+namespace stowage::controllers {
+
+// What a pod has beyond its template.
+struct PodIdentity {
+  std::string name;  // empty: generated from the owner's, and from the ordinal if there is one
+  int ordinal = -1;
+  Symbol pinned_node;
+  Labels labels;
+  Labels annotations;
+  std::vector<Volume> own_claims;
+};
+
+// Makes pods for workloads, through admission and quotas. It remembers who was refused, and marks them again when
+// there is a point in trying.
+class PodFactory : public ControllerBase {
+ public:
+  PodFactory(Cluster& cluster, WorkQueue<Workload>& workloads, Quotas& quotas, uint64_t seed)
+      : cluster_(cluster), workloads_(workloads), quotas_(quotas), names_(seed, "pod names") {}
+
+  void on_pod(const PodChange& change) {
+    if (change.type == Change::kRemoved && !awaiting_names_.empty()) name_freed(change.pod);
+  }
+  void on_object(const ObjectChange& change);
+  Requeue requeue() const { return {.periodic = retries_.next_due()}; }
+  void reconcile();
+  void report(std::vector<BlockedWork>& blocked_work) const;
+
+  // Whether all were made. A name that is taken waits for its pod to go.
+  bool create(WorkloadId owner, const PodTemplate& pod, int count, const PodIdentity& identity = {});
+  NextPod draft(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity = {});
+
+  // Why the owner's latest sync could not make a pod, or null.
+  const std::string* failure(WorkloadId owner) const;
+  void note_failure(WorkloadId owner, std::string why) { failures_[owner] = std::move(why); }
+  void forget_failure(WorkloadId owner) { failures_.erase(owner); }
+
+  // A node has turned this pod away, and would do the same to its replacement: its owner has to back off.
+  void note_rejection(PodId id, std::string_view why);
+  bool is_backing_off(WorkloadId owner) const;
+
+ private:
+  struct Admitted {
+    PodTemplate asked;
+    PodTemplate pod;
+    const PodClass* cls = nullptr;  // interned when first needed, since a StatefulSet's pods have their own
+    std::string refusal;
+    uint64_t epoch = 0;
+  };
+  struct Backoff {
+    Instant last = kNever;
+    Duration delay{0};
+    int64_t generation = 0;
+    std::string why;
+    std::vector<PodId> rejected;
+  };
+
+  NextPod prototype(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity);
+  Admitted& admitted(WorkloadId owner, const PodTemplate& pod);
+  std::string unused_name(Symbol ns, const std::string& prefix);
+  void add(const Workload& owner, Pod pod);
+  void fail(WorkloadId id, const PodIdentity& identity, std::string_view refusal);
+  void clear_rejected(WorkloadId owner);
+  void name_freed(const Pod& pod);
+
+  Cluster& cluster_;
+  WorkQueue<Workload>& workloads_;
+  Quotas& quotas_;
+  Random names_;
+  std::vector<Admitted> admitted_;  // by the owner's slot
+  uint64_t epoch_ = 1;              // moves with the objects that admission reads
+  std::map<WorkloadId, std::string> failures_;
+  std::map<std::pair<Symbol, std::string>, WorkloadId> awaiting_names_;
+  std::map<WorkloadId, Backoff> backoffs_;
+  TimerQueue<WorkloadId> retries_;
+};
+
+}  // namespace stowage::controllers

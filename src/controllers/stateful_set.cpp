@@ -1,0 +1,179 @@
+#include "controllers/stateful_set.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "controllers/controller_ref_manager.h"
+#include "controllers/events.h"
+#include "controllers/pod_deletion.h"
+#include "controllers/status.h"
+#include "controllers/volumes.h"
+
+namespace stowage::controllers {
+
+StatefulSet::StatefulSet(Context& context, WorkloadId id)
+    : context_(context),
+      cluster_(context.cluster),
+      id_(id),
+      set_(cluster_[id]),
+      revisions_(cluster_, id),
+      current_revision_(revisions_.first_hash()),
+      ns_(set_.meta.ns) {}
+
+StatefulSet::Members StatefulSet::members() const {
+  Members pods;
+  for (const PodId id : cluster_.pods_of(id_)) {
+    const Pod& pod = cluster_[id];
+    const int ordinal = pod.ordinal >= 0 ? pod.ordinal : ordinal_in(set_, pod.name);
+    if (ordinal >= 0) pods.emplace(ordinal, id);
+  }
+  return pods;
+}
+
+bool StatefulSet::is_healthy(PodId pod) const { return available_at(cluster_[pod], set_.min_ready) <= cluster_.now(); }
+
+Requeue StatefulSet::sync() {
+  revisions_.follow(set_);
+  claim_prefixes_to_delete_.clear();
+  for (const ClaimTemplate& claim : set_.stateful.claim_templates) {
+    if (!set_.stateful.delete_claims_when_deleted) break;
+    claim_prefixes_to_delete_.push_back(fmt::format("{}-{}-", claim.meta.name, set_.meta.name));
+  }
+  const Members pods = members();
+  Step step = fill(pods);
+  if (step == Step::kGoOn) step = shrink(pods);
+  if (step == Step::kGoOn) step = roll(pods);
+  return step == Step::kLookAgain ? kAtOnce : report(members());
+}
+
+// Replaces finished pods and makes missing ones, lowest first.
+StatefulSet::Step StatefulSet::fill(const Members& pods) {
+  for (int64_t ordinal = first_ordinal(); ordinal < end_ordinal(); ++ordinal) {
+    const auto member = pods.find(ordinal);
+    if (member == pods.end()) {
+      if (!context_.factory.create(id_, template_for(ordinal), 1, prepare(ordinal))) return Step::kWait;
+    } else if (cluster_[member->second].is_finished() && !context_.factory.is_backing_off(id_)) {
+      delete_owned_pod(cluster_, set_, member->second);
+      return Step::kLookAgain;
+    } else if (is_healthy(member->second)) {
+      continue;
+    }
+    if (!set_.stateful.parallel) return Step::kWait;
+  }
+  return Step::kGoOn;
+}
+
+// Deletes the pods outside the range of ordinals, highest first.
+StatefulSet::Step StatefulSet::shrink(const Members& pods) {
+  const auto first_unhealthy =
+      std::find_if(pods.begin(), pods.end(), [&](auto pod) { return !is_healthy(pod.second); });
+  Step step = Step::kGoOn;
+  for (auto member = pods.rbegin(); member != pods.rend(); ++member) {
+    const auto [ordinal, id] = *member;
+    if (ordinal >= first_ordinal() && ordinal < end_ordinal()) continue;
+    const bool is_in_turn = set_.stateful.parallel || is_healthy(id) || first_unhealthy->second == id;
+    if (is_in_turn && !cluster_[id].is_terminating()) {
+      if (set_.stateful.delete_claims_when_scaled) delete_claims_of(cluster_[id]);
+      delete_owned_pod(cluster_, set_, id);
+      step = Step::kLookAgain;
+    }
+    if (!set_.stateful.parallel) return step == Step::kGoOn ? Step::kWait : step;
+  }
+  return step;
+}
+
+// Deletes one outdated pod at a time, highest first, down to the partition.
+StatefulSet::Step StatefulSet::roll(const Members& pods) {
+  if (set_.update.type != UpdateStrategy::Type::kRolling) return Step::kGoOn;
+  for (int64_t ordinal = end_ordinal() - 1; ordinal >= first_ordinal() + set_.update.partition; --ordinal) {
+    const auto member = pods.find(ordinal);
+    if (member == pods.end()) return Step::kWait;
+    const Pod& pod = cluster_[member->second];
+    if (revisions_.hash_of(pod) != revisions_.latest().hash && !pod.is_terminating()) {
+      delete_owned_pod(cluster_, set_, member->second);
+      return Step::kLookAgain;
+    }
+    if (!is_healthy(member->second)) return Step::kWait;
+  }
+  return Step::kGoOn;
+}
+
+PodTemplate StatefulSet::template_for(int64_t ordinal) const {
+  const bool is_held_back =
+      set_.update.type == UpdateStrategy::Type::kRolling && ordinal < first_ordinal() + set_.update.partition;
+  return (is_held_back ? *revisions_.find(current_revision_) : revisions_.latest()).labelled();
+}
+
+// Makes the pod's claims.
+PodIdentity StatefulSet::prepare(int64_t ordinal) {
+  PodIdentity identity{.name = fmt::format("{}-{}", set_.meta.name, ordinal), .ordinal = static_cast<int>(ordinal)};
+  identity.labels = {{"statefulset.kubernetes.io/pod-name", identity.name},
+                     {"apps.kubernetes.io/pod-index", std::to_string(ordinal)}};
+  for (const ClaimTemplate& claim : set_.stateful.claim_templates) {
+    const Symbol name(fmt::format("{}-{}", claim.meta.name, identity.name));
+    identity.own_claims.push_back({.name = claim.meta.name, .source = name});
+    ObjectMeta meta{.name = name, .ns = ns_, .labels = claim.meta.labels, .annotations = claim.meta.annotations};
+    meta.labels.set_all(set_.selector.match_labels);
+    if (ensure_claim(cluster_, std::move(meta), claim.spec)) {
+      if (!cluster_.events().keeps_routine()) continue;
+      announce(cluster_, set_, "SuccessfulCreate",
+               fmt::format("create Claim {} Pod {} in StatefulSet {} success", name, identity.name, set_.meta.name));
+    } else if (const ClaimId id = cluster_.find<PersistentVolumeClaim>(ns_, name.view());
+               cluster_[id].meta.deleted != kNever) {
+      // Scaled up again before the claim went.
+      cluster_.update(id, [](PersistentVolumeClaim& row) { row.meta.deleted = kNever; });
+    }
+  }
+  return identity;
+}
+
+void StatefulSet::delete_claims_of(const Pod& pod) {
+  for (const ClaimTemplate& claim : set_.stateful.claim_templates) {
+    const ClaimId id = cluster_.find<PersistentVolumeClaim>(ns_, fmt::format("{}-{}", claim.meta.name, pod.name));
+    if (id) delete_claim(cluster_, id);
+  }
+}
+
+void StatefulSet::delete_claims_if_asked() {
+  for (const std::string& prefix : claim_prefixes_to_delete_) {
+    for (const ClaimId id : cluster_.all<PersistentVolumeClaim>().ids()) {
+      const std::string_view name = cluster_[id].meta.name.view();
+      const bool is_own = cluster_[id].meta.ns == ns_ && name.starts_with(prefix) &&
+                          name.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
+      if (is_own) delete_claim(cluster_, id);
+    }
+  }
+}
+
+Requeue StatefulSet::report(const Members& pods) {
+  const auto count_at = [&](Symbol revision) {
+    return static_cast<int>(std::count_if(pods.begin(), pods.end(), [&](auto member) {
+      const Pod& pod = cluster_[member.second];
+      return !pod.is_terminating() && revisions_.hash_of(pod) == revision;
+    }));
+  };
+  const Availability availability = Availability::of(cluster_, id_);
+  WorkloadStatus status = set_.status;
+  status.replicas = static_cast<int>(pods.size());
+  status.ready = context_.workloads.tally(id_).ready;
+  status.available = availability.available;
+  status.update_revision = revisions_.latest().hash;
+  status.updated = count_at(status.update_revision);
+  if (status.updated == set_.replicas && status.ready == set_.replicas && status.replicas == set_.replicas) {
+    current_revision_ = status.update_revision;
+  }
+  status.current_revision = current_revision_;
+  status.current = count_at(current_revision_);
+  write_status(cluster_, id_, std::move(status));
+  return {.work = availability.next};
+}
+
+NextPod StatefulSet::next_pod() {
+  revisions_.follow(set_);
+  const Members pods = members();
+  int64_t ordinal = first_ordinal();
+  while (pods.contains(ordinal)) ++ordinal;
+  return context_.factory.draft(id_, template_for(ordinal), prepare(ordinal));
+}
+
+}  // namespace stowage::controllers

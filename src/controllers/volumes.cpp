@@ -1,0 +1,213 @@
+#include "controllers/volumes.h"
+
+#include "base/format.h"
+#include "controllers/events.h"
+#include "controllers/volume_provisioner.h"
+#include "state/admission.h"
+
+namespace stowage::controllers {
+namespace {
+
+constexpr EventSource kVolumeController{"persistentvolume-controller"};
+
+ObjectRef ref_to_claim(const PersistentVolumeClaim& claim) {
+  return {Symbol("PersistentVolumeClaim"), claim.meta.ns, claim.meta.name.str()};
+}
+
+bool is_reserved_for(const PersistentVolume& volume, const PersistentVolumeClaim& claim) {
+  return volume.claim_name == claim.meta.name && volume.claim_ns == claim.meta.ns &&
+         volume.phase != PersistentVolume::Phase::kReleased;
+}
+
+bool is_free(const PersistentVolume& volume) {
+  return volume.claim_name.empty() && volume.phase == PersistentVolume::Phase::kAvailable;
+}
+
+}  // namespace
+
+bool ensure_claim(Cluster& cluster, ObjectMeta meta, ClaimSpec spec) {
+  if (cluster.get<PersistentVolumeClaim>(meta.ns, meta.name) != nullptr) return false;
+  PersistentVolumeClaim claim{.meta = std::move(meta), .spec = std::move(spec)};
+  assign_default_class(cluster, claim);
+  cluster.put(std::move(claim));
+  return true;
+}
+
+void ensure_ephemeral_claims(Cluster& cluster, const Pod& pod) {
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type != Volume::Type::kEphemeral || !volume.claim_template) continue;
+    ensure_claim(cluster, {.name = claim_name(pod, volume), .ns = pod.ns()}, *volume.claim_template);
+  }
+}
+
+void delete_claim(Cluster& cluster, ClaimId claim) {
+  cluster.update(claim, [&](PersistentVolumeClaim& row) { row.meta.deleted = cluster.now(); });
+}
+
+Volumes::Volumes(Cluster& cluster, uint64_t seed) : cluster_(cluster), zones_(seed, "volume zones") {
+  for (const VolumeId id : cluster.all<PersistentVolume>().ids()) on_object({Change::kAdded, id});
+  for (const ClaimId id : cluster.all<PersistentVolumeClaim>().ids()) queue_.mark(id);
+  cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    // The claims of a pod that runs exist, whether or not the input has them.
+    if (!pod.cls->volumes.empty() && pod.phase == PodPhase::kPending) new_pods_.push_back(id);
+  });
+}
+
+void Volumes::pod_changed(const PodChange& change) {
+  if (change.type == Change::kAdded) new_pods_.push_back(change.id);
+  const bool is_removed = change.type == Change::kRemoved;
+  if (!is_removed && !change.after.is_finished()) return;
+  for (const Volume& volume : change.pod.cls->volumes) {
+    const bool is_ephemeral = volume.type == Volume::Type::kEphemeral;
+    if (!is_ephemeral && volume.type != Volume::Type::kClaim) continue;
+    const ClaimId claim = cluster_.find<PersistentVolumeClaim>(change.pod.ns(), claim_name(change.pod, volume).view());
+    if (claim && is_ephemeral && is_removed) abandoned_.push_back(claim);
+    if (claim && cluster_[claim].meta.deleted != kNever) queue_.mark(claim);
+  }
+}
+
+void Volumes::on_object(const ObjectChange& change) {
+  bool may_help = change.as<StorageClass>() && change.type != Change::kRemoved;
+  if (const ClaimId claim = change.as<PersistentVolumeClaim>()) {
+    queue_.mark(claim);
+    if (change.type == Change::kRemoved && cluster_[claim].phase == PersistentVolumeClaim::Phase::kBound) {
+      released_.push_back(cluster_[claim].spec.volume_name);
+    }
+  } else if (const VolumeId volume = change.as<PersistentVolume>()) {
+    may_help = change.type != Change::kRemoved && cluster_[volume].phase == PersistentVolume::Phase::kAvailable;
+    if (may_help) available_.insert(volume);
+    if (!may_help) available_.erase(volume);
+  }
+  if (!may_help) return;
+  for (const ClaimId claim : waiting_) queue_.mark(claim);
+}
+
+Requeue Volumes::requeue() const {
+  return new_pods_.empty() && abandoned_.empty() && released_.empty() ? queue_.requeue() : kAtOnce;
+}
+
+void Volumes::reconcile() {
+  for (const ClaimId claim : std::exchange(abandoned_, {})) {
+    if (cluster_.get(claim) != nullptr) cluster_.remove(claim);
+  }
+  for (const PodId id : std::exchange(new_pods_, {})) {
+    if (const Pod* pod = cluster_.get(id); pod != nullptr && pod->is_active()) ensure_ephemeral_claims(cluster_, *pod);
+  }
+  for (const Symbol volume : std::exchange(released_, {})) release(volume);
+  queue_.run(cluster_.now(), [&](ClaimId id) {
+    waiting_.erase(id);
+    if (cluster_.get(id) != nullptr) sync(id);
+    return Requeue{};
+  });
+}
+
+void Volumes::bind_pending_claims() {
+  for (const ClaimId id : cluster_.all<PersistentVolumeClaim>().ids()) {
+    // A claim with a selected node holds its pod to that node for as long as provisioning takes.
+    if (cluster_[id].meta.deleted == kNever && cluster_[id].selected_node.empty()) sync(id);
+  }
+}
+
+void Volumes::sync(ClaimId id) {
+  const PersistentVolumeClaim& claim = cluster_[id];
+  if (claim.meta.deleted != kNever) {
+    if (cluster_.claim_users(claim.meta.ns, claim.meta.name) == 0) cluster_.remove(id);
+    return;
+  }
+  if (claim.phase != PersistentVolumeClaim::Phase::kPending) return;
+  waiting_.insert(id);
+  if (!claim.spec.volume_name.empty()) {
+    const VolumeId named = cluster_.find<PersistentVolume>({}, claim.spec.volume_name.view());
+    if (named && (is_free(cluster_[named]) || is_reserved_for(cluster_[named], claim))) bind(id, named);
+    return;
+  }
+  const auto* storage = cluster_.get<StorageClass>({}, claim.spec.storage_class.value_or(Symbol{}));
+  const bool is_delayed = storage != nullptr && storage->wait_for_consumer;
+  if (const VolumeId volume = find_volume(claim, is_delayed)) return bind(id, volume);
+  if (const Symbol fallback = default_storage_class(cluster_); !claim.spec.storage_class && !fallback.empty()) {
+    cluster_.update(id, [&](PersistentVolumeClaim& row) { row.spec.storage_class = fallback; });
+    return sync(id);
+  }
+  if (is_delayed && !cluster_.find_node(claim.selected_node)) return;
+  if (storage != nullptr && can_provision(*storage) && !claim.spec.selector) return provision(id, *storage);
+  if (const Symbol name = claim.spec.storage_class.value_or(Symbol{}); name.empty()) {
+    kVolumeController.normal(cluster_, ref_to_claim(claim), "FailedBinding",
+                             "no persistent volumes available for this claim and no storage class is set");
+  } else if (storage == nullptr) {
+    kVolumeController.warning(cluster_, ref_to_claim(claim), "ProvisioningFailed",
+                              fmt::format("storageclass.storage.k8s.io \"{}\" not found", name));
+  }
+}
+
+// The one that is reserved for the claim, else the smallest that will do.
+VolumeId Volumes::find_volume(const PersistentVolumeClaim& claim, bool only_reserved) const {
+  VolumeId best;
+  for (const VolumeId id : available_) {
+    const PersistentVolume& volume = cluster_[id];
+    if (is_reserved_for(volume, claim) && !(volume.storage < claim.spec.storage)) return id;
+    if (only_reserved || !is_free(volume) || !satisfies(volume, claim.spec)) continue;
+    if (!best || volume.storage < cluster_[best].storage) best = id;
+  }
+  return best;
+}
+
+void Volumes::provision(ClaimId id, const StorageClass& storage) {
+  PersistentVolume made = provisioned_volume(cluster_, cluster_[id], storage, zones_);
+  made.phase = PersistentVolume::Phase::kBound;
+  const VolumeId volume = cluster_.put(std::move(made));
+  bind(id, volume);
+  if (!cluster_.events().keeps_routine()) return;
+  EventSource(storage.provisioner.view())
+      .normal(cluster_, ref_to_claim(cluster_[id]), "ProvisioningSucceeded",
+              fmt::format("Successfully provisioned volume {}", cluster_[volume].meta.name));
+}
+
+void Volumes::bind(ClaimId claim_id, VolumeId volume_id) {
+  waiting_.erase(claim_id);
+  cluster_.update(volume_id, [&](PersistentVolume& volume) {
+    volume.claim_ns = cluster_[claim_id].meta.ns;
+    volume.claim_name = cluster_[claim_id].meta.name;
+    volume.phase = PersistentVolume::Phase::kBound;
+  });
+  cluster_.update(claim_id, [&](PersistentVolumeClaim& claim) {
+    claim.spec.volume_name = cluster_[volume_id].meta.name;
+    claim.phase = PersistentVolumeClaim::Phase::kBound;
+  });
+}
+
+void Volumes::release(Symbol volume_name) {
+  const VolumeId id = cluster_.find<PersistentVolume>({}, volume_name.view());
+  if (!id) return;
+  if (cluster_[id].delete_on_release) return cluster_.remove(id);
+  cluster_.update(id, [](PersistentVolume& volume) { volume.phase = PersistentVolume::Phase::kReleased; });
+}
+
+ActionResult Volumes::bind_claim(const action::BindClaim& request) {
+  const PersistentVolumeClaim* claim = cluster_.get(request.claim);
+  if (claim == nullptr) return ActionResult::kGone;
+  if (claim->phase != PersistentVolumeClaim::Phase::kPending) {
+    // Two pods that share a claim may both ask for it.
+    const auto* bound = cluster_.get<PersistentVolume>({}, claim->spec.volume_name);
+    const Node* node = cluster_.get(request.node);
+    const bool is_in_reach =
+        bound != nullptr && node != nullptr &&
+        (!bound->node_affinity || bound->node_affinity->matches(node->meta.name, node->meta.labels));
+    return is_in_reach ? ActionResult::kDone : ActionResult::kConflict;
+  }
+  if (request.volume) {
+    const PersistentVolume* volume = cluster_.get(request.volume);
+    if (volume == nullptr) return ActionResult::kGone;
+    if (!is_free(*volume) && !is_reserved_for(*volume, *claim)) return ActionResult::kConflict;
+    bind(request.claim, request.volume);
+    return ActionResult::kDone;
+  }
+  const Node* node = cluster_.get(request.node);
+  if (node == nullptr) return ActionResult::kGone;
+  const auto* storage = cluster_.get<StorageClass>({}, claim->spec.storage_class.value_or(Symbol{}));
+  if (storage == nullptr || !can_provision(*storage)) return ActionResult::kConflict;
+  cluster_.update(request.claim, [&](PersistentVolumeClaim& row) { row.selected_node = node->meta.name; });
+  provision(request.claim, *storage);
+  return ActionResult::kDone;
+}
+
+}  // namespace stowage::controllers

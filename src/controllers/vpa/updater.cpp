@@ -1,0 +1,112 @@
+#include "controllers/vpa/updater.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/format.h"
+#include "controllers/context.h"
+#include "controllers/events.h"
+#include "model/well_known.h"
+#include "state/vertical_scaling.h"
+
+namespace stowage::controllers {
+namespace {
+
+constexpr Duration kLongLivedPod = 12h;
+constexpr double kLeastChangeOfLongLivedPod = 0.1;
+constexpr EventSource kVpaUpdater{"vpa-updater"};
+
+// How a pod's requests stand to what a new pod would get.
+struct Mismatch {
+  bool is_out_of_bounds = false;
+  std::vector<Symbol> too_low;  // the resources of which some container requests less than its target
+  std::vector<Symbol> too_high;
+  double change = 0;  // relative, and summed over the resources
+
+  bool meets(const VerticalPodAutoscaler::EvictionRequirement& requirement) const {
+    const std::vector<Symbol>& found = requirement.wants_higher ? too_low : too_high;
+    return std::ranges::find_first_of(found, requirement.resources) != found.end();
+  }
+};
+
+Mismatch mismatch_of(const Cluster& cluster, const VerticalPodAutoscaler& vpa, const PodSpec& pod) {
+  Mismatch mismatch;
+  for (const Symbol resource : {known::kCpu, known::kMemory}) {
+    double requested = 0;
+    double recommended = 0;
+    for (const Container& container : pod.containers) {
+      const ContainerRecommendation* own = vpa.recommendation_for(container.name);
+      if (own == nullptr || own->target.find(resource) == nullptr) continue;
+      const auto allowed = [&](const ResourceList& list) {
+        return allowed_request(cluster, vpa, container, resource, list.get(resource));
+      };
+      const Quantity request = container.requests.get(resource);
+      const Quantity target = allowed(own->target);
+      if (request < target) mismatch.too_low.push_back(resource);
+      if (request > target) mismatch.too_high.push_back(resource);
+      mismatch.is_out_of_bounds |= request < allowed(own->lower_bound) || request > allowed(own->upper_bound);
+      requested += static_cast<double>(request.milli());
+      recommended += static_cast<double>(target.milli());
+    }
+    mismatch.change += std::abs(requested - recommended) / std::max(requested, 1.0);
+  }
+  return mismatch;
+}
+
+// The pods of one controller, of which up to half may be away at once.
+struct ReplicaGroup {
+  int pods = 0;
+  int running = 0;
+  int evicted = 0;
+
+  bool can_spare_one(const Workload& owner) const {
+    const int wanted = has_replicas(owner.kind) ? owner.replicas : pods;
+    const int tolerance = wanted / 2;
+    return running - evicted > wanted - tolerance || (tolerance == 0 && running == wanted && evicted == 0);
+  }
+};
+
+}  // namespace
+
+void evict_outdated_pods(Cluster& cluster, DisruptionController& budgets, const VerticalPodAutoscaler& vpa,
+                         std::span<const PodId> pods) {
+  std::map<WorkloadId, ReplicaGroup> groups;
+  std::map<const PodSpec*, Mismatch> mismatches;
+  std::vector<std::pair<PodId, const Mismatch*>> outdated;
+  for (const PodId id : pods) {
+    const Pod& pod = cluster[id];
+    ++groups[pod.owner].pods;
+    groups[pod.owner].running += pod.phase == PodPhase::kPending ? 0 : 1;
+    const auto [entry, is_new] = mismatches.try_emplace(&pod.spec());
+    if (is_new) entry->second = mismatch_of(cluster, vpa, pod.spec());
+    const Mismatch& mismatch = entry->second;
+    const bool is_long_lived = pod.started <= cluster.now() - kLongLivedPod;
+    if (!mismatch.is_out_of_bounds && (!is_long_lived || mismatch.change < kLeastChangeOfLongLivedPod)) continue;
+    if (std::ranges::all_of(vpa.eviction_requirements, [&](const auto& one) { return mismatch.meets(one); })) {
+      outdated.emplace_back(id, &mismatch);
+    }
+  }
+  // Pods that must grow go first, and then those that change the most.
+  std::ranges::sort(outdated, {}, [&](const std::pair<PodId, const Mismatch*>& item) {
+    return std::tuple(item.second->too_low.empty(), -item.second->change, cluster[item.first].serial);
+  });
+
+  for (const auto& item : outdated) {
+    const Pod& pod = cluster[item.first];
+    const Workload& owner = cluster[pod.owner];
+    ReplicaGroup& group = groups[pod.owner];
+    const bool is_pending = pod.phase == PodPhase::kPending;
+    // The pods of an owner that the input lacks come back as they were.
+    if (!is_managed(owner) || group.pods < vpa.min_replicas || (!is_pending && !group.can_spare_one(owner))) continue;
+    const ObjectRef about = ref_to(pod);
+    if (budgets.evict(item.first, std::nullopt) != ActionResult::kDone) continue;
+    group.evicted += is_pending ? 0 : 1;
+    kVpaUpdater.normal(cluster, about, "EvictedByVPA",
+                       "Pod was evicted by VPA Updater to apply resource recommendation.");
+    kVpaUpdater.normal(cluster, {Symbol("VerticalPodAutoscaler"), vpa.meta.ns, vpa.meta.name.str()}, "EvictedPod",
+                       fmt::format("VPA Updater evicted Pod {} to apply resource recommendation.", about.name));
+  }
+}
+
+}  // namespace stowage::controllers

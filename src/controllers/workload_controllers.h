@@ -1,0 +1,43 @@
+#pragma once
+
+#include "controllers/daemon_sets.h"
+#include "controllers/jobs.h"
+#include "controllers/placeholder_owners.h"
+#include "controllers/stateful_set.h"
+
+namespace stowage::controllers {
+
+// Hands each workload that needs a look to the controller of its kind.
+class WorkloadControllers : public ControllerBase {
+ public:
+  explicit WorkloadControllers(Context& context)
+      : context_(context), daemon_sets_(context), jobs_(context), assumed_owners_(context) {}
+
+  void on_pod(const PodChange& change) {
+    context_.workloads.on_pod(change);
+    daemon_sets_.on_pod(change);
+    jobs_.on_pod(change);
+    assumed_owners_.on_pod(change);
+  }
+  void on_node(const NodeChange& change) { daemon_sets_.on_node(change); }
+  void on_object(const ObjectChange& change) { context_.workloads.on_object(change); }
+  Requeue requeue() const { return context_.workloads.requeue(); }
+  void reconcile();
+
+  // The template of the revision before the present one, if the workload has had one.
+  std::optional<PodTemplate> previous_template(WorkloadId id);
+  NextPod next_pod(WorkloadId id);
+
+ private:
+  Requeue sync(WorkloadId id);
+  void forget(WorkloadId id);
+  StatefulSet& stateful_set(WorkloadId id) { return stateful_sets_.try_emplace(id, context_, id).first->second; }
+
+  Context& context_;
+  DaemonSets daemon_sets_;
+  Jobs jobs_;
+  PlaceholderOwners assumed_owners_;
+  std::map<WorkloadId, StatefulSet> stateful_sets_;
+};
+
+}  // namespace stowage::controllers

@@ -1,0 +1,109 @@
+#include "csv/csv.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include "base/input_limits.h"
+
+namespace stowage::csv {
+namespace {
+
+std::string trimmed_cell(const std::string& cell) {
+  // No-break spaces, wide and narrow.
+  std::string plain = absl::StrReplaceAll(cell, {{"\xC2\xA0", " "}, {"\xE2\x80\xAF", " "}});
+  absl::StripAsciiWhitespace(&plain);
+  return plain;
+}
+
+// Whether camel case starts a word with `rest`. Units and prefixes such as the "Mi" of "MiB" are too short to end one.
+bool starts_camel_word(std::string_view word, std::string_view rest) {
+  if (word.size() < 3 || !absl::ascii_isupper(rest[0])) return false;
+  if (absl::ascii_islower(word.back())) return true;
+  const auto is_lower = [&](size_t at) { return at < rest.size() && absl::ascii_islower(rest[at]); };
+  return is_lower(1) && (rest[1] != 's' || is_lower(2));
+}
+
+[[noreturn]] void refuse_large_table() {
+  throw CsvError{0,
+                 fmt::format("the table has more than {} cells or {} MiB, which is Stowage's limit",
+                             input_limits::kCellsPerTable, input_limits::kBytesPerTable >> 20),
+                 "export fewer columns or rows"};
+}
+
+void check_text_of_table(std::string_view text, char separator) {
+  if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF\x11\xE0")) {
+    throw CsvError{0, "this is a workbook, not text", "save the sheet as CSV"};
+  }
+  if (text.size() > input_limits::kBytesPerTable) refuse_large_table();
+  check_cell_count(absl::c_count_if(text, [&](char c) { return c == separator || c == '\n'; }));
+}
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  std::string word;
+  const auto end_word = [&] {
+    if (!word.empty()) words.push_back(absl::AsciiStrToLower(word));
+    word.clear();
+  };
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool is_letter = absl::ascii_isalnum(text[0]) || !absl::ascii_isascii(text[0]);
+    if (!is_letter || starts_camel_word(word, text)) end_word();
+    if (is_letter) word += text[0];
+  }
+  end_word();
+  return words;
+}
+
+bool has_word(std::string_view text, std::initializer_list<std::string_view> wanted) {
+  return absl::c_any_of(words_of(text), [&](const std::string& word) { return absl::c_linear_search(wanted, word); });
+}
+
+void check_cell_count(size_t cells) {
+  if (cells > input_limits::kCellsPerTable) refuse_large_table();
+}
+
+std::vector<Row> split_rows(std::string_view text, char separator) {
+  check_text_of_table(text, separator);
+  std::vector<Row> rows;
+  int line = 1;
+  Row row{line};
+  std::string cell;
+  bool is_quoted = false;
+  const auto end_cell = [&] {
+    row.cells.push_back(trimmed_cell(cell));
+    cell.clear();
+  };
+  const auto end_row = [&] {
+    end_cell();
+    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+    if (!row.cells.empty()) rows.push_back(std::move(row));
+    row = {line};
+  };
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
+    if (c == '\r' && next == '\n') continue;
+    const bool ends_line = c == '\n' || c == '\r';
+    line += ends_line ? 1 : 0;
+    if (is_quoted && c == '"' && next == '"') {
+      cell += text[++i];
+    } else if (c == '"' && (is_quoted || cell.find_first_not_of(' ') == std::string::npos)) {
+      is_quoted = !is_quoted;
+    } else if (is_quoted || (!ends_line && c != separator)) {
+      cell += c;
+    } else if (ends_line) {
+      end_row();
+    } else {
+      end_cell();
+    }
+  }
+  if (is_quoted) throw CsvError{row.line, "a quote is never closed", "add the closing \""};
+  end_row();
+  return rows;
+}
+
+}  // namespace stowage::csv

@@ -1,0 +1,198 @@
+#include "csv/prices/price_list.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/format.h"
+#include "base/input_text.h"
+#include "csv/numbers.h"
+#include "csv/prices/price_table.h"
+#include "csv/prices/price_words.h"
+
+namespace stowage::csv {
+namespace {
+
+// In no currency does a machine cost this much an hour, or nothing.
+constexpr double kHighestPrice = 1e7;
+constexpr double kLowestPrice = 1e-6;
+
+// Prices have three decimals more often than thousands, so in a column of one kind of mark, that is decimal.
+char decimal_mark_in(const Column& column, bool may_have_thousands) {
+  const auto has = [&](char mark) {
+    return absl::c_any_of(column.cells, [&](const Cell& cell) { return cell.text.find(mark) != std::string::npos; });
+  };
+  return may_have_thousands || has('.') == has(',') ? '\0' : has('.') ? '.' : ',';
+}
+
+std::vector<std::optional<Number>> numbers_in(const Column& column, const NumberStyle& style) {
+  try {
+    return read_numbers(column, style);
+  } catch (CsvError& fault) {
+    fault.fix = "write prices such as 0.134 or 1250.00, all with the same decimal mark";
+    throw;
+  }
+}
+
+// Reads the on-demand or the spot prices of a table.
+class ColumnReader {
+ public:
+  ColumnReader(const PriceTable& table, size_t place, bool spot, const std::string& file, Diagnostics& diagnostics)
+      : table_(table), place_(place), spot_(spot), file_(file), diagnostics_(diagnostics) {}
+
+  void read(PriceList& prices) {
+    const Period usual = column_period();
+    currency_ = small_currency_in(fmt::format("{} {} {}", table_.titles, table_.header[place_], table_.units[place_]));
+    Column column;
+    std::vector<std::pair<const MachineType*, Period>> machines;
+    bool may_have_thousands = false;
+    for (const Row& row : table_.rows) {
+      const MachineType* machine = table_.machine_of(row);
+      if (machine == nullptr) continue;
+      Amount amount = amount_in(row[place_]);
+      machines.emplace_back(machine, period_in(amount.unit).value_or(usual));
+      if (currency_.empty()) currency_ = small_currency_in(amount.unit);
+      may_have_thousands = may_have_thousands || machines.back().second.hours > 1 || !currency_.empty();
+      column.cells.push_back({row.line, std::move(amount.number)});
+    }
+    const auto numbers = numbers_in(column, {table_.separator, decimal_mark_in(column, may_have_thousands)});
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      if (!numbers[i]) continue;
+      const Cell& cell = column.cells[i];
+      const MachineType& machine = *machines[i].first;
+      const double per_hour = numbers[i]->value / machines[i].second.hours;
+      if (!numbers[i]->unit.empty() || per_hour < kLowestPrice || per_hour > kHighestPrice) {
+        throw CsvError{cell.line, fmt::format("\"{}\" is no price of {}", cell.text, machine.name),
+                       "write what one node costs an hour, such as 0.134, or leave the cell empty"};
+      }
+      if (prices.own_price(machine, spot_).value_or(per_hour) != per_hour) {
+        throw CsvError{cell.line, fmt::format("{} has another price above", machine.name),
+                       "keep one row for each type: that of your region"};
+      }
+      prices.set(machine, spot_, per_hour);
+      compare_with_list(machine, cell, machines[i].second, per_hour);
+    }
+    if (far_off_ > 1) warning_.message += fmt::format(", and {} far off too", counted(far_off_ - 1, "more price"));
+    if (far_off_ > 0) diagnostics_.warn(warning_);
+  }
+
+ private:
+  std::optional<Period> named_period(size_t place) const {
+    return period_in(fmt::format("{} {}", table_.units[place], table_.header[place]));
+  }
+
+  // Its own, else the title's, else that of the other column of prices.
+  Period column_period() const {
+    if (const std::optional<Period> own = named_period(place_)) return *own;
+    if (const std::optional<Period> titled = period_in_title(table_.titles)) return *titled;
+    const std::optional<size_t> other = price_column(table_, !spot_);
+    const std::optional<Period> shared = other ? named_period(*other) : std::nullopt;
+    if (!shared || shared->hours == 1) return {"hour", 1};
+    diagnostics_.note({.file = file_,
+                       .line = table_.header.line,
+                       .message = fmt::format(R"("{}" is taken to be for a {}, like "{}")", table_.header[place_],
+                                              shared->name, table_.header[*other])});
+    return *shared;
+  }
+
+  // Regions, licences and commitments move a price by less than this. Spot may be a small part of on-demand.
+  void compare_with_list(const MachineType& machine, const Cell& cell, const Period& period, double per_hour) {
+    constexpr double kFarOff = 5;
+    constexpr double kFarOffBelowForSpot = 50;
+    if (!machine.on_demand_price) return;
+    const double ratio = per_hour / *machine.on_demand_price;
+    if (ratio <= kFarOff && ratio >= 1 / (spot_ ? kFarOffBelowForSpot : kFarOff)) return;
+    if (far_off_++ > 0) return;
+    const double list = machine.price(spot_).value_or(*machine.on_demand_price);
+    warning_ = {
+        .file = file_,
+        .line = cell.line,
+        .message = fmt::format("{} for one {} of {}{} is far {} its list price, ${:.4g} an hour", cell.text,
+                               period.name, spot_ ? "spot " : "", machine.name, ratio > 1 ? "above" : "below", list),
+        .fix = likely_cause(per_hour * period.hours / list)};
+  }
+
+  // `hours` is how long the amount would pay for at the list price.
+  std::string likely_cause(double hours) const {
+    constexpr std::string_view kUnconverted = "is not converted, so give a price for every type that the plan may use";
+    if (!currency_.empty()) return fmt::format("{} {}", currency_, kUnconverted);
+    const auto distance = [&](const Period& period) { return std::abs(std::log(hours / period.hours)); };
+    const Period& nearest = *std::ranges::min_element(
+        periods(), [&](const Period& a, const Period& b) { return distance(a) < distance(b); });
+    const std::string check = distance(nearest) > 1 ? "check that the column holds what one node costs"
+                                                    : fmt::format("if it is for one {0}, name the column `{1} per {0}`",
+                                                                  nearest.name, spot_ ? "spot" : "price");
+    return fmt::format("{}; another currency {}", check, kUnconverted);
+  }
+
+  const PriceTable& table_;
+  size_t place_;
+  bool spot_;
+  const std::string& file_;
+  Diagnostics& diagnostics_;
+  std::string currency_;
+  int far_off_ = 0;
+  Diagnostic warning_;  // about the first of those
+};
+
+void check_rows(const PriceTable& table, const std::string& file, Diagnostics& diagnostics) {
+  constexpr int kMaxNamed = 10;
+  const size_t width = table.header.cells.empty() ? table.type_column + 3 : table.header.cells.size();
+  int unknown = 0;
+  for (const Row& row : table.rows) {
+    const std::string_view type = row[table.type_column];
+    const bool is_machine = table.machine_of(row) != nullptr;
+    if (is_machine && row.cells.size() > width) {
+      throw CsvError{row.line, fmt::format("the row has {} cells, and the header {}", row.cells.size(), width),
+                     "put numbers that hold a comma in quotes, or name every column"};
+    }
+    if (is_machine || row.cells.size() < 2 || row.cells == table.header.cells || row[0].starts_with('#')) continue;
+    if (!has_amount(row)) {
+      if (!names_machine_type(type) || std::none_of(row.cells.begin() + 1, row.cells.end(), names_price)) continue;
+      throw CsvError{row.line, "this is a second header, and differs from the first", "make the file one table"};
+    }
+    if (++unknown > kMaxNamed) continue;
+    const std::optional<std::string_view> likely = likely_machine_type(type);
+    diagnostics.warn({.file = file,
+                      .line = row.line,
+                      .message = fmt::format("\"{}\" is not in the catalogue, so its price is left out", type),
+                      .fix = likely ? fmt::format("did you mean {}?", *likely) : ""});
+  }
+  if (unknown <= kMaxNamed) return;
+  diagnostics.warn(
+      {.file = file, .message = fmt::format("the catalogue lacks {}", counted(unknown - kMaxNamed, "more type"))});
+}
+
+}  // namespace
+
+PriceList read_price_list(std::string_view text, const std::string& file, Diagnostics& diagnostics) {
+  PriceList prices;
+  try {
+    const PriceTable table = find_table(text);
+    check_rows(table, file, diagnostics);
+    for (const bool spot : {false, true}) {
+      if (const std::optional<size_t> column = price_column(table, spot)) {
+        ColumnReader(table, *column, spot, file, diagnostics).read(prices);
+      }
+    }
+    if (prices.empty()) throw CsvError{table.header.line, "no column holds prices", "name them `price` and `spot`"};
+  } catch (const CsvError& fault) {
+    diagnostics.error({.file = file, .line = fault.line, .message = fault.message, .fix = fault.fix});
+  }
+  return prices;
+}
+
+PriceList load_price_list(const std::string& path, Diagnostics& diagnostics) {
+  std::shared_ptr<InputText> text;
+  try {
+    text = InputText::open(path);
+  } catch (const std::runtime_error& error) {
+    diagnostics.error({.file = path, .message = error.what()});
+    return {};
+  }
+  return read_price_list(text->view(), path, diagnostics);
+}
+
+}  // namespace stowage::csv

@@ -1,0 +1,224 @@
+#include "csv/timeseries/time_series_file.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "base/format.h"
+#include "csv/timeseries/csv_table.h"
+#include "csv/timeseries/units.h"
+#include "model/resources.h"
+
+namespace stowage::csv {
+namespace {
+
+bool holds_numbers(const Column& column) {
+  return absl::c_any_of(column.cells, [](const Cell& cell) { return is_number(cell.text); });
+}
+
+std::string choices_in(const CsvTable& sheet) {
+  std::vector<std::string> choices;
+  for (size_t i = 0; i < sheet.columns.size(); ++i) {
+    const Column& column = sheet.columns[i];
+    if (!holds_numbers(column)) continue;
+    choices.push_back(column.name.empty() ? std::to_string(i + 1) : fmt::format("\"{}\"", column.name));
+  }
+  return fmt::format("{}", fmt::join(choices, ", "));
+}
+
+const Column* chosen_column(const CsvTable& sheet, const std::string& wanted) {
+  if (wanted.empty()) return nullptr;
+  for (const Column& column : sheet.columns) {
+    if (!column.cells.empty() && absl::EqualsIgnoreCase(column.name, wanted)) return &column;
+  }
+  for (size_t i = 0; i < sheet.columns.size(); ++i) {
+    if (!sheet.columns[i].cells.empty() && std::to_string(i + 1) == wanted) return &sheet.columns[i];
+  }
+  throw CsvError{0, fmt::format("there is no column \"{}\"", wanted), "those with numbers are " + choices_in(sheet)};
+}
+
+// Their rows would be read as one curve that jumps between them.
+void refuse_several_series(const CsvTable& sheet) {
+  constexpr std::array<std::string_view, 11> kSeriesWords{
+      "pod", "instance", "container", "series", "metric", "labels", "node", "job", "namespace", "deployment", "name"};
+  for (const Column& column : sheet.columns) {
+    const auto names_series = [&](const std::string& word) { return absl::c_linear_search(kSeriesWords, word); };
+    if (holds_numbers(column) || absl::c_none_of(words_of(column.name), names_series)) continue;
+    for (const Cell& cell : column.cells) {
+      const std::string& first = column.cells.front().text;
+      if (cell.text.empty() || first.empty() || cell.text == first) continue;
+      throw CsvError{cell.line,
+                     fmt::format("the column \"{}\" names several series: {} and {}", column.name, first, cell.text),
+                     "export one series, summed over the pods"};
+    }
+  }
+}
+
+struct LoadColumns {
+  const Column* cpu = nullptr;
+  const Column* memory = nullptr;
+};
+
+LoadColumns columns_by_name(const CsvTable& sheet) {
+  std::vector<const Column*> cpu;
+  std::vector<const Column*> memory;
+  std::vector<const Column*> others;
+  for (const Column& column : sheet.columns) {
+    if (!holds_numbers(column)) continue;
+    const UsageColumn* measure = measure_named_by(column);
+    (measure == nullptr ? others : measure == &cpu_measure() ? cpu : memory).push_back(&column);
+  }
+  if (cpu.empty()) cpu = others;
+  if (cpu.size() > 1 || memory.size() > 1) {
+    throw CsvError{0, "several columns hold numbers: " + choices_in(sheet),
+                   "pick one with `column: NAME` or `memoryColumn: NAME` in the step"};
+  }
+  if (cpu.empty() && memory.empty()) {
+    throw CsvError{sheet.time.cells.front().line, "no column beside the time holds numbers",
+                   "write rows such as `08:00,12.5`"};
+  }
+  return {cpu.empty() ? nullptr : cpu.front(), memory.empty() ? nullptr : memory.front()};
+}
+
+// Without a factor to convert them, bytes are no cores.
+void refuse_bytes_as_cpu(const Column* cpu, const TimeSeriesOptions& options) {
+  if (cpu == nullptr || options.factor != 1 || measure_named_by(*cpu) == &cpu_measure()) return;
+  if (!unit_named_by(*cpu, memory_measure())) return;
+  throw CsvError{0, fmt::format("column \"{}\" holds bytes, not cpu", cpu->label()),
+                 "pick it with `memoryColumn` in the step, or put the word memory in its name"};
+}
+
+// A unit that the file does not name shows in the size of the numbers.
+void warn_of_unlikely_sizes(const UsageProfile& load, const std::string& file, Diagnostics& diagnostics) {
+  constexpr int64_t kMaxLikelyCores = 1'000'000;
+  constexpr int64_t kLeastLikelyBytes = 1 << 20;
+  const auto peak = [](const std::optional<TimeSeries>& curve) {
+    return curve ? std::ranges::max(curve->points, {}, &TimeSeries::Point::value).value : 0;
+  };
+  if (const int64_t cores = peak(load.milli_cpu) / 1000; cores > kMaxLikelyCores) {
+    diagnostics.warn({.file = file,
+                      .message = fmt::format("the cpu reaches {} cores", cores),
+                      .fix = "name the unit in the header, as in `cpu (nanocores)`, or give the step a `factor`"});
+  }
+  if (const int64_t bytes = peak(load.memory); bytes > 0 && bytes < kLeastLikelyBytes) {
+    diagnostics.warn({.file = file,
+                      .message = fmt::format("the memory never passes {} bytes", bytes),
+                      .fix = "name the unit in the header, as in `memory (MiB)`"});
+  }
+}
+
+std::optional<Duration> period_of(const Times& times, const TimeSeriesOptions& options) {
+  if (!options.repeat) return std::nullopt;
+  const std::set<Duration> offsets(times.offsets.begin(), times.offsets.end());
+  const Duration last = *offsets.rbegin();
+  if (options.period && *options.period < last) {
+    throw CsvError{0,
+                   fmt::format("the curve lasts {}, so it cannot repeat every {}", format_duration(last),
+                               format_duration(*options.period)),
+                   "write `repeat: true`, or shorten the curve"};
+  }
+  if (options.period) return options.period;
+  if (offsets.size() == 1) return std::nullopt;
+  if (times.is_time_of_day || last > 12h) return std::chrono::ceil<std::chrono::days>(last);
+  return last + (last - *std::next(offsets.rbegin()));
+}
+
+std::vector<TimeSeries::Point> points_of(const Column& column, const UsageColumn& measure, const CsvTable& sheet,
+                                         const Times& times, const TimeSeriesOptions& options) {
+  const std::vector<std::optional<Number>> numbers = read_numbers(column, {sheet.separator, options.decimal_mark});
+  const double bare_unit = bare_unit_of(column, measure);
+  std::map<Duration, std::pair<int64_t, int>> values;  // with the line
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (!numbers[i]) continue;
+    const Cell& cell = column.cells[i];
+    const std::optional<double> unit = numbers[i]->unit.empty() ? bare_unit : size_of_unit(measure, numbers[i]->unit);
+    const double amount = numbers[i]->value * unit.value_or(0) * options.factor;
+    if (!unit || amount < 0 || amount > static_cast<double>(Resources::kMax)) {
+      throw CsvError{cell.line, fmt::format("\"{}\" is not an amount of {}", cell.text, measure.name),
+                     fmt::format("give the total that all the pods use, in {}", measure.example)};
+    }
+    const auto [earlier, is_new] = values.try_emplace(times.offsets[i], std::llround(amount), cell.line);
+    if (is_new || earlier->second.first == std::llround(amount)) continue;
+    throw CsvError{
+        cell.line,
+        fmt::format("the time \"{}\" has another value on line {}", sheet.time.cells[i].text, earlier->second.second),
+        "export one series, summed over the pods; where the clocks go back, export in UTC"};
+  }
+  if (values.empty()) {
+    throw CsvError{column.cells.front().line, fmt::format("the {} column has no values", measure.name),
+                   "fill it in, or pick another"};
+  }
+  std::vector<TimeSeries::Point> points;
+  points.reserve(values.size());
+  for (const auto& [offset, value] : values) points.push_back({offset, value.first});
+  return points;
+}
+
+}  // namespace
+
+std::string summary_of(const UsageProfile& load) {
+  const auto cores = [](int64_t milli) { return fmt::format("{}", static_cast<double>(milli) / 1000); };
+  const auto bytes = [](int64_t count) {
+    constexpr std::array<std::string_view, 5> kUnits{"", "Ki", "Mi", "Gi", "Ti"};
+    auto amount = static_cast<double>(count);
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
+    return fmt::format("{}{}", std::round(amount * 10) / 10, kUnits[unit]);
+  };
+  const auto range = [](const TimeSeries& curve, const auto& shown) {
+    const auto extremes = std::ranges::minmax(curve.points, {}, &TimeSeries::Point::value);
+    const std::string least = shown(extremes.min.value);
+    return extremes.min.value == extremes.max.value ? least : least + " to " + shown(extremes.max.value);
+  };
+  if (!load.milli_cpu && !load.memory) return "no rows";
+  const std::vector<TimeSeries::Point>& points = (load.milli_cpu ? load.milli_cpu : load.memory)->points;
+  std::string text = counted(std::ssize(points), "row");
+  if (points.size() > 1) text += " over " + format_duration(points.back().offset - points.front().offset);
+  if (points.front().offset > 0s) text += " from " + format_duration(points.front().offset);
+  if (load.milli_cpu) text += ", cpu " + range(*load.milli_cpu, cores);
+  if (load.memory) text += ", memory " + range(*load.memory, bytes);
+  return text;
+}
+
+std::optional<UsageProfile> read_curves(std::string_view text, const std::string& file,
+                                        const TimeSeriesOptions& options, Diagnostics& diagnostics) {
+  try {
+    const CsvTable sheet = read_csv_table(text);
+    refuse_several_series(sheet);
+    const Times times = read_times(sheet.time, {sheet.separator, options.decimal_mark}, options.dates);
+    LoadColumns columns{chosen_column(sheet, options.cpu_column), chosen_column(sheet, options.memory_column)};
+    if (columns.cpu == nullptr && columns.memory == nullptr) columns = columns_by_name(sheet);
+    refuse_bytes_as_cpu(columns.cpu, options);
+    const std::optional<Duration> period = period_of(times, options);
+    const auto curve = [&](const Column* column, const UsageColumn& measure) -> std::optional<TimeSeries> {
+      if (column == nullptr) return std::nullopt;
+      return TimeSeries{points_of(*column, measure, sheet, times, options), period, options.interpolate};
+    };
+    UsageProfile load{curve(columns.cpu, cpu_measure()), curve(columns.memory, memory_measure())};
+    warn_of_unlikely_sizes(load, file, diagnostics);
+    if (sheet.first_left_out_line != 0) {
+      diagnostics.warn({.file = file,
+                        .line = sheet.first_left_out_line,
+                        .message = "this row has no time, and is left out",
+                        .fix = "give it one, or remove the row"});
+    }
+    if (sheet.first_footer_line != 0) {
+      diagnostics.warn({.file = file,
+                        .line = sheet.first_footer_line,
+                        .message = "the rows from here on have no time, and are left out"});
+    }
+    return load;
+  } catch (const CsvError& fault) {
+    diagnostics.error({.file = file, .line = fault.line, .message = fault.message, .fix = fault.fix});
+    return std::nullopt;
+  }
+}
+
+}  // namespace stowage::csv

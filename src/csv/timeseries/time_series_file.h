@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/diagnostics.h"
+#include "csv/timeseries/times.h"
+#include "model/usage_profile.h"
+
+namespace stowage::csv {
+
+// What a `load` step says about its file.
+struct TimeSeriesOptions {
+  // A column's name, or its number from 1. Without either, the names tell.
+  std::string cpu_column;
+  std::string memory_column;
+  double factor = 1;
+  bool repeat = false;
+  std::optional<Duration> period;  // of the repeat, when the step gives it
+  bool interpolate = false;
+  char decimal_mark = 0;
+  DateOrder dates = DateOrder::kUnknown;
+};
+
+// The load that a CSV file describes. Nothing after an error, which is reported under the name `file`.
+std::optional<UsageProfile> read_curves(std::string_view text, const std::string& file,
+                                        const TimeSeriesOptions& options, Diagnostics& diagnostics);
+// What was understood: "3 rows over 19h, cpu 1.8 to 12".
+std::string summary_of(const UsageProfile& load);
+
+}  // namespace stowage::csv

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/scheduler_profile.h"
+#include "nodepools/options.h"
+#include "nodepools/pools.h"
+#include "nodepools/utilization.h"
+#include "state/cluster.h"
+
+// What the autoscaler would do with the cluster as it stands, and why. Each function leaves the cluster as it was.
+namespace stowage::explain {
+
+// One thing that keeps a node, under Cluster Autoscaler's names.
+struct NodeBlocker {
+  std::string reason;      // "NotUnderutilized", "BlockedByPod", ...
+  std::string pod;         // BlockedByPod only: "namespace/name"
+  std::string pod_reason;  // BlockedByPod only: "UnmovableKubeSystemPod", ...
+  std::string detail;      // a sentence for people
+};
+
+struct NodeVerdict {
+  Symbol name;
+  Symbol pool;  // empty for a node of no pool
+  nodepools::Utilization utilization;
+  bool removable = false;
+  // Empty when it is removable. The first is the verdict, and the others stand behind it.
+  std::vector<NodeBlocker> blockers;
+  std::vector<std::string> fixes;  // steps to take together; they were tried as a what-if
+  std::string fix_yaml;            // the objects that the fixes name, ready to apply; often empty
+  std::vector<std::string> notes;  // such as when it would go, and where its pods would move
+  std::optional<nodepools::NodePrice> price;
+  // Whether it is idle enough to go and is kept by something else than its pool's minimum.
+  bool is_blocked = false;
+};
+
+struct ScaleDownAnswer {
+  std::vector<NodeVerdict> nodes;  // by name
+  // Of the verdicts above that are `is_blocked`: how many, and what those with a known price cost.
+  int blocked_nodes = 0;
+  int blocked_without_price = 0;
+  double blocked_cost_per_month = 0;
+};
+
+// One pass over every node, so that the removable ones can all go together; or, with `only`, that node by itself.
+ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profiles,
+                              const nodepools::AutoscalerOptions& options, NodeId only = {});
+
+struct GroupAnswer {
+  Symbol pool;
+  Symbol zone;
+  bool can_help = false;             // a new node here would take the pod
+  bool chosen = false;               // the expander's choice
+  int new_nodes = 0;                 // for this pod and the others that wait
+  std::vector<std::string> reasons;  // why not, in the words of NotTriggerScaleUp
+  std::string detail;                // the particulars: "a new node has 15 cpu free after DaemonSet logs takes 1"
+};
+
+struct ScaleUpAnswer {
+  std::string summary;              // one sentence; empty when there are no pools
+  std::vector<GroupAnswer> groups;  // by pool, then zone
+  std::vector<std::string> fixes;   // each was tried as a what-if
+  std::vector<std::string> notes;
+  bool awaits_upcoming_node = false;  // one that has been asked for has room for the pod
+};
+
+// For a pod that fits no node: why each pool would or would not grow.
+ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profiles,
+                               const nodepools::AutoscalerOptions& options, PodId pod, uint64_t seed);
+
+// Warns of workloads whose hard spread cannot see zones that a pool could fill, because those zones have no node.
+// Call it at the end of a simulation.
+void warn_of_empty_spread_domains(const Cluster& cluster, Diagnostics& diagnostics);
+
+// Tells of the nodes that a simulation added only to remove them again.
+void warn_of_unused_nodes(const Cluster& cluster, Diagnostics& diagnostics);
+
+}  // namespace stowage::explain

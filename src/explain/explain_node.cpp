@@ -1,0 +1,158 @@
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "clusterautoscaler/scale_down_limits.h"
+#include "explain/unremovable_causes.h"
+#include "nodepools/projected_snapshot.h"
+#include "nodepools/removal_simulator.h"
+#include "weights/min_size_nodes.h"
+
+namespace stowage::explain {
+namespace {
+
+struct NodeCase {
+  NodeId node;
+  std::vector<UnremovableCause> alone;  // what keeps it if no other node goes
+  UnremovableCause verdict;             // in the pass
+  std::vector<nodepools::DrainVerdict::Move> moves;
+  double share = 0;
+  bool is_empty = false;
+
+  bool has(nodepools::UnremovableReason reason) const {
+    return std::ranges::find(alone, reason, &UnremovableCause::reason) != alone.end();
+  }
+};
+
+// Cluster Autoscaler's own order: drains are tried on the nodes that pass the earlier checks, empty ones first, and
+// only then counted against the minimums.
+void judge_together(const nodepools::ProjectedSnapshot& snapshot, std::span<const NodeId> destinations,
+                    std::vector<NodeCase>& cases) {
+  const nodepools::ScalingContext& context = snapshot.context();
+  std::vector<NodeCase*> candidates;
+  for (NodeCase& one : cases) {
+    if (one.alone.empty() || one.alone.front().reason >= nodepools::UnremovableReason::kBlockedByPod) {
+      candidates.push_back(&one);
+    } else {
+      one.verdict = one.alone.front();
+    }
+  }
+  std::ranges::stable_sort(candidates, {}, [](const NodeCase* one) { return std::pair(!one->is_empty, one->share); });
+  clusterautoscaler::ScaleDownLimits allowance(context.cluster, snapshot.groups(), context.options);
+  nodepools::RemovalSimulator trial(context, {destinations.begin(), destinations.end()});
+  for (NodeCase* one : candidates) {
+    // Its own blocker is the one to name, not a pod that has come to it in the pass.
+    if (one->has(nodepools::UnremovableReason::kBlockedByPod)) {
+      one->verdict = one->alone.front();
+      continue;
+    }
+    nodepools::DrainVerdict drain = trial.drain(one->node);
+    one->verdict = {drain.reason, drain.pod, drain.block};
+    one->moves = std::move(drain.moves);
+    if (!drain.can_go()) continue;
+    const nodepools::NodeGroupState& state = *snapshot.groups().of(one->node);
+    one->verdict.reason = allowance.objection(state);
+    if (one->verdict.reason == nodepools::UnremovableReason::kNone) allowance.take(state);
+  }
+}
+
+void note_how_it_goes(const nodepools::ScalingContext& context, const NodeCase& one, NodeVerdict& verdict) {
+  constexpr size_t kMaxMovesShown = 5;
+  const nodepools::AutoscalerOptions& options = context.options;
+  const Duration wait = context.cluster[one.node].is_ready() ? options.unneeded_time : options.unready_time;
+  verdict.notes.push_back(options.scale_down_enabled
+                              ? fmt::format("it goes once it has been unneeded for {}", format_duration(wait))
+                              : "it stays all the same, because --scale-down-enabled is false");
+  if (!verdict.utilization.is_low()) {
+    verdict.notes.emplace_back("it is busy, but its pods have an order, which frees the nodes above a pool's minimum");
+  }
+  std::vector<std::string> moves;
+  for (const nodepools::DrainVerdict::Move& move : one.moves) {
+    const Pod& pod = context.cluster[move.pod];
+    if (moves.size() < kMaxMovesShown) moves.push_back(fmt::format("{} on {}", pod.key(), move.to));
+    if (const PdbId budget = nodepools::exhausted_budget(context.cluster, pod)) {
+      verdict.notes.push_back(fmt::format("the drain will fail while PodDisruptionBudget {} refuses to let {} go",
+                                          context.cluster[budget].meta.key(), pod.key()));
+    }
+  }
+  if (one.moves.size() > moves.size()) moves.push_back(fmt::format("{} more", one.moves.size() - moves.size()));
+  if (!moves.empty()) verdict.notes.push_back("there is room for " + absl::StrJoin(moves, ", "));
+}
+
+NodeVerdict verdict_of(const nodepools::ScalingContext& context, std::span<const NodeId> destinations,
+                       const NodeCase& one) {
+  const Cluster& cluster = context.cluster;
+  NodeVerdict verdict{.name = cluster[one.node].meta.name,
+                      .pool = cluster[one.node].pool_name(),
+                      .utilization = nodepools::utilization_of(cluster, one.node, context.options),
+                      .removable = one.verdict.reason == nodepools::UnremovableReason::kNone,
+                      .price = nodepools::price_of(cluster, cluster[one.node])};
+  if (verdict.removable) {
+    note_how_it_goes(context, one, verdict);
+    return verdict;
+  }
+  const bool is_due_to_others = !one.has(one.verdict.reason);
+  if (is_due_to_others) verdict.blockers.push_back(describe(context, destinations, one.node, one.verdict, true));
+  for (const UnremovableCause& obstacle : one.alone)
+    verdict.blockers.push_back(describe(context, destinations, one.node, obstacle, false));
+
+  const bool is_needed = one.has(nodepools::UnremovableReason::kNotUnderutilized) &&
+                         one.has(nodepools::UnremovableReason::kNoPlaceToMovePods);
+  if (is_needed) {
+    verdict.notes.emplace_back("the cluster needs this node: it is busy, and its pods do not all fit elsewhere");
+  } else if (!one.alone.empty()) {
+    suggest_fixes(context, destinations, one.node, verdict);
+  }
+  verdict.is_blocked = verdict.utilization.is_low() &&
+                       (one.verdict.reason == nodepools::UnremovableReason::kScaleDownDisabledAnnotation ||
+                        one.verdict.reason == nodepools::UnremovableReason::kDoNotDisruptAnnotation ||
+                        one.verdict.reason == nodepools::UnremovableReason::kBlockedByPod ||
+                        one.verdict.reason == nodepools::UnremovableReason::kNoPlaceToMovePods);
+  return verdict;
+}
+
+}  // namespace
+
+ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profiles,
+                              const nodepools::AutoscalerOptions& options, NodeId only) {
+  std::vector<NodeId> nodes = only ? std::vector{only} : cluster.nodes().ids();
+  std::ranges::sort(nodes, {}, [&](NodeId id) { return cluster[id].meta.name.view(); });
+  const nodepools::ScalingContext context{cluster, profiles, options};
+  const nodepools::ClusterStateRegistry groups(cluster, options);
+  const nodepools::ProjectedSnapshot snapshot(context, groups, nodepools::pods_waiting_for_room(context));
+  const std::vector<NodeId> destinations = snapshot.destinations();
+
+  std::vector<NodeCase> cases;
+  cases.reserve(nodes.size());
+  for (const NodeId node : nodes) {
+    cases.push_back({.node = node,
+                     .alone = unremovable_causes_of(context, destinations, node),
+                     .share = nodepools::utilization_of(cluster, node, options).share,
+                     .is_empty = nodepools::pods_to_move(cluster, node).empty()});
+  }
+  const std::vector<NodeId> spare = weights::nodes_that_orders_would_free(context, groups);
+  for (NodeCase& one : cases) {
+    const bool is_only_busy = one.alone.size() == 1 && one.has(nodepools::UnremovableReason::kNotUnderutilized);
+    if (is_only_busy && std::ranges::find(spare, one.node) != spare.end()) one.alone.clear();
+  }
+  judge_together(snapshot, destinations, cases);
+
+  ScaleDownAnswer answer;
+  for (const NodeCase& one : cases) {
+    NodeVerdict& verdict = answer.nodes.emplace_back(verdict_of(context, destinations, one));
+    if (verdict.removable && !groups.cluster_is_healthy()) {
+      verdict.notes.emplace_back("nothing is removed while so many of the cluster's nodes are unready");
+    }
+    if (!verdict.is_blocked) continue;
+    ++answer.blocked_nodes;
+    if (verdict.price) {
+      answer.blocked_cost_per_month += verdict.price->per_hour * nodepools::kHoursPerMonth;
+    } else {
+      ++answer.blocked_without_price;
+    }
+  }
+  return answer;
+}
+
+}  // namespace stowage::explain

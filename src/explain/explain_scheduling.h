@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/scheduler_profile.h"
+#include "state/cluster.h"
+
+namespace stowage::explain {
+
+struct NodeAnswer {
+  Symbol name;
+  bool feasible = false;
+  std::vector<std::string> reasons;  // kube-scheduler's words
+  std::string detail;                // the particulars: "needs 500m cpu, 120m is free", "taint dedicated=db:NoSchedule"
+  std::vector<std::pair<Plugin, int64_t>> scores;  // weighted
+  int64_t total = 0;
+};
+
+struct PreemptionAnswer {
+  Symbol node;
+  std::vector<std::string> victims;  // "namespace/name"
+};
+
+struct PodAnswer {
+  std::string pod;      // "namespace/name"
+  Symbol node;          // where it would go; empty when nothing fits
+  Symbol bound_to;      // where it is already; the rest is answered as if it were not there yet
+  std::string message;  // the FailedScheduling text; empty when a node fits
+  std::optional<PreemptionAnswer> preemption;
+  std::vector<std::string> fixes;  // each was tried as a what-if
+  std::vector<std::string> notes;
+  std::vector<NodeAnswer> nodes;  // by name
+};
+
+// What the scheduler would do with this pod now. The cluster is left as it was.
+PodAnswer explain_pod(Cluster& cluster, const SchedulerProfiles& profiles, PodId id, uint64_t seed);
+
+}  // namespace stowage::explain

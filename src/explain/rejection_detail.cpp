@@ -1,0 +1,151 @@
+#include "explain/rejection_detail.h"
+
+#include <fmt/format.h>
+
+#include "base/format.h"
+#include "explain/rejection_cause.h"
+#include "scheduler/plugins/node_ports.h"
+
+namespace stowage::explain {
+namespace {
+
+std::string shortage_detail(const scheduler::FilterPlugins& filters, const NodeInfo& node_info) {
+  std::vector<std::string> parts;
+  for (const auto& [name, wanted, used, allocatable] : filters.resources().shortages(node_info)) {
+    if (name == known::kPods) {
+      parts.push_back(fmt::format("it already has {} of at most {} pods", used, allocatable));
+    } else if (allocatable == 0) {
+      parts.push_back(fmt::format("it has no {}", name));
+    } else {
+      parts.push_back(fmt::format("needs {} {}, {} of {} is free", readable_amount(name, wanted), name,
+                                  readable_amount(name, std::max<int64_t>(allocatable - used, 0)),
+                                  readable_amount(name, allocatable)));
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+std::string label_detail(const std::string& wanted, Symbol key, const Node& node) {
+  if (key == "metadata.name") return fmt::format("wants {}", wanted);
+  const std::optional<Symbol> value = node.meta.labels.find(key);
+  return value ? fmt::format("wants {}, and the node has {}={}", wanted, key, *value)
+               : fmt::format("wants {}, and the node has no such label", wanted);
+}
+
+std::string node_affinity_detail(const PodSpec& pod, const Node& node) {
+  if (const std::optional<Label> label = unmatched_selector(pod, node)) {
+    return label_detail(fmt::format("{}={}", label->key, label->value), label->key, node);
+  }
+  const std::vector<Requirement> unmatched = unmatched_affinity(pod, node);
+  if (unmatched.empty()) return "an empty node affinity term matches no node";
+  return label_detail(unmatched[0].str(), unmatched[0].key, node);
+}
+
+std::string restriction_detail(const NodeRestriction& restriction, const Node& node) {
+  const WeightPolicy& policy = *restriction.policy;
+  const int term = policy.term_of(node);
+  if (term >= restriction.first_term && term <= restriction.last_term) {
+    return fmt::format("pool {} is above its minimum, or has failed to grow", node.pool_name());
+  }
+  return fmt::format("the {} sends the pod to {}, and the node belongs to {}", name_of(policy.mode),
+                     policy.term_name(restriction.first_term), policy.term_name(term));
+}
+
+std::string spread_detail(const scheduler::SpreadFilter& spread, NodeId id, const Node& node) {
+  const size_t index = failed_spread_term(spread, id);
+  const scheduler::SpreadCounts::Term& term = spread.terms()[index];
+  const Symbol key = term.constraint->topology_key;
+  if (!term.pods.covers(id.index)) return fmt::format("the node has no label {}", key);
+  return fmt::format("{}={} has {} and the emptiest domain {}, so the skew would be {} with maxSkew {}", key,
+                     node.meta.labels.get(key), counted(term.pods.at(id.index), "such pod"), spread.fewest(index),
+                     spread.skew(index, id.index), term.constraint->max_skew);
+}
+
+std::string pod_affinity_detail(const PodSpec& pod, const Node& node) {
+  std::vector<std::string> parts;
+  for (const PodAffinityTerm& term : pod.pod_affinity.required) {
+    const std::optional<Symbol> domain = node.meta.labels.find(term.topology_key);
+    if (!domain) return fmt::format("the node has no label {}", term.topology_key);
+    parts.push_back(
+        fmt::format("{} in {}={}", term.selector ? term.selector->str() : "no selector", term.topology_key, *domain));
+  }
+  return fmt::format("no pod matches {}", fmt::join(parts, " and "));
+}
+
+std::string conflict_detail(const Cluster& cluster, const std::optional<ConflictingPod>& conflict, const Node& node) {
+  if (!conflict) return {};
+  const std::string other = cluster[conflict->other].key();
+  if (conflict->topology_key == known::kHostname) return fmt::format("{} is on this node", other);
+  return fmt::format("{} is in {}={}", other, conflict->topology_key, node.meta.labels.get(conflict->topology_key));
+}
+
+std::string volume_detail(const scheduler::VolumeBinding& binding, const Node& node) {
+  const PersistentVolume* volume = binding.unreachable_volume(node);
+  if (volume == nullptr) {
+    const PersistentVolumeClaim* claim = binding.claim_without_room(node);
+    if (claim == nullptr) return "no free volume or storage class serves its claims here";
+    return fmt::format("no CSIStorageCapacity here has {} for claim {}",
+                       readable_amount(known::kEphemeralStorage, claim->spec.storage.value()), claim->meta.name);
+  }
+  std::vector<std::string> places;
+  for (const NodeSelectorTerm& term : volume->node_affinity->terms) places.push_back(term.str());
+  return fmt::format("volume {} is at {}", volume->meta.name, fmt::join(places, " or "));
+}
+
+}  // namespace
+
+std::string readable_amount(Symbol resource, int64_t amount) {
+  constexpr int64_t kMi = 1 << 20;
+  constexpr int64_t kGi = 1 << 30;
+  const bool bytes = resource == known::kMemory || resource == known::kEphemeralStorage;
+  if (!bytes || amount < kMi || amount % kGi == 0) return quantity_of(resource, amount).str();
+  if (amount < 10 * kGi) return fmt::format("{}Mi", amount / kMi);
+  return fmt::format("{}.{}Gi", amount / kGi, amount % kGi * 10 / kGi);
+}
+
+std::string rejection_detail(scheduler::FilterWithNominatedPods& judge, NodeId node) {
+  const Cluster& cluster = judge.cluster();
+  const Pod& pod = judge.pod();
+  const scheduler::FilterPlugins& filters = judge.filters();
+  const Node& row = cluster[node];
+  const NodeInfo& node_info = cluster.node_info(node);
+  switch (filters.check(node)) {
+    case scheduler::FilterStatus::kNone:
+      return "its room is promised to a nominated pod";
+    case scheduler::FilterStatus::kNotInPreFilterNodes:
+      return "the pod names other nodes";
+    case scheduler::FilterStatus::kUnschedulable:
+      return "the node is cordoned";
+    case scheduler::FilterStatus::kTaint:
+      return "taint " + first_blocking_taint(row.taints, pod.spec().tolerations)->str();
+    case scheduler::FilterStatus::kNodeAffinity:
+      return node_affinity_detail(pod.spec(), row);
+    case scheduler::FilterStatus::kWrongWeightTerm:
+      return restriction_detail(*pod.restriction, row);
+    case scheduler::FilterStatus::kHostPort: {
+      const HostPort& port = *scheduler::clashing_port(pod.cls->requests, node_info);
+      return fmt::format("port {}/{} is held by {}", port.port, port.protocol,
+                         cluster[port_holder(cluster, port, node)].key());
+    }
+    case scheduler::FilterStatus::kInsufficientResources:
+    case scheduler::FilterStatus::kExceedsAllocatable:
+      return shortage_detail(filters, node_info);
+    case scheduler::FilterStatus::kVolumeBinding:
+      return volume_detail(filters.volume_binding(), row);
+    case scheduler::FilterStatus::kVolumeZone:
+      return fmt::format("its volume is labelled for another zone than {}", row.zone());
+    case scheduler::FilterStatus::kSpreadLabelMissing:
+    case scheduler::FilterStatus::kSpreadSkew:
+      return spread_detail(filters.spread(), node, row);
+    case scheduler::FilterStatus::kPodAffinity:
+      return pod_affinity_detail(pod.spec(), row);
+    case scheduler::FilterStatus::kPodAntiAffinity:
+      return conflict_detail(cluster, shunned_pod(cluster, *pod.cls, node), row);
+    case scheduler::FilterStatus::kExistingAntiAffinity:
+      return conflict_detail(cluster, shunning_pod(cluster, *pod.cls, node), row);
+    default:
+      return {};
+  }
+}
+
+}  // namespace stowage::explain

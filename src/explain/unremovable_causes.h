@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "explain/autoscaler_answers.h"
+#include "nodepools/drainability.h"
+#include "nodepools/scaling_context.h"
+
+// What keeps one node, and what would free it. For `explain node`.
+namespace stowage::explain {
+
+struct UnremovableCause {
+  nodepools::UnremovableReason reason = nodepools::UnremovableReason::kNone;
+  PodId pod;
+  nodepools::BlockingPodReason block = nodepools::BlockingPodReason::kNone;
+  friend bool operator==(const UnremovableCause&, const UnremovableCause&) = default;
+};
+
+// Everything that keeps this node if no other goes, in the order of Cluster Autoscaler's checks.
+std::vector<UnremovableCause> unremovable_causes_of(const nodepools::ScalingContext& context,
+                                                    std::span<const NodeId> destinations, NodeId node);
+// In words. An obstacle that only other nodes' going brings about is told as that.
+NodeBlocker describe(const nodepools::ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
+                     const UnremovableCause& obstacle, bool is_due_to_others);
+
+// Adds the steps that make the node removable, and nothing if none do. The cluster is left as it was.
+void suggest_fixes(const nodepools::ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
+                   NodeVerdict& verdict);
+
+// "Deployment default/web", or for a pod without an owner "pod default/web".
+std::string workload_label(const Cluster& cluster, const Pod& pod);
+
+// For a pod that the Eviction API refuses because several budgets select it: what follows its name. Else empty.
+std::string several_budgets_detail(const Cluster& cluster, const Pod& pod);
+
+// What follows the pod's name: "has no controller, so nothing would replace it".
+std::string pod_block_detail(const nodepools::ScalingContext& context, const Pod& pod,
+                             nodepools::BlockingPodReason block);
+
+}  // namespace stowage::explain

@@ -1,0 +1,90 @@
+#include "htmlreport/explanations.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "htmlreport/compact_encoding.h"
+#include "printers/explain_request.h"
+#include "sim/lookup.h"
+
+namespace stowage::htmlreport {
+namespace {
+
+// They are stated in docs/report.md. A pod's explanation judges every node.
+constexpr size_t kMaxNodesExplained = 10'000;
+constexpr size_t kMaxPodsExplained = 1000;
+constexpr size_t kMaxJudgements = 2'000'000;
+constexpr size_t kMaxJudgementsForAlikePods = 200'000;
+// That of a pod without a node tries fixes and pools too.
+constexpr size_t kCostOfWaitingPod = 4;
+
+// First one of each workload and state, those that wait before the others, then a second of each, and so on.
+std::vector<PodId> pods_worth_explaining(const Cluster& cluster) {
+  using Rank = std::tuple<int, bool, bool, PodId>;
+  std::vector<Rank> ranks;
+  absl::flat_hash_map<std::tuple<WorkloadId, const PodClass*, bool>, int> seen;
+  cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    if (pod.is_terminating() || pod.phase == PodPhase::kSucceeded) return;
+    const WorkloadId owner = cluster.top_owner(pod.owner);
+    ranks.emplace_back(seen[{owner, owner ? nullptr : pod.cls, pod.has_node()}]++, pod.is_ready(),
+                       sim::belongs_to_node(cluster, pod), id);
+  });
+  const size_t most = std::min(ranks.size(), kMaxPodsExplained);
+  std::partial_sort(ranks.begin(), ranks.begin() + static_cast<ptrdiff_t>(most), ranks.end());
+
+  std::vector<PodId> pods;
+  size_t judgements = 0;
+  for (size_t i = 0; i < most; ++i) {
+    if (judgements >= (std::get<int>(ranks[i]) == 0 ? kMaxJudgements : kMaxJudgementsForAlikePods)) break;
+    pods.push_back(std::get<PodId>(ranks[i]));
+    judgements += cluster.nodes().size() * (cluster[pods.back()].has_node() ? 1 : kCostOfWaitingPod);
+  }
+  return pods;
+}
+
+// Explanations have many of their lines in common.
+std::string packed_lines(const std::string& text, ValueTable& lines) {
+  std::string packed;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    pack(lines.number_of_text({line.data(), line.size()}), packed);
+  }
+  return packed;
+}
+
+}  // namespace
+
+std::string explanation_of(sim::Simulation& simulation, const ResourceArg& target) {
+  // Asking of a pod makes the claims that it lacks.
+  const WhatIf undone(simulation.cluster());
+  return printers::answer_to({.target = target, .screen = kPageScreen}, simulation.input(),
+                             simulation.autoscaler_options(), &simulation);
+}
+
+json::object explanations_data(sim::Simulation& simulation) {
+  Cluster& cluster = simulation.cluster();
+  ValueTable lines;
+  json::object pods;
+  for (const PodId id : pods_worth_explaining(cluster)) {
+    const Pod& pod = cluster[id];
+    const std::string packed = packed_lines(explanation_of(simulation, {Symbol("Pod"), pod.ns(), pod.name}), lines);
+    pods[pod.key()] = packed;
+  }
+  json::object nodes;
+  if (cluster.nodes().size() <= kMaxNodesExplained) {
+    const explain::ScaleDownAnswer answer =
+        explain::explain_nodes(cluster, simulation.input().profiles, simulation.autoscaler_options());
+    for (const explain::NodeVerdict& verdict : answer.nodes) {
+      nodes[verdict.name.view()] = packed_lines(printers::explanation_text(explain::ScaleDownAnswer{.nodes = {verdict}},
+                                                                           printers::Verbosity::kCapped, kPageScreen),
+                                                lines);
+    }
+  }
+  json::object data;
+  data["pods"] = std::move(pods);
+  data["nodes"] = std::move(nodes);
+  data["lines"] = lines.take();
+  return data;
+}
+
+}  // namespace stowage::htmlreport

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "htmlreport/run_recorder.h"
+
+// The report as a page. See docs/report.md.
+namespace stowage::htmlreport {
+
+// What the page tells of a run beside what happened in it.
+struct RunFacts {
+  std::string title;
+  // Those that let `stowage explain` run the same simulation, each after a space. Unset when none do.
+  std::optional<std::string> input_flags;
+  std::vector<Diagnostic> problems;
+  bool last_expectation_failed = false;
+};
+
+// The whole page, of a simulation that has settled. The cluster is left as it was.
+std::string report_page(sim::Simulation& simulation, const RunRecorder& run_recorder, const RunFacts& facts);
+
+// The JSON that a live page asks for. The record is left out if the page has it at `revision` already.
+std::string live_data(const Cluster& cluster, const RunRecorder& run_recorder, std::string_view revision);
+
+}  // namespace stowage::htmlreport

@@ -1,0 +1,216 @@
+#include "htmlreport/record_data.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.h"
+#include "htmlreport/compact_encoding.h"
+#include "printers/amounts.h"
+#include "printers/timeline.h"
+
+namespace stowage::htmlreport {
+namespace {
+
+constexpr size_t kMaxTimelineEntries = 1500;
+constexpr int kMaxAnnotation = 300;
+
+// Each name as the length that it shares with the one before, and the rest.
+json::object packed_names(const std::vector<std::string>& names) {
+  std::string shared;
+  json::array tails;
+  tails.reserve(names.size());
+  std::string_view last;
+  for (const std::string_view name : names) {
+    // JavaScript counts the same only as far as a text is ASCII.
+    const auto is_shared = [](unsigned char a, unsigned char b) { return a == b && a < 0x80; };
+    const auto length =
+        std::mismatch(name.begin(), name.end(), last.begin(), last.end(), is_shared).first - name.begin();
+    pack(length, shared);
+    tails.emplace_back(name.substr(length));
+    last = name;
+  }
+  return {{"shared", shared}, {"tails", std::move(tails)}};
+}
+
+class RecordWriter {
+ public:
+  RecordWriter(const Recording& recording, Instant start)
+      : recording_(recording), start_(start), last_rows_(recording.pod_names.size()), casts_(recording.casts.size()) {
+    texts_.number_of_text("");
+    node_numbers_[Symbol{}] = 0;
+    node_names_.emplace_back();
+    shapes_.number_of(nullptr);
+  }
+
+  void add_frames() {
+    Frame last{start_};
+    for (const Frame& frame : recording_.frames) {
+      pack((frame.time - last.time).count(), frames_);
+      pack(static_cast<int64_t>(frame.nodes_end - last.nodes_end), frames_);
+      pack(static_cast<int64_t>(frame.pods_end - last.pods_end), frames_);
+      last = frame;
+    }
+    for (size_t i = 0; i < last.nodes_end; ++i) add_node(recording_.nodes[i]);
+    for (size_t i = 0; i < last.pods_end; ++i) add_pod(recording_.pods[i]);
+  }
+
+  void add_remark(const Event& event) {
+    if (event.first < start_) return;
+    pack((event.first - start_).count(), event_recorder_);
+    const ObjectRef& about = event.about;
+    for (const std::string_view text : std::array<std::string_view, 5>{about.kind.view(), about.ns.view(), about.name,
+                                                                       event.reason.view(), event.message}) {
+      pack(texts_.number_of_text(text), event_recorder_);
+    }
+    pack(event.warning ? 1 : 0, event_recorder_);
+  }
+
+  json::object take() {
+    json::object data{{"frames", frames_}, {"nodes", nodes_}, {"pods", pods_}, {"remarks", event_recorder_}};
+    data["podNames"] = packed_names(recording_.pod_names);
+    data["nodeNames"] = packed_names(node_names_);
+    data["casts"] = std::move(cast_rows_);
+    data["shapes"] = shapes_.take();
+    data["texts"] = texts_.take();
+    return data;
+  }
+
+ private:
+  using PodRow = std::array<uint32_t, 4>;
+
+  void add_node(const NodeDelta& shot) {
+    pack(node_number(shot.name), nodes_);
+    pack(shot.is_gone ? 0 : shapes_.number_of(shape_of(shot)), nodes_);
+  }
+
+  // The pod as a difference from the one before, and the rest as differences from its own last shot.
+  void add_pod(const PodDelta& shot) {
+    pack(int64_t{shot.pod} - std::exchange(last_pod_, shot.pod), pods_);
+    const StatusReason* note = recording_.notes[shot.note].get();
+    const PodRow row{static_cast<uint32_t>(shot.state) + 16 * static_cast<uint32_t>(shot.fate), cast_number(shot.cast),
+                     node_number(shot.node), note != nullptr ? texts_.number_of_text(note->message) : 0};
+    const PodRow last = std::exchange(last_rows_[shot.pod], row);
+    for (size_t i = 0; i < row.size(); ++i) pack(int64_t{row[i]} - last[i], pods_);
+  }
+
+  uint32_t node_number(Symbol name) {
+    const auto [entry, is_new] = node_numbers_.try_emplace(name, static_cast<uint32_t>(node_names_.size()));
+    if (is_new) node_names_.push_back(name.str());
+    return entry->second;
+  }
+
+  uint32_t cast_number(uint32_t place) {
+    std::optional<uint32_t>& number = casts_[place];
+    if (!number) {
+      number = static_cast<uint32_t>(cast_rows_.size());
+      cast_rows_.push_back(cast_data(recording_.casts[place]));
+    }
+    return *number;
+  }
+
+  json::object cast_data(const PodGroupInfo& cast) {
+    json::array labels;
+    for (const Label& label : cast.cls->labels) labels.emplace_back(pair_number(label.key, label.value.view()));
+    json::array annotations;
+    for (const Label& note : cast.cls->annotations) {
+      // It holds the whole manifest, with the values of its environment.
+      if (note.key == "kubectl.kubernetes.io/last-applied-configuration") continue;
+      annotations.emplace_back(pair_number(note.key, printers::shortened(note.value.view(), kMaxAnnotation)));
+    }
+    const Resources& requests = cast.cls->requests.resources;
+    json::object data{{"ns", cast.cls->ns.view()},
+                      {"family", cast.family.view()},
+                      {"kind", cast.owner_kind.view()},
+                      {"own", cast.belongs_to_node},
+                      {"cpu", requests.milli_cpu},
+                      {"memory", requests.memory},
+                      {"requests", printers::listed_requests(requests)}};
+    data["labels"] = std::move(labels);
+    data["annotations"] = std::move(annotations);
+    return data;
+  }
+
+  json::object shape_of(const NodeDelta& shot) {
+    json::array labels;
+    for (const Label& label : shot.labels) {
+      // A key alone has the node's name for its value, so that a pool's nodes share a shape.
+      labels.emplace_back(label.value == shot.name ? texts_.number_of_text(label.key.view())
+                                                   : pair_number(label.key, label.value.view()));
+    }
+    json::array taints;
+    for (const Taint& taint : shot.taints) taints.emplace_back(texts_.number_of_text(taint.str()));
+    json::object data{{"state", shot.state},   {"pool", shot.pool.view()},       {"zone", shot.zone.view()},
+                      {"spot", shot.is_spot},  {"machine", shot.machine.view()}, {"cpu", shot.milli_cpu},
+                      {"memory", shot.memory}, {"maxPods", shot.max_pods}};
+    data["price"] = shot.price ? json::value(*shot.price) : json::value();
+    data["labels"] = std::move(labels);
+    data["taints"] = std::move(taints);
+    return data;
+  }
+
+  uint32_t pair_number(Symbol key, std::string_view value) {
+    return texts_.number_of_text(fmt::format("{}={}", key, value));
+  }
+
+  const Recording& recording_;
+  Instant start_;
+  std::string frames_;
+  std::string nodes_;
+  std::string pods_;
+  std::string event_recorder_;
+  uint32_t last_pod_ = 0;
+  std::vector<PodRow> last_rows_;
+  std::vector<std::optional<uint32_t>> casts_;  // only those in use get a number
+  json::array cast_rows_;
+  absl::flat_hash_map<Symbol, uint32_t> node_numbers_;
+  std::vector<std::string> node_names_;
+  ValueTable shapes_;
+  ValueTable texts_;
+};
+
+json::array timeline_data(const sim::History& history, bool last_expectation_failed) {
+  constexpr std::array<std::string_view, 7> kTones{"plain", "plain", "faint", "good", "warn", "bad", "accent"};
+  json::array entries;
+  for (const printers::TimelineEntry& entry :
+       printers::timeline_entries(history, last_expectation_failed, kMaxTimelineEntries)) {
+    entries.push_back(json::object{{"time", (entry.time - history.start).count()},
+                                   {"mark", entry.mark},
+                                   {"tone", kTones[static_cast<size_t>(entry.ink)]},
+                                   {"text", entry.text},
+                                   {"detail", entry.detail},
+                                   {"step", entry.is_step}});
+  }
+  return entries;
+}
+
+json::array caveats_of(const RunRecorder& run_recorder, Instant start) {
+  json::array caveats;
+  if (run_recorder.step() > 0s) {
+    caveats.emplace_back(fmt::format(
+        "This run is too long to show every moment. The map and the charts keep one for every {} or less, and miss "
+        "what came and went in between. The figures and the timeline count all of it.",
+        format_duration(run_recorder.step())));
+  }
+  if (run_recorder.has_forgotten()) {
+    caveats.emplace_back(fmt::format("The server has forgotten what happened before {}.", format_instant(start)));
+  }
+  if (const std::optional<Instant> lost = run_recorder.event_recorder().lost_until(); lost && *lost > start) {
+    caveats.emplace_back(
+        fmt::format("The stories of pods and nodes lack the Events of the first {}.", format_duration(*lost - start)));
+  }
+  return caveats;
+}
+
+}  // namespace
+
+json::object record_data(const RunRecorder& run_recorder, const sim::History& history, bool last_expectation_failed) {
+  RecordWriter writer(run_recorder.recording(), history.start);
+  writer.add_frames();
+  for (const Event& event : run_recorder.event_recorder().all()) writer.add_remark(event);
+  json::object data = writer.take();
+  data["timeline"] = timeline_data(history, last_expectation_failed);
+  data["caveats"] = caveats_of(run_recorder, history.start);
+  return data;
+}
+
+}  // namespace stowage::htmlreport

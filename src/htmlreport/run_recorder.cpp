@@ -1,0 +1,73 @@
+#include "htmlreport/run_recorder.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.h"
+
+namespace stowage::htmlreport {
+namespace {
+
+Duration step_after(Duration step) {
+  constexpr std::array<Duration, 11> kSteps{1s, 5s, 15s, 1min, 2min, 5min, 15min, 30min, 1h, 3h, 6h};
+  const auto next = std::upper_bound(kSteps.begin(), kSteps.end(), step);
+  return next != kSteps.end() ? *next : 2 * step;
+}
+
+}  // namespace
+
+RunRecorder::RunRecorder(sim::Simulation& simulation, const Retention& retention)
+    : simulation_(simulation),
+      retention_(retention),
+      recorder_(simulation.cluster()),
+      frame_recorder_(simulation.cluster()),
+      event_recorder_(simulation.cluster(), retention.event_recorder) {
+  simulation.on_settled([this] { on_settled(); });
+}
+
+RunRecorder::~RunRecorder() { simulation_.on_settled({}); }
+
+std::string RunRecorder::revision() const {
+  return fmt::format("{}.{}.{}.{}", trims_, recording().frames.size(), event_recorder_.added(),
+                     recorder_.timeline_size());
+}
+
+void RunRecorder::on_settled() {
+  frame_recorder_.shoot();
+  const Cluster& cluster = simulation_.cluster();
+  peak_weight_ = std::max(peak_weight_, cluster.pods().size() + Recording::kNodeWeight * cluster.nodes().size());
+  const size_t most = retention_.changes + 2 * peak_weight_;
+  const bool thins = retention_.beyond == Retention::Beyond::kThin;
+  // Steps and failed launches can fill the timeline of a cluster that does not change.
+  const bool has_long_timeline = !thins && recorder_.timeline_size() > most;
+  if (recording().weight_after(0) <= most && !has_long_timeline) return;
+  ++trims_;
+  // With room to spare, so that it is seldom needed.
+  if (thins) return thin(most - retention_.changes / 4);
+  forget(has_long_timeline ? 0 : most / 2);
+}
+
+void RunRecorder::thin(size_t weight) {
+  const Instant start = simulation_.start();
+  for (step_ = std::max<Duration>(step_, 1s);; step_ = step_after(step_)) {
+    const std::vector<Frame>& frames = recording().frames;
+    const auto stretch_of = [&](size_t frame) { return (frames[frame].time - start + step_ - 1ms) / step_; };
+    std::vector<bool> is_kept(frames.size(), true);
+    for (size_t i = 1; i + 1 < frames.size(); ++i) is_kept[i] = stretch_of(i) != stretch_of(i + 1);
+    frame_recorder_.merge(is_kept, start);
+    if (recording().weight_after(0) <= weight || step_ > simulation_.elapsed()) return;
+  }
+}
+
+void RunRecorder::forget(size_t weight) {
+  const std::vector<Frame>& frames = recording().frames;
+  std::vector<bool> is_kept(frames.size(), true);
+  size_t first = 0;
+  for (; recording().weight_after(first) > weight; ++first) is_kept[first] = false;
+  const Instant start = weight == 0 ? simulation_.cluster().now() : frames[first].time;
+  frame_recorder_.merge(is_kept, start);
+  recorder_.forget_until(start);
+  has_forgotten_ = true;
+}
+
+}  // namespace stowage::htmlreport

@@ -1,0 +1,137 @@
+#include "kubeclient/leader_election.h"
+
+#include <boost/json/serialize.hpp>
+
+#include "codec/decode/field_readers.h"
+
+namespace stowage::kubeclient {
+namespace {
+
+constexpr Duration kLookAtCandidacyEvery = 100ms;
+
+}  // namespace
+
+Duration time_left_on(const json::object& lease) {
+  const json::object& spec = fields::child(lease, "spec");
+  if (fields::text(spec, "holderIdentity").empty()) return 0s;
+  const Duration duration =
+      codec::read::seconds(spec, "leaseDurationSeconds").value_or(ElectionOptions().lease_duration);
+  const Instant now = wall_clock();
+  const Instant renewed =
+      std::min(codec::read::instant(spec, "renewTime", codec::read::instant(spec, "acquireTime", now)), now);
+  return std::max<Duration>(renewed + duration - now, 0s);
+}
+
+std::string_view LeaderElection::Lock::holder() const {
+  return fields::text(fields::child(lease, "spec"), "holderIdentity");
+}
+
+LeaderElection::LeaderElection(Api& api, ElectionOptions options, const std::set<std::string>& names,
+                               std::string identity, std::function<bool()> may_stand)
+    : api_(api), options_(std::move(options)), identity_(std::move(identity)), may_stand_(std::move(may_stand)) {
+  for (const std::string& name : names) locks_.push_back({name});
+  look();
+}
+
+Call LeaderElection::at_once(Call call) const {
+  call.urgency = Call::Urgency::kAtOnce;
+  call.timeout = options_.renew_deadline / 2;
+  return call;
+}
+
+void LeaderElection::look() {
+  if (has_lost()) return;
+  if (!has_led_ && !may_stand_()) {
+    give_up_leases();
+    api_.loop().after(kLookAtCandidacyEvery, [this] { look(); });
+    return;
+  }
+  unread_ = locks_.size();
+  read_failure_ = {};
+  for (Lock& lock : locks_) {
+    api_.call(at_once(Call::get(kLeases.path(options_.ns, lock.name))), [this, &lock](Reply& reply) {
+      if (reply.ok()) {
+        if (fields::child(reply.body, "spec") != fields::child(lock.lease, "spec")) lock.seen_since = api_.loop().now();
+        lock.lease = std::move(reply.body);
+      } else if (reply.status == 404) {
+        lock.lease = {
+            {"apiVersion", kLeases.api_version}, {"kind", "Lease"}, {"metadata", json::object{{"name", lock.name}}}};
+      } else {
+        read_failure_ = std::move(reply);
+      }
+      if (--unread_ == 0) read_failure_.ok() ? consider() : look_later(read_failure_);
+    });
+  }
+}
+
+void LeaderElection::consider() {
+  for (const Lock& lock : locks_) {
+    if (lock.holder() == identity_) continue;
+    leads_until_ = {};
+    const Duration duration = codec::read::seconds(fields::child(lock.lease, "spec"), "leaseDurationSeconds")
+                                  .value_or(options_.lease_duration);
+    if (lock.holder().empty() || api_.loop().now() >= lock.seen_since + duration) continue;
+    api_.log().rate_limited("info", "another replica leads", {{"leader", lock.holder()}, {"lease", lock.name}});
+    give_up_leases();
+    return look_later({});
+  }
+  claim(0, api_.loop().now());
+}
+
+void LeaderElection::claim(size_t index, EventLoop::Clock::time_point began) {
+  if (has_lost()) return;
+  if (index == locks_.size()) {
+    leads_until_ = began + options_.renew_deadline;
+    has_led_ = true;
+    return look_later({});
+  }
+  json::object lease = locks_[index].lease;
+  const bool exists = !fields::metadata_text(lease, "resourceVersion").empty();
+  json::object& spec = fields::ensure(lease, "spec");
+  if (fields::text(spec, "holderIdentity") != identity_) {
+    spec["holderIdentity"] = identity_;
+    spec["acquireTime"] = micro_time(wall_clock());
+    spec["leaseTransitions"] = fields::integer(spec, "leaseTransitions").value_or(-1) + 1;
+  }
+  spec["renewTime"] = micro_time(wall_clock());
+  spec["leaseDurationSeconds"] = std::chrono::ceil<std::chrono::seconds>(options_.lease_duration).count();
+  const Call call = exists ? Call::put(kLeases.path(options_.ns, locks_[index].name), lease)
+                           : Call::post(kLeases.path(options_.ns), lease);
+  ++unanswered_writes_;
+  api_.call(at_once(call), [this, index, began](Reply& reply) {
+    --unanswered_writes_;
+    if (!reply.ok()) return look_later(reply);
+    locks_[index].lease = std::move(reply.body);
+    has_resigned_ ? give_up_leases() : claim(index + 1, began);
+  });
+}
+
+void LeaderElection::look_later(const Reply& reply) {
+  if (!reply.ok() && reply.status != 409) api_.log().warn("cannot hold the lease", {{"error", reply.error}});
+  api_.loop().after(options_.retry_period, [this] { look(); });
+}
+
+void LeaderElection::give_up_leases() {
+  for (Lock& lock : locks_) {
+    if (lock.holder() != identity_) continue;
+    lock.lease.clear();
+    // A JSON patch, so that a renewal under way is no conflict, and another's lease is never touched.
+    Call call = at_once(Call::merge_patch(kLeases.path(options_.ns, lock.name), {}));
+    call.content_type = "application/json-patch+json";
+    call.body = json::serialize(json::array{{{"op", "test"}, {"path", "/spec/holderIdentity"}, {"value", identity_}},
+                                            {{"op", "replace"}, {"path", "/spec/holderIdentity"}, {"value", ""}}});
+    ++unanswered_writes_;
+    api_.call(std::move(call), [this](Reply&) { --unanswered_writes_; });
+  }
+}
+
+void LeaderElection::resign() {
+  has_resigned_ = true;
+  leads_until_ = {};
+  give_up_leases();
+  // The deadline is for calls that wait for a credential plugin.
+  const auto deadline = api_.loop().now() + options_.renew_deadline / 2;
+  while (unanswered_writes_ > 0 && api_.loop().now() < deadline) api_.loop().poll(50ms);
+}
+
+}  // namespace stowage::kubeclient

@@ -1,0 +1,225 @@
+#include "kubeclient/rest_config.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "base/format.h"
+#include "codec/decode/field_readers.h"
+#include "yamljson/document.h"
+
+namespace stowage::kubeclient {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// A cluster, user or context, with the file that it stands in.
+struct ConfigEntry {
+  json::object body;
+  std::string file;
+  std::string what;
+
+  std::string text(std::string_view key) const { return std::string(fields::text(body, key)); }
+  std::string path(std::string_view relative) const { return fs::absolute(file).parent_path() / relative; }
+
+  [[noreturn]] void fail(std::string_view field, std::string message, std::string fix = {}) const {
+    throw InputError({file, 0, what, std::string(field), std::move(message), std::move(fix)});
+  }
+
+  // From KEY-data, else from the file that KEY names.
+  std::string pem(const std::string& key) const {
+    std::string decoded;
+    if (!absl::Base64Unescape(text(key + "-data"), &decoded)) fail(key + "-data", "is not base64");
+    if (!decoded.empty() || text(key).empty()) return decoded;
+    std::optional<std::string> content = file_text(path(text(key)));
+    if (!content) fail(key, fmt::format("cannot read {}", path(text(key))));
+    return std::move(*content);
+  }
+  // Empty unless `pem` reads a file.
+  std::string pem_file(const std::string& key) const {
+    return text(key + "-data").empty() && !text(key).empty() ? path(text(key)) : "";
+  }
+};
+
+// Of several files, the first to name a thing wins.
+class MergedConfig {
+ public:
+  void add_file(const std::string& file) {
+    const std::optional<std::string> text = file_text(file);
+    if (!text) throw InputError({.file = file, .message = "cannot read this kubeconfig"});
+    files_ += (files_.empty() ? "" : ":") + file;
+    Diagnostics diagnostics;
+    yamljson::read_text(*text, file, diagnostics, [&](yamljson::Document& document) { add(document.body, file); });
+    for (const Diagnostic& diagnostic : diagnostics.all()) {
+      if (diagnostic.severity == Severity::kError) throw InputError(diagnostic);
+    }
+  }
+
+  bool empty() const { return files_.empty(); }
+  const std::string& current_context() const { return current_context_; }
+
+  const ConfigEntry& find(const std::string& kind, const std::string& name) {
+    std::map<std::string, ConfigEntry>& named = entries_[kind];
+    if (const auto found = named.find(name); found != named.end()) return found->second;
+    std::vector<std::string_view> names;
+    names.reserve(named.size());
+    for (const auto& entry : named) names.push_back(entry.first);
+    throw InputError({.file = files_,
+                      .message = name.empty() ? fmt::format("no {} is chosen", kind)
+                                              : fmt::format("there is no {} named \"{}\"", kind, name),
+                      .fix = names.empty() ? "" : fmt::format("it has: {}", fmt::join(names, ", "))});
+  }
+
+ private:
+  void add(const json::object& config, const std::string& file) {
+    if (current_context_.empty()) current_context_ = fields::text(config, "current-context");
+    for (const char* kind : {"cluster", "user", "context"}) {
+      fields::each(config, fmt::format("{}s", kind), [&](const json::object& item) {
+        const std::string name(fields::text(item, "name"));
+        entries_[kind].try_emplace(name, ConfigEntry{json::object(fields::child(item, kind), json::storage_ptr()), file,
+                                                     fmt::format("{} {}", kind, name)});
+      });
+    }
+  }
+
+  std::string files_;
+  std::string current_context_;
+  std::map<std::string, std::map<std::string, ConfigEntry>> entries_;
+};
+
+void read_cluster_entry(const ConfigEntry& cluster, RestConfig& access) {
+  access.server = cluster.text("server");
+  if (access.server.empty()) cluster.fail("server", "is missing");
+  if (access.server.find("://") == std::string::npos) access.server.insert(0, "https://");
+  while (access.server.ends_with('/')) access.server.pop_back();
+  access.proxy = cluster.text("proxy-url");
+  access.tls = {.authority = cluster.pem("certificate-authority"),
+                .server_name = cluster.text("tls-server-name"),
+                .insecure = fields::is_true(cluster.body, "insecure-skip-tls-verify")};
+  access.authority_file = cluster.pem_file("certificate-authority");
+  access.accepts_gzip = !fields::is_true(cluster.body, "disable-compression");
+}
+
+// What a plugin is told, as in client-go's ConfigToExecCluster.
+json::object cluster_for_plugin(const ConfigEntry& cluster, const RestConfig& access) {
+  json::object told{{"server", access.server}};
+  if (!access.tls.authority.empty()) told["certificate-authority-data"] = absl::Base64Escape(access.tls.authority);
+  for (const char* key : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"}) {
+    if (const json::value* value = fields::find(cluster.body, key)) told[key] = *value;
+  }
+  fields::each(cluster.body, "extensions", [&](const json::object& named) {
+    const json::value* config = fields::find(named, "extension");
+    if (config != nullptr && fields::text(named, "name") == "client.authentication.k8s.io/exec")
+      told["config"] = *config;
+  });
+  return told;
+}
+
+ExecPlugin read_exec_plugin(const ConfigEntry& user, const json::object& exec, const json::object& cluster) {
+  const std::string command(fields::text(exec, "command"));
+  if (command.empty()) user.fail("exec.command", "is missing");
+  ExecPlugin plugin{.api_version = std::string(fields::text(exec, "apiVersion")),
+                    .command = {command.find('/') == std::string::npos ? command : user.path(command)},
+                    .install_hint = std::string(fields::text(exec, "installHint"))};
+  if (const json::array* args = fields::array(exec, "args")) {
+    for (const json::value& arg : *args) plugin.command.emplace_back(fields::text(arg));
+  }
+  fields::each(exec, "env", [&](const json::object& variable) {
+    plugin.environment.push_back(fmt::format("{}={}", fields::text(variable, "name"), fields::text(variable, "value")));
+  });
+  if (fields::is_true(exec, "provideClusterInfo")) plugin.cluster = cluster;
+  return plugin;
+}
+
+void read_user_entry(const ConfigEntry& user, const ConfigEntry& cluster, RestConfig& access) {
+  if (fields::object(user.body, "auth-provider") != nullptr) {
+    user.fail("auth-provider", "is not supported", "use your cloud's exec plugin, such as gke-gcloud-auth-plugin");
+  }
+  access.tls.certificate = user.pem("client-certificate");
+  access.tls.key = user.pem("client-key");
+  access.certificate_file = user.pem_file("client-certificate");
+  access.key_file = user.pem_file("client-key");
+  access.token = user.text("token");
+  if (!user.text("tokenFile").empty()) access.token_file = user.path(user.text("tokenFile"));
+  if (const json::object* exec = fields::object(user.body, "exec")) {
+    access.exec = read_exec_plugin(user, *exec, cluster_for_plugin(cluster, access));
+  }
+  if (!user.text("username").empty()) {
+    access.headers.push_back("Authorization: Basic " +
+                             absl::Base64Escape(user.text("username") + ":" + user.text("password")));
+  }
+  if (!user.text("as").empty()) access.headers.push_back("Impersonate-User: " + user.text("as"));
+  for (const Symbol group : codec::read::symbols(user.body, "as-groups")) {
+    access.headers.push_back(fmt::format("Impersonate-Group: {}", group));
+  }
+  if (!user.text("as-uid").empty()) access.headers.push_back("Impersonate-Uid: " + user.text("as-uid"));
+  const json::object& extras = fields::child(user.body, "as-user-extra");
+  for (const auto& extra : extras) {
+    for (const Symbol value : codec::read::symbols(extras, extra.key())) {
+      access.headers.push_back(fmt::format("Impersonate-Extra-{}: {}", url_escape(extra.key()), value));
+    }
+  }
+}
+
+RestConfig service_account_access() {
+  const std::string folder = "/var/run/secrets/kubernetes.io/serviceaccount/";
+  std::string host = environment_value("KUBERNETES_SERVICE_HOST");
+  const std::optional<std::string> authority = host.empty() ? std::nullopt : file_text(folder + "ca.crt");
+  if (!authority) {
+    throw InputError({.message = "no kubeconfig was found, and this is no pod with a service account",
+                      .fix = "give --kubeconfig PATH, or set KUBECONFIG"});
+  }
+  if (host.find(':') != std::string::npos) host = "[" + host + "]";
+  return {.server = fmt::format("https://{}:{}", host, environment_value("KUBERNETES_SERVICE_PORT")),
+          .ns = file_text(folder + "namespace").value_or("default"),
+          .tls = {.authority = *authority},
+          .token_file = folder + "token",
+          .authority_file = folder + "ca.crt"};
+}
+
+}  // namespace
+
+std::optional<std::string> file_text(const std::string& path) {
+  std::error_code ignored;
+  const std::ifstream file(path, std::ios::binary);
+  if (!file || fs::is_directory(path, ignored)) return std::nullopt;
+  std::ostringstream text;
+  text << file.rdbuf();
+  return text.str();
+}
+
+RestConfig find_access(const std::string& kubeconfig, const std::string& context) {
+  MergedConfig config;
+  if (!kubeconfig.empty()) {
+    config.add_file(kubeconfig);
+  } else {
+    std::string listed = environment_value("KUBECONFIG");
+    if (listed.empty()) listed = environment_value("HOME") + "/.kube/config";
+    for (const std::string& file : std::vector<std::string>(absl::StrSplit(listed, ':', absl::SkipEmpty()))) {
+      if (std::error_code ignored; fs::exists(file, ignored)) config.add_file(file);
+    }
+  }
+  if (config.empty()) return service_account_access();
+
+  const ConfigEntry& chosen = config.find("context", context.empty() ? config.current_context() : context);
+  RestConfig access;
+  if (!chosen.text("namespace").empty()) access.ns = chosen.text("namespace");
+  const ConfigEntry& cluster = config.find("cluster", chosen.text("cluster"));
+  read_cluster_entry(cluster, access);
+  // As in kubectl, no secret is sent in the clear.
+  if (!chosen.text("user").empty() && access.server.starts_with("https://")) {
+    read_user_entry(config.find("user", chosen.text("user")), cluster, access);
+  }
+  return access;
+}
+
+}  // namespace stowage::kubeclient

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kubeclient/event_loop.h"
+
+namespace stowage::kubeclient {
+
+// A program that prints an ExecCredential.
+struct ExecPlugin {
+  std::string api_version;
+  std::vector<std::string> command;
+  std::vector<std::string> environment;  // "NAME=value"
+  std::string install_hint;
+  std::optional<boost::json::object> cluster;  // what it is told of the cluster, if it asks
+};
+
+// How to reach a cluster, and as whom.
+struct RestConfig {
+  std::string server;
+  std::string proxy;
+  std::string ns = "default";
+  TlsSettings tls;
+  std::string token;
+  // Files are read again as they rotate.
+  std::string token_file;
+  std::string authority_file;
+  std::string certificate_file;
+  std::string key_file;
+  std::optional<ExecPlugin> exec;
+  std::vector<std::string> headers;  // basic authentication and impersonation
+  bool accepts_gzip = true;
+};
+
+// As kubectl: the file given, else the files of $KUBECONFIG merged, else ~/.kube/config, else the pod's service
+// account. An empty `context` is the current one. Throws InputError.
+RestConfig find_access(const std::string& kubeconfig, const std::string& context = {});
+
+// Nothing if it cannot be read.
+std::optional<std::string> file_text(const std::string& path);
+
+}  // namespace stowage::kubeclient

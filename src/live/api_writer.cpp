@@ -1,0 +1,219 @@
+#include "live/api_writer.h"
+
+#include "base/format.h"
+#include "base/json_fields.h"
+#include "cloudprovider/action_result.h"
+#include "live/action_calls.h"
+
+namespace stowage::live {
+namespace {
+
+constexpr Duration kVolumeBindingPatience = 10min;
+constexpr Duration kLookAtClaimsEvery = 250ms;
+constexpr Duration kPauseAfterNodeConflict = 200ms;
+
+enum class Claims : uint8_t { kBound, kBeingBound, kGivenUp };
+
+Claims claims_of(const Cluster& cluster, const Pod& pod, const Node& node) {
+  Claims worst = Claims::kBound;
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type != Volume::Type::kClaim && volume.type != Volume::Type::kEphemeral) continue;
+    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
+    if (claim == nullptr) return Claims::kGivenUp;
+    if (const auto* bound = cluster.get<PersistentVolume>({}, claim->spec.volume_name)) {
+      if (bound->node_affinity && !bound->node_affinity->matches(node.meta.name, node.meta.labels))
+        return Claims::kGivenUp;
+      if (claim->phase == PersistentVolumeClaim::Phase::kBound) continue;
+    }
+    worst = Claims::kBeingBound;
+    // A provisioner that cannot make the volume there takes the selected node off the claim.
+    bool is_reserved = !claim->selected_node.empty() || !claim->spec.volume_name.empty();
+    cluster.all<PersistentVolume>().for_each([&](Id<PersistentVolume>, const PersistentVolume& candidate) {
+      is_reserved = is_reserved || (candidate.claim_ns == claim->meta.ns && candidate.claim_name == claim->meta.name);
+    });
+    if (!is_reserved) return Claims::kGivenUp;
+  }
+  return worst;
+}
+
+// Neither the binding nor the eviction subresource answers with the pod, and its watch may take a while.
+void show_as_terminating(Cluster& cluster, PodId id, std::optional<Duration> grace, bool is_preempted) {
+  if (cluster.get(id) == nullptr) return;
+  cluster.update(id, [&](Pod& pod) {
+    if (!pod.is_terminating()) pod.deletion = cluster.now() + grace.value_or(pod.spec().termination_grace);
+    pod.preempted = pod.preempted || is_preempted;
+  });
+}
+
+}  // namespace
+
+Requeue ApiWriter::requeue() const {
+  Requeue next = AsyncWriter::requeue();
+  next.include({.work = next_look_at_held_});
+  return next;
+}
+
+void ApiWriter::reconcile() {
+  if (next_look_at_held_ <= cluster_.now()) {
+    held_.remove_if([&](HeldBinding& held) { return try_binding(held); });
+    next_look_at_held_ = held_.empty() ? kNever : cluster_.now() + kLookAtClaimsEvery;
+  }
+  AsyncWriter::reconcile();
+}
+
+void ApiWriter::write(const kubeclient::Resource& resource, Symbol ns, std::string_view name, kubeclient::Call call,
+                      Done done) {
+  send_write(resource, ns, name, std::move(call),
+             [done = std::move(done)](ActionResult outcome, const std::string&) { done(outcome); });
+}
+
+void ApiWriter::send_write(const kubeclient::Resource& resource, Symbol ns, std::string_view name,
+                           kubeclient::Call call, DoneWithError done) {
+  const std::string object = fmt::format("{}/{}/{}", resource.plural, ns, name);
+  // A write that can wait must not hold up the later ones of its object.
+  if (call.urgency != kubeclient::Call::Urgency::kWhenIdle) call.object = object;
+  const bool is_eviction = call.path.ends_with("/eviction");
+  const auto on_reply = [this, resource, is_eviction, object, done = std::move(done)](kubeclient::Reply& reply) {
+    if (reply.ok() && fields::text(reply.body, "kind") == resource.kind) informers_.take_update(resource, reply.body);
+    // An eviction gets a 500 for a pod that two budgets select.
+    const ActionResult outcome =
+        is_eviction && reply.status == 500 ? ActionResult::kRefused : cloudprovider::result_of(reply);
+    if (outcome == ActionResult::kRefused || outcome == ActionResult::kUnknown) {
+      api_.log().rate_limited("warning", "a write failed", {{"object", object}, {"error", reply.error}});
+    }
+    done(outcome, reply.error);
+  };
+  api_.call(std::move(call), on_reply);
+}
+
+void ApiWriter::carry_out(const Action& action, Done done) {
+  std::visit([&](const auto& typed) { take(typed, std::move(done)); }, action);
+}
+
+void ApiWriter::take(const action::Bind& bind, Done done) {
+  HeldBinding held{bind, std::move(done), cluster_.now() + kVolumeBindingPatience};
+  if (try_binding(held)) return;
+  held_.push_back(std::move(held));
+  next_look_at_held_ = std::min(next_look_at_held_, cluster_.now() + kLookAtClaimsEvery);
+}
+
+bool ApiWriter::try_binding(HeldBinding& held) {
+  const Pod* pod = cluster_.get(held.bind.pod);
+  const Node* node = cluster_.get(held.bind.node);
+  if (pod == nullptr || node == nullptr) {
+    held.done(ActionResult::kGone);
+    return true;
+  }
+  const Claims claims = claims_of(cluster_, *pod, *node);
+  if (claims == Claims::kBeingBound && cluster_.now() < held.deadline) return false;
+  if (claims != Claims::kBound) {
+    report_scheduler_error(held.bind.pod,
+                           fmt::format("running PreBind plugin \"VolumeBinding\": binding volumes: {}",
+                                       claims == Claims::kBeingBound
+                                           ? "context deadline exceeded"
+                                           : fmt::format("a claim cannot be bound on node {}", node->meta.name)));
+    held.done(ActionResult::kConflict);
+    return true;
+  }
+  const auto on_answer = [this, id = held.bind.pod, done = held.done](ActionResult outcome, const std::string& error) {
+    if (outcome == ActionResult::kRefused || outcome == ActionResult::kUnknown) {
+      report_scheduler_error(id, "running Bind plugin \"DefaultBinder\": " + error);
+    }
+    if (outcome == ActionResult::kDone && cluster_.get(id) != nullptr && cluster_[id].assumed) {
+      cluster_.update(id, [&](Pod& bound) {
+        bound.assumed = false;
+        bound.scheduled = cluster_.now();
+        bound.status_reason = nullptr;
+      });
+    }
+    done(outcome);
+  };
+  send_write(kubeclient::kPods, pod->ns(), pod->name, binding_call(*pod, node->meta.name), on_answer);
+  return true;
+}
+
+// The condition and the event are those of kube-scheduler's handleSchedulingFailure.
+void ApiWriter::report_scheduler_error(PodId id, const std::string& message) {
+  const Pod* pod = cluster_.get(id);
+  if (pod == nullptr || pod->is_bound()) return;
+  cluster_.record({.about = ref_to(*pod), .reason = Symbol("FailedScheduling"), .message = message, .warning = true});
+  const std::string version = informers_.version_of(kubeclient::kPods, {.name = Symbol(pod->name), .ns = pod->ns()});
+  write(*pod, scheduler_error_call(*pod, version, message), [](ActionResult) {});
+}
+
+void ApiWriter::take(const action::BindClaim& bind, Done done) {
+  const PersistentVolumeClaim* claim = cluster_.get(bind.claim);
+  const PersistentVolume* volume = cluster_.get(bind.volume);
+  const Node* node = cluster_.get(bind.node);
+  if (claim == nullptr || node == nullptr || (bind.volume && volume == nullptr)) return done(ActionResult::kGone);
+  if (volume != nullptr) {
+    return write(kubeclient::kVolumes, {}, volume->meta.name.view(),
+                 volume_reservation_call(*volume, informers_.version_of(kubeclient::kVolumes, volume->meta), *claim),
+                 std::move(done));
+  }
+  write(kubeclient::kClaims, claim->meta.ns, claim->meta.name.view(),
+        selected_node_call(*claim, informers_.version_of(kubeclient::kClaims, claim->meta), node->meta.name),
+        std::move(done));
+}
+
+void ApiWriter::take(const action::MarkUnschedulable& mark, Done done) {
+  const Pod* pod = cluster_.get(mark.pod);
+  if (pod == nullptr) return done(ActionResult::kGone);
+  const bool says_so = pod->status_reason && mark.note && *pod->status_reason == *mark.note &&
+                       pod->nominated_node == mark.nominated_node;
+  const auto [entry, is_first] = next_marks_.try_emplace(mark.pod);
+  if (!is_first) {
+    if (entry->second) entry->second->second(ActionResult::kDone);
+    entry->second.emplace(mark, std::move(done));
+    return;
+  }
+  if (pod->has_node() || says_so) {
+    next_marks_.erase(entry);
+    return done(ActionResult::kDone);
+  }
+  write(*pod, unschedulable_call(*pod, mark, cluster_.now()),
+        [this, id = mark.pod, done = std::move(done)](ActionResult outcome) {
+          done(outcome);
+          if (auto next = std::move(next_marks_.extract(id).mapped())) take(next->first, std::move(next->second));
+        });
+}
+
+void ApiWriter::take(const action::Preempt& preempt, Done done) {
+  const Pod* victim = cluster_.get(preempt.victim);
+  if (victim == nullptr) return done(ActionResult::kGone);
+  write(*victim, preemption_notice_call(*victim, cluster_.now()), [](ActionResult) {});
+  write(*victim, graceful_deletion_call(*victim), [this, preempt, done = std::move(done)](ActionResult outcome) {
+    if (outcome == ActionResult::kDone) show_as_terminating(cluster_, preempt.victim, {}, true);
+    done(outcome);
+  });
+}
+
+void ApiWriter::take(const action::Evict& evict, Done done) {
+  const Pod* pod = cluster_.get(evict.pod);
+  if (pod == nullptr) return done(ActionResult::kGone);
+  write(*pod, eviction_call(*pod, evict.grace), [this, evict, done = std::move(done)](ActionResult outcome) {
+    if (outcome == ActionResult::kDone) show_as_terminating(cluster_, evict.pod, evict.grace, false);
+    done(outcome);
+  });
+}
+
+void ApiWriter::take(const action::SetDeletionCost& change, Done done) {
+  const Pod* pod = cluster_.get(change.pod);
+  if (pod == nullptr) return done(ActionResult::kGone);
+  write(*pod, deletion_cost_call(*pod, change.cost), std::move(done));
+}
+
+void ApiWriter::take(const action::ChangeNode& change, Done done, int tries_left) {
+  const Node* node = cluster_.get(change.node);
+  if (node == nullptr) return done(ActionResult::kGone);
+  write(kubeclient::kNodes, {}, node->meta.name.view(),
+        node_change_call(*node, informers_.version_of(kubeclient::kNodes, node->meta), change),
+        [this, change, done = std::move(done), tries_left](ActionResult outcome) {
+          if (outcome != ActionResult::kConflict || tries_left == 0) return done(outcome);
+          // By then the watch has brought the version that it lost to.
+          api_.loop().after(kPauseAfterNodeConflict,
+                            [this, change, done, tries_left] { take(change, done, tries_left - 1); });
+        });
+}
+
+}  // namespace stowage::live

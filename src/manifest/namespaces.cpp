@@ -1,0 +1,151 @@
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <set>
+
+#include "base/format.h"
+#include "base/json_fields.h"
+#include "manifest/loader.h"
+#include "model/well_known.h"
+
+namespace stowage::manifest {
+namespace {
+
+// `kind` has its group.
+bool runs_pods(Symbol kind) { return kind == "Pod" || parse_workload_kind(kind.view()).has_value(); }
+
+// A manifest that states no namespace, and the namespaces in which the dump has its kind and name.
+struct Homeless {
+  ObjectKey* key;
+  Diagnostic place;
+  std::set<Symbol> namesakes;
+};
+
+// What the dump says of where such manifests belong.
+struct NamespaceEvidence {
+  const Homeless* example = nullptr;  // null: none has a namesake
+  std::set<Symbol> of_all;            // the namespaces that hold a namesake of each that has any
+  std::set<Symbol> of_any;
+  bool is_each_unique = true;
+  bool has_workloads = false;
+  bool covers_half = false;  // of the workloads, else of all: one common name such as `redis` proves nothing
+
+  explicit NamespaceEvidence(const std::vector<Homeless>& manifests) {
+    has_workloads = absl::c_any_of(manifests, [](const Homeless& one) { return runs_pods(std::get<0>(*one.key)); });
+    int balance = 0;
+    for (const Homeless& one : manifests) {
+      is_each_unique = is_each_unique && one.namesakes.size() == 1;
+      if (!has_workloads || runs_pods(std::get<0>(*one.key))) balance += one.namesakes.empty() ? -1 : 1;
+      if (one.namesakes.empty()) continue;
+      if (example == nullptr) of_all = one.namesakes;
+      if (example == nullptr || example->namesakes.contains(known::kDefault)) example = &one;
+      std::erase_if(of_all, [&](Symbol ns) { return !one.namesakes.contains(ns); });
+      of_any.insert(one.namesakes.begin(), one.namesakes.end());
+    }
+    covers_half = balance >= 0;
+  }
+
+  Diagnostic diagnostic(std::string_view consequence, std::string fix) const {
+    Diagnostic diagnostic = example->place;
+    diagnostic.message = fmt::format("it states no namespace, and the dump has this name in {}; {}",
+                                     fmt::join(example->namesakes, " and "), consequence);
+    diagnostic.fix = std::move(fix);
+    return diagnostic;
+  }
+};
+
+// Empty when each goes to its own namesake. `earlier` is the choice of the other side of a comparison.
+Symbol namespace_by_names(const NamespaceEvidence& evidence, Symbol earlier, Diagnostics& diagnostics) {
+  if (evidence.example == nullptr) return earlier.empty() ? known::kDefault : earlier;
+  if (evidence.of_all.contains(earlier)) return earlier;
+  if (evidence.of_all.contains(known::kDefault)) return known::kDefault;
+  if (evidence.of_all.size() == 1 && evidence.covers_half) {
+    const Symbol ns = *evidence.of_all.begin();
+    diagnostics.note(evidence.diagnostic(fmt::format("so the manifests without a namespace go to {}", ns),
+                                         "-n NAME gives them another"));
+    return ns;
+  }
+  if (evidence.is_each_unique) {
+    diagnostics.note(evidence.diagnostic("so each manifest without a namespace is applied over the object of its name",
+                                         "-n NAME gives them all one namespace"));
+    return {};
+  }
+  diagnostics.error(evidence.diagnostic(
+      evidence.of_all.size() == 1
+          ? "most workloads without a namespace are not there, so it may be that object or a new one"
+          : fmt::format("the manifests without a namespace could belong to {}", fmt::join(evidence.of_any, " or ")),
+      fmt::format("say which with -n, as in `-n {}`, or `-n default` for a separate copy",
+                  *evidence.example->namesakes.begin())));
+  return known::kDefault;
+}
+
+// An `expect` without a namespace counts the pods of all, and so gets none.
+void give_steps_namespace(yamljson::Document& scenario, Symbol ns, bool only_apply) {
+  json::object* spec = fields::object(scenario.body, "spec");
+  if (spec == nullptr) return;
+  fields::each(*spec, "steps", [&](json::object& step) {
+    const bool takes_it = only_apply ? step.contains("apply") : !step.empty() && !step.contains("expect");
+    if (takes_it) fields::fill(step, "namespace", ns.view());
+  });
+}
+
+}  // namespace
+
+void Loader::settle_namespaces() {
+  absl::flat_hash_set<Symbol> namespaced_kinds{Symbol("VerticalPodAutoscaler.autoscaling.k8s.io"),
+                                               Symbol("ScaledObject.keda.sh")};
+  absl::flat_hash_set<Symbol> dumped_workloads_in;
+  absl::flat_hash_set<Symbol> stated_workloads_in;
+  std::set<Symbol> dumped_namespaces;
+  for (const auto& [key, index] : index_) {
+    const auto& [kind, ns, name] = key;
+    if (ns.empty()) continue;
+    namespaced_kinds.insert(kind);
+    dumped_namespaces.insert(ns);
+    if (!dumped_workloads_in.contains(ns) && runs_pods(kind)) dumped_workloads_in.insert(ns);
+  }
+  std::vector<Homeless> still_unschedulable;
+  for (Waiting& manifest : waiting_) {
+    const auto& [kind, ns, name] = manifest.key;
+    if (manifest.states_namespace && !stated_workloads_in.contains(ns) && runs_pods(kind)) {
+      stated_workloads_in.insert(ns);
+    }
+    if (manifest.states_namespace || (ns.empty() && !namespaced_kinds.contains(kind))) continue;
+    Homeless& one = still_unschedulable.emplace_back(Homeless{&manifest.key});
+    for (const Symbol other : dumped_namespaces) {
+      if (index_.contains(ObjectKey{kind, other, name})) one.namesakes.insert(other);
+    }
+    if (one.namesakes.empty()) continue;
+    one.place = manifest.document().diagnostic("metadata.namespace", "");
+    one.place.object = fmt::format("{} {}", kind.view().substr(0, kind.view().find('.')), name);
+  }
+
+  const NamespaceEvidence evidence(still_unschedulable);
+  Symbol given = options_.manifests.ns;
+  // As in `explain pod NAME -n kube-system`, of an input that has other workloads too.
+  const bool only_selects =
+      options_.manifests.ns_selects && given != known::kDefault && !evidence.of_any.contains(given) &&
+      ((stated_workloads_in.contains(given) && (evidence.has_workloads || still_unschedulable.empty())) ||
+       (dumped_workloads_in.contains(given) && given.view().starts_with("kube-")));
+  if (only_selects && !still_unschedulable.empty()) {
+    diagnostics_.note({.message = fmt::format("-n only chooses what is shown, since the input has workloads of its own "
+                                              "in {}; the manifests without a namespace do not go there",
+                                              given)});
+  }
+  if (only_selects) given = {};
+  if (!given.empty() && evidence.example != nullptr && !evidence.of_any.contains(given)) {
+    diagnostics_.note(evidence.diagnostic(fmt::format("-n makes it a separate copy in {}", given), ""));
+  }
+  const Symbol earlier = compared_ != nullptr && compared_->before != nullptr ? compared_->before->ns : Symbol();
+  const Symbol ns = given.empty() ? namespace_by_names(evidence, earlier, diagnostics_) : given;
+  for (const Homeless& one : still_unschedulable) std::get<1>(*one.key) = ns.empty() ? *one.namesakes.begin() : ns;
+
+  if (ns.empty() || (ns == known::kDefault && given.empty())) return;
+  if (compared_ != nullptr) compared_->ns = ns;
+  const bool uses_default =
+      dumped_workloads_in.contains(known::kDefault) || stated_workloads_in.contains(known::kDefault);
+  for (const std::shared_ptr<yamljson::Document>& scenario : input_.scenarios)
+    give_steps_namespace(*scenario, ns, uses_default);
+}
+
+}  // namespace stowage::manifest

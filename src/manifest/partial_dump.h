@@ -1,0 +1,26 @@
+#pragma once
+
+#include <deque>
+
+#include "base/diagnostics.h"
+#include "codec/decode/decode.h"
+#include "manifest/input.h"
+#include "state/cluster.h"
+
+// A dump may hold pods without the objects that they use. What the pods prove to exist is put back, with a note.
+namespace stowage::manifest {
+
+struct StagedPod {
+  codec::DecodedPod decoded;
+  codec::OwnerRef owner;
+};
+
+// The PriorityClasses and RuntimeClasses of admitted pods, so that more such pods are admitted.
+void assume_classes(const std::deque<StagedPod>& pods, Cluster& cluster, Diagnostics& diagnostics);
+// The claims and volumes of admitted pods that run, so that those pods can move.
+void assume_storage(Cluster& cluster, Diagnostics& diagnostics);
+// A manifest beside its dumped pods, without its own dumped copy, looks like an edit and starts no rollout.
+void warn_of_edits_without_rollout(const Cluster& cluster, const Provenance& provenance, Diagnostics& diagnostics);
+void note_absent_nodes(const Cluster& cluster, Diagnostics& diagnostics);
+
+}  // namespace stowage::manifest

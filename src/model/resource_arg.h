@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/symbol.h"
+
+namespace stowage {
+
+// An object as a user names it: "deployment/web". A zone counts as a kind here, and stands for its nodes.
+struct ResourceArg {
+  Symbol kind;  // "Deployment", "Node", "NodePool", "Zone", ...
+  Symbol ns;    // empty for cluster-wide kinds
+  std::string name;
+
+  // Reads the kind in kubectl's spellings: "Pod", "pods", "po", "deployment.apps". `ns` is dropped for a
+  // cluster-wide kind, and is `default` when empty.
+  static std::optional<ResourceArg> of(std::string_view kind, std::string_view name, Symbol ns = {});
+  // "deployment/web"
+  std::string str() const;
+};
+
+// A kind as it is typed: "deployment", "pool".
+std::string typed_kind(std::string_view kind);
+// The kind that `typed` most likely misspells.
+std::optional<std::string> likely_kind(std::string_view typed);
+
+}  // namespace stowage

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/time.h"
+
+namespace stowage {
+
+// An amount over time. The first value holds before the first point, and the last after the last.
+struct TimeSeries {
+  struct Point {
+    Duration offset{0};
+    int64_t value = 0;
+    friend bool operator==(const Point&, const Point&) = default;
+  };
+
+  std::vector<Point> points;       // at least one, with rising offsets
+  std::optional<Duration> period;  // after which it starts again; no point lies beyond it
+  bool interpolate = false;        // straight lines between the points, as against steps
+
+  int64_t at(Duration elapsed) const;
+  // The value stays as it is from `elapsed` until this later time. Nothing: for ever.
+  std::optional<Duration> steady_until(Duration elapsed) const;
+};
+
+// What all the pods of a workload use together.
+struct UsageProfile {
+  std::optional<TimeSeries> milli_cpu;
+  std::optional<TimeSeries> memory;  // bytes
+};
+
+}  // namespace stowage

@@ -1,0 +1,268 @@
+#include "nodepools/drainability.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/disruption.h"
+#include "model/node_marks.h"
+#include "model/well_known.h"
+#include "nodepools/pools.h"
+
+namespace stowage::nodepools {
+namespace {
+
+// `ignored` leaves the allocatable as well.
+Utilization utilization_from(const Cluster& cluster, NodeId node, const AutoscalerOptions& options,
+                             const Resources& requested, const Resources& ignored) {
+  const Resources& allocatable = cluster.node_info(node).allocatable;
+  const NodeGroupOptions& own = group_options_of(cluster, cluster[node]);
+  const auto of = [](Symbol resource, int64_t used, int64_t room, double threshold) {
+    const double share = room > 0 ? static_cast<double>(used) / static_cast<double>(room) : used > 0 ? 1 : 0;
+    return Utilization{share, resource, used, std::max<int64_t>(room, 0), threshold};
+  };
+  if (const Symbol gpu = allocatable.scalars.empty() ? Symbol{} : gpu_resource_of(cluster[node]); !gpu.empty()) {
+    return of(gpu, requested.get(gpu), allocatable.get(gpu) - ignored.get(gpu),
+              own.gpu_utilization_threshold.value_or(options.gpu_utilization_threshold));
+  }
+  const double threshold = own.utilization_threshold.value_or(options.utilization_threshold);
+  const Utilization cpu = of(known::kCpu, requested.milli_cpu, allocatable.milli_cpu - ignored.milli_cpu, threshold);
+  const Utilization memory = of(known::kMemory, requested.memory, allocatable.memory - ignored.memory, threshold);
+  return cpu.share >= memory.share ? cpu : memory;
+}
+
+bool is_written_off(const Cluster& cluster, const Pod& pod) { return written_off_at(pod) <= cluster.now(); }
+
+bool replaces_its_pods(WorkloadKind kind) {
+  return kind == WorkloadKind::kReplicaSet || kind == WorkloadKind::kReplicationController ||
+         kind == WorkloadKind::kJob || kind == WorkloadKind::kStatefulSet;
+}
+
+BlockingPodReason block_by_owner(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options) {
+  if (!pod.owner || !options.skip_nodes_with_custom_controller_pods) return BlockingPodReason::kNone;
+  const Workload* owner = cluster.get(pod.owner);
+  if (owner == nullptr) return BlockingPodReason::kControllerNotFound;
+  if (!replaces_its_pods(owner->kind) && owner->kind != WorkloadKind::kDaemonSet) return BlockingPodReason::kNone;
+  if (owner->owner_state == OwnerState::kMissing) return BlockingPodReason::kControllerNotFound;
+  const bool has_replicas =
+      owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController;
+  return has_replicas && owner->replicas < options.min_replica_count ? BlockingPodReason::kMinReplicasReached
+                                                                     : BlockingPodReason::kNone;
+}
+
+// Devices are not modelled, so no other node is known to have the pod's.
+bool holds_devices(const Cluster& cluster, const Pod& pod) {
+  return pod.spec().has_resource_claims && !pod.mirror && !is_daemon_pod(cluster, pod) && !is_written_off(cluster, pod);
+}
+
+// The Eviction API refuses such a pod. Cluster Autoscaler finds that out anew in each failed drain.
+bool has_several_budgets(const Cluster& cluster, const Pod& pod) {
+  return pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod) && cluster.budgets_of(*pod.cls).size() > 1;
+}
+
+bool runs_to_completion(const Pod& pod) { return pod.cls->annotations.get(kSafeToEvict) == "on-completion"; }
+
+// The order is that of drainability's rules.Default.
+BlockingPodReason block_by_cluster_autoscaler(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                                              const SpentDisruptions& spent) {
+  if (pod.mirror || is_written_off(cluster, pod)) return BlockingPodReason::kNone;
+  if (const BlockingPodReason block = block_by_owner(cluster, pod, options); block != BlockingPodReason::kNone)
+    return block;
+  const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
+  if (is_daemon_pod(cluster, pod) || safe_to_evict == known::kTrue) return BlockingPodReason::kNone;
+  if (runs_to_completion(pod)) return BlockingPodReason::kSafeToEvictOnCompletion;
+  if (!pod.owner || (options.skip_nodes_with_custom_controller_pods && !replaces_its_pods(cluster[pod.owner].kind))) {
+    return BlockingPodReason::kNotReplicated;
+  }
+  if (options.skip_nodes_with_system_pods && pod.ns() == known::kKubeSystem && cluster.budgets_of(*pod.cls).empty()) {
+    return cluster.now() < stops_blocking_at(pod, options) ? BlockingPodReason::kUnmovableKubeSystemPod
+                                                           : BlockingPodReason::kNone;
+  }
+  if (safe_to_evict == known::kFalse) return BlockingPodReason::kNotSafeToEvictAnnotation;
+  if (options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty())
+    return BlockingPodReason::kLocalStorageRequested;
+  return exhausted_budget(cluster, pod, spent) ? BlockingPodReason::kNotEnoughPdb : BlockingPodReason::kNone;
+}
+
+// Karpenter has no rule on owners, kube-system or local storage: ValidatePodsDisruptable.
+BlockingPodReason block_by_budget_alone(const Cluster& cluster, const Pod& pod, const SpentDisruptions& spent) {
+  const bool is_evicted = pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod);
+  return is_evicted && exhausted_budget(cluster, pod, spent) ? BlockingPodReason::kNotEnoughPdb
+                                                             : BlockingPodReason::kNone;
+}
+
+}  // namespace
+
+std::string_view name_of(UnremovableReason reason) {
+  constexpr std::array<std::string_view, 11> kNames{"",
+                                                    "NotAutoscaled",
+                                                    "NodeGroupMinSizeReached",
+                                                    "CurrentlyBeingDeleted",
+                                                    "ScaleDownDisabledAnnotation",
+                                                    "DoNotDisruptAnnotation",
+                                                    "ScaleDownUnreadyDisabled",
+                                                    "NotUnderutilized",
+                                                    "BlockedByPod",
+                                                    "NoPlaceToMovePods",
+                                                    "MinimalResourceLimitExceeded"};
+  return kNames[static_cast<size_t>(reason)];
+}
+
+std::string_view name_of(BlockingPodReason block) {
+  constexpr std::array<std::string_view, 11> kNames{"",
+                                                    "DoNotDisrupt",
+                                                    "ResourceClaims",
+                                                    "ControllerNotFound",
+                                                    "MinReplicasReached",
+                                                    "SafeToEvictOnCompletion",
+                                                    "NotReplicated",
+                                                    "UnmovableKubeSystemPod",
+                                                    "NotSafeToEvictAnnotation",
+                                                    "LocalStorageRequested",
+                                                    "NotEnoughPdb"};
+  return kNames[static_cast<size_t>(block)];
+}
+
+Symbol gpu_resource_of(const Node& node) {
+  static const std::array resources{known::kNvidiaGpu, Symbol("amd.com/gpu"), Symbol("habana.ai/gaudi"),
+                                    Symbol("microsoft.com/directx")};
+  for (const Symbol resource : resources) {
+    if (!node.allocatable.get(resource).is_zero()) return resource;
+  }
+  return {};
+}
+
+Symbol gpu_type_of(const Node& node) {
+  static const std::array keys{Symbol("cloud.google.com/gke-accelerator"), Symbol("k8s.amazonaws.com/accelerator"),
+                               Symbol("kubernetes.azure.com/accelerator"), Symbol("accelerator")};
+  for (const Symbol key : keys) {
+    if (const std::optional<Symbol> type = node.meta.labels.find(key)) return *type;
+  }
+  return {};
+}
+
+Utilization utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options) {
+  Resources requested;
+  Resources ignored;
+  const bool ignores_daemons = group_options_of(cluster, cluster[node])
+                                   .ignore_daemonsets_utilization.value_or(options.ignore_daemonsets_utilization);
+  for (const PodId id : cluster.node_info(node).pods) {
+    const Pod& pod = cluster[id];
+    if ((ignores_daemons && is_daemon_pod(cluster, pod)) || (options.ignore_mirror_pods_utilization && pod.mirror)) {
+      ignored.add(pod.cls->requests.resources);
+    } else if (!is_written_off(cluster, pod)) {
+      requested.add(pod.cls->requests.resources);
+    }
+  }
+  return utilization_from(cluster, node, options, requested, ignored);
+}
+
+Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options) {
+  return utilization_from(cluster, node, options, cluster.node_info(node).requested, {});
+}
+
+bool is_at_minimum(const NodePool& pool, size_t group) {
+  return pool.groups[group].target_size <= pool.groups[group].min_nodes || total_target(pool) <= pool.total_min_nodes;
+}
+
+int total_target(const NodePool& pool) {
+  int total = 0;
+  for (const NodeGroup& group : pool.groups) total += group.target_size;
+  return total;
+}
+
+std::vector<UnremovableReason> own_reasons_to_keep(const Cluster& cluster, const Node& node,
+                                                   const AutoscalerOptions& options) {
+  std::vector<UnremovableReason> reasons;
+  if (node.has_taint(known::kTaintToBeDeleted)) reasons.push_back(UnremovableReason::kCurrentlyBeingDeleted);
+  if (node.meta.annotations.get(kScaleDownDisabled) == known::kTrue && follows_cluster_autoscaler(cluster, node)) {
+    reasons.push_back(UnremovableReason::kScaleDownDisabledAnnotation);
+  }
+  if (has_do_not_disrupt(node) && follows_karpenter(cluster, node))
+    reasons.push_back(UnremovableReason::kDoNotDisruptAnnotation);
+  if (!node.is_ready() && !options.scale_down_unready_enabled)
+    reasons.push_back(UnremovableReason::kScaleDownUnreadyDisabled);
+  return reasons;
+}
+
+bool follows_cluster_autoscaler(const Cluster& cluster, const Node& node) {
+  return cluster.is_shared() || !is_karpenter_node(node);
+}
+
+bool follows_karpenter(const Cluster& cluster, const Node& node) {
+  return cluster.is_shared() || is_karpenter_node(node);
+}
+
+bool has_liftable_taint(const Cluster& cluster, const Node& node, Symbol key) {
+  return node.has_taint(key) && (!cluster.is_shared() || has_own_taint(node, key));
+}
+
+bool is_daemon_pod(const Cluster& cluster, const Pod& pod) {
+  static const Symbol annotation{"cluster-autoscaler.kubernetes.io/daemonset-pod"};
+  const Workload* owner = cluster.get(pod.owner);
+  const bool by_owner =
+      owner != nullptr && (owner->kind == WorkloadKind::kDaemonSet ||
+                           (owner->kind == WorkloadKind::kCustom && owner->custom_kind == "DaemonSet"));
+  return by_owner || pod.cls->annotations.get(annotation) == known::kTrue;
+}
+
+Instant written_off_at(const Pod& pod) {
+  return pod.is_terminating() ? pod.deletion + pod.spec().termination_grace + 30s + 1ms : kNever;
+}
+
+std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node) {
+  std::vector<PodId> pods = cluster.node_info(node).pods;
+  std::erase_if(pods, [&](PodId id) {
+    const Pod& pod = cluster[id];
+    return pod.mirror || is_daemon_pod(cluster, pod) || is_written_off(cluster, pod);
+  });
+  std::ranges::sort(pods, {}, [&](PodId id) { return cluster[id].serial; });
+  return pods;
+}
+
+BlockingPodReason block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                           const SpentDisruptions& spent) {
+  if (has_do_not_disrupt(pod, cluster.now())) return BlockingPodReason::kDoNotDisrupt;
+  if (holds_devices(cluster, pod)) return BlockingPodReason::kResourceClaims;
+  if (has_several_budgets(cluster, pod)) return BlockingPodReason::kNotEnoughPdb;
+  return block_by_cluster_autoscaler(cluster, pod, options, spent);
+}
+
+BlockingPodReason removal_block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                                   const SpentDisruptions& spent) {
+  const Node& node = cluster[pod.node];
+  if (has_do_not_disrupt(pod, cluster.now()) && follows_karpenter(cluster, node))
+    return BlockingPodReason::kDoNotDisrupt;
+  if (holds_devices(cluster, pod)) return BlockingPodReason::kResourceClaims;
+  if (has_several_budgets(cluster, pod)) return BlockingPodReason::kNotEnoughPdb;
+  return follows_cluster_autoscaler(cluster, node) ? block_by_cluster_autoscaler(cluster, pod, options, spent)
+                                                   : block_by_budget_alone(cluster, pod, spent);
+}
+
+bool is_protected(const Cluster& cluster, const Pod& pod) {
+  if (has_do_not_disrupt(pod, cluster.now()) && follows_karpenter(cluster, cluster[pod.node])) return true;
+  if (!cluster.is_shared() || !pod.is_active() || pod.mirror || is_daemon_pod(cluster, pod)) return false;
+  return pod.spec().has_resource_claims || runs_to_completion(pod);
+}
+
+std::vector<Symbol> unsafe_local_volumes(const Pod& pod) {
+  std::vector<Symbol> names;
+  for (const Volume& volume : pod.cls->volumes) {
+    if (volume.type == Volume::Type::kLocal) names.push_back(volume.name);
+  }
+  if (names.empty()) return names;
+  const std::vector<std::string> safe = absl::StrSplit(pod.cls->annotations.get(kSafeLocalVolumes).str(), ',');
+  std::erase_if(names, [&](Symbol name) { return std::ranges::find(safe, name.view()) != safe.end(); });
+  return names;
+}
+
+PdbId exhausted_budget(const Cluster& cluster, const Pod& pod, const SpentDisruptions& spent) {
+  for (const PdbId budget : cluster.budgets_of(*pod.cls)) {
+    const auto used = spent.find(budget);
+    if (cluster[budget].disruptions_allowed() - (used == spent.end() ? 0 : used->second) < 1) return budget;
+  }
+  return {};
+}
+
+}  // namespace stowage::nodepools

@@ -1,0 +1,208 @@
+#include "nodepools/node_group_builder.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "base/format.h"
+#include "model/machine_rules.h"
+#include "model/well_known.h"
+#include "nodepools/input_cloud.h"
+
+namespace stowage::nodepools {
+namespace {
+
+bool is_passing_taint(const Taint& taint) {
+  constexpr std::array<std::string_view, 5> kPrefixes{
+      "node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "karpenter.sh/disrupt",
+      "cloud.google.com/impending-node-termination", "NodeWithImpairedVolumes"};
+  const TaintConfig by_prefix;
+  return by_prefix.is_startup(taint.key) || by_prefix.is_status(taint.key) || taint.key == known::kTaintToBeDeleted ||
+         taint.key == known::kTaintDeletionCandidate ||
+         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return taint.key.view().starts_with(prefix); });
+}
+
+void move_to_zone(Node& node, Symbol zone) {
+  const Symbol old_zone = node.zone();
+  if (zone.empty() || zone == old_zone) return;
+  const Labels before = node.meta.labels;
+  for (const Label& label : before) {
+    if (label.value == old_zone && label.key.view().ends_with("zone")) node.meta.labels.set(label.key, zone);
+  }
+  node.meta.labels.set(known::kZone, zone);
+  node.meta.labels.erase(Symbol("topology.k8s.aws/zone-id"));
+}
+
+Node catalogue_sample(const MachineType& machine, const NodePool& pool, Symbol zone, const Node* member) {
+  MachineRoom room = room_of(machine, pool.spec);
+  Node node{.meta = {.labels = cloud_labels(machine, pool.meta.name, pool.spec, zone)},
+            .taints = cloud_taints(machine, pool.spec),
+            .provider_id = machine.cloud == CloudKind::kGke ? "gce://stowage/" : "aws:///",
+            .capacity = std::move(room.capacity),
+            .allocatable = std::move(room.allocatable)};
+  // A real node's figures beat the rules, unless the spec asks for another machine than it is.
+  const bool is_customized = pool.spec.max_pods || pool.spec.disk_size || pool.spec.gpus > 0;
+  if (member != nullptr && member->instance_type() == machine.name && !is_customized) {
+    node.capacity = member->capacity;
+    node.allocatable = member->allocatable;
+  }
+  return node;
+}
+
+Node plain_sample(const NodePool& pool, Symbol zone) {
+  Node node{.meta = {.labels = {{known::kOs.view(), "linux"}, {known::kArch.view(), "amd64"}}}};
+  if (!pool.spec.machine_type.empty()) node.meta.labels.set(known::kInstanceType, pool.spec.machine_type);
+  node.allocatable.set(known::kPods, Quantity::from_count(110));
+  move_to_zone(node, zone);
+  return node;
+}
+
+// What the spec says outright, on a node that no catalogue rule has shaped.
+void lay_machine_settings_over(Node& node, const PoolSpec& spec) {
+  const auto offer = [&](Symbol resource, Quantity amount) {
+    node.capacity.set(resource, amount);
+    node.allocatable.set(resource, amount);
+  };
+  if (spec.max_pods) offer(known::kPods, Quantity::from_count(*spec.max_pods));
+  if (spec.disk_size) offer(known::kEphemeralStorage, *spec.disk_size);
+  if (spec.gpus > 0) offer(known::kNvidiaGpu, Quantity::from_count(spec.gpus));
+}
+
+Node sample_of(const NodePool& pool, Symbol zone, const Node* member) {
+  const PoolSpec& spec = pool.spec;
+  const MachineType* machine = find_machine_type(spec.machine_type.view());
+  Node node;
+  if (machine != nullptr) {
+    node = catalogue_sample(*machine, pool, zone, member);
+  } else {
+    node = member != nullptr && spec.allocatable.empty() ? without_particulars(*member) : plain_sample(pool, zone);
+    move_to_zone(node, zone);
+    lay_machine_settings_over(node, spec);
+  }
+  for (const auto& [resource, amount] : spec.allocatable) node.allocatable.set(resource, amount);
+  node.capacity.raise_to(node.allocatable);
+  node.meta.labels.set_all(spec.labels);
+  node.meta.labels.set(known::kPool, pool.meta.name);
+  for (const Taint& taint : spec.taints) {
+    std::erase_if(node.taints, [&](const Taint& own) { return own.key == taint.key && own.effect == taint.effect; });
+    node.taints.push_back(taint);
+  }
+  return node;
+}
+
+StaticPod system_requests_pod(const ResourceList& requests) {
+  auto spec = std::make_shared<PodSpec>();
+  spec->containers = {
+      {.name = kSystemRequestsPod, .image = Symbol("registry.k8s.io/pause:3.10"), .requests = requests}};
+  spec->tolerations = {{.match = Toleration::Match::kExists}};
+  spec->priority_class = Symbol("system-node-critical");
+  spec->priority = 2'000'001'000;
+  return {kSystemRequestsPod,
+          {.ns = known::kKubeSystem, .labels = {{"component", kSystemRequestsPod.view()}}, .spec = std::move(spec)}};
+}
+
+// The spec's zones, then any other in which the pool has nodes.
+std::vector<Symbol> zones_of(const Cluster& cluster, const PoolSpec& spec, std::span<const NodeId> members) {
+  std::vector<Symbol> zones;
+  const auto include = [&](Symbol zone) {
+    if (!zone.empty() && std::ranges::find(zones, zone) == zones.end()) zones.push_back(zone);
+  };
+  for (const Symbol zone : spec.zones) include(zone);
+  const auto listed = std::ssize(zones);
+  for (const NodeId member : members) include(cluster[member].zone());
+  std::sort(zones.begin() + listed, zones.end());
+  if (zones.empty()) {
+    const MachineType* machine = find_machine_type(spec.machine_type.view());
+    zones.push_back(machine != nullptr ? likely_zone(cluster, machine->cloud) : Symbol{});
+  }
+  return zones;
+}
+
+void set_pool_limits(NodePool& pool) {
+  const PoolSpec& spec = pool.spec;
+  const int least = spec.min_nodes.value_or(0);
+  const int usual_most =
+      std::max({kUsualMaxNodes, least, spec.initial_nodes.value_or(0), spec.total_min_nodes.value_or(0)});
+  int64_t total_least = 0;
+  int64_t total_most = 0;
+  for (NodeGroup& group : pool.groups) {
+    // In a zone that the spec does not list, the pool only keeps what it has.
+    const bool is_listed = spec.zones.empty() || std::ranges::find(spec.zones, group.zone) != spec.zones.end();
+    group.min_nodes = is_listed ? least : 0;
+    group.max_nodes = is_listed ? spec.max_nodes.value_or(spec.total_max_nodes.value_or(usual_most)) : 0;
+    total_least += group.min_nodes;
+    total_most += group.max_nodes;
+  }
+  const auto as_int = [](int64_t count) {
+    return static_cast<int>(std::min<int64_t>(count, std::numeric_limits<int>::max()));
+  };
+  pool.total_min_nodes = std::max(as_int(total_least), spec.total_min_nodes.value_or(0));
+  pool.total_max_nodes = std::min(as_int(total_most), spec.total_max_nodes.value_or(as_int(total_most)));
+}
+
+}  // namespace
+
+NodeId typical_member(const Cluster& cluster, std::span<const NodeId> members, Symbol zone) {
+  const auto rank = [&](NodeId id) {
+    const Node& node = cluster[id];
+    return std::tuple(node.zone() != zone, !node.is_ready() || node.unschedulable, node.meta.name.view());
+  };
+  return members.empty() ? NodeId{} : *std::ranges::min_element(members, {}, rank);
+}
+
+Node without_particulars(const Node& node) {
+  Node copy{.meta = {.name = node.meta.name},
+            .taints = node.taints,
+            .provider_id = node.provider_id,
+            .capacity = node.capacity,
+            .allocatable = node.allocatable};
+  for (const Label& label : node.meta.labels) {
+    const std::string_view key = label.key.view();
+    if (!key.ends_with("/hostname") && !key.ends_with("/instance-id")) copy.meta.labels.set(label.key, label.value);
+  }
+  std::erase_if(copy.taints, is_passing_taint);
+  return copy;
+}
+
+std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& spec, NodeId member) {
+  std::vector<StaticPod> pods;
+  if (!spec.system_requests.empty()) pods.push_back(system_requests_pod(spec.system_requests));
+  if (!member) return pods;
+  const std::string suffix = "-" + cluster[member].meta.name.str();
+  for (const PodId id : cluster.node_info(member).pods) {
+    const Pod& pod = cluster[id];
+    std::string_view name = pod.name;
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+    if (pod.mirror && kSystemRequestsPod != name) pods.push_back({Symbol(name), *pod.cls});
+  }
+  return pods;
+}
+
+std::vector<CsiNode::Driver> csi_drivers_of(const Cluster& cluster, NodeId member) {
+  const CsiNode* registered = member ? cluster.get<CsiNode>({}, cluster[member].meta.name) : nullptr;
+  return registered != nullptr ? registered->drivers : std::vector<CsiNode::Driver>{};
+}
+
+void build_node_groups(const Cluster& cluster, NodePool& pool, std::span<const NodeId> members) {
+  const std::vector<Symbol> zones = zones_of(cluster, pool.spec, members);
+  pool.groups.clear();
+  for (const Symbol zone : zones) {
+    const NodeId member = typical_member(cluster, members, zone);
+    pool.groups.push_back({.zone = zone,
+                           .template_node = sample_of(pool, zone, cluster.get(member)),
+                           .static_pods = static_pods_of(cluster, pool.spec, member),
+                           .csi_drivers = csi_drivers_of(cluster, member),
+                           .name = zones.size() > 1 ? fmt::format("{}-{}", pool.meta.name, zone) : pool.meta.name.str(),
+                           .priority = pool.spec.priority});
+    drop_startup_and_status_taints(cluster, pool.groups.back().template_node);
+  }
+  for (const NodeId member : members) {
+    if (const std::optional<size_t> index = group_index(pool, cluster[member])) ++pool.groups[*index].target_size;
+  }
+  set_pool_limits(pool);
+  pool.price_per_hour = pool.spec.price_per_hour;
+  const Node& sample = pool.groups.front().template_node;
+  if (!pool.price_per_hour) pool.price_per_hour = list_price(sample, pool.spec.spot || sample.is_spot());
+}
+
+}  // namespace stowage::nodepools

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "base/random.h"
+#include "state/cluster.h"
+
+namespace stowage::nodepools {
+
+struct PoolSetup {
+  bool autoscale = true;             // false: no pool is inferred or assumed
+  bool assume_pool = true;           // with no pools and no nodes, assume an ordinary pool
+  AutoscalerConfigMaps config_maps;  // see codec/autoscaler_status.h
+};
+
+// Says where a pool was read: a Diagnostic with its file, and the line of that field.
+using PoolLocator = std::function<Diagnostic(const NodePool&, const std::string& field)>;
+
+// Run once, after loading. Works out each pool's groups, limits, price and sample node, and infers or assumes pools
+// where none is declared. Each group's target starts as the number of its nodes in the input, and those nodes get
+// their pool's systemRequests. Assumptions become notes.
+void prepare_pools(Cluster& cluster, const PoolSetup& setup, Diagnostics& diagnostics, const PoolLocator& locate = {});
+
+// The same for a pool that is applied later. It replaces the pool of its name, whose groups keep their targets.
+// After an error nothing has changed, and there is no id.
+PoolId apply_pool(Cluster& cluster, NodePool pool, const PoolSetup& setup, Diagnostics& diagnostics,
+                  const Diagnostic& where = {});
+
+// For each of a pool's groups, how many nodes it lacks of its initial size. The cloud adds them, ready, and raises
+// the targets.
+std::vector<int> missing_initial_nodes(const NodePool& pool);
+
+// The place in `pool.groups` of the group that a node of this pool belongs to.
+std::optional<size_t> group_index(const NodePool& pool, const Node& node);
+// The options of its group, which hold over the flags.
+const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& node);
+// Whether its cloud could not delete it now, so that a drain would be for nothing.
+bool is_undeletable(const Cluster& cluster, const Node& node);
+
+// Whether a node has a taint that goes once it has started. It then counts as starting, whatever its Ready condition.
+bool has_startup_taint(const Cluster& cluster, const Node& node);
+// Takes the startup and status taints off a node that stands for new ones: SanitizeTaints.
+void drop_startup_and_status_taints(const Cluster& cluster, Node& node);
+
+// A ready node as the group's cloud would name and label it. No node in the cluster has its name.
+Node make_node(const Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random);
+// The running mirror pods that come with a new node: those of the pool's other nodes, and its systemRequests.
+// Add them together with the node.
+std::vector<Pod> make_static_pods(Cluster& cluster, const NodeGroup& group, Symbol node_name);
+
+struct NodePrice {
+  double per_hour = 0;         // US dollars
+  bool is_list_price = false;  // from the catalogue, as against the pool's pricePerHour
+};
+inline constexpr double kHoursPerMonth = 730;
+
+// The catalogue's price for a node's instance type, if it has one.
+std::optional<double> list_price(const Node& node, bool spot);
+// Its pool's price, else the catalogue's for its instance type and spot label. Nothing when it is unknown.
+std::optional<NodePrice> price_of(const Cluster& cluster, const Node& node);
+
+}  // namespace stowage::nodepools

@@ -1,0 +1,95 @@
+#include "nodepools/projected_snapshot.h"
+
+#include "nodepools/drainability.h"
+#include "weights/term_targets.h"
+
+namespace stowage::nodepools {
+
+ProjectedSnapshot::ProjectedSnapshot(const ScalingContext& context, const ClusterStateRegistry& groups,
+                                     std::span<const PodId> waiting, std::span<const NodeId> leaving)
+    : context_(context), groups_(groups), what_if_(context.cluster), templates_(groups.all().size()) {
+  Cluster& cluster = context.cluster;
+  evict_expendable_pods();
+  place_nominated_pods(context);
+  const std::vector<PodId> displaced = take_away(leaving);
+  if (waiting.empty() && displaced.empty()) return;
+
+  real_destinations_ = destinations();
+  PackingSimulator packer(context, *real_destinations_);
+  for (const NodeGroupState& state : groups.all()) {
+    for (int i = groups.upcoming(state); i > 0; --i) packer.add(template_of(state).add_to(cluster));
+  }
+  for (EquivalentPods& set : sort_into_sets(cluster, waiting)) {
+    std::erase_if(set, [&](PodId pod) { return cluster[pod].has_node(); });
+    set.erase(set.begin(), set.begin() + static_cast<ptrdiff_t>(packer.place(set)));
+    if (!set.empty()) still_unschedulable_.push_back(std::move(set));
+  }
+  // These only take room. If one finds none, its replacement will wait, and ask for a node then.
+  for (const EquivalentPods& set : sort_into_sets(cluster, displaced)) packer.place(set);
+}
+
+void ProjectedSnapshot::evict_expendable_pods() {
+  Cluster& cluster = context_.cluster;
+  if (!cluster.has_pods_below(context_.options.expendable_priority_cutoff)) return;
+  cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    if (pod.node && context_.is_expendable(pod) && !is_protected(cluster, pod)) cluster.place(id, {});
+  });
+}
+
+void place_nominated_pods(const ScalingContext& context) {
+  Cluster& cluster = context.cluster;
+  if (!cluster.has_nominated_pods()) return;
+  for (const NodeId node : cluster.nominated_nodes()) {
+    const std::span<const PodId> listed = cluster.pods_nominated_to(cluster[node].meta.name);
+    for (const PodId pod : std::vector(listed.begin(), listed.end())) {
+      if (!context.is_expendable(cluster[pod])) cluster.place(pod, node);
+    }
+  }
+}
+
+std::vector<PodId> ProjectedSnapshot::take_away(std::span<const NodeId> leaving) {
+  Cluster& cluster = context_.cluster;
+  std::vector<PodId> displaced;
+  for (const NodeId node : leaving) {
+    if (cluster.get(node) == nullptr) continue;
+    for (const PodId id : pods_to_move(cluster, node)) {
+      const Workload* owner = cluster.get(cluster[id].owner);
+      // Other controllers have replaced a terminating pod already.
+      const bool replaced_later = owner != nullptr && owner->kind == WorkloadKind::kStatefulSet;
+      if (!cluster[id].is_terminating() || replaced_later) displaced.push_back(id);
+      weights::displace(cluster, id);
+    }
+    cluster.remove(node);
+  }
+  return displaced;
+}
+
+std::vector<NodeId> ProjectedSnapshot::destinations() const {
+  if (real_destinations_) return *real_destinations_;
+  std::vector<NodeId> nodes;
+  nodes.reserve(context_.cluster.nodes().size());
+  context_.cluster.nodes().for_each([&](NodeId id, const Node& node) {
+    if (node.is_ready() && !node.unschedulable) nodes.push_back(id);
+  });
+  return nodes;
+}
+
+const NodeTemplate& ProjectedSnapshot::template_of(const NodeGroupState& state) {
+  std::optional<NodeTemplate>& made = templates_[&state - groups_.all().data()];
+  if (!made) made.emplace(context_.cluster, groups_.group(state));
+  return *made;
+}
+
+bool waits_for_room(const ScalingContext& context, const Pod& pod) {
+  return pod.is_unschedulable() && !context.is_expendable(pod) && !is_daemon_pod(context.cluster, pod);
+}
+
+std::vector<PodId> pods_waiting_for_room(const ScalingContext& context) {
+  std::vector<PodId> waiting;
+  context.cluster.pods().for_each([&](PodId id, const Pod& pod) {
+    if (waits_for_room(context, pod)) waiting.push_back(id);
+  });
+  return waiting;
+}
+
+}  // namespace stowage::nodepools

@@ -1,0 +1,59 @@
+#include "nodepools/removal_simulator.h"
+
+#include "clusterautoscaler/provisioning/plan.h"
+#include "weights/term_targets.h"
+
+namespace stowage::nodepools {
+
+DrainVerdict RemovalSimulator::attempt(NodeId node, bool keep) {
+  Cluster& cluster = context_.cluster;
+  DrainVerdict verdict;
+  for (const PodId id : cluster.node_info(node).pods) {
+    ++steps_;
+    if (verdict.pod && cluster[verdict.pod].serial < cluster[id].serial) continue;
+    const BlockingPodReason block = removal_block_of(cluster, cluster[id], context_.options, spent_);
+    if (block != BlockingPodReason::kNone) verdict = {UnremovableReason::kBlockedByPod, id, block};
+  }
+  if (!verdict.can_go()) return verdict;
+
+  WhatIf what_if(cluster);
+  for (const EquivalentPods& set : take_out(node)) {
+    if (const size_t placed = packer_.place(set); placed < set.size())
+      return {UnremovableReason::kNoPlaceToMovePods, set[placed]};
+    for (const PodId id : set) verdict.moves.push_back({id, cluster[id].node_name});
+  }
+  if (!keep) return verdict;
+  what_if.keep();
+  for (const DrainVerdict::Move& move : verdict.moves) {
+    for (const PdbId budget : cluster.budgets_of(*cluster[move.pod].cls)) ++spent_[budget];
+  }
+  return verdict;
+}
+
+std::vector<PodId> RemovalSimulator::pods_without_a_place(NodeId node) {
+  const WhatIf what_if(context_.cluster);
+  std::vector<PodId> still_unschedulable;
+  for (const EquivalentPods& set : take_out(node)) {
+    still_unschedulable.insert(still_unschedulable.end(), set.begin() + static_cast<ptrdiff_t>(packer_.place(set)),
+                               set.end());
+  }
+  return still_unschedulable;
+}
+
+std::vector<EquivalentPods> RemovalSimulator::take_out(NodeId node) {
+  constexpr int64_t kStepsPerNode = 200;
+  Cluster& cluster = context_.cluster;
+  const std::vector<PodId> pods = pods_to_move(cluster, node);
+  for (const PodId id : pods) weights::displace(cluster, id);
+  // Karpenter could launch such a node again, so for a hard spread its domains outlast it.
+  const auto is_spread = [&](PodId id) { return clusterautoscaler::has_hard_spread(cluster[id].spec()); };
+  const bool is_karpenters =
+      !cluster.all<ProvisioningPolicy>().empty() && cluster[node].meta.labels.has(kKarpenterPoolLabel);
+  if (is_karpenters && std::ranges::any_of(pods, is_spread))
+    clusterautoscaler::add_domain_marker(cluster, cluster[node]);
+  cluster.remove(node);
+  steps_ += kStepsPerNode;
+  return sort_into_sets(cluster, pods);
+}
+
+}  // namespace stowage::nodepools

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "nodepools/cluster_state_registry.h"
+#include "state/cluster_writer.h"
+#include "state/controller.h"
+
+namespace stowage::nodepools {
+
+// Asks the cloud for nodes and follows each request to its end. It withdraws launches that fail or take too long,
+// and backs their group off.
+class ScaleUpExecutor : private ActionCallback {
+ public:
+  ScaleUpExecutor(Cluster& cluster, ClusterWriter& writer, const AutoscalerOptions& options,
+                  ClusterStateRegistry& groups)
+      : cluster_(cluster), writer_(writer), options_(options), groups_(groups) {}
+  ~ScaleUpExecutor() override { writer_.forget(*this); }
+
+  // A zeroOrMaxNodeScaling group goes to its maximum, whatever is asked.
+  void grow(NodeGroupState& state, int nodes);
+  // Once a scan, after the groups are refreshed.
+  void follow_requests();
+
+  // When a request runs out of time.
+  Instant next_deadline() const;
+  Instant next_backoff_end() const;
+  // Whether an answer has come since `follow_requests`.
+  bool has_news() const { return has_news_; }
+
+ private:
+  void on_result(const Action& action, ActionResult outcome) override;
+  void follow(NodeGroupState& state);
+  void time_missing_nodes(NodeGroupState& state);
+  void withdraw_overdue(NodeGroupState& state);
+  void withdraw(NodeGroupState& state, int nodes, std::vector<std::string> overdue_machines);
+  void fail(NodeGroupState& state, std::string_view error);
+  void back_off(NodeGroupState& state);
+
+  Cluster& cluster_;
+  ClusterWriter& writer_;
+  const AutoscalerOptions& options_;
+  ClusterStateRegistry& groups_;
+  bool has_news_ = false;
+};
+
+}  // namespace stowage::nodepools

@@ -1,0 +1,248 @@
+#include "planner/cluster_environment.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/format.h"
+#include "clusterautoscaler/provisioning/rules.h"
+#include "model/machine_rules.h"
+#include "model/well_known.h"
+#include "nodepools/input_cloud.h"
+#include "nodepools/node_group_builder.h"
+#include "planner/hardware.h"
+
+namespace stowage::planner {
+namespace {
+
+constexpr size_t kUsualZones = 3;
+
+// The input's nodes, and the next node of each of its pools.
+template <class Visit>
+void for_each_own_node(const Cluster& input, Visit visit) {
+  input.nodes().for_each([&](NodeId, const Node& node) { visit(node); });
+  input.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    if (pool.origin == NodePool::Origin::kAssumed) return;
+    for (const NodeGroup& group : pool.groups) visit(group.template_node);
+  });
+}
+
+template <class Visit>
+void for_each_spec(const Cluster& input, Visit visit) {
+  absl::flat_hash_set<const PodSpec*> seen;
+  input.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
+    if (workload.pod.spec && workload.kind != WorkloadKind::kDaemonSet) visit(*workload.pod.spec);
+  });
+  input.pods().for_each([&](PodId, const Pod& pod) {
+    if (pod.pinned_node.empty() && seen.insert(&pod.spec()).second) visit(pod.spec());
+  });
+}
+
+// The cloud that a flag asks for, and that flag.
+std::optional<std::pair<CloudKind, std::string>> cloud_asked_for(const Options& options) {
+  if (options.cloud) return {{*options.cloud, "--cloud or -o"}};
+  for (const MachineType& machine : machine_types()) {
+    if (std::ranges::count(options.limits.families, machine.name) > 0) return {{machine.cloud, "--families"}};
+  }
+  for (const Symbol zone : options.zones) {
+    const std::optional<CloudKind> cloud =
+        nodepools::catalogue_cloud(nodepools::platform_of_place(zone).value_or(nodepools::Platform::kOther));
+    if (cloud) return {{*cloud, "--zones"}};
+  }
+  return std::nullopt;
+}
+
+// Nodes can be replaced and data moved, so a flag may ask for another cloud than theirs. A pod's selector stays.
+CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics& diagnostics) {
+  const std::vector<nodepools::CloudSign> signs = nodepools::cloud_signs(input);
+  const auto asked = cloud_asked_for(options);
+  if (!asked) {
+    if (std::optional<Diagnostic> obstacle = nodepools::obstacle_to_choosing_cloud(signs)) {
+      obstacle->fix =
+          "compare NodePools of your own with `stowage diff`, or plan a move with --cloud gke or --cloud eks";
+      throw InputError(*obstacle);
+    }
+    if (!signs.empty()) return nodepools::catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
+    const std::vector<clusterautoscaler::ActiveRule> rules =
+        clusterautoscaler::active_rules(input, options.autoscaler.provisioning);
+    return rules.empty() ? CloudKind::kGke : rules.front().cloud;
+  }
+  const nodepools::Platform platform = nodepools::platform_of(asked->first);
+  for (const nodepools::CloudSign& sign : signs) {
+    if (sign.source != nodepools::CloudSign::Source::kPods || sign.platform == platform) continue;
+    throw InputError({.message = fmt::format("{} asks for {}, where the input cannot run: {}, which is of {}",
+                                             asked->second, name_of(platform), sign.cause, name_of(sign.platform)),
+                      .fix = "change that in the input, or the flag"});
+  }
+  if (!signs.empty() && signs.front().platform != platform &&
+      signs.front().source != nodepools::CloudSign::Source::kHint) {
+    diagnostics.warn({.message = fmt::format("the input is for {} ({}); the plan is for a move to {}, with its volumes "
+                                             "and StorageClasses taken as moved",
+                                             name_of(signs.front().platform), signs.front().cause, name_of(platform))});
+  }
+  return asked->first;
+}
+
+// A name of no cloud's form may be in any.
+bool may_be_in(Symbol place, CloudKind cloud) {
+  return nodepools::platform_of_place(place).value_or(nodepools::platform_of(cloud)) == nodepools::platform_of(cloud);
+}
+
+bool is_node_of(const Node& node, CloudKind cloud) {
+  const MachineType* machine = find_machine_type(node.instance_type().view());
+  if (machine != nullptr) return machine->cloud == cloud;
+  return node.provider_id.starts_with(cloud == CloudKind::kGke ? "gce://" : "aws://") ||
+         nodepools::platform_of_place(node.zone()) == nodepools::platform_of(cloud);
+}
+
+bool has_zone_rule(const PodSpec& spec) {
+  const auto is_zonal = [](const auto& rule) { return is_zone_key(rule.topology_key); };
+  return std::ranges::any_of(spec.spread, is_zonal) || std::ranges::any_of(spec.pod_anti_affinity.required, is_zonal) ||
+         std::ranges::any_of(spec.pod_anti_affinity.preferred, is_zonal);
+}
+
+bool is_region_key(Symbol key) { return key == known::kRegion || key == known::kBetaRegion; }
+
+// A name of no cloud's form may be in any region.
+bool lies_outside(Symbol zone, Symbol region) { return region_of_zone(zone) != zone && region_of_zone(zone) != region; }
+
+void check_zones(const std::vector<Symbol>& zones, CloudKind cloud) {
+  for (const Symbol zone : zones) {
+    if (lies_outside(zone, region_of_zone(zones.front()))) {
+      throw InputError({.message = fmt::format("--zones: {} and {} are in different regions", zones.front(), zone),
+                        .fix = "a cluster is in one region; plan for each on its own"});
+    }
+    if (may_be_in(zone, cloud)) continue;
+    throw InputError({.message = fmt::format("--zones: {} is a zone of another cloud", zone),
+                      .fix = fmt::format("name zones such as {}, or change --cloud", default_zone(cloud))});
+  }
+}
+
+std::vector<Symbol> machine_keys_of(const Cluster& input) {
+  std::set<Symbol> keys;
+  for_each_spec(input, [&](const PodSpec& spec) {
+    for (const Label& label : spec.node_selector) keys.insert(label.key);
+    if (!spec.node_affinity.required) return;
+    for (const NodeSelectorTerm& term : spec.node_affinity.required->terms) {
+      for (const Requirement& rule : term.expressions) keys.insert(rule.key);
+    }
+  });
+  std::erase_if(keys, [](Symbol key) { return !describes_ec2_machine(key); });
+  return {keys.begin(), keys.end()};
+}
+
+std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Options& options) {
+  std::set<Symbol> found;
+  std::set<Symbol> regions;
+  bool wants_several = options.survive.zone;
+  for_each_own_node(input, [&](const Node& node) {
+    if (is_node_of(node, cloud) && !node.zone().empty()) found.insert(node.zone());
+  });
+  for (const clusterautoscaler::ActiveRule& rule :
+       clusterautoscaler::active_rules(input, options.autoscaler.provisioning)) {
+    if (rule.cloud != cloud) continue;
+    if (rule.zones_are == clusterautoscaler::ActiveRule::Zones::kStated)
+      found.insert(rule.base.zones.begin(), rule.base.zones.end());
+    if (std::ranges::count(rule.requirements, known::kRegion, &Requirement::key) > 0) {
+      regions.insert(region_of_zone(rule.base.zones.front()));
+    }
+  }
+  const bool has_own_zones = !found.empty();
+  const Symbol own_zone = has_own_zones ? *found.begin() : Symbol{};
+  for_each_spec(input, [&](const PodSpec& spec) {
+    for (const Symbol zone : values_asked_for(spec, is_zone_key)) found.insert(zone);
+    for (const Symbol region : values_asked_for(spec, is_region_key)) regions.insert(region);
+    wants_several = wants_several || (!has_own_zones && has_zone_rule(spec));
+  });
+  const auto is_elsewhere = [&](Symbol place) { return !may_be_in(place, cloud); };
+  std::erase_if(found, is_elsewhere);
+  std::erase_if(regions, is_elsewhere);
+  if (found.empty() && regions.empty()) {
+    for (const Symbol zone : nodepools::zones_needed_by(input, cloud).zones) found.insert(zone);
+  }
+  const Symbol region = !found.empty()     ? region_of_zone(has_own_zones ? own_zone : *found.begin())
+                        : !regions.empty() ? *regions.begin()
+                                           : region_of_zone(default_zone(cloud));
+  std::erase_if(found, [&](Symbol zone) { return lies_outside(zone, region); });
+  const bool has_enough = has_own_zones && found.size() > 1;
+  for (const Symbol zone : usual_zones(cloud, region)) {
+    if (found.size() < (wants_several && !has_enough ? kUsualZones : 1)) found.insert(zone);
+  }
+  return {found.begin(), found.end()};
+}
+
+// What the input's pools declare, else what the static pods of its middle node take.
+ResourceList own_system_requests(const Cluster& input) {
+  ResourceList declared;
+  input.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { declared.raise_to(pool.spec.system_requests); });
+  if (!declared.empty() || input.nodes().empty()) return declared;
+  std::vector<ResourceList> by_node;
+  input.nodes().for_each([&](NodeId id, const Node&) {
+    ResourceList& total = by_node.emplace_back();
+    for (const PodId pod : input.node_info(id).pods) {
+      if (input[pod].mirror) total.add(effective_requests(input[pod].spec()));
+    }
+  });
+  std::ranges::stable_sort(by_node, {}, [](const ResourceList& list) { return list.get(known::kCpu).milli(); });
+  return by_node[(by_node.size() - 1) / 2];
+}
+
+std::vector<LabelsAndTaints> marks_of(const Cluster& input) {
+  std::map<std::string, LabelsAndTaints> marks;
+  for_each_own_node(input, [&](const Node& node) {
+    Node plain = nodepools::without_particulars(node);
+    std::string key = plain.meta.labels.str();
+    for (const Taint& taint : plain.taints) key += " " + taint.str();
+    marks.try_emplace(key, LabelsAndTaints{node.pool_name(), std::move(plain.meta.labels), std::move(plain.taints)});
+  });
+  std::vector<LabelsAndTaints> list;
+  list.reserve(marks.size());
+  for (auto& entry : marks) list.push_back(std::move(entry.second));
+  return list;
+}
+
+}  // namespace
+
+bool is_zone_key(Symbol key) {
+  return key == known::kZone || key == known::kBetaZone || key == "topology.gke.io/zone" ||
+         key == "topology.ebs.csi.aws.com/zone";
+}
+
+std::vector<Symbol> values_asked_for(const PodSpec& spec, bool (*is_key)(Symbol)) {
+  std::vector<Symbol> values;
+  for (const Label& label : spec.node_selector) {
+    if (is_key(label.key)) values.push_back(label.value);
+  }
+  if (!spec.node_affinity.required) return values;
+  for (const NodeSelectorTerm& term : spec.node_affinity.required->terms) {
+    for (const Requirement& rule : term.expressions) {
+      if (rule.op != Operator::kIn || !is_key(rule.key)) continue;
+      values.insert(values.end(), rule.values.begin(), rule.values.end());
+    }
+  }
+  return values;
+}
+
+ClusterEnvironment environment_of(const Cluster& input, const Options& options, Diagnostics& diagnostics) {
+  ClusterEnvironment environment{.cloud = choose_cloud(input, options, diagnostics), .own_marks = marks_of(input)};
+  check_zones(options.zones, environment.cloud);
+  environment.zones = options.zones.empty() ? zones_for(input, environment.cloud, options) : options.zones;
+  if (environment.zones.size() > kMaxZones) {
+    throw InputError({.message = fmt::format("a plan can span {} zones, not {}", kMaxZones, environment.zones.size()),
+                      .fix = "choose among them with --zones"});
+  }
+  if (options.survive.zone && environment.zones.size() < 2) {
+    throw InputError({.message = "--survive zone needs two zones or more", .fix = "name more with --zones"});
+  }
+  if (environment.cloud == CloudKind::kEks) environment.machine_keys = machine_keys_of(input);
+  input.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
+    if (source.kind == kComputeClassKind && environment.cloud == CloudKind::kGke)
+      environment.compute_classes.push_back(source);
+  });
+  environment.every_pool.system_requests = options.system_requests.value_or(own_system_requests(input));
+  environment.every_pool.disk_size = options.disk_size;
+  environment.every_pool.max_pods = options.max_pods;
+  return environment;
+}
+
+}  // namespace stowage::planner

@@ -1,0 +1,253 @@
+#include "planner/plan.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "clusterautoscaler/provisioning/offerings.h"
+#include "manifest/unmodelled.h"
+#include "model/machine_rules.h"
+#include "model/well_known.h"
+#include "nodepools/node_group_builder.h"
+#include "planner/enumerator.h"
+#include "planner/greedy_start.h"
+#include "planner/notes.h"
+#include "planner/search.h"
+#include "scheduler/filter_plugins.h"
+
+namespace stowage::planner {
+namespace {
+
+constexpr size_t kRunnersUpShown = 3;
+
+std::vector<Node> sample_in_each_zone(const ClusterEnvironment& environment) {
+  const auto machine = std::ranges::find(machine_types(), environment.cloud, &MachineType::cloud);
+  std::vector<Node> samples;
+  for (const Symbol zone : environment.zones)
+    samples.push_back({.meta = {.labels = cloud_labels(*machine, {}, {}, zone)}});
+  return samples;
+}
+
+std::optional<Diagnostic> first_device_claim(const Demand& demand, const PodGroups& pod_groups) {
+  std::vector<std::pair<WorkloadName, const PodSpec*>> pods;
+  const std::vector<const PodSpec*> specs = pod_groups.specs();
+  for (size_t i = 0; i < specs.size(); ++i) pods.emplace_back(pod_groups.kinds[i].workload, specs[i]);
+  for (const TransientPods& visitors : demand.at_other_moments)
+    pods.emplace_back(visitors.workload, &visitors.sample.spec());
+  const auto found = std::ranges::find_if(pods, [](const auto& pod) { return pod.second->has_resource_claims; });
+  if (found == pods.end()) return std::nullopt;
+  return Diagnostic{
+      .object = name_of(found->first),
+      .message = "its pods have resourceClaims, and the catalogue does not know which machines have such devices",
+      .fix = "request the device as an extended resource, such as nvidia.com/gpu"};
+}
+
+// A simulation would confirm pools that lack what it does not see.
+void warn_of_unmodelled(std::optional<Diagnostic> diagnostic, Diagnostics& diagnostics) {
+  if (!diagnostic) return;
+  diagnostic->message = "the plan may be too small: " + diagnostic->message;
+  diagnostics.warn(*diagnostic);
+}
+
+// Without their devices, such pods would run on no machine of the plan.
+void refuse_device_claims(std::optional<Diagnostic> diagnostic, const Options& options, Diagnostics& diagnostics) {
+  if (!diagnostic || options.allows_unmodelled) return warn_of_unmodelled(std::move(diagnostic), diagnostics);
+  diagnostic->message = "no plan can be confirmed: " + diagnostic->message;
+  diagnostic->fix += "; or plan without that, with --allow-unmodelled";
+  throw InputError(*diagnostic);
+}
+
+// Some pods stay Pending however much room there is: a fourth replica that wants a zone of its own.
+void leave_out_hopeless_pods(const WorkloadSnapshot& workload_snapshot, const Offerings& offerings,
+                             const Options& options, PodGroups& pod_groups) {
+  std::optional<PoolMix> roomy = cover(offerings, pod_groups, every_offer(offerings), Guess::kRoomy);
+  if (!roomy || roomy->empty()) return;
+  const int zones = static_cast<int>(offerings.environment().zones.size());
+  for (PoolSize& pool_size : *roomy) pool_size.nodes = (pool_size.nodes * 5 / 4 / zones + 2) * zones;
+  const MixSimulation::Setup setup{workload_snapshot, offerings, options, pod_groups.pods()};
+  const MixSimulation trial(setup, *roomy, open_limits(*roomy, true));
+  if (trial.placed_all()) return;
+
+  std::map<WorkloadName, LeftOut> missing;
+  for (const PodEquivalenceGroup& kind : pod_groups.kinds) missing[kind.workload].pods += kind.count;
+  const Cluster& cluster = trial.cluster();
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (!is_workload_pod(cluster, pod)) return;
+    LeftOut& out = missing[workload_of(cluster, pod)];
+    out.pods -= pod.has_node() ? 1 : 0;
+    if (pod.is_unschedulable())
+      out.why = pod.status_reason->message.substr(0, pod.status_reason->message.find(" preemption:"));
+  });
+  for (auto& [workload, out] : missing) {
+    if (out.pods <= 0) continue;
+    out.workload = workload;
+    out.why = out.why.empty() ? "they are never created" : "they stay Pending with room to spare: " + out.why;
+    pod_groups.leave_out(out);
+  }
+}
+
+// Twice the size, for rollouts and for whatever order the pods really come in.
+std::vector<int> limits_with_headroom(const FeasibleMix& answer, const ClusterEnvironment& environment,
+                                      bool autoscale) {
+  if (!autoscale) return open_limits(answer.start, false);
+  const int zones = static_cast<int>(environment.zones.size());
+  std::vector<int> limits;
+  for (size_t i = 0; i < answer.end.size(); ++i)
+    limits.push_back((2 * std::max(answer.peaks[i], 1) + zones - 1) / zones * zones);
+  return limits;
+}
+
+void describe_pools(const MixSimulation& trial, const PoolMix& start, Plan& plan) {
+  const Cluster& cluster = trial.cluster();
+  for (const NodePool& pool : trial.pools()) {
+    const size_t place = plan.pools.size();
+    PlannedPool& planned = plan.pools.emplace_back(PlannedPool{pool});
+    planned.first_nodes = place < start.size() ? start[place].nodes : 0;
+    planned.peak_nodes = trial.peaks()[place];
+    planned.price = cluster.get<NodePool>({}, pool.meta.name)->price_per_hour.value_or(0);
+    cluster.nodes().for_each([&](NodeId id, const Node& node) {
+      if (node.pool_name() != pool.meta.name) return;
+      ++planned.nodes;
+      planned.allocatable.add(Resources::from(node.allocatable));
+      for (const PodId pod : cluster.node_info(id).pods) planned.requested.add(cluster[pod].cls->requests.resources);
+    });
+  }
+}
+
+// Simulates the very pools that will be printed.
+void confirm(const MixSimulation::Setup& setup, const FeasibleMix& answer, bool autoscale, Plan& plan) {
+  const std::vector<int> limits = limits_with_headroom(answer, setup.offerings.environment(), autoscale);
+  MixSimulation trial(setup, answer.start, limits);
+  bool holds = trial.placed_all() && trial.outlasts_losses();
+  plan.cost = trial.cost();
+  describe_pools(trial, answer.start, plan);
+  if (holds && setup.options.survive.spot) {
+    holds = trial.outlasts_spot();
+    plan.cost_without_spot = trial.cost();
+  }
+  if (!holds) {
+    throw InputError({.message = "the cheapest design does not hold when it is simulated once more",
+                      .fix = "check the autoscaler's limits among the flags, or report this with the input"});
+  }
+  plan.stranded = trial.stranded();
+  plan.seed_sensitivity = seed_sensitivity_of(setup, answer, limits);
+}
+
+std::vector<RunnerUp> runners_up(const MixEvaluator& evaluator, const Offerings& offerings,
+                                 const SearchResult& findings,
+                                 const std::function<bool(const FeasibleMix&)>& is_steadier) {
+  std::vector<const FeasibleMix*> answers;
+  for (const auto& entry : evaluator.answers()) answers.push_back(&entry.second);
+  std::ranges::stable_sort(answers, {}, &FeasibleMix::cost);
+  std::vector<RunnerUp> list;
+  std::vector<PoolMix> shown{evaluator.best()->end};
+  std::erase_if(shown[0], [](const PoolSize& pool_size) { return pool_size.nodes == 0; });
+  for (const FeasibleMix* answer : answers) {
+    PoolMix pool_mix = answer->end;
+    std::erase_if(pool_mix, [](const PoolSize& pool_size) { return pool_size.nodes == 0; });
+    const bool is_single = findings.best_of_one_type && mix_of(findings.best_of_one_type->end) == mix_of(answer->end);
+    if ((list.size() >= kRunnersUpShown && !is_single) || std::ranges::count(shown, pool_mix) > 0) continue;
+    RunnerUp& entry = list.emplace_back(RunnerUp{.cost = answer->cost, .is_best_of_one_type = is_single});
+    entry.is_steadier = std::ranges::none_of(list, &RunnerUp::is_steadier) && is_steadier(*answer);
+    for (const PoolSize& pool_size : pool_mix) {
+      entry.parts.push_back(
+          {offerings.offers[pool_size.offer].machine->name, offerings.offers[pool_size.offer].spot, pool_size.nodes});
+    }
+    shown.push_back(std::move(pool_mix));
+  }
+  return list;
+}
+
+// The pods of a Scenario's other moments are left to the autoscaler, which needs a pool that takes them.
+std::vector<LeftOut> without_a_pool(sim::SimulationInput& input, const Demand& demand,
+                                    const std::vector<PlannedPool>& pools) {
+  std::vector<Node> samples;
+  for (const PlannedPool& planned : pools) {
+    NodePool pool = planned.pool;
+    nodepools::build_node_groups(input.cluster, pool, {});
+    for (const NodeGroup& group : pool.groups) samples.push_back(group.template_node);
+  }
+  std::vector<LeftOut> left_out;
+  for (const TransientPods& visitors : demand.at_other_moments) {
+    const scheduler::FilterPlugins check(input.cluster, input.profiles.of(visitors.sample.spec().scheduler_name),
+                                         visitors.sample);
+    const auto takes_one = [&](const Node& node) {
+      return check.check_static(node) == scheduler::FilterStatus::kNone &&
+             clusterautoscaler::how_many_fit(visitors.sample.cls->requests.resources, Resources::from(node.allocatable),
+                                             1) > 0;
+    };
+    if (std::ranges::any_of(samples, takes_one)) continue;
+    left_out.push_back({visitors.workload, visitors.most,
+                        "they run only at other moments of the Scenario, and none of these pools takes them",
+                        "plan for them on their own, and add that pool with a minimum of 0"});
+  }
+  return left_out;
+}
+
+}  // namespace
+
+Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagnostics) {
+  const ClusterEnvironment environment = environment_of(input.cluster, options, diagnostics);
+  const bool autoscale = input.options.autoscale;
+  Demand demand = demand_of(input, options);
+  // A pool mix must hold with its own pools alone.
+  options.autoscaler.provisioning.enabled = false;
+  const int moved_volumes = demand.workload_snapshot.free_volumes_beyond(sample_in_each_zone(environment));
+
+  PodGroups pod_groups(demand.workload_snapshot, environment, diagnostics);
+  warn_of_unmodelled(manifest::unmodelled_demand(input.cluster), diagnostics);
+  refuse_device_claims(first_device_claim(demand, pod_groups), options, diagnostics);
+  if (pod_groups.kinds.empty()) {
+    throw InputError({.message = "there are no pods to plan for",
+                      .fix = demand.workload_snapshot.idle_cron_jobs() > 0
+                                 ? "count each CronJob as running with --peak"
+                                 : "add Deployments, StatefulSets, Jobs or Pods"});
+  }
+  Offerings offerings(environment, roles_for(pod_groups.specs(), environment), options);
+  note_assumptions(demand, moved_volumes, pod_groups, environment, options, diagnostics);
+  pod_groups.survey(offerings, input.profiles);
+  leave_out_hopeless_pods(demand.workload_snapshot, offerings, options, pod_groups);
+  warn_of_left_out(pod_groups.left_out, diagnostics);
+  if (pod_groups.kinds.empty()) throw InputError({.message = "every pod is left out, so there is nothing to plan for"});
+
+  const CapacityConstraints constraints(offerings, pod_groups, options.survive);
+  const MixSimulation::Setup setup{demand.workload_snapshot, offerings, options, pod_groups.pods()};
+  // Spare nodes are idle, so only a pool's minimum keeps them.
+  MixEvaluator evaluator(setup, constraints, autoscale && !options.survive.needs_spare_room());
+  const SearchResult findings = search(evaluator, constraints, pod_groups, options);
+  if (evaluator.best() == nullptr) {
+    throw InputError({.message = "no pools were found that run the workload",
+                      .fix = "raise any limit such as --cores-total, or look for pods whose rules contradict each "
+                             "other, with `stowage simulate`"});
+  }
+
+  Plan plan{.cloud = environment.cloud,
+            .zones = environment.zones,
+            .pods = pod_groups.pods(),
+            .baseline = demand.baseline,
+            .busiest_at = demand.busiest_at,
+            .replaced_pools = demand.declared_pools,
+            .left_out = pod_groups.left_out,
+            .survives = options.survive,
+            .machine_types = offerings.machines(),
+            .most_pools = findings.most_pools,
+            .trials = evaluator.trials(),
+            .is_exhaustive = findings.is_exhaustive};
+  if (findings.best_of_one_type) plan.cost_of_one_type = findings.best_of_one_type->cost;
+  confirm(setup, *evaluator.best(), autoscale, plan);
+  plan.runners_up = runners_up(evaluator, offerings, findings, [&](const FeasibleMix& other) {
+    const bool may_be_better = plan.seed_sensitivity.failing > 0 || other.cost < plan.seed_sensitivity.highest_cost;
+    return !plan.seed_sensitivity.is_steady() && may_be_better &&
+           seed_sensitivity_of(setup, other, limits_with_headroom(other, environment, autoscale)).is_steady();
+  });
+  const std::vector<LeftOut> at_other_moments = without_a_pool(input, demand, plan.pools);
+  warn_of_left_out(at_other_moments, diagnostics);
+  plan.left_out.insert(plan.left_out.end(), at_other_moments.begin(), at_other_moments.end());
+  plan.lower_bound = lower_bound(constraints, plan.cost);
+  note_results(plan, options, diagnostics);
+  for (const Diagnostic& diagnostic : diagnostics.all()) {
+    if (diagnostic.severity == Severity::kWarning) plan.warnings.push_back(diagnostic.str());
+  }
+  return plan;
+}
+
+}  // namespace stowage::planner

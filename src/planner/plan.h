@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/demand.h"
+#include "planner/pod_groups.h"
+#include "planner/seed_sensitivity.h"
+
+namespace stowage::planner {
+
+struct PlannedPool {
+  NodePool pool;
+  int nodes = 0;  // once every pod runs
+  int first_nodes = 0;
+  int peak_nodes = 0;
+  double price = 0;  // of a node for an hour
+  Resources requested;
+  Resources allocatable;
+};
+
+// Another pool mix that holds.
+struct RunnerUp {
+  struct Part {
+    std::string_view machine_type;
+    bool spot = false;
+    int nodes = 0;
+  };
+
+  std::vector<Part> parts;
+  double cost = 0;
+  bool is_best_of_one_type = false;
+  bool is_steadier = false;  // it holds at its cost under other seeds, and the plan does not
+};
+
+// Costs are US dollars for an hour.
+struct Plan {
+  CloudKind cloud = CloudKind::kGke;
+  std::vector<Symbol> zones;
+  std::vector<PlannedPool> pools;
+  int pods = 0;
+  double cost = 0;
+  double lower_bound = 0;
+  std::optional<double> cost_of_one_type;
+  std::optional<double> cost_without_spot;  // while the stand-ins run
+  SeedSensitivity seed_sensitivity;
+  std::optional<Baseline> baseline;
+  std::optional<Duration> busiest_at;
+  std::vector<std::string> replaced_pools;  // that the input declares
+  std::vector<RunnerUp> runners_up;
+  std::vector<LeftOut> left_out;
+  std::vector<std::string> warnings;
+  Survival survives;
+  std::map<WorkloadName, int> stranded;  // by some loss, whatever room there is
+
+  size_t machine_types = 0;
+  size_t most_pools = 0;
+  int trials = 0;
+  bool is_exhaustive = false;
+};
+
+// The cheapest pools that it finds for the input's workload, confirmed by a simulation of those very pools. It may run
+// the input. Throws InputError if there is nothing to plan for, or no pool mix holds.
+Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagnostics);
+
+}  // namespace stowage::planner

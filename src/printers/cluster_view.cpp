@@ -1,0 +1,164 @@
+#include "printers/cluster_view.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/format.h"
+#include "printers/amounts.h"
+#include "printers/node_boxes.h"
+#include "printers/node_summary.h"
+#include "sim/lookup.h"
+
+namespace stowage::printers {
+namespace {
+
+// A tall window, or a little scrolling. It is not the terminal's height, so that a pipe gets the same drawing.
+constexpr int kMaxLinesOfBoxes = 72;
+constexpr size_t kMaxBoxes = 48;
+constexpr size_t kMaxNodeRows = 40;
+constexpr int kTableBarCells = 8;
+
+using NodesByPool = std::map<Symbol, std::vector<NodeId>>;
+
+NodesByPool nodes_by_pool(const Cluster& cluster) {
+  NodesByPool pools;
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { pools[pool.meta.name]; });
+  for (const NodeId node : sim::nodes_by_name(cluster)) pools[cluster[node].pool_name()].push_back(node);
+  for (auto& pool : pools) {
+    std::stable_sort(pool.second.begin(), pool.second.end(),
+                     [&](NodeId a, NodeId b) { return cluster[a].zone() < cluster[b].zone(); });
+  }
+  return pools;
+}
+
+std::string pool_heading(const Cluster& cluster, Symbol name, std::span<const NodeId> nodes, const Screen& screen) {
+  const auto count = static_cast<int64_t>(nodes.size());
+  std::vector<std::string> facts{count == 0 ? "no nodes" : many(count, "node")};
+  if (const NodePool* pool = cluster.get<NodePool>({}, name); pool != nullptr && !pool->groups.empty()) {
+    int64_t coming = -count;
+    for (const NodeGroup& group : pool->groups) coming += group.target_size - group.failed;
+    if (coming > 0) facts[0] += fmt::format(", {} on the way", grouped(coming));
+    const Node& sample = pool->groups.front().template_node;
+    // A pool's nodes need not be alike, least of all Karpenter's.
+    std::set<Symbol> types;
+    for (const NodeId node : nodes) types.insert(cluster[node].instance_type());
+    types.erase(Symbol{});
+    const Symbol type = types.empty() ? sample.instance_type() : *types.begin();
+    if (!type.empty())
+      facts.push_back(types.size() > 1 ? many(std::ssize(types), "machine type") : printable(type.view()));
+    const int64_t spot = std::ranges::count_if(nodes, [&](NodeId node) { return cluster[node].is_spot(); });
+    if (spot > 0 && spot < count) {
+      facts.push_back(grouped(spot) + " spot");
+    } else if (spot > 0 || pool->spec.spot || (count == 0 && sample.is_spot())) {
+      facts.emplace_back("spot");
+    }
+    // What bounds such a pool is the limits of its source.
+    if (!is_grown_by_rules(*pool))
+      facts.push_back(fmt::format("min {}, max {}", grouped(pool->total_min_nodes), grouped(pool->total_max_nodes)));
+    if (pool->origin != NodePool::Origin::kDeclared) {
+      facts.emplace_back(pool->origin == NodePool::Origin::kAssumed ? "assumed" : "inferred");
+    }
+  }
+  const std::string title = !name.empty() ? "Pool " + printable(name.view()) : "No pool";
+  return paragraph(screen, paint(screen, Color::kStrong, title) + "  ", fmt::format("{}", fmt::join(facts, " · ")));
+}
+
+// As many as fit.
+std::string summary_list(const std::vector<PodSummary>& summaries, int width) {
+  std::vector<std::string> names;
+  for (const PodSummary& summary : summaries) {
+    if (!summary.belongs_to_node) names.push_back(summary.str(width));
+  }
+  for (size_t shown = names.size(); shown > 0; --shown) {
+    if (std::string text = some_of(names, shown); width_of(text) <= width) return text;
+  }
+  return names.empty() ? "" : many(static_cast<int64_t>(names.size()), "workload");
+}
+
+TextTable::Row load_cells(const Cluster& cluster, std::span<const NodeId> nodes, const Screen& screen) {
+  Resources requested;
+  Resources allocatable;
+  int64_t pods = 0;
+  for (const NodeId node : nodes) {
+    requested.add(cluster.node_info(node).requested);
+    allocatable.add(cluster.node_info(node).allocatable);
+    pods += static_cast<int64_t>(cluster.node_info(node).pods.size());
+  }
+  return {usage_bar(screen, requested.milli_cpu, allocatable.milli_cpu, kTableBarCells),
+          usage_bar(screen, requested.memory, allocatable.memory, kTableBarCells), grouped(pods)};
+}
+
+std::string table_of_nodes(const Cluster& cluster, std::span<const NodeId> nodes, const PodFilter& filter,
+                           const Screen& screen) {
+  std::vector<TextTable::Row> rows;
+  int taken = 0;
+  for (const NodeId& id : nodes) {
+    const Node& node = cluster[id];
+    const std::string_view state = node_state(node);
+    std::string name = shortened(printable(node.meta.name.view()), std::max(16, screen.width / 3 + 8));
+    if (!state.empty()) name += " " + paint(screen, node.is_up() ? Color::kWarn : Color::kBad, state);
+    TextTable::Row& row = rows.emplace_back(load_cells(cluster, {&id, 1}, screen));
+    row.insert(row.begin(), {name, printable(node.zone().view())});
+    taken = std::max(taken, width_of(row[0]) + std::max(4, width_of(row[1])));
+  }
+  constexpr int kOtherColumns = 2 * (kTableBarCells + 5) + 4 + 6 * 2;
+  const int room = screen.width - taken - kOtherColumns;
+  const bool lists_pods = room >= 14;
+  TextTable table("llllr");
+  table.add_header(screen, {"NODE", "ZONE", "CPU", "MEMORY", "PODS", lists_pods ? "WORKLOADS" : ""});
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (lists_pods) rows[i].push_back(summary_list(pod_summaries_of(cluster, nodes[i], filter), room));
+    table.add(std::move(rows[i]));
+  }
+  return table.str(2, 2);
+}
+
+std::string table_of_zones(const Cluster& cluster, std::span<const NodeId> nodes, const Screen& screen) {
+  std::map<Symbol, std::vector<NodeId>> zones;
+  for (const NodeId node : nodes) zones[cluster[node].zone()].push_back(node);
+  TextTable table("lrllr");
+  table.add_header(screen, {"ZONE", "NODES", "CPU", "MEMORY", "PODS"});
+  for (const auto& [zone, members] : zones) {
+    TextTable::Row row = load_cells(cluster, members, screen);
+    row.insert(row.begin(),
+               {zone.empty() ? "none" : printable(zone.view()), grouped(static_cast<int64_t>(members.size()))});
+    std::map<std::string_view, int> states;
+    for (const NodeId node : members) ++states[node_state(cluster[node])];
+    states.erase("");
+    for (const auto& [state, count] : states)
+      row.push_back(paint(screen, Color::kWarn, fmt::format("{} {}", count, state)));
+    table.add(std::move(row));
+  }
+  return table.str(2, 2);
+}
+
+template <class Draw>
+std::string each_pool(const Cluster& cluster, const NodesByPool& pools, const Screen& screen, const Draw& draw) {
+  std::string text;
+  for (const auto& [name, nodes] : pools) {
+    text += pool_heading(cluster, name, nodes, screen) + (nodes.empty() ? "" : draw(nodes)) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string cluster_view(const Cluster& cluster, const PodFilter& filter, const Screen& screen) {
+  const NodesByPool pools = nodes_by_pool(cluster);
+  if (cluster.nodes().size() <= kMaxBoxes) {
+    std::string boxes = each_pool(cluster, pools, screen, [&](std::span<const NodeId> nodes) {
+      return node_boxes(cluster, nodes, filter, screen);
+    });
+    if (std::count(boxes.begin(), boxes.end(), '\n') <= kMaxLinesOfBoxes) return boxes;
+  }
+  const std::string tables = each_pool(cluster, pools, screen, [&](std::span<const NodeId> nodes) {
+    return nodes.size() <= kMaxNodeRows ? table_of_nodes(cluster, nodes, filter, screen)
+                                        : table_of_zones(cluster, nodes, screen);
+  });
+  return tables + paint(screen, Color::kFaint, "-o wide lists every node and pod.") + "\n\n";
+}
+
+}  // namespace stowage::printers

@@ -1,0 +1,124 @@
+#include "printers/comparison.h"
+
+#include <set>
+
+#include "base/format.h"
+#include "printers/data_text.h"
+#include "printers/pending_view.h"
+#include "sim/lookup.h"
+
+namespace stowage::printers {
+namespace {
+
+// Rounding hides the noise of sums that were taken in different orders.
+constexpr double kFigureParts = 1e6;
+
+// `measure` gives the value of one side.
+template <class Side, class Measure>
+Figure measured(Figure figure, const std::array<Side, 2>& sides, Measure measure) {
+  for (size_t i = 0; i < sides.size(); ++i) figure.values[i] = rounded_to(measure(sides[i]), kFigureParts);
+  figure.change = rounded_to(*figure.values[1] - *figure.values[0], kFigureParts);
+  return figure;
+}
+
+NodeFigures node_figures_of(const std::array<sim::Usage, 2>& usages) {
+  NodeFigures figures{
+      measured({"nodes", "Nodes at the end"}, usages, [](const sim::Usage& usage) { return usage.final_nodes(); }),
+      measured({"peakNodes", "Nodes at the peak"}, usages, [](const sim::Usage& usage) { return usage.peak.nodes; }),
+      measured({"costPerMonth", "Cost a month, at the final size", Figure::Unit::kDollars}, usages,
+               [](const sim::Usage& usage) {
+                 return rounded_to(usage.final_cost_per_hour * nodepools::kHoursPerMonth, 100);
+               }),
+      measured({"cost", "Cost of the run", Figure::Unit::kDollars}, usages,
+               [](const sim::Usage& usage) { return usage.cost; })};
+  for (size_t i = 0; i < usages.size(); ++i) {
+    if (usages[i].unpriced_nodes == 0) continue;
+    for (Figure* cost : {&figures.monthly_cost, &figures.run_cost}) {
+      cost->change.reset();
+      if (usages[i].priced_nodes == 0) cost->values[i].reset();
+    }
+  }
+  return figures;
+}
+
+struct RunEnding {
+  const FinishedRun& run;
+  sim::Unfinished unfinished = sim::find_unfinished(run.simulation.cluster(), run.simulation.controller_manager());
+
+  int running_pods() const {
+    int count = 0;
+    run.simulation.cluster().pods().for_each([&](PodId, const Pod& pod) {
+      count += pod.phase == PodPhase::kRunning && !pod.is_terminating() &&
+                       !sim::is_on_dead_node(run.simulation.cluster(), pod)
+                   ? 1
+                   : 0;
+    });
+    return count;
+  }
+};
+
+std::vector<Figure> pod_figures_of(const std::array<RunEnding, 2>& ends) {
+  using End = const RunEnding&;
+  const auto seconds = [](Duration duration) { return std::chrono::duration<double>(duration).count(); };
+  return {
+      measured({"runningPods", "Pods running at the end", Figure::Unit::kCount, false}, ends,
+               [](End end) { return end.running_pods(); }),
+      measured({"pendingPods", "Pods left Pending"}, ends, [](End end) { return end.unfinished.pending_pods(); }),
+      measured({"refusedWorkloads", "Workloads that cannot create pods"}, ends,
+               [](End end) { return end.unfinished.refused_workloads(); }),
+      measured({"waitedPods", "Pods that waited for a node"}, ends,
+               [](End end) { return end.run.history.waiting.pods; }),
+      measured({"pendingSeconds", "Pending time in all", Figure::Unit::kSeconds}, ends,
+               [&](End end) { return seconds(end.run.history.waiting.total); }),
+      measured({"longestPendingSeconds", "Pending time at the longest", Figure::Unit::kSeconds}, ends,
+               [&](End end) { return seconds(end.run.history.waiting.longest); }),
+      measured({"evictions", "Evictions"}, ends,
+               [](End end) { return end.run.history.count_of(sim::HistoryEvent::Kind::kPodsEvicted); }),
+      measured({"preemptions", "Preemptions"}, ends,
+               [](End end) { return end.run.history.count_of(sim::HistoryEvent::Kind::kPodsPreempted); }),
+      measured({"failedExpectations", "Failed expectations"}, ends,
+               [](End end) { return static_cast<double>(end.run.failed_expectations.size()); }),
+  };
+}
+
+Comparison::Side side_of(const RunEnding& end, const sim::Usage& usage) {
+  Comparison::Side side{.unpriced_nodes = usage.unpriced_nodes};
+  for (const std::vector<PodId>& group : end.unfinished.pending) {
+    side.pending.push_back(pending_line(end.run.simulation.cluster(), group));
+  }
+  for (const Diagnostic& failure : end.run.failed_expectations) {
+    const std::string_view first_line = std::string_view(failure.message).substr(0, failure.message.find('\n'));
+    side.failed_expectations.push_back(fmt::format("{}:{}: {}", failure.file, failure.line, first_line));
+  }
+  return side;
+}
+
+}  // namespace
+
+std::vector<Figure> Comparison::figures() const {
+  std::vector<Figure> all{total.nodes, total.peak, total.monthly_cost, total.run_cost};
+  all.insert(all.end(), pod_figures.begin(), pod_figures.end());
+  return all;
+}
+
+Comparison compare_runs(const FinishedRun& before, const FinishedRun& after) {
+  const std::array<RunEnding, 2> ends{RunEnding{before}, RunEnding{after}};
+  const std::array<sim::Usage, 2> usages{sim::usage_of(before.history), sim::usage_of(after.history)};
+  Comparison comparison{.span = after.simulation.elapsed(),
+                        .seed = after.simulation.input().options.seed,
+                        .sides = {side_of(ends[0], usages[0]), side_of(ends[1], usages[1])},
+                        .total = node_figures_of(usages),
+                        .pod_figures = pod_figures_of(ends),
+                        .has_list_prices = usages[0].has_list_prices || usages[1].has_list_prices};
+  std::set<Symbol> pools;
+  for (const RunEnding& end : ends) {
+    for (const sim::NodeLifetime& stay : end.run.history.stays) pools.insert(stay.pool);
+  }
+  for (const Symbol pool : pools) {
+    comparison.pools.push_back(
+        {pool.str(), node_figures_of({sim::usage_of(before.history, pool), sim::usage_of(after.history, pool)})});
+  }
+  return comparison;
+}
+
+}  // namespace stowage::printers

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "printers/input_changes.h"
+#include "sim/history.h"
+#include "sim/simulation.h"
+
+// Two runs of the same length and seed, as figures.
+namespace stowage::printers {
+
+inline constexpr std::array<std::string_view, 2> kSideNames{"before", "after"};
+
+struct Figure {
+  enum class Unit : uint8_t { kCount, kDollars, kSeconds };
+
+  std::string_view key;  // in JSON
+  std::string_view title;
+  Unit unit = Unit::kCount;
+  bool less_is_better = true;
+  std::array<std::optional<double>, 2> values;  // before and after; unset when it is unknown
+  std::optional<double> change;                 // unset when a side is unknown, even in part
+};
+
+// The size and cost of some nodes.
+struct NodeFigures {
+  Figure nodes;
+  Figure peak;
+  Figure monthly_cost;
+  Figure run_cost;
+};
+
+struct Comparison {
+  struct Side {
+    std::vector<std::string> files;
+    std::vector<std::string> pending;  // for each group of pods, who they are and why they wait
+    std::vector<std::string> failed_expectations;
+    std::vector<std::string> warnings;
+    std::vector<std::string> notes;
+    int unpriced_nodes = 0;
+  };
+  struct Pool {
+    std::string name;  // empty for the nodes of no pool
+    NodeFigures figures;
+  };
+
+  Duration span{0};
+  uint64_t seed = 0;
+  std::vector<std::string> shared_files;
+  std::array<Side, 2> sides;
+  std::vector<InputChange> input_changes;
+  NodeFigures total;
+  std::vector<Figure> pod_figures;
+  std::vector<Pool> pools;  // that have a node on either side, by name
+  bool has_list_prices = false;
+
+  // Of the whole cluster, in the order in which they are shown.
+  std::vector<Figure> figures() const;
+};
+
+struct FinishedRun {
+  sim::Simulation& simulation;
+  sim::History history;
+  std::vector<Diagnostic> failed_expectations;
+};
+
+// Leaves the files, the changes of the input, the warnings and the notes for the caller to fill in.
+Comparison compare_runs(const FinishedRun& before, const FinishedRun& after);
+
+}  // namespace stowage::printers

@@ -1,0 +1,99 @@
+#include <boost/json/value.hpp>
+
+#include "base/format.h"
+#include "model/machine_rules.h"
+#include "printers/plan_output.h"
+#include "yamljson/yaml_writer.h"
+
+namespace stowage::printers {
+namespace {
+
+int64_t gibibytes_of(const Quantity& size) { return (size.value() - 1) / (int64_t{1} << 30) + 1; }
+
+boost::json::object node_group_of(const NodePool& pool) {
+  namespace json = boost::json;
+  const PoolSpec& spec = pool.spec;
+  const Limits limits = limits_of(spec);
+  json::array zones;
+  for (const Symbol zone : spec.zones) zones.emplace_back(zone.view());
+  json::object group{{"name", pool.meta.name.view()},         {"instanceType", spec.machine_type.view()},
+                     {"availabilityZones", std::move(zones)}, {"minSize", limits.least},
+                     {"desiredCapacity", limits.least},       {"maxSize", limits.most}};
+  if (spec.spot) group["spot"] = true;
+  if (spec.disk_size) group["volumeSize"] = gibibytes_of(*spec.disk_size);
+  if (spec.max_pods) group["maxPodsPerNode"] = *spec.max_pods;
+  json::object labels;
+  for (const Label& label : spec.labels) labels[label.key.view()] = label.value.view();
+  json::array taints;
+  for (const Taint& taint : spec.taints) {
+    taints.push_back(json::object{
+        {"key", taint.key.view()}, {"value", taint.value.view()}, {"effect", stowage::name_of(taint.effect)}});
+  }
+  // Cluster Autoscaler reads an empty group's labels and taints from its tags.
+  if (!labels.empty() || !taints.empty()) group["propagateASGTags"] = true;
+  if (!labels.empty()) group["labels"] = std::move(labels);
+  if (!taints.empty()) group["taints"] = std::move(taints);
+  return group;
+}
+
+void add_gcloud_sizes(const PoolSpec& spec, std::vector<std::string>& words) {
+  const Limits limits = limits_of(spec);
+  const int zones = static_cast<int>(spec.zones.size());
+  // gcloud starts as many nodes in every zone.
+  words.push_back(fmt::format("--num-nodes={}", std::min((limits.least + zones - 1) / zones, limits.most / zones)));
+  if (spec.min_nodes && limits.least == limits.most) return;
+  const std::string_view total = spec.min_nodes ? "" : "total-";
+  words.emplace_back("--enable-autoscaling");
+  words.push_back(fmt::format("--{}min-nodes={}", total, spec.min_nodes.value_or(limits.least)));
+  words.push_back(fmt::format("--{}max-nodes={}", total, spec.max_nodes.value_or(limits.most)));
+}
+
+}  // namespace
+
+Limits limits_of(const PoolSpec& spec) {
+  const int zones = static_cast<int>(spec.zones.size());
+  return {spec.total_min_nodes.value_or(spec.min_nodes.value_or(0) * zones),
+          spec.total_max_nodes.value_or(spec.max_nodes.value_or(0) * zones)};
+}
+
+std::string eksctl_config(const planner::Plan& plan, const std::string& cluster) {
+  boost::json::array groups;
+  for (const planner::PlannedPool& planned : plan.pools) groups.push_back(node_group_of(planned.pool));
+  const boost::json::object metadata{{"name", cluster}, {"region", region_of_zone(plan.zones.front()).view()}};
+  std::string text;
+  yamljson::write_yaml(boost::json::object{{"apiVersion", "eksctl.io/v1alpha5"},
+                                           {"kind", "ClusterConfig"},
+                                           {"metadata", metadata},
+                                           {"managedNodeGroups", std::move(groups)}},
+                       text);
+  return text;
+}
+
+std::vector<std::vector<std::string>> gcloud_commands(const planner::Plan& plan, const std::string& cluster) {
+  std::vector<std::vector<std::string>> commands;
+  for (const planner::PlannedPool& planned : plan.pools) {
+    const PoolSpec& spec = planned.pool.spec;
+    std::vector<std::string> words{"gcloud", "container", "node-pools", "create", planned.pool.meta.name.str()};
+    words.push_back("--cluster=" + cluster);
+    words.push_back("--machine-type=" + spec.machine_type.str());
+    words.push_back(fmt::format("--node-locations={}", fmt::join(spec.zones, ",")));
+    add_gcloud_sizes(spec, words);
+    if (spec.spot) words.emplace_back("--spot");
+    if (const MachineType& machine = *find_machine_type(spec.machine_type.view()); machine.gpus > 0) {
+      const Symbol card = cloud_labels(machine, {}, spec, {}).get(kAcceleratorLabel);
+      words.push_back(fmt::format("--accelerator=type={},count={}", card, machine.gpus));
+    }
+    if (spec.disk_size) words.push_back(fmt::format("--disk-size={}GB", gibibytes_of(*spec.disk_size)));
+    if (spec.max_pods) words.push_back(fmt::format("--max-pods-per-node={}", *spec.max_pods));
+    if (!spec.labels.empty()) words.push_back("--node-labels=" + spec.labels.str());
+    std::vector<std::string> taints;
+    for (const Taint& taint : spec.taints) {
+      taints.push_back(fmt::format("{}={}:{}", taint.key, taint.value, stowage::name_of(taint.effect)));
+    }
+    if (!taints.empty()) words.push_back(fmt::format("--node-taints={}", fmt::join(taints, ",")));
+    commands.push_back(std::move(words));
+  }
+  return commands;
+}
+
+}  // namespace stowage::printers

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "state/cluster.h"
+
+namespace stowage::printers {
+
+// Which pods a listing shows: kubectl's -n and -l.
+struct PodFilter {
+  Symbol ns;  // empty: every namespace
+  LabelSelector selector;
+
+  bool is_set() const { return !ns.empty() || !selector.empty(); }
+  bool accepts(const Pod& pod) const { return (ns.empty() || pod.ns() == ns) && selector.matches(pod.cls->labels); }
+};
+
+// By namespace, then name.
+std::vector<const Pod*> listed_pods(const Cluster& cluster, const PodFilter& filter);
+
+}  // namespace stowage::printers

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "printers/text.h"
+#include "sim/history.h"
+
+namespace stowage::printers {
+
+// What happened when. Alike happenings are folded, over longer spans the more there are.
+// With `last_expectation_failed`, the run ended at an `expect`.
+std::string timeline_view(const sim::History& history, bool last_expectation_failed, const Screen& screen);
+
+// One line of that view, for a page to lay out.
+struct TimelineEntry {
+  Instant time;
+  std::string_view mark;
+  Color ink = Color::kPlain;  // of the mark
+  std::string text;
+  std::string detail;  // the workloads or the node that it concerns
+  bool is_step = false;
+};
+
+// Folded to about `most` entries, which must be two or more.
+std::vector<TimelineEntry> timeline_entries(const sim::History& history, bool last_expectation_failed, size_t most);
+
+}  // namespace stowage::printers

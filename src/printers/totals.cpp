@@ -1,0 +1,154 @@
+#include "printers/totals.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/format.h"
+#include "printers/amounts.h"
+#include "printers/text.h"
+#include "sim/lookup.h"
+
+namespace stowage::printers {
+namespace {
+
+std::string pod_totals(const Cluster& cluster) {
+  constexpr std::array<std::string_view, 6> kStates{"pending", "running",     "succeeded",
+                                                    "failed",  "terminating", "on nodes that are down"};
+  constexpr size_t kTerminating = 4;
+  constexpr size_t kOnDeadNode = 5;
+  std::array<int64_t, kStates.size()> counts{};
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    const bool is_lost = pod.phase == PodPhase::kRunning && sim::is_on_dead_node(cluster, pod);
+    ++counts[pod.is_terminating() ? kTerminating : is_lost ? kOnDeadNode : static_cast<size_t>(pod.phase)];
+  });
+  std::vector<std::string> parts;
+  for (const size_t state : {1, 5, 0, 2, 3, 4}) {
+    if (counts[state] > 0) parts.push_back(fmt::format("{} {}", grouped(counts[state]), kStates[state]));
+  }
+  return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string node_totals(const sim::Usage& usage, Instant start) {
+  const std::string now = grouped(usage.final_nodes());
+  if (usage.sizes.size() == 1) return now + " throughout";
+  const std::string first = grouped(usage.sizes.front().nodes);
+  if (usage.peak.nodes == usage.final_nodes())
+    return fmt::format("{} at the end, which is the peak; {} at the start", now, first);
+  if (usage.peak.since == start) return fmt::format("{} at the end; {} at the start, which was the peak", now, first);
+  return fmt::format("{} at the end; {} at the peak, after {}; {} at the start", now, grouped(usage.peak.nodes),
+                     format_duration(usage.peak.since - start), first);
+}
+
+std::string waiting_totals(const sim::Waiting& waiting) {
+  if (waiting.pods == 0) return "no pod waited for a node";
+  if (waiting.pods == 1) return fmt::format("1 pod waited {} for a node", format_duration(waiting.total));
+  return fmt::format("{} waited for a node, {} at the longest and {} in all", many(waiting.pods, "pod"),
+                     format_duration(waiting.longest), format_duration(waiting.total));
+}
+
+// Those that were short for longest. A DaemonSet is short whenever a node joins, which is no news.
+std::string availability_totals(std::span<const sim::WorkloadAvailability> workloads) {
+  constexpr size_t kMaxWorkloadsShown = 3;
+  std::vector<sim::WorkloadAvailability> dipped;
+  std::ranges::copy_if(workloads, std::back_inserter(dipped), [](const sim::WorkloadAvailability& workload) {
+    return workload.below_replicas > 0s && workload.kind != WorkloadKind::kDaemonSet;
+  });
+  if (dipped.empty()) return {};
+  std::ranges::stable_sort(dipped, std::greater{}, &sim::WorkloadAvailability::below_replicas);
+  std::string text = many(std::ssize(dipped), "workload") + " had fewer available pods than replicas";
+  for (const sim::WorkloadAvailability& workload :
+       std::span(dipped).first(std::min(dipped.size(), kMaxWorkloadsShown))) {
+    text += fmt::format("\n{} for {}, with {} at the lowest", printable(workload.name),
+                        format_duration(workload.below_replicas), grouped(workload.lowest_available.value_or(0)));
+  }
+  return dipped.size() > kMaxWorkloadsShown ? text + "\n-o summary lists them all" : text;
+}
+
+std::string disruption_totals(const sim::History& history) {
+  std::vector<std::string> parts;
+  if (const int evicted = history.count_of(sim::HistoryEvent::Kind::kPodsEvicted))
+    parts.push_back(many(evicted, "pod") + " evicted");
+  if (const int preempted = history.count_of(sim::HistoryEvent::Kind::kPodsPreempted))
+    parts.push_back(many(preempted, "pod") + " preempted");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string cost_totals(const sim::Usage& usage, const Screen& screen) {
+  if (usage.priced_nodes == 0) {
+    return usage.unpriced_nodes == 0 ? "nothing"
+                                     : "unknown: no node has a known price; a NodePool's pricePerHour sets one";
+  }
+  std::string text =
+      fmt::format("{} a month ({} an hour) at the final size; {} for this run",
+                  paint(screen, Color::kStrong, dollars(usage.final_cost_per_hour * nodepools::kHoursPerMonth)),
+                  dollars(usage.final_cost_per_hour), dollars(usage.cost));
+  if (usage.unpriced_nodes > 0)
+    text += fmt::format("\nwithout {} of unknown price", many(usage.unpriced_nodes, "node"));
+  if (usage.has_list_prices) text += "\nat US list prices for the machines alone; pricePerHour sets your own";
+  return text;
+}
+
+// The most nodes in each of equal slices of the run.
+std::string size_sparkline(const sim::Usage& usage, const sim::History& history, int cells) {
+  constexpr std::array<std::string_view, 8> kLevels{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::string line;
+  size_t current = 0;
+  for (int cell = 1; cell <= cells; ++cell) {
+    const Instant begin = history.start + (history.end - history.start) * (cell - 1) / cells;
+    const Instant end = history.start + (history.end - history.start) * cell / cells;
+    while (current + 1 < usage.sizes.size() && usage.sizes[current + 1].since <= begin) ++current;
+    int most = usage.sizes[current].nodes;
+    for (size_t i = current + 1; i < usage.sizes.size() && usage.sizes[i].since < end; ++i) {
+      most = std::max(most, usage.sizes[i].nodes);
+    }
+    line += most == 0 ? "·" : kLevels[(most * kLevels.size() - 1) / usage.peak.nodes];
+  }
+  return line;
+}
+
+std::string pool_totals(const sim::History& history, const sim::Usage& all, const Screen& screen) {
+  std::set<Symbol> pools;
+  for (const sim::NodeLifetime& stay : history.stays) pools.insert(stay.pool);
+  const bool has_shape = all.sizes.size() > 2;
+  if (pools.size() < 2 && !has_shape) return {};
+
+  const int cells = has_shape ? std::clamp(screen.width - 68, 0, 32) : 0;
+  TextTable table("lrrrrr");
+  table.add_header(screen, {"POOL", "START", "PEAK", "END", "THIS RUN", "A MONTH", cells >= 10 ? "OVER TIME" : ""});
+  for (const Symbol pool : pools) {
+    const sim::Usage usage = sim::usage_of(history, pool);
+    const auto priced = [&](double amount) { return usage.priced_nodes > 0 ? dollars(amount) : "unknown"; };
+    table.add({pool.empty() ? "no pool" : shortened(printable(pool.view()), 22), grouped(usage.sizes.front().nodes),
+               grouped(usage.peak.nodes), grouped(usage.final_nodes()), priced(usage.cost),
+               priced(usage.final_cost_per_hour * nodepools::kHoursPerMonth),
+               cells >= 10 ? paint(screen, Color::kAccent, size_sparkline(usage, history, cells)) : ""});
+  }
+  return "\n" + table.str(2, 2);
+}
+
+}  // namespace
+
+std::string totals_view(const Cluster& cluster, const sim::History& history,
+                        std::span<const sim::WorkloadAvailability> workloads, const Screen& screen) {
+  const sim::Usage usage = sim::usage_of(history);
+  std::string text = paint(screen, Color::kStrong, "After " + format_duration(history.end - history.start)) + "\n";
+  const auto add = [&](std::string_view title, const std::string& figure) {
+    if (!figure.empty()) text += paragraph(screen, "  " + padded(paint(screen, Color::kFaint, title), 11), figure);
+  };
+  add("Pods", pod_totals(cluster));
+  add("Nodes", node_totals(usage, history.start));
+  if (usage.wasted_nodes > 0) {
+    add("Wasted", fmt::format("{} added only to be removed, without ever running a workload's pod",
+                              many(usage.wasted_nodes, "node") + (usage.wasted_nodes == 1 ? " was" : " were")));
+  }
+  add("Waiting", waiting_totals(history.waiting));
+  add("Disrupted", disruption_totals(history));
+  add("Available", availability_totals(workloads));
+  add("Cost", cost_totals(usage, screen));
+  return text + pool_totals(history, usage, screen);
+}
+
+}  // namespace stowage::printers

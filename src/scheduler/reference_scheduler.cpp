@@ -1,0 +1,37 @@
+#include "scheduler/reference_scheduler.h"
+
+#include <algorithm>
+
+namespace stowage::scheduler {
+
+Ranking rank_nodes(FilterWithNominatedPods& judge, Scorer& scorer, uint64_t seed) {
+  const Cluster& cluster = judge.cluster();
+  Ranking ranking;
+  const auto consider = [&](NodeId node) {
+    if (!node || judge.check(node) != FilterStatus::kNone) return;
+    ranking.feasible.push_back(scorer.candidate(node));
+    ranking.feasible.back().own_score = scorer.own_score(node);
+  };
+  if (const Symbol pinned = judge.pod().pinned_node; !pinned.empty()) {
+    consider(cluster.find_node(pinned));
+  } else {
+    cluster.nodes().for_each([&](NodeId node, const Node&) { consider(node); });
+  }
+  if (ranking.feasible.empty()) return ranking;
+
+  scorer.finish(ranking.feasible);
+  const auto node_of = [&](const Candidate& candidate) { return cluster.nodes().id_at(candidate.node_slot); };
+  const auto is_better = [&](const Candidate& a, const Candidate& b) {
+    if (a.total != b.total) return a.total > b.total;
+    return tie_rank(cluster[node_of(a)], seed) < tie_rank(cluster[node_of(b)], seed);
+  };
+  ranking.best = node_of(*std::min_element(ranking.feasible.begin(), ranking.feasible.end(), is_better));
+  return ranking;
+}
+
+NodeId usable_nomination(FilterWithNominatedPods& judge) {
+  const NodeId node = judge.cluster().find_node(judge.pod().nominated_node);
+  return node && judge.check(node) == FilterStatus::kNone ? node : NodeId{};
+}
+
+}  // namespace stowage::scheduler

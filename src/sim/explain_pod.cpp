@@ -1,0 +1,93 @@
+#include "sim/explain_pod.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "controllers/dry_run.h"
+#include "controllers/kubelet_admission.h"
+#include "controllers/volumes.h"
+#include "nodepools/input_cloud.h"
+#include "sim/lookup.h"
+
+namespace stowage::sim {
+namespace {
+
+PodId add_next_pod(Cluster& cluster, WorkloadId workload, PodExplanation& explanation) {
+  controllers::NextPod next = controllers::next_pod_of(cluster, workload);
+  if (!next.pod)
+    throw InputError({.message = fmt::format("{} has no next pod: {}", explanation.workload, next.refusal)});
+  explanation.refusal = std::move(next.refusal);
+  return cluster.add(std::move(*next.pod));
+}
+
+std::string trouble_on_node(const Cluster& cluster, PodId id) {
+  const Pod& pod = cluster[id];
+  std::optional<StatusReason> note;
+  if (pod.phase == PodPhase::kFailed)
+    note = pod.status_reason ? *pod.status_reason : StatusReason{Symbol("Failed"), "it has ended"};
+  if (pod.node && pod.phase == PodPhase::kPending && pod.started == kNever)
+    note = controllers::kubelet_refusal(cluster, id);
+  return note && pod.has_node() ? fmt::format("{}: {}", note->reason, note->message) : "";
+}
+
+explain::WeightsAnswer ask_about_weights(SimulationInput& input, nodepools::AutoscalerOptions options,
+                                         nodepools::ClusterStateRegistry* groups, PodId pod, bool is_next_pod) {
+  options.resizes_pools = input.options.autoscale;
+  std::optional<nodepools::ClusterStateRegistry> fresh;
+  return explain::explain_weights({input.cluster, input.profiles, options},
+                                  groups != nullptr ? *groups : fresh.emplace(input.cluster, options), pod,
+                                  is_next_pod);
+}
+
+}  // namespace
+
+void tell_of_stopped_zones(const Cloud& cloud, explain::ScaleUpAnswer& answer) {
+  const std::set<Symbol>& stopped = cloud.books().stopped_zones;
+  if (stopped.empty() || answer.summary.empty()) return;
+  const auto chosen = std::ranges::find_if(answer.groups, &explain::GroupAnswer::chosen);
+  if (chosen != answer.groups.end() ? !stopped.contains(chosen->zone) : !answer.awaits_upcoming_node) return;
+  answer.summary += fmt::format("; but a launch in {} fails until the zone is started", fmt::join(stopped, " or "));
+}
+
+PodExplanation ask_about_pod(SimulationInput& input, const nodepools::AutoscalerOptions& options,
+                             const ResourceArg& target, Simulation* simulation) {
+  nodepools::ClusterStateRegistry* groups = simulation != nullptr ? &simulation->node_groups() : nullptr;
+  Cluster& cluster = input.cluster;
+  PodExplanation explanation;
+  const ObjectId object = find_object(cluster, target);
+  const auto* workload = std::get_if<WorkloadId>(&object);
+  if (workload != nullptr) explanation.workload = target.str();
+  const PodId pod = workload != nullptr ? add_next_pod(cluster, *workload, explanation) : std::get<PodId>(object);
+
+  // What the controllers do before the scheduler first sees the pod.
+  std::vector<std::string> daemon_sets;
+  if (cluster[pod].awaits_node()) {
+    controllers::ensure_ephemeral_claims(cluster, cluster[pod]);
+    if (cluster[pod].pinned_node.empty()) daemon_sets = controllers::start_new_daemon_sets(cluster, cluster[pod].owner);
+  }
+  controllers::bind_immediate_claims(cluster, input.options.seed);
+  explanation.trouble = trouble_on_node(cluster, pod);
+  explanation.is_gated = cluster[pod].is_gated();
+  explanation.demand = cluster[pod].cls->requests;
+  if (cluster[pod].is_weighted())
+    explanation.weights = ask_about_weights(input, options, groups, pod, workload != nullptr);
+  const WhatIf routed(cluster);
+  if (explanation.weights) cluster.update(pod, [&](Pod& row) { row.restriction = explanation.weights->restriction; });
+  explanation.scheduler = explain::explain_pod(cluster, input.profiles, pod, input.options.seed);
+  if (std::string hint = explain::hint_at_ratio(*cluster[pod].cls); !hint.empty())
+    explanation.scheduler.notes.push_back(std::move(hint));
+  if (std::string missing = controllers::missing_storage_class(cluster, cluster[pod]); !missing.empty())
+    explanation.scheduler.notes.push_back(std::move(missing));
+  for (const std::string& name : daemon_sets)
+    explanation.scheduler.notes.push_back(
+        fmt::format("the pods of DaemonSet {} reach the nodes first, and are counted", name));
+  const explain::PodAnswer& answer = explanation.scheduler;
+  if (cluster[pod].awaits_node() && answer.node.empty() && !answer.preemption && input.options.autoscale) {
+    explanation.autoscaler = explain::explain_scale_up(
+        cluster, input.profiles, nodepools::with_cloud_of(cluster, options), pod, input.options.seed);
+    if (simulation != nullptr) tell_of_stopped_zones(simulation->cloud(), *explanation.autoscaler);
+  }
+  return explanation;
+}
+
+}  // namespace stowage::sim

@@ -1,0 +1,112 @@
+#include "sim/simulated_writer.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+
+namespace stowage::sim {
+
+SimulatedWriter::SimulatedWriter(Cluster& cluster, controllers::ControllerManager& controller_manager, Cloud& cloud,
+                                 uint64_t seed)
+    : cluster_(cluster), controller_manager_(controller_manager), cloud_(cloud), random_(seed, "port") {}
+
+void SimulatedWriter::send(Action action, ActionCallback& sender) {
+  Instant due = cluster_.now();
+  if (faults_.delay > 0 && random_.chance(faults_.delay)) {
+    due += Duration(1 + random_.below(faults_.longest_delay.count()));
+  }
+  pending_.push_back({std::move(action), &sender, due});
+}
+
+void SimulatedWriter::forget(ActionCallback& sender) {
+  for (PendingAction& pending_action : pending_) {
+    if (pending_action.sender == &sender) pending_action.sender = nullptr;
+  }
+}
+
+Requeue SimulatedWriter::requeue() const {
+  if (wants_restart_ || delivered_ == pending_.size()) return {};
+  return {.work = pending_[delivered_].due};
+}
+
+void SimulatedWriter::reconcile() {
+  // What a sender posts on hearing an outcome waits for the next round, so that a retry cannot starve the others.
+  const size_t end = pending_.size();
+  const bool faulty = faults_.any();
+  while (delivered_ < end && !wants_restart_ && pending_[delivered_].due <= cluster_.now()) {
+    const PendingAction pending_action = std::move(pending_[delivered_++]);
+    const ActionResult outcome = faulty ? apply_with_faults(pending_action.action) : apply(pending_action.action);
+    if (pending_action.sender != nullptr) pending_action.sender->on_result(pending_action.action, outcome);
+  }
+  if (delivered_ * 2 < pending_.size()) return;
+  pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(delivered_));
+  delivered_ = 0;
+}
+
+void SimulatedWriter::drop_senders() {
+  for (; delivered_ < pending_.size(); ++delivered_) {
+    if (random_.chance(0.5)) apply(pending_[delivered_].action);
+  }
+  pending_.clear();
+  delivered_ = 0;
+  wants_restart_ = false;
+}
+
+ActionResult SimulatedWriter::apply_with_faults(const Action& action) {
+  wants_restart_ = random_.chance(faults_.restart);
+  if (random_.chance(faults_.conflict)) return ActionResult::kConflict;
+  if (!random_.chance(faults_.lost_answer)) return apply(action);
+  if (random_.chance(0.5)) apply(action);
+  return ActionResult::kUnknown;
+}
+
+ActionResult SimulatedWriter::apply(const Action& action) {
+  return std::visit(
+      Overloaded{[&](const action::Bind& bind) { return controller_manager_.confirm_binding(bind); },
+                 [&](const action::BindClaim& bind) { return controller_manager_.bind_claim(bind); },
+                 [&](const action::MarkUnschedulable& mark) { return mark_unschedulable(mark); },
+                 [&](const action::Preempt& preempt) { return controller_manager_.preempt(preempt.victim); },
+                 [&](const action::Evict& evict) { return controller_manager_.evict(evict.pod, evict.grace); },
+                 [&](const action::SetDeletionCost& change) { return set_deletion_cost(change); },
+                 [&](const action::ChangeNode& change) { return change_node(change); },
+                 [&](const action::Resize& resize) { return cloud_.resize(resize); },
+                 [&](const action::DeleteNode& deletion) { return cloud_.delete_node(deletion.node); },
+                 [&](const action::ProvisionPool& provision) { return cloud_.provision(*provision.pool); },
+                 [&](const action::RemovePool& removal) { return cloud_.remove_empty(removal.pool); }},
+      action);
+}
+
+ActionResult SimulatedWriter::mark_unschedulable(const action::MarkUnschedulable& mark) {
+  const Pod* pod = cluster_.get(mark.pod);
+  if (pod == nullptr) return ActionResult::kGone;
+  if (pod->is_bound() || pod->is_finished()) return ActionResult::kConflict;
+  cluster_.update(mark.pod, [&](Pod& row) {
+    row.status_reason = mark.note;
+    row.nominated_node = mark.nominated_node;
+  });
+  return ActionResult::kDone;
+}
+
+ActionResult SimulatedWriter::set_deletion_cost(const action::SetDeletionCost& change) {
+  if (cluster_.get(change.pod) == nullptr) return ActionResult::kGone;
+  if (cluster_[change.pod].deletion_cost_owner == CostOwner::kOther) return ActionResult::kConflict;
+  cluster_.update(change.pod, [&](Pod& pod) {
+    pod.deletion_cost = change.cost;
+    pod.deletion_cost_owner = CostOwner::kStowage;
+  });
+  return ActionResult::kDone;
+}
+
+ActionResult SimulatedWriter::change_node(const action::ChangeNode& change) {
+  if (cluster_.get(change.node) == nullptr) return ActionResult::kGone;
+  cluster_.update(change.node, [&](Node& node) {
+    for (const Symbol key : change.remove) {
+      std::erase_if(node.taints, [&](const Taint& taint) { return taint.key == key; });
+    }
+    for (const Taint& taint : change.add) node.set_taint(taint);
+    node.unschedulable = change.unschedulable.value_or(node.unschedulable);
+  });
+  return ActionResult::kDone;
+}
+
+}  // namespace stowage::sim

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "controllers/controller_manager.h"
+#include "state/cluster.h"
+
+namespace stowage::sim {
+
+// What has not come about at the end of a run.
+struct Unfinished {
+  // The pods that are Pending and not simply starting, in groups that wait for the same reason. Largest first.
+  std::vector<std::vector<PodId>> pending;
+  std::vector<controllers::BlockedWork> blocked_work;
+
+  int pending_pods() const;
+  // How many workloads cannot create their pods.
+  int refused_workloads() const;
+};
+
+Unfinished find_unfinished(const Cluster& cluster, const controllers::ControllerManager& controller_manager);
+
+}  // namespace stowage::sim

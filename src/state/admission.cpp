@@ -1,0 +1,268 @@
+#include "state/admission.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/format.h"
+#include "model/catalogue.h"
+#include "model/well_known.h"
+#include "state/limit_ranges.h"
+#include "state/vertical_scaling.h"
+
+namespace stowage {
+namespace {
+
+void default_containers(std::vector<Container>& containers, bool host_network) {
+  for (Container& container : containers) {
+    container.requests.fill_from(container.limits);
+    for (ContainerPort& port : container.ports) {
+      if (host_network && port.host_port == 0) port.host_port = port.container_port;
+    }
+  }
+}
+
+void default_pod_level_resources(PodSpec& spec) {
+  if (spec.pod_requests.empty() && spec.pod_limits.empty()) return;
+  for (const auto& [name, amount] : container_total(spec, &Container::limits)) {
+    const bool stated = spec.pod_requests.find(name) != nullptr || spec.pod_limits.find(name) != nullptr;
+    if (!stated && name.view().starts_with("hugepages-")) spec.pod_limits.set(name, amount);
+  }
+  if (spec.pod_limits.empty()) return;
+  for (const auto& [name, amount] : container_total(spec, &Container::requests)) {
+    const bool may_overcommit = name == known::kCpu || name == known::kMemory;
+    if (may_overcommit && spec.pod_requests.find(name) == nullptr) spec.pod_requests.set(name, amount);
+  }
+  spec.pod_requests.fill_from(spec.pod_limits);
+}
+
+// A default limit can lie below the container's own request.
+std::string request_above_limit(const std::vector<Container>& containers, std::string_view field) {
+  for (size_t i = 0; i < containers.size(); ++i) {
+    for (const auto& [name, limit] : containers[i].limits) {
+      const Quantity request = containers[i].requests.get(name);
+      if (!(request > limit)) continue;
+      return fmt::format(
+          "spec.{}[{}].resources.requests: Invalid value: \"{}\": must be less than or equal to {} limit of {}", field,
+          i, request.str(), name, limit.str());
+    }
+  }
+  return {};
+}
+
+std::vector<const LimitRange*> limit_ranges_of(const Cluster& cluster, Symbol ns) {
+  std::vector<const LimitRange*> ranges;
+  cluster.all<LimitRange>().for_each([&](Id<LimitRange>, const LimitRange& range) {
+    if (range.meta.ns == ns) ranges.push_back(&range);
+  });
+  std::sort(ranges.begin(), ranges.end(), [](auto* a, auto* b) { return a->meta.name < b->meta.name; });
+  return ranges;
+}
+
+std::string breach_of_ranges(const std::vector<const LimitRange*>& ranges, const PodSpec& spec) {
+  if (ranges.empty()) return {};
+
+  std::string refusal = request_above_limit(spec.containers, "containers");
+  if (refusal.empty()) refusal = request_above_limit(spec.init_containers, "initContainers");
+  for (const LimitRange* range : ranges) {
+    if (refusal.empty()) refusal = breach_of_range(spec, *range);
+  }
+  return refusal;
+}
+
+const PriorityClass* named_priority_class(const Cluster& cluster, Symbol name) {
+  static const std::array<PriorityClass, 2> built_in{
+      {{.meta = {.name = Symbol("system-cluster-critical")}, .value = 2'000'000'000},
+       {.meta = {.name = Symbol("system-node-critical")}, .value = 2'000'001'000}}};
+  for (const PriorityClass& system : built_in) {
+    if (system.meta.name == name) return &system;
+  }
+  return cluster.get<PriorityClass>({}, name);
+}
+
+const PriorityClass* default_priority_class(const Cluster& cluster) {
+  const PriorityClass* lowest = nullptr;
+  cluster.all<PriorityClass>().for_each([&](Id<PriorityClass>, const PriorityClass& candidate) {
+    if (candidate.global_default && (lowest == nullptr || candidate.value < lowest->value)) lowest = &candidate;
+  });
+  return lowest;
+}
+
+// A stated priority stands, with or without its class: a partial dump has pods and no classes.
+std::string resolve_priority(const Cluster& cluster, PodSpec& spec) {
+  const bool named = !spec.priority_class.empty();
+  const PriorityClass* cls = nullptr;
+  if (named) cls = named_priority_class(cluster, spec.priority_class);
+  if (!named && !spec.priority) cls = default_priority_class(cluster);
+  if (named && cls == nullptr && !spec.priority) {
+    return fmt::format("no PriorityClass with name {} was found", spec.priority_class);
+  }
+  if (cls != nullptr) spec.priority_class = cls->meta.name;
+  if (!spec.priority) spec.priority = cls != nullptr ? cls->value : 0;
+  if (spec.preemption_policy == PreemptionPolicy::kUnset) {
+    spec.preemption_policy = cls != nullptr ? cls->preemption_policy : PreemptionPolicy::kPreemptLowerPriority;
+  }
+  return {};
+}
+
+std::string apply_runtime_class(const Cluster& cluster, PodSpec& spec) {
+  if (spec.runtime_class.empty()) return {};
+  const auto* runtime = cluster.get<RuntimeClass>({}, spec.runtime_class);
+  if (runtime == nullptr) return fmt::format("pod rejected: RuntimeClass \"{}\" not found", spec.runtime_class);
+
+  std::string refusal;
+  if (spec.overhead.empty()) spec.overhead = runtime->overhead;
+  if (!runtime->overhead.empty() && spec.overhead != runtime->overhead) {
+    refusal = "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead";
+  }
+  for (const Label& wanted : runtime->node_selector) {
+    const std::optional<Symbol> own = spec.node_selector.find(wanted.key);
+    if (!own) spec.node_selector.set(wanted.key, wanted.value);
+    if (!own || *own == wanted.value) continue;
+    refusal = fmt::format("conflict: runtimeClass.scheduling.nodeSelector[{0}] = {1}; pod.spec.nodeSelector[{0}] = {2}",
+                          wanted.key, wanted.value, *own);
+  }
+  for (const Toleration& toleration : runtime->tolerations) {
+    if (std::find(spec.tolerations.begin(), spec.tolerations.end(), toleration) == spec.tolerations.end()) {
+      spec.tolerations.push_back(toleration);
+    }
+  }
+  return refusal;
+}
+
+void add_default_tolerations(std::vector<Toleration>& tolerations) {
+  for (const Symbol key : {known::kTaintNotReady, known::kTaintUnreachable}) {
+    const auto covers = [&](const Toleration& own) {
+      return (own.key == key || own.key.empty()) &&
+             (own.effect == TaintEffect::kNoExecute || own.effect == TaintEffect::kAny);
+    };
+    if (std::any_of(tolerations.begin(), tolerations.end(), covers)) continue;
+    tolerations.push_back(
+        {.key = key, .match = Toleration::Match::kExists, .effect = TaintEffect::kNoExecute, .seconds = 300});
+  }
+}
+
+bool has_gke_gpus(const Cluster& cluster) {
+  bool found = false;
+  cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+    const MachineType* machine = find_machine_type(pool.spec.machine_type.view());
+    found = found || (machine != nullptr && machine->cloud == CloudKind::kGke && machine->gpus + pool.spec.gpus > 0);
+  });
+  cluster.nodes().for_each([&](NodeId, const Node& node) {
+    found = found || (node.provider_id.starts_with("gce://") && node.has_taint(known::kNvidiaGpu));
+  });
+  return found;
+}
+
+// GKE taints its GPU nodes, and has ExtendedResourceToleration let in the pods that ask for a GPU.
+void add_gpu_toleration(const Cluster& cluster, PodSpec& spec) {
+  const auto wants_gpu = [](const Container& container) {
+    return container.requests.find(known::kNvidiaGpu) != nullptr;
+  };
+  if (std::ranges::none_of(spec.containers, wants_gpu) && std::ranges::none_of(spec.init_containers, wants_gpu)) return;
+  if (tolerated({.key = known::kNvidiaGpu, .value = Symbol("present")}, spec.tolerations)) return;
+  if (!cluster.provisions_any_machine() && !spec.node_selector.has(kComputeClassLabel) && !has_gke_gpus(cluster))
+    return;
+  spec.tolerations.push_back(
+      {.key = known::kNvidiaGpu, .match = Toleration::Match::kExists, .effect = TaintEffect::kNoSchedule});
+}
+
+bool names_arm_machines(const NodeTemplateRule& rule) {
+  return std::ranges::any_of(rule.requirements, [](const Requirement& one) {
+    return one.key == known::kArch && one.accepts(Symbol("arm64"));
+  });
+}
+
+// GKE taints the nodes of a ComputeClass and those with Arm processors, and lets in the pods that select them.
+void add_provisioning_tolerations(const Cluster& cluster, PodSpec& spec) {
+  const auto tolerate = [&](Symbol key, Symbol value) {
+    if (tolerated({.key = key, .value = value}, spec.tolerations)) return;
+    spec.tolerations.push_back({key, Toleration::Match::kEqual, value, TaintEffect::kNoSchedule});
+  };
+  bool wants_arm = cluster.provisions_any_machine() && spec.requires_label(known::kArch, Symbol("arm64"));
+  if (const Symbol name = spec.node_selector.get(kComputeClassLabel); !name.empty()) {
+    tolerate(kComputeClassLabel, name);
+    const ProvisioningPolicy* source =
+        cluster.get(cluster.all<ProvisioningPolicy>().find({{}, name.view(), kComputeClassKind}));
+    wants_arm = wants_arm || (source != nullptr && std::ranges::any_of(source->rules, names_arm_machines));
+  }
+  if (wants_arm) tolerate(known::kArch, Symbol("arm64"));
+}
+
+void merge_label_keys(std::optional<LabelSelector>& selector, const std::vector<Symbol>& keys, Operator op,
+                      const Labels& labels) {
+  if (!selector) return;
+  for (const Symbol key : keys) {
+    const std::optional<Symbol> value = labels.find(key);
+    // By key alone, since a pod keeps the value that its label had when it was admitted.
+    const auto merged = [&](const Requirement& r) { return r.key == key && r.op == op && r.values.size() == 1; };
+    if (value && std::none_of(selector->expressions.begin(), selector->expressions.end(), merged)) {
+      selector->expressions.push_back({key, op, {*value}});
+    }
+  }
+}
+
+void merge_all_label_keys(PodSpec& spec, const Labels& labels) {
+  for (PodAffinity* affinity : {&spec.pod_affinity, &spec.pod_anti_affinity}) {
+    for (std::vector<PodAffinityTerm>* terms : {&affinity->required, &affinity->preferred}) {
+      for (PodAffinityTerm& term : *terms) {
+        merge_label_keys(term.selector, term.match_label_keys, Operator::kIn, labels);
+        merge_label_keys(term.selector, term.mismatch_label_keys, Operator::kNotIn, labels);
+      }
+    }
+  }
+  for (SpreadConstraint& constraint : spec.spread) {
+    merge_label_keys(constraint.selector, constraint.match_label_keys, Operator::kIn, labels);
+  }
+}
+
+}  // namespace
+
+Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner) {
+  Admission admission;
+  std::string vpa_updates;
+  const auto refuse = [&](std::string refusal) {
+    if (age == PodAge::kNew && admission.refusal.empty()) admission.refusal = std::move(refusal);
+  };
+  admission.pod = pod.with_spec([&](PodSpec& spec) {
+    default_containers(spec.containers, spec.host_network);
+    default_containers(spec.init_containers, spec.host_network);
+    default_pod_level_resources(spec);
+    std::string out_of_range;
+    if (age == PodAge::kNew) {
+      const std::vector<const LimitRange*> ranges = limit_ranges_of(cluster, pod.ns);
+      for (const LimitRange* range : ranges) fill_from_range(spec, *range);
+      if (const auto* vpa = controlling_vpa(cluster, owner)) vpa_updates = apply_recommendation(cluster, *vpa, spec);
+      out_of_range = breach_of_ranges(ranges, spec);
+    }
+    refuse(resolve_priority(cluster, spec));
+    add_default_tolerations(spec.tolerations);
+    if (age == PodAge::kNew) {
+      add_gpu_toleration(cluster, spec);
+      add_provisioning_tolerations(cluster, spec);
+    }
+    refuse(apply_runtime_class(cluster, spec));
+    refuse(std::move(out_of_range));
+    merge_all_label_keys(spec, pod.labels);
+  });
+  if (!vpa_updates.empty()) admission.pod.annotations.set(Symbol("vpaUpdates"), Symbol(vpa_updates));
+  return admission;
+}
+
+Symbol default_storage_class(const Cluster& cluster) {
+  const ObjectMeta* chosen = nullptr;
+  cluster.all<StorageClass>().for_each([&](Id<StorageClass>, const StorageClass& storage) {
+    const ObjectMeta& meta = storage.meta;
+    const bool is_better =
+        chosen == nullptr || std::tie(chosen->created, meta.name) < std::tie(meta.created, chosen->name);
+    if (storage.is_default && is_better) chosen = &meta;
+  });
+  return chosen != nullptr ? chosen->name : Symbol{};
+}
+
+void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim) {
+  if (claim.spec.storage_class || claim.phase != PersistentVolumeClaim::Phase::kPending) return;
+  if (!claim.spec.volume_name.empty() && !claim.meta.uid.empty()) return;
+  if (const Symbol name = default_storage_class(cluster); !name.empty()) claim.spec.storage_class = name;
+}
+
+}  // namespace stowage

@@ -1,0 +1,261 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <map>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "state/event_log.h"
+#include "state/journal.h"
+#include "state/node_index.h"
+#include "state/node_info.h"
+#include "state/observer.h"
+#include "state/pod_index.h"
+#include "state/volume_index.h"
+
+namespace stowage {
+
+// The state: a table for each kind, and the indexes over them. One thread owns it.
+// Every change goes through put, update, remove or place, which keep the indexes right, tell the observers,
+// and inside a WhatIf record how to undo it.
+class Cluster {
+ public:
+  Cluster();
+  ~Cluster();
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  // Whoever drives the engine sets the time. Nothing else reads a clock.
+  Instant now() const { return now_; }
+  void set_now(Instant now) { now_ = now; }
+
+  // Node auto-provisioning is on, so admission tolerates the taints of GPU and Arm nodes that do not exist yet.
+  bool provisions_any_machine() const { return provisions_any_machine_; }
+  void set_provisions_any_machine(bool is_on) { provisions_any_machine_ = is_on; }
+
+  // Other controllers and people act on it too, as in `run`. Their cordons and taints stay, and every protection of a
+  // pod holds on every node.
+  bool is_shared() const { return is_shared_; }
+  void set_shared(bool is_on) { is_shared_ = is_on; }
+
+  // Set before any pool is shaped or any live node is read.
+  const TaintConfig& taint_config() const { return taint_config_; }
+  void set_taint_config(TaintConfig config) { taint_config_ = std::move(config); }
+
+  // ---- Reading
+
+  template <class Row>
+  const Table<Row>& all() const {
+    return std::get<Table<Row>>(tables_);
+  }
+  const Table<Pod>& pods() const { return all<Pod>(); }
+  const Table<Node>& nodes() const { return all<Node>(); }
+
+  template <class Row>
+  const Row& operator[](Id<Row> id) const {
+    return all<Row>()[id];
+  }
+  // Null when the row has gone.
+  template <class Row>
+  const Row* get(Id<Row> id) const {
+    return all<Row>().contains(id) ? &all<Row>()[id] : nullptr;
+  }
+  // By name; `ns` is empty for cluster-wide kinds.
+  template <class Row>
+  Id<Row> find(Symbol ns, std::string_view name) const {
+    return all<Row>().find({ns, name, {}});
+  }
+  template <class Row>
+  const Row* get(Symbol ns, Symbol name) const {
+    return get(find<Row>(ns, name.view()));
+  }
+  NodeId find_node(Symbol name) const { return find<Node>({}, name.view()); }
+  WorkloadId find_workload(WorkloadKind kind, Symbol ns, std::string_view name) const {
+    return all<Workload>().find({ns, name, Symbol(name_of(kind))});
+  }
+
+  const NodeInfo& node_info(NodeId node) const { return node_infos_[node.index]; }
+  // Finished pods too, and whether or not the node exists. For the pods that take room, see NodeInfo::pods.
+  std::vector<PodId> pods_bound_to(Symbol node_name) const;
+  // Also after the owner has gone. Changing any of them invalidates the span.
+  std::span<const PodId> pods_of(WorkloadId owner) const;
+  // The ReplicaSets of a Deployment, the Jobs of a CronJob.
+  std::span<const WorkloadId> workloads_of(WorkloadId owner) const;
+  // Follows owners up: from a ReplicaSet to its Deployment.
+  WorkloadId top_owner(WorkloadId workload) const;
+  // Every pod that matches, whatever its state.
+  std::vector<PodId> select_pods(Symbol ns, const LabelSelector& selector) const;
+  std::span<const PodId> pods_nominated_to(Symbol node_name) const;
+  bool has_nominated_pods() const { return !nominated_.empty(); }
+  // The nodes that some pod is nominated to, by id.
+  std::vector<NodeId> nominated_nodes() const;
+  // How many pods that take room on a node use this claim.
+  int claim_users(Symbol ns, Symbol claim) const;
+  // Whether any pod that takes room on a node has a lower priority.
+  bool has_pods_below(int32_t priority) const { return !priorities_.empty() && priorities_.begin()->first < priority; }
+  // The budgets that select pods of this class. Valid until the next call.
+  std::span<const PdbId> budgets_of(const PodClass& cls) const;
+  PoolId pool_of(const Node& node) const { return find<NodePool>({}, node.pool_name().view()); }
+
+  const NodeIndex& node_index() const { return node_index_; }
+  const VolumeIndex& volume_index() const { return volume_index_; }
+  // A cache: asking it changes no answer, so it is there for const users too.
+  PodIndex& pod_index() const { return pod_index_; }
+
+  // Stamps for caches. A stamp is never reused for another state, and a what-if puts back the first two.
+  // This one moves with the nodes themselves,
+  uint64_t nodes_generation() const { return nodes_generation_; }
+  // this one also with the pods that take room on them and with every other object but workloads, budgets, HPAs and
+  // VPAs,
+  uint64_t placement_generation() const { return placement_generation_; }
+  // and these, by node slot, with that node and its load.
+  std::span<const uint64_t> node_info_generations() const { return node_info_generations_; }
+
+  // ---- Changing
+
+  const PodClass* intern(PodTemplate pod_template);
+
+  // Its name must be new in its namespace.
+  PodId add(Pod pod);
+  // Adds an object, or replaces the one of that name, which keeps its id and creation time.
+  NodeId put(Node node);
+  template <class Row>
+  Id<Row> put(Row row);
+
+  // `change(Row&)` must not alter the name, nor a budget's selector.
+  template <class Edit>
+  void update(PodId id, Edit&& change);
+  template <class Edit>
+  void update(NodeId id, Edit&& change);
+  template <class Row, class Edit>
+  void update(Id<Row> id, Edit&& change);
+
+  // Puts a pod on a node, or with no id takes it off. It checks nothing.
+  void place(PodId pod, NodeId node);
+
+  // At once, and nothing cascades: the pods of a removed node stay bound to its name.
+  void remove(PodId id);
+  void remove(NodeId id);
+  template <class Row>
+  void remove(Id<Row> id);
+
+  // Code that changes the cluster only to look ahead checks this.
+  bool is_in_what_if() const { return journal_.is_open(); }
+
+  // Does nothing inside a what-if.
+  void record(Event event);
+  EventLog& events() { return events_; }
+  const EventLog& events() const { return events_; }
+
+ private:
+  friend class ClusterObserver;
+  friend class WhatIf;
+
+  template <class Row>
+  Table<Row>& table() {
+    return std::get<Table<Row>>(tables_);
+  }
+
+  void ensure_namespace(Symbol name);
+  void pod_edited(PodId id, const PodIndexedFields& before);
+  void pod_changed(Change type, PodId id, const PodIndexedFields& before, const PodIndexedFields& after);
+  void occupy(PodId id, const PodIndexedFields& pod, int sign);
+  void node_appeared(NodeId id);
+  void replace_node(NodeId id, Node node);
+  void node_changed(const NodeChange& change);
+  void object_changed(const ObjectChange& change);
+  void owner_changed(WorkloadId id, WorkloadId before, WorkloadId after);
+  template <class Row>
+  void object_appeared(Id<Row> id);
+
+  Instant now_ = kInfinitePast;
+  bool provisions_any_machine_ = false;
+  bool is_shared_ = false;
+  TaintConfig taint_config_;
+  ObjectKinds::Tables tables_;
+  Journal journal_;
+  std::vector<ClusterObserver*> observers_;
+  EventLog events_;
+  uint32_t last_pod_serial_ = 0;
+
+  NodeIndex node_index_;
+  VolumeIndex volume_index_;
+  mutable PodIndex pod_index_;
+  std::vector<NodeInfo> node_infos_;
+  // Pods that name a node and are in no NodeInfo: they have finished, or the node does not exist.
+  absl::flat_hash_map<Symbol, std::vector<PodId>> idle_bound_;
+  PodPositions idle_positions_;
+  absl::flat_hash_map<WorkloadId, std::vector<PodId>> owned_pods_;
+  PodPositions owned_positions_;
+  absl::flat_hash_map<WorkloadId, std::vector<WorkloadId>> owned_workloads_;
+  absl::flat_hash_map<Symbol, std::vector<PodId>> nominated_;
+  absl::flat_hash_map<std::pair<Symbol, Symbol>, int> claim_users_;
+  std::map<int32_t, int> priorities_;  // of the pods that take room
+  mutable absl::flat_hash_map<const PodClass*, std::vector<PdbId>> budgets_by_class_;
+
+  uint64_t last_generation_ = 0;
+  uint64_t nodes_generation_ = 0;
+  uint64_t placement_generation_ = 0;
+  std::vector<uint64_t> node_info_generations_;
+};
+
+// Undoes, when it ends, every change made to the cluster since it began. Observers hear of none of them.
+// What-ifs nest.
+class WhatIf {
+ public:
+  explicit WhatIf(Cluster& cluster);
+  ~WhatIf();
+  WhatIf(const WhatIf&) = delete;
+  WhatIf& operator=(const WhatIf&) = delete;
+
+  // Hands the changes to the what-if around this one, which must exist.
+  void keep();
+
+ private:
+  Cluster& cluster_;
+  size_t mark_;
+  uint64_t nodes_generation_;
+  uint64_t placement_generation_;
+  uint32_t last_pod_serial_;
+  bool kept_ = false;
+};
+
+template <class Edit>
+void Cluster::update(PodId id, Edit&& change) {
+  Pod& pod = table<Pod>().edit(id);
+  if (journal_.is_recording()) {
+    journal_.record([this, id, saved = pod]() mutable {
+      const PodIndexedFields before = PodIndexedFields::of(pods()[id]);
+      table<Pod>().edit(id) = std::move(saved);
+      pod_edited(id, before);
+    });
+  }
+  const PodIndexedFields before = PodIndexedFields::of(pod);
+  change(pod);
+  pod_edited(id, before);
+}
+
+template <class Edit>
+void Cluster::update(NodeId id, Edit&& change) {
+  Node node = nodes()[id];
+  change(node);
+  replace_node(id, std::move(node));
+}
+
+template <class Row, class Edit>
+void Cluster::update(Id<Row> id, Edit&& change) {
+  Row& row = table<Row>().edit(id);
+  if (journal_.is_recording()) journal_.record([this, saved = row]() mutable { put(std::move(saved)); });
+  if constexpr (std::is_same_v<Row, Workload>) {
+    const WorkloadId owner = row.owner;
+    change(row);
+    owner_changed(id, owner, row.owner);
+  } else {
+    change(row);
+  }
+  object_changed({Change::kUpdated, id});
+}
+
+}  // namespace stowage

@@ -1,0 +1,69 @@
+#include "state/node_index.h"
+
+namespace stowage {
+
+void Topology::add(uint32_t node_slot, const Node& node) {
+  if (node_slot >= domain_of_.size()) domain_of_.resize(node_slot + 1, kNoDomain);
+  const std::optional<Symbol> value = node.meta.labels.find(key_);
+  if (!value) return;
+  const auto [entry, is_new] = numbers_.try_emplace(*value);
+  if (is_new) {
+    if (free_numbers_.empty()) {
+      free_numbers_.push_back(static_cast<int32_t>(node_counts_.size()));
+      node_counts_.push_back(0);
+    }
+    entry->second = free_numbers_.back();
+    free_numbers_.pop_back();
+  }
+  domain_of_[node_slot] = entry->second;
+  ++labelled_nodes_;
+  if (++node_counts_[entry->second] == 2) ++shared_domains_;
+}
+
+void Topology::remove(uint32_t node_slot, const Node& node) {
+  const int32_t domain = std::exchange(domain_of_[node_slot], kNoDomain);
+  if (domain == kNoDomain) return;
+  --labelled_nodes_;
+  const int left = --node_counts_[domain];
+  if (left == 1) --shared_domains_;
+  if (left == 0 && domain != kEmptyValue) {
+    numbers_.erase(node.meta.labels.get(key_));
+    free_numbers_.push_back(domain);
+  }
+}
+
+const Topology& NodeIndex::topology(Symbol key) const {
+  for (const auto& known : topologies_) {
+    if (known->key() == key) return *known;
+  }
+  Topology& made = *topologies_.emplace_back(std::make_unique<Topology>(key));
+  nodes_.for_each([&](NodeId id, const Node& node) { made.add(id.index, node); });
+  return made;
+}
+
+const NodeIndex::ImageSpread* NodeIndex::image(Symbol name) const {
+  const auto found = images_.find(name);
+  return found == images_.end() ? nullptr : &found->second;
+}
+
+void NodeIndex::add(NodeId id, const Node& node) {
+  for (const auto& topology : topologies_) topology->add(id.index, node);
+  if (!node.images) return;
+  for (const NodeImage& image : *node.images) {
+    ImageSpread& spread = images_[image.name];
+    if (spread.node_slots.empty()) spread.size_bytes = image.size_bytes;
+    spread.node_slots.insert(id.index);
+  }
+}
+
+void NodeIndex::remove(NodeId id, const Node& node) {
+  for (const auto& topology : topologies_) topology->remove(id.index, node);
+  if (!node.images) return;
+  for (const NodeImage& image : *node.images) {
+    absl::flat_hash_set<uint32_t>& holders = images_[image.name].node_slots;
+    holders.erase(id.index);
+    if (holders.empty()) images_.erase(image.name);
+  }
+}
+
+}  // namespace stowage

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "state/kinds.h"
+
+namespace stowage {
+
+// The values of one node label, numbered densely: the domains of a topology key.
+class Topology {
+ public:
+  static constexpr int32_t kNoDomain = -1;
+  static constexpr int32_t kEmptyValue = 0;
+
+  explicit Topology(Symbol key) : key_(key) {}
+
+  Symbol key() const { return key_; }
+  int32_t domain_of(uint32_t node_slot) const { return domain_of_[node_slot]; }
+  // Every domain's number is below this.
+  size_t domain_slots() const { return node_counts_.size(); }
+  // True for a key such as the hostname, where a domain is a node.
+  bool is_per_node() const { return shared_domains_ == 0 && node_counts_[kEmptyValue] == 0; }
+  int nodes_in(size_t domain) const { return node_counts_[domain]; }
+  size_t labelled_nodes() const { return labelled_nodes_; }
+
+  void add(uint32_t node_slot, const Node& node);
+  void remove(uint32_t node_slot, const Node& node);
+
+ private:
+  Symbol key_;
+  std::vector<int32_t> domain_of_;
+  absl::flat_hash_map<Symbol, int32_t> numbers_{{Symbol{}, kEmptyValue}};
+  std::vector<int> node_counts_{0};
+  std::vector<int32_t> free_numbers_;
+  size_t labelled_nodes_ = 0;
+  int shared_domains_ = 0;  // those with more than one node
+};
+
+// What is derived from the nodes themselves, apart from their pods.
+class NodeIndex {
+ public:
+  struct ImageSpread {
+    int64_t size_bytes = 0;  // as the first node to have it reported it
+    absl::flat_hash_set<uint32_t> node_slots;
+  };
+
+  explicit NodeIndex(const Table<Node>& nodes) : nodes_(nodes) {}
+
+  // Built on first use, and kept up to date from then on.
+  const Topology& topology(Symbol key) const;
+  bool has_images() const { return !images_.empty(); }
+  // Null when no node has it.
+  const ImageSpread* image(Symbol name) const;
+
+  void add(NodeId id, const Node& node);
+  void remove(NodeId id, const Node& node);
+
+ private:
+  const Table<Node>& nodes_;
+  mutable std::vector<std::unique_ptr<Topology>> topologies_;
+  absl::flat_hash_map<Symbol, ImageSpread> images_;
+};
+
+}  // namespace stowage

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "model/node.h"
+#include "model/pod.h"
+
+namespace stowage {
+
+// What a node offers and what its pods take. Finished pods take nothing; terminating ones still do.
+// Preemption tries its victims on a copy.
+struct NodeInfo {
+  Resources allocatable;
+  int64_t max_pods = 0;
+
+  Resources requested;
+  ScoringRequests scoring;
+  std::vector<HostPort> host_ports;
+  std::vector<PodId> pods;  // in the order they came
+
+  void set_allocatable(const Node& node);
+
+  void add(PodId id, const PodRequests& requests) {
+    count(requests, +1);
+    pods.push_back(id);
+    host_ports.insert(host_ports.end(), requests.host_ports.begin(), requests.host_ports.end());
+  }
+
+  void remove(PodId id, const PodRequests& requests) {
+    count(requests, -1);
+    pods.erase(std::find(pods.begin(), pods.end(), id));
+    for (const HostPort& port : requests.host_ports) {
+      host_ports.erase(std::find(host_ports.begin(), host_ports.end(), port));
+    }
+  }
+
+ private:
+  void count(const PodRequests& requests, int sign) {
+    requested.add(requests.resources, sign);
+    scoring.milli_cpu += sign * requests.as_existing_pod.milli_cpu;
+    scoring.memory += sign * requests.as_existing_pod.memory;
+  }
+};
+
+}  // namespace stowage

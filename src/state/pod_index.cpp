@@ -1,0 +1,203 @@
+#include "state/pod_index.h"
+
+#include <algorithm>
+#include <span>
+
+namespace stowage {
+namespace {
+
+std::vector<Volume> volumes_of(const PodTemplate& pod) {
+  std::vector<Volume> volumes = pod.own_claims;
+  for (const Volume& volume : pod.spec->volumes) {
+    const auto same_name = [&](const Volume& own) { return own.name == volume.name; };
+    if (std::none_of(pod.own_claims.begin(), pod.own_claims.end(), same_name)) volumes.push_back(volume);
+  }
+  return volumes;
+}
+
+PodRequests demand_of(const PodTemplate& pod) {
+  if (pod.resizing.empty()) return PodRequests::of(*pod.spec);
+  PodSpec counted = *pod.spec;
+  for (std::vector<Container>* containers : {&counted.containers, &counted.init_containers}) {
+    for (Container& container : *containers) {
+      const auto found = std::ranges::find(pod.resizing, container.name, &ResizingContainer::name);
+      if (found != pod.resizing.end()) container.requests = found->requests;
+    }
+  }
+  return PodRequests::of(counted);
+}
+
+}  // namespace
+
+size_t PodIndex::TemplateHash::operator()(const PodTemplate* pod_template) const {
+  const PodSpec& spec = *pod_template->spec;
+  size_t hash = absl::HashOf(pod_template->ns, pod_template->labels, pod_template->annotations, spec.source.view(),
+                             spec.node_selector, spec.node_affinity);
+  for (const Container& container : spec.containers) {
+    for (const auto& request : container.requests) hash = absl::HashOf(hash, request.amount.milli());
+  }
+  for (const Volume& claim : pod_template->own_claims) hash = absl::HashOf(hash, claim.source);
+  return hash;
+}
+
+const PodClass* PodIndex::intern(PodTemplate&& pod_template) {
+  if (const auto known = interned_.find(&pod_template); known != interned_.end()) {
+    return static_cast<const PodClass*>(*known);
+  }
+  ClassEntry& entry = classes_.emplace_back();
+  PodClass& cls = entry.cls;
+  static_cast<PodTemplate&>(cls) = std::move(pod_template);
+  cls.index = static_cast<uint32_t>(classes_.size() - 1);
+  cls.requests = demand_of(cls);
+  cls.priority = cls.spec->priority.value_or(0);
+  cls.volumes = volumes_of(cls);
+  if (std::optional<WeightPolicy> policy = WeightPolicy::of(cls.annotations, cls.spec->node_affinity)) {
+    cls.weights = &*weight_policies_.insert(std::move(*policy)).first;
+  }
+  interned_.insert(&cls);
+
+  for (PodSet* set : unfiled_sets_) join_if_matching(*set, entry);
+  for (const Label& label : cls.labels) {
+    if (!indexed_keys_.contains(label.key)) continue;
+    Postings& postings = postings_[label];
+    postings.classes.push_back(&entry);
+    for (PodSet* set : postings.sets) join_if_matching(*set, entry);
+  }
+  carry_terms(entry);
+  return &cls;
+}
+
+void PodIndex::carry_terms(ClassEntry& entry) {
+  const auto carry = [&](const std::vector<PodAffinityTerm>& terms, ExistingAffinityTerm::Role role, int sign) {
+    for (const PodAffinityTerm& term : terms) {
+      PodSet& set = set_for({PodMatcher::of(term, entry.cls.ns)});
+      const int weight = sign * term.weight;
+      auto known = std::find_if(set.terms.begin(), set.terms.end(), [&](const ExistingAffinityTerm* other) {
+        return other->role == role && other->topology_key == term.topology_key && other->weight == weight;
+      });
+      if (known == set.terms.end()) {
+        known =
+            set.terms.insert(known, &terms_.emplace_back(ExistingAffinityTerm{role, term.topology_key, weight, {}}));
+      }
+      entry.terms.push_back(*known);
+    }
+  };
+  const PodSpec& spec = *entry.cls.spec;
+  carry(spec.pod_affinity.required, ExistingAffinityTerm::Role::kRequiredAffinity, 0);
+  carry(spec.pod_anti_affinity.required, ExistingAffinityTerm::Role::kRequiredAntiAffinity, 0);
+  carry(spec.pod_affinity.preferred, ExistingAffinityTerm::Role::kPreference, +1);
+  carry(spec.pod_anti_affinity.preferred, ExistingAffinityTerm::Role::kPreference, -1);
+}
+
+PodSet& PodIndex::set_for(PodQuery&& query) {
+  const auto [place, is_new] = sets_.try_emplace(std::move(query));
+  PodSet& set = place->second;
+  if (!is_new) return set;
+  set.query = &place->first;
+
+  const auto reads_namespace_labels = [](const PodMatcher& matcher) {
+    return matcher.namespace_selector && !matcher.namespace_selector->empty();
+  };
+  if (std::any_of(set.query->begin(), set.query->end(), reads_namespace_labels)) {
+    namespace_sensitive_sets_.push_back(&set);
+  }
+
+  const std::vector<Label> labels = narrowest_labels(set.query->front().selector);
+  if (labels.empty()) {
+    unfiled_sets_.push_back(&set);
+    for (ClassEntry& entry : classes_) join_if_matching(set, entry);
+  }
+  for (const Label& label : labels) {
+    Postings& postings = postings_[label];
+    postings.sets.push_back(&set);
+    for (ClassEntry* entry : postings.classes) join_if_matching(set, *entry);
+  }
+  return set;
+}
+
+// The values of one key, one of which every matching pod must have; of the keys that have such, the least used.
+std::vector<Label> PodIndex::narrowest_labels(const LabelSelector& selector) {
+  std::vector<Label> best;
+  size_t best_cost = 0;
+  const auto consider = [&](Symbol key, std::span<const Symbol> values) {
+    index_label_key(key);
+    std::vector<Label> labels;
+    size_t cost = 0;
+    for (const Symbol value : values) {
+      if (std::find(labels.begin(), labels.end(), Label{key, value}) != labels.end()) continue;
+      const Postings& postings = postings_[labels.emplace_back(Label{key, value})];
+      cost += postings.classes.size() + postings.sets.size();
+    }
+    if (best.empty() || cost < best_cost) {
+      best = std::move(labels);
+      best_cost = cost;
+    }
+  };
+  for (const Label& label : selector.match_labels) consider(label.key, {&label.value, 1});
+  for (const Requirement& requirement : selector.expressions) {
+    if (requirement.op == Operator::kIn) consider(requirement.key, requirement.values);
+  }
+  return best;
+}
+
+void PodIndex::index_label_key(Symbol key) {
+  if (!indexed_keys_.insert(key).second) return;
+  for (ClassEntry& entry : classes_) {
+    if (const auto value = entry.cls.labels.find(key)) postings_[Label{key, *value}].classes.push_back(&entry);
+  }
+}
+
+bool PodIndex::matches(const PodQuery& query, const PodClass& cls) const {
+  return std::all_of(query.begin(), query.end(), [&](const PodMatcher& matcher) {
+    if (std::find(matcher.namespaces.begin(), matcher.namespaces.end(), cls.ns) == matcher.namespaces.end()) {
+      if (!matcher.namespace_selector) return false;
+      const Id<Namespace> ns = namespaces_.find({.name = cls.ns.view()});
+      if (!matcher.namespace_selector->matches(ns ? namespaces_[ns].meta.labels : Labels{})) return false;
+    }
+    return matcher.selector.matches(cls.labels);
+  });
+}
+
+void PodIndex::join_if_matching(PodSet& set, ClassEntry& entry) {
+  if (!matches(*set.query, entry.cls)) return;
+  set.classes.push_back(&entry.cls);
+  entry.sets.push_back(&set);
+  for (const PodId id : entry.pods) {
+    const PodIndexedFields pod = PodIndexedFields::of(pods_[id]);
+    if (pod.occupied_node()) set.placed.add(pod.node.index, pod.terminating, +1);
+  }
+}
+
+bool PodIndex::contains(const PodSet& set, const PodClass& cls) const {
+  const std::vector<PodSet*>& sets = sets_of(cls);
+  return std::find(sets.begin(), sets.end(), &set) != sets.end();
+}
+
+void PodIndex::count(const PodIndexedFields& pod, int sign) {
+  if (!pod.occupied_node()) return;
+  const ClassEntry& entry = classes_[pod.cls->index];
+  for (PodSet* set : entry.sets) set->placed.add(pod.node.index, pod.terminating, sign);
+  for (ExistingAffinityTerm* term : entry.terms) term->carriers.add(pod.node.index, pod.terminating, sign);
+}
+
+void PodIndex::pod_changed(PodId id, const PodIndexedFields& before, const PodIndexedFields& after) {
+  if (before.cls != after.cls) {
+    if (before.cls != nullptr) positions_.remove(classes_[before.cls->index].pods, id);
+    if (after.cls != nullptr) positions_.add(classes_[after.cls->index].pods, id);
+  } else if (before.occupied_node() == after.occupied_node() && before.terminating == after.terminating) {
+    return;
+  }
+  count(before, -1);
+  count(after, +1);
+}
+
+void PodIndex::namespace_labels_changed() {
+  for (PodSet* set : namespace_sensitive_sets_) {
+    for (const PodClass* cls : set->classes) std::erase(classes_[cls->index].sets, set);
+    set->classes.clear();
+    set->placed = {};
+    for (ClassEntry& entry : classes_) join_if_matching(*set, entry);
+  }
+}
+
+}  // namespace stowage

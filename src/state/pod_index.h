@@ -1,0 +1,126 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
+#include <absl/container/node_hash_set.h>
+
+#include <deque>
+#include <vector>
+
+#include "state/observer.h"
+#include "state/pod_list.h"
+#include "state/pod_query.h"
+
+namespace stowage {
+
+// Pods counted by node slot; a node without any is absent. Walk it only to sum: its order varies from run to run.
+class NodeCounts {
+ public:
+  struct Count {
+    int all = 0;
+    int active = 0;  // not terminating
+  };
+
+  Count on(uint32_t node_slot) const {
+    const auto found = counts_.find(node_slot);
+    return found == counts_.end() ? Count{} : found->second;
+  }
+  bool empty() const { return counts_.empty(); }
+  auto begin() const { return counts_.begin(); }
+  auto end() const { return counts_.end(); }
+
+  void add(uint32_t node_slot, bool terminating, int sign) {
+    const auto entry = counts_.try_emplace(node_slot).first;
+    entry->second.active += terminating ? 0 : sign;
+    if ((entry->second.all += sign) == 0) counts_.erase(entry);
+  }
+
+ private:
+  absl::flat_hash_map<uint32_t, Count> counts_;
+};
+
+// An inter-pod affinity term, with the placed pods that carry it. This is what makes affinity symmetric.
+struct ExistingAffinityTerm {
+  enum class Role : uint8_t { kRequiredAffinity, kRequiredAntiAffinity, kPreference };
+
+  Role role;
+  Symbol topology_key;
+  int weight;  // of a preference; negative for anti-affinity
+  NodeCounts carriers;
+};
+
+// The pods that one query selects.
+struct PodSet {
+  const PodQuery* query = nullptr;
+  std::vector<const PodClass*> classes;
+  NodeCounts placed;
+  std::vector<ExistingAffinityTerm*> terms;  // those whose selector this is
+};
+
+// Interns pod classes and selectors, and keeps each matched against the other, so that no question recounts pods.
+class PodIndex {
+ public:
+  PodIndex(const Table<Pod>& pods, const Table<Namespace>& namespaces) : pods_(pods), namespaces_(namespaces) {}
+
+  const PodClass* intern(PodTemplate&& pod_template);
+  const NodeRestriction* intern(NodeRestriction restriction) {
+    return &*restrictions_.insert(std::move(restriction)).first;
+  }
+  // Whether any class so far has had a ratio or an order.
+  bool has_weights() const { return !weight_policies_.empty(); }
+  // Built on first use, and kept up to date from then on. The address is stable.
+  const PodSet& select(PodQuery query) { return set_for(std::move(query)); }
+
+  const std::vector<PodId>& pods_of(const PodClass& cls) const { return classes_[cls.index].pods; }
+  // The sets that select this class. The next `select` or `intern` may add to them.
+  const std::vector<PodSet*>& sets_of(const PodClass& cls) const { return classes_[cls.index].sets; }
+  const std::vector<ExistingAffinityTerm*>& terms_of(const PodClass& cls) const { return classes_[cls.index].terms; }
+  bool contains(const PodSet& set, const PodClass& cls) const;
+
+  void pod_changed(PodId id, const PodIndexedFields& before, const PodIndexedFields& after);
+  void namespace_labels_changed();
+
+ private:
+  struct ClassEntry {
+    PodClass cls;
+    std::vector<PodId> pods;
+    std::vector<PodSet*> sets;
+    std::vector<ExistingAffinityTerm*> terms;
+  };
+  // The classes that have a label, and the sets that are filed under it because they require it.
+  struct Postings {
+    std::vector<ClassEntry*> classes;
+    std::vector<PodSet*> sets;
+  };
+  struct TemplateHash {
+    size_t operator()(const PodTemplate* pod_template) const;
+  };
+  struct TemplateEquals {
+    bool operator()(const PodTemplate* a, const PodTemplate* b) const { return *a == *b; }
+  };
+
+  PodSet& set_for(PodQuery&& query);
+  std::vector<Label> narrowest_labels(const LabelSelector& selector);
+  void index_label_key(Symbol key);
+  void carry_terms(ClassEntry& entry);
+  bool matches(const PodQuery& query, const PodClass& cls) const;
+  void join_if_matching(PodSet& set, ClassEntry& entry);
+  void count(const PodIndexedFields& pod, int sign);
+
+  const Table<Pod>& pods_;
+  const Table<Namespace>& namespaces_;
+  std::deque<ClassEntry> classes_;
+  absl::flat_hash_set<const PodTemplate*, TemplateHash, TemplateEquals> interned_;
+  absl::node_hash_set<WeightPolicy> weight_policies_;
+  absl::node_hash_set<NodeRestriction> restrictions_;
+  PodPositions positions_;
+  absl::node_hash_map<PodQuery, PodSet> sets_;
+  std::deque<ExistingAffinityTerm> terms_;
+  absl::flat_hash_set<Symbol> indexed_keys_;  // only label keys that some selector requires have postings
+  absl::flat_hash_map<Label, Postings> postings_;
+  std::vector<PodSet*> unfiled_sets_;  // they require no label value, so every class is tried against them
+  std::vector<PodSet*> namespace_sensitive_sets_;
+};
+
+}  // namespace stowage

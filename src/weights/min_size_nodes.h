@@ -1,0 +1,43 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <vector>
+
+#include "nodepools/cluster_state_registry.h"
+#include "nodepools/scaling_context.h"
+
+namespace stowage::weights {
+
+// Tells the nodes that are paid for whatever runs on them from those that an order tries to free.
+// A pool's minimum is made up of the nodes that are hardest to free: first those with other pods, then the fullest,
+// then the oldest. Each pool is ranked when it is first asked about.
+class MinSizeNodes {
+ public:
+  MinSizeNodes(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups)
+      : context_(context), groups_(groups) {}
+
+  bool is_paid_for(NodeId node);
+  // Whether every pod that a drain would move has an order.
+  bool holds_only_ordered_pods(NodeId node) const;
+  // From 0 to 100.
+  int fullness(NodeId node) const;
+  // Zero for the heaviest term's paid nodes, then the lighter terms' paid nodes, then the others term by term.
+  // An order gives up its pods from the highest tier down.
+  int tier_of(const WeightPolicy& policy, int term, NodeId node);
+
+ private:
+  void rank_pool(PoolId id);
+
+  const nodepools::ScalingContext& context_;
+  const nodepools::ClusterStateRegistry& groups_;
+  std::vector<PoolId> ranked_;
+  absl::flat_hash_set<NodeId> minimum_;
+};
+
+// Nodes above their pools' minimums that hold nothing but pods with an order, emptiest first.
+// Scale-down takes them as candidates however busy they are.
+std::vector<NodeId> nodes_that_orders_would_free(const nodepools::ScalingContext& context,
+                                                 const nodepools::ClusterStateRegistry& groups);
+
+}  // namespace stowage::weights

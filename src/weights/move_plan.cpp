@@ -1,0 +1,250 @@
+#include "weights/move_plan.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "nodepools/drainability.h"
+#include "weights/deletion_costs.h"
+#include "weights/group_health.h"
+#include "weights/move_rules.h"
+#include "weights/term_targets.h"
+
+namespace stowage::weights {
+namespace {
+
+constexpr size_t kFewestPlannedMoves = 32;
+
+// Each move is tried the way that the router will node restriction its replacement, so that the replacement goes where
+// it is meant.
+class MovePlanner {
+ public:
+  MovePlanner(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
+              const WeightedPodSet& pod_set, const TermCounts& term_counts,
+              const std::function<PlacementSimulator&()>& simulator, MovePlan::Extent extent)
+      : context_(context),
+        cluster_(context.cluster),
+        groups_(groups),
+        pod_set_(pod_set),
+        policy_(pod_set.policy),
+        term_counts_(term_counts),
+        simulator_(simulator),
+        min_size_nodes_(context, groups),
+        enough_(extent == MovePlan::Extent::kWhole
+                    ? SIZE_MAX
+                    : kFewestPlannedMoves + moving_limit(cluster_, pod_set, term_counts)) {}
+
+  MovePlan make() {
+    policy_.mode == WeightMode::kRatio ? plan_ratio() : plan_order();
+    return std::move(plan_);
+  }
+
+ private:
+  using Need = MovePlan::Move::Need;
+  using Room = PlacementSimulator::Room;
+
+  // While there is room for more moves than can be made at once, the rest need not be tried yet.
+  bool has_enough() {
+    plan_.is_cut_short = plan_.moves.size() >= enough_ && !is_held_up_;
+    return plan_.is_cut_short;
+  }
+
+  // False if the pod set as a whole has to stay as it is.
+  bool begin() {
+    plan_.is_misplaced = true;
+    plan_.obstacle = why_pod_set_stays(cluster_, pod_set_, term_counts_);
+    if (!plan_.obstacle.empty()) return false;
+    targets_.emplace(context_, groups_, policy_);
+    for (const auto& [pod, cost] : deletion_costs(cluster_, pod_set_, term_counts_, min_size_nodes_))
+      costs_[pod] = cost;
+    return true;
+  }
+
+  // Those that may be moved, the one that a scale-in would take first at the back.
+  std::vector<PodId> movable(std::vector<PodId> pods) {
+    std::erase_if(pods, [&](PodId id) {
+      std::string why = why_pod_stays(context_, term_counts_, cluster_[id]);
+      const bool stays = !why.empty();
+      if (stays && plan_.obstacle.empty()) plan_.obstacle = std::move(why);
+      return stays;
+    });
+    std::vector<std::tuple<int32_t, int64_t, uint32_t, PodId>> ranks;
+    ranks.reserve(pods.size());
+    for (const PodId id : pods)
+      ranks.emplace_back(cluster_[id].ordinal, -int64_t{costs_.at(id)}, cluster_[id].serial, id);
+    std::ranges::sort(ranks);
+    std::ranges::transform(ranks, pods.begin(), [](const auto& rank) { return std::get<PodId>(rank); });
+    return pods;
+  }
+
+  void plan_ratio() {
+    const Apportionment& shares = pod_set_.shares;
+    std::vector<int> counts = term_counts_.counts();
+    if (shares.are_held_by(counts)) return;
+    for (int term = 0; term <= policy_.last_term(); ++term) {
+      for (int nth = 0; nth < counts[term]; ++nth) plan_.misplacement += shares.place(term, nth);
+    }
+    if (!begin()) return;
+    std::vector<std::vector<PodId>> sources;
+    for (const std::vector<PodId>& pods : term_counts_.placed) sources.push_back(movable(pods));
+
+    std::vector<int> ranked;
+    while (!shares.are_held_by(counts) && !has_enough()) {
+      int from = -1;
+      const auto last_place = [&](int term) { return shares.place(term, counts[term] - 1); };
+      for (int term = 0; term <= policy_.last_term(); ++term) {
+        if (!sources[term].empty() && (from < 0 || last_place(term) > last_place(from))) from = term;
+      }
+      if (from < 0) return;
+      std::vector<PlacementAttempt> steps;
+      shares.rank_by_next_place(counts, ranked);
+      for (const int term : ranked) {
+        if (shares.place(term, counts[term]) > last_place(from)) break;
+        steps.insert(steps.end(), {targets_->room_in(term), targets_->new_room_in(term)});
+      }
+      if (steps.empty()) return;
+      if (const std::optional<int> to = try_move(sources[from].back(), from, steps)) {
+        --counts[from];
+        ++counts[*to];
+      }
+      sources[from].pop_back();
+    }
+  }
+
+  void plan_order() {
+    std::vector<std::vector<PodId>> unpaid(term_counts_.placed.size());
+    std::vector<std::vector<PodId>> paid(term_counts_.placed.size());
+    for (int term = 1; term <= policy_.last_term(); ++term) {
+      for (const PodId id : term_counts_.placed[term]) {
+        const NodeId node = cluster_[id].node;
+        const int tier = min_size_nodes_.tier_of(policy_, term, node);
+        (tier == term ? paid : unpaid)[term].push_back(id);
+        plan_.misplacement += tier == term ? term : term * (policy_.last_term() + 1);
+      }
+    }
+    const auto is_empty = [](const std::vector<PodId>& pods) { return pods.empty(); };
+    const bool has_unpaid = !std::ranges::all_of(unpaid, is_empty);
+    const bool may_move_paid = !std::ranges::all_of(paid, is_empty) && heaviest_term_is_at_minimum();
+    if ((!has_unpaid && !may_move_paid) || !begin()) return;
+
+    for (int term = policy_.last_term(); term > 0; --term) {
+      std::vector<PlacementAttempt> steps = targets_->order_steps();
+      std::erase_if(steps, [&](const PlacementAttempt& step) { return step.term >= term; });
+      std::vector<PodId> pods = movable(unpaid[term]);
+      if (term < policy_.last_term()) leave_out_those_for_the_minimum(pods, term);
+      for (auto pod = pods.rbegin(); pod != pods.rend() && !has_enough(); ++pod) try_move(*pod, term, steps);
+    }
+    for (int term = policy_.last_term() - 1; term > 0 && may_move_paid; --term) {
+      std::vector<PlacementAttempt> steps;
+      steps.reserve(term);
+      for (int heavier = 0; heavier < term; ++heavier) steps.push_back(targets_->paid_room_in(heavier));
+      const std::vector<PodId> pods = movable(paid[term]);
+      for (auto pod = pods.rbegin(); pod != pods.rend() && !has_enough(); ++pod) try_move(*pod, term, steps);
+    }
+    // Pods that fill a minimum are where they should be, unless a heavier minimum has room.
+    if (!has_unpaid && plan_.moves.empty()) plan_ = {};
+  }
+
+  // While the heaviest term is above its minimum, a pod that left a paid node might land on one that is not.
+  bool heaviest_term_is_at_minimum() const {
+    if (!context_.options.resizes_pools) return true;
+    return std::ranges::none_of(groups_.all(), [&](const nodepools::NodeGroupState& state) {
+      return policy_.term_of(groups_.group(state).template_node) == 0 &&
+             !nodepools::is_at_minimum(groups_.pool(state), state.index);
+    });
+  }
+
+  // The pods that fit in room that is paid for stay for scale-down to move, with their nodes.
+  void leave_out_those_for_the_minimum(std::vector<PodId>& pods, int term) {
+    const NodeRestriction* restriction = targets_->no_heavier_than(term);
+    const PodClass* without_room = nullptr;
+    std::erase_if(pods, [&](PodId pod) {
+      if (cluster_[pod].cls == without_room || !min_size_nodes_.holds_only_ordered_pods(cluster_[pod].node))
+        return false;
+      PlacementSimulator& simulator = simulator_();
+      const NodeId home = simulator.unplace(pod);
+      if (simulator.place(pod, restriction, Room::kPaidFor)) return true;
+      simulator.put(pod, home);
+      without_room = cluster_[pod].cls;
+      return false;
+    });
+  }
+
+  // The term that it will go to.
+  std::optional<int> try_move(PodId pod, int from, std::span<const PlacementAttempt> steps) {
+    PlacementSimulator& simulator = simulator_();
+    const NodeId home = simulator.unplace(pod);
+    for (const PlacementAttempt& step : steps) {
+      MovePlan::Move move{pod, from, step.term, is_held_up_ ? Need::kTime : Need::kNothing, step.restriction};
+      if (step.waits ? find_new_room(move) : find_room(move)) {
+        is_held_up_ = move.need != Need::kNothing;
+        plan_.moves.push_back(move);
+        return step.term;
+      }
+      if (step.waits) note_shut_term(move);
+    }
+    simulator.put(pod, home);
+    return std::nullopt;
+  }
+
+  bool find_room(MovePlan::Move& move) {
+    PlacementSimulator& simulator = simulator_();
+    NodeId node = simulator.place(move.pod, move.restriction, Room::kProven);
+    if (!node && (node = simulator.place(move.pod, move.restriction, Room::kNow))) {
+      move.need = Need::kTime;
+      plan_.proven_at = std::min(plan_.proven_at, takes_returns_at(groups_, node, cluster_[node]));
+    }
+    if (node) move.group = simulator.group_of(node);
+    return static_cast<bool>(node);
+  }
+
+  bool find_new_room(MovePlan::Move& move) {
+    PlacementSimulator& simulator = simulator_();
+    const NodeId coming = simulator.place(move.pod, move.restriction, Room::kComing);
+    move.need = coming ? Need::kTime : Need::kNode;
+    move.group = coming ? simulator.group_of(coming) : simulator.group_to_grow(move.pod, move.restriction);
+    return move.group != nullptr;
+  }
+
+  // One node at a time finds out whether a term in doubt has capacity again.
+  void note_shut_term(MovePlan::Move move) {
+    if (!shut_terms_.insert(move.to).second) return;
+    const std::vector<const nodepools::NodeGroupState*> groups = targets_->groups_of(move.to);
+    const auto is_probing = [&](const nodepools::NodeGroupState* state) {
+      return recently_failed(groups_, *state) && (groups_.upcoming(*state) > 0 || groups_.group(*state).failed > 0);
+    };
+    move.need = Need::kProbe;
+    move.group = simulator_().group_to_grow(move.pod, targets_->room_in(move.to).restriction);
+    if (move.group != nullptr && recently_failed(groups_, *move.group) && std::ranges::none_of(groups, is_probing)) {
+      plan_.moves.push_back(move);
+    }
+    if (!plan_.obstacle.empty()) return;
+    const std::string why = targets_->why_shut(move.to);
+    plan_.obstacle = fmt::format("{} has no room ({})", policy_.term_name(move.to),
+                                 why.empty() ? "a new node would not take these pods" : why);
+  }
+
+  const nodepools::ScalingContext& context_;
+  const Cluster& cluster_;
+  const nodepools::ClusterStateRegistry& groups_;
+  const WeightedPodSet& pod_set_;
+  const WeightPolicy& policy_;
+  const TermCounts& term_counts_;
+  const std::function<PlacementSimulator&()>& simulator_;
+  MinSizeNodes min_size_nodes_;
+  size_t enough_;
+  std::optional<TermTargets> targets_;
+  absl::flat_hash_map<PodId, int32_t> costs_;
+  absl::flat_hash_set<int> shut_terms_;
+  bool is_held_up_ = false;
+  MovePlan plan_;
+};
+
+}  // namespace
+
+MovePlan plan_moves(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
+                    const WeightedPodSet& pod_set, const TermCounts& term_counts,
+                    const std::function<PlacementSimulator&()>& simulator, MovePlan::Extent extent) {
+  return MovePlanner(context, groups, pod_set, term_counts, simulator, extent).make();
+}
+
+}  // namespace stowage::weights

@@ -1,0 +1,142 @@
+#include "weights/placement_simulator.h"
+
+#include "clusterautoscaler/scale_up.h"
+#include "weights/group_health.h"
+
+namespace stowage::weights {
+namespace {
+
+// One that has overstayed its grace period may never go.
+bool is_about_to_leave(const Pod& pod, Instant now) { return pod.is_terminating() && pod.deletion >= now; }
+
+}  // namespace
+
+PlacementSimulator::PlacementSimulator(const nodepools::ScalingContext& context,
+                                       const nodepools::ClusterStateRegistry& groups)
+    : context_(context),
+      cluster_(context.cluster),
+      groups_(groups),
+      totals_(cluster_, groups, context.options),
+      what_if_(cluster_),
+      min_size_nodes_(context, groups),
+      templates_(groups.all().size()),
+      real_nodes_(cluster_.nodes().ids()) {
+  nodepools::place_nominated_pods(context);
+  for (const nodepools::NodeGroupState& state : groups.all()) {
+    for (int i = groups.upcoming(state); i > 0; --i)
+      coming_nodes_.emplace_back(template_of(state).add_to(cluster_), &state);
+  }
+}
+
+const nodepools::NodeTemplate& PlacementSimulator::template_of(const nodepools::NodeGroupState& state) {
+  std::optional<nodepools::NodeTemplate>& made = templates_[&state - groups_.all().data()];
+  if (!made) made.emplace(cluster_, groups_.group(state));
+  return *made;
+}
+
+void PlacementSimulator::set_current_pod(PodId id) {
+  const Pod& pod = cluster_[id];
+  in_hand_.restriction = pod.restriction;
+  if (check_ && scheduler::equivalent(in_hand_, pod)) return;
+  check_.reset();
+  in_hand_ = pod;
+  // Routes choose the nodes to try, so one check serves them all.
+  in_hand_.restriction = nullptr;
+  check_.emplace(cluster_, context_.profile_of(pod), in_hand_);
+  for (auto& search : searches_) search.second.next = 0;
+  growable_.clear();
+}
+
+void PlacementSimulator::note_change() {
+  if (!check_->depends_on_other_nodes()) return;
+  for (auto& search : searches_) search.second.next = 0;
+  growable_.clear();
+}
+
+NodeId PlacementSimulator::unplace(PodId pod) {
+  set_current_pod(pod);
+  const NodeId node = cluster_[pod].node;
+  check_->count(cluster_[pod], node, -1);
+  cluster_.place(pod, {});
+  note_change();
+  return node;
+}
+
+void PlacementSimulator::put(PodId pod, NodeId node) {
+  set_current_pod(pod);
+  cluster_.place(pod, node);
+  check_->count(cluster_[pod], node, +1);
+  note_change();
+}
+
+NodeId PlacementSimulator::place(PodId pod, const NodeRestriction* restriction, Room room) {
+  set_current_pod(pod);
+  const auto [entry, is_new] = searches_.try_emplace(std::pair(restriction, room));
+  Search& search = entry->second;
+  if (is_new) search.nodes = nodes_with(*restriction, room);
+  for (; search.next < search.nodes.size(); ++search.next) {
+    const NodeId node = search.nodes[search.next];
+    if (room == Room::kBeingFreed ? !fits_once_freed(node) : !check_->fits(node)) continue;
+    put(pod, node);
+    return node;
+  }
+  return {};
+}
+
+std::vector<NodeId> PlacementSimulator::nodes_with(const NodeRestriction& restriction, Room room) {
+  std::vector<NodeId> nodes;
+  if (room == Room::kComing) {
+    for (const auto& coming : coming_nodes_) nodes.push_back(coming.first);
+  } else {
+    nodes = real_nodes_;
+  }
+  const Instant now = cluster_.now();
+  std::erase_if(nodes, [&](NodeId id) {
+    if (!restriction.admits(cluster_[id])) return true;
+    if (room == Room::kProven) return takes_returns_at(groups_, id, cluster_[id]) > now;
+    if (room == Room::kPaidFor) return !min_size_nodes_.is_paid_for(id);
+    const auto leaves = [&](PodId pod) { return is_about_to_leave(cluster_[pod], now); };
+    return room == Room::kBeingFreed && std::ranges::none_of(cluster_.node_info(id).pods, leaves);
+  });
+  return nodes;
+}
+
+bool PlacementSimulator::fits_once_freed(NodeId node) {
+  NodeInfo node_info = cluster_.node_info(node);
+  std::vector<PodId> leaving = node_info.pods;
+  std::erase_if(leaving, [&](PodId pod) { return !is_about_to_leave(cluster_[pod], cluster_.now()); });
+  for (const PodId pod : leaving) {
+    node_info.remove(pod, cluster_[pod].cls->requests);
+    check_->count(cluster_[pod], node, -1);
+  }
+  const bool fits = check_->check(node, node_info) == scheduler::FilterStatus::kNone;
+  for (const PodId pod : leaving) check_->count(cluster_[pod], node, +1);
+  return fits;
+}
+
+const nodepools::NodeGroupState* PlacementSimulator::group_to_grow(PodId pod, const NodeRestriction* restriction) {
+  set_current_pod(pod);
+  const auto [entry, is_new] = growable_.try_emplace(restriction, nullptr);
+  if (!is_new || !context_.options.resizes_pools || context_.is_expendable(in_hand_) || !groups_.cluster_is_healthy()) {
+    return entry->second;
+  }
+  in_hand_.restriction = nullptr;
+  for (const nodepools::NodeGroupState& state : groups_.all()) {
+    if (!restriction->admits(groups_.group(state).template_node)) continue;
+    if (!clusterautoscaler::why_group_cannot_grow(context_.options, groups_, totals_, state).empty()) continue;
+    const nodepools::NodeTemplate& shape = template_of(state);
+    const WhatIf trial(cluster_);
+    const NodeId node = shape.add_to(cluster_);
+    if (scheduler::FilterPlugins(cluster_, context_.profile_of(in_hand_), in_hand_).fits(node))
+      return entry->second = &state;
+  }
+  return nullptr;
+}
+
+const nodepools::NodeGroupState* PlacementSimulator::group_of(NodeId node) const {
+  const auto coming =
+      std::ranges::find(coming_nodes_, node, &std::pair<NodeId, const nodepools::NodeGroupState*>::first);
+  return coming != coming_nodes_.end() ? coming->second : groups_.of(node);
+}
+
+}  // namespace stowage::weights

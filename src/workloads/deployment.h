@@ -1,9 +1,0 @@
-#pragma once
-
-#include "workloads/context.h"
-
-namespace stowage::workloads {
-
-Wakeup sync_deployment(Context& context, WorkloadId id);
-
-}  // namespace stowage::workloads

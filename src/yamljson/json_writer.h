@@ -1,0 +1,20 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include <string>
+#include <vector>
+
+namespace stowage::yamljson {
+
+// Appends `value` as kubectl prints JSON: sorted keys, and four spaces a level. The first line continues `out`, the
+// others are indented by `indent` more spaces, and no newline follows the last.
+void write_json(const boost::json::value& value, std::string& out, int indent = 0);
+
+// In double quotes, with escapes that mean the same in JSON and in YAML.
+void write_quoted(std::string_view text, std::string& out);
+// Whether the text holds a character, other than a newline, that only an escape carries through YAML.
+bool has_unprintable(std::string_view text);
+std::vector<const boost::json::key_value_pair*> sorted_members(const boost::json::object& object);
+
+}  // namespace stowage::yamljson

@@ -1,0 +1,174 @@
+#include "yamljson/yaml_reader.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/input_limits.h"
+#include "base/strings.h"
+#include "yamljson/yaml_builder.h"
+
+namespace stowage::yamljson {
+namespace {
+
+// The start of the next line that is `word`, alone or before white space; else `end`.
+size_t find_marker_line(InputText& input, std::string_view word, size_t from, size_t end) {
+  const std::string needle = "\n" + std::string(word);
+  for (; (from = input.find(needle, from, end)) != std::string_view::npos; ++from) {
+    const size_t after = from + needle.size();
+    if (after == end || absl::ascii_isspace(input.view()[after])) return from + 1;
+  }
+  return end;
+}
+
+// Whether there is nothing to read: only comments and directives, or what Helm prints around its manifests.
+bool is_yaml_preamble(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = strings::trimmed(strings::take_until(rest, '\n'));
+    if (line.starts_with("# Source: ") && line.ends_with("/NOTES.txt")) return true;
+    if (line.empty() || line == "---" || line[0] == '#' || line[0] == '%') continue;
+    const std::string_view head = text.substr(0, 1024);
+    return ((line.starts_with("NAME: ") || line.starts_with("Release \"")) &&
+            strings::contains(head, "\nREVISION: ")) ||
+           (line.starts_with("Pulled: ") && strings::contains(head, "\nDigest: "));
+  }
+  return true;
+}
+
+// Where what Helm prints after its manifests starts: the notes, or the header of another release. Else `end`.
+size_t find_helm_text(InputText& input, size_t begin, size_t end) {
+  size_t start = find_marker_line(input, "NOTES:", begin, end);
+  for (const std::string_view word : {"NAME:", "Release", "Pulled:"}) {
+    const size_t header = find_marker_line(input, word, begin, start);
+    if (header < start && is_yaml_preamble(input.view().substr(header, end - header))) start = header;
+  }
+  return start;
+}
+
+// Helm's notes are free text, and may hold separator lines of their own.
+bool ends_helm_notes(std::string_view part) {
+  for (std::string_view rest = part; !rest.empty();) {
+    const std::string_view line = strings::take_until(rest, '\n');
+    if (line.starts_with("# Source: ") || line.starts_with("apiVersion:") || line.starts_with("kind:")) return true;
+    if (line.starts_with('{')) return strings::contains(part, "apiVersion");
+  }
+  return false;
+}
+
+// Reads only the top-level scalars of a list.
+ItemType look_ahead_for_item_type(InputText& input, size_t begin, size_t end) {
+  YamlEvents events(input, begin, end);
+  while (events.type() != YAML_MAPPING_START_EVENT) events.next();
+  json::object list;
+  for (events.next(); events.type() != YAML_MAPPING_END_EVENT; events.next()) {
+    const std::string key(events.type() == YAML_SCALAR_EVENT ? events.text() : "");
+    events.skip_value();
+    events.next();
+    if (events.type() == YAML_SCALAR_EVENT) list[key] = events.text();
+    events.skip_value();
+  }
+  return ItemType::of_list(list);
+}
+
+void build_documents(YamlEvents& events, ObjectStream& stream, size_t& alias_budget,
+                     const YamlBuilder::LookAhead& look_ahead) {
+  for (events.next(); events.type() != YAML_STREAM_END_EVENT; events.next()) {
+    if (events.type() != YAML_DOCUMENT_START_EVENT) continue;
+    events.next();
+    YamlBuilder(events, stream, alias_budget, look_ahead).read();
+  }
+}
+
+// The items of a List that starts and ends exactly as kubectl prints one.
+std::optional<std::string_view> kubectl_items(std::string_view text) {
+  const auto take_line = [](std::string_view& rest, std::string_view wanted) {
+    std::string_view after = rest.substr(0, wanted.size() + 2);
+    const std::string_view line = strings::take_until(after, '\n');
+    const bool is_taken = line.starts_with(wanted) && strings::trimmed(line) == strings::trimmed(wanted) &&
+                          line.size() <= wanted.size() + 1;
+    if (is_taken) rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    return is_taken;
+  };
+  take_line(text, "---");
+  if (!take_line(text, "apiVersion: v1") || !take_line(text, "items:") || !text.starts_with("- ")) return std::nullopt;
+  constexpr size_t kMaxTail = 100;
+  const size_t end = text.find("\nkind: List", text.size() - std::min(text.size(), kMaxTail));
+  if (end == std::string_view::npos) return std::nullopt;
+  std::string_view tail = text.substr(end + 1);
+  for (const std::string_view line : {"kind: List", "metadata:", "  resourceVersion: \"\"", "  selfLink: \"\""}) {
+    if (!take_line(tail, line)) break;
+  }
+  return strings::trimmed(tail).empty() ? std::optional(text.substr(0, end + 1)) : std::nullopt;
+}
+
+// Parses each item as a list of its own, so that siblings can be passed over. Throws YamlError also where the items
+// are sound but not independent, as with an alias to an earlier one.
+void read_items_apart(InputText& input, std::string_view items, ObjectStream& stream, size_t& alias_budget) {
+  const std::string_view all = input.view();
+  size_t begin = items.data() - all.data();
+  const size_t last = begin + items.size();
+  for (size_t end = 0; begin < last; begin = end) {
+    end = std::min(input.find("\n- ", begin, last), last - 1) + 1;
+    const std::string_view item = all.substr(begin, end - begin);
+    stream.check_limits();
+    if (stream.find_sibling(item) == item.size() && stream.add_sibling()) continue;
+    YamlEvents events(input, begin, end);
+    events.keep_scalars();
+    stream.describe_next({item, [&] { return events.scalars(); }});
+    build_documents(events, stream, alias_budget, [] { return ItemType(); });
+  }
+}
+
+void read_yaml_part(InputText& input, size_t begin, size_t end, ObjectStream& stream, size_t& alias_budget) {
+  if (const std::optional<std::string_view> items = kubectl_items(input.view().substr(begin, end - begin))) {
+    const size_t budget = alias_budget;
+    try {
+      stream.start_value();
+      return read_items_apart(input, *items, stream, alias_budget);
+    } catch (const YamlError&) {
+      alias_budget = budget;
+      stream.restart_value();
+    }
+  }
+  try {
+    YamlEvents events(input, begin, end);
+    build_documents(events, stream, alias_budget, [&] { return look_ahead_for_item_type(input, begin, end); });
+  } catch (const YamlError& error) {
+    stream.error(error.line, error.message, error.fix);
+  }
+  stream.end_value();
+}
+
+}  // namespace
+
+void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
+  const std::string_view text = input.view();
+  size_t alias_budget = input_limits::kAliasBytesPerObject + input_limits::kAliasBytesPerInputByte * text.size();
+  bool from_helm = false;
+  bool in_notes = false;
+  // Like kubectl, this splits at separator lines before it parses.
+  for (size_t end = 0; begin < text.size(); begin = end) {
+    end = find_marker_line(input, "---", begin, text.size());
+    // Files that were joined keep their byte order marks, before a separator or after it.
+    if (end - begin < input_limits::kBytesPerObject) end = find_marker_line(input, "\xEF\xBB\xBF---", begin, end);
+    if (text.substr(begin).starts_with("\xEF\xBB\xBF---")) begin += 3;
+    const size_t second_line = text.substr(begin, 6).find("\n\xEF");
+    if (text.substr(begin).starts_with("---") && second_line != std::string_view::npos) begin += second_line + 1;
+    const std::string_view part = text.substr(begin, end - begin);
+    if (is_yaml_preamble(part) || (in_notes && !ends_helm_notes(part))) continue;
+    stream.check_limits();
+    const bool has_source = strings::contains(part.substr(0, 20), "# Source: ");
+    if (in_notes && !has_source) stream.note(input.line_at(begin), "Helm's notes are taken to end here");
+    from_helm = from_helm || has_source;
+    const size_t notes = from_helm ? find_helm_text(input, begin, end) : end;
+    read_yaml_part(input, begin, notes, stream, alias_budget);
+    in_notes = notes != end;
+    if (const size_t object = in_notes ? find_marker_line(input, "apiVersion:", notes, end) : end; object != end) {
+      stream.warn(input.line_at(object), "this object stands within Helm's notes, and is left out",
+                  "if it is no example, put a line of --- above it");
+    }
+  }
+}
+
+}  // namespace stowage::yamljson
