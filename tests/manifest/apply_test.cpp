@@ -42,7 +42,7 @@ TEST(Applying, UpdatesAWorkloadAsKubectlDoes) {
     loaded.cluster.update(loaded.cluster.all<Workload>().ids()[0], [](Workload& web) { web.status.ready = 3; });
     const Workload& web = loaded.workload(WorkloadKind::kDeployment, "web");
     const PodTemplate before = web.pod;
-    EXPECT_EQ(apply_text(loaded, c.text), c.want) << loaded.all();
+    EXPECT_EQ(apply_text(loaded, c.text), c.want) << loaded.problems();
     EXPECT_EQ(web.meta.generation, c.generation);
     EXPECT_EQ(web.pod == before, c.same_template);
     EXPECT_EQ(web.status.ready, 3);
@@ -61,7 +61,7 @@ TEST(Applying, AdmitsANewPodAndLimitsItsUpdates) {
   EXPECT_EQ(apply_text(loaded, pod_text("name: p")), manifest::Applied::kConfigured);
   EXPECT_FALSE(loaded.pod("p").is_gated());
   EXPECT_EQ(apply_text(loaded, pod_text("name: p", "nodeSelector: {a: b}")), manifest::Applied::kRefused);
-  EXPECT_THAT(loaded.all(), testing::HasSubstr("pod updates may not change"));
+  EXPECT_THAT(loaded.problems(), testing::HasSubstr("pod updates may not change"));
 }
 
 TEST(Applying, KeepsAPoolsGroupsAndANodesState) {

@@ -24,7 +24,7 @@ TEST(Loading, AppliesAManifestOverTheDumpInEitherOrder) {
   const std::string edited = workload_text("Deployment", "name: web", "", "app:2");
   for (const std::string& text : {dump + edited, edited + dump}) {
     const Loaded loaded(text);
-    ASSERT_EQ(loaded.all(), "");
+    ASSERT_EQ(loaded.problems(), "");
     const Workload& web = loaded.workload(WorkloadKind::kDeployment, "web");
     EXPECT_EQ(web.meta.uid, "u");
     EXPECT_EQ(web.meta.generation, 5);
@@ -50,7 +50,7 @@ TEST(Loading, AppliesTheLaterOfTwoManifests) {
 TEST(Loading, ChecksAnEditOfADumpedObject) {
   const Loaded loaded(workload_text("Deployment", "name: web, uid: u") +
                       workload_text("Deployment", "name: web", "", ""));
-  EXPECT_THAT(loaded.all(), HasSubstr("input.yaml:4: error"));
+  EXPECT_THAT(loaded.problems(), HasSubstr("input.yaml:4: error"));
 }
 
 TEST(Loading, AnEditedPodKeepsItsNodeAndStatus) {
@@ -101,7 +101,7 @@ TEST(Loading, InfersAnOwnerFromItsPods) {
   EXPECT_TRUE(set.pod.spec->node_name.empty());
   EXPECT_TRUE(loaded.pod("static").mirror);
   EXPECT_FALSE(loaded.pod("static").owner);
-  EXPECT_THAT(loaded.all(), HasSubstr("lacks 1 node (n1); 3 pods there stay bound"));
+  EXPECT_THAT(loaded.problems(), HasSubstr("lacks 1 node (n1); 3 pods there stay bound"));
 }
 
 TEST(Loading, ADeploymentFindsItsPodsWithoutReplicaSets) {
@@ -122,7 +122,7 @@ TEST(Loading, PutsBackWhatAdmittedPodsProveToExist) {
   const auto* claim = loaded.cluster.get<PersistentVolumeClaim>("default"_s, "data"_s);
   ASSERT_NE(claim, nullptr);
   EXPECT_NE(loaded.cluster.get<PersistentVolume>({}, claim->spec.volume_name), nullptr);
-  EXPECT_THAT(loaded.all(), HasSubstr("1 volume that the input lacks"));
+  EXPECT_THAT(loaded.problems(), HasSubstr("1 volume that the input lacks"));
 }
 
 TEST(Loading, GivesClaimsTheDefaultClass) {
@@ -164,7 +164,7 @@ TEST(Loading, SaysWhatItRefusesOrLeavesOut) {
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
     const Loaded loaded(c.text);
-    EXPECT_THAT(loaded.all(), HasSubstr(c.want));
+    EXPECT_THAT(loaded.problems(), HasSubstr(c.want));
     EXPECT_EQ(loaded.diagnostics.all().size(), c.problems);
   }
 }

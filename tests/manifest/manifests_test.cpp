@@ -58,8 +58,8 @@ TEST(ManifestNamespace, ComesFromTheFlagOrFromTheNamesInTheDump) {
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);
     const Loaded loaded(c.input, {.manifests = c.options});
-    EXPECT_THAT(loaded.all(), HasSubstr(c.said));
-    ASSERT_EQ(loaded.diagnostics.has_errors(), c.workloads == nullptr) << loaded.all();
+    EXPECT_THAT(loaded.problems(), HasSubstr(c.said));
+    ASSERT_EQ(loaded.diagnostics.has_errors(), c.workloads == nullptr) << loaded.problems();
     if (c.workloads == nullptr) continue;
     std::set<std::string> keys;
     loaded.cluster.all<Workload>().for_each([&](WorkloadId, const Workload& one) { keys.insert(one.meta.key()); });
@@ -89,7 +89,7 @@ TEST(ManifestOverADump, LeavesTheReplicasToAnHpaUnlessItChangesThem) {
   for (const auto& [name, input, replicas] : cases) {
     const Loaded loaded(input);
     EXPECT_EQ(loaded.workload(WorkloadKind::kDeployment, "web").replicas, replicas) << name;
-    EXPECT_EQ(loaded.all().find("an HPA scales it") != std::string::npos, replicas == 9) << name;
+    EXPECT_EQ(loaded.problems().find("an HPA scales it") != std::string::npos, replicas == 9) << name;
   }
 }
 
@@ -134,7 +134,7 @@ TEST(ManifestOverASnapshot, TellsWhatAdmissionAddedFromWhatItsAuthorRemoved) {
     const Loaded loaded(snapshot_of_text(web_with_pod_spec(c.metadata, live)) + web_with_pod_spec("", c.pod_spec));
     const Workload& web = loaded.workload(WorkloadKind::kDeployment, "web");
     EXPECT_EQ(web.loaded_pod != web.pod, c.rolls_out) << c.name;
-    EXPECT_THAT(loaded.all(), HasSubstr(c.said)) << c.name;
+    EXPECT_THAT(loaded.problems(), HasSubstr(c.said)) << c.name;
   }
 }
 
@@ -156,7 +156,7 @@ TEST(ApplyStep, NeitherRollsASnapshotOutNorCopiesItsWorkloads) {
                       });
   EXPECT_THAT(outcomes, testing::ElementsAre(manifest::Applied::kUnchanged, manifest::Applied::kRefused));
   EXPECT_EQ(loaded.workload(WorkloadKind::kDeployment, "web").pod, before);
-  EXPECT_THAT(loaded.all(), HasSubstr("the dump has this name in prod"));
+  EXPECT_THAT(loaded.problems(), HasSubstr("the dump has this name in prod"));
 }
 
 }  // namespace

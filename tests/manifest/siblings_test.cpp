@@ -65,7 +65,7 @@ struct SiblingLoad {
     loader.finish();
   }
 
-  std::string all() const {
+  std::string problems() const {
     std::string text = format_instant(cluster.now());
     for (const Diagnostic& diagnostic : diagnostics.all()) text += diagnostic.str() + "\n";
     cluster.pods().for_each([&](PodId, const Pod& pod) {
@@ -133,7 +133,7 @@ TEST(Siblings, LoadAsIfTheyWereParsed) {
       const std::string text = sibling_dump(format, c.in_all, c.in_fourth);
       const SiblingLoad fast(text, true);
       EXPECT_EQ(fast.siblings, c.siblings);
-      EXPECT_EQ(fast.all(), SiblingLoad(text, false).all());
+      EXPECT_EQ(fast.problems(), SiblingLoad(text, false).problems());
     }
   }
 }
@@ -145,7 +145,7 @@ TEST(Siblings, AreNotTakenForStringsWhereYamlReadsOtherwise) {
                                                  {{"nodeName: node-5", fmt::format("nodeName: {}", value)}});
     const SiblingLoad fast(text, true);
     EXPECT_EQ(fast.siblings, 2);
-    EXPECT_EQ(fast.all(), SiblingLoad(text, false).all());
+    EXPECT_EQ(fast.problems(), SiblingLoad(text, false).problems());
   }
 }
 

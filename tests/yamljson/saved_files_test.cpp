@@ -74,8 +74,8 @@ TEST(SavedFiles, GoOnAtAManifestAfterHelmsNotes) {
 
 TEST(SavedFiles, SayHowToRenderAKustomization) {
   const test::Loaded loaded("{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [a.yaml]}");
-  EXPECT_TRUE(says(loaded.all(), "warning: Stowage does not run kustomize"));
-  EXPECT_TRUE(says(loaded.all(), "kubectl kustomize . | stowage simulate -f -"));
+  EXPECT_TRUE(says(loaded.problems(), "warning: Stowage does not run kustomize"));
+  EXPECT_TRUE(says(loaded.problems(), "kubectl kustomize . | stowage simulate -f -"));
 }
 
 TEST(InputLimits, RefuseALargeObject) {
@@ -105,8 +105,8 @@ TEST(InputLimits, CountTheNodesOfAllPools) {
   const auto pool = [](std::string_view name) {
     return test::object_text("stowage.dev/v1alpha1", "NodePool", name, "spec: {zones: [a, b], minNodes: 60000}");
   };
-  EXPECT_EQ(test::Loaded(pool("name: a")).all(), "");
-  EXPECT_TRUE(says(test::Loaded(pool("name: a") + pool("name: b")).all(), "the pools hold 240000 nodes"));
+  EXPECT_EQ(test::Loaded(pool("name: a")).problems(), "");
+  EXPECT_TRUE(says(test::Loaded(pool("name: a") + pool("name: b")).problems(), "the pools hold 240000 nodes"));
 }
 
 TEST(InputLimits, CountTheEmptyCellsOfACurve) {

@@ -37,7 +37,9 @@ TEST(Validate, ChecksStowagesOwnFields) {
     return "{apiVersion: stowage.dev/v1alpha1, kind: NodePool, metadata: {name: p}, spec: {" + spec + "}}";
   };
   const auto annotated = [](const std::string& annotation) {
-    return "{apiVersion: v1, kind: Pod, metadata: {name: p, uid: u, annotations: {stowage.dev/" + annotation + "}}}";
+    return "{apiVersion: v1, kind: Pod, spec: {containers: [{name: c, image: i}]}, metadata: {name: p, annotations: "
+           "{stowage.dev/" +
+           annotation + "}}}";
   };
   const std::pair<std::string, const char*> cases[] = {
       {pool("minNodes: 5, maxNodes: 5, initialNodes: 0, provisionTime: 0, diskSize: 10Gi, pricePerHour: 0"), ""},
@@ -53,6 +55,9 @@ TEST(Validate, ChecksStowagesOwnFields) {
       {annotated("run-time: 2m"), ""},
       {annotated("run-time: '2'"), "must be a duration"},
       {annotated("weights: ration"), "did you mean \"ratio\"?"},
+      {"{apiVersion: v1, kind: Pod, metadata: {name: p, uid: u, annotations: {stowage.dev/weights: Ratio}}}",
+       "warning: Pod p: metadata.annotations[stowage.dev/weights]: \"Ratio\" is not valid, so the annotation is "
+       "ignored"},
       {annotated("runtime: 2m"), "did you mean \"stowage.dev/run-time\"?"},
       {"{apiVersion: batch/v1, kind: Job, metadata: {annotations: {stowage.dev/run-time: 2m}}}",
        "move it to the pod template"},

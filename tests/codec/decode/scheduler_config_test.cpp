@@ -34,7 +34,7 @@ TEST(SchedulerConfig, MergesPluginsWithTheDefaults) {
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
     const Loaded loaded(config_text(fmt::format("profiles: [{{plugins: {{{}}}}}]", c.plugins)));
-    EXPECT_EQ(loaded.all(), "");
+    EXPECT_EQ(loaded.problems(), "");
     EXPECT_EQ(loaded.input.profiles.of({}).runs(Plugin::kTaintToleration), c.filters);
     EXPECT_EQ(loaded.input.profiles.of({}).weight(Plugin::kTaintToleration), c.weight);
   }
@@ -50,7 +50,7 @@ TEST(SchedulerConfig, ReadsPluginArguments) {
         nodeSelectorTerms: [{matchExpressions: [{key: batch, operator: Exists}]}]}}}},
       {name: InterPodAffinity, args: {hardPodAffinityWeight: 0}},
       {name: DefaultPreemption, args: {minCandidateNodesAbsolute: 5}}]}])"));
-  ASSERT_EQ(loaded.all(), "");
+  ASSERT_EQ(loaded.problems(), "");
   const SchedulerProfile& profile = loaded.input.profiles.of("packer"_s);
   EXPECT_EQ(profile.strategy.type, ScoringStrategy::Type::kRequestedToCapacityRatio);
   EXPECT_EQ(profile.strategy.resources, (std::vector<WeightedResource>{{"cpu"_s, 4}}));
@@ -84,7 +84,7 @@ TEST(SchedulerConfig, ReportsWhatIsWrongOrNotModelled) {
   for (const Case& c : cases) {
     SCOPED_TRACE(c.fields);
     const Loaded loaded(config_text(c.fields));
-    EXPECT_THAT(loaded.all(), testing::HasSubstr(c.want));
+    EXPECT_THAT(loaded.problems(), testing::HasSubstr(c.want));
     EXPECT_EQ(loaded.diagnostics.has_errors(), c.refused);
   }
 }

@@ -22,7 +22,7 @@ void expect_fixed_point(const Cluster& cluster) {
   for (const yamljson::ListFormat format : {yamljson::ListFormat::kYaml, yamljson::ListFormat::kJson}) {
     const std::string first = written(cluster, format);
     const Loaded again(first);
-    EXPECT_FALSE(again.diagnostics.has_errors()) << again.all();
+    EXPECT_FALSE(again.diagnostics.has_errors()) << again.problems();
     EXPECT_EQ(written(again.cluster, format), first);
   }
 }
@@ -44,7 +44,7 @@ PodTemplate without_source(const PodTemplate& pod) {
 
 TEST(RoundTrip, WritingWhatWasWrittenChangesNothing) {
   const Loaded loaded(every_kind());
-  ASSERT_FALSE(loaded.diagnostics.has_errors()) << loaded.all();
+  ASSERT_FALSE(loaded.diagnostics.has_errors()) << loaded.problems();
   expect_fixed_point(loaded.cluster);
   expect_fixed_point(Loaded("").cluster);
 }
