@@ -1,11 +1,11 @@
 #include "cloudprovider/simulated_kubelets.h"
 
 #include "cloudprovider/action_result.h"
-#include "controllers/kubelet_admission.h"
-#include "controllers/pod_timing.h"
 
 namespace stowage::cloudprovider {
 namespace {
+
+using controllers::PodStage;
 
 constexpr Duration kHeartbeatInterval = 10s;
 constexpr Duration kPauseAfterFailedReport = 1s;
@@ -16,13 +16,12 @@ kubeclient::Call pod_status_call(const Pod& pod, json::object status) {
       {{"metadata", json::object{{"uid", pod.origin->uid}}}, {"status", std::move(status)}});
 }
 
-json::object containers_status(const Pod& pod, PodPhase phase, Instant now) {
-  const bool runs = phase == PodPhase::kRunning;
+json::object containers_status(const Pod& pod, bool runs, Instant now) {
   const std::string time = format_instant(now);
   json::array conditions;
   for (const char* type : {"Initialized", "ContainersReady", "Ready"}) {
-    const bool holds = runs || type == std::string_view("Initialized");
-    conditions.push_back({{"type", type}, {"status", holds ? "True" : "False"}, {"lastTransitionTime", time}});
+    const bool is_true = runs || type == std::string_view("Initialized");
+    conditions.push_back({{"type", type}, {"status", is_true ? "True" : "False"}, {"lastTransitionTime", time}});
   }
   json::object state;
   state[runs ? "running" : "terminated"] =
@@ -38,7 +37,7 @@ json::object containers_status(const Pod& pod, PodPhase phase, Instant now) {
                           {"restartCount", 0},
                           {"state", state}});
   }
-  return {{"phase", name_of(phase)},
+  return {{"phase", runs ? "Running" : "Succeeded"},
           {"startTime", format_instant(std::min(pod.started, now))},
           {"conditions", std::move(conditions)},
           {"containerStatuses", std::move(containers)}};
@@ -74,90 +73,86 @@ kubeclient::Call node_ready_call(const Node& node, Instant now) {
 
 SimulatedKubelets::SimulatedKubelets(const ProviderContext& context)
     : ClusterObserver(context.cluster), cluster_(context.cluster), api_(context.api) {
-  cluster_.pods().for_each([&](PodId id, const Pod&) { looks_.add(kInfinitePast, id); });
+  cluster_.pods().for_each([&](PodId id, const Pod&) { timers_.add(kInfinitePast, id); });
 }
 
-bool SimulatedKubelets::runs(NodeId node) const { return node && is_simulated_machine(cluster_[node]); }
+bool SimulatedKubelets::is_simulated(NodeId node) const { return node && is_simulated_machine(cluster_[node]); }
 
 void SimulatedKubelets::on_pod(const PodChange& change) {
   if (change.type == Change::kRemoved) {
     pods_.erase(change.id);
   } else if (change.after.is_bound() && change.before != change.after) {
-    looks_.add(kInfinitePast, change.id);
+    timers_.add(kInfinitePast, change.id);
   }
 }
 
 void SimulatedKubelets::on_node(const NodeChange& change) {
-  if (change.type != Change::kRemoved || !runs(change.id)) return;
+  if (change.type != Change::kRemoved || !is_simulated(change.id)) return;
   // The machine has taken its pods with it. The pod garbage collector would need a minute to see that.
   for (const PodId id : cluster_.pods_bound_to(change.node.meta.name)) {
-    if (cluster_[id].origin && cluster_[id].is_bound()) advance(id, Stage::kStopping, kInfinitePast);
+    if (cluster_[id].origin && cluster_[id].is_bound())
+      set_progress(id, {PodStage::kTerminating, {PodStage::kGone, kInfinitePast}});
   }
 }
 
 void SimulatedKubelets::reconcile() {
-  for (const PodId id : looks_.take_due(cluster_.now())) {
-    if (cluster_.get(id) != nullptr && cluster_[id].origin && cluster_[id].is_bound()) look_at(id);
+  for (const PodId id : timers_.take_due(cluster_.now())) {
+    if (cluster_.get(id) != nullptr && cluster_[id].origin && cluster_[id].is_bound()) sync_pod(id);
   }
   if (next_heartbeat_ > cluster_.now()) return;
   next_heartbeat_ = cluster_.now() + kHeartbeatInterval;
   if (unanswered_heartbeats_ == 0) send_heartbeats();
 }
 
-void SimulatedKubelets::advance(PodId id, Stage stage, Instant next_step) {
-  pods_[id] = {stage, next_step};
-  looks_.add(next_step, id);
+void SimulatedKubelets::set_progress(PodId id, const Progress& progress) {
+  pods_[id] = progress;
+  timers_.add(progress.next.due, id);
 }
 
-void SimulatedKubelets::look_at(PodId id) {
+void SimulatedKubelets::enter(PodId id, PodStage stage, Instant since) {
+  const Pod& pod = cluster_[id];
+  set_progress(id, {stage, next_transition(pod, controllers::PodTiming::of(*pod.cls), stage, since)});
+}
+
+void SimulatedKubelets::sync_pod(PodId id) {
   const Pod& pod = cluster_[id];
   // A pod whose node has gone is still stopped. One whose node's name a real machine has taken is not.
-  if (pod.node ? !runs(pod.node) : !pods_.contains(id)) return;
+  if (pod.node ? !is_simulated(pod.node) : !pods_.contains(id)) return;
   const Instant now = cluster_.now();
-  const Progress progress = pods_[id];
-  const auto timing = controllers::PodTiming::of(*pod.cls);
-  if (pod.is_terminating() && progress.stage < Stage::kStopping) {
-    return advance(id, Stage::kStopping, std::min(now + timing.stop, pod.deletion));
+  const auto [stage, next] = pods_[id];
+  if (pod.is_terminating() && stage < PodStage::kTerminating) return enter(id, PodStage::kTerminating, now);
+  if (next.due > now) return;
+  if (next.to == PodStage::kAdmitted) return admit(id);
+  report(id, next.to == PodStage::kGone
+                 ? kubeclient::Call::remove(kubeclient::kPods.path(pod.ns().view(), pod.name), pod.origin->uid)
+                 : pod_status_call(pod, containers_status(pod, next.to == PodStage::kRunning, now)));
+  enter(id, next.to, std::min(pod.ready_since, now));
+}
+
+void SimulatedKubelets::admit(PodId id) {
+  const Pod& pod = cluster_[id];
+  const Instant now = cluster_.now();
+  if (pod.is_ready()) return enter(id, PodStage::kRunning, std::min(pod.ready_since, now));
+  if (const auto rejection = pod.started == kNever ? controllers::kubelet_rejection(cluster_, id) : std::nullopt) {
+    report(id, pod_status_call(pod, {{"phase", "Failed"},
+                                     {"reason", rejection->reason.view()},
+                                     {"message", controllers::kRejectionPrefix + rejection->message}}));
+    return enter(id, PodStage::kFinished, now);
   }
-  if (progress.next_step > now) return;
-  const Instant end_of_run = timing.run ? std::min(pod.ready_since, now) + *timing.run : kNever;
-  switch (progress.stage) {
-    case Stage::kNew:
-      if (pod.is_ready()) return advance(id, Stage::kStarted, end_of_run);
-      if (const std::optional<StatusReason> refusal =
-              pod.started == kNever ? controllers::kubelet_refusal(cluster_, id) : std::nullopt) {
-        report(id, pod_status_call(pod, {{"phase", "Failed"},
-                                         {"reason", refusal->reason.view()},
-                                         {"message", "Pod was rejected: " + refusal->message}}));
-        return advance(id, Stage::kEnded, kNever);
-      }
-      cluster_.update(id, [&](Pod& admitted) { admitted.started = std::min(admitted.started, now); });
-      return advance(id, Stage::kAdmitted, now + timing.start);
-    case Stage::kAdmitted:
-      report(id, pod_status_call(pod, containers_status(pod, PodPhase::kRunning, now)));
-      return advance(id, Stage::kStarted, end_of_run);
-    case Stage::kStarted:
-      report(id, pod_status_call(pod, containers_status(pod, PodPhase::kSucceeded, now)));
-      return advance(id, Stage::kEnded, kNever);
-    case Stage::kStopping:
-      report(id, kubeclient::Call::remove(kubeclient::kPods.path(pod.ns().view(), pod.name), pod.origin->uid));
-      return advance(id, Stage::kStopped, kNever);
-    case Stage::kEnded:
-    case Stage::kStopped:
-      return;
-  }
+  cluster_.update(id, [&](Pod& admitted) { admitted.started = std::min(admitted.started, now); });
+  enter(id, PodStage::kAdmitted, now);
 }
 
 // A report that fails is made again, unless the pod is being stopped by then.
 void SimulatedKubelets::report(PodId id, kubeclient::Call call) {
   call.object = "kubelet/" + cluster_[id].key();
   call.urgency = kubeclient::Call::Urgency::kUnlimited;
-  api_.call(std::move(call), [this, id, stage = pods_[id].stage](kubeclient::Reply& reply) {
-    const ActionResult outcome = result_of(reply);
-    if (outcome == ActionResult::kDone || outcome == ActionResult::kGone || cluster_.get(id) == nullptr) return;
+  api_.call(std::move(call), [this, id, before = pods_[id]](kubeclient::Reply& reply) {
+    const ActionResult result = result_of(reply);
+    if (result == ActionResult::kDone || result == ActionResult::kGone || cluster_.get(id) == nullptr) return;
     api_.log().rate_limited("warning", "a simulated kubelet cannot report", {{"error", reply.error}});
-    if (stage == Stage::kStopping || pods_[id].stage < Stage::kStopping) {
-      advance(id, stage, cluster_.now() + kPauseAfterFailedReport);
+    if (before.stage == PodStage::kTerminating || pods_[id].stage < PodStage::kTerminating) {
+      set_progress(id, {before.stage, {before.next.to, cluster_.now() + kPauseAfterFailedReport}});
     }
   });
 }
@@ -169,13 +164,13 @@ void SimulatedKubelets::send_heartbeats() {
     api_.call(std::move(call), [this](kubeclient::Reply&) { --unanswered_heartbeats_; });
   };
   cluster_.nodes().for_each([&](NodeId id, const Node& node) {
-    if (!runs(id)) return;
+    if (!is_simulated(id)) return;
     send(lease_call(node, cluster_.now()));
     if (node.readiness != Readiness::kUnknown) return;
     // Its kubelet has been away, and so its pods were marked unready too.
     send(node_ready_call(node, cluster_.now()));
     for (const PodId pod : cluster_.node_info(id).pods) {
-      if (cluster_[pod].is_active() && !cluster_[pod].is_ready()) advance(pod, Stage::kNew, kInfinitePast);
+      if (cluster_[pod].is_active() && !cluster_[pod].is_ready()) set_progress(pod, {});
     }
   });
 }

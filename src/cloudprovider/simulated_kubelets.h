@@ -3,11 +3,12 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "cloudprovider/provider.h"
+#include "controllers/pod_lifecycle.h"
 #include "state/timer_queue.h"
 
 namespace stowage::cloudprovider {
 
-// How the provider ID of a simulated machine begins.
+// The prefix of a simulated machine's provider ID.
 inline constexpr std::string_view kSimulatedMachine = "stowage://";
 inline bool is_simulated_machine(const Node& node) { return node.provider_id.starts_with(kSimulatedMachine); }
 
@@ -17,28 +18,30 @@ class SimulatedKubelets final : public Controller, private ClusterObserver {
  public:
   explicit SimulatedKubelets(const ProviderContext& context);
 
-  Requeue requeue() const override { return {.work = looks_.next_due(), .periodic = next_heartbeat_}; }
+  Requeue requeue() const override { return {.work = timers_.next_due(), .periodic = next_heartbeat_}; }
   void reconcile() override;
 
  private:
-  enum class Stage : uint8_t { kNew, kAdmitted, kStarted, kEnded, kStopping, kStopped };
+  // A pod's status lags behind its reports, so its stage is kept here.
   struct Progress {
-    Stage stage = Stage::kNew;
-    Instant next_step = kInfinitePast;
+    controllers::PodStage stage = controllers::PodStage::kBound;
+    controllers::PodTransition next{controllers::PodStage::kAdmitted, kInfinitePast};
   };
 
   void on_pod(const PodChange& change) override;
   void on_node(const NodeChange& change) override;
-  bool runs(NodeId node) const;
-  void look_at(PodId id);
-  void advance(PodId id, Stage stage, Instant next_step);
+  bool is_simulated(NodeId node) const;
+  void sync_pod(PodId id);
+  void admit(PodId id);
+  void enter(PodId id, controllers::PodStage stage, Instant since);
+  void set_progress(PodId id, const Progress& progress);
   void report(PodId id, kubeclient::Call call);
   void send_heartbeats();
 
   Cluster& cluster_;
   kubeclient::Api& api_;
   absl::flat_hash_map<PodId, Progress> pods_;
-  TimerQueue<PodId> looks_;
+  TimerQueue<PodId> timers_;
   Instant next_heartbeat_ = kInfinitePast;
   int unanswered_heartbeats_ = 0;
 };

@@ -2,7 +2,7 @@
 
 #include "base/format.h"
 #include "controllers/disruption_controller.h"
-#include "controllers/kubelet_admission.h"
+#include "controllers/pod_lifecycle.h"
 #include "controllers/volumes.h"
 #include "controllers/workload_controllers.h"
 #include "state/admission.h"
@@ -42,7 +42,7 @@ std::vector<std::string> start_new_daemon_sets(Cluster& cluster, WorkloadId exce
                                      .node_name = node_name,
                                      .pinned_node = node_name,
                                      .created = cluster.now()});
-      if (kubelet_refusal(cluster, pod)) {
+      if (kubelet_rejection(cluster, pod)) {
         cluster.remove(pod);
       } else {
         cluster.update(pod, [&](Pod& row) { row.started = cluster.now(); });

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/format.h"
 #include "controllers/events.h"
-#include "controllers/kubelet_admission.h"
 #include "model/well_known.h"
 
 namespace stowage::controllers {
@@ -12,14 +12,14 @@ namespace {
 
 Instant active_deadline_of(const Pod& pod) {
   const std::optional<Duration>& limit = pod.spec().active_deadline;
-  return limit && pod.started != kNever ? pod.started + std::max(*limit, kShortestRunTime) : kNever;
+  return limit && pod.started != kNever ? pod.started + std::max(*limit, kMinRunTime) : kNever;
 }
 
 }  // namespace
 
 Kubelets::Kubelets(Cluster& cluster, PodFactory& factory) : cluster_(cluster), factory_(factory) {
   cluster.nodes().for_each([&](NodeId id, const Node& node) { at_slot(running_, id) = node.is_ready() ? 1 : 0; });
-  cluster.pods().for_each([&](PodId id, const Pod& pod) { plan(id, pod); });
+  cluster.pods().for_each([&](PodId id, const Pod& pod) { set_next_timer(id, pod); });
 }
 
 const PodTiming& Kubelets::timing_of(const PodClass& cls) {
@@ -38,7 +38,7 @@ void Kubelets::on_pod(const PodChange& change) {
     set_timer(change.id, kNever, false);
   } else if (!before.is_bound() || before.node != after.node || before.phase != after.phase ||
              before.terminating != after.terminating || is_grace_cut_short) {
-    plan(change.id, change.pod);
+    set_next_timer(change.id, change.pod);
   }
 }
 
@@ -49,55 +49,56 @@ void Kubelets::on_node(const NodeChange& change) {
   } else if (change.type == Change::kAdded) {
     at_slot(running_, change.id) = change.node.is_ready() ? 1 : 0;
   } else {
-    follow_node(change.id, change.node);
+    update_running(change.id, change.node);
   }
 }
 
 void Kubelets::stop(NodeId node) {
   stopped_.insert(node);
-  follow_node(node, cluster_[node]);
+  update_running(node, cluster_[node]);
 }
 
 void Kubelets::start(NodeId node) {
   stopped_.erase(node);
-  follow_node(node, cluster_[node]);
+  update_running(node, cluster_[node]);
 }
 
-void Kubelets::follow_node(NodeId id, const Node& node) {
+void Kubelets::update_running(NodeId id, const Node& node) {
   const bool runs = node.is_ready() && !stopped_.contains(id);
   if (runs == is_running(id)) return;
   at_slot(running_, id) = runs ? 1 : 0;
   if (runs) revived_.push_back(id);
-  for (const PodId pod : cluster_.node_info(id).pods) plan(pod, cluster_[pod]);
+  for (const PodId pod : cluster_.node_info(id).pods) set_next_timer(pod, cluster_[pod]);
 }
 
-// Sets the pod's timer for the next thing that happens to it.
-void Kubelets::plan(PodId id, const Pod& pod) {
+void Kubelets::set_next_timer(PodId id, const Pod& pod) {
   const Instant now = cluster_.now();
+  const PodStage stage = stage_of(pod);
   // A pod on a node that the input lacks stays as it is, but it can be deleted.
-  const bool has_kubelet = pod.is_bound() && (pod.node ? is_running(pod.node) : pod.is_terminating());
-  if (!has_kubelet || (pod.is_finished() && !pod.is_terminating())) {
-    set_timer(id, kNever, false);
-    return;
-  }
+  const bool has_kubelet = pod.is_bound() && (pod.node ? is_running(pod.node) : stage == PodStage::kTerminating);
+  if (!has_kubelet || stage == PodStage::kFinished) return set_timer(id, kNever, false);
+
   const PodTiming& timing = timing_of(*pod.cls);
+  if (stage == PodStage::kTerminating) return set_timer(id, next_transition(pod, timing, stage, now).due, false);
+  Instant since = stage == PodStage::kAdmitted ? pod.started : now;
+  if (stage == PodStage::kRunning) since = running_since(pod, timing);
   Instant due = active_deadline_of(pod);
-  bool is_start = false;
-  if (pod.is_terminating()) {
-    due = std::min(pod.deletion, now + timing.stop);
-  } else if (pod.phase == PodPhase::kPending) {
-    due = std::min(due, pod.started == kNever ? now : pod.started + timing.start);
-    is_start = true;
-  } else if (timing.run) {
-    // A loaded pod that has outlived its run time gets all of it again, unless nothing says that it is meant to end.
-    const bool has_outlived_it = pod.is_ready() && pod.ready_since + *timing.run < now;
-    const Workload* owner = cluster_.get(pod.owner);
-    const bool is_meant_to_end =
-        pod.cls->annotations.has(known::kRunTime) || (owner != nullptr && owner->kind == WorkloadKind::kJob);
-    const Instant since = pod.is_ready() && pod.ready_since + *timing.run > now ? pod.ready_since : now;
-    if (is_meant_to_end || !has_outlived_it || !pod.origin) due = std::min(due, since + *timing.run);
-  }
-  set_timer(id, due, due != kNever && due > now && !pod.is_terminating() && recurs(pod, is_start));
+  if (since != kNever) due = std::min(due, next_transition(pod, timing, stage, since).due);
+  set_timer(id, due, due != kNever && due > now && recurs(pod, stage != PodStage::kRunning));
+}
+
+// The start of a running pod's run time, or kNever for one that does not end. A loaded pod that has outlived its run
+// time gets all of it again, unless nothing says that it is meant to end.
+Instant Kubelets::running_since(const Pod& pod, const PodTiming& timing) const {
+  if (!timing.run) return kNever;
+  const Instant now = cluster_.now();
+  if (!pod.is_ready()) return now;
+  const Instant end = pod.ready_since + *timing.run;
+  if (end > now) return pod.ready_since;
+  const Workload* owner = cluster_.get(pod.owner);
+  const bool is_meant_to_end =
+      pod.cls->annotations.has(known::kRunTime) || (owner != nullptr && owner->kind == WorkloadKind::kJob);
+  return is_meant_to_end || end == now || !pod.origin ? now : kNever;
 }
 
 // A CronJob's pods come for ever, and so does the end of a pod that its owner will replace.
@@ -124,7 +125,7 @@ Requeue Kubelets::requeue() const {
 
 void Kubelets::reconcile() {
   const Instant now = cluster_.now();
-  for (const NodeId node : std::exchange(revived_, {})) revive(node);
+  for (const NodeId node : std::exchange(revived_, {})) mark_pods_ready(node);
   for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
     for (const PodId id : timers->take_due(now)) {
       if (!cluster_.pods().contains(id) || due_[id.index] > now) continue;
@@ -138,8 +139,8 @@ void Kubelets::reconcile() {
   has_stale_timers_ = false;
 }
 
-// Its containers ran all along, so they are ready as soon as the kubelet says so.
-void Kubelets::revive(NodeId node) {
+// The containers ran while the kubelet was away, so they are ready as soon as the kubelet says so.
+void Kubelets::mark_pods_ready(NodeId node) {
   if (!is_running(node)) return;
   for (const PodId id : cluster_.node_info(node).pods) {
     const Pod& pod = cluster_[id];
@@ -150,37 +151,38 @@ void Kubelets::revive(NodeId node) {
 
 void Kubelets::advance(PodId id) {
   const Pod& pod = cluster_[id];
-  if (pod.is_terminating()) {
+  const PodStage stage = stage_of(pod);
+  if (stage == PodStage::kTerminating) {
     cluster_.remove(id);
   } else if (active_deadline_of(pod) <= cluster_.now()) {
-    StatusReason note{Symbol("DeadlineExceeded"), "Pod was active on the node longer than the specified deadline"};
-    kKubelet.normal(cluster_, ref_to(pod), note.reason.view(), note.message);
-    end(id, std::move(note));
-  } else if (pod.phase == PodPhase::kRunning) {
-    end(id, std::nullopt);
-  } else if (pod.started == kNever) {
-    take(id);
+    StatusReason failure{Symbol("DeadlineExceeded"), "Pod was active on the node longer than the specified deadline"};
+    kKubelet.normal(cluster_, ref_to(pod), failure.reason.view(), failure.message);
+    finish(id, std::move(failure));
+  } else if (stage == PodStage::kBound) {
+    admit(id);
+  } else if (stage == PodStage::kAdmitted) {
+    start_containers(id);
   } else {
-    run(id);
+    STOWAGE_CHECK(stage == PodStage::kRunning);
+    finish(id, std::nullopt);
   }
 }
 
-void Kubelets::take(PodId id) {
-  if (std::optional<StatusReason> refusal = kubelet_refusal(cluster_, id)) {
-    kKubelet.warning(cluster_, ref_to(cluster_[id]), refusal->reason.view(), refusal->message);
-    factory_.note_rejection(id, refusal->message);
-    refusal->message.insert(0, "Pod was rejected: ");
-    end(id, std::move(refusal));
-    return;
+void Kubelets::admit(PodId id) {
+  if (std::optional<StatusReason> rejection = kubelet_rejection(cluster_, id)) {
+    kKubelet.warning(cluster_, ref_to(cluster_[id]), rejection->reason.view(), rejection->message);
+    factory_.note_rejection(id, rejection->message);
+    rejection->message.insert(0, kRejectionPrefix);
+    return finish(id, std::move(rejection));
   }
   cluster_.update(id, [&](Pod& pod) {
     pod.started = cluster_.now();
     pod.scheduled = std::min(pod.scheduled, pod.started);
   });
-  plan(id, cluster_[id]);
+  set_next_timer(id, cluster_[id]);
 }
 
-void Kubelets::run(PodId id) {
+void Kubelets::start_containers(PodId id) {
   cluster_.update(id, [&](Pod& pod) {
     pod.phase = PodPhase::kRunning;
     pod.ready_since = cluster_.now();
@@ -194,7 +196,7 @@ void Kubelets::run(PodId id) {
   }
 }
 
-void Kubelets::end(PodId id, std::optional<StatusReason> failure) {
+void Kubelets::finish(PodId id, std::optional<StatusReason> failure) {
   cluster_.update(id, [&](Pod& pod) {
     pod.phase = failure ? PodPhase::kFailed : PodPhase::kSucceeded;
     pod.ready_since = kNever;

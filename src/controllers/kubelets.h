@@ -4,12 +4,12 @@
 #include <set>
 
 #include "controllers/pod_factory.h"
-#include "controllers/pod_timing.h"
+#include "controllers/pod_lifecycle.h"
 #include "state/timer_queue.h"
 
 namespace stowage::controllers {
 
-// The kubelets of all nodes: they take, start, finish and stop the pods that are bound to them.
+// The kubelets of all nodes: they admit, start, finish and stop the pods that are bound to them.
 class Kubelets : public ControllerBase {
  public:
   Kubelets(Cluster& cluster, PodFactory& factory);
@@ -21,20 +21,21 @@ class Kubelets : public ControllerBase {
 
   void stop(NodeId node);
   void start(NodeId node);
-  // Whether the node exists, is ready and was not stopped.
+  // True if the node exists, is ready and was not stopped.
   bool is_running(NodeId node) const { return node && node.index < running_.size() && running_[node.index] != 0; }
 
  private:
   const PodTiming& timing_of(const PodClass& cls);
-  void follow_node(NodeId id, const Node& node);
-  void plan(PodId id, const Pod& pod);
+  void update_running(NodeId id, const Node& node);
+  void set_next_timer(PodId id, const Pod& pod);
+  Instant running_since(const Pod& pod, const PodTiming& timing) const;
   void set_timer(PodId id, Instant due, bool recurs);
   bool recurs(const Pod& pod, bool is_start) const;
-  void revive(NodeId node);
+  void mark_pods_ready(NodeId node);
   void advance(PodId id);
-  void take(PodId id);
-  void run(PodId id);
-  void end(PodId id, std::optional<StatusReason> failure);
+  void admit(PodId id);
+  void start_containers(PodId id);
+  void finish(PodId id, std::optional<StatusReason> failure);
 
   Cluster& cluster_;
   PodFactory& factory_;
@@ -42,7 +43,7 @@ class Kubelets : public ControllerBase {
   std::vector<uint8_t> running_;                   // by node slot
   std::set<NodeId> stopped_;
   std::vector<NodeId> revived_;
-  std::vector<Instant> due_;  // by pod slot: the one timer of the pod that counts
+  std::vector<Instant> due_;  // by pod slot: a timer for any other time is stale
   TimerQueue<PodId> timers_;
   TimerQueue<PodId> recurring_timers_;  // of pods that will be replaced for ever
   bool has_stale_timers_ = false;

@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 #include "controllers/dry_run.h"
-#include "controllers/kubelet_admission.h"
+#include "controllers/pod_lifecycle.h"
 #include "controllers/volumes.h"
 #include "nodepools/input_cloud.h"
 #include "sim/lookup.h"
@@ -26,7 +26,7 @@ std::string trouble_on_node(const Cluster& cluster, PodId id) {
   if (pod.phase == PodPhase::kFailed)
     note = pod.status_reason ? *pod.status_reason : StatusReason{Symbol("Failed"), "it has ended"};
   if (pod.node && pod.phase == PodPhase::kPending && pod.started == kNever)
-    note = controllers::kubelet_refusal(cluster, id);
+    note = controllers::kubelet_rejection(cluster, id);
   return note && pod.has_node() ? fmt::format("{}: {}", note->reason, note->message) : "";
 }
 

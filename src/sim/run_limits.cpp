@@ -8,7 +8,7 @@
 #include "base/input_limits.h"
 #include "controllers/cron_schedule.h"
 #include "controllers/jobs.h"
-#include "controllers/pod_timing.h"
+#include "controllers/pod_lifecycle.h"
 #include "nodepools/drainability.h"
 #include "state/daemons.h"
 

@@ -1,4 +1,4 @@
-#include "controllers/kubelet_admission.h"
+#include "controllers/pod_lifecycle.h"
 
 #include <algorithm>
 
@@ -8,8 +8,18 @@
 namespace stowage::controllers {
 namespace {
 
-// The pods that came first: the kubelet has taken them, or the scheduler has counted them in.
-NodeInfo load_before(const Cluster& cluster, NodeId node) {
+constexpr Duration kDefaultStartTime = 2s;
+constexpr Duration kDefaultStopTime = 1s;
+constexpr Duration kDefaultRunTime = 1min;
+
+std::optional<Duration> annotated_time(const PodTemplate& pod, Symbol key) {
+  const std::optional<Symbol> text = pod.annotations.find(key);
+  const std::optional<Duration> time = text ? parse_duration(text->view()) : std::nullopt;
+  return time && *time >= 0s ? time : std::nullopt;
+}
+
+// The node with only the pods that came first: the kubelet has admitted them, or the scheduler has counted them in.
+NodeInfo admitted_pods_of(const Cluster& cluster, NodeId node) {
   NodeInfo node_info = cluster.node_info(node);
   for (const PodId id : cluster.node_info(node).pods) {
     const Pod& pod = cluster[id];
@@ -29,7 +39,8 @@ StatusReason failed_predicate(std::string_view name, std::string_view why) {
   return {Symbol(name), fmt::format("Predicate {} failed: {}", name, why)};
 }
 
-std::optional<StatusReason> lack_of_room(const Resources& requests, const Node& node, const NodeInfo& node_info) {
+std::optional<StatusReason> insufficient_resource(const Resources& requests, const Node& node,
+                                                  const NodeInfo& node_info) {
   const auto pods = static_cast<int64_t>(node_info.pods.size());
   if (pods >= node_info.max_pods) return out_of(known::kPods, 1, pods, node_info.max_pods);
   std::vector<Symbol> names{known::kCpu, known::kMemory, known::kEphemeralStorage};
@@ -49,12 +60,22 @@ std::optional<StatusReason> lack_of_room(const Resources& requests, const Node& 
 
 }  // namespace
 
-std::optional<StatusReason> kubelet_refusal(const Cluster& cluster, PodId id) {
+PodTiming PodTiming::of(const PodTemplate& pod) {
+  PodTiming timing{annotated_time(pod, known::kStartTime).value_or(kDefaultStartTime),
+                   annotated_time(pod, known::kStopTime).value_or(pod.spec->pre_stop_sleep + kDefaultStopTime),
+                   annotated_time(pod, known::kRunTime)};
+  if (!timing.run && pod.spec->restart_policy != RestartPolicy::kAlways) timing.run = kDefaultRunTime;
+  if (timing.run) timing.run = std::max(*timing.run, kMinRunTime);
+  return timing;
+}
+
+std::optional<StatusReason> kubelet_rejection(const Cluster& cluster, PodId id) {
   const Pod& pod = cluster[id];
   if (pod.mirror) return std::nullopt;
   const Node& node = cluster[pod.node];
-  const NodeInfo node_info = load_before(cluster, pod.node);
-  if (std::optional<StatusReason> lack = lack_of_room(pod.cls->requests.resources, node, node_info)) return lack;
+  const NodeInfo node_info = admitted_pods_of(cluster, pod.node);
+  if (std::optional<StatusReason> reason = insufficient_resource(pod.cls->requests.resources, node, node_info))
+    return reason;
   if (!pod.spec().selects_node(node.meta.name, node.meta.labels)) {
     return failed_predicate("NodeAffinity", "node(s) didn't match Pod's node affinity/selector");
   }
