@@ -13,16 +13,16 @@ namespace {
 int64_t milliseconds_of(Instant time) { return time.time_since_epoch().count(); }
 Instant instant_from(const json::value& milliseconds) { return Instant(Duration(milliseconds.as_int64())); }
 
-json::object place_json(const sim::Cloud::Place& place) {
+json::object place_json(const sim::Cloud::GroupKey& place) {
   return {{"pool", place.first.view()}, {"zone", place.second.view()}};
 }
-sim::Cloud::Place place_from(const json::object& item) {
+sim::Cloud::GroupKey place_from(const json::object& item) {
   return {codec::read::symbol(item, "pool"), codec::read::symbol(item, "zone")};
 }
 
-json::array places_json(const std::set<sim::Cloud::Place>& places) {
+json::array places_json(const std::set<sim::Cloud::GroupKey>& places) {
   json::array items;
-  for (const sim::Cloud::Place& place : places) items.push_back(place_json(place));
+  for (const sim::Cloud::GroupKey& place : places) items.push_back(place_json(place));
   return items;
 }
 
@@ -57,7 +57,7 @@ json::array groups_json(const Cluster& cluster) {
 }
 
 void resume_group(const json::object& item, Cluster& cluster) {
-  const sim::Cloud::Place place = place_from(item);
+  const sim::Cloud::GroupKey place = place_from(item);
   const PoolId id = cluster.find<NodePool>({}, place.first.view());
   if (!id) return;
   cluster.update(id, [&](NodePool& pool) {
@@ -77,9 +77,9 @@ void resume_group(const json::object& item, Cluster& cluster) {
 
 json::object machines_state(sim::Simulation& simulation) {
   const Cluster& cluster = simulation.cluster();
-  const sim::Cloud::CloudState& books = simulation.cloud().books();
+  const sim::Cloud::State& cloud = simulation.cloud().state();
   json::array launches;
-  for (const auto& [place, times] : books.launches) {
+  for (const auto& [place, times] : cloud.launches) {
     json::array& due = launches.emplace_back(place_json(place)).get_object()["due"].emplace_array();
     for (const Instant time : times) due.push_back(milliseconds_of(time));
   }
@@ -88,29 +88,29 @@ json::object machines_state(sim::Simulation& simulation) {
     if (cluster.get(node) != nullptr) stopped[cluster[node].meta.name.view()] = milliseconds_of(since);
   }
   json::array stopped_zones;
-  for (const Symbol zone : books.stopped_zones) stopped_zones.push_back(json::object{{"zone", zone.view()}});
+  for (const Symbol zone : cloud.stopped_zones) stopped_zones.push_back(json::object{{"zone", zone.view()}});
   json::array draining;
   for (const NodeId node : simulation.controller_manager().draining_nodes())
     draining.emplace_back(cluster[node].meta.name.view());
-  return {{"launches", std::move(launches)},          {"stockOuts", places_json(books.stock_outs)},
-          {"stoppedZones", std::move(stopped_zones)}, {"shortOfMinimum", places_json(books.short_of_minimum)},
+  return {{"launches", std::move(launches)},          {"stockOuts", places_json(cloud.stock_outs)},
+          {"stoppedZones", std::move(stopped_zones)}, {"shortOfMinimum", places_json(cloud.short_of_minimum)},
           {"groups", groups_json(cluster)},           {"stopped", std::move(stopped)},
           {"draining", std::move(draining)}};
 }
 
 void resume_machines(const json::object& state, sim::Simulation& simulation) {
   Cluster& cluster = simulation.cluster();
-  sim::Cloud::CloudState books;
+  sim::Cloud::State cloud;
   fields::each(state, "launches", [&](const json::object& item) {
-    for (const json::value& due : item.at("due").as_array()) books.launches[place_from(item)].insert(instant_from(due));
+    for (const json::value& due : item.at("due").as_array()) cloud.launches[place_from(item)].insert(instant_from(due));
   });
-  fields::each(state, "stockOuts", [&](const json::object& item) { books.stock_outs.insert(place_from(item)); });
+  fields::each(state, "stockOuts", [&](const json::object& item) { cloud.stock_outs.insert(place_from(item)); });
   fields::each(state, "stoppedZones",
-               [&](const json::object& item) { books.stopped_zones.insert(codec::read::symbol(item, "zone")); });
+               [&](const json::object& item) { cloud.stopped_zones.insert(codec::read::symbol(item, "zone")); });
   fields::each(state, "shortOfMinimum",
-               [&](const json::object& item) { books.short_of_minimum.insert(place_from(item)); });
+               [&](const json::object& item) { cloud.short_of_minimum.insert(place_from(item)); });
   fields::each(state, "groups", [&](const json::object& item) { resume_group(item, cluster); });
-  simulation.cloud().resume(std::move(books));
+  simulation.cloud().resume(std::move(cloud));
   for (const json::key_value_pair& stopped : state.at("stopped").as_object()) {
     const NodeId node = cluster.find_node(Symbol(stopped.key()));
     if (node) simulation.controller_manager().stop_node_since(node, instant_from(stopped.value()));
@@ -171,7 +171,7 @@ void resume_usage(const json::object& state, Cluster& cluster) {
 }
 
 json::array sample_nodes(const Cluster& cluster) {
-  std::set<sim::Cloud::Place> inhabited;
+  std::set<sim::Cloud::GroupKey> inhabited;
   cluster.nodes().for_each([&](NodeId, const Node& node) { inhabited.emplace(node.pool_name(), node.zone()); });
   json::array samples;
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <list>
-
 #include "base/random.h"
 #include "cloudprovider/read_only_provider.h"
 #include "cloudprovider/simulated_guard.h"
 #include "cloudprovider/simulated_kubelets.h"
+#include "nodepools/simulated_cloud.h"
 
 namespace stowage::cloudprovider {
 
-// For test clusters: its machines are Node objects, and it plays their kubelets.
-class SimulatedProvider final : public ReadOnlyProvider {
+// The provider for test clusters. Its machines are only Node objects, and it simulates their kubelets.
+class SimulatedProvider final : public ReadOnlyProvider, private nodepools::SimulatedCloud {
  public:
   SimulatedProvider(const ProviderContext& context, bool allow_real_nodes);
 
@@ -24,30 +23,29 @@ class SimulatedProvider final : public ReadOnlyProvider {
   ActionResult remove_empty(PoolId pool) override;
 
  private:
-  struct Launch {
-    Symbol pool;
-    Symbol zone;
-    Instant due = kNever;  // never: it has failed, or its Node has been sent
-    Symbol node;           // once that is sent
-    bool failed = false;
+  // A Node that has been posted, and that the watch has not shown yet.
+  struct Registration {
+    GroupKey group;
+    Instant retry_at = kNever;  // never: the answer has yet to come
   };
 
   bool has_real_nodes() const override { return false; }
+  void register_node(const NodePool& pool, const NodeGroup& group) override;
+  bool is_out_of_stock(const GroupKey& key) const override;
   bool may_provision(const NodePool& pool) const;
   void recall_provisioned_pools();
-  void recount();
+  void refresh_pools();
   void fill_minimums();
-  void launch(const NodePool& pool, Symbol zone, int count, Duration delay);
-  void withdraw(Symbol pool, Symbol zone, int count);
-  void finish(Launch& launch);
+  void retry_registrations();
 
   SimulatedGuard guard_;
   Random random_;
-  std::list<Launch> launches_;
-  std::vector<std::pair<NodeId, Done>> deletions_;  // until the watch shows them
-  std::vector<Symbol> started_pools_;
-  std::map<Symbol, NodePool>
-      provisioned_;  // each of their nodes describes its pool, which is how they outlast a restart
+  std::map<Symbol, Registration> registrations_;          // by node name
+  std::vector<std::pair<action::Resize, Done>> resizes_;  // until the next reconcile
+  std::vector<std::pair<NodeId, Done>> deletions_;        // until the watch shows them
+  std::set<Symbol> started_pools_;
+  // Each node of such a pool carries the pool's manifest, so that it outlasts a restart.
+  std::map<Symbol, NodePool> provisioned_;
   SimulatedKubelets kubelets_;
 };
 

@@ -42,7 +42,7 @@ explain::WeightsAnswer ask_about_weights(SimulationInput& input, nodepools::Auto
 }  // namespace
 
 void tell_of_stopped_zones(const Cloud& cloud, explain::ScaleUpAnswer& answer) {
-  const std::set<Symbol>& stopped = cloud.books().stopped_zones;
+  const std::set<Symbol>& stopped = cloud.state().stopped_zones;
   if (stopped.empty() || answer.summary.empty()) return;
   const auto chosen = std::ranges::find_if(answer.groups, &explain::GroupAnswer::chosen);
   if (chosen != answer.groups.end() ? !stopped.contains(chosen->zone) : !answer.awaits_upcoming_node) return;

@@ -2,7 +2,7 @@
 
 #include "base/format.h"
 #include "model/well_known.h"
-#include "sim/cloud.h"
+#include "nodepools/simulated_cloud.h"
 #include "sim/lookup.h"
 
 namespace stowage::sim {
@@ -178,7 +178,7 @@ HistoryRecorder::Asked HistoryRecorder::asked_of(const NodePool& pool) {
   Asked asked;
   for (const NodeGroup& group : pool.groups) {
     asked.target += group.target_size;
-    (group.failure == kZoneIsStopped ? asked.failed_in_outage : asked.failed) += group.failed;
+    (group.failure == nodepools::kZoneIsStopped ? asked.failed_in_outage : asked.failed) += group.failed;
   }
   return asked;
 }

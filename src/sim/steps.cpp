@@ -212,7 +212,7 @@ class StepTaker {
       return std::ranges::count(rule.base.zones, zone) > 0;
     };
     const bool is_known =
-        cloud_.books().stopped_zones.contains(zone) ||
+        cloud_.state().stopped_zones.contains(zone) ||
         std::ranges::any_of(clusterautoscaler::active_rules(cluster_, simulation_.autoscaler_options().provisioning),
                             has_zone);
     if (!is_known) nodes({Symbol("Zone"), {}, zone.str()});
