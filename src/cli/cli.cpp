@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/installation.h"
 #include "cli/live_snapshot.h"
-#include "sim/autoscaler_args.h"
+#include "nodepools/autoscaler_args.h"
 
 namespace stowage::cli {
 
@@ -19,7 +19,7 @@ bool Invocation::load_input() {
     input.emplace(request.files, request.input, diagnostics);
   }
   if (diagnostics.has_errors()) return false;
-  request.autoscaler = sim::with_autoscaler_args(request.autoscaler, input->autoscaler_args);
+  request.autoscaler = nodepools::with_autoscaler_args(request.autoscaler, input->autoscaler_args);
   printer.print_new(diagnostics);
   return true;
 }

@@ -10,7 +10,7 @@
 #include "live/add_ons.h"
 #include "live/resources.h"
 #include "manifest/unmodelled.h"
-#include "sim/autoscaler_args.h"
+#include "nodepools/autoscaler_args.h"
 #include "yamljson/list_writer.h"
 
 namespace stowage::live {
@@ -46,9 +46,11 @@ class SnapshotTaker {
  private:
   void add(json::object& object) {
     if (fields::text(object, "kind") == "Deployment") {
-      const std::vector<std::string> args = sim::autoscaler_args_in(fields::child(object, "spec", "template", "spec"));
+      const std::vector<std::string> args =
+          nodepools::autoscaler_args_in(fields::child(object, "spec", "template", "spec"));
       if (!args.empty()) {
-        fields::ensure(fields::ensure(object, "metadata"), "annotations")[sim::kAutoscalerFlagsAnnotation.view()] =
+        fields::ensure(fields::ensure(object, "metadata"),
+                       "annotations")[nodepools::kAutoscalerFlagsAnnotation.view()] =
             fmt::format("{}", fmt::join(args, " "));
       }
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/autoscaler_args.h"
+#include "nodepools/autoscaler_args.h"
 #include "sim/run_scenario.h"
 
 namespace stowage::sim {
@@ -15,7 +15,7 @@ std::optional<Duration> length_of_steps(const SimulationInput& input) {
 }  // namespace
 
 PairedRun::PairedRun(SimulationInput& input, const nodepools::AutoscalerOptions& options, Diagnostics& own_diagnostics)
-    : simulation(input, with_autoscaler_args(options, input.autoscaler_args)),
+    : simulation(input, nodepools::with_autoscaler_args(options, input.autoscaler_args)),
       recorder(input.cluster),
       diagnostics(own_diagnostics) {
   input.cluster.events().set_keeps_routine(false);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "sim/autoscaler_args.h"
+#include "nodepools/autoscaler_args.h"
 #include "sim/trial.h"
 #include "support/builders.h"
 #include "support/fake_api_server.h"
@@ -107,7 +107,7 @@ TEST(Snapshot, CarriesClusterAutoscalersFlagsWhichTheUsersBeat) {
   EXPECT_THAT(snapshot.text, testing::Not(testing::HasSubstr("hush")));
   EXPECT_THAT(snapshot.said, testing::HasSubstr("--expander is not used"));
   const nodepools::AutoscalerOptions options =
-      sim::with_autoscaler_args({.max_nodes_total = 3}, snapshot.input->autoscaler_args);
+      nodepools::with_autoscaler_args({.max_nodes_total = 3}, snapshot.input->autoscaler_args);
   EXPECT_EQ(options.unneeded_time, 1h);
   EXPECT_TRUE(options.balance_similar_groups);
   EXPECT_EQ(options.max_nodes_total, 3);

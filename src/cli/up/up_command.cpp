@@ -6,7 +6,7 @@
 #include "cli/help.h"
 #include "cli/up/kubeconfig_writer.h"
 #include "http/https.h"
-#include "sim/autoscaler_args.h"
+#include "nodepools/autoscaler_args.h"
 
 namespace stowage::cli {
 namespace {
@@ -58,7 +58,7 @@ int run_up(Invocation& invocation) {
 
   const http::Identity identity = http::make_identity();
   apiserver::ApiServer server(*invocation.input,
-                              {sim::with_autoscaler_args(request.autoscaler, invocation.input->autoscaler_args),
+                              {nodepools::with_autoscaler_args(request.autoscaler, invocation.input->autoscaler_args),
                                identity.token, steady_time, persistence ? &*persistence : nullptr},
                               invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitCheckFailed;
