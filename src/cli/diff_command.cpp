@@ -12,7 +12,7 @@
 #include "cli/help.h"
 #include "cli/live_snapshot.h"
 #include "printers/comparison_views.h"
-#include "sim/run_pair.h"
+#include "sim/run_scenario.h"
 
 namespace stowage::cli {
 namespace {

@@ -1,19 +1,23 @@
 #include "sim/final_warnings.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/format.h"
+#include "controllers/hpa/sync.h"
 #include "controllers/jobs.h"
 #include "explain/explain_weights.h"
 #include "explain/unremovable_causes.h"
 #include "model/resource_arg.h"
+#include "model/well_known.h"
 #include "sim/lookup.h"
+#include "state/vertical_scaling.h"
 
 namespace stowage::sim {
 namespace {
 
-constexpr int kMaxClosingNotesOfAKind = 5;
+constexpr int kMaxNotesOfAKind = 5;
 
 void warn_of_failed_jobs(Simulation& simulation, Diagnostics& diagnostics) {
   simulation.cluster().all<Workload>().for_each([&](WorkloadId, const Workload& job) {
@@ -21,7 +25,7 @@ void warn_of_failed_jobs(Simulation& simulation, Diagnostics& diagnostics) {
     if (ending == nullptr || ending->type != "Failed" || ending->changed <= simulation.start() ||
         ending->changed == kNever)
       return;
-    if (diagnostics.count_mention("failed Job") > kMaxClosingNotesOfAKind) return;
+    if (diagnostics.count_mention("failed Job") > kMaxNotesOfAKind) return;
     diagnostics.warn(
         {.object = "Job " + job.meta.key(),
          .message = fmt::format("it failed after {} ({}): {}", format_duration(ending->changed - simulation.start()),
@@ -30,17 +34,17 @@ void warn_of_failed_jobs(Simulation& simulation, Diagnostics& diagnostics) {
 }
 
 void warn_of_slow_pools(Simulation& simulation, Diagnostics& diagnostics) {
-  const Duration patience = simulation.autoscaler_options().max_node_provision_time;
+  const Duration time_limit = simulation.autoscaler_options().max_node_provision_time;
   nodepools::ClusterStateRegistry& groups = simulation.node_groups();
   groups.refresh();
   for (const nodepools::NodeGroupState& state : groups.all()) {
     const NodePool& pool = groups.pool(state);
-    if (state.last_failure == kInfinitePast || pool.spec.provision_time <= patience) continue;
+    if (state.last_failure == kInfinitePast || pool.spec.provision_time <= time_limit) continue;
     diagnostics.warn({.object = "NodePool " + pool.meta.name.str(),
                       .field = "spec.provisionTime",
                       .message = fmt::format("its nodes take {}, so the autoscaler gives each request up after {} "
                                              "(ScaleUpTimedOut) and backs off",
-                                             format_duration(pool.spec.provision_time), format_duration(patience)),
+                                             format_duration(pool.spec.provision_time), format_duration(time_limit)),
                       .fix = "raise --max-node-provision-time"});
   }
 }
@@ -53,19 +57,19 @@ void warn_of_failed_drains(Simulation& simulation, Diagnostics& diagnostics) {
       last_failures[event.about.name] = &event;
   }
   for (const auto& [node, event] : last_failures) {
-    if (diagnostics.count_mention("failed drain") > kMaxClosingNotesOfAKind) return;
+    if (diagnostics.count_mention("failed drain") > kMaxNotesOfAKind) return;
     diagnostics.warn({.object = "Node " + node, .message = "the autoscaler " + event->message});
   }
 }
 
 void warn_of_overlapping_budgets(const Cluster& cluster, Diagnostics& diagnostics) {
   if (cluster.all<PodDisruptionBudget>().size() < 2) return;
-  std::set<std::string> told;
+  std::set<std::string> reported;
   cluster.pods().for_each([&](PodId, const Pod& pod) {
     if (belongs_to_node(cluster, pod)) return;
     const std::string detail = explain::several_budgets_detail(cluster, pod);
-    if (detail.empty() || !told.insert(explain::workload_label(cluster, pod)).second) return;
-    if (diagnostics.count_mention("overlapping budgets") > kMaxClosingNotesOfAKind) return;
+    if (detail.empty() || !reported.insert(explain::workload_label(cluster, pod)).second) return;
+    if (diagnostics.count_mention("overlapping budgets") > kMaxNotesOfAKind) return;
     diagnostics.warn({.object = explain::workload_label(cluster, pod),
                       .message = "no node with such a pod can be drained, since it " + detail,
                       .fix = "let only one of them select the pod"});
@@ -85,7 +89,7 @@ void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
     const std::string obstacle =
         explain::lasting_obstacle(context, simulation.node_groups(), weights::WeightedPodSet(pod.owner, *pod.cls));
     if (obstacle.empty()) continue;
-    if (diagnostics.count_mention("stuck weights") > kMaxClosingNotesOfAKind) return;
+    if (diagnostics.count_mention("stuck weights") > kMaxNotesOfAKind) return;
     const ObjectRef about = weights::ref_to_pod_set(cluster, pod);
     diagnostics.note(
         {.object = fmt::format("{} {}/{}", about.kind, about.ns, about.name),
@@ -95,9 +99,110 @@ void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
   }
 }
 
+// One diagnostic stands for all that are equivalent.
+Diagnostic first_of_all(const std::vector<Diagnostic>& equivalent) {
+  Diagnostic diagnostic = equivalent.front();
+  if (equivalent.size() > 1)
+    diagnostic.message += fmt::format(" (here and in {})", counted(std::ssize(equivalent) - 1, "more HPA"));
+  return diagnostic;
+}
+
+void note_idle_hpas(const Cluster& cluster, Diagnostics& diagnostics) {
+  std::vector<Diagnostic> without_target;
+  std::vector<Diagnostic> without_load;
+  cluster.all<HorizontalPodAutoscaler>().for_each([&](HpaId, const HorizontalPodAutoscaler& hpa) {
+    const std::string object = "HorizontalPodAutoscaler " + hpa.meta.key();
+    const std::string target = fmt::format("{}/{}", typed_kind(hpa.target.kind.view()), hpa.target.name);
+    const Workload* workload = cluster.get(controllers::scale_target(cluster, hpa));
+    const auto failure = std::ranges::find_if(hpa.status.conditions, [](const WorkloadCondition& condition) {
+      return condition.type == "ScalingActive" && !condition.status && condition.reason != "ScalingDisabled";
+    });
+    if (workload == nullptr) {
+      without_target.push_back(
+          {.object = object,
+           .field = "spec.scaleTargetRef",
+           .message = fmt::format("there is no {} that can be scaled, so the HPA does nothing", target),
+           .fix = "name a Deployment, StatefulSet, ReplicaSet or ReplicationController of the input"});
+    } else if (!workload->usage) {
+      without_load.push_back(
+          {.object = object,
+           .message = "a workload without a load has no metrics, so its HPA only enforces minReplicas and maxReplicas",
+           .fix = fmt::format("add a Scenario step such as {{load: {}{}, cpu: 4}}", target,
+                              hpa.meta.ns == known::kDefault ? "" : ", namespace: " + hpa.meta.ns.str())});
+    } else if (failure != hpa.status.conditions.end() &&
+               workload->usage_since + controllers::kHpaSyncPeriod <= cluster.now()) {
+      diagnostics.warn({.object = object, .message = failure->message});
+    }
+  });
+  if (!without_target.empty()) diagnostics.warn(first_of_all(without_target));
+  if (!without_load.empty()) diagnostics.note(first_of_all(without_load));
+}
+
+// "web: cpu 587m, memory 250Mi; proxy: cpu 25m"
+std::string targets_text(const VerticalPodAutoscaler& vpa) {
+  constexpr int64_t kMiB = int64_t{1} << 20;
+  std::string text;
+  for (const ContainerRecommendation& one : vpa.status.recommendations) {
+    text += fmt::format("{}{}:", text.empty() ? "" : "; ", one.container);
+    for (const auto& [resource, amount] : one.target) {
+      const std::string shown =
+          resource == known::kMemory ? fmt::format("{}Mi", (amount.value() + kMiB - 1) / kMiB) : amount.str();
+      text += fmt::format("{} {} {}", text.back() == ':' ? "" : ",", resource, shown);
+    }
+  }
+  return text;
+}
+
+void warn_of_idle_policies(const VerticalPodAutoscaler& vpa, const PodSpec& pod, const std::string& object,
+                           Diagnostics& diagnostics) {
+  std::vector<Symbol> names;
+  names.reserve(pod.containers.size());
+  for (const Container& container : pod.containers) names.push_back(container.name);
+  for (const VerticalPodAutoscaler::ContainerPolicy& policy : vpa.policies) {
+    if (policy.container == "*" || policy.is_off || std::ranges::count(names, policy.container) > 0) continue;
+    if (diagnostics.count_mention("VPA policy without container") > kMaxNotesOfAKind) return;
+    diagnostics.warn(
+        {.object = object,
+         .field = "spec.resourcePolicy.containerPolicies",
+         .message = fmt::format("its target has no container \"{}\", so that policy has no effect", policy.container),
+         .fix = fmt::format("name {}, or \"*\" for all", fmt::join(names, " or "))});
+  }
+}
+
+void note_vpas(const Cluster& cluster, Diagnostics& diagnostics) {
+  const auto is_within_limit = [&](const char* topic) { return diagnostics.count_mention(topic) <= kMaxNotesOfAKind; };
+  cluster.all<VerticalPodAutoscaler>().for_each([&](VpaId, const VerticalPodAutoscaler& vpa) {
+    const std::string object = "VerticalPodAutoscaler " + vpa.meta.key();
+    const std::string target = fmt::format("{}/{}", typed_kind(vpa.target.kind.view()), vpa.target.name);
+    const Workload* workload = cluster.get(vpa_target(cluster, vpa));
+    if (workload != nullptr && workload->pod.spec) warn_of_idle_policies(vpa, *workload->pod.spec, object, diagnostics);
+    if (workload == nullptr) {
+      if (!is_within_limit("VPA without target")) return;
+      diagnostics.warn(
+          {.object = object,
+           .field = "spec.targetRef",
+           .message = fmt::format("there is no {} at the top of its owners, so the VPA does nothing", target),
+           .fix = "name a Deployment, StatefulSet, DaemonSet or CronJob of the input"});
+    } else if (!workload->usage) {
+      if (!is_within_limit("VPA without load")) return;
+      diagnostics.note(
+          {.object = object,
+           .message = "a workload without a load has no metrics, so its VPA recommends nothing new and evicts no pod",
+           .fix = fmt::format("add a Scenario step such as {{load: {}, cpu: 4, memory: 8Gi}}", target)});
+    } else if (!vpa.status.recommendations.empty() && is_within_limit("VPA's target")) {
+      diagnostics.note({.object = object, .message = "at the end it recommends, for container " + targets_text(vpa)});
+    }
+  });
+}
+
 }  // namespace
 
-void note_what_went_wrong(Simulation& simulation, Diagnostics& diagnostics) {
+void note_pod_autoscalers(const Cluster& cluster, Diagnostics& diagnostics) {
+  note_idle_hpas(cluster, diagnostics);
+  note_vpas(cluster, diagnostics);
+}
+
+void warn_of_hidden_failures(Simulation& simulation, Diagnostics& diagnostics) {
   warn_of_failed_jobs(simulation, diagnostics);
   warn_of_slow_pools(simulation, diagnostics);
   warn_of_failed_drains(simulation, diagnostics);

@@ -1,11 +1,13 @@
 #include "sim/run_scenario.h"
 
+#include <algorithm>
+
 #include "base/format.h"
 #include "explain/autoscaler_answers.h"
+#include "nodepools/autoscaler_args.h"
 #include "sim/final_warnings.h"
 #include "sim/run_limits.h"
 #include "sim/steps.h"
-#include "sim/traffic_notes.h"
 
 namespace stowage::sim {
 namespace {
@@ -30,6 +32,10 @@ ScenarioResult take_steps(Simulation& simulation, Instant end, Diagnostics& diag
   return result;
 }
 
+std::optional<Duration> length_of_steps(const SimulationInput& input) {
+  return input.steps.empty() ? std::nullopt : std::optional(length_of_waits(input.steps));
+}
+
 }  // namespace
 
 Duration length_of_waits(const std::vector<Step>& steps) {
@@ -51,7 +57,7 @@ ScenarioResult run_scenario(Simulation& simulation, std::optional<Duration> dura
                duration ? end : simulation.start() + length_of_waits(simulation.input().steps));
   ScenarioResult result = take_steps(simulation, end, diagnostics, before_step, on_failure);
   if (result.failed_expectation) {
-    note_idle_autoscalers(simulation.cluster(), diagnostics);
+    note_pod_autoscalers(simulation.cluster(), diagnostics);
     return result;
   }
 
@@ -67,13 +73,37 @@ ScenarioResult run_scenario(Simulation& simulation, std::optional<Duration> dura
                                              format_duration(simulation.elapsed())),
                       .fix = "choose the length with --for"});
   }
-  note_idle_autoscalers(simulation.cluster(), diagnostics);
-  note_what_went_wrong(simulation, diagnostics);
+  note_pod_autoscalers(simulation.cluster(), diagnostics);
+  warn_of_hidden_failures(simulation, diagnostics);
   if (simulation.input().options.autoscale) {
     explain::warn_of_empty_spread_domains(simulation.cluster(), diagnostics);
     explain::warn_of_unused_nodes(simulation.cluster(), diagnostics);
   }
   return result;
+}
+
+PairedRun::PairedRun(SimulationInput& input, const nodepools::AutoscalerOptions& options, Diagnostics& own_diagnostics)
+    : simulation(input, nodepools::with_autoscaler_args(options, input.autoscaler_args)),
+      recorder(input.cluster),
+      diagnostics(own_diagnostics) {
+  input.cluster.events().set_keeps_routine(false);
+}
+
+void run_pair(PairedRun& first, PairedRun& second, std::optional<Duration> duration) {
+  if (!duration) {
+    duration = std::max(length_of_steps(first.simulation.input()), length_of_steps(second.simulation.input()));
+  }
+  for (PairedRun* run : {&first, &second}) {
+    try {
+      run_scenario(run->simulation, duration, run->diagnostics, {},
+                   [&](const Diagnostic& failure) { run->failed_expectations.push_back(failure); });
+    } catch (const InputError&) {
+      run->diagnostics.note({.message = "its run ends with the error below"});
+      throw;
+    }
+  }
+  const Duration span = std::max(first.simulation.elapsed(), second.simulation.elapsed());
+  for (PairedRun* run : {&first, &second}) run->simulation.run_until(run->simulation.start() + span);
 }
 
 }  // namespace stowage::sim

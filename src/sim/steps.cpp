@@ -1,13 +1,11 @@
 #include "sim/steps.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/format.h"
 #include "base/json_fields.h"
 #include "base/overloaded.h"
 #include "clusterautoscaler/provisioning/rules.h"
-#include "codec/decode/canonical.h"
 #include "controllers/dry_run.h"
 #include "manifest/apply.h"
 #include "sim/expectation.h"
@@ -35,10 +33,18 @@ void relabel(Labels& labels, const step::Relabel& step) {
   labels.set_all(step.set);
 }
 
+// True for a storage object, and for a pod or a workload that makes claims.
 bool concerns_claims(const std::shared_ptr<const yamljson::Document>& document) {
-  const std::string_view text = codec::canonical_text(document->body);
-  return std::ranges::any_of(std::array{"PersistentVolume", "StorageClass", "volumeClaimTemplate"},
-                             [&](const char* word) { return text.find(word) != std::string_view::npos; });
+  const std::string_view kind = fields::text(document->body, "kind");
+  if (kind == "PersistentVolume" || kind == "PersistentVolumeClaim" || kind == "StorageClass") return true;
+  const boost::json::object* spec = &fields::child(document->body, "spec");
+  if (kind == "StatefulSet" && fields::has(*spec, "volumeClaimTemplates")) return true;
+  if (kind == "CronJob") spec = &fields::child(*spec, "jobTemplate", "spec");
+  if (kind != "Pod") spec = &fields::child(*spec, "template", "spec");
+  bool has_ephemeral_volume = false;
+  fields::each(*spec, "volumes",
+               [&](const boost::json::object& volume) { has_ephemeral_volume |= fields::has(volume, "ephemeral"); });
+  return has_ephemeral_volume;
 }
 
 // One call operator for each kind of step.
