@@ -7,6 +7,7 @@
 #include "cloudprovider/clusterapi/objects.h"
 #include "live/jobs.h"
 #include "live/resources.h"
+#include "live/steer/affinity_patch.h"
 
 namespace stowage::live {
 namespace {
@@ -144,6 +145,15 @@ void Preflight::check_rivals(kubeclient::Api& api) {
   }
 }
 
+// An administrator may have made it, in order not to grant the right to make one.
+bool Preflight::has_placeholder_class(kubeclient::Api& api) {
+  const std::string query = "?fieldSelector=" + kubeclient::url_escape("metadata.name=" + kPlaceholderClass.str());
+  bool is_listed = false;
+  for (const kubeclient::Reply& reply : ask(api, {kubeclient::Call::get(kPriorityClasses.path() + query)}))
+    fields::each(reply.body, "items", [&](const json::object&) { is_listed = true; });
+  return is_listed;
+}
+
 void Preflight::check_cluster(kubeclient::Api& api) {
   Rights rights;
   rights.add({"list", "watch"}, kubeclient::kPods);
@@ -154,6 +164,7 @@ void Preflight::check_cluster(kubeclient::Api& api) {
     if (!options_.dry_run) rights.add({"patch"}, kubeclient::kNodePools, "status");
   }
   if (!options_.dry_run) add_write_rights(options_, rights);
+  if (options_.steer && !options_.dry_run && !has_placeholder_class(api)) rights.add({"create"}, kPriorityClasses);
   check_rights(api, rights, "the cluster");
   check_rivals(api);
 }

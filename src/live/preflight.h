@@ -30,6 +30,7 @@ class Preflight {
  private:
   void check_rights(kubeclient::Api& api, const std::vector<Right>& rights, std::string_view where);
   void check_rivals(kubeclient::Api& api);
+  bool has_placeholder_class(kubeclient::Api& api);
   // Asks again until each has a clear answer. Empty if the waiting was ended.
   std::vector<kubeclient::Reply> ask(kubeclient::Api& api, const std::vector<kubeclient::Call>& calls);
 

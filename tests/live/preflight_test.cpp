@@ -40,6 +40,13 @@ void expect_refusal(const std::string& refusal, const std::string& wanted) {
   EXPECT_THAT(refusal, testing::HasSubstr(wanted));
 }
 
+void deny_reviews(FakeApiServer& server, const std::string& containing) {
+  server.on("POST", "reviews", [containing](const FakeRequest& review) {
+    const bool is_denied = review.raw.body.find(containing) != std::string::npos;
+    return is_denied ? std::optional(FakeReply{201, R"({"status": {"allowed": false}})"}) : std::nullopt;
+  });
+}
+
 TEST(Preflight, AsksForTheRightsOfItsModeOnly) {
   struct Case {
     const char* name;
@@ -67,12 +74,32 @@ TEST(Preflight, AsksForTheRightsOfItsModeOnly) {
     SCOPED_TRACE(c.name);
     FakeApiServer server;
     if (c.has_pool_resource) server.install(kubeclient::kNodePools);
-    server.on("POST", "reviews", [&](const FakeRequest& review) {
-      const bool is_denied = review.raw.body.find(c.denied) != std::string::npos;
-      return is_denied ? std::optional(FakeReply{201, R"({"status": {"allowed": false}})"}) : std::nullopt;
-    });
+    deny_reviews(server, c.denied);
     expect_refusal(refusal_of(server, run_mode(c.mode)), c.refusal);
     EXPECT_THAT(server.writes(), testing::Each(testing::EndsWith("selfsubjectaccessreviews")));
+  }
+}
+
+TEST(Preflight, SteeringNeedsItsPriorityClassOrTheRightToCreateIt) {
+  struct Case {
+    const char* name;
+    const char* mode;
+    const char* existing_class;
+    const char* refusal;
+  };
+  const Case cases[] = {
+      {"the class is missing", "steer", "other", "create priorityclasses.scheduling.k8s.io"},
+      {"someone has made it", "steer", "stowage-placeholder", ""},
+      {"a dry run creates nothing", "steer dry", "other", ""},
+      {"a scheduler has no placeholders", "stowage", "other", ""},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    FakeApiServer server;
+    server.put_yaml(fmt::format("{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {{name: {}}}}}",
+                                c.existing_class));
+    deny_reviews(server, R"("create","group":"scheduling.k8s.io")");
+    expect_refusal(refusal_of(server, run_mode(c.mode)), c.refusal);
   }
 }
 
