@@ -51,6 +51,7 @@ struct Call {
   Urgency urgency = Urgency::kUsual;
   // Calls with the same one are made one after the other.
   std::string object;
+  bool disrupts_pod = false;  // an eviction, or a part of a preemption
 
   static Call get(std::string path) { return {.path = std::move(path)}; }
   static Call post(std::string path, const json::object& body);

@@ -36,6 +36,11 @@ Call condition_call(const Pod& pod, json::object condition, json::object status 
   return Call::strategic_patch(path_of(pod, "status"), {{"metadata", uid_of(pod)}, {"status", std::move(status)}});
 }
 
+Call disruptive(Call call) {
+  call.disrupts_pod = true;
+  return call;
+}
+
 }  // namespace
 
 Call binding_call(const Pod& pod, Symbol node) {
@@ -55,26 +60,26 @@ Call unschedulable_call(const Pod& pod, const action::MarkUnschedulable& mark, I
 }
 
 Call preemption_notice_call(const Pod& victim, Instant now) {
-  return condition_call(victim, {{"type", "DisruptionTarget"},
-                                 {"status", "True"},
-                                 {"reason", "PreemptionByScheduler"},
-                                 {"message", "stowage: preempting to accommodate a higher priority pod"},
-                                 {"lastTransitionTime", format_instant(now)}});
+  return disruptive(condition_call(victim, {{"type", "DisruptionTarget"},
+                                            {"status", "True"},
+                                            {"reason", "PreemptionByScheduler"},
+                                            {"message", "stowage: preempting to accommodate a higher priority pod"},
+                                            {"lastTransitionTime", format_instant(now)}}));
 }
 
-Call graceful_deletion_call(const Pod& pod) {
+Call victim_deletion_call(const Pod& pod) {
   Call call = Call::post(path_of(pod), {{"preconditions", uid_of(pod)}});
   call.method = "DELETE";
-  return call;
+  return disruptive(std::move(call));
 }
 
 Call eviction_call(const Pod& pod, std::optional<Duration> grace) {
   json::object options{{"preconditions", uid_of(pod)}};
   if (grace) options["gracePeriodSeconds"] = *grace / 1s;
-  return Call::post(path_of(pod, "eviction"), {{"apiVersion", "policy/v1"},
-                                               {"kind", "Eviction"},
-                                               {"metadata", named(pod)},
-                                               {"deleteOptions", std::move(options)}});
+  return disruptive(Call::post(path_of(pod, "eviction"), {{"apiVersion", "policy/v1"},
+                                                          {"kind", "Eviction"},
+                                                          {"metadata", named(pod)},
+                                                          {"deleteOptions", std::move(options)}}));
 }
 
 // The tests make it fail if someone else has set a cost since the pod was seen. A test for null is one for absence.

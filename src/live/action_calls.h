@@ -10,7 +10,7 @@ namespace stowage::live {
 kubeclient::Call binding_call(const Pod& pod, Symbol node);
 kubeclient::Call unschedulable_call(const Pod& pod, const action::MarkUnschedulable& mark, Instant now);
 kubeclient::Call preemption_notice_call(const Pod& victim, Instant now);
-kubeclient::Call graceful_deletion_call(const Pod& pod);
+kubeclient::Call victim_deletion_call(const Pod& pod);
 kubeclient::Call eviction_call(const Pod& pod, std::optional<Duration> grace);
 kubeclient::Call deletion_cost_call(const Pod& pod, int32_t cost);
 

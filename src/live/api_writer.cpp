@@ -182,7 +182,7 @@ void ApiWriter::take(const action::Preempt& preempt, Done done) {
   const Pod* victim = cluster_.get(preempt.victim);
   if (victim == nullptr) return done(ActionResult::kGone);
   write(*victim, preemption_notice_call(*victim, cluster_.now()), [](ActionResult) {});
-  write(*victim, graceful_deletion_call(*victim), [this, preempt, done = std::move(done)](ActionResult outcome) {
+  write(*victim, victim_deletion_call(*victim), [this, preempt, done = std::move(done)](ActionResult outcome) {
     if (outcome == ActionResult::kDone) show_as_terminating(cluster_, preempt.victim, {}, true);
     done(outcome);
   });

@@ -56,8 +56,8 @@ Session::Session(kubeclient::EventLoop& loop, const kubeclient::RestConfig& acce
 }
 
 bool Session::may_send(const kubeclient::Call& call) const {
-  // An eviction may have been waiting behind the rate limit when the pause began.
-  if (options_.dry_run || (api_.is_paused() && call.path.ends_with("/eviction"))) return false;
+  // An eviction or a preemption may have been waiting behind the rate limit when the pause began.
+  if (options_.dry_run || (api_.is_paused() && call.disrupts_pod)) return false;
   return may_lead() || gate_watchdog_.is_sending(call) ||
          call.path.starts_with(kubeclient::kLeases.path(options_.election.ns));
 }

@@ -42,6 +42,12 @@ struct Replica {
         "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: kube-scheduler, namespace: kube-system}, "
         "spec: {holderIdentity: stock, leaseDurationSeconds: 60}}");
   }
+  void annotate_pause(std::string_view value) {
+    server.put_yaml(
+        fmt::format("{{apiVersion: v1, kind: Namespace, metadata: {{name: kube-system, annotations: "
+                    "{{stowage.dev/paused: '{}'}}}}}}",
+                    value));
+  }
   bool is_bound(std::string_view pod) const { return !server.sent("POST", fmt::format("{}/binding", pod)).empty(); }
   bool holds_lease() const {
     const json::object* lease = server.find(kubeclient::kLeases, "kube-system", "stowage");
@@ -124,10 +130,7 @@ TEST(Session, WhilePausedItBindsButDoesNotPreempt) {
     replica.add_pod("low", "nodeName: only", "1500m");
     replica.start();
     replica.run_for(2s);
-    replica.server.put_yaml(
-        fmt::format("{{apiVersion: v1, kind: Namespace, metadata: {{name: kube-system, annotations: "
-                    "{{stowage.dev/paused: '{}'}}}}}}",
-                    value));
+    replica.annotate_pause(value);
     replica.run_for(1s);
     replica.add_pod("urgent", "schedulerName: stowage, priority: 100", "1");
     replica.add_pod("small", "schedulerName: stowage");
@@ -141,6 +144,31 @@ TEST(Session, WhilePausedItBindsButDoesNotPreempt) {
     EXPECT_EQ(was_sent("DELETE", "/low", ""), !is_paused);
     EXPECT_EQ(was_sent("POST", "/events", "Preempted by"), !is_paused);
     EXPECT_EQ(was_sent("PATCH", "/urgent/status", R"("nominatedNodeName":"only")"), !is_paused);
+  }
+}
+
+TEST(Session, APauseStopsAPreemptionThatIsQueued) {
+  struct Case {
+    const char* name;
+    const char* paused;
+    size_t notices;  // the first is answered with 429
+    size_t deletions;
+  };
+  for (const Case& c : {Case{"without a pause it goes on", "false", 2, 1}, Case{"a pause begins", "true", 1, 0}}) {
+    SCOPED_TRACE(c.name);
+    Replica replica;
+    replica.add_pod("low", "nodeName: only", "1500m");
+    replica.start();
+    replica.run_for(2s);
+    // The deletion waits behind the notice to its victim.
+    replica.server.script("PATCH", "/low/status", {{.status = 429, .retry_after = 5s}});
+    replica.add_pod("urgent", "schedulerName: stowage, priority: 100", "1");
+    replica.run_for(1s);
+    ASSERT_THAT(replica.server.sent("PATCH", "/low/status"), testing::SizeIs(1));
+    replica.annotate_pause(c.paused);
+    replica.run_for(10s);
+    EXPECT_THAT(replica.server.sent("PATCH", "/low/status"), testing::SizeIs(c.notices));
+    EXPECT_THAT(replica.server.sent("DELETE", "/low"), testing::SizeIs(c.deletions));
   }
 }
 

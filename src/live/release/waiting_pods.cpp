@@ -66,12 +66,13 @@ std::string why_not_replaced(json::object pod) {
 Sweeper::Change pinned_pod_eviction(const json::object& pod) {
   const auto own = [&](const char* key) { return fields::metadata_text(pod, key); };
   const json::object preconditions{{"uid", own("uid")}, {"resourceVersion", own("resourceVersion")}};
-  return {"evict it, as it waits with a pin", "evicted it, as it waited with a pin",
-          kubeclient::Call::post(path_of_pod(pod, "eviction"),
-                                 {{"apiVersion", "policy/v1"},
-                                  {"kind", "Eviction"},
-                                  {"metadata", json::object{{"name", own("name")}, {"namespace", own("namespace")}}},
-                                  {"deleteOptions", json::object{{"preconditions", preconditions}}}})};
+  kubeclient::Call call = kubeclient::Call::post(
+      path_of_pod(pod, "eviction"), {{"apiVersion", "policy/v1"},
+                                     {"kind", "Eviction"},
+                                     {"metadata", json::object{{"name", own("name")}, {"namespace", own("namespace")}}},
+                                     {"deleteOptions", json::object{{"preconditions", preconditions}}}});
+  call.disrupts_pod = true;
+  return {"evict it, as it waits with a pin", "evicted it, as it waited with a pin", std::move(call)};
 }
 
 class PinnedPodReplacer {
