@@ -13,7 +13,38 @@ constexpr int kMaxEventBacklog = 5000;
 // Well within the hour for which an API server keeps an event.
 constexpr Duration kMaxSeries = 10min;
 
+std::string_view namespace_of_event(const Event& event) {
+  return event.about.ns.empty() ? "default" : event.about.ns.view();
+}
+
+uint64_t content_hash(const Event& event) {
+  return stable_hash(fmt::format("{} {} {} {} {}", event.about.kind, namespace_of_event(event), event.about.name,
+                                 event.reason, event.message));
+}
+
+std::string name_of_event(const Event& event) {
+  constexpr size_t kMaxNamePrefix = 230;
+  return fmt::format("{}.{:016x}", event.about.name.substr(0, kMaxNamePrefix),
+                     stable_mix(content_hash(event) + event.first.time_since_epoch().count()));
+}
+
 }  // namespace
+
+kubeclient::Call event_call(const Event& event, json::object involved_object, int count) {
+  return kubeclient::Call::post(kEvents.path(namespace_of_event(event)),
+                                {{"count", count},
+                                 {"lastTimestamp", format_instant(event.last)},
+                                 {"apiVersion", "v1"},
+                                 {"kind", "Event"},
+                                 {"metadata", json::object{{"name", name_of_event(event)}}},
+                                 {"involvedObject", std::move(involved_object)},
+                                 {"reason", event.reason.view()},
+                                 {"message", event.message},
+                                 {"type", event.warning ? "Warning" : "Normal"},
+                                 {"firstTimestamp", format_instant(event.first)},
+                                 {"source", json::object{{"component", "stowage"}}},
+                                 {"reportingComponent", "stowage"}});
+}
 
 void EventWriter::flush() {
   for (const Event& event : cluster_.events().take_all()) {
@@ -60,31 +91,16 @@ void EventWriter::send(const Event& event) {
     recent_.clear();
     forget_at_ = cluster_.now() + kMaxSeries;
   }
-  const std::string_view ns = event.about.ns.empty() ? "default" : event.about.ns.view();
-  const uint64_t content =
-      stable_hash(fmt::format("{} {} {} {} {}", event.about.kind, ns, event.about.name, event.reason, event.message));
   Series once;
-  Series& series = event.reason == "Scheduled" ? once : recent_[content];
+  Series& series = event.reason == "Scheduled" ? once : recent_[content_hash(event)];
   series.count += event.count;
-  json::object body{{"count", series.count}, {"lastTimestamp", format_instant(event.last)}};
   kubeclient::Call call;
   if (series.name.empty()) {
-    constexpr size_t kMaxNamePrefix = 230;
-    series.name = fmt::format("{}.{:016x}", event.about.name.substr(0, kMaxNamePrefix),
-                              stable_mix(content + event.first.time_since_epoch().count()));
-    body.insert({{"apiVersion", "v1"},
-                 {"kind", "Event"},
-                 {"metadata", json::object{{"name", series.name}}},
-                 {"involvedObject", reference(event.about)},
-                 {"reason", event.reason.view()},
-                 {"message", event.message},
-                 {"type", event.warning ? "Warning" : "Normal"},
-                 {"firstTimestamp", format_instant(event.first)},
-                 {"source", json::object{{"component", "stowage"}}},
-                 {"reportingComponent", "stowage"}});
-    call = kubeclient::Call::post(kEvents.path(ns), body);
+    series.name = name_of_event(event);
+    call = event_call(event, reference(event.about), series.count);
   } else {
-    call = kubeclient::Call::merge_patch(kEvents.path(ns, series.name), body);
+    call = kubeclient::Call::merge_patch(kEvents.path(namespace_of_event(event), series.name),
+                                         {{"count", series.count}, {"lastTimestamp", format_instant(event.last)}});
   }
   // The record of what was taken away must not be lost behind a backlog.
   const bool is_urgent = event.component == kDisruptionComponent || event.reason == "Preempted";

@@ -7,6 +7,9 @@
 
 namespace stowage::live {
 
+// Creates an Event that has happened `count` times.
+kubeclient::Call event_call(const Event& event, json::object involved_object, int count = 1);
+
 // Passes the engine's events on to the API server, behind all other calls, and all but the routine ones to the log.
 class EventWriter {
  public:

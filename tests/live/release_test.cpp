@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "live/steer/affinity_patch.h"
+#include "live/steer/steering.h"
 #include "live/steered_pods.h"
 
 namespace stowage::test {
@@ -140,7 +141,7 @@ TEST(Release, UndoesWhatIsItsOwnAndNothingElse) {
     EXPECT_THAT(server.writes(), IsEmpty());
 
     const Released first = release_from(server);
-    EXPECT_EQ(server.writes().size(), c.printed != nullptr ? 1 : 0);
+    EXPECT_EQ(server.writes().size() - server.sent("POST", "/events").size(), c.printed != nullptr ? 1 : 0);
     EXPECT_THAT(first.out, HasSubstr(c.printed != nullptr ? c.printed : ""));
     EXPECT_EQ(first.left_something, c.left != nullptr) << first.problems;
     EXPECT_THAT(first.problems, HasSubstr(c.left != nullptr ? c.left : ""));
@@ -165,6 +166,40 @@ TEST(Release, FreesTheReplacementsOfPinnedPodsInBatches) {
   EXPECT_EQ(evicted_at_first, 40);
   EXPECT_EQ(server.all(kubeclient::kPods).size(), 50);
   EXPECT_THAT(all_objects(server), Not(AnyOf(HasSubstr("schedulingGates"), HasSubstr("requiredDuring"))));
+}
+
+TEST(Release, RecordsAnEventForEachPinnedPodThatItEvicts) {
+  struct Case {
+    const char* name;
+    bool is_stop;  // of `run`, in place of a release
+    const char* forbidden;
+    size_t events;
+    bool leaves_something = false;
+  };
+  const Case cases[] = {
+      {"in a release", false, "nothing", 1},
+      {"at a stop", true, "nothing", 1},
+      {"not for an eviction that is refused", false, "/eviction", 0, true},
+      {"a release works without the right to", false, "/events", 0},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    FakeApiServer server;
+    server.put_yaml(SteeredPod{.spec = "", .pinned_to = "a"}.yaml());
+    const std::string uid(fields::metadata_text(pod_in(server, "web-0"), "uid"));
+    server.always("POST", c.forbidden, FakeApiServer::failure(403, "forbidden"));
+    if (c.is_stop) {
+      live::stop_steering(server.api);
+    } else {
+      EXPECT_EQ(release_from(server).left_something, c.leaves_something);
+    }
+    const std::vector<json::object> events = server.all({"v1", "Event", "events"});
+    EXPECT_EQ(events.size(), c.events);
+    for (const json::object& event : events) {
+      EXPECT_EQ(fields::text(event, "reason"), "EvictedByStowage");
+      EXPECT_EQ(fields::text(fields::child(event, "involvedObject"), "uid"), uid);
+    }
+  }
 }
 
 TEST(Release, SparesAPinnedPodThatIsBoundMeanwhile) {

@@ -19,7 +19,7 @@ rules:
 - {apiGroups: [apps], resources: [deployments/scale], resourceNames: [{{ .Release.Name }}], verbs: [patch]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
 - {apiGroups: [""], resources: [pods], verbs: [list, patch, delete]}
-- {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+- {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
 - {apiGroups: [""], resources: [nodes], verbs: [list, patch]}
 {{- if eq .Values.provider "simulated" }}
 - {apiGroups: [""], resources: [nodes], verbs: [delete]}

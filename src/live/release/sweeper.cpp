@@ -71,10 +71,12 @@ std::vector<Sweeper::Write> Sweeper::carry_out(std::vector<Write> writes) {
       calls.push_back(write.change.call);
     }
   }
+  std::vector<kubeclient::Call> events;
   for (size_t i = 0; const kubeclient::Reply& reply : call_all(std::move(calls))) {
     Write& write = writes[i++];
     if (reply.ok()) {
       listener_.changed(fmt::format("{}: {}", write.object, write.change.done));
+      if (write.change.event) events.push_back(std::move(*write.change.event));
       if (write.change.then) write.change.then();
     } else if (reply.status == 409) {
       conflicts.push_back(std::move(write));
@@ -82,6 +84,7 @@ std::vector<Sweeper::Write> Sweeper::carry_out(std::vector<Write> writes) {
       give_up(write, reply.error);
     }
   }
+  call_all(std::move(events));
   return conflicts;
 }
 

@@ -22,7 +22,9 @@ class Sweeper {
     std::string to_do;  // "lift the gate"
     std::string done;   // "lifted the gate"
     kubeclient::Call call;
-    std::function<void()> then = {};  // after a write that worked
+    // These follow a write that worked. An Event that is refused leaves nothing to undo, so that is not reported.
+    std::optional<kubeclient::Call> event = {};
+    std::function<void()> then = {};
   };
   using Visit = std::function<std::optional<Change>(const json::object&)>;
 

@@ -4,6 +4,7 @@
 
 #include "codec/decode/decode.h"
 #include "codec/decode/field_readers.h"
+#include "live/event_writer.h"
 #include "live/steer/affinity_patch.h"
 #include "live/steer/pin_rules.h"
 #include "model/well_known.h"
@@ -72,7 +73,14 @@ Sweeper::Change pinned_pod_eviction(const json::object& pod) {
                                      {"metadata", json::object{{"name", own("name")}, {"namespace", own("namespace")}}},
                                      {"deleteOptions", json::object{{"preconditions", preconditions}}}});
   call.disrupts_pod = true;
-  return {"evict it, as it waits with a pin", "evicted it, as it waited with a pin", std::move(call)};
+  Event event{{Symbol("Pod"), Symbol(own("namespace")), std::string(own("name"))},
+              Symbol("EvictedByStowage"),
+              fmt::format("Stowage evicted pod {}/{}, as it waited with a pin", own("namespace"), own("name"))};
+  event.first = event.last = kubeclient::wall_clock();
+  json::object reference{{"apiVersion", "v1"}, {"kind", "Pod"}};
+  for (const char* key : {"name", "namespace", "uid"}) reference[key] = own(key);
+  return {"evict it, as it waits with a pin", "evicted it, as it waited with a pin", std::move(call),
+          event_call(event, std::move(reference))};
 }
 
 class PinnedPodReplacer {
