@@ -6,6 +6,7 @@
 #include "model/well_known.h"
 #include "nodepools/group_limits.h"
 #include "nodepools/node_group_builder.h"
+#include "nodepools/pool_inference.h"
 
 namespace stowage::cloudprovider {
 namespace {

@@ -73,27 +73,27 @@ bool are_similar(const nodepools::NodeTemplate& a, const nodepools::NodeTemplate
          labels_that_matter(a.node(), options) == labels_that_matter(b.node(), options);
 }
 
-std::vector<ScaleUpInfo> share_out(const nodepools::ClusterStateRegistry& groups,
-                                   std::span<const nodepools::NodeGroupState* const> among, int nodes) {
-  std::vector<ScaleUpInfo> shares;
+std::vector<nodepools::ScaleUpInfo> share_out(const nodepools::ClusterStateRegistry& groups,
+                                              std::span<const nodepools::NodeGroupState* const> among, int nodes) {
+  std::vector<nodepools::ScaleUpInfo> shares;
   for (const nodepools::NodeGroupState* state : among) shares.push_back({state});
-  const auto has_room = [&](const ScaleUpInfo& share) {
+  const auto has_room = [&](const nodepools::ScaleUpInfo& share) {
     const PoolId pool = share.group->pool;
     if (share.nodes >= groups.headroom(*share.group)) return false;
     int pool_size = groups.pool_target(pool);
-    for (const ScaleUpInfo& other : shares) pool_size += other.group->pool == pool ? other.nodes : 0;
+    for (const nodepools::ScaleUpInfo& other : shares) pool_size += other.group->pool == pool ? other.nodes : 0;
     return pool_size < groups.pool(*share.group).total_max_nodes;
   };
-  const auto size_of = [&](const ScaleUpInfo& share) { return groups.target(*share.group) + share.nodes; };
+  const auto size_of = [&](const nodepools::ScaleUpInfo& share) { return groups.target(*share.group) + share.nodes; };
   for (; nodes > 0; --nodes) {
-    ScaleUpInfo* smallest = nullptr;
-    for (ScaleUpInfo& share : shares) {
+    nodepools::ScaleUpInfo* smallest = nullptr;
+    for (nodepools::ScaleUpInfo& share : shares) {
       if ((smallest == nullptr || size_of(share) < size_of(*smallest)) && has_room(share)) smallest = &share;
     }
     if (smallest == nullptr) break;
     ++smallest->nodes;
   }
-  std::erase_if(shares, [](const ScaleUpInfo& share) { return share.nodes == 0; });
+  std::erase_if(shares, [](const nodepools::ScaleUpInfo& share) { return share.nodes == 0; });
   return shares;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nodepools/cluster_state_registry.h"
+#include "nodepools/node_autoscaler.h"
 #include "nodepools/node_template.h"
 
 namespace stowage::clusterautoscaler {
@@ -9,13 +9,8 @@ namespace stowage::clusterautoscaler {
 bool are_similar(const nodepools::NodeTemplate& a, const nodepools::NodeTemplate& b,
                  const nodepools::AutoscalerOptions& options);
 
-struct ScaleUpInfo {
-  const nodepools::NodeGroupState* group = nullptr;
-  int nodes = 0;
-};
-
 // Hands nodes one by one to the smallest of these groups that has headroom. A tie goes to the first.
-std::vector<ScaleUpInfo> share_out(const nodepools::ClusterStateRegistry& groups,
-                                   std::span<const nodepools::NodeGroupState* const> among, int nodes);
+std::vector<nodepools::ScaleUpInfo> share_out(const nodepools::ClusterStateRegistry& groups,
+                                              std::span<const nodepools::NodeGroupState* const> among, int nodes);
 
 }  // namespace stowage::clusterautoscaler

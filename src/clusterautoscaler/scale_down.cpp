@@ -26,11 +26,12 @@ std::string removal_announcement(const Cluster& cluster, Symbol node, const node
 }  // namespace
 
 ScaleDown::ScaleDown(const nodepools::ScalingContext& context, ClusterWriter& writer,
-                     nodepools::ClusterStateRegistry& groups, const PodWatch& watch)
+                     nodepools::ClusterStateRegistry& groups, const PodWatch& watch,
+                     const nodepools::AutoscalerHooks& hooks)
     : context_(context),
       groups_(groups),
       watch_(watch),
-      unneeded_(context, groups, watch),
+      unneeded_(context, groups, watch, hooks),
       soft_taints_(context, writer),
       actuator_(context.cluster, writer, context.options) {}
 

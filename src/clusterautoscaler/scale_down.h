@@ -19,7 +19,7 @@ class ScaleDown {
   };
 
   ScaleDown(const nodepools::ScalingContext& context, ClusterWriter& writer, nodepools::ClusterStateRegistry& groups,
-            const PodWatch& watch);
+            const PodWatch& watch, const nodepools::AutoscalerHooks& hooks);
 
   // The part of a scan that needs the outlook. It changes nothing in the cluster.
   std::vector<Choice> choose(const nodepools::ProjectedSnapshot& snapshot, bool may_remove);

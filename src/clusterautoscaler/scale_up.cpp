@@ -8,6 +8,7 @@
 
 #include "base/format.h"
 #include "clusterautoscaler/provisioning/pod_requirements.h"
+#include "nodepools/events.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -57,7 +58,7 @@ class ScaleUpDecision {
   };
 
   void assess(const nodepools::NodeGroupState& state) {
-    if (const std::string why = why_group_cannot_grow(context_.options, groups_, totals_, state); !why.empty()) {
+    if (const std::string why = totals_.why_cannot_grow(state); !why.empty()) {
       ++general_objections_[why];
       return;
     }
@@ -107,7 +108,7 @@ class ScaleUpDecision {
       }
     }
     const int at_once = options.max_nodes_per_scale_up > 0 ? options.max_nodes_per_scale_up : kNoNodeLimit;
-    most = std::min<int64_t>({most, at_once, room_in_cluster(options, groups_)});
+    most = std::min<int64_t>({most, at_once, totals_.nodes_left_in_cluster()});
     option.estimate = estimate_nodes(context_, shape, candidate.sets, static_cast<int>(most));
     return option;
   }
@@ -116,7 +117,8 @@ class ScaleUpDecision {
   void keep_first_priorities(std::vector<ExpansionOption>& options) const {
     const auto standing = [&](const ExpansionOption& option) {
       const Node& sample = groups_.group(*option.group).template_node;
-      return std::pair(sample.meta.labels.get(kComputeClassLabel), compute_class_rank(context_.cluster, sample));
+      return std::pair(sample.meta.labels.get(kComputeClassLabel),
+                       nodepools::compute_class_rank(context_.cluster, sample));
     };
     std::map<Symbol, size_t> earliest;
     for (const ExpansionOption& option : options) {
@@ -151,45 +153,23 @@ class ScaleUpDecision {
 
 }  // namespace
 
-int room_in_cluster(const nodepools::AutoscalerOptions& options, const nodepools::ClusterStateRegistry& groups) {
-  const int most = options.max_nodes_total;
-  return most > 0 ? std::max(most - groups.cluster_size(), 0) : kNoNodeLimit;
-}
-
 ScaleUpPlan plan_scale_up(nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets,
                           Random& random) {
   return ScaleUpDecision(snapshot, sets).make(random);
 }
 
-std::string why_group_cannot_grow(const nodepools::AutoscalerOptions& options,
-                                  const nodepools::ClusterStateRegistry& groups,
-                                  const nodepools::ResourceLimiter& totals, const nodepools::NodeGroupState& state) {
-  if (room_in_cluster(options, groups) == 0) return "max total nodes in cluster reached";
-  if (is_grown_by_rules(groups.pool(state))) return "grown only by the rules that provisioned it";
-  if (!groups.is_healthy(state)) return "not ready for scale-up";
-  if (groups.is_backed_off(state)) return "in backoff after failed scale-up";
-  if (groups.headroom(state) == 0) return "max node group size reached";
-  const std::vector<std::string> exceeded = totals.exceeded_by(groups.group(state).template_node);
-  if (!exceeded.empty()) return fmt::format("max cluster {} limit reached", absl::StrJoin(exceeded, ", "));
-  if (!groups.group(state).options.zero_or_max_node_scaling) return "";
-  const int nodes = groups.headroom(state);
-  if (nodes > room_in_cluster(options, groups)) return "atomic scale-up exceeds cluster node count limit";
-  return nodes > totals.room_for(groups.group(state).template_node) ? "atomic scale-up exceeds cluster resource limits"
-                                                                    : "";
-}
-
-std::vector<ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapshot& snapshot) {
+std::vector<nodepools::ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapshot& snapshot) {
   const nodepools::ClusterStateRegistry& groups = snapshot.groups();
   const nodepools::AutoscalerOptions& options = snapshot.context().options;
   const nodepools::ResourceLimiter totals(snapshot.context().cluster, groups, options);
   std::vector<const nodepools::NodeGroupState*> able;
   for (const nodepools::NodeGroupState& state : groups.all()) {
-    if (why_group_cannot_grow(options, groups, totals, state).empty()) able.push_back(&state);
+    if (totals.why_cannot_grow(state).empty()) able.push_back(&state);
   }
   // One group or pool in a scan, so that the cluster's limits are reckoned afresh for the next.
   for (const nodepools::NodeGroupState* state : able) {
     const NodeGroup& group = groups.group(*state);
-    const int allowed = std::min(totals.room_for(group.template_node), room_in_cluster(options, groups));
+    const int allowed = std::min(totals.room_for(group.template_node), totals.nodes_left_in_cluster());
     if (const int lack = group.min_nodes - groups.target(*state); lack > 0) {
       return share_out(groups, {&state, 1}, std::min(lack, allowed));
     }
@@ -201,6 +181,16 @@ std::vector<ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapsh
     }
   }
   return {};
+}
+
+void record_triggered_scale_up(Cluster& cluster, std::span<const PodId> pods, const std::string& detail) {
+  const std::string message = "pod triggered scale-up: " + detail;
+  const Pod* last = nullptr;
+  for (const PodId id : pods) {
+    if (!cluster.events().keeps_routine() && last != nullptr && scheduler::equivalent(*last, cluster[id])) continue;
+    last = &cluster[id];
+    cluster.record(nodepools::scaling_event(ref_to(*last), "TriggeredScaleUp", message));
+  }
 }
 
 }  // namespace stowage::clusterautoscaler

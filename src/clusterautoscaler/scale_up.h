@@ -15,8 +15,8 @@ struct ScaleUpPlan {
     std::string reasons;
   };
 
-  std::vector<ExpansionOption> options;  // every group that could help
-  std::vector<ScaleUpInfo> growth;       // what to ask for
+  std::vector<ExpansionOption> options;        // every group that could help
+  std::vector<nodepools::ScaleUpInfo> growth;  // what to ask for
   std::vector<PodId> helped;
   std::vector<Refusal> refusals;
 };
@@ -25,15 +25,9 @@ struct ScaleUpPlan {
 ScaleUpPlan plan_scale_up(nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets,
                           Random& random);
 
-// How many more nodes --max-nodes-total allows.
-int room_in_cluster(const nodepools::AutoscalerOptions& options, const nodepools::ClusterStateRegistry& groups);
-
-// Why a group cannot grow now, whatever the pod, in the words of NotTriggerScaleUp. Empty when it can.
-std::string why_group_cannot_grow(const nodepools::AutoscalerOptions& options,
-                                  const nodepools::ClusterStateRegistry& groups,
-                                  const nodepools::ResourceLimiter& totals, const nodepools::NodeGroupState& state);
-
 // For --enforce-node-group-min-size: what brings the groups up to their minimums.
-std::vector<ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapshot& snapshot);
+std::vector<nodepools::ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapshot& snapshot);
+
+void record_triggered_scale_up(Cluster& cluster, std::span<const PodId> pods, const std::string& detail);
 
 }  // namespace stowage::clusterautoscaler

@@ -4,7 +4,6 @@
 
 #include "model/disruption.h"
 #include "nodepools/pools.h"
-#include "weights/min_size_nodes.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -84,13 +83,14 @@ std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
 std::vector<UnneededNodes::Entry> UnneededNodes::list_spare_nodes() {
   std::vector<Entry> spare;
   spare_.clear();
-  for (const NodeId node : weights::nodes_that_orders_would_free(context_, groups_)) {
+  const nodepools::ExtraCandidates listed = hooks_.extra_candidates();
+  for (const NodeId node : listed.nodes) {
     if (utilization(node).is_low() || !may_go(node)) continue;
     spare.push_back({node, unneeded_since(node)});
     spare_.insert(node);
   }
   std::ranges::stable_sort(spare, {}, &Entry::since);
-  for (const nodepools::NodeGroupState& state : groups_.all()) wake_at(state.expects_returns_until);
+  wake_at(listed.recheck_at);
   return spare;
 }
 

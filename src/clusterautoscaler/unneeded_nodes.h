@@ -3,9 +3,9 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "clusterautoscaler/pod_watch.h"
+#include "nodepools/node_autoscaler.h"
 #include "nodepools/projected_snapshot.h"
 #include "nodepools/removal_simulator.h"
-#include "state/controller.h"
 
 namespace stowage::clusterautoscaler {
 
@@ -19,8 +19,8 @@ class UnneededNodes {
   };
 
   UnneededNodes(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
-                const PodWatch& watch)
-      : context_(context), groups_(groups), watch_(watch) {}
+                const PodWatch& watch, const nodepools::AutoscalerHooks& hooks)
+      : context_(context), groups_(groups), watch_(watch), hooks_(hooks) {}
 
   // When a review could next come to another result. One that took much work is not repeated at once.
   Instant next_review() const;
@@ -55,10 +55,11 @@ class UnneededNodes {
   const nodepools::ScalingContext& context_;
   const nodepools::ClusterStateRegistry& groups_;
   const PodWatch& watch_;
+  const nodepools::AutoscalerHooks& hooks_;
   std::vector<Entry> entries_;
   absl::flat_hash_map<NodeId, Instant> since_;
   absl::flat_hash_map<NodeId, Rest> resting_;
-  absl::flat_hash_set<NodeId> spare_;  // busy, and yet candidates: see nodes_that_orders_would_free
+  absl::flat_hash_set<NodeId> spare_;  // busy, and yet candidates: see AutoscalerHooks
   uint64_t reviewed_changes_ = 0;
   Instant timer_ = kNever;
   Instant not_before_ = kInfinitePast;

@@ -119,7 +119,7 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
   std::vector<NodeId> nodes = only ? std::vector{only} : cluster.nodes().ids();
   std::ranges::sort(nodes, {}, [&](NodeId id) { return cluster[id].meta.name.view(); });
   const nodepools::ScalingContext context{cluster, profiles, options};
-  const nodepools::ClusterStateRegistry groups(cluster, options);
+  nodepools::ClusterStateRegistry groups(cluster, options);
   const nodepools::ProjectedSnapshot snapshot(context, groups, nodepools::pods_waiting_for_room(context));
   const std::vector<NodeId> destinations = snapshot.destinations();
 
@@ -131,7 +131,7 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
                      .share = nodepools::utilization_of(cluster, node, options).share,
                      .is_empty = nodepools::pods_to_move(cluster, node).empty()});
   }
-  const std::vector<NodeId> spare = weights::nodes_that_orders_would_free(context, groups);
+  const std::vector<NodeId> spare = weights::nodes_that_orders_would_free({context, groups}).nodes;
   for (NodeCase& one : cases) {
     const bool is_only_busy = one.alone.size() == 1 && one.has(nodepools::UnremovableReason::kNotUnderutilized);
     if (is_only_busy && std::ranges::find(spare, one.node) != spare.end()) one.alone.clear();

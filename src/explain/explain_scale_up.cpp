@@ -52,8 +52,7 @@ GroupAnswer answer_for_group(nodepools::ProjectedSnapshot& snapshot, const nodep
                                              context.cluster[pod]);
     answer.detail = rejection_detail(judge, node);
   }
-  if (std::string limit = clusterautoscaler::why_group_cannot_grow(context.options, groups, totals, state);
-      !limit.empty()) {
+  if (std::string limit = totals.why_cannot_grow(state); !limit.empty()) {
     answer.reasons.insert(answer.reasons.begin(), std::move(limit));
     if (answer.detail.empty() && groups.headroom(state) == 0) {
       const bool by_zone = groups.target(state) >= groups.group(state).max_nodes;
@@ -104,7 +103,7 @@ bool weigh_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vecto
     sets.insert(sets.begin(), {pod});
   else
     std::rotate(sets.begin(), own, own + 1);
-  clusterautoscaler::OfferingCache book;
+  nodepools::OfferingCache book;
   const clusterautoscaler::ProvisioningPlan plan = clusterautoscaler::plan_provisioning(snapshot, book, sets);
   for (const clusterautoscaler::ProvisioningPlan::Launch& launch : plan.launches) {
     if (std::ranges::find(launch.pods, pod) == launch.pods.end()) continue;
@@ -161,7 +160,7 @@ bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t 
     answer.summary = "no pool can grow to take it";
     std::vector<nodepools::EquivalentPods> refused;
     for (clusterautoscaler::ScaleUpPlan::Refusal& refusal : plan.refusals) refused.push_back(std::move(refusal.pods));
-    return clusterautoscaler::may_provision(context.cluster, context.options) &&
+    return nodepools::may_provision(context.cluster, context.options) &&
            weigh_provisioning(snapshot, std::move(refused), pod, answer);
   }
   for (const clusterautoscaler::ExpansionOption& option : options) answer_of(option).new_nodes = option.estimate.nodes;
@@ -183,7 +182,7 @@ bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t 
 
 ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profiles,
                                const nodepools::AutoscalerOptions& options, PodId pod, uint64_t seed) {
-  if (cluster.all<NodePool>().empty() && !clusterautoscaler::may_provision(cluster, options)) return {};
+  if (cluster.all<NodePool>().empty() && !nodepools::may_provision(cluster, options)) return {};
   const nodepools::ScalingContext context{cluster, profiles, options};
   ScaleUpAnswer answer{.summary = why_pod_is_passed_over(context, cluster[pod])};
   if (!answer.summary.empty()) return answer;

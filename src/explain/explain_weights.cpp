@@ -7,7 +7,6 @@
 
 #include "base/format.h"
 #include "model/well_known.h"
-#include "weights/group_health.h"
 #include "weights/move_plan.h"
 #include "weights/move_rules.h"
 #include "weights/term_choice.h"
@@ -37,13 +36,17 @@ std::string words_for_moves(const nodepools::ScalingContext& context, const weig
                      format_duration(plan.proven_at - context.cluster.now()));
 }
 
-std::vector<std::string> actions_for(const nodepools::ScalingContext& context,
-                                     const nodepools::ClusterStateRegistry& groups,
-                                     const weights::WeightedPodSet& pod_set, const weights::TermCounts& term_counts) {
+weights::MovePlan plan_all_moves(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set,
+                                 const weights::TermCounts& term_counts) {
   std::optional<weights::PlacementSimulator> simulator;
-  const weights::MovePlan plan = weights::plan_moves(
-      context, groups, pod_set, term_counts,
-      [&]() -> weights::PlacementSimulator& { return simulator ? *simulator : simulator.emplace(context, groups); });
+  return weights::plan_moves(context, pod_set, term_counts, [&]() -> weights::PlacementSimulator& {
+    return simulator ? *simulator : simulator.emplace(context);
+  });
+}
+
+std::vector<std::string> actions_for(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set,
+                                     const weights::TermCounts& term_counts) {
+  const weights::MovePlan plan = plan_all_moves(context, pod_set, term_counts);
   if (!plan.is_misplaced) return {};
   std::map<std::tuple<weights::MovePlan::Move::Need, int, int>, std::pair<weights::MovePlan::Move, int>>
       equivalent_moves;
@@ -58,8 +61,8 @@ std::vector<std::string> actions_for(const nodepools::ScalingContext& context,
   if (!plan.obstacle.empty()) actions.push_back("pods stay where they are: " + plan.obstacle);
   if (actions.empty()) actions.emplace_back("scale-down frees the nodes above the minimum, and moves their pods");
   Instant retry = kNever;
-  for (const nodepools::NodeGroupState& state : groups.all()) {
-    if (groups.is_backed_off(state)) retry = std::min(retry, state.backoff_until);
+  for (const nodepools::NodeGroupState& state : context.groups.all()) {
+    if (context.groups.is_backed_off(state)) retry = std::min(retry, state.backoff_until);
   }
   if (retry != kNever && !plan.obstacle.empty()) {
     actions.push_back(
@@ -83,29 +86,24 @@ bool exclude_each_other(const NodeSelectorTerm& a, const NodeSelectorTerm& b) {
 
 }  // namespace
 
-std::string lasting_obstacle(const nodepools::ScalingContext& context, nodepools::ClusterStateRegistry& groups,
-                             const weights::WeightedPodSet& pod_set) {
-  groups.refresh();
-  std::optional<weights::PlacementSimulator> simulator;
-  const weights::MovePlan plan = weights::plan_moves(
-      context, groups, pod_set, weights::TermCounts(context.cluster, pod_set),
-      [&]() -> weights::PlacementSimulator& { return simulator ? *simulator : simulator.emplace(context, groups); });
+std::string lasting_obstacle(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set) {
+  context.groups.refresh();
+  const weights::MovePlan plan = plan_all_moves(context, pod_set, weights::TermCounts(context.cluster, pod_set));
   return plan.is_misplaced && plan.moves.empty() ? plan.obstacle : "";
 }
 
-WeightsAnswer explain_weights(const nodepools::ScalingContext& context, nodepools::ClusterStateRegistry& groups,
-                              PodId id, bool is_hypothetical) {
+WeightsAnswer explain_weights(weights::WeightsContext& context, PodId id, bool is_hypothetical) {
   Cluster& cluster = context.cluster;
-  groups.refresh();
-  weights::update_group_health(context, groups);
+  context.groups.refresh();
+  context.health.update();
   const weights::WeightedPodSet pod_set(cluster[id].owner, *cluster[id].cls);
   const WeightPolicy& policy = pod_set.policy;
-  const weights::TermTargets targets(context, groups, policy);
+  const weights::TermTargets targets(context, policy);
   weights::TermCounts term_counts(cluster, pod_set);
   if (is_hypothetical) std::erase(term_counts.waiting, id);
 
   WeightsAnswer answer{
-      .mode = policy.mode, .pods = term_counts.size(), .actions = actions_for(context, groups, pod_set, term_counts)};
+      .mode = policy.mode, .pods = term_counts.size(), .actions = actions_for(context, pod_set, term_counts)};
   for (int term = 0; term <= policy.last_term(); ++term) {
     const bool is_term = term < policy.last_term();
     answer.terms.push_back({.name = policy.term_name(term),
@@ -120,7 +118,7 @@ WeightsAnswer explain_weights(const nodepools::ScalingContext& context, nodepool
   std::ranges::sort(queue, {}, [&](PodId pod) { return cluster[pod].serial; });
   const bool is_waiting = std::ranges::find(queue, id) != queue.end();
   if (!is_waiting) queue.push_back(id);
-  weights::PlacementSimulator simulator(context, groups);
+  weights::PlacementSimulator simulator(context);
   cluster.place(id, {});
   for (const weights::TermChoice& choice : weights::choose_restrictions(context, simulator, pod_set, targets, queue)) {
     if (choice.pod == id) answer.restriction = choice.restriction;

@@ -4,16 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "nodepools/cluster_state_registry.h"
-#include "nodepools/scaling_context.h"
+#include "weights/group_health.h"
 #include "weights/weighted_pod_set.h"
 
 namespace stowage::explain {
 
 // What keeps a pod set's pods from where its ratio or order wants them. Empty if nothing does, or they are on their
 // way.
-std::string lasting_obstacle(const nodepools::ScalingContext& context, nodepools::ClusterStateRegistry& groups,
-                             const weights::WeightedPodSet& pod_set);
+std::string lasting_obstacle(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set);
 
 struct WeightsAnswer {
   struct Term {
@@ -33,8 +31,7 @@ struct WeightsAnswer {
 };
 
 // How a weighted pod's pod set stands. The pod counts in it unless `is_hypothetical`. The cluster is left as it was.
-WeightsAnswer explain_weights(const nodepools::ScalingContext& context, nodepools::ClusterStateRegistry& groups,
-                              PodId id, bool is_hypothetical);
+WeightsAnswer explain_weights(weights::WeightsContext& context, PodId id, bool is_hypothetical);
 
 // A note for a pod whose weights are scores and look as if they were meant as shares. Usually empty.
 std::string hint_at_ratio(const PodClass& pod);

@@ -8,6 +8,7 @@
 #include "explain/unremovable_causes.h"
 #include "model/disruption.h"
 #include "model/well_known.h"
+#include "nodepools/blocking_pod_detail.h"
 #include "nodepools/removal_simulator.h"
 
 namespace stowage::explain {
@@ -167,8 +168,8 @@ class NodeFixer {
     }
     trial.keep();
     notes_.push_back(fmt::format("to move a pod, run `kubectl cordon {}` and delete the pod", name_));
-    return say(
-        fmt::format("{}; move {} and it is {}", before.str(), absl::StrJoin(moved, " and "), utilization().percent()));
+    return say(fmt::format("{}; move {} and it is {}", utilization_detail(before), absl::StrJoin(moved, " and "),
+                           utilization().percent()));
   }
 
   bool ignore_initial_pod_pods() {
@@ -179,7 +180,7 @@ class NodeFixer {
       changed.ignore_mirror_pods_utilization |= mirrors;
       if (!nodepools::utilization_of(cluster_, node_, changed).is_low()) continue;
       options_ = changed;
-      return say(fmt::format("{}; run the autoscaler with {}{}{} and it is {}", before.str(),
+      return say(fmt::format("{}; run the autoscaler with {}{}{} and it is {}", utilization_detail(before),
                              daemons ? "--ignore-daemonsets-utilization" : "", daemons && mirrors ? " " : "",
                              mirrors ? "--ignore-mirror-pods-utilization" : "", utilization().percent()));
     }
@@ -193,8 +194,8 @@ class NodeFixer {
     if (percent / 100 < use.share) ++percent;
     if (percent > 100) return false;
     (is_gpu ? options_.gpu_utilization_threshold : options_.utilization_threshold) = percent / 100;
-    return say(fmt::format("{}; run the autoscaler with --scale-down-{}utilization-threshold={}", use.str(),
-                           is_gpu ? "gpu-" : "", percent / 100));
+    return say(fmt::format("{}; run the autoscaler with --scale-down-{}utilization-threshold={}",
+                           utilization_detail(use), is_gpu ? "gpu-" : "", percent / 100));
   }
 
   bool unblock(PodId id, nodepools::BlockingPodReason block) {
@@ -221,7 +222,7 @@ class NodeFixer {
         options_.min_replica_count = cluster_[pod.owner].replicas;
         return say(fmt::format("run the autoscaler with --min-replica-count={}", options_.min_replica_count));
       case nodepools::BlockingPodReason::kNotEnoughPdb:
-        if (!several_budgets_detail(cluster_, pod).empty()) return drop_further_budget(pod);
+        if (!nodepools::several_budgets_detail(cluster_, pod).empty()) return drop_further_budget(pod);
         return loosen_budget(nodepools::exhausted_budget(cluster_, pod));
       case nodepools::BlockingPodReason::kNotSafeToEvictAnnotation:
         annotate(id, nodepools::kSafeToEvict, Symbol{});

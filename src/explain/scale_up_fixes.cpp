@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/format.h"
+#include "clusterautoscaler/provisioning/pod_requirements.h"
 #include "explain/candidate_fixes.h"
 #include "explain/rejection_cause.h"
 #include "model/machine_rules.h"
@@ -25,14 +26,6 @@ struct GrowthStep {
   std::function<void(Cluster&, nodepools::AutoscalerOptions&)> apply;
   Symbol zone;  // set when the step moves the search to another zone
 };
-
-bool is_zone_key(Symbol key) { return key.view().ends_with("/zone"); }
-
-void add_zones_in(std::span<const Requirement> requirements, std::set<Symbol>& zones) {
-  for (const Requirement& one : requirements) {
-    if (one.op == Operator::kIn && is_zone_key(one.key)) zones.insert(one.values.begin(), one.values.end());
-  }
-}
 
 // The cheapest machine of the same cloud and architecture with that much room, from the same family if it has one.
 const MachineType* roomier_machine(const MachineType& present, const PoolSpec& spec, const Resources& wanted,
@@ -134,7 +127,9 @@ class GrowthStepFinder {
     if (!label && !unmatched.empty() && unmatched[0].op == Operator::kIn && !unmatched[0].values.empty()) {
       label = {unmatched[0].key, unmatched[0].values[0]};
     }
-    if (!label || is_zone_key(label->key) || label->key == known::kHostname || label->key == "metadata.name") return;
+    if (!label || clusterautoscaler::is_zone_key(label->key) || label->key == known::kHostname ||
+        label->key == "metadata.name")
+      return;
     // A label that the pool has with another value, or that Kubernetes or the cloud gives, calls for another pool.
     const std::string_view key = label->key.view();
     const bool is_given = node.meta.labels.has(label->key) || key.find("kubernetes.io/") != std::string_view::npos ||
@@ -146,7 +141,7 @@ class GrowthStepFinder {
   }
 
   void add_zone() {
-    for (const Symbol zone : zones_wanted_by(cluster_, cluster_[pod_])) {
+    for (const Symbol zone : clusterautoscaler::zones_wanted_by(cluster_, cluster_[pod_])) {
       if (std::ranges::find(pool_.groups, zone, &NodeGroup::zone) != pool_.groups.end()) continue;
       on_pool(
           fmt::format("add a pool in zone {} (like {})", zone, pool_.meta.name), "zone",
@@ -240,24 +235,6 @@ class ScaleUpFixSearch {
 };
 
 }  // namespace
-
-std::set<Symbol> zones_wanted_by(const Cluster& cluster, const Pod& pod) {
-  std::set<Symbol> zones;
-  const auto add_from = [&](const Labels& labels, const std::optional<NodeSelector>& selector) {
-    for (const Label& label : labels) {
-      if (is_zone_key(label.key)) zones.insert(label.value);
-    }
-    if (!selector) return;
-    for (const NodeSelectorTerm& term : selector->terms) add_zones_in(term.expressions, zones);
-  };
-  add_from(pod.spec().node_selector, pod.spec().node_affinity.required);
-  for (const Volume& volume : pod.cls->volumes) {
-    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
-    const auto* bound = claim != nullptr ? cluster.get<PersistentVolume>({}, claim->spec.volume_name) : nullptr;
-    if (bound != nullptr) add_from(bound->meta.labels, bound->node_affinity);
-  }
-  return zones;
-}
 
 std::vector<std::string> find_scale_up_fixes(const nodepools::ScalingContext& context, PodId pod) {
   const nodepools::ClusterStateRegistry groups(context.cluster, context.options);

@@ -6,10 +6,11 @@
 #include <map>
 
 #include "base/format.h"
+#include "explain/rejection_detail.h"
 #include "model/disruption.h"
 #include "model/well_known.h"
+#include "nodepools/blocking_pod_detail.h"
 #include "nodepools/removal_simulator.h"
-#include "weights/term_targets.h"
 
 namespace stowage::explain {
 namespace {
@@ -35,37 +36,12 @@ void add_pod_obstacles(const nodepools::ScalingContext& context, PodId id, std::
          static_cast<bool>(nodepools::exhausted_budget(context.cluster, pod)));
 }
 
-std::string system_pod_detail(const nodepools::ScalingContext& context, const Pod& pod) {
-  const Duration left = std::chrono::floor<std::chrono::seconds>(nodepools::stops_blocking_at(pod, context.options) -
-                                                                 context.cluster.now());
-  return fmt::format("is in kube-system and has no PodDisruptionBudget; it stops blocking when it is {} old, in {}",
-                     format_duration(context.options.blocking_system_pod_timeout), format_duration(left));
-}
-
-std::string do_not_disrupt_detail(const Cluster& cluster, const Pod& pod) {
-  const Symbol key = pod.cls->annotations.get(kDoNotEvict) == known::kTrue ? kDoNotEvict : kDoNotDisrupt;
-  const std::string detail = fmt::format("is annotated {}: \"{}\"", key, pod.cls->annotations.get(key));
-  const Instant end = do_not_disrupt_until(pod);
-  return end == kNever ? detail
-                       : fmt::format("{}, which ends in {}", detail,
-                                     format_duration(std::chrono::ceil<std::chrono::seconds>(end - cluster.now())));
-}
-
-std::string budget_detail(const Cluster& cluster, const Pod& pod) {
-  if (std::string several = several_budgets_detail(cluster, pod); !several.empty()) return several;
-  const PdbId id = nodepools::exhausted_budget(cluster, pod);
-  if (!id) return "shares a PodDisruptionBudget with nodes that go first, which use up its disruptions";
-  const PodDisruptionBudget::Status status = cluster[id].status.value_or(PodDisruptionBudget::Status{});
-  return fmt::format("is under PodDisruptionBudget {}, which allows no disruption: {} healthy, {} required",
-                     cluster[id].meta.key(), status.current_healthy, status.desired_healthy);
-}
-
 std::string no_place_detail(const nodepools::ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
                             PodId pod) {
   Cluster& cluster = context.cluster;
   const std::string name = cluster[pod].key();
   const WhatIf what_if(cluster);
-  for (const PodId id : nodepools::pods_to_move(cluster, node)) weights::displace(cluster, id);
+  for (const PodId id : nodepools::pods_to_move(cluster, node)) nodepools::displace(cluster, id);
   cluster.remove(node);
   const scheduler::FilterPlugins check = context.filter_plugins(pod);
   // Words are made once for each kind of rejection, not for each node.
@@ -94,7 +70,7 @@ std::string busy_detail(const nodepools::ScalingContext& context, NodeId node) {
   int64_t movable = 0;
   for (const PodId pod : nodepools::pods_to_move(context.cluster, node))
     movable += context.cluster[pod].cls->requests.resources.get(use.resource);
-  return fmt::format("{}, above the threshold of {:g}%{}", use.str(), use.threshold * 100,
+  return fmt::format("{}, above the threshold of {:g}%{}", utilization_detail(use), use.threshold * 100,
                      movable == 0 ? ", from DaemonSet and mirror pods alone" : "");
 }
 
@@ -130,7 +106,8 @@ std::string obstacle_detail(const nodepools::ScalingContext& context, std::span<
     case nodepools::UnremovableReason::kNotUnderutilized:
       return busy_detail(context, id);
     case nodepools::UnremovableReason::kBlockedByPod:
-      return cluster[obstacle.pod].key() + " " + pod_block_detail(context, cluster[obstacle.pod], obstacle.block);
+      return cluster[obstacle.pod].key() + " " +
+             nodepools::pod_block_detail(context, cluster[obstacle.pod], obstacle.block);
     case nodepools::UnremovableReason::kNoPlaceToMovePods:
       return is_due_to_others
                  ? fmt::format("{} has nowhere to go once the removable nodes have gone", cluster[obstacle.pod].key())
@@ -143,49 +120,6 @@ std::string obstacle_detail(const nodepools::ScalingContext& context, std::span<
 }
 
 }  // namespace
-
-std::string several_budgets_detail(const Cluster& cluster, const Pod& pod) {
-  if (!pod.is_active() || cluster.budgets_of(*pod.cls).size() < 2) return {};
-  std::vector<std::string> names;
-  for (const PdbId budget : cluster.budgets_of(*pod.cls)) names.push_back(cluster[budget].meta.key());
-  std::ranges::sort(names);
-  return fmt::format("is under the PodDisruptionBudgets {}, and Kubernetes evicts no pod that has more than one",
-                     absl::StrJoin(names, " and "));
-}
-
-std::string pod_block_detail(const nodepools::ScalingContext& context, const Pod& pod,
-                             nodepools::BlockingPodReason block) {
-  const Workload* owner = context.cluster.get(pod.owner);
-  const std::string owner_label =
-      owner != nullptr ? fmt::format("{} {}", owner->kind_name(), owner->meta.name) : "a controller";
-  switch (block) {
-    case nodepools::BlockingPodReason::kDoNotDisrupt:
-      return do_not_disrupt_detail(context.cluster, pod);
-    case nodepools::BlockingPodReason::kResourceClaims:
-      return "has resource claims, and Stowage cannot tell whether another node has its devices";
-    case nodepools::BlockingPodReason::kSafeToEvictOnCompletion:
-      return fmt::format("is annotated {}: \"on-completion\", and has not finished", nodepools::kSafeToEvict);
-    case nodepools::BlockingPodReason::kControllerNotFound:
-      return fmt::format("belongs to {}, which no longer exists", owner_label);
-    case nodepools::BlockingPodReason::kMinReplicasReached:
-      return fmt::format("belongs to {}, which wants fewer than --min-replica-count={}", owner_label,
-                         context.options.min_replica_count);
-    case nodepools::BlockingPodReason::kNotReplicated:
-      return pod.owner ? fmt::format("belongs to {}, a kind that is not known to replace its pods", owner_label)
-                       : "has no controller, so nothing would replace it";
-    case nodepools::BlockingPodReason::kUnmovableKubeSystemPod:
-      return system_pod_detail(context, pod);
-    case nodepools::BlockingPodReason::kNotSafeToEvictAnnotation:
-      return fmt::format("is annotated {}: \"false\"", nodepools::kSafeToEvict);
-    case nodepools::BlockingPodReason::kLocalStorageRequested:
-      return fmt::format("keeps data on the node, in the emptyDir or hostPath volume {}",
-                         nodepools::unsafe_local_volumes(pod).front());
-    case nodepools::BlockingPodReason::kNotEnoughPdb:
-    case nodepools::BlockingPodReason::kNone:
-      break;
-  }
-  return budget_detail(context.cluster, pod);
-}
 
 std::vector<UnremovableCause> unremovable_causes_of(const nodepools::ScalingContext& context,
                                                     std::span<const NodeId> destinations, NodeId node) {
@@ -226,6 +160,11 @@ NodeBlocker describe(const nodepools::ScalingContext& context, std::span<const N
 std::string workload_label(const Cluster& cluster, const Pod& pod) {
   const Workload* owner = cluster.get(cluster.top_owner(pod.owner));
   return owner != nullptr ? fmt::format("{} {}", owner->kind_name(), owner->meta.key()) : "pod " + pod.key();
+}
+
+std::string utilization_detail(const nodepools::Utilization& use) {
+  return fmt::format("{} of {} {} is {}", readable_amount(use.resource, use.requested),
+                     readable_amount(use.resource, use.allocatable), use.resource, use.percent());
 }
 
 }  // namespace stowage::explain

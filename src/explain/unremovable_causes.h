@@ -30,11 +30,7 @@ void suggest_fixes(const nodepools::ScalingContext& context, std::span<const Nod
 // "Deployment default/web", or for a pod without an owner "pod default/web".
 std::string workload_label(const Cluster& cluster, const Pod& pod);
 
-// For a pod that the Eviction API refuses because several budgets select it: what follows its name. Else empty.
-std::string several_budgets_detail(const Cluster& cluster, const Pod& pod);
-
-// What follows the pod's name: "has no controller, so nothing would replace it".
-std::string pod_block_detail(const nodepools::ScalingContext& context, const Pod& pod,
-                             nodepools::BlockingPodReason block);
+// "481m of 940m cpu is 51%"
+std::string utilization_detail(const nodepools::Utilization& use);
 
 }  // namespace stowage::explain

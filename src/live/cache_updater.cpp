@@ -10,6 +10,7 @@
 #include "manifest/owners.h"
 #include "model/well_known.h"
 #include "nodepools/drainability.h"
+#include "nodepools/node_template.h"
 #include "nodepools/pools.h"
 
 namespace stowage::live {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "live/engine.h"
 #include "live/event_writer.h"
 #include "live/health_server.h"
 #include "live/jobs.h"
+#include "live/leader_loop.h"
 #include "live/steer/steering.h"
 
 namespace stowage::live {
@@ -47,7 +47,7 @@ class Session {
   EventWriter events_;
   GateWatchdog gate_watchdog_{api_};
   std::optional<kubeclient::LeaderElection> election_;
-  std::optional<Engine> engine_;
+  std::optional<LeaderLoop> engine_;
   kubeclient::EventLoop::Clock::time_point last_current_;
   kubeclient::EventLoop::Clock::time_point last_stale_;  // while it led
   Instant next_publication_ = kInfinitePast;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/well_known.h"
+#include "nodepools/node_template.h"
 #include "nodepools/pools.h"
 
 namespace stowage::nodepools {
@@ -42,7 +43,8 @@ void ClusterStateRegistry::list_groups() {
   for (const PoolId id : pools) {
     for (size_t index = 0; const NodeGroup& listed : cluster_[id].groups) {
       const NodeGroupState* known = find(id, listed.zone);
-      states.push_back(known != nullptr ? *known : NodeGroupState{.pool = id, .zone = listed.zone});
+      states.push_back(known != nullptr ? *known
+                                        : NodeGroupState{.pool = id, .zone = listed.zone, .serial = ++last_serial_});
       states.back().index = index++;
     }
   }

@@ -15,7 +15,8 @@ namespace stowage::nodepools {
 struct NodeGroupState {
   PoolId pool;
   Symbol zone;
-  size_t index = 0;  // in the pool's groups
+  size_t index = 0;     // in the pool's groups
+  uint64_t serial = 0;  // never used twice, so others can keep records by it
 
   // Its registered nodes. A starting one has not been ready yet, and is young enough to be waited for.
   int ready = 0;
@@ -44,12 +45,6 @@ struct NodeGroupState {
 
   Instant last_arrival = kInfinitePast;  // of a node
   Instant last_loss = kInfinitePast;     // of a node that the autoscaler was not removing
-  // What ratios and orders make of these: see weights/trust.h.
-  Instant last_trouble = kInfinitePast;
-  Instant forgiven = kInfinitePast;
-  Instant last_return = kInfinitePast;
-  Instant expects_returns_until = kInfinitePast;
-  Duration return_delay{0};
 
   int registered() const { return ready + starting + unready; }
 };
@@ -70,6 +65,7 @@ class ClusterStateRegistry : private ClusterObserver {
   NodeGroupState* find(PoolId pool, Symbol zone);
   const NodeGroupState* of(NodeId node) const;
   NodeGroupState* of(NodeId node) { return const_cast<NodeGroupState*>(std::as_const(*this).of(node)); }
+  NodeGroupState& edit(const NodeGroupState& state) { return states_[&state - states_.data()]; }
   const NodePool& pool(const NodeGroupState& state) const { return cluster_[state.pool]; }
   const NodeGroup& group(const NodeGroupState& state) const { return pool(state).groups[state.index]; }
   Duration max_node_provision_time(const NodeGroupState& state) const {
@@ -115,6 +111,7 @@ class ClusterStateRegistry : private ClusterObserver {
   std::vector<int> state_of_slot_;
   std::vector<NodeId> ungrouped_;
   absl::flat_hash_set<NodeId> deleted_;
+  uint64_t last_serial_ = 0;
   int unready_nodes_ = 0;
   Instant next_startup_deadline_ = kNever;
   bool pools_changed_ = true;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/check.h"
 #include "model/disruption.h"
 #include "model/node_marks.h"
 #include "model/well_known.h"
@@ -92,6 +93,14 @@ BlockingPodReason block_by_budget_alone(const Cluster& cluster, const Pod& pod, 
                                                              : BlockingPodReason::kNone;
 }
 
+// Returns where a pod that scale-down takes from a term may go without upsetting its ratio or order; null for anywhere.
+const NodeRestriction* restriction_after_drain(Cluster& cluster, const WeightPolicy& policy, int term) {
+  if (term == policy.last_term()) return nullptr;
+  if (policy.mode == WeightMode::kRatio) return cluster.pod_index().intern(NodeRestriction{&policy, term, term});
+  return cluster.pod_index().intern(
+      NodeRestriction{&policy, 0, policy.last_term() - 1, groups_above_minimum(cluster), term + 1});
+}
+
 }  // namespace
 
 std::string_view name_of(UnremovableReason reason) {
@@ -160,16 +169,6 @@ Utilization utilization_of(const Cluster& cluster, NodeId node, const Autoscaler
 
 Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options) {
   return utilization_from(cluster, node, options, cluster.node_info(node).requested, {});
-}
-
-bool is_at_minimum(const NodePool& pool, size_t group) {
-  return pool.groups[group].target_size <= pool.groups[group].min_nodes || total_target(pool) <= pool.total_min_nodes;
-}
-
-int total_target(const NodePool& pool) {
-  int total = 0;
-  for (const NodeGroup& group : pool.groups) total += group.target_size;
-  return total;
 }
 
 std::vector<UnremovableReason> own_reasons_to_keep(const Cluster& cluster, const Node& node,
@@ -263,6 +262,17 @@ PdbId exhausted_budget(const Cluster& cluster, const Pod& pod, const SpentDisrup
     if (cluster[budget].disruptions_allowed() - (used == spent.end() ? 0 : used->second) < 1) return budget;
   }
   return {};
+}
+
+void displace(Cluster& cluster, PodId id) {
+  STOWAGE_CHECK(cluster.is_in_what_if());
+  const Pod& pod = cluster[id];
+  if (pod.is_weighted() && pod.node) {
+    const NodeRestriction* restriction =
+        restriction_after_drain(cluster, *pod.cls->weights, pod.cls->weights->term_of(cluster[pod.node]));
+    cluster.update(id, [&](Pod& row) { row.restriction = restriction; });
+  }
+  cluster.place(id, {});
 }
 
 }  // namespace stowage::nodepools

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "nodepools/group_limits.h"
 #include "nodepools/options.h"
 #include "nodepools/utilization.h"
 #include "state/cluster.h"
@@ -57,9 +58,6 @@ Symbol gpu_type_of(const Node& node);
 Utilization utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options);
 // The same without a look at the pods: right when none is terminating and no flag ignores any.
 Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const AutoscalerOptions& options);
-// Whether the group at this place in the pool, or the pool as a whole, may not shrink.
-bool is_at_minimum(const NodePool& pool, size_t group);
-int total_target(const NodePool& pool);
 // What keeps a node whatever its group and its pods: a deletion under way, its annotation, or being unready.
 std::vector<UnremovableReason> own_reasons_to_keep(const Cluster& cluster, const Node& node,
                                                    const AutoscalerOptions& options);
@@ -79,6 +77,8 @@ inline Instant stops_blocking_at(const Pod& pod, const AutoscalerOptions& option
 }
 // The pods that need another node if this one goes, oldest first.
 std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node);
+// Takes a pod off its node, and restricts a weighted one to the nodes that keep its ratio or order. Use it in a WhatIf.
+void displace(Cluster& cluster, PodId id);
 
 // What keeps a pod from being evicted, by every rule and annotation.
 BlockingPodReason block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,

@@ -2,7 +2,8 @@
 
 #include <span>
 
-#include "nodepools/pools.h"
+#include "base/diagnostics.h"
+#include "state/cluster.h"
 
 // From a pool's spec to its groups. For the files that prepare pools.
 namespace stowage::nodepools {
@@ -23,16 +24,7 @@ Node without_particulars(const Node& node);
 // Those of the member, if there is one, and what stands for the spec's systemRequests.
 std::vector<StaticPod> static_pods_of(const Cluster& cluster, const PoolSpec& spec, NodeId member);
 
-// Pools for the nodes' pool labels, shaped, with the limits that the status ConfigMap reports.
-std::vector<NodePool> infer_pools(const Cluster& cluster, const AutoscalerConfigMaps& config_maps,
-                                  Diagnostics& diagnostics);
-// For the nodes of each Karpenter NodePool of the input, which `infer_pools` leaves out: a pool that only shrinks.
-std::vector<NodePool> pools_of_karpenters_nodes(const Cluster& cluster, Diagnostics& diagnostics);
-// One ordinary pool, shaped, whose machines are large enough for the input's pods, in the input's cloud and zones.
-// It comes with an error where any such pool contradicts the input.
-NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics);
-// Gives groups the highest priority whose pattern matches, unless the pool's spec has one.
-void apply_priority_patterns(NodePool& pool, std::span<const AutoscalerConfigMaps::Priority> priorities,
-                             Diagnostics& diagnostics);
+// Returns the catalogue's price for a node's instance type, if it has one.
+std::optional<double> list_price(const Node& node, bool spot);
 
 }  // namespace stowage::nodepools

@@ -1,12 +1,26 @@
 #include "nodepools/node_template.h"
 
+#include <algorithm>
+#include "base/check.h"
 #include "base/format.h"
 #include "model/well_known.h"
-#include "nodepools/pools.h"
 #include "state/admission.h"
 #include "state/daemons.h"
 
 namespace stowage::nodepools {
+namespace {
+
+// In a real cluster those of common add-ons need no flag, or one waiting pod would grow a group to its maximum.
+bool is_startup_taint(const Cluster& cluster, Symbol key) {
+  if (cluster.taint_config().is_startup(key)) return true;
+  if (!cluster.is_shared() || cluster.taint_config().is_status(key)) return false;
+  return key.view().ends_with("/agent-not-ready") || key == known::kTaintNotReady ||
+         key == "node.kubernetes.io/network-unavailable" || key == "node.cloudprovider.kubernetes.io/uninitialized" ||
+         key == "node.cluster.x-k8s.io/uninitialized" || key == "karpenter.sh/unregistered" ||
+         key == "cni.istio.io/not-ready";
+}
+
+}  // namespace
 
 NodeTemplate::NodeTemplate(Cluster& cluster, const NodeGroup& group) : sample_(group.template_node) {
   for (const StaticPod& pod : group.static_pods) initial_pods_.push_back({cluster.intern(pod.pod), {}, pod.name});
@@ -51,6 +65,36 @@ NodeId NodeTemplate::add_to(Cluster& cluster) const {
                  .mirror = !initial_pods_[i].daemon_set});
   }
   return id;
+}
+
+bool has_spread_keys(const PodSpec& pod, const Node& node) {
+  return std::ranges::all_of(pod.spread, [&](const SpreadConstraint& spread) {
+    return !spread.hard || spread.topology_key == known::kHostname || node.meta.labels.has(spread.topology_key);
+  });
+}
+
+NodeId add_domain_marker(Cluster& cluster, Node like) {
+  STOWAGE_CHECK(cluster.is_in_what_if());
+  size_t number = cluster.nodes().size();
+  do {
+    like.meta.name = Symbol(fmt::format("{}marker-{}", kTemplateNodePrefix, number++));
+  } while (cluster.find_node(like.meta.name));
+  like.meta.labels.set(known::kHostname, like.meta.name);
+  like.provided_pool = Symbol{};
+  like.capacity = like.allocatable = {};
+  return cluster.put(std::move(like));
+}
+
+bool has_hard_spread(const PodSpec& pod) { return std::ranges::any_of(pod.spread, &SpreadConstraint::hard); }
+
+bool has_startup_taint(const Cluster& cluster, const Node& node) {
+  return std::ranges::any_of(node.taints, [&](const Taint& taint) { return is_startup_taint(cluster, taint.key); });
+}
+
+void drop_startup_and_status_taints(const Cluster& cluster, Node& node) {
+  std::erase_if(node.taints, [&](const Taint& taint) {
+    return is_startup_taint(cluster, taint.key) || cluster.taint_config().is_status(taint.key);
+  });
 }
 
 }  // namespace stowage::nodepools

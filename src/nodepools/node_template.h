@@ -34,4 +34,16 @@ class NodeTemplate {
   std::vector<InitialPod> initial_pods_;
 };
 
+// A node with a startup taint counts as starting, whatever its Ready condition.
+bool has_startup_taint(const Cluster& cluster, const Node& node);
+// Prepares a node to stand for new ones, as SanitizeTaints does.
+void drop_startup_and_status_taints(const Cluster& cluster, Node& node);
+
+bool has_hard_spread(const PodSpec& pod);
+// Returns whether the node is in some domain of each of the pod's hard spreads.
+bool has_spread_keys(const PodSpec& pod, const Node& node);
+// Karpenter spreads pods over every domain that it could launch a node in, and the scheduler only over those that have
+// one. This adds a node with nothing allocatable, which makes its domains count. Use it inside a WhatIf.
+NodeId add_domain_marker(Cluster& cluster, Node like);
+
 }  // namespace stowage::nodepools

@@ -2,12 +2,13 @@
 #include <map>
 
 #include "base/format.h"
-#include "clusterautoscaler/provisioning/offerings.h"
 #include "model/catalogue.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
 #include "nodepools/input_cloud.h"
 #include "nodepools/node_group_builder.h"
+#include "nodepools/offerings.h"
+#include "nodepools/pool_inference.h"
 
 namespace stowage::nodepools {
 namespace {
@@ -101,8 +102,8 @@ Diagnostic inference_note(const NodePool& pool, size_t nodes, bool is_reported) 
 
 // A Karpenter NodePool that the catalogue has no machine for grows, as any inferred pool, by copies of its nodes.
 bool is_launched_by_karpenter(const Cluster& cluster, Symbol pool) {
-  const ProvisioningPolicy* source = clusterautoscaler::find_provisioning_policy(cluster, kKarpenterPoolKind, pool);
-  return source != nullptr && clusterautoscaler::offers_some_machine(cluster, *source);
+  const ProvisioningPolicy* source = find_provisioning_policy(cluster, kKarpenterPoolKind, pool);
+  return source != nullptr && offers_some_machine(cluster, *source);
 }
 
 Resources largest_requests(const Cluster& cluster) {

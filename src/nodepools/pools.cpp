@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include <re2/re2.h>
 #include "base/format.h"
 #include "model/catalogue.h"
 #include "model/well_known.h"
 #include "nodepools/node_group_builder.h"
+#include "nodepools/pool_inference.h"
 
 namespace stowage::nodepools {
 namespace {
@@ -74,14 +76,69 @@ void note_missing_system_pods(const Cluster& cluster, Diagnostics& diagnostics) 
                     .fix = "give each NodePool `systemRequests: {cpu: 200m, memory: 300Mi}` or what yours take"});
 }
 
-// In a real cluster those of common add-ons need no flag, or one waiting pod would grow a group to its maximum.
-bool is_startup_taint(const Cluster& cluster, Symbol key) {
-  if (cluster.taint_config().is_startup(key)) return true;
-  if (!cluster.is_shared() || cluster.taint_config().is_status(key)) return false;
-  return key.view().ends_with("/agent-not-ready") || key == known::kTaintNotReady ||
-         key == "node.kubernetes.io/network-unavailable" || key == "node.cloudprovider.kubernetes.io/uninitialized" ||
-         key == "node.cluster.x-k8s.io/uninitialized" || key == "karpenter.sh/unregistered" ||
-         key == "cni.istio.io/not-ready";
+struct MachineIdentity {
+  std::string name;
+  std::string provider_id;
+};
+
+// Long enough for any pool, and short enough for the hostname label.
+constexpr size_t kPoolNameInNode = 36;
+
+MachineIdentity gke_identity(std::string_view pool, const NodeGroup& group, Random& random) {
+  const Node& sample = group.template_node;
+  std::string name = sample.meta.name.str();
+  name.resize(name.rfind('-') + 1);
+  if (name.empty()) name = fmt::format("gke-cluster-{}-{:08x}-", pool, stable_hash(group.name) >> 32);
+  append_name_suffix(name, random.next(), 4);
+  const std::string project = sample.provider_id.substr(0, sample.provider_id.find('/', std::size("gce://")));
+  return {name, fmt::format("{}/{}/{}", project, group.zone, name)};
+}
+
+MachineIdentity eks_identity(const NodeGroup& group, Random& random) {
+  const Symbol region = group.template_node.region();
+  const std::string domain = region.empty() || region == "us-east-1" ? "ec2" : region.str() + ".compute";
+  const uint64_t address = random.next();
+  return {
+      fmt::format("ip-10-{}-{}-{}.{}.internal", address % 32, (address >> 8) % 256, 4 + (address >> 16) % 250, domain),
+      fmt::format("aws:///{}/i-0{:016x}", group.zone, random.next())};
+}
+
+MachineIdentity identity_in(const NodePool& pool, const NodeGroup& group, Random& random) {
+  const std::string_view pool_name = pool.meta.name.view().substr(0, kPoolNameInNode);
+  const Node& sample = group.template_node;
+  if (sample.provider_id.starts_with("gce://")) return gke_identity(pool_name, group, random);
+  if (sample.provider_id.starts_with("aws://")) return eks_identity(group, random);
+
+  constexpr std::string_view kScaleSet = "-vmss";
+  const size_t scale_set = sample.meta.name.view().find(kScaleSet);
+  const bool in_scale_set = scale_set != std::string_view::npos;
+  std::string name = in_scale_set ? fmt::format("{}{}0", sample.meta.name.view().substr(0, scale_set), kScaleSet)
+                                  : fmt::format("{}-", pool_name);
+  append_name_suffix(name, random.next(), 5);
+  return {name, "stowage://" + name};
+}
+
+// Gives each group the highest priority whose pattern matches, unless the pool's spec has one. As in the priority
+// expander, a pattern is in Go's dialect and may match any part of the name.
+void apply_priority_patterns(NodePool& pool, std::span<const AutoscalerConfigMaps::Priority> priorities,
+                             Diagnostics& diagnostics) {
+  if (pool.spec.priority) return;
+  for (const AutoscalerConfigMaps::Priority& priority : priorities) {
+    const RE2 pattern(priority.pattern, RE2::Quiet);
+    if (!pattern.ok()) {
+      diagnostics.warn(
+          {.object = "ConfigMap kube-system/cluster-autoscaler-priority-expander",
+           .field = "data.priorities",
+           .message = fmt::format("\"{}\" is no regular expression, and matches no group", priority.pattern),
+           .fix = "write a pattern such as .*spot.*"});
+      continue;
+    }
+    for (NodeGroup& group : pool.groups) {
+      if (RE2::PartialMatch(group.name, pattern) || RE2::PartialMatch(pool.meta.name.str(), pattern)) {
+        group.priority = std::max(group.priority.value_or(priority.value), priority.value);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -146,14 +203,6 @@ std::vector<int> missing_initial_nodes(const NodePool& pool) {
   return sizes;
 }
 
-std::optional<size_t> group_index(const NodePool& pool, const Node& node) {
-  const Symbol zone = node.zone();
-  const auto found = std::ranges::find(pool.groups, zone, &NodeGroup::zone);
-  if (found != pool.groups.end()) return found - pool.groups.begin();
-  if (!pool.groups.empty() && (zone.empty() || pool.groups.front().zone.empty())) return 0;
-  return std::nullopt;
-}
-
 const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& node) {
   static constexpr NodeGroupOptions kUnset;
   const NodeGroup* group = provided_group_of(cluster, node);
@@ -166,23 +215,6 @@ bool is_undeletable(const Cluster& cluster, const Node& node) {
          std::binary_search(group->undeletable_nodes.begin(), group->undeletable_nodes.end(), node.meta.name);
 }
 
-bool has_startup_taint(const Cluster& cluster, const Node& node) {
-  return std::ranges::any_of(node.taints, [&](const Taint& taint) { return is_startup_taint(cluster, taint.key); });
-}
-
-void drop_startup_and_status_taints(const Cluster& cluster, Node& node) {
-  std::erase_if(node.taints, [&](const Taint& taint) {
-    return is_startup_taint(cluster, taint.key) || cluster.taint_config().is_status(taint.key);
-  });
-}
-
-std::optional<double> list_price(const Node& node, bool spot) {
-  const MachineType* machine = find_machine_type(node.instance_type().view());
-  // The catalogue has no prices for attached cards.
-  if (machine == nullptr || node.allocatable.get(known::kNvidiaGpu).value() > machine->gpus) return std::nullopt;
-  return machine->price(spot);
-}
-
 std::optional<NodePrice> price_of(const Cluster& cluster, const Node& node) {
   const NodePool* pool = cluster.get(cluster.pool_of(node));
   if (pool != nullptr && pool->spec.price_per_hour) return NodePrice{*pool->spec.price_per_hour, false};
@@ -190,6 +222,33 @@ std::optional<NodePrice> price_of(const Cluster& cluster, const Node& node) {
   std::optional<double> price = list_price(node, node.is_spot() || (is_declared && pool->spec.spot));
   if (!price && is_declared && node.instance_type().empty()) price = pool->price_per_hour;
   return price ? std::optional(NodePrice{*price, true}) : std::nullopt;
+}
+
+Node make_node(const Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random) {
+  MachineIdentity identity = identity_in(pool, group, random);
+  while (cluster.find<Node>({}, identity.name)) identity = identity_in(pool, group, random);
+  Node node = group.template_node;
+  node.meta.name = Symbol(identity.name);
+  node.meta.labels.set(known::kHostname, node.meta.name);
+  node.provider_id = std::move(identity.provider_id);
+  return node;
+}
+
+std::vector<Pod> make_static_pods(Cluster& cluster, const NodeGroup& group, Symbol node_name) {
+  std::vector<Pod> pods;
+  for (const StaticPod& source : group.static_pods) {
+    std::string name = fmt::format("{}-{}", source.name, node_name);
+    if (cluster.find<Pod>(source.pod.ns, name)) continue;
+    pods.push_back({.name = std::move(name),
+                    .cls = cluster.intern(source.pod),
+                    .node_name = node_name,
+                    .scheduled = cluster.now(),
+                    .started = cluster.now(),
+                    .ready_since = cluster.now(),
+                    .phase = PodPhase::kRunning,
+                    .mirror = true});
+  }
+  return pods;
 }
 
 }  // namespace stowage::nodepools

@@ -6,6 +6,7 @@
 
 #include "base/diagnostics.h"
 #include "base/random.h"
+#include "nodepools/group_limits.h"
 #include "state/cluster.h"
 
 namespace stowage::nodepools {
@@ -33,17 +34,10 @@ PoolId apply_pool(Cluster& cluster, NodePool pool, const PoolSetup& setup, Diagn
 // the targets.
 std::vector<int> missing_initial_nodes(const NodePool& pool);
 
-// The place in `pool.groups` of the group that a node of this pool belongs to.
-std::optional<size_t> group_index(const NodePool& pool, const Node& node);
 // The options of its group, which hold over the flags.
 const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& node);
 // Whether its cloud could not delete it now, so that a drain would be for nothing.
 bool is_undeletable(const Cluster& cluster, const Node& node);
-
-// Whether a node has a taint that goes once it has started. It then counts as starting, whatever its Ready condition.
-bool has_startup_taint(const Cluster& cluster, const Node& node);
-// Takes the startup and status taints off a node that stands for new ones: SanitizeTaints.
-void drop_startup_and_status_taints(const Cluster& cluster, Node& node);
 
 // A ready node as the group's cloud would name and label it. No node in the cluster has its name.
 Node make_node(const Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random);
@@ -57,8 +51,6 @@ struct NodePrice {
 };
 inline constexpr double kHoursPerMonth = 730;
 
-// The catalogue's price for a node's instance type, if it has one.
-std::optional<double> list_price(const Node& node, bool spot);
 // Its pool's price, else the catalogue's for its instance type and spot label. Nothing when it is unknown.
 std::optional<NodePrice> price_of(const Cluster& cluster, const Node& node);
 

@@ -1,7 +1,6 @@
 #include "nodepools/projected_snapshot.h"
 
 #include "nodepools/drainability.h"
-#include "weights/term_targets.h"
 
 namespace stowage::nodepools {
 
@@ -57,7 +56,7 @@ std::vector<PodId> ProjectedSnapshot::take_away(std::span<const NodeId> leaving)
       // Other controllers have replaced a terminating pod already.
       const bool replaced_later = owner != nullptr && owner->kind == WorkloadKind::kStatefulSet;
       if (!cluster[id].is_terminating() || replaced_later) displaced.push_back(id);
-      weights::displace(cluster, id);
+      displace(cluster, id);
     }
     cluster.remove(node);
   }

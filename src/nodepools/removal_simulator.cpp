@@ -1,7 +1,5 @@
 #include "nodepools/removal_simulator.h"
-
-#include "clusterautoscaler/provisioning/plan.h"
-#include "weights/term_targets.h"
+#include "nodepools/node_template.h"
 
 namespace stowage::nodepools {
 
@@ -44,13 +42,12 @@ std::vector<EquivalentPods> RemovalSimulator::take_out(NodeId node) {
   constexpr int64_t kStepsPerNode = 200;
   Cluster& cluster = context_.cluster;
   const std::vector<PodId> pods = pods_to_move(cluster, node);
-  for (const PodId id : pods) weights::displace(cluster, id);
+  for (const PodId id : pods) displace(cluster, id);
   // Karpenter could launch such a node again, so for a hard spread its domains outlast it.
-  const auto is_spread = [&](PodId id) { return clusterautoscaler::has_hard_spread(cluster[id].spec()); };
+  const auto is_spread = [&](PodId id) { return has_hard_spread(cluster[id].spec()); };
   const bool is_karpenters =
       !cluster.all<ProvisioningPolicy>().empty() && cluster[node].meta.labels.has(kKarpenterPoolLabel);
-  if (is_karpenters && std::ranges::any_of(pods, is_spread))
-    clusterautoscaler::add_domain_marker(cluster, cluster[node]);
+  if (is_karpenters && std::ranges::any_of(pods, is_spread)) add_domain_marker(cluster, cluster[node]);
   cluster.remove(node);
   steps_ += kStepsPerNode;
   return sort_into_sets(cluster, pods);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <absl/strings/str_join.h>
+#include "base/format.h"
 #include "model/well_known.h"
 #include "nodepools/drainability.h"
 
@@ -10,7 +12,9 @@ namespace stowage::nodepools {
 
 ResourceLimiter::ResourceLimiter(const Cluster& cluster, const ClusterStateRegistry& groups,
                                  const AutoscalerOptions& options)
-    : totals_{{known::kCpu, options.cores_total},
+    : groups_(groups),
+      max_nodes_total_(options.max_nodes_total),
+      totals_{{known::kCpu, options.cores_total},
               {known::kMemory, {options.memory_total_gib.min << 30, options.memory_total_gib.max << 30}}} {
   for (const GpuLimit& gpu : options.gpu_total) totals_.push_back({gpu.type, gpu.limit});
   for (const NodeGroupState& state : groups.all()) count(groups.group(state).template_node, groups.target(state));
@@ -56,6 +60,25 @@ bool ResourceLimiter::can_spare(const Node& node) const {
 
 void ResourceLimiter::count(const Node& node, int copies) {
   for (Total& total : totals_) total.amount += copies * total.share_of(node);
+}
+
+int ResourceLimiter::nodes_left_in_cluster() const {
+  return max_nodes_total_ > 0 ? std::max(max_nodes_total_ - groups_.cluster_size(), 0)
+                              : std::numeric_limits<int>::max();
+}
+
+std::string ResourceLimiter::why_cannot_grow(const NodeGroupState& state) const {
+  if (nodes_left_in_cluster() == 0) return "max total nodes in cluster reached";
+  if (is_grown_by_rules(groups_.pool(state))) return "grown only by the rules that provisioned it";
+  if (!groups_.is_healthy(state)) return "not ready for scale-up";
+  if (groups_.is_backed_off(state)) return "in backoff after failed scale-up";
+  if (groups_.headroom(state) == 0) return "max node group size reached";
+  const std::vector<std::string> exceeded = exceeded_by(groups_.group(state).template_node);
+  if (!exceeded.empty()) return fmt::format("max cluster {} limit reached", absl::StrJoin(exceeded, ", "));
+  if (!groups_.group(state).options.zero_or_max_node_scaling) return "";
+  const int nodes = groups_.headroom(state);
+  if (nodes > nodes_left_in_cluster()) return "atomic scale-up exceeds cluster node count limit";
+  return nodes > room_for(groups_.group(state).template_node) ? "atomic scale-up exceeds cluster resource limits" : "";
 }
 
 }  // namespace stowage::nodepools

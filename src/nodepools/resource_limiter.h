@@ -20,6 +20,11 @@ class ResourceLimiter {
   bool can_spare(const Node& node) const;
   void count(const Node& node, int copies);
 
+  // Returns how many more nodes --max-nodes-total allows.
+  int nodes_left_in_cluster() const;
+  // Returns why a group cannot grow now, whatever the pod, in the words of NotTriggerScaleUp. It is empty if it can.
+  std::string why_cannot_grow(const NodeGroupState& state) const;
+
  private:
   struct Total {
     Symbol name;
@@ -30,6 +35,8 @@ class ResourceLimiter {
     int64_t room_for(const Node& node) const;
   };
 
+  const ClusterStateRegistry& groups_;
+  int max_nodes_total_;
   std::vector<Total> totals_;
 };
 

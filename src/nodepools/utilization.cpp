@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/format.h"
-#include "explain/rejection_detail.h"
 
 namespace stowage::nodepools {
 
@@ -12,11 +11,6 @@ std::string Utilization::percent() const {
   const double whole = std::floor(share * 100 + 1e-9);
   if (!is_low() && whole <= threshold * 100) return fmt::format("{:.1f}%", std::ceil(share * 1000) / 10);
   return fmt::format("{:.0f}%", whole);
-}
-
-std::string Utilization::str() const {
-  return fmt::format("{} of {} {} is {}", explain::readable_amount(resource, requested),
-                     explain::readable_amount(resource, allocatable), resource, percent());
 }
 
 }  // namespace stowage::nodepools

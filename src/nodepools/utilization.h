@@ -16,8 +16,6 @@ struct Utilization {
   double threshold = 0;
 
   bool is_low() const { return share <= threshold; }
-  // "481m of 940m cpu is 51%"
-  std::string str() const;
   // "51%", rounded down as kubectl does; with a decimal where that would hide that it is above the threshold.
   std::string percent() const;
 };

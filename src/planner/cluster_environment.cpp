@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/format.h"
-#include "clusterautoscaler/provisioning/rules.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
 #include "nodepools/input_cloud.h"
 #include "nodepools/node_group_builder.h"
+#include "nodepools/provisioning_rules.h"
 #include "planner/hardware.h"
 
 namespace stowage::planner {
@@ -63,8 +63,7 @@ CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics
       throw InputError(*obstacle);
     }
     if (!signs.empty()) return nodepools::catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
-    const std::vector<clusterautoscaler::ActiveRule> rules =
-        clusterautoscaler::active_rules(input, options.autoscaler.provisioning);
+    const std::vector<nodepools::ActiveRule> rules = nodepools::active_rules(input, options.autoscaler.provisioning);
     return rules.empty() ? CloudKind::kGke : rules.front().cloud;
   }
   const nodepools::Platform platform = nodepools::platform_of(asked->first);
@@ -138,10 +137,9 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
   for_each_own_node(input, [&](const Node& node) {
     if (is_node_of(node, cloud) && !node.zone().empty()) found.insert(node.zone());
   });
-  for (const clusterautoscaler::ActiveRule& rule :
-       clusterautoscaler::active_rules(input, options.autoscaler.provisioning)) {
+  for (const nodepools::ActiveRule& rule : nodepools::active_rules(input, options.autoscaler.provisioning)) {
     if (rule.cloud != cloud) continue;
-    if (rule.zones_are == clusterautoscaler::ActiveRule::Zones::kStated)
+    if (rule.zones_are == nodepools::ActiveRule::Zones::kStated)
       found.insert(rule.base.zones.begin(), rule.base.zones.end());
     if (std::ranges::count(rule.requirements, known::kRegion, &Requirement::key) > 0) {
       regions.insert(region_of_zone(rule.base.zones.front()));

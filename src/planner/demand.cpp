@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "clusterautoscaler/provisioning/rules.h"
+#include "nodepools/provisioning_rules.h"
 #include "sim/run_scenario.h"
 #include "sim/unfinished.h"
 
@@ -82,7 +82,7 @@ std::vector<std::string> declared_pools(const Cluster& cluster) {
 Demand demand_of(sim::SimulationInput& input, const Options& options) {
   Cluster& cluster = input.cluster;
   Demand demand{WorkloadSnapshot(input, options.peak), declared_pools(cluster)};
-  const bool provisions = clusterautoscaler::may_provision(cluster, options.autoscaler);
+  const bool provisions = nodepools::may_provision(cluster, options.autoscaler);
   const bool has_own = provisions || !cluster.nodes().empty() || !cluster.all<NodePool>().empty();
   const bool has_scenario = !input.steps.empty();
   if (!has_scenario && demand.declared_pools.empty() && !(provisions && cluster.nodes().empty())) {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/format.h"
-#include "clusterautoscaler/provisioning/plan.h"
 #include "model/well_known.h"
 #include "nodepools/node_group_builder.h"
 #include "nodepools/node_template.h"
@@ -149,7 +148,7 @@ void PodGroups::survey(Offerings& offerings, const SchedulerProfiles& profiles) 
     kind.zones.assign(offerings.offers.size(), 0);
     ZoneSet anywhere = 0;
     for (const Probe& probe : probes) {
-      if (!clusterautoscaler::has_spread_keys(pod.spec(), cluster[probe.node]) || !check.refusal().empty() ||
+      if (!nodepools::has_spread_keys(pod.spec(), cluster[probe.node]) || !check.refusal().empty() ||
           check.check_static(cluster[probe.node]) != scheduler::FilterStatus::kNone ||
           check.check_local(probe.node, cluster.node_info(probe.node)) != scheduler::FilterStatus::kNone)
         continue;

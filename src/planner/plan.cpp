@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "clusterautoscaler/provisioning/offerings.h"
 #include "manifest/unmodelled.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
 #include "nodepools/node_group_builder.h"
+#include "nodepools/offerings.h"
 #include "planner/enumerator.h"
 #include "planner/greedy_start.h"
 #include "planner/notes.h"
@@ -172,8 +172,7 @@ std::vector<LeftOut> without_a_pool(sim::SimulationInput& input, const Demand& d
                                          visitors.sample);
     const auto takes_one = [&](const Node& node) {
       return check.check_static(node) == scheduler::FilterStatus::kNone &&
-             clusterautoscaler::how_many_fit(visitors.sample.cls->requests.resources, Resources::from(node.allocatable),
-                                             1) > 0;
+             nodepools::how_many_fit(visitors.sample.cls->requests.resources, Resources::from(node.allocatable), 1) > 0;
     };
     if (std::ranges::any_of(samples, takes_one)) continue;
     left_out.push_back({visitors.workload, visitors.most,

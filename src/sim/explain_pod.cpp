@@ -31,12 +31,12 @@ std::string trouble_on_node(const Cluster& cluster, PodId id) {
 }
 
 explain::WeightsAnswer ask_about_weights(SimulationInput& input, nodepools::AutoscalerOptions options,
-                                         nodepools::ClusterStateRegistry* groups, PodId pod, bool is_next_pod) {
+                                         Simulation* simulation, PodId pod, bool is_next_pod) {
+  if (simulation != nullptr) return explain::explain_weights(simulation->weights(), pod, is_next_pod);
   options.resizes_pools = input.options.autoscale;
-  std::optional<nodepools::ClusterStateRegistry> fresh;
-  return explain::explain_weights({input.cluster, input.profiles, options},
-                                  groups != nullptr ? *groups : fresh.emplace(input.cluster, options), pod,
-                                  is_next_pod);
+  nodepools::ClusterStateRegistry groups(input.cluster, options);
+  weights::WeightsContext context{{input.cluster, input.profiles, options}, groups};
+  return explain::explain_weights(context, pod, is_next_pod);
 }
 
 }  // namespace
@@ -51,7 +51,6 @@ void tell_of_stopped_zones(const Cloud& cloud, explain::ScaleUpAnswer& answer) {
 
 PodExplanation ask_about_pod(SimulationInput& input, const nodepools::AutoscalerOptions& options,
                              const ResourceArg& target, Simulation* simulation) {
-  nodepools::ClusterStateRegistry* groups = simulation != nullptr ? &simulation->node_groups() : nullptr;
   Cluster& cluster = input.cluster;
   PodExplanation explanation;
   const ObjectId object = find_object(cluster, target);
@@ -70,7 +69,7 @@ PodExplanation ask_about_pod(SimulationInput& input, const nodepools::Autoscaler
   explanation.is_gated = cluster[pod].is_gated();
   explanation.demand = cluster[pod].cls->requests;
   if (cluster[pod].is_weighted())
-    explanation.weights = ask_about_weights(input, options, groups, pod, workload != nullptr);
+    explanation.weights = ask_about_weights(input, options, simulation, pod, workload != nullptr);
   const WhatIf routed(cluster);
   if (explanation.weights) cluster.update(pod, [&](Pod& row) { row.restriction = explanation.weights->restriction; });
   explanation.scheduler = explain::explain_pod(cluster, input.profiles, pod, input.options.seed);

@@ -11,6 +11,7 @@
 #include "explain/unremovable_causes.h"
 #include "model/resource_arg.h"
 #include "model/well_known.h"
+#include "nodepools/blocking_pod_detail.h"
 #include "sim/lookup.h"
 #include "state/vertical_scaling.h"
 
@@ -67,7 +68,7 @@ void warn_of_overlapping_budgets(const Cluster& cluster, Diagnostics& diagnostic
   std::set<std::string> reported;
   cluster.pods().for_each([&](PodId, const Pod& pod) {
     if (belongs_to_node(cluster, pod)) return;
-    const std::string detail = explain::several_budgets_detail(cluster, pod);
+    const std::string detail = nodepools::several_budgets_detail(cluster, pod);
     if (detail.empty() || !reported.insert(explain::workload_label(cluster, pod)).second) return;
     if (diagnostics.count_mention("overlapping budgets") > kMaxNotesOfAKind) return;
     diagnostics.warn({.object = explain::workload_label(cluster, pod),
@@ -79,7 +80,6 @@ void warn_of_overlapping_budgets(const Cluster& cluster, Diagnostics& diagnostic
 void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
   Cluster& cluster = simulation.cluster();
   if (!cluster.pod_index().has_weights()) return;
-  const nodepools::ScalingContext context{cluster, simulation.input().profiles, simulation.autoscaler_options()};
   std::set<weights::WeightedPodSet::Key> seen;
   for (const PodId id : cluster.pods().ids()) {
     const Pod& pod = cluster[id];
@@ -87,7 +87,7 @@ void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
         !seen.insert(weights::WeightedPodSet::key_of(pod.owner, *pod.cls)).second)
       continue;
     const std::string obstacle =
-        explain::lasting_obstacle(context, simulation.node_groups(), weights::WeightedPodSet(pod.owner, *pod.cls));
+        explain::lasting_obstacle(simulation.weights(), weights::WeightedPodSet(pod.owner, *pod.cls));
     if (obstacle.empty()) continue;
     if (diagnostics.count_mention("stuck weights") > kMaxNotesOfAKind) return;
     const ObjectRef about = weights::ref_to_pod_set(cluster, pod);

@@ -7,7 +7,7 @@
 
 #include "base/did_you_mean.h"
 #include "base/format.h"
-#include "clusterautoscaler/provisioning/rules.h"
+#include "nodepools/provisioning_rules.h"
 
 namespace stowage::sim {
 namespace {
@@ -133,7 +133,7 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target
   const bool by_zone = target.kind == "Zone";
   if (by_zone) {
     require_zone(cluster, target.name, place);
-  } else if (!clusterautoscaler::names_provisioner(cluster, Symbol(target.name))) {
+  } else if (!nodepools::names_provisioner(cluster, Symbol(target.name))) {
     find_object(cluster, target, place);
   }
   std::vector<NodeId> nodes = nodes_by_name(cluster);

@@ -1,11 +1,8 @@
 #include "sim/simulation.h"
 
-#include <array>
-
 #include "base/format.h"
 #include "base/input_limits.h"
 #include "nodepools/input_cloud.h"
-#include "scheduler/scheduler.h"
 
 namespace stowage::sim {
 namespace {
@@ -32,36 +29,15 @@ Simulation::Simulation(SimulationInput& input, nodepools::AutoscalerOptions auto
 }
 
 void Simulation::start_engine() {
-  scheduler_ = scheduler::make_scheduler(cluster(), writer_, input_.profiles, engine_seed_);
-  autoscaler_ =
-      clusterautoscaler::make_autoscaler(cluster(), writer_, input_.profiles, autoscaler_options_, engine_seed_);
-}
-
-// A controller runs only when those before it are done. So DaemonSet pods reach a new node before the scheduler
-// sees it, and the autoscaler sees the scheduler's last word.
-Controller* Simulation::first_due() {
-  const std::array<Controller*, 6> order{
-      &writer_, &cloud_, &controller_manager_, &autoscaler_->assigner(), scheduler_.get(), autoscaler_.get()};
-  for (Controller* controller : order) {
-    if (controller->requeue().soonest() <= cluster().now()) return controller;
-  }
-  return nullptr;
-}
-
-Requeue Simulation::requeue() const {
-  Requeue next = controller_manager_.requeue();
-  next.include(writer_.requeue());
-  next.include(cloud_.requeue());
-  next.include(scheduler_->requeue());
-  next.include(autoscaler_->assigner().requeue());
-  next.include(autoscaler_->requeue());
-  return next;
+  // The engine comes last, so that DaemonSet pods reach a new node before the scheduler sees it.
+  order_ = {&writer_, &cloud_, &controller_manager_};
+  engine_.emplace(cluster(), writer_, input_.profiles, autoscaler_options_, engine_seed_).append_controllers(order_);
 }
 
 void Simulation::settle() {
   size_limits_.check();
   int rounds = 0;
-  while (Controller* controller = first_due()) {
+  while (Controller* controller = engine::first_due(order_, cluster().now())) {
     if (++rounds > kMaxRoundsInAnInstant) {
       throw InputError({.message = fmt::format("the cluster does not settle {} after the start: its controllers keep "
                                                "undoing each other's work while no time passes",
@@ -76,8 +52,7 @@ void Simulation::settle() {
 }
 
 void Simulation::restart() {
-  scheduler_.reset();
-  autoscaler_.reset();
+  engine_.reset();
   writer_.drop_senders();
   for (const PodId id : cluster().pods().ids()) {
     if (!cluster()[id].assumed && cluster()[id].restriction == nullptr) continue;

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 
-#include "clusterautoscaler/cluster_autoscaler.h"
 #include "controllers/controller_manager.h"
+#include "engine/engine.h"
 #include "sim/availability.h"
 #include "sim/cloud.h"
 #include "sim/run_limits.h"
@@ -26,7 +25,7 @@ class Simulation {
   void run_until(Instant end);
   // Runs until only periodic things remain due. False if it gave up on a cluster that keeps changing.
   bool run_until_quiet();
-  Requeue requeue() const;
+  Requeue requeue() const { return engine::requeue_of(order_); }
 
   Instant start() const { return start_; }
   Duration elapsed() const { return input_.cluster.now() - start_; }
@@ -37,7 +36,8 @@ class Simulation {
   controllers::ControllerManager& controller_manager() { return controller_manager_; }
   Cloud& cloud() { return cloud_; }
   const nodepools::AutoscalerOptions& autoscaler_options() const { return autoscaler_options_; }
-  nodepools::ClusterStateRegistry& node_groups() { return autoscaler_->groups(); }
+  weights::WeightsContext& weights() { return engine_->weights(); }
+  nodepools::ClusterStateRegistry& node_groups() { return weights().groups; }
 
   // Begins to follow the workloads' available pods.
   const AvailabilityRecorder& record_availability() { return availability_.emplace(cluster()); }
@@ -47,7 +47,6 @@ class Simulation {
   void on_settled(std::function<void()> listener) { on_settled_ = std::move(listener); }
 
  private:
-  Controller* first_due();
   void start_engine();
   void restart();
 
@@ -60,8 +59,8 @@ class Simulation {
   controllers::ControllerManager controller_manager_;
   Cloud cloud_;
   SimulatedWriter writer_;
-  std::unique_ptr<Controller> scheduler_;
-  std::unique_ptr<clusterautoscaler::Autoscaler> autoscaler_;
+  std::optional<engine::Engine> engine_;
+  std::vector<Controller*> order_;
   std::optional<AvailabilityRecorder> availability_;
   std::function<void()> on_settled_;
 };

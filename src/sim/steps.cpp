@@ -5,9 +5,9 @@
 #include "base/format.h"
 #include "base/json_fields.h"
 #include "base/overloaded.h"
-#include "clusterautoscaler/provisioning/rules.h"
 #include "controllers/dry_run.h"
 #include "manifest/apply.h"
+#include "nodepools/provisioning_rules.h"
 #include "sim/expectation.h"
 #include "sim/lookup.h"
 #include "yamljson/document.h"
@@ -132,7 +132,7 @@ class StepTaker {
   }
 
   void operator()(const step::Stock& step) {
-    if (!step.pool.empty() && !clusterautoscaler::names_provisioner(cluster_, step.pool))
+    if (!step.pool.empty() && !nodepools::names_provisioner(cluster_, step.pool))
       find_object(cluster_, {Symbol("NodePool"), {}, step.pool.str()}, place_);
     if (!step.zone.empty()) require_zone(step.zone);
     if (step.available) {
@@ -214,13 +214,12 @@ class StepTaker {
 
   // A zone may be known without a node or a pool: a provisioner may use it, or it has lost all since it was stopped.
   void require_zone(Symbol zone) const {
-    const auto has_zone = [&](const clusterautoscaler::ActiveRule& rule) {
+    const auto has_zone = [&](const nodepools::ActiveRule& rule) {
       return std::ranges::count(rule.base.zones, zone) > 0;
     };
     const bool is_known =
         cloud_.state().stopped_zones.contains(zone) ||
-        std::ranges::any_of(clusterautoscaler::active_rules(cluster_, simulation_.autoscaler_options().provisioning),
-                            has_zone);
+        std::ranges::any_of(nodepools::active_rules(cluster_, simulation_.autoscaler_options().provisioning), has_zone);
     if (!is_known) nodes({Symbol("Zone"), {}, zone.str()});
   }
 

@@ -20,8 +20,8 @@ bool honours_deletion_costs(const Workload* owner) {
 void DeletionCostController::reconcile() {
   const Cluster& cluster = context_.cluster;
   watch_.costs_are_stale = false;
-  groups_.refresh();
-  MinSizeNodes min_size_nodes(context_, groups_);
+  context_.groups.refresh();
+  MinSizeNodes min_size_nodes(context_);
   int pods = 0;
   for (WeightedPodSetIndex::Entry& entry : watch_.all()) {
     if (!std::exchange(entry.costs_are_stale, false) || !honours_deletion_costs(cluster.get(entry.pod_set.owner)))

@@ -12,60 +12,74 @@ constexpr Duration kTimeToProbe = 1min;
 constexpr Duration kShortestStall = 2min;
 constexpr int kMaxReturnDelays = 8;
 
-bool has_failed_since(const nodepools::ClusterStateRegistry& groups, const nodepools::NodeGroupState& state,
-                      Instant since) {
-  if (groups.group(state).failed > 0) return true;
-  return state.last_failure > since && state.last_failure >= std::max(state.last_arrival, state.forgiven);
-}
-
 }  // namespace
 
-void update_group_health(const nodepools::ScalingContext& context, nodepools::ClusterStateRegistry& groups) {
-  const Instant now = context.cluster.now();
-  const Duration first_delay = context.options.weights_return_delay;
-  const Duration memory = context.options.backoff_reset_timeout;
-  for (nodepools::NodeGroupState& state : groups.all()) {
+GroupHealth::Record GroupHealth::record_of(const nodepools::NodeGroupState& state) const {
+  const auto found = records_.find(state.serial);
+  return found != records_.end() ? found->second : Record{};
+}
+
+void GroupHealth::update() {
+  if (records_.size() > groups_.all().size()) {
+    absl::erase_if(records_, [&](const auto& record) {
+      return std::ranges::count(groups_.all(), record.first, &nodepools::NodeGroupState::serial) == 0;
+    });
+  }
+  const Instant now = context_.cluster.now();
+  const Duration first_delay = context_.options.weights_return_delay;
+  const Duration memory = context_.options.backoff_reset_timeout;
+  for (const nodepools::NodeGroupState& state : groups_.all()) {
+    Record& record = records_[state.serial];
     const Instant trouble = std::max(state.last_failure, state.last_loss);
-    if (trouble > state.last_trouble) {
-      const bool undid_a_return = state.last_return >= state.last_trouble;
-      if (trouble - state.last_trouble > memory) {
-        state.return_delay = first_delay;
+    if (trouble > record.last_trouble) {
+      const bool undid_a_return = record.last_return >= record.last_trouble;
+      if (trouble - record.last_trouble > memory) {
+        record.return_delay = first_delay;
       } else if (undid_a_return) {
-        state.return_delay = std::min(2 * state.return_delay, kMaxReturnDelays * first_delay);
+        record.return_delay = std::min(2 * record.return_delay, kMaxReturnDelays * first_delay);
       }
-      state.last_trouble = trouble;
+      record.last_trouble = trouble;
     }
-    if (now - state.last_trouble > memory) state.return_delay = 0s;
-    if (groups.upcoming(state) == 0 && now >= state.backoff_until + kTimeToProbe) state.forgiven = now;
+    if (now - record.last_trouble > memory) record.return_delay = 0s;
+    if (groups_.upcoming(state) == 0 && now >= state.backoff_until + kTimeToProbe) record.forgiven = now;
   }
 }
 
-bool recently_failed(const nodepools::ClusterStateRegistry& groups, const nodepools::NodeGroupState& state) {
-  if (has_failed_since(groups, state, kInfinitePast)) return true;
-  // What two zones of a pool lack, pods do not wait to hear of from each of the others.
-  const auto speaks_for_it = [&](const nodepools::NodeGroupState& other) {
-    return other.pool == state.pool && has_failed_since(groups, other, state.last_arrival);
-  };
-  return std::ranges::count_if(groups.all(), speaks_for_it) >= 2;
+bool GroupHealth::has_failed_since(const nodepools::NodeGroupState& state, Instant since) const {
+  if (groups_.group(state).failed > 0) return true;
+  return state.last_failure > since && state.last_failure >= std::max(state.last_arrival, record_of(state).forgiven);
 }
 
-Instant stalls_at(const nodepools::ClusterStateRegistry& groups, const nodepools::NodeGroupState& state,
-                  const WeightPolicy& policy) {
-  if (groups.upcoming(state) == 0 || state.provision_deadline == kNever) return kNever;
-  const Instant asked = state.provision_deadline - groups.max_node_provision_time(state);
+bool GroupHealth::recently_failed(const nodepools::NodeGroupState& state) const {
+  if (has_failed_since(state, kInfinitePast)) return true;
+  // What two zones of a pool lack, pods do not wait to hear of from each of the others.
+  const auto speaks_for_it = [&](const nodepools::NodeGroupState& other) {
+    return other.pool == state.pool && has_failed_since(other, state.last_arrival);
+  };
+  return std::ranges::count_if(groups_.all(), speaks_for_it) >= 2;
+}
+
+Instant GroupHealth::stalls_at(const nodepools::NodeGroupState& state, const WeightPolicy& policy) const {
+  if (groups_.upcoming(state) == 0 || state.provision_deadline == kNever) return kNever;
+  const Instant asked = state.provision_deadline - groups_.max_node_provision_time(state);
   return asked + std::max(policy.max_wait, kShortestStall);
 }
 
-Instant takes_returns_at(const nodepools::ClusterStateRegistry& groups, NodeId id, const Node& node) {
-  const nodepools::NodeGroupState* state = groups.of(id);
-  return state != nullptr && state->return_delay > 0s ? node.meta.created + state->return_delay : kInfinitePast;
+Instant GroupHealth::takes_returns_at(NodeId node) const {
+  const nodepools::NodeGroupState* state = groups_.of(node);
+  const Duration delay = state != nullptr ? record_of(*state).return_delay : 0s;
+  return delay > 0s ? context_.cluster[node].meta.created + delay : kInfinitePast;
 }
 
-Instant next_change_of_health(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups) {
+void GroupHealth::expect_returns(const nodepools::NodeGroupState& state, Instant until) {
+  records_[state.serial].expects_returns_until = std::max(expects_returns_until(state), until);
+}
+
+Instant GroupHealth::next_change() const {
   Instant next = kNever;
-  for (const nodepools::NodeGroupState& state : groups.all()) {
+  for (const nodepools::NodeGroupState& state : groups_.all()) {
     for (const Instant due : {state.backoff_until, state.backoff_until + kTimeToProbe}) {
-      if (due > context.cluster.now()) next = std::min(next, due);
+      if (due > context_.cluster.now()) next = std::min(next, due);
     }
   }
   return next;

@@ -14,19 +14,15 @@ bool is_left_to_its_node(const Cluster& cluster, const Pod& pod) {
 }
 
 // Whether a drain would take the last ready pods of a workload, or pods that are about to be returned one by one.
-bool is_no_time_to_drain(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
-                         NodeId node) {
-  const Cluster& cluster = context.cluster;
+// `expecting` has the template nodes of the groups that expect returns.
+bool is_no_time_to_drain(const Cluster& cluster, std::span<const Node* const> expecting, NodeId node) {
   const std::vector<PodId>& pods = cluster.node_info(node).pods;
   return std::ranges::any_of(pods, [&](PodId id) {
     const Pod& pod = cluster[id];
     if (!has_order(pod)) return false;
     const WeightPolicy& policy = *pod.cls->weights;
-    const auto expects_it = [&](const nodepools::NodeGroupState& state) {
-      return state.expects_returns_until > cluster.now() &&
-             policy.term_of(groups.group(state).template_node) < policy.term_of(cluster[node]);
-    };
-    if (std::ranges::any_of(groups.all(), expects_it)) return true;
+    const auto is_heavier = [&](const Node* other) { return policy.term_of(*other) < policy.term_of(cluster[node]); };
+    if (std::ranges::any_of(expecting, is_heavier)) return true;
     const auto is_ready_elsewhere = [&](PodId other) {
       return cluster[other].node != node && cluster[other].is_ready() && cluster[other].is_active();
     };
@@ -37,9 +33,9 @@ bool is_no_time_to_drain(const nodepools::ScalingContext& context, const nodepoo
 }  // namespace
 
 bool MinSizeNodes::is_paid_for(NodeId node) {
-  const nodepools::NodeGroupState* state = groups_.of(node);
+  const nodepools::NodeGroupState* state = context_.groups.of(node);
   if (state == nullptr || !context_.options.resizes_pools ||
-      nodepools::is_at_minimum(groups_.pool(*state), state->index)) {
+      nodepools::is_at_minimum(context_.groups.pool(*state), state->index)) {
     return true;
   }
   if (std::ranges::find(ranked_, state->pool) == ranked_.end()) rank_pool(state->pool);
@@ -55,7 +51,7 @@ void MinSizeNodes::rank_pool(PoolId id) {
 
   std::vector<std::tuple<bool, int, Instant, NodeId>> ranks;
   cluster.nodes().for_each([&](NodeId node, const Node& row) {
-    const nodepools::NodeGroupState* state = groups_.of(node);
+    const nodepools::NodeGroupState* state = context_.groups.of(node);
     if (state == nullptr || state->pool != id || !row.is_ready() || row.unschedulable) return;
     ranks.emplace_back(holds_only_ordered_pods(node), -fullness(node), row.meta.created, node);
   });
@@ -64,7 +60,7 @@ void MinSizeNodes::rank_pool(PoolId id) {
   int left_in_pool = pool.total_min_nodes;
   std::vector<int> kept(pool.groups.size());
   for (const auto& rank : ranks) {
-    const size_t group = groups_.of(std::get<NodeId>(rank))->index;
+    const size_t group = context_.groups.of(std::get<NodeId>(rank))->index;
     if (kept[group]++ >= pool.groups[group].min_nodes) continue;
     minimum_.insert(std::get<NodeId>(rank));
     --left_in_pool;
@@ -90,20 +86,26 @@ int MinSizeNodes::tier_of(const WeightPolicy& policy, int term, NodeId node) {
   return term < policy.last_term() && is_paid_for(node) ? term : policy.last_term() + term;
 }
 
-std::vector<NodeId> nodes_that_orders_would_free(const nodepools::ScalingContext& context,
-                                                 const nodepools::ClusterStateRegistry& groups) {
+nodepools::ExtraCandidates nodes_that_orders_would_free(const WeightsContext& context) {
   const Cluster& cluster = context.cluster;
-  std::vector<NodeId> nodes;
-  if (!cluster.pod_index().has_weights()) return nodes;
-  MinSizeNodes min_size_nodes(context, groups);
+  nodepools::ExtraCandidates found;
+  if (!cluster.pod_index().has_weights()) return found;
+  std::vector<const Node*> expecting;
+  for (const nodepools::NodeGroupState& state : context.groups.all()) {
+    const Instant until = context.health.expects_returns_until(state);
+    if (until <= cluster.now()) continue;
+    expecting.push_back(&context.groups.group(state).template_node);
+    found.recheck_at = std::min(found.recheck_at, until);
+  }
+  MinSizeNodes min_size_nodes(context);
   cluster.nodes().for_each([&](NodeId node, const Node&) {
     if (!min_size_nodes.holds_only_ordered_pods(node) || min_size_nodes.is_paid_for(node)) return;
     const bool has_any =
         std::ranges::any_of(cluster.node_info(node).pods, [&](PodId id) { return has_order(cluster[id]); });
-    if (has_any && !is_no_time_to_drain(context, groups, node)) nodes.push_back(node);
+    if (has_any && !is_no_time_to_drain(cluster, expecting, node)) found.nodes.push_back(node);
   });
-  std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return min_size_nodes.fullness(node); });
-  return nodes;
+  std::ranges::stable_sort(found.nodes, {}, [&](NodeId node) { return min_size_nodes.fullness(node); });
+  return found;
 }
 
 }  // namespace stowage::weights

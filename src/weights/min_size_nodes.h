@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "nodepools/cluster_state_registry.h"
-#include "nodepools/scaling_context.h"
+#include "nodepools/node_autoscaler.h"
+#include "weights/group_health.h"
 
 namespace stowage::weights {
 
@@ -14,8 +14,7 @@ namespace stowage::weights {
 // then the oldest. Each pool is ranked when it is first asked about.
 class MinSizeNodes {
  public:
-  MinSizeNodes(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups)
-      : context_(context), groups_(groups) {}
+  MinSizeNodes(const WeightsContext& context) : context_(context) {}
 
   bool is_paid_for(NodeId node);
   // Whether every pod that a drain would move has an order.
@@ -29,15 +28,13 @@ class MinSizeNodes {
  private:
   void rank_pool(PoolId id);
 
-  const nodepools::ScalingContext& context_;
-  const nodepools::ClusterStateRegistry& groups_;
+  const WeightsContext& context_;
   std::vector<PoolId> ranked_;
   absl::flat_hash_set<NodeId> minimum_;
 };
 
 // Nodes above their pools' minimums that hold nothing but pods with an order, emptiest first.
 // Scale-down takes them as candidates however busy they are.
-std::vector<NodeId> nodes_that_orders_would_free(const nodepools::ScalingContext& context,
-                                                 const nodepools::ClusterStateRegistry& groups);
+nodepools::ExtraCandidates nodes_that_orders_would_free(const WeightsContext& context);
 
 }  // namespace stowage::weights

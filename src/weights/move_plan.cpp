@@ -5,7 +5,6 @@
 #include "base/format.h"
 #include "nodepools/drainability.h"
 #include "weights/deletion_costs.h"
-#include "weights/group_health.h"
 #include "weights/move_rules.h"
 #include "weights/term_targets.h"
 
@@ -18,17 +17,15 @@ constexpr size_t kFewestPlannedMoves = 32;
 // it is meant.
 class MovePlanner {
  public:
-  MovePlanner(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
-              const WeightedPodSet& pod_set, const TermCounts& term_counts,
+  MovePlanner(const WeightsContext& context, const WeightedPodSet& pod_set, const TermCounts& term_counts,
               const std::function<PlacementSimulator&()>& simulator, MovePlan::Extent extent)
       : context_(context),
         cluster_(context.cluster),
-        groups_(groups),
         pod_set_(pod_set),
         policy_(pod_set.policy),
         term_counts_(term_counts),
         simulator_(simulator),
-        min_size_nodes_(context, groups),
+        min_size_nodes_(context),
         enough_(extent == MovePlan::Extent::kWhole
                     ? SIZE_MAX
                     : kFewestPlannedMoves + moving_limit(cluster_, pod_set, term_counts)) {}
@@ -53,7 +50,7 @@ class MovePlanner {
     plan_.is_misplaced = true;
     plan_.obstacle = why_pod_set_stays(cluster_, pod_set_, term_counts_);
     if (!plan_.obstacle.empty()) return false;
-    targets_.emplace(context_, groups_, policy_);
+    targets_.emplace(context_, policy_);
     for (const auto& [pod, cost] : deletion_costs(cluster_, pod_set_, term_counts_, min_size_nodes_))
       costs_[pod] = cost;
     return true;
@@ -147,9 +144,9 @@ class MovePlanner {
   // While the heaviest term is above its minimum, a pod that left a paid node might land on one that is not.
   bool heaviest_term_is_at_minimum() const {
     if (!context_.options.resizes_pools) return true;
-    return std::ranges::none_of(groups_.all(), [&](const nodepools::NodeGroupState& state) {
-      return policy_.term_of(groups_.group(state).template_node) == 0 &&
-             !nodepools::is_at_minimum(groups_.pool(state), state.index);
+    return std::ranges::none_of(context_.groups.all(), [&](const nodepools::NodeGroupState& state) {
+      return policy_.term_of(context_.groups.group(state).template_node) == 0 &&
+             !nodepools::is_at_minimum(context_.groups.pool(state), state.index);
     });
   }
 
@@ -191,7 +188,7 @@ class MovePlanner {
     NodeId node = simulator.place(move.pod, move.restriction, Room::kProven);
     if (!node && (node = simulator.place(move.pod, move.restriction, Room::kNow))) {
       move.need = Need::kTime;
-      plan_.proven_at = std::min(plan_.proven_at, takes_returns_at(groups_, node, cluster_[node]));
+      plan_.proven_at = std::min(plan_.proven_at, context_.health.takes_returns_at(node));
     }
     if (node) move.group = simulator.group_of(node);
     return static_cast<bool>(node);
@@ -210,11 +207,13 @@ class MovePlanner {
     if (!shut_terms_.insert(move.to).second) return;
     const std::vector<const nodepools::NodeGroupState*> groups = targets_->groups_of(move.to);
     const auto is_probing = [&](const nodepools::NodeGroupState* state) {
-      return recently_failed(groups_, *state) && (groups_.upcoming(*state) > 0 || groups_.group(*state).failed > 0);
+      return context_.health.recently_failed(*state) &&
+             (context_.groups.upcoming(*state) > 0 || context_.groups.group(*state).failed > 0);
     };
     move.need = Need::kProbe;
     move.group = simulator_().group_to_grow(move.pod, targets_->room_in(move.to).restriction);
-    if (move.group != nullptr && recently_failed(groups_, *move.group) && std::ranges::none_of(groups, is_probing)) {
+    if (move.group != nullptr && context_.health.recently_failed(*move.group) &&
+        std::ranges::none_of(groups, is_probing)) {
       plan_.moves.push_back(move);
     }
     if (!plan_.obstacle.empty()) return;
@@ -223,9 +222,8 @@ class MovePlanner {
                                  why.empty() ? "a new node would not take these pods" : why);
   }
 
-  const nodepools::ScalingContext& context_;
+  const WeightsContext& context_;
   const Cluster& cluster_;
-  const nodepools::ClusterStateRegistry& groups_;
   const WeightedPodSet& pod_set_;
   const WeightPolicy& policy_;
   const TermCounts& term_counts_;
@@ -241,10 +239,9 @@ class MovePlanner {
 
 }  // namespace
 
-MovePlan plan_moves(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
-                    const WeightedPodSet& pod_set, const TermCounts& term_counts,
+MovePlan plan_moves(const WeightsContext& context, const WeightedPodSet& pod_set, const TermCounts& term_counts,
                     const std::function<PlacementSimulator&()>& simulator, MovePlan::Extent extent) {
-  return MovePlanner(context, groups, pod_set, term_counts, simulator, extent).make();
+  return MovePlanner(context, pod_set, term_counts, simulator, extent).make();
 }
 
 }  // namespace stowage::weights

@@ -41,8 +41,7 @@ struct MovePlan {
 };
 
 // `simulator` is asked for only if some pod may have to move. The pods that need a node are left on none in it.
-MovePlan plan_moves(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
-                    const WeightedPodSet& pod_set, const TermCounts& term_counts,
+MovePlan plan_moves(const WeightsContext& context, const WeightedPodSet& pod_set, const TermCounts& term_counts,
                     const std::function<PlacementSimulator&()>& simulator,
                     MovePlan::Extent extent = MovePlan::Extent::kWhole);
 

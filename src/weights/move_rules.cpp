@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "explain/unremovable_causes.h"
 #include "model/disruption.h"
 #include "model/well_known.h"
+#include "nodepools/blocking_pod_detail.h"
 #include "nodepools/drainability.h"
 
 namespace stowage::weights {
@@ -56,7 +56,7 @@ std::string why_pod_stays(const nodepools::ScalingContext& context, const TermCo
   if (block == nodepools::BlockingPodReason::kNone ||
       (block == nodepools::BlockingPodReason::kNotEnoughPdb && term_counts.ready < term_counts.size()))
     return {};
-  return pod.key() + " " + explain::pod_block_detail(context, pod, block);
+  return pod.key() + " " + nodepools::pod_block_detail(context, pod, block);
 }
 
 std::string why_never_evicted(const Pod& pod, Instant now) {

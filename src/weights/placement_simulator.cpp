@@ -1,7 +1,5 @@
 #include "weights/placement_simulator.h"
-
-#include "clusterautoscaler/scale_up.h"
-#include "weights/group_health.h"
+#include "nodepools/projected_snapshot.h"
 
 namespace stowage::weights {
 namespace {
@@ -11,26 +9,24 @@ bool is_about_to_leave(const Pod& pod, Instant now) { return pod.is_terminating(
 
 }  // namespace
 
-PlacementSimulator::PlacementSimulator(const nodepools::ScalingContext& context,
-                                       const nodepools::ClusterStateRegistry& groups)
+PlacementSimulator::PlacementSimulator(const WeightsContext& context)
     : context_(context),
       cluster_(context.cluster),
-      groups_(groups),
-      totals_(cluster_, groups, context.options),
+      totals_(cluster_, context.groups, context.options),
       what_if_(cluster_),
-      min_size_nodes_(context, groups),
-      templates_(groups.all().size()),
+      min_size_nodes_(context),
+      templates_(context.groups.all().size()),
       real_nodes_(cluster_.nodes().ids()) {
   nodepools::place_nominated_pods(context);
-  for (const nodepools::NodeGroupState& state : groups.all()) {
-    for (int i = groups.upcoming(state); i > 0; --i)
+  for (const nodepools::NodeGroupState& state : context.groups.all()) {
+    for (int i = context.groups.upcoming(state); i > 0; --i)
       coming_nodes_.emplace_back(template_of(state).add_to(cluster_), &state);
   }
 }
 
 const nodepools::NodeTemplate& PlacementSimulator::template_of(const nodepools::NodeGroupState& state) {
-  std::optional<nodepools::NodeTemplate>& made = templates_[&state - groups_.all().data()];
-  if (!made) made.emplace(cluster_, groups_.group(state));
+  std::optional<nodepools::NodeTemplate>& made = templates_[&state - context_.groups.all().data()];
+  if (!made) made.emplace(cluster_, context_.groups.group(state));
   return *made;
 }
 
@@ -93,7 +89,7 @@ std::vector<NodeId> PlacementSimulator::nodes_with(const NodeRestriction& restri
   const Instant now = cluster_.now();
   std::erase_if(nodes, [&](NodeId id) {
     if (!restriction.admits(cluster_[id])) return true;
-    if (room == Room::kProven) return takes_returns_at(groups_, id, cluster_[id]) > now;
+    if (room == Room::kProven) return context_.health.takes_returns_at(id) > now;
     if (room == Room::kPaidFor) return !min_size_nodes_.is_paid_for(id);
     const auto leaves = [&](PodId pod) { return is_about_to_leave(cluster_[pod], now); };
     return room == Room::kBeingFreed && std::ranges::none_of(cluster_.node_info(id).pods, leaves);
@@ -117,13 +113,14 @@ bool PlacementSimulator::fits_once_freed(NodeId node) {
 const nodepools::NodeGroupState* PlacementSimulator::group_to_grow(PodId pod, const NodeRestriction* restriction) {
   set_current_pod(pod);
   const auto [entry, is_new] = growable_.try_emplace(restriction, nullptr);
-  if (!is_new || !context_.options.resizes_pools || context_.is_expendable(in_hand_) || !groups_.cluster_is_healthy()) {
+  if (!is_new || !context_.options.resizes_pools || context_.is_expendable(in_hand_) ||
+      !context_.groups.cluster_is_healthy()) {
     return entry->second;
   }
   in_hand_.restriction = nullptr;
-  for (const nodepools::NodeGroupState& state : groups_.all()) {
-    if (!restriction->admits(groups_.group(state).template_node)) continue;
-    if (!clusterautoscaler::why_group_cannot_grow(context_.options, groups_, totals_, state).empty()) continue;
+  for (const nodepools::NodeGroupState& state : context_.groups.all()) {
+    if (!restriction->admits(context_.groups.group(state).template_node)) continue;
+    if (!totals_.why_cannot_grow(state).empty()) continue;
     const nodepools::NodeTemplate& shape = template_of(state);
     const WhatIf trial(cluster_);
     const NodeId node = shape.add_to(cluster_);
@@ -136,7 +133,7 @@ const nodepools::NodeGroupState* PlacementSimulator::group_to_grow(PodId pod, co
 const nodepools::NodeGroupState* PlacementSimulator::group_of(NodeId node) const {
   const auto coming =
       std::ranges::find(coming_nodes_, node, &std::pair<NodeId, const nodepools::NodeGroupState*>::first);
-  return coming != coming_nodes_.end() ? coming->second : groups_.of(node);
+  return coming != coming_nodes_.end() ? coming->second : context_.groups.of(node);
 }
 
 }  // namespace stowage::weights

@@ -23,7 +23,7 @@ class PlacementSimulator {
     kBeingFreed,  // by a terminating pod
   };
 
-  PlacementSimulator(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups);
+  PlacementSimulator(const WeightsContext& context);
 
   // Seats a pod that is on no node. No id if there is no such room.
   NodeId place(PodId pod, const NodeRestriction* restriction, Room room);
@@ -49,9 +49,8 @@ class PlacementSimulator {
   bool fits_once_freed(NodeId node);
   const nodepools::NodeTemplate& template_of(const nodepools::NodeGroupState& state);
 
-  const nodepools::ScalingContext& context_;
+  const WeightsContext& context_;
   Cluster& cluster_;
-  const nodepools::ClusterStateRegistry& groups_;
   nodepools::ResourceLimiter totals_;
   WhatIf what_if_;
   MinSizeNodes min_size_nodes_;

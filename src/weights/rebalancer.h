@@ -2,8 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <memory>
 #include "base/random.h"
-#include "nodepools/scale_up_executor.h"
+#include "nodepools/node_autoscaler.h"
+#include "state/cluster_writer.h"
 #include "weights/move_plan.h"
 #include "weights/weighted_pod_set_index.h"
 
@@ -11,20 +13,16 @@ namespace stowage::weights {
 
 // Returns running pods to where their ratio or order wants them: it brings up the nodes first, and then evicts a few
 // pods at a time. The router sends their replacements, and scale-down removes the nodes that they leave.
-class Rebalancer : private ActionCallback {
+class Rebalancer final : public Controller, private ActionCallback {
  public:
-  Rebalancer(const nodepools::ScalingContext& context, ClusterWriter& writer, nodepools::ClusterStateRegistry& groups,
-             nodepools::ScaleUpExecutor& scale_up_executor, WeightedPodSetIndex& watch, uint64_t seed)
-      : context_(context),
-        writer_(writer),
-        groups_(groups),
-        scale_up_executor_(scale_up_executor),
-        watch_(watch),
-        random_(seed, "returns") {}
+  Rebalancer(WeightsContext& context, ClusterWriter& writer,
+             std::span<const std::unique_ptr<nodepools::NodeAutoscaler>> autoscalers, WeightedPodSetIndex& watch,
+             uint64_t seed)
+      : context_(context), writer_(writer), autoscalers_(autoscalers), watch_(watch), random_(seed, "returns") {}
   ~Rebalancer() override { writer_.forget(*this); }
 
-  Requeue requeue() const;
-  void reconcile();
+  Requeue requeue() const override;
+  void reconcile() override;
 
  private:
   struct Work {
@@ -32,24 +30,17 @@ class Rebalancer : private ActionCallback {
     TermCounts term_counts;
     MovePlan plan;
   };
-  struct Order {
-    nodepools::NodeGroupState* group;
-    int nodes = 0;
-  };
 
-  std::vector<Order> plan(std::vector<Work>& works);
-  std::vector<Order> nodes_for(std::span<const Work> works);
+  std::vector<nodepools::ScaleUpInfo> plan(std::vector<Work>& works);
+  std::vector<nodepools::ScaleUpInfo> nodes_for(std::span<const Work> works);
+  void request_nodes(const nodepools::ScaleUpInfo& scale_up);
   void evict(const Work& work);
-  void expect_returns(nodepools::NodeGroupState& state, Instant from);
-  nodepools::NodeGroupState& editable(const nodepools::NodeGroupState& state) {
-    return *groups_.find(state.pool, state.zone);
-  }
+  void expect_returns(const nodepools::NodeGroupState& state, Instant from);
   void on_result(const Action& action, ActionResult outcome) override;
 
-  const nodepools::ScalingContext& context_;
+  WeightsContext& context_;
   ClusterWriter& writer_;
-  nodepools::ClusterStateRegistry& groups_;
-  nodepools::ScaleUpExecutor& scale_up_executor_;
+  std::span<const std::unique_ptr<nodepools::NodeAutoscaler>> autoscalers_;
   WeightedPodSetIndex& watch_;
   Random random_;
   Requeue timers_;

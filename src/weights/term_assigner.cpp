@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/format.h"
-#include "weights/group_health.h"
 
 namespace stowage::weights {
 namespace {
@@ -54,20 +53,20 @@ Requeue TermAssigner::requeue() const {
 
 void TermAssigner::reconcile() {
   Cluster& cluster = context_.cluster;
-  groups_.refresh();
-  update_group_health(context_, groups_);
+  context_.groups.refresh();
+  context_.health.update();
   std::vector<Batch> waiting = batches();
   {
-    PlacementSimulator simulator(context_, groups_);
+    PlacementSimulator simulator(context_);
     for (Batch& batch : waiting) {
       const WeightedPodSetIndex::Entry& entry = *batch.entry;
       const bool was_drained = cluster.now() <= entry.drained + kTimeToReplace;
       batch.choices =
-          choose_restrictions(context_, simulator, entry.pod_set, TermTargets(context_, groups_, entry.pod_set.policy),
+          choose_restrictions(context_, simulator, entry.pod_set, TermTargets(context_, entry.pod_set.policy),
                               batch.pods, was_drained ? std::optional(entry.drained_term) : std::nullopt);
     }
   }
-  timers_ = {.periodic = next_change_of_health(context_, groups_)};
+  timers_ = {.periodic = context_.health.next_change()};
   for (Batch& batch : waiting) {
     for (auto first = batch.choices.begin(); first != batch.choices.end();) {
       const Pod& sample = cluster[first->pod];
@@ -97,7 +96,7 @@ std::vector<TermAssigner::Batch> TermAssigner::batches() {
     if (cluster.find_node(pod.nominated_node) && !context_.is_expendable(pod)) {
       // Preemption is making room for it, and it stays with that.
       if (pod.restriction != nullptr) continue;
-      const NodeRestriction* anywhere = TermTargets(context_, groups_, *pod.cls->weights).anywhere();
+      const NodeRestriction* anywhere = TermTargets(context_, *pod.cls->weights).anywhere();
       cluster.update(id, [&](Pod& row) { row.restriction = anywhere; });
       continue;
     }
@@ -124,13 +123,14 @@ void TermAssigner::apply(const Batch& batch) {
       tell_overflow(pod_set, choice);
     }
   }
-  for (const nodepools::NodeGroupState& state : groups_.all()) wake_at(stalls_at(groups_, state, pod_set.policy));
+  for (const nodepools::NodeGroupState& state : context_.groups.all())
+    wake_at(context_.health.stalls_at(state, pod_set.policy));
 }
 
 void TermAssigner::tell_overflow(const WeightedPodSet& pod_set, const TermChoice& choice) {
   Cluster& cluster = context_.cluster;
   const Pod& pod = cluster[choice.pod];
-  std::string why = TermTargets(context_, groups_, pod_set.policy).why_shut(choice.due_term);
+  std::string why = TermTargets(context_, pod_set.policy).why_shut(choice.due_term);
   if (why.empty()) {
     why = cluster.now() >= pod.created + pod_set.policy.max_wait
               ? fmt::format("they have waited {} for a node", format_duration(pod_set.policy.max_wait))

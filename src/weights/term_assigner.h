@@ -10,9 +10,7 @@ namespace stowage::weights {
 // change. The scheduler and scale-up then see only the nodes on that node restriction.
 class TermAssigner final : public Controller {
  public:
-  TermAssigner(const nodepools::ScalingContext& context, nodepools::ClusterStateRegistry& groups,
-               WeightedPodSetIndex& watch)
-      : context_(context), groups_(groups), watch_(watch) {}
+  TermAssigner(WeightsContext& context, WeightedPodSetIndex& watch) : context_(context), watch_(watch) {}
 
   Requeue requeue() const override;
   void reconcile() override;
@@ -28,8 +26,7 @@ class TermAssigner final : public Controller {
   void apply(const Batch& batch);
   void tell_overflow(const WeightedPodSet& pod_set, const TermChoice& choice);
 
-  const nodepools::ScalingContext& context_;
-  nodepools::ClusterStateRegistry& groups_;
+  WeightsContext& context_;
   WeightedPodSetIndex& watch_;
   Requeue timers_;
 };

@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "nodepools/cluster_state_registry.h"
-#include "nodepools/scaling_context.h"
+#include "weights/group_health.h"
 
 namespace stowage::weights {
 
@@ -18,8 +17,7 @@ struct PlacementAttempt {
 // The node restrictions of one policy, as the pools stand now.
 class TermTargets {
  public:
-  TermTargets(const nodepools::ScalingContext& context, const nodepools::ClusterStateRegistry& groups,
-              const WeightPolicy& policy);
+  TermTargets(const WeightsContext& context, const WeightPolicy& policy);
 
   const NodeRestriction* anywhere() const;
   PlacementAttempt room_in(int term) const { return {term, whole_[term]}; }
@@ -42,18 +40,12 @@ class TermTargets {
   const NodeRestriction* restriction(int first, int last, std::vector<NodeRestriction::Group> closed = {},
                                      int closed_from = 0) const;
 
-  const nodepools::ScalingContext& context_;
-  const nodepools::ClusterStateRegistry& groups_;
+  const WeightsContext& context_;
   const WeightPolicy& policy_;
   std::vector<NodeRestriction::Group> unpaid_;
   std::vector<const NodeRestriction*> whole_;
   std::vector<const NodeRestriction*> paid_;
   std::vector<const NodeRestriction*> awaited_;
 };
-
-// Where a pod that scale-down takes from a term may go without upsetting its ratio or order. Null for anywhere.
-const NodeRestriction* restriction_after_drain(Cluster& cluster, const WeightPolicy& policy, int term);
-// Takes a pod off its node, and gives a weighted one that node restriction. Use it inside a WhatIf.
-void displace(Cluster& cluster, PodId id);
 
 }  // namespace stowage::weights

@@ -167,7 +167,9 @@ void ProviderRig::start() {
   for (const NodeId id : cluster.nodes().ids()) {
     cluster.update(id, [&](Node& row) { row.provided_pool = provider->pool_of(row); });
   }
-  autoscaler_ = clusterautoscaler::make_autoscaler(cluster, *this, profiles_, options.autoscaler, 1);
+  autoscaler_ = std::make_unique<clusterautoscaler::ClusterAutoscaler>(
+      nodepools::ScalingContext{cluster, profiles_, options.autoscaler}, static_cast<ClusterWriter&>(*this),
+      groups_.emplace(cluster, options.autoscaler), 1);
 }
 
 void ProviderRig::run_for(Duration duration) {

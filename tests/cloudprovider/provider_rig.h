@@ -68,7 +68,8 @@ class ProviderRig : private ClusterWriter {
 
   SchedulerProfiles profiles_;
   kubeclient::Reflector nodes_;
-  std::unique_ptr<clusterautoscaler::Autoscaler> autoscaler_;
+  std::optional<nodepools::ClusterStateRegistry> groups_;
+  std::unique_ptr<clusterautoscaler::ClusterAutoscaler> autoscaler_;
   std::deque<std::function<void()>> answers_;
   std::map<std::string, AdapterGroup> adapter_groups_;
   std::set<std::string> deleted_instances_;

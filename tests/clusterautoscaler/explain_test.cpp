@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "clusterautoscaler/rig.h"
+#include "explain/unremovable_causes.h"
 #include "model/well_known.h"
 
 namespace stowage::test {
@@ -89,7 +90,7 @@ TEST(ExplainNode, HalfIsLowEnough) {
   rig.add_pods(pod_template("db", "2"), {"subject"});
   EXPECT_TRUE(rig.verdict("subject").removable);
   rig.add_pods(pod_template("tiny", "1m"), {"subject"});
-  EXPECT_EQ(rig.verdict("subject").utilization.str(), "2001m of 4 cpu is 50.1%");
+  EXPECT_EQ(explain::utilization_detail(rig.verdict("subject").utilization), "2001m of 4 cpu is 50.1%");
 }
 
 TEST(ExplainNode, CountsWhatBlockedNodesCost) {

@@ -130,6 +130,32 @@ TEST(Pools, AreInferredWithTheReportedLimitsAndPriorities) {
   EXPECT_THAT(diagnostics.all().back().fix, HasSubstr("systemRequests"));
 }
 
+TEST(Pools, PriorityPatternsAreInGosDialect) {
+  struct Case {
+    const char* name;
+    const char* pattern;
+    bool matches;
+    bool is_valid = true;
+  };
+  const Case cases[] = {
+      {"a part of the name is enough", "spot", true},
+      {"an anchor holds", "^spot", false},
+      {"case matters", "SPOT", false},
+      {"unless a flag says otherwise", "(?i)SPOT", true},
+      {"a named group", "(?P<kind>spot)", true},
+      {"Go has no lookahead", "web(?=-spot)", false, false},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    Cluster cluster;
+    Diagnostics diagnostics;
+    const PoolId id = nodepools::apply_pool(cluster, {.meta = {.name = "web-spot-1"_s}, .spec = plain_pool(0, 3)},
+                                            {.config_maps = {.priorities = {{50, c.pattern}}}}, diagnostics);
+    EXPECT_EQ(cluster[id].groups.at(0).priority.value_or(0), c.matches ? 50 : 0);
+    EXPECT_EQ(diagnostics.all().empty(), c.is_valid);
+  }
+}
+
 TEST(Pools, OneIsAssumedThatTheLargestPodFits) {
   for (const bool autoscale : {true, false}) {
     Cluster cluster;

@@ -71,7 +71,9 @@ void Rig::set_flags(const std::map<std::string, std::string>& flags) {
 
 void Rig::restart() {
   autoscaler_.reset();
-  autoscaler_ = clusterautoscaler::make_autoscaler(cluster, *this, profiles, options, seed);
+  ClusterWriter& writer = *this;
+  autoscaler_.emplace(nodepools::ScalingContext{cluster, profiles, options}, writer, groups_.emplace(cluster, options),
+                      seed);
 }
 
 void Rig::forget(ActionCallback& sender) {

@@ -80,7 +80,8 @@ class Rig : private ClusterWriter {
   std::deque<std::pair<Action, ActionCallback*>> sent_;
   std::vector<Launch> launches_;
   Random random_{1, "rig"};
-  std::unique_ptr<Controller> autoscaler_;
+  std::optional<nodepools::ClusterStateRegistry> groups_;
+  std::optional<clusterautoscaler::ClusterAutoscaler> autoscaler_;
 };
 
 }  // namespace stowage::test

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "live/action_calls.h"
-#include "live/engine.h"
+#include "live/leader_loop.h"
 #include "live/steer/affinity_patch.h"
 #include "live/steer/steering.h"
 #include "live/steered_pods.h"
@@ -119,7 +119,7 @@ struct SteeringRig {
   live::RunOptions options;
   live::Informers informers{server.api, cluster};
   live::DeclaredPools pools{server.api, {}};
-  std::optional<live::Engine> engine;
+  std::optional<live::LeaderLoop> engine;
   std::string events;
 };
 

@@ -44,9 +44,12 @@ void check_weights_cases(std::initializer_list<WeightsCase> cases) {
     const Invariants invariants(trial.simulation);
     EXPECT_EQ(trial.run(), "");
     EXPECT_EQ(pods_by(trial.cluster()), c.pods);
-    EXPECT_EQ(nodes_by_pool(trial.cluster()), c.nodes.value_or(nodes_by_pool(trial.cluster())));
-    const int moves = count_events(trial.cluster(), "WeightsMove");
-    EXPECT_EQ(moves, c.moves.value_or(moves));
+    if (c.nodes) {
+      EXPECT_EQ(nodes_by_pool(trial.cluster()), *c.nodes);
+    }
+    if (c.moves) {
+      EXPECT_EQ(count_events(trial.cluster(), "WeightsMove"), *c.moves);
+    }
     EXPECT_EQ(invariants.violations(), "");
   }
 }

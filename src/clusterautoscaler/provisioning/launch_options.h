@@ -7,12 +7,13 @@ namespace stowage::clusterautoscaler {
 
 // One variant of a rule in one zone.
 struct LaunchOption {
-  const ActiveRule* rule = nullptr;
+  const nodepools::ActiveRule* rule = nullptr;
   int preference = 0;  // of the variant, within the rule: lower is better
   Symbol zone;
-  std::vector<Offering*> offers;  // those that welcome the pod and are large enough when empty, cheapest first
-  Offering* cheapest = nullptr;   // of those that the limits allow, and that have room beside the DaemonSets
-  Offering* chosen = nullptr;
+  std::vector<nodepools::Offering*>
+      offers;  // those that welcome the pod and are large enough when empty, cheapest first
+  nodepools::Offering* cheapest = nullptr;  // of those that the limits allow, and that have room beside the DaemonSets
+  nodepools::Offering* chosen = nullptr;
 };
 
 // Why a source, or auto-provisioning, makes no node for a pod.
@@ -27,22 +28,23 @@ struct ProvisioningObstacle {
 
 class LaunchOptionFinder {
  public:
-  LaunchOptionFinder(const nodepools::ScalingContext& context, OfferingCache& book, const ScaleUpLimits& allowance,
-                     PodId pod, std::vector<ProvisioningObstacle>& obstacles);
+  LaunchOptionFinder(const nodepools::ScalingContext& context, nodepools::OfferingCache& book,
+                     const ScaleUpLimits& allowance, PodId pod, std::vector<ProvisioningObstacle>& obstacles);
 
   // Adds the rule's openings. Machines must also match `wish`, unless that is null.
-  void find(const ActiveRule& rule, const NodeSelectorTerm* wish, std::vector<LaunchOption>& openings);
+  void find(const nodepools::ActiveRule& rule, const NodeSelectorTerm* wish, std::vector<LaunchOption>& openings);
   // Whether the limits allow one more such node, and the pod fits beside its DaemonSets.
-  bool can_take(const ActiveRule& rule, Offering& offer);
-  void note(const ActiveRule& rule, ProvisioningObstacle::Stage stage, const std::function<std::string()>& reason);
+  bool can_take(const nodepools::ActiveRule& rule, nodepools::Offering& offer);
+  void note(const nodepools::ActiveRule& rule, ProvisioningObstacle::Stage stage,
+            const std::function<std::string()>& reason);
 
  private:
-  bool is_suitable(const ActiveRule& rule, const Offering& offer);
-  std::string selector_reason(const ActiveRule& rule, const std::vector<Offering*>& offers) const;
-  std::string size_reason(const std::vector<Offering*>& offers) const;
+  bool is_suitable(const nodepools::ActiveRule& rule, const nodepools::Offering& offer);
+  std::string selector_reason(const nodepools::ActiveRule& rule, const std::vector<nodepools::Offering*>& offers) const;
+  std::string size_reason(const std::vector<nodepools::Offering*>& offers) const;
 
   const nodepools::ScalingContext& context_;
-  OfferingCache& book_;
+  nodepools::OfferingCache& book_;
   const ScaleUpLimits& allowance_;
   const Pod& pod_;
   const scheduler::FilterPlugins check_;

@@ -31,13 +31,13 @@ const NodeSelectorTerm* heaviest_wish(const Pod& pod) {
 
 class ProvisioningPlanner {
  public:
-  ProvisioningPlanner(const nodepools::ProjectedSnapshot& snapshot, OfferingCache& book,
+  ProvisioningPlanner(const nodepools::ProjectedSnapshot& snapshot, nodepools::OfferingCache& book,
                       std::span<const nodepools::EquivalentPods> sets)
       : context_(snapshot.context()),
         cluster_(context_.cluster),
         book_(book),
         sets_(sets),
-        rules_(active_rules(cluster_, context_.options.provisioning)),
+        rules_(nodepools::active_rules(cluster_, context_.options.provisioning)),
         allowance_(snapshot),
         what_if_(cluster_),
         packer_(context_) {}
@@ -53,7 +53,7 @@ class ProvisioningPlanner {
       obstacles_.clear();
       while (serve(nullptr, true)) {
       }
-      if (!left_.empty() && has_hard_spread(cluster_[left_.front()].spec())) serve(nullptr, false);
+      if (!left_.empty() && nodepools::has_hard_spread(cluster_[left_.front()].spec())) serve(nullptr, false);
       const bool may_come_later = has_auto_provisioned_ || left_.size() < sets_[set_].size();
       if (!left_.empty() && !may_come_later) plan.refusals.push_back({sets_[set_], obstacles_});
     }
@@ -68,9 +68,9 @@ class ProvisioningPlanner {
   struct OpenedNode {
     NodeId node;
     size_t initial_pods;
-    const ActiveRule* rule;
-    Offering* offer;
-    std::vector<Offering*> others;
+    const nodepools::ActiveRule* rule;
+    nodepools::Offering* offer;
+    std::vector<nodepools::Offering*> others;
   };
 
   void fill_opened_nodes() { left_ = left_.subspan(packer_.place(left_)); }
@@ -80,7 +80,7 @@ class ProvisioningPlanner {
     if (left_.empty()) return false;
     LaunchOptionFinder finder(context_, book_, allowance_, left_.front(), obstacles_);
     std::vector<LaunchOption> openings;
-    for (const ActiveRule& rule : rules_) {
+    for (const nodepools::ActiveRule& rule : rules_) {
       // The new pool may serve other pods too, which the next scan finds out.
       if (rule.source == nullptr && has_auto_provisioned_) continue;
       if (wish == nullptr || rule.is_karpenters()) finder.find(rule, wish, openings);
@@ -96,12 +96,13 @@ class ProvisioningPlanner {
   std::vector<NodeId> mark_domains(const std::vector<LaunchOption>& openings) {
     const PodSpec& pod = cluster_[left_.front()].spec();
     std::vector<NodeId> markers;
-    if (!has_hard_spread(pod)) return markers;
+    if (!nodepools::has_hard_spread(pod)) return markers;
     std::set<std::string> marked;
     for (const LaunchOption& opening : openings) {
       const Node& node = opening.cheapest->node();
-      if (!has_spread_keys(pod, node)) continue;
-      if (marked.insert(spread_domain_of(pod, node)).second) markers.push_back(add_domain_marker(cluster_, node));
+      if (!nodepools::has_spread_keys(pod, node)) continue;
+      if (marked.insert(spread_domain_of(pod, node)).second)
+        markers.push_back(nodepools::add_domain_marker(cluster_, node));
     }
     return markers;
   }
@@ -130,14 +131,14 @@ class ProvisioningPlanner {
     if (std::exchange(has_auto_provisioned_, true)) return;
     for (LaunchOption& opening : openings) {
       if (opening.rule->source != nullptr) continue;
-      std::erase_if(opening.offers, [&](const Offering* offer) { return offer->pool.meta.name != pool; });
+      std::erase_if(opening.offers, [&](const nodepools::Offering* offer) { return offer->pool.meta.name != pool; });
       if (!opening.offers.empty()) opening.chosen = opening.offers.front();
     }
     std::erase_if(openings, [](const LaunchOption& opening) { return opening.offers.empty(); });
   }
 
   // Whether the next pod passes the scheduler's filters on such a node. If so and `keep`, it is on one.
-  bool try_node(LaunchOptionFinder& finder, const LaunchOption& opening, Offering& offer, bool keep) {
+  bool try_node(LaunchOptionFinder& finder, const LaunchOption& opening, nodepools::Offering& offer, bool keep) {
     if (!finder.can_take(*opening.rule, offer)) return false;
     WhatIf trial(cluster_);
     const NodeId node = offer.shape->add_to(cluster_);
@@ -157,18 +158,18 @@ class ProvisioningPlanner {
   }
 
   // The one that runs this domain's share of the waiting pods at the lowest price.
-  Offering* choose_machine(LaunchOptionFinder& finder, const LaunchOption& opening, int64_t domains) {
+  nodepools::Offering* choose_machine(LaunchOptionFinder& finder, const LaunchOption& opening, int64_t domains) {
     const auto share = [](size_t pods, int64_t parts) { return (static_cast<int64_t>(pods) + parts - 1) / parts; };
     std::vector<PodBatch> batches{{cluster_[left_.front()].cls, share(left_.size(), domains)}};
     for (size_t later = set_ + 1; later < sets_.size() && batches.size() <= kMaxBatchesWeighed; ++later) {
       const PodClass* cls = cluster_[sets_[later].front()].cls;
-      const int64_t parts = has_hard_spread(*cls->spec) ? std::ssize(opening.rule->base.zones) : 1;
+      const int64_t parts = nodepools::has_hard_spread(*cls->spec) ? std::ssize(opening.rule->base.zones) : 1;
       if (opening.cheapest->welcomes(*cls->spec))
         batches.push_back({cls, share(sets_[later].size(), std::max(parts, domains))});
     }
-    Offering* best = nullptr;
+    nodepools::Offering* best = nullptr;
     double best_cost = 0;
-    for (Offering* offer : opening.offers) {
+    for (nodepools::Offering* offer : opening.offers) {
       if (!finder.can_take(*opening.rule, *offer)) continue;
       const double cost = cost_for_batches(*offer, batches, allowance_.room_for(*opening.rule, *offer).nodes);
       if (best != nullptr && cost >= best_cost * kLeastSaving) continue;
@@ -188,10 +189,10 @@ class ProvisioningPlanner {
     Resources needed;
     for (const PodId pod : guests) needed.add(cluster_[pod].cls->requests.resources);
     allowance_.count(*opened.rule, *opened.offer, -1);
-    for (Offering* other : opened.others) {
+    for (nodepools::Offering* other : opened.others) {
       if (other == opened.offer) break;
       book_.furnish(cluster_, *other);
-      if (other->free_pods < std::ssize(guests) || how_many_fit(needed, other->free, 1) == 0) continue;
+      if (other->free_pods < std::ssize(guests) || nodepools::how_many_fit(needed, other->free, 1) == 0) continue;
       if (allowance_.room_for(*opened.rule, *other).nodes == 0) continue;
       if (!std::ranges::all_of(guests, [&](PodId pod) { return other->welcomes(cluster_[pod].spec()); })) continue;
       opened.offer = other;
@@ -212,9 +213,9 @@ class ProvisioningPlanner {
 
   const nodepools::ScalingContext& context_;
   Cluster& cluster_;
-  OfferingCache& book_;
+  nodepools::OfferingCache& book_;
   std::span<const nodepools::EquivalentPods> sets_;
-  const std::vector<ActiveRule> rules_;
+  const std::vector<nodepools::ActiveRule> rules_;
   ScaleUpLimits allowance_;
   WhatIf what_if_;
   nodepools::PackingSimulator packer_;
@@ -228,27 +229,10 @@ class ProvisioningPlanner {
 
 }  // namespace
 
-ProvisioningPlan plan_provisioning(const nodepools::ProjectedSnapshot& snapshot, OfferingCache& book,
+ProvisioningPlan plan_provisioning(const nodepools::ProjectedSnapshot& snapshot, nodepools::OfferingCache& book,
                                    std::span<const nodepools::EquivalentPods> sets) {
   book.forget_furnishings();
   return ProvisioningPlanner(snapshot, book, sets).make();
-}
-
-bool has_spread_keys(const PodSpec& pod, const Node& node) {
-  return std::ranges::all_of(pod.spread, [&](const SpreadConstraint& spread) {
-    return !spread.hard || spread.topology_key == known::kHostname || node.meta.labels.has(spread.topology_key);
-  });
-}
-
-NodeId add_domain_marker(Cluster& cluster, Node like) {
-  size_t number = cluster.nodes().size();
-  do {
-    like.meta.name = Symbol(fmt::format("{}marker-{}", nodepools::kTemplateNodePrefix, number++));
-  } while (cluster.find_node(like.meta.name));
-  like.meta.labels.set(known::kHostname, like.meta.name);
-  like.provided_pool = Symbol{};
-  like.capacity = like.allocatable = {};
-  return cluster.put(std::move(like));
 }
 
 }  // namespace stowage::clusterautoscaler

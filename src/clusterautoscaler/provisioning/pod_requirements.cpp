@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "explain/scale_up_fixes.h"
 #include "model/machine_rules.h"
 #include "model/well_known.h"
 
@@ -13,7 +12,7 @@ namespace {
 constexpr size_t kMaxVariants = 64;
 
 // The values that a label of the user's own may take. An empty one stands for no label.
-std::vector<Symbol> values_to_offer(const ActiveRule& rule, const Requirement& choice, const PodSpec& pod) {
+std::vector<Symbol> values_to_offer(const nodepools::ActiveRule& rule, const Requirement& choice, const PodSpec& pod) {
   std::vector<Symbol> values = pod.values_asked_of(choice.key);
   if (values.empty()) values = choice.op == Operator::kIn ? choice.values : std::vector{Symbol{}, Symbol("1")};
   std::erase_if(values, [&](Symbol value) {
@@ -24,7 +23,7 @@ std::vector<Symbol> values_to_offer(const ActiveRule& rule, const Requirement& c
   return values;
 }
 
-std::vector<PoolSpec> variants_by_choices(const ActiveRule& rule, const PodSpec& pod) {
+std::vector<PoolSpec> variants_by_choices(const nodepools::ActiveRule& rule, const PodSpec& pod) {
   std::vector<PoolSpec> specs{rule.base};
   for (const Requirement& choice : rule.custom_requirements) {
     std::vector<PoolSpec> extended;
@@ -96,7 +95,7 @@ bool tolerates_spot_by_name(const PodSpec& pod) {
                              [](const Toleration& one) { return !one.key.empty() && one.tolerates(gke_spot_taint()); });
 }
 
-std::vector<PoolSpec> auto_provisioned_variants(const ActiveRule& rule, const PodClass& pod) {
+std::vector<PoolSpec> auto_provisioned_variants(const nodepools::ActiveRule& rule, const PodClass& pod) {
   PoolSpec on_demand = rule.base;
   separate_workload(*pod.spec, on_demand);
   provide_for_gpus(rule.cloud, pod, on_demand);
@@ -126,16 +125,17 @@ bool is_reserved_label(Symbol key) {
   return std::ranges::any_of(kDomains, [&](std::string_view reserved) { return domain.ends_with(reserved); });
 }
 
-std::vector<PoolSpec> variants_for(const ActiveRule& rule, const PodClass& pod) {
+std::vector<PoolSpec> variants_for(const nodepools::ActiveRule& rule, const PodClass& pod) {
   return rule.source != nullptr ? variants_by_choices(rule, *pod.spec) : auto_provisioned_variants(rule, pod);
 }
 
-std::vector<Symbol> zones_for(const Cluster& cluster, const ActiveRule& rule, const Pod& pod) {
+std::vector<Symbol> zones_for(const Cluster& cluster, const nodepools::ActiveRule& rule, const Pod& pod) {
   std::vector<Symbol> zones = rule.base.zones;
-  if (rule.zones_are == ActiveRule::Zones::kStated) return zones;
+  if (rule.zones_are == nodepools::ActiveRule::Zones::kStated) return zones;
   const Symbol region = region_of_zone(zones.front());
-  for (const Symbol zone : explain::zones_wanted_by(cluster, pod)) {
-    const bool is_within_reach = rule.zones_are == ActiveRule::Zones::kAssumed || region_of_zone(zone) == region;
+  for (const Symbol zone : zones_wanted_by(cluster, pod)) {
+    const bool is_within_reach =
+        rule.zones_are == nodepools::ActiveRule::Zones::kAssumed || region_of_zone(zone) == region;
     if (is_within_reach && std::ranges::find(zones, zone) == zones.end()) zones.push_back(zone);
   }
   return zones;
@@ -159,6 +159,28 @@ bool is_provisioned_for_others(const nodepools::ProvisioningOptions& options, co
       !names_machines(*pod.spec))
     return true;
   return !machine_limits_for(options, machine->cloud, *pod.spec).allows(*machine);
+}
+
+std::set<Symbol> zones_wanted_by(const Cluster& cluster, const Pod& pod) {
+  std::set<Symbol> zones;
+  const auto add_from = [&](const Labels& labels, const std::optional<NodeSelector>& selector) {
+    for (const Label& label : labels) {
+      if (is_zone_key(label.key)) zones.insert(label.value);
+    }
+    if (!selector) return;
+    for (const NodeSelectorTerm& term : selector->terms) {
+      for (const Requirement& one : term.expressions) {
+        if (one.op == Operator::kIn && is_zone_key(one.key)) zones.insert(one.values.begin(), one.values.end());
+      }
+    }
+  };
+  add_from(pod.spec().node_selector, pod.spec().node_affinity.required);
+  for (const Volume& volume : pod.cls->volumes) {
+    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
+    const auto* bound = claim != nullptr ? cluster.get<PersistentVolume>({}, claim->spec.volume_name) : nullptr;
+    if (bound != nullptr) add_from(bound->meta.labels, bound->node_affinity);
+  }
+  return zones;
 }
 
 }  // namespace stowage::clusterautoscaler

@@ -8,23 +8,17 @@
 #include "nodepools/node_group_builder.h"
 
 namespace stowage::clusterautoscaler {
-namespace {
-
-bool is_same_set(const ScaleUpPlan::Refusal& ordinary, const ProvisioningPlan::Refusal& own) {
-  return ordinary.pods.front() == own.pods.front();
-}
-
-}  // namespace
 
 ProvisioningPlan Provisioner::plan(const nodepools::ProjectedSnapshot& snapshot,
                                    std::span<const nodepools::EquivalentPods> sets, ScaleUpPlan& scale_up) {
-  if (!may_provision(context_.cluster, context_.options)) return {};
+  if (!nodepools::may_provision(context_.cluster, context_.options)) return {};
   const std::vector<ScaleUpPlan::Refusal> ordinary = std::exchange(scale_up.refusals, {});
   // The answers to what is under way bring another scan.
   if (!scale_up.growth.empty() || !awaiting_pools_.empty() || !being_removed_.empty()) return {};
   ProvisioningPlan made = plan_provisioning(snapshot, book_, sets);
   for (const ProvisioningPlan::Refusal& own : made.refusals) {
-    const auto told = std::ranges::find_if(ordinary, [&](const auto& other) { return is_same_set(other, own); });
+    const auto told =
+        std::ranges::find_if(ordinary, [&](const auto& other) { return other.pods.front() == own.pods.front(); });
     std::string reasons = told != ordinary.end() ? told->reasons : "";
     for (const ProvisioningObstacle& obstacle : own.obstacles) {
       reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", obstacle.title, obstacle.reason);
@@ -35,17 +29,11 @@ ProvisioningPlan Provisioner::plan(const nodepools::ProjectedSnapshot& snapshot,
 }
 
 void Provisioner::carry_out(const ProvisioningPlan& plan) {
-  Cluster& cluster = context_.cluster;
   for (const ProvisioningPlan::Launch& launch : plan.launches) {
-    const std::string message =
-        fmt::format("pod triggered scale-up: {} launches {} of {} in {}, in pool {}", launch.title,
-                    counted(launch.nodes, "node"), launch.offer->machine->name, launch.zone(), launch.pool());
-    const Pod* told = nullptr;
-    for (const PodId id : launch.pods) {
-      if (!cluster.events().keeps_routine() && told != nullptr && scheduler::equivalent(*told, cluster[id])) continue;
-      told = &cluster[id];
-      cluster.record(nodepools::scaling_event(ref_to(*told), "TriggeredScaleUp", message));
-    }
+    record_triggered_scale_up(
+        context_.cluster, launch.pods,
+        fmt::format("{} launches {} of {} in {}, in pool {}", launch.title, counted(launch.nodes, "node"),
+                    launch.offer->machine->name, launch.zone(), launch.pool()));
     const Order order{launch.pool(), launch.zone(), launch.nodes};
     if (grow_if_present(order)) continue;
     const bool is_asked = std::ranges::find(awaiting_pools_, order.pool, &Order::pool) != awaiting_pools_.end();

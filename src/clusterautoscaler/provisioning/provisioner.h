@@ -45,7 +45,7 @@ class Provisioner : private ActionCallback {
   ClusterWriter& writer_;
   nodepools::ClusterStateRegistry& groups_;
   Grow grow_;
-  OfferingCache book_;
+  nodepools::OfferingCache book_;
   std::vector<Order> awaiting_pools_;
   std::map<PoolId, Symbol> being_removed_;
   bool has_news_ = false;

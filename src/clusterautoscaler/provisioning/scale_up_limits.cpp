@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "clusterautoscaler/scale_up.h"
 #include "nodepools/node_group_builder.h"
 
 namespace stowage::clusterautoscaler {
@@ -26,7 +25,7 @@ ScaleUpLimits::ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot)
       options_(snapshot.context().options),
       groups_(snapshot.groups()),
       totals_(cluster_, groups_, options_),
-      in_cluster_(room_in_cluster(options_, groups_)) {
+      in_cluster_(totals_.nodes_left_in_cluster()) {
   // The outlook holds the nodes that are on their way too.
   cluster_.nodes().for_each([&](NodeId, const Node& node) {
     ++by_zone_[node.zone()];
@@ -42,7 +41,7 @@ ScaleUpLimits::ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot)
   }
 }
 
-ScaleUpLimits::Room ScaleUpLimits::room_for(const ActiveRule& rule, const Offering& offer) const {
+ScaleUpLimits::Room ScaleUpLimits::room_for(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const {
   if (has_failed(rule, offer)) return {0, Limit::kBackoff};
   if (rule.source == nullptr && auto_provisioned_pools_ >= options_.provisioning.max_pools &&
       !cluster_.find<NodePool>({}, offer.pool.meta.name.view())) {
@@ -61,7 +60,7 @@ ScaleUpLimits::Room ScaleUpLimits::room_for(const ActiveRule& rule, const Offeri
 
 // A shortage seldom ends at one type, and trying each in turn would take a minute apiece. So it rules out a source's
 // whole rule in that zone, and for auto-provisioning, which has only one rule, the family.
-bool ScaleUpLimits::has_failed(const ActiveRule& rule, const Offering& offer) const {
+bool ScaleUpLimits::has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const {
   return std::ranges::any_of(failures_, [&](const Failure& failure) {
     if (failure.rule != rule.name || failure.zone != offer.pool.groups.front().zone) return false;
     return rule.source != nullptr || (failure.machine != nullptr && failure.spot == offer.pool.spec.spot &&
@@ -69,7 +68,7 @@ bool ScaleUpLimits::has_failed(const ActiveRule& rule, const Offering& offer) co
   });
 }
 
-int ScaleUpLimits::room_in_pool(const Offering& offer) const {
+int ScaleUpLimits::room_in_pool(const nodepools::Offering& offer) const {
   const Symbol zone = offer.pool.groups.front().zone;
   const auto planned = planned_.find({offer.pool.meta.name, zone});
   int room = nodepools::kUsualMaxNodes;
@@ -81,7 +80,8 @@ int ScaleUpLimits::room_in_pool(const Offering& offer) const {
   return room - (planned == planned_.end() ? 0 : planned->second);
 }
 
-std::pair<Symbol, int64_t> ScaleUpLimits::room_in_source(const ActiveRule& rule, const Offering& offer) const {
+std::pair<Symbol, int64_t> ScaleUpLimits::room_in_source(const nodepools::ActiveRule& rule,
+                                                         const nodepools::Offering& offer) const {
   std::pair<Symbol, int64_t> fewest{Symbol{}, nodepools::kUsualMaxNodes};
   if (rule.source == nullptr || rule.source->limits.empty()) return fewest;
   const auto used = used_.find(rule.provisioner());
@@ -94,7 +94,7 @@ std::pair<Symbol, int64_t> ScaleUpLimits::room_in_source(const ActiveRule& rule,
   return fewest;
 }
 
-void ScaleUpLimits::count(const ActiveRule& rule, const Offering& offer, int copies) {
+void ScaleUpLimits::count(const nodepools::ActiveRule& rule, const nodepools::Offering& offer, int copies) {
   const Symbol zone = offer.pool.groups.front().zone;
   totals_.count(offer.node(), copies);
   planned_nodes_ += copies;
@@ -106,7 +106,8 @@ void ScaleUpLimits::count(const ActiveRule& rule, const Offering& offer, int cop
   }
 }
 
-std::string ScaleUpLimits::words_for(Limit limit, const ActiveRule& rule, const Offering& offer) const {
+std::string ScaleUpLimits::words_for(Limit limit, const nodepools::ActiveRule& rule,
+                                     const nodepools::Offering& offer) const {
   switch (limit) {
     case Limit::kBackoff:
       return "in backoff after failed scale-up";
@@ -129,7 +130,7 @@ std::string ScaleUpLimits::words_for(Limit limit, const ActiveRule& rule, const 
   return "max node group size reached";
 }
 
-int ScaleUpLimits::failed_zones(const ActiveRule& rule) const {
+int ScaleUpLimits::failed_zones(const nodepools::ActiveRule& rule) const {
   std::set<Symbol> zones;
   for (const Failure& failure : failures_) {
     if (failure.rule == rule.name) zones.insert(failure.zone);

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "clusterautoscaler/provisioning/offerings.h"
+#include "nodepools/offerings.h"
 #include "nodepools/projected_snapshot.h"
 #include "nodepools/resource_limiter.h"
 
@@ -20,14 +20,14 @@ class ScaleUpLimits {
 
   explicit ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot);
 
-  Room room_for(const ActiveRule& rule, const Offering& offer) const;
+  Room room_for(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
   // `copies` may be negative.
-  void count(const ActiveRule& rule, const Offering& offer, int copies);
+  void count(const nodepools::ActiveRule& rule, const nodepools::Offering& offer, int copies);
   // "max cluster cpu limit reached"
-  std::string words_for(Limit limit, const ActiveRule& rule, const Offering& offer) const;
+  std::string words_for(Limit limit, const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
 
   // In how many zones the rule's last request for nodes has failed.
-  int failed_zones(const ActiveRule& rule) const;
+  int failed_zones(const nodepools::ActiveRule& rule) const;
   // With those that are planned.
   int nodes_in(Symbol zone) const;
 
@@ -39,9 +39,9 @@ class ScaleUpLimits {
     bool spot;
   };
   // The resource of the source's limits that allows the fewest, and how many.
-  std::pair<Symbol, int64_t> room_in_source(const ActiveRule& rule, const Offering& offer) const;
-  int room_in_pool(const Offering& offer) const;
-  bool has_failed(const ActiveRule& rule, const Offering& offer) const;
+  std::pair<Symbol, int64_t> room_in_source(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
+  int room_in_pool(const nodepools::Offering& offer) const;
+  bool has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
 
   const Cluster& cluster_;
   const nodepools::AutoscalerOptions& options_;

@@ -30,7 +30,7 @@ double worth_of_pod(const Resources& requests) {
 
 }  // namespace
 
-double cost_for_batches(const Offering& offer, std::span<const PodBatch> batches, int most_nodes) {
+double cost_for_batches(const nodepools::Offering& offer, std::span<const PodBatch> batches, int most_nodes) {
   struct UsageProfile {
     const Resources& requests;
     int64_t left;
@@ -54,7 +54,7 @@ double cost_for_batches(const Offering& offer, std::span<const PodBatch> batches
     int64_t slots = offer.free_pods;
     int64_t repeats = most_nodes - nodes;
     for (UsageProfile& load : loads) {
-      load.on_node = how_many_fit(load.requests, room, std::min({load.left, load.most_on_node, slots}));
+      load.on_node = nodepools::how_many_fit(load.requests, room, std::min({load.left, load.most_on_node, slots}));
       if (load.on_node == 0) continue;
       room.add(load.requests, -static_cast<int>(load.on_node));
       slots -= load.on_node;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "clusterautoscaler/provisioning/offerings.h"
+#include "nodepools/offerings.h"
 
 // Weighs a machine type for a batch of pods by arithmetic alone. The scheduler's filters have the last word.
 namespace stowage::clusterautoscaler {
@@ -14,6 +14,6 @@ struct PodBatch {
 
 // What up to `most_nodes` of a furnished offer cost, over what the pods that they take are worth. Lower is better.
 // The first batch must fit it; the others come along if they can.
-double cost_for_batches(const Offering& offer, std::span<const PodBatch> batches, int most_nodes);
+double cost_for_batches(const nodepools::Offering& offer, std::span<const PodBatch> batches, int most_nodes);
 
 }  // namespace stowage::clusterautoscaler

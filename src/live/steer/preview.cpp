@@ -10,7 +10,7 @@ namespace stowage::live {
 
 void Preview::reconcile() {
   next_look_ = cluster_.now() + context_.scaling.options.scan_interval;
-  context_.groups.refresh();
+  context_.scaling.groups.refresh();
   absl::erase_if(shown_, [&](PodId id) { return cluster_.get(id) == nullptr; });
   for (const WorkloadId id : cluster_.all<Workload>().ids()) {
     if (!cluster_[id].pod.annotations.has(known::kWeights)) continue;
@@ -43,7 +43,7 @@ void Preview::show(const Workload& owner, std::vector<PodId> pods) {
     if (!homes.empty()) {
       const Pod& first = cluster_[homes.front().first];
       const weights::WeightedPodSet pod_set(first.owner, *first.cls);
-      weights::PlacementSimulator simulator(context_.scaling, context_.groups);
+      weights::PlacementSimulator simulator(context_.scaling);
       TermChooser chooser(context_, simulator, pod_set);
       for (const auto& [id, home] : homes) {
         const std::optional<int> term = chooser.choose(id);

@@ -57,12 +57,12 @@ void SchedulingGateController::reconcile() {
     }
     return;
   }
-  context_.groups.refresh();
+  context_.scaling.groups.refresh();
   std::vector<std::pair<PodId, std::optional<int>>> choices;
   std::vector<std::pair<PodId, std::string>> stuck;
   std::vector<Event> warnings;
   {
-    weights::PlacementSimulator simulator(context_.scaling, context_.groups);
+    weights::PlacementSimulator simulator(context_.scaling);
     std::map<const weights::WeightedPodSet*, TermChooser> choosers;
     const auto chooser_of = [&](PodId id) -> TermChooser& {
       const weights::WeightedPodSet& pod_set = context_.pod_sets.entry_of(cluster_[id]).pod_set;

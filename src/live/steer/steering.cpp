@@ -29,13 +29,13 @@ class Steering final : public Controller {
  public:
   Steering(const RunOptions& options, Cluster& cluster, kubeclient::Api& api, ClusterWriter& writer,
            ApiWriter* api_writer)
-      : scaling_{cluster, options.profiles, options.autoscaler},
-        groups_(cluster, options.autoscaler),
+      : groups_(cluster, options.autoscaler),
+        scaling_{{cluster, options.profiles, options.autoscaler}, groups_},
         pod_sets_(cluster),
         backoff_(scaling_),
-        context_{scaling_, groups_, pod_sets_, backoff_, api, writer, api_writer},
+        context_{scaling_, pod_sets_, backoff_, api, writer, api_writer},
         gates_(context_),
-        costs_(scaling_, writer, groups_, pod_sets_),
+        costs_(scaling_, writer, pod_sets_),
         rebalancer_(context_, options.placeholder_image),
         preview_(context_) {}
 
@@ -59,10 +59,10 @@ class Steering final : public Controller {
   }
 
  private:
-  Instant costs_due() const { return context_.api.is_paused() ? kNever : costs_.next_due(); }
+  Instant costs_due() const { return context_.api.is_paused() ? kNever : costs_.requeue().work; }
 
-  nodepools::ScalingContext scaling_;
   nodepools::ClusterStateRegistry groups_;
+  weights::WeightsContext scaling_;
   weights::WeightedPodSetIndex pod_sets_;
   TermBackoff backoff_;
   SteeringContext context_;

@@ -3,8 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "live/api_writer.h"
-#include "nodepools/cluster_state_registry.h"
-#include "nodepools/scaling_context.h"
+#include "weights/group_health.h"
 #include "weights/weighted_pod_set_index.h"
 
 namespace stowage::live {
@@ -38,8 +37,7 @@ class TermBackoff {
 
 // What the parts of steering share.
 struct SteeringContext {
-  const nodepools::ScalingContext& scaling;
-  nodepools::ClusterStateRegistry& groups;
+  const weights::WeightsContext& scaling;
   weights::WeightedPodSetIndex& pod_sets;
   TermBackoff& backoff;
   kubeclient::Api& api;

@@ -48,16 +48,16 @@ weights::MovePlan plan_for_replacements(const SteeringContext& context, const we
         cluster.update(id, [&](Pod& pod) { pod.cls = cls; });
       }
     }
-    return simulator.emplace(context.scaling, context.groups);
+    return simulator.emplace(context.scaling);
   };
-  return weights::plan_moves(context.scaling, context.groups, pod_set, term_counts, on_demand);
+  return weights::plan_moves(context.scaling, pod_set, term_counts, on_demand);
 }
 
 }  // namespace
 
 void SteeringRebalancer::reconcile() {
   next_look_ = cluster_.now() + context_.scaling.options.scan_interval;
-  context_.groups.refresh();
+  context_.scaling.groups.refresh();
   context_.pod_sets.forget_empty_pod_sets();
   std::map<std::string, std::vector<PodId>> placeholders = find_placeholders(cluster_);
   for (weights::WeightedPodSetIndex::Entry& entry : context_.pod_sets.all()) {
@@ -144,7 +144,7 @@ std::optional<SteeringRebalancer::Demand> SteeringRebalancer::demand_of(const we
 std::optional<SteeringRebalancer::Demand> SteeringRebalancer::probe_of_unknown_term(
     const weights::WeightedPodSet& pod_set, const weights::TermCounts& term_counts) const {
   const WeightPolicy& policy = pod_set.policy;
-  const weights::TermTargets targets(context_.scaling, context_.groups, policy);
+  const weights::TermTargets targets(context_.scaling, policy);
   const bool is_ratio = policy.mode == WeightMode::kRatio;
   const auto surplus = [&](int term) {
     const double share = term < policy.last_term() ? pod_set.shares.share(term) : 0;

@@ -11,9 +11,9 @@ namespace {
 bool matches_node_or_pool(const SteeringContext& context, const NodeSelectorTerm& node_term) {
   const Cluster& cluster = context.scaling.cluster;
   const auto matches = [&](const Node& node) { return node_term.matches(node.meta.name, node.meta.labels); };
-  return std::ranges::any_of(context.groups.all(),
+  return std::ranges::any_of(context.scaling.groups.all(),
                              [&](const nodepools::NodeGroupState& state) {
-                               return matches(context.groups.group(state).template_node);
+                               return matches(context.scaling.groups.group(state).template_node);
                              }) ||
          std::ranges::any_of(cluster.nodes().ids(), [&](NodeId id) { return matches(cluster[id]); });
 }
@@ -25,7 +25,7 @@ TermChooser::TermChooser(const SteeringContext& context, weights::PlacementSimul
     : context_(context),
       simulator_(simulator),
       pod_set_(pod_set),
-      targets_(context.scaling, context.groups, pod_set.policy),
+      targets_(context.scaling, pod_set.policy),
       counts_(weights::TermCounts(context.scaling.cluster, pod_set).counts()) {}
 
 bool TermChooser::works(PodId pod, const weights::PlacementAttempt& step) {

@@ -2,19 +2,20 @@
 
 #include <memory>
 
-#include "clusterautoscaler/cluster_autoscaler.h"
+#include <optional>
+#include "engine/engine.h"
 #include "live/api_writer.h"
 #include "live/declared_pools.h"
 #include "live/options.h"
 
 namespace stowage::live {
 
-// What only the leader has: the provider, the port, and the scheduler and autoscaler or else the steering.
-// It must outlast the loop's last poll.
-class Engine final : private ClusterObserver, private ActionCallback {
+// Runs the controllers that only the leader has: the provider, the writers, and either the engine or the steering.
+// It must outlast the event loop's last poll.
+class LeaderLoop final : private ClusterObserver, private ActionCallback {
  public:
-  Engine(const RunOptions& options, const cloudprovider::ProviderMaker& make_provider, Cluster& cluster,
-         kubeclient::Api& api, Informers& informers, DeclaredPools& pools);
+  LeaderLoop(const RunOptions& options, const cloudprovider::ProviderMaker& make_provider, Cluster& cluster,
+             kubeclient::Api& api, Informers& informers, DeclaredPools& pools);
 
   // Does what is due, for a moment at most.
   void step();
@@ -25,11 +26,11 @@ class Engine final : private ClusterObserver, private ActionCallback {
 
  private:
   std::vector<Controller*> controllers() const;
-  ClusterWriter& outlet() { return limited_writer_ ? static_cast<ClusterWriter&>(*limited_writer_) : *writer_; }
-  void make_autoscaler_anew();
+  ClusterWriter& outer_writer() { return limited_writer_ ? static_cast<ClusterWriter&>(*limited_writer_) : *writer_; }
+  nodepools::AutoscalerOptions autoscaler_options() const;
   void on_pod(const PodChange& change) override;
   void on_result(const Action& /*action*/, ActionResult /*outcome*/) override { --untaints_under_way_; }
-  void tell_of_unmodelled_pods();
+  void report_unmodelled_pods();
 
   const RunOptions& options_;
   Cluster& cluster_;
@@ -38,11 +39,10 @@ class Engine final : private ClusterObserver, private ActionCallback {
   std::unique_ptr<cloudprovider::Provider> provider_;
   std::unique_ptr<AsyncWriter> writer_;
   std::unique_ptr<LimitedWriter> limited_writer_;  // null in a dry run
-  std::unique_ptr<Controller> scheduler_;
-  std::unique_ptr<clusterautoscaler::Autoscaler> autoscaler_;
+  std::optional<engine::Engine> engine_;           // none with --steer
   std::unique_ptr<Controller> steering_;
   Instant started_;
-  bool autoscaler_is_paused_ = false;
+  bool autoscaler_is_paused_;
   Instant next_status_ = kInfinitePast;
   std::vector<PodId> unmodelled_;
   int untaints_under_way_ = 0;

@@ -1,4 +1,4 @@
-#include "clusterautoscaler/provisioning/offerings.h"
+#include "nodepools/offerings.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "model/well_known.h"
 #include "nodepools/node_group_builder.h"
 
-namespace stowage::clusterautoscaler {
+namespace stowage::nodepools {
 namespace {
 
 // Pools that differ in any of this have different names.
@@ -54,7 +54,7 @@ std::vector<Offering> stock_shelf(const Cluster& cluster, const ActiveRule& rule
     pool.spec.zones = {zone};
     if (rule.is_karpenters())
       pool.spec.labels.set_all(karpenter_machine_labels(machine, rule.source->label_prefix.view()));
-    nodepools::build_node_groups(cluster, pool, {});
+    build_node_groups(cluster, pool, {});
     if (rule.source != nullptr && !rule.describes(pool.groups.front().template_node, &machine)) continue;
     const double price = machine.price(variant.spot).value_or(*machine.on_demand_price);
     offers.push_back({&machine, std::move(pool), price + variant.gpus * kAttachedCardPrice});
@@ -95,7 +95,7 @@ std::vector<Offering>& OfferingCache::shelf(const Cluster& cluster, const Active
 
 Offering& OfferingCache::furnish(Cluster& cluster, Offering& offer) const {
   if (std::exchange(offer.edition, edition_) == edition_) return offer;
-  offer.shape = std::make_unique<nodepools::NodeTemplate>(cluster, offer.pool.groups.front());
+  offer.shape = std::make_unique<NodeTemplate>(cluster, offer.pool.groups.front());
   offer.free = Resources::from(offer.node().allocatable);
   offer.free.add(offer.shape->initial_pod_requests(), -1);
   offer.free_pods = offer.node().allocatable.get(known::kPods).value() - std::ssize(offer.shape->initial_pods());
@@ -108,4 +108,4 @@ bool offers_some_machine(const Cluster& cluster, const ProvisioningPolicy& sourc
   });
 }
 
-}  // namespace stowage::clusterautoscaler
+}  // namespace stowage::nodepools

@@ -1,4 +1,4 @@
-#include "clusterautoscaler/provisioning/rules.h"
+#include "nodepools/provisioning_rules.h"
 
 #include <algorithm>
 #include <set>
@@ -7,7 +7,7 @@
 #include "model/machine_rules.h"
 #include "model/well_known.h"
 
-namespace stowage::clusterautoscaler {
+namespace stowage::nodepools {
 namespace {
 
 // What the cluster's own nodes and pools say about where it is.
@@ -64,7 +64,7 @@ void fill_from_node_class(ActiveRule& rule, const ProvisioningPolicy* node_class
   if (rule.base.zones.empty()) rule.base.zones = settings.zones;
 }
 
-CloudKind cloud_to_provision_in(const nodepools::ProvisioningOptions& options, const Whereabouts& cluster) {
+CloudKind cloud_to_provision_in(const ProvisioningOptions& options, const Whereabouts& cluster) {
   if (options.cloud) return *options.cloud;
   // A family or type that only EC2 has says it too.
   const auto is_only_on_ec2 = [](const std::string& name) {
@@ -88,7 +88,7 @@ bool ActiveRule::concerns(const PodSpec& pod) const {
   return classes.empty() ? source->meta.name == known::kDefault : std::ranges::count(classes, source->meta.name) > 0;
 }
 
-std::vector<ActiveRule> active_rules(const Cluster& cluster, const nodepools::ProvisioningOptions& options) {
+std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options) {
   const Whereabouts whereabouts(cluster);
   std::vector<const ProvisioningPolicy*> sources;
   cluster.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
@@ -139,4 +139,4 @@ bool names_provisioner(const Cluster& cluster, Symbol name) {
   return found;
 }
 
-}  // namespace stowage::clusterautoscaler
+}  // namespace stowage::nodepools

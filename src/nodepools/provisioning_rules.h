@@ -6,7 +6,7 @@
 #include "state/cluster.h"
 
 // Which kinds of node may be made, by the cluster's pool sources and by node auto-provisioning.
-namespace stowage::clusterautoscaler {
+namespace stowage::nodepools {
 
 // A rule with all that it leaves to the cluster filled in.
 struct ActiveRule : NodeTemplateRule {
@@ -24,12 +24,12 @@ struct ActiveRule : NodeTemplateRule {
   bool concerns(const PodSpec& pod) const;
 };
 
-inline bool may_provision(const Cluster& cluster, const nodepools::AutoscalerOptions& options) {
+inline bool may_provision(const Cluster& cluster, const AutoscalerOptions& options) {
   return options.provisioning.enabled || !cluster.all<ProvisioningPolicy>().empty();
 }
 
 // In the order in which they are tried. They point into the cluster, and last while its sources stay as they are.
-std::vector<ActiveRule> active_rules(const Cluster& cluster, const nodepools::ProvisioningOptions& options);
+std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options);
 
 // Null for none.
 const ProvisioningPolicy* find_provisioning_policy(const Cluster& cluster, Symbol kind, Symbol name);
@@ -38,4 +38,4 @@ size_t compute_class_rank(const Cluster& cluster, const Node& node);
 // Whether a Scenario may use this name for the pools that a source, a rule or auto-provisioning makes.
 bool names_provisioner(const Cluster& cluster, Symbol name);
 
-}  // namespace stowage::clusterautoscaler
+}  // namespace stowage::nodepools

@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "clusterautoscaler/provisioning/rules.h"
 #include "nodepools/node_template.h"
+#include "nodepools/provisioning_rules.h"
 
-namespace stowage::clusterautoscaler {
+namespace stowage::nodepools {
 
 // One machine type that a rule could launch in one zone, as the pool that it would be in.
 struct Offering {
@@ -15,7 +15,7 @@ struct Offering {
   double price = 0;  // for comparing: the on-demand price stands in for an unknown spot price
 
   // Once OfferingCache::furnish has been asked: a new node with its DaemonSet pods, and what they leave.
-  std::unique_ptr<nodepools::NodeTemplate> shape;
+  std::unique_ptr<NodeTemplate> shape;
   Resources free;
   int64_t free_pods = 0;
   uint64_t edition = 0;
@@ -45,4 +45,4 @@ class OfferingCache {
 // Whether the catalogue has any machine that this source could launch.
 bool offers_some_machine(const Cluster& cluster, const ProvisioningPolicy& source);
 
-}  // namespace stowage::clusterautoscaler
+}  // namespace stowage::nodepools

@@ -1,0 +1,94 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+
+#include "clusterautoscaler/cluster_autoscaler.h"
+#include "scheduler/scheduler.h"
+#include "weights/deletion_cost_controller.h"
+#include "weights/rebalancer.h"
+#include "weights/term_assigner.h"
+
+namespace stowage::engine {
+namespace {
+
+using NodeAutoscalers = std::vector<std::unique_ptr<nodepools::NodeAutoscaler>>;
+
+NodeAutoscalers make_node_autoscalers(const weights::WeightsContext& context, ClusterWriter& writer,
+                                      weights::WeightedPodSetIndex& pod_sets, uint64_t seed) {
+  const nodepools::AutoscalerHooks hooks{
+      .extra_candidates = [&context] { return weights::nodes_that_orders_would_free(context); },
+      .after_step = [&pod_sets] { pod_sets.restrictions_are_stale = true; }};
+  NodeAutoscalers all;
+  all.push_back(std::make_unique<clusterautoscaler::ClusterAutoscaler>(context, writer, context.groups, seed, hooks));
+  return all;
+}
+
+}  // namespace
+
+struct Engine::Autoscaling {
+  Autoscaling(Engine& engine, nodepools::AutoscalerOptions its_options)
+      : options(std::move(its_options)),
+        groups(engine.cluster_, options),
+        context{{engine.cluster_, engine.profiles_, options}, groups},
+        pod_sets(engine.cluster_),
+        autoscalers(make_node_autoscalers(context, engine.writer_, pod_sets, engine.seed_)),
+        term_assigner(context, pod_sets),
+        deletion_costs(context, engine.writer_, pod_sets),
+        rebalancer(context, engine.writer_, autoscalers, pod_sets, engine.seed_) {}
+
+  const nodepools::AutoscalerOptions options;
+  nodepools::ClusterStateRegistry groups;
+  weights::WeightsContext context;
+  weights::WeightedPodSetIndex pod_sets;
+  const NodeAutoscalers autoscalers;
+  weights::TermAssigner term_assigner;
+  weights::DeletionCostController deletion_costs;
+  weights::Rebalancer rebalancer;
+};
+
+Engine::Engine(Cluster& cluster, ClusterWriter& writer, const SchedulerProfiles& profiles,
+               const nodepools::AutoscalerOptions& options, uint64_t seed)
+    : cluster_(cluster),
+      writer_(writer),
+      profiles_(profiles),
+      seed_(seed),
+      scheduler_(scheduler::make_scheduler(cluster, writer, profiles, seed)) {
+  restart_autoscaling(options);
+}
+
+Engine::~Engine() = default;
+
+void Engine::restart_autoscaling(const nodepools::AutoscalerOptions& options) {
+  autoscaling_.reset();
+  autoscaling_ = std::make_unique<Autoscaling>(*this, options);
+}
+
+// A weighted pod has its term before the scheduler sees it, the autoscalers see the scheduler's last word, and running
+// pods are moved only when nothing else is left to do.
+void Engine::append_controllers(std::vector<Controller*>& order, Scope scope) const {
+  if (scope != Scope::kScheduler) order.push_back(&autoscaling_->term_assigner);
+  order.push_back(scheduler_.get());
+  if (scope != Scope::kAll) return;
+  order.push_back(&autoscaling_->deletion_costs);
+  for (const auto& autoscaler : autoscaling_->autoscalers) order.push_back(autoscaler.get());
+  order.push_back(&autoscaling_->rebalancer);
+}
+
+bool Engine::manages(const Node& node) const {
+  return std::ranges::any_of(autoscaling_->autoscalers, [&](const auto& one) { return one->manages(node); });
+}
+
+weights::WeightsContext& Engine::weights() { return autoscaling_->context; }
+
+Controller* first_due(std::span<Controller* const> order, Instant now) {
+  const auto due = std::ranges::find_if(order, [&](const Controller* one) { return one->requeue().soonest() <= now; });
+  return due != order.end() ? *due : nullptr;
+}
+
+Requeue requeue_of(std::span<Controller* const> order) {
+  Requeue next;
+  for (const Controller* controller : order) next.include(controller->requeue());
+  return next;
+}
+
+}  // namespace stowage::engine

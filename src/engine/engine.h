@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "state/cluster_writer.h"
+#include "state/controller.h"
+#include "weights/group_health.h"
+
+namespace stowage::engine {
+
+// The controllers that make Stowage's decisions: the scheduler, the node autoscalers and the weights.
+// `simulate`, `up` and `run` all get them from here, and run them after controllers of their own.
+class Engine {
+ public:
+  // The controllers that need the pools are held back while a live provider has not listed them.
+  enum class Scope : uint8_t { kScheduler, kSchedulerAndTermAssigner, kAll };
+
+  // `profiles` must outlive it.
+  Engine(Cluster& cluster, ClusterWriter& writer, const SchedulerProfiles& profiles,
+         const nodepools::AutoscalerOptions& options, uint64_t seed);
+  ~Engine();
+
+  // Replaces every controller but the scheduler. New autoscalers call off the drains that they find.
+  void restart_autoscaling(const nodepools::AutoscalerOptions& options);
+  // Appends its controllers in the order in which they run. The pointers last until a restart.
+  void append_controllers(std::vector<Controller*>& order, Scope scope = Scope::kAll) const;
+
+  // Returns whether some node autoscaler manages the node.
+  bool manages(const Node& node) const;
+  // Has the node groups with their backoffs, for explanations.
+  weights::WeightsContext& weights();
+
+ private:
+  struct Autoscaling;
+
+  Cluster& cluster_;
+  ClusterWriter& writer_;
+  const SchedulerProfiles& profiles_;
+  uint64_t seed_;
+  std::unique_ptr<Controller> scheduler_;
+  std::unique_ptr<Autoscaling> autoscaling_;
+};
+
+// A controller runs only when those before it are done. This returns the one to run, or null if none is due.
+Controller* first_due(std::span<Controller* const> order, Instant now);
+Requeue requeue_of(std::span<Controller* const> order);
+
+}  // namespace stowage::engine
