@@ -4,7 +4,8 @@
 #include <boost/json/serialize.hpp>
 
 #include "apimachinery/schema/schema.h"
-#include "apimachinery/validation/validate.h"
+#include "manifest/reader/documents.h"
+#include "manifest/validate.h"
 #include "yamljson/document.h"
 #include "yamljson/json_writer.h"
 #include "yamljson/yaml_writer.h"
@@ -68,10 +69,10 @@ json::value bench_list(std::initializer_list<std::pair<std::string_view, int>> p
 void time_reading(benchmark::State& state, const std::string& text) {
   while (state.KeepRunning()) {
     Diagnostics diagnostics;
-    yamljson::read_text(text, "bench", diagnostics, [&](yamljson::Document& document) {
+    manifest::read_text(text, "bench", diagnostics, [&](yamljson::Document& document) {
       if (state.range(0) == 0 || !apimachinery::schema::normalize(document, diagnostics)) return;
       apimachinery::schema::apply_defaults(document.body);
-      apimachinery::validation::validate(document, diagnostics);
+      manifest::validate(document, diagnostics);
     });
     if (!diagnostics.all().empty()) state.SkipWithError(diagnostics.all()[0].str().c_str());
   }

@@ -18,6 +18,7 @@
 #include "csv/prices/price_list.h"
 #include "csv/timeseries/time_series_file.h"
 #include "manifest/loader.h"
+#include "manifest/reader/documents.h"
 #include "yamljson/list_writer.h"
 
 namespace stowage::fuzz {
@@ -151,7 +152,7 @@ void try_patch(std::string_view text) {
 
 std::vector<json::object> bodies_in(std::string_view text, Diagnostics& diagnostics) {
   std::vector<json::object> bodies;
-  yamljson::read_text(text, "f", diagnostics, [&](yamljson::Document& document) {
+  manifest::read_text(text, "f", diagnostics, [&](yamljson::Document& document) {
     require(document.lines->line_of("spec.containers[1].name") >= 1, "every field has a line");
     bodies.push_back(std::move(document.body));
   });
@@ -179,7 +180,7 @@ std::string loaded_and_written(std::string_view text, bool recognises_siblings) 
   Cluster cluster;
   Diagnostics diagnostics;
   manifest::Loader loader(cluster, {}, diagnostics);
-  yamljson::read_text(
+  manifest::read_text(
       text, "f", diagnostics, [&](yamljson::Document& document) { loader.take(document); },
       [&](const yamljson::TextTemplate& text_template, auto fillings) {
         return recognises_siblings && loader.take_sibling(text_template, fillings);

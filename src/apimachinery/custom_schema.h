@@ -7,7 +7,7 @@
 #include "apimachinery/status_error.h"
 #include "yamljson/document.h"
 
-// What a CustomResourceDefinition's schema does to its objects. Patterns, formats, CEL rules and the logical
+// Applies a CustomResourceDefinition's schema to its objects. Patterns, formats, CEL rules and the logical
 // combinators are not checked. An empty schema allows anything.
 namespace stowage::apimachinery {
 

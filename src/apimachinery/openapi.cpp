@@ -85,7 +85,7 @@ class Components {
       case Scalar::kNumber:
         return {{"type", "number"}};
       case Scalar::kTime:
-        return named_scalar(field.variety == schema::TypeKind::kMicroTime ? "MicroTime" : "Time", "string");
+        return named_scalar(field.encoding == schema::Encoding::kMicroTime ? "MicroTime" : "Time", "string");
       case Scalar::kQuantity:
       case Scalar::kIntOrString: {
         const std::string name = field.scalar == Scalar::kQuantity ? "io.k8s.Quantity" : "io.k8s.IntOrString";
@@ -93,7 +93,7 @@ class Components {
         return reference(name);
       }
       default:
-        if (field.variety != schema::TypeKind::kStrings) {
+        if (field.encoding != schema::Encoding::kStrings) {
           return named_scalar(field.name == "fieldsV1" ? "FieldsV1" : "RawExtension", "object");
         }
         return {{"type", "array"}, {"items", json::object{{"type", "string"}}}};

@@ -17,10 +17,10 @@
 namespace stowage::apimachinery {
 namespace {
 
+using schema::Encoding;
 using schema::Field;
 using schema::Scalar;
 using schema::Shape;
-using schema::TypeKind;
 
 constexpr std::string_view kEnvelopeMagic{"k8s\0", 4};
 
@@ -33,7 +33,7 @@ std::string_view checked_text(std::string_view text) {
   return text;
 }
 
-json::value decode_time(std::string_view message, TypeKind variety) {
+json::value decode_time(std::string_view message, Encoding encoding) {
   constexpr int64_t kEndOfYear9999 = 253'402'300'800;
   constexpr int64_t kStartOfYear1 = -62'135'596'800;
   const int64_t seconds = integer_numbered(message, 1);
@@ -43,19 +43,19 @@ json::value decode_time(std::string_view message, TypeKind variety) {
     refuse_protobuf("a time is out of range");
   }
   std::string text = format_instant(Instant(std::chrono::seconds(seconds)));
-  if (variety == TypeKind::kMicroTime) text.insert(text.size() - 1, fmt::format(".{:06}", nanos / 1000));
+  if (encoding == Encoding::kMicroTime) text.insert(text.size() - 1, fmt::format(".{:06}", nanos / 1000));
   return json::string(text);
 }
 
 json::value decode_free_form(std::string_view message, const Field& field) {
-  if (field.variety == TypeKind::kStrings) {
+  if (field.encoding == Encoding::kStrings) {
     json::array items;
     while (!message.empty()) {
       if (const WireItem item = take_item(message); item.number == 1) items.emplace_back(checked_text(item.bytes()));
     }
     return items;
   }
-  if (field.variety != TypeKind::kRaw) refuse_protobuf(fmt::format("{} can be sent only as JSON", field.name));
+  if (field.encoding != Encoding::kRaw) refuse_protobuf(fmt::format("{} can be sent only as JSON", field.name));
   const std::string_view text = item_numbered(message, 1).bytes();
   if (text.empty()) return nullptr;
   json::error_code error;
@@ -69,7 +69,7 @@ void decode_message(std::string_view bytes, const schema::Type& type, uint32_t i
 json::value decode_element(const WireItem& item, const Field& field) {
   switch (field.scalar) {
     case Scalar::kString:
-      if (field.variety == TypeKind::kBytes) return json::string(absl::Base64Escape(std::string(item.bytes())));
+      if (field.encoding == Encoding::kBytes) return json::string(absl::Base64Escape(std::string(item.bytes())));
       return json::string(checked_text(item.bytes()));
     case Scalar::kBool:
       return item.integer() != 0;
@@ -83,7 +83,7 @@ json::value decode_element(const WireItem& item, const Field& field) {
       if (integer_numbered(item.bytes(), 1) == 0) return static_cast<int32_t>(integer_numbered(item.bytes(), 2));
       return json::string(checked_text(item_numbered(item.bytes(), 3).bytes()));
     case Scalar::kTime:
-      return decode_time(item.bytes(), field.variety);
+      return decode_time(item.bytes(), field.encoding);
     case Scalar::kObject: {
       json::object object;
       decode_message(item.bytes(), *field.type, 0, object);

@@ -6,7 +6,7 @@
 
 namespace stowage::apimachinery {
 
-// Whether the bytes start as Kubernetes' protobuf envelope does.
+// True if the bytes start as Kubernetes' protobuf envelope does.
 bool is_protobuf(std::string_view body);
 
 // The JSON form, with apiVersion and kind, of a body of type application/vnd.kubernetes.protobuf: any built-in kind,

@@ -5,15 +5,6 @@
 #include "apimachinery/status_error.h"
 
 namespace stowage::apimachinery {
-namespace {
-
-std::string varint_bytes(uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-  return bytes + static_cast<char>(value);
-}
-
-}  // namespace
 
 void refuse_protobuf(std::string_view why) { throw StatusError::bad_request(fmt::format("proto: {}", why)); }
 
@@ -67,22 +58,6 @@ int64_t integer_numbered(std::string_view message, uint64_t number) {
 
 void WireItem::expect(Type wanted) const {
   if (type != wanted) refuse_protobuf(fmt::format("wrong wireType = {} for field {}", type, number));
-}
-
-std::vector<std::string_view> all_numbered(std::string_view message, uint64_t number) {
-  std::vector<std::string_view> found;
-  while (!message.empty()) {
-    if (const WireItem item = take_item(message); item.number == number) found.push_back(item.bytes());
-  }
-  return found;
-}
-
-std::string integer_field(uint64_t number, int64_t value) {
-  return varint_bytes(number << 3 | WireItem::kVarint) + varint_bytes(static_cast<uint64_t>(value));
-}
-
-std::string bytes_field(uint64_t number, std::string_view content) {
-  return varint_bytes(number << 3 | WireItem::kDelimited) + varint_bytes(content.size()) + std::string(content);
 }
 
 }  // namespace stowage::apimachinery

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
-#include <vector>
 
 // Protobuf's wire format, without a schema. Reading throws a StatusError (400) for bytes that are no message.
 namespace stowage::apimachinery {
@@ -35,11 +33,5 @@ WireItem take_item(std::string_view& bytes);
 // The last field of that number, else an empty one.
 WireItem item_numbered(std::string_view message, uint64_t number, WireItem::Type type = WireItem::kDelimited);
 int64_t integer_numbered(std::string_view message, uint64_t number);
-// The strings or messages of a repeated field.
-std::vector<std::string_view> all_numbered(std::string_view message, uint64_t number);
-
-// A message is its fields, joined.
-std::string integer_field(uint64_t number, int64_t value);
-std::string bytes_field(uint64_t number, std::string_view content);
 
 }  // namespace stowage::apimachinery

@@ -6,7 +6,6 @@
 #include "apimachinery/custom_schema.h"
 #include "apimachinery/go_text.h"
 #include "apimachinery/schema/field_path.h"
-#include "apimachinery/schema/quantities.h"
 #include "apimachinery/schema/scalars.h"
 #include "apimachinery/strategy.h"
 #include "base/json_fields.h"
@@ -16,11 +15,11 @@
 namespace stowage::apimachinery {
 namespace {
 
+using schema::Encoding;
 using schema::Field;
 using schema::Scalar;
 using schema::Shape;
 using schema::Type;
-using schema::TypeKind;
 
 std::string_view go_struct_name(const Type& type) { return type.name.substr(type.name.find('.') + 1); }
 
@@ -41,7 +40,7 @@ std::string go_type_name(const Field& field, Shape shape) {
     case Scalar::kNumber:
       return prefix + "float64";
     default:
-      return prefix + (field.variety == TypeKind::kBytes ? "[]uint8" : "string");
+      return prefix + (field.encoding == Encoding::kBytes ? "[]uint8" : "string");
   }
 }
 
@@ -68,7 +67,7 @@ std::string go_type_name(const Field& field, Shape shape) {
                  : "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'");
 }
 
-void conform_base64(json::value& value) {
+void coerce_base64(json::value& value) {
   const std::string text(fields::text(value));
   size_t digits = 0;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -124,33 +123,33 @@ class Pruner {
  public:
   explicit Pruner(std::vector<std::string>& unknown) : unknown_(unknown) {}
 
-  void conform_object(json::object& object, const Type& type, const schema::FieldPath& path) {
+  void coerce_object(json::object& object, const Type& type, const schema::FieldPath& path) {
     for (auto* member = object.begin(); member != object.end();) {
       const schema::FieldPath at = path.field(member->key());
       const Field* field = type.find(at.name);
       if (field == nullptr) unknown_.push_back("unknown field " + go_quoted(at.str()));
       const bool known = field != nullptr && !member->value().is_null();
-      if (known) conform_field(member->value(), type, *field, at);
+      if (known) coerce_field(member->value(), type, *field, at);
       // Not stable_erase, which would take quadratic time over many unknown fields.
       member = known && !is_omitted(member->value(), *field) ? member + 1 : object.erase(member);
     }
     for (const Field& field : type.fields) {
       if (!field.always_written || fields::has(object, field.name)) continue;
       json::value& added = object[field.name] = field.pointer ? nullptr : zero_of(field, field.shape);
-      if (added.is_object()) conform_object(added.get_object(), *field.type, path);
+      if (added.is_object()) coerce_object(added.get_object(), *field.type, path);
     }
   }
 
-  void conform_field(json::value& value, const Type& owner, const Field& field, const schema::FieldPath& path) {
+  void coerce_field(json::value& value, const Type& owner, const Field& field, const schema::FieldPath& path) {
     if (field.shape == Shape::kSingle) {
-      conform_element(value, owner, field, path);
+      coerce_element(value, owner, field, path);
     } else if (field.shape == Shape::kList && value.is_array()) {
       size_t index = 0;
-      for (json::value& item : value.get_array()) conform_element(item, owner, field, path.item(index++));
+      for (json::value& item : value.get_array()) coerce_element(item, owner, field, path.item(index++));
     } else if (field.shape == Shape::kMap && value.is_object()) {
       sort_entries(value.get_object());
       for (json::key_value_pair& entry : value.get_object()) {
-        conform_element(entry.value(), owner, field, path.key(entry.key()));
+        coerce_element(entry.value(), owner, field, path.key(entry.key()));
       }
     } else {
       refuse_type(value, owner, field, field.shape, path);
@@ -158,12 +157,12 @@ class Pruner {
   }
 
  private:
-  void conform_element(json::value& value, const Type& owner, const Field& field, const schema::FieldPath& path) {
+  void coerce_element(json::value& value, const Type& owner, const Field& field, const schema::FieldPath& path) {
     if (value.is_null()) value = zero_of(field, Shape::kSingle);
     if (field.scalar == Scalar::kObject && value.is_object()) {
-      return conform_object(value.get_object(), *field.type, path);
+      return coerce_object(value.get_object(), *field.type, path);
     }
-    if (!schema::settle_scalar(value, field.scalar)) {
+    if (!schema::coerce_scalar(value, field.scalar)) {
       if (field.scalar == Scalar::kQuantity) refuse_quantity(value);
       if (!value.is_string() || (field.scalar != Scalar::kTime && field.scalar != Scalar::kDuration)) {
         refuse_type(value, owner, field, Shape::kSingle, path);
@@ -175,11 +174,11 @@ class Pruner {
               : fmt::format(R"(parsing time {} as "2006-01-02T15:04:05Z07:00": cannot parse {} as "2006")", text,
                             text));
     }
-    if (field.variety == TypeKind::kBytes) conform_base64(value);
+    if (field.encoding == Encoding::kBytes) coerce_base64(value);
     if (field.scalar == Scalar::kQuantity && !schema::is_plainly_canonical(fields::text(value))) {
       schema::canonicalize_quantity(value);
     }
-    if (field.scalar == Scalar::kTime && field.variety == TypeKind::kPlain) {
+    if (field.scalar == Scalar::kTime && field.encoding == Encoding::kPlain) {
       if (const std::optional<Instant> time = parse_instant(fields::text(value))) value = format_instant(*time);
     }
   }
@@ -195,12 +194,12 @@ std::vector<std::string> prune_and_coerce(json::object& body, const ApiResource&
   if (type == nullptr) type = schema::type_of_kind(resource.api_version, resource.kind);
   const schema::FieldPath root;
   if (type != nullptr) {
-    Pruner(unknown).conform_object(body, *type, root);
+    Pruner(unknown).coerce_object(body, *type, root);
     return unknown;
   }
   // Every kind has the same metadata.
   const Type& any_kind = schema::type_named("ConfigMap");
-  Pruner(unknown).conform_field(body["metadata"], any_kind, *any_kind.find("metadata"), root.field("metadata"));
+  Pruner(unknown).coerce_field(body["metadata"], any_kind, *any_kind.find("metadata"), root.field("metadata"));
   prune_by_schema(body, schema_of(resource), unknown);
   return unknown;
 }

@@ -31,7 +31,7 @@ struct ApiResource {
   boost::json::object definition;
 };
 
-// Those of Kubernetes and NodePool, in discovery's order: by group, and the preferred version first.
+// Kubernetes' resources and NodePool, in discovery's order: by group, and the preferred version first.
 std::span<const ApiResource> builtin_resources();
 // One for each served version of a defaulted CustomResourceDefinition, the preferred one first.
 std::vector<ApiResource> custom_resources(const boost::json::object& definition);

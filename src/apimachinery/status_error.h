@@ -26,7 +26,7 @@ class StatusError : public std::runtime_error {
         causes(std::move(status_causes)) {}
 
   static StatusError bad_request(const std::string& message) { return {400, "BadRequest", message}; }
-  // What Kubernetes answers to an error that it has not classified.
+  // Kubernetes' answer to an error that it has not classified.
   static StatusError unclassified(const std::string& message) { return {500, "", message}; }
 
   int code;

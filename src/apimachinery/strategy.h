@@ -9,8 +9,8 @@
 #include "apimachinery/resources.h"
 #include "apimachinery/status_error.h"
 
-// What an API server does with the object of a write, in Kubernetes' own words. The order is: conform, convert to the
-// stored version, fill_defaults, record_update (codec/patch/ownership.h), admission, then check_create or check_update.
+// The steps that an API server takes with the object of a write. The order is: prune_and_coerce, convert to the
+// stored version, fill_defaults, record_update (patch/ownership.h), admission, then check_create or check_update.
 namespace stowage::apimachinery {
 
 // Leaves of `body` what decoding and encoding it would: no nulls, no unknown fields, none of the empty values that
@@ -21,8 +21,8 @@ namespace stowage::apimachinery {
 // ...".
 std::vector<std::string> prune_and_coerce(boost::json::object& body, const ApiResource& resource);
 
-// Those of apply_defaults, a pod's requests from its limits, a Secret's stringData moved into its data, and a custom
-// resource's from its schema. It assigns nothing: no cluster IP, node port, Job selector or finalizer.
+// Fills in the defaults of apply_defaults, a pod's requests from its limits, a Secret's stringData moved into its data,
+// and a custom resource's from its schema. It assigns nothing: no cluster IP, node port, Job selector or finalizer.
 void fill_defaults(boost::json::object& body, const ApiResource& resource);
 
 // Every rule that the object breaks, whether or not it has a uid yet.

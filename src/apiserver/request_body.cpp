@@ -10,7 +10,7 @@
 #include "apiserver/limits.h"
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "yamljson/document.h"
+#include "yamljson/parse_yaml.h"
 
 namespace stowage::apiserver {
 namespace {
@@ -82,19 +82,16 @@ json::value parse_json(std::string_view text) {
 
 json::object parse_yaml_object(std::string_view text) {
   if (text.starts_with("{\"")) return std::move(parse_json(text).as_object());
-  Diagnostics diagnostics;
-  std::vector<json::object> objects;
-  yamljson::read_text(text, "body", diagnostics,
-                      [&](yamljson::Document& document) { objects.emplace_back(document.body, json::storage_ptr()); });
-  for (const Diagnostic& diagnostic : diagnostics.all()) {
-    if (diagnostic.severity == Severity::kError) {
-      throw StatusError::bad_request(
-          fmt::format("error decoding YAML: line {}: {}", diagnostic.line, diagnostic.message));
+  try {
+    json::value body = yamljson::parse_yaml(text);
+    if (!body.is_object() || body.get_object().empty()) {
+      throw StatusError::bad_request("error decoding YAML: the body must hold one object");
     }
+    check_nesting(body.get_object());
+    return std::move(body.get_object());
+  } catch (const yamljson::YamlError& error) {
+    throw StatusError::bad_request(fmt::format("error decoding YAML: line {}: {}", error.line, error.message));
   }
-  if (objects.size() != 1) throw StatusError::bad_request("error decoding YAML: the body must hold one object");
-  check_nesting(objects.front());
-  return std::move(objects.front());
 }
 
 json::object body_object(const http::Request& request) {

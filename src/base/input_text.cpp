@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <functional>
 #include <stdexcept>
 #include <system_error>
 
@@ -44,12 +45,30 @@ int64_t count_line_feeds(std::string_view text) {
   return count + std::count(text.begin(), text.end(), '\n');
 }
 
-// By its byte order mark, or else by the zero byte of a first character in ASCII.
-const char* utf16_encoding_of(std::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0)) return "UTF-16BE";
-  return nullptr;
+// The encoding that a byte order mark names, in iconv's words. Null for UTF-8, and without a mark.
+const char* encoding_by_mark(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : nullptr;
+}
+
+// Gives `sink` the text piece by piece, with the bytes read so far. It stops at the first byte that is not in the
+// encoding, and returns the number of bytes read.
+size_t convert_to_utf8(std::string_view bytes, const char* encoding,
+                       const std::function<void(std::string_view piece, size_t read)>& sink) {
+  iconv_t opened = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<intptr_t>(opened) == -1) throw_errno("cannot be converted to UTF-8");
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  std::string chunk(kInputChunk, 0);
+  char* source = const_cast<char*>(bytes.data());
+  size_t left = bytes.size();
+  for (bool is_sound = true; is_sound && left > 0;) {
+    char* target = chunk.data();
+    size_t unused = chunk.size();
+    is_sound = iconv(opened, &source, &left, &target, &unused) != static_cast<size_t>(-1) || errno == E2BIG;
+    sink({chunk.data(), chunk.size() - unused}, bytes.size() - left);
+  }
+  return bytes.size() - left;
 }
 
 }  // namespace
@@ -121,38 +140,20 @@ std::shared_ptr<InputText> InputText::copy_of(std::string_view bytes) {
 }
 
 std::shared_ptr<InputText> InputText::decoded(std::shared_ptr<InputText> raw) {
-  if (const char* encoding = utf16_encoding_of(raw->text_)) {
-    iconv_t opened = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<intptr_t>(opened) == -1) throw_errno("cannot be converted from UTF-16");
-    const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-    Spool spool;
-    std::string chunk(kInputChunk, 0);
-    char* source = const_cast<char*>(raw->text_.data());
-    for (size_t left = raw->text_.size(); left > 0; raw->reached(raw->text_.size() - left)) {
-      char* target = chunk.data();
-      size_t room = chunk.size();
-      if (iconv(opened, &source, &left, &target, &room) == static_cast<size_t>(-1) && errno != E2BIG) {
-        throw std::runtime_error("is not text in UTF-8 or UTF-16");
-      }
-      spool.append({chunk.data(), chunk.size() - room});
-    }
-    raw = spool.finish();
-  }
   if (raw->text_.starts_with("\xEF\xBB\xBF")) raw->text_.remove_prefix(3);
-  const std::string_view head = raw->text_.substr(0, kInputChunk);
-  const bool has_bare_returns = head.find('\n') == std::string_view::npos && head.find('\r') < head.size() - 1;
-  return has_bare_returns ? with_line_feeds(*raw) : raw;
+  const char* encoding = encoding_by_mark(raw->text_);
+  if (encoding == nullptr) return raw;
+  Spool spool;
+  const auto keep = [&](std::string_view piece, size_t read) {
+    spool.append(piece);
+    raw->reached(read);
+  };
+  if (convert_to_utf8(raw->text_, encoding, keep) == raw->text_.size()) return spool.finish();
+  throw std::runtime_error(fmt::format("is not the {} that its byte order mark names: save it as UTF-8", encoding));
 }
 
-std::shared_ptr<InputText> InputText::with_line_feeds(InputText& raw) {
-  Spool spool;
-  for (size_t at = 0; at < raw.text_.size(); at += kInputChunk) {
-    std::string chunk(raw.text_.substr(at, kInputChunk));
-    std::replace(chunk.begin(), chunk.end(), '\r', '\n');
-    spool.append(chunk);
-    raw.reached(at);
-  }
-  return spool.finish();
+size_t valid_utf8_size(std::string_view text) {
+  return convert_to_utf8(text, "UTF-8", [](std::string_view, size_t) {});
 }
 
 void InputText::map(int descriptor, size_t size) {

@@ -7,9 +7,10 @@
 
 namespace stowage {
 
-// The text of one input as UTF-8, without a byte order mark or lines that end in a bare CR. A large input is mapped
-// from disk (a pipe's from a temporary file), so that a reader can look anywhere in it while little of it stays in
-// memory. The factories throw std::runtime_error.
+// The text of one input, without its byte order mark. iconv converts an input whose mark names UTF-16 or UTF-32. Any
+// other is taken to be UTF-8, and whoever reads it must refuse bytes that are not. A large input is mapped from disk (a
+// pipe's from a temporary file), so that a reader can look anywhere in it while little of it stays in memory. The
+// factories throw std::runtime_error.
 class InputText {
  public:
   // "-" is the standard input.
@@ -32,7 +33,6 @@ class InputText {
  private:
   class Spool;
   static std::shared_ptr<InputText> decoded(std::shared_ptr<InputText> raw);
-  static std::shared_ptr<InputText> with_line_feeds(InputText& raw);
   void map(int descriptor, size_t size);
 
   std::string owned_;
@@ -42,5 +42,8 @@ class InputText {
   size_t counted_to_ = 0;
   int64_t counted_line_ = 1;
 };
+
+// The offset of the first byte that is not UTF-8, else the size of the text.
+size_t valid_utf8_size(std::string_view text);
 
 }  // namespace stowage

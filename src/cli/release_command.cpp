@@ -48,7 +48,7 @@ int run_release(Invocation& invocation) {
   const CommandLine& request = invocation.request;
   std::ostringstream unused;
   kubeclient::Log log(unused);
-  kubeclient::EventLoop loop;
+  http::EventLoop loop;
   kubeclient::Api api(loop, kubeclient::find_access(request.kubeconfig, request.context), log);
   live::release(api, request.release, invocation.console.out, invocation.diagnostics);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;

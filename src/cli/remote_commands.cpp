@@ -1,15 +1,17 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "apimachinery/schema/likely_mistakes.h"
+#include "apimachinery/schema/hints.h"
 #include "apiserver/simulation_endpoints.h"
 #include "base/format.h"
 #include "base/json_fields.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/up/kubeconfig_writer.h"
-#include "http/https.h"
+#include "http/event_loop.h"
+#include "manifest/reader/documents.h"
 #include "manifest/scenario/scenario_decode.h"
+#include "yamljson/parse_yaml.h"
 
 namespace stowage::cli {
 namespace {
@@ -20,18 +22,21 @@ std::vector<http::Request> requests_for_steps(const CommandLine& request, Diagno
     for (http::Request& each : apiserver::step_requests(scenario, diagnostics)) requests.push_back(std::move(each));
   };
   for (const std::string& path : request.files) {
-    yamljson::read_documents(path, diagnostics, [&](yamljson::Document& document) {
+    manifest::read_documents(path, diagnostics, [&](yamljson::Document& document) {
       if (fields::text(document.body, "kind") == "Scenario") return add_steps(document);
       diagnostics.error(document.diagnostic("kind", "`stowage step -f` takes only Scenarios",
                                             "send objects with `kubectl apply -f`"));
     });
   }
   for (const std::string& text : request.steps) {
-    yamljson::read_text(text, "", diagnostics, [&](yamljson::Document& step) {
+    try {
+      const json::value step = yamljson::parse_yaml(text);
       yamljson::Document scenario;
-      fields::ensure(scenario.body, "spec")["steps"].emplace_array().push_back(step.body);
+      fields::ensure(scenario.body, "spec")["steps"] = step.is_array() ? step.get_array() : json::array(1, step);
       add_steps(scenario);
-    });
+    } catch (const yamljson::YamlError& error) {
+      diagnostics.error({.line = error.line, .message = error.message, .fix = error.fix});
+    }
   }
   if (requests.empty() && !diagnostics.has_errors()) diagnostics.error({.message = "there is no step to take"});
   return requests;

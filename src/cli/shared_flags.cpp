@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "apimachinery/schema/likely_mistakes.h"
+#include "apimachinery/schema/hints.h"
 #include "base/format.h"
 
 namespace stowage::cli {

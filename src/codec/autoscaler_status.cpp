@@ -6,7 +6,7 @@
 
 #include "base/strings.h"
 #include "model/well_known.h"
-#include "yamljson/document.h"
+#include "yamljson/parse_yaml.h"
 
 namespace stowage::codec {
 namespace {
@@ -30,17 +30,13 @@ std::optional<std::string> config_map_entry(const Cluster& cluster, std::string_
   return entry != nullptr && entry->is_string() ? std::string(entry->get_string()) : std::string();
 }
 
-// Null for text that is no YAML. The reader wants an object, so the text is nested in one.
+// Null for text that is no YAML.
 json::value parse_embedded_yaml(std::string_view text) {
-  std::string nested = "apiVersion: v1\nkind: Embedded\ndata:\n";
-  while (!text.empty()) {
-    const std::string_view line = strings::take_until(text, '\n');
-    if (strings::trimmed(line) != "---") nested.append("  ").append(line).append("\n");
+  try {
+    return yamljson::parse_yaml(text);
+  } catch (const yamljson::YamlError&) {
+    return nullptr;
   }
-  json::value data;
-  Diagnostics unheard;
-  yamljson::read_text(nested, "", unheard, [&](yamljson::Document& document) { data = document.body["data"]; });
-  return data;
 }
 
 std::optional<int> leading_integer(std::string_view text) {

@@ -102,7 +102,8 @@ bool takes_redacted_mark(const json::object& body) {
 }  // namespace
 
 void redact_for_snapshot(json::object& body) {
-  const json::object applied = fields::child(parsed_object(annotation_text(body, enum_names::kLastApplied)), "spec");
+  const json::object applied =
+      fields::child(parsed_object(annotation_text(body, apimachinery::schema::kLastAppliedAnnotation)), "spec");
   // The cluster itself writes most of these.
   constexpr std::string_view kSelfMade[] = {
       "Node", "Namespace", "Service", "PersistentVolume", "PersistentVolumeClaim", "CSINode"};
@@ -116,7 +117,8 @@ void redact_for_snapshot(json::object& body) {
   if (const std::optional<int64_t> replicas = fields::integer(applied, "replicas"); replicas && spec.is_object()) {
     spec.get_object()["replicas"] = *replicas;
   }
-  annotations_in(body)[kAppliedFieldsAnnotation] = json::serialize(json::object{{"spec", std::move(spec)}});
+  annotations_in(body)[apimachinery::schema::kAppliedFieldsAnnotation] =
+      json::serialize(json::object{{"spec", std::move(spec)}});
 }
 
 void mark_if_redacted(json::object& body) {

@@ -9,8 +9,6 @@ namespace stowage::codec {
 
 // On a workload whose template has been redacted. The value is the snapshot's format.
 inline constexpr std::string_view kRedactedAnnotation = "stowage.dev/scrubbed";
-// Stands in for kubectl's last-applied-configuration: the part of the redacted spec that the object's author wrote.
-inline constexpr std::string_view kAppliedFieldsAnnotation = "stowage.dev/applied-fields";
 
 // Redacts a live object, and gives it those annotations. They hold no value that the redacted object lacks, but for the
 // replica count that was last applied.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/input_limits.h"
+#include "base/input_text.h"
 
 namespace stowage::csv {
 namespace {
@@ -17,7 +18,7 @@ std::string trimmed_cell(const std::string& cell) {
   return plain;
 }
 
-// Whether camel case starts a word with `rest`. Units and prefixes such as the "Mi" of "MiB" are too short to end one.
+// True if camel case starts a word with `rest`. Units and prefixes such as the "Mi" of "MiB" are too short to end one.
 bool starts_camel_word(std::string_view word, std::string_view rest) {
   if (word.size() < 3 || !absl::ascii_isupper(rest[0])) return false;
   if (absl::ascii_islower(word.back())) return true;
@@ -32,42 +33,21 @@ bool starts_camel_word(std::string_view word, std::string_view rest) {
                  "export fewer columns or rows"};
 }
 
-void check_text_of_table(std::string_view text, char separator) {
+size_t count_line_ends(std::string_view text) { return std::max(absl::c_count(text, '\n'), absl::c_count(text, '\r')); }
+
+void check_text_of_table(std::string_view text) {
   if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF\x11\xE0")) {
     throw CsvError{0, "this is a workbook, not text", "save the sheet as CSV"};
   }
   if (text.size() > input_limits::kBytesPerTable) refuse_large_table();
-  check_cell_count(absl::c_count_if(text, [&](char c) { return c == separator || c == '\n'; }));
-}
-
-}  // namespace
-
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  std::string word;
-  const auto end_word = [&] {
-    if (!word.empty()) words.push_back(absl::AsciiStrToLower(word));
-    word.clear();
-  };
-  for (; !text.empty(); text.remove_prefix(1)) {
-    const bool is_letter = absl::ascii_isalnum(text[0]) || !absl::ascii_isascii(text[0]);
-    if (!is_letter || starts_camel_word(word, text)) end_word();
-    if (is_letter) word += text[0];
-  }
-  end_word();
-  return words;
-}
-
-bool has_word(std::string_view text, std::initializer_list<std::string_view> wanted) {
-  return absl::c_any_of(words_of(text), [&](const std::string& word) { return absl::c_linear_search(wanted, word); });
-}
-
-void check_cell_count(size_t cells) {
-  if (cells > input_limits::kCellsPerTable) refuse_large_table();
+  const std::string_view sound = text.substr(0, std::min(valid_utf8_size(text), text.find('\0')));
+  if (sound.size() == text.size()) return;
+  throw CsvError{1 + static_cast<int>(count_line_ends(sound)), "this is not UTF-8 text",
+                 "save the file as UTF-8; in Excel, choose the format \"CSV UTF-8\""};
 }
 
 std::vector<Row> split_rows(std::string_view text, char separator) {
-  check_text_of_table(text, separator);
+  check_cell_count(absl::c_count(text, separator) + count_line_ends(text));
   std::vector<Row> rows;
   int line = 1;
   Row row{line};
@@ -104,6 +84,46 @@ std::vector<Row> split_rows(std::string_view text, char separator) {
   if (is_quoted) throw CsvError{row.line, "a quote is never closed", "add the closing \""};
   end_row();
   return rows;
+}
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  std::string word;
+  const auto end_word = [&] {
+    if (!word.empty()) words.push_back(absl::AsciiStrToLower(word));
+    word.clear();
+  };
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool is_letter = absl::ascii_isalnum(text[0]) || !absl::ascii_isascii(text[0]);
+    if (!is_letter || starts_camel_word(word, text)) end_word();
+    if (is_letter) word += text[0];
+  }
+  end_word();
+  return words;
+}
+
+bool has_word(std::string_view text, std::initializer_list<std::string_view> wanted) {
+  return absl::c_any_of(words_of(text), [&](const std::string& word) { return absl::c_linear_search(wanted, word); });
+}
+
+void check_cell_count(size_t cells) {
+  if (cells > input_limits::kCellsPerTable) refuse_large_table();
+}
+
+SplitText split_table(std::string_view text, std::optional<char> declared,
+                      const std::function<bool(const std::vector<Row>&)>& is_table) {
+  check_text_of_table(text);
+  for (const char separator : {'\t', ';', '|'}) {
+    if (declared || text.find(separator) == std::string_view::npos) continue;
+    try {
+      if (std::vector<Row> rows = split_rows(text, separator); is_table(rows)) return {separator, std::move(rows)};
+    } catch (const CsvError& error) {
+      if (error.line == 0) throw;  // else its quotes may make sense under another separator
+    }
+  }
+  return {declared.value_or(','), split_rows(text, declared.value_or(','))};
 }
 
 }  // namespace stowage::csv

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,8 +42,16 @@ struct Column {
 std::vector<std::string> words_of(std::string_view text);
 bool has_word(std::string_view text, std::initializer_list<std::string_view> wanted);
 
-// RFC 4180 with any separator and line ending. Empty rows are left out. Refuses a workbook, and too large a text.
-std::vector<Row> split_rows(std::string_view text, char separator);
+struct SplitText {
+  char separator = ',';
+  std::vector<Row> rows;  // without the empty ones
+};
+
+// RFC 4180 with any line ending. Unless the separator is `declared`, it is the first whose rows satisfy `is_table`,
+// else a comma, which comes last because it also stands in numbers and dates. Refuses a workbook, text that is not
+// UTF-8, and too large a text.
+SplitText split_table(std::string_view text, std::optional<char> declared,
+                      const std::function<bool(const std::vector<Row>&)>& is_table);
 void check_cell_count(size_t cells);
 
 }  // namespace stowage::csv

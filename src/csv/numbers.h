@@ -9,7 +9,7 @@
 
 namespace stowage::csv {
 
-// What tells a decimal mark from a thousands separator when no cell of the column does.
+// Tells a decimal mark from a thousands separator when no cell of the column does.
 struct NumberStyle {
   char separator = ',';   // of the file
   char decimal_mark = 0;  // zero unless the user gave it

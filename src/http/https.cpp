@@ -1,6 +1,7 @@
 // The one file that includes Asio and Beast, which are slow to compile.
 #include "http/https.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
 
@@ -25,46 +26,34 @@ namespace stowage::http {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
+namespace beast = boost::beast::http;
 using Tcp = asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 using Clock = std::chrono::steady_clock;
 using TlsStream = asio::ssl::stream<asio::basic_stream_socket<Tcp, asio::io_context::executor_type>>;
 // One type for every completion, so that each operation is compiled once.
 using Completion = std::function<void(const ErrorCode&, size_t)>;
-using ReadBuffer = std::array<char, 16384>;
-
-// Gives the parser what it can take of `input`, and says whether that was malformed.
-template <class Parser>
-ErrorCode feed(Parser& parser, std::string& input) {
-  ErrorCode error;
-  input.erase(0, parser.put(asio::buffer(input), error));
-  return error == http::error::need_more ? ErrorCode() : error;
-}
 
 void append_chunk(std::string& out, std::string_view piece) {
   if (!piece.empty()) out.append(fmt::format("{:x}\r\n", piece.size())).append(piece).append("\r\n");
 }
 
-class Connection;
-
-// What the connections of one server share.
+// Shared by the connections of one server.
 struct ServerState {
   Handler& handler;
-  const ServerLimits& limits;
-  std::string_view plain_prefix;
+  ServerOptions options;
   std::function<void()> after_request;
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(TlsStream::next_layer_type socket, asio::ssl::context& tls, const ServerState& site)
-      : stream_(std::move(socket), tls), site_(site) {}
+  Connection(TlsStream::next_layer_type socket, asio::ssl::context& tls, const ServerState& server)
+      : stream_(std::move(socket), tls), server_(server) {}
 
   void start() {
     ErrorCode ignored;
     stream_.next_layer().set_option(Tcp::no_delay(true), ignored);
-    allow(site_.limits.to_send);
+    allow(server_.options.limits.to_send);
     stream_.next_layer().async_receive(asio::buffer(buffer_, 1), Tcp::socket::message_peek,
                                        Completion([self = shared_from_this()](const ErrorCode& error, size_t) {
                                          return error ? self->close() : self->greet();
@@ -72,11 +61,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   bool is_closed() const { return phase_ == Phase::kClosed; }
-  // Whether closing it loses no answer.
+  // True if closing it loses no answer.
   bool is_expendable() const { return phase_ == Phase::kReading || phase_ == Phase::kLeaving; }
   bool is_waiting() const { return phase_ == Phase::kWaiting; }
 
-  void look_again(Clock::time_point now) {
+  void poll(Clock::time_point now) {
     if (is_waiting()) return send_next_piece(now);
     if (now >= deadline_) close();
   }
@@ -95,7 +84,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // The first byte tells a TLS handshake from a plain request.
   void greet() {
     constexpr char kHandshakeRecord = 0x16;
-    is_plain_ = buffer_[0] != kHandshakeRecord && !site_.plain_prefix.empty();
+    is_plain_ = buffer_[0] != kHandshakeRecord && !server_.options.plain_prefix.empty();
     if (is_plain_) return await_request();
     stream_.async_handshake(TlsStream::server, [self = shared_from_this()](const ErrorCode& error) {
       return error ? self->close() : self->await_request();
@@ -105,10 +94,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void await_request() {
     phase_ = Phase::kReading;
     parser_.emplace();
-    parser_->header_limit(site_.limits.header_bytes);
-    parser_->body_limit(site_.limits.body_bytes);
+    parser_->header_limit(server_.options.limits.header_bytes);
+    parser_->body_limit(server_.options.limits.body_bytes);
     request_.reset();
-    allow(site_.limits.idle);
+    allow(server_.options.limits.idle);
     parse();
   }
 
@@ -127,52 +116,55 @@ class Connection : public std::enable_shared_from_this<Connection> {
     while (!parser_->is_done()) {
       if (input_.empty()) return read();
       const size_t before = input_.size();
-      if (const ErrorCode error = feed(*parser_, input_)) return refuse(error);
+      ErrorCode error;
+      input_.erase(0, parser_->put(asio::buffer(input_), error));
+      if (error && error != beast::error::need_more) return refuse(error);
       if (parser_->is_header_done() && !request_ && !take_head()) return;
       if (parser_->is_done() || input_.size() != before) continue;
-      return input_.size() > site_.limits.header_bytes ? refuse(http::error::header_limit) : read();
+      return input_.size() > server_.options.limits.header_bytes ? refuse(beast::error::header_limit) : read();
     }
     request_->body = std::move(parser_->get().body());
-    respond(site_.handler.handle(*request_), parser_->keep_alive());
-    site_.after_request();
+    respond(server_.handler.handle(*request_), parser_->keep_alive());
+    server_.after_request();
   }
 
   // False if the head has been answered.
   bool take_head() {
     const auto& head = parser_->get();
-    const auto header = [&](http::field name) { return std::string(head[name]); };
+    const auto header = [&](beast::field name) { return std::string(head[name]); };
     request_ = Request{.method = std::string(head.method_string()),
                        .target = std::string(head.target()),
-                       .content_type = header(http::field::content_type),
-                       .accept = header(http::field::accept),
-                       .user_agent = header(http::field::user_agent),
-                       .authorization = header(http::field::authorization)};
-    allow(site_.limits.to_send);
-    if (is_plain_ && !request_->target.starts_with(site_.plain_prefix)) {
-      respond(site_.handler.refuse(400, fmt::format("only {} is served without TLS", site_.plain_prefix)), false);
+                       .content_type = header(beast::field::content_type),
+                       .accept = header(beast::field::accept),
+                       .user_agent = header(beast::field::user_agent),
+                       .authorization = header(beast::field::authorization)};
+    allow(server_.options.limits.to_send);
+    if (is_plain_ && !request_->target.starts_with(server_.options.plain_prefix)) {
+      respond(server_.handler.refuse(400, fmt::format("only {} is served without TLS", server_.options.plain_prefix)),
+              false);
       return false;
     }
-    if (std::optional<Response> refusal = site_.handler.screen(*request_)) {
-      respond(std::move(*refusal), false);
+    if (std::optional<Response> rejection = server_.handler.screen(*request_)) {
+      respond(std::move(*rejection), false);
       return false;
     }
-    if (parser_->is_done() || header(http::field::expect) != "100-continue") return true;
+    if (parser_->is_done() || header(beast::field::expect) != "100-continue") return true;
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
     write(&Connection::parse);
     return false;
   }
 
   void refuse(const ErrorCode& error) {
-    const ServerLimits& limits = site_.limits;
-    if (error == http::error::body_limit) {
-      return respond(site_.handler.refuse(413, fmt::format("Request entity too large: limit is {}", limits.body_bytes)),
-                     false);
+    const ServerLimits& limits = server_.options.limits;
+    if (error == beast::error::body_limit) {
+      return respond(
+          server_.handler.refuse(413, fmt::format("Request entity too large: limit is {}", limits.body_bytes)), false);
     }
-    if (error == http::error::header_limit) {
-      return respond(site_.handler.refuse(431, fmt::format("Request head too large: limit is {}", limits.header_bytes)),
-                     false);
+    if (error == beast::error::header_limit) {
+      return respond(
+          server_.handler.refuse(431, fmt::format("Request head too large: limit is {}", limits.header_bytes)), false);
     }
-    respond(site_.handler.refuse(400, "malformed HTTP request: " + error.message()), false);
+    respond(server_.handler.refuse(400, "malformed HTTP request: " + error.message()), false);
   }
 
   void respond(Response response, bool keep_alive) {
@@ -182,7 +174,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     end_of_stream_ = response.lifetime ? Clock::now() + *response.lifetime : Clock::time_point::max();
     output_ =
         fmt::format("HTTP/1.1 {} {}\r\nCache-Control: no-cache, private\r\nContent-Type: {}\r\n", response.status,
-                    std::string(http::obsolete_reason(http::int_to_status(response.status))), response.content_type);
+                    std::string(beast::obsolete_reason(beast::int_to_status(response.status))), response.content_type);
     for (const auto& [name, value] : response.headers) output_.append(name).append(": ").append(value).append("\r\n");
     if (!keep_alive_) output_ += "Connection: close\r\n";
     if (rest_) {
@@ -199,7 +191,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void write(void (Connection::*then)()) {
-    allow(site_.limits.to_take);
+    allow(server_.options.limits.to_take);
     Completion done = [self = shared_from_this(), then](const ErrorCode& error, size_t) {
       if (error || self->is_closed()) return self->close();
       self->output_.clear();
@@ -233,15 +225,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   TlsStream stream_;
-  const ServerState& site_;
+  const ServerState& server_;
   Phase phase_ = Phase::kReading;
   Clock::time_point deadline_;
   Clock::time_point end_of_stream_;
   bool keep_alive_ = false;
   bool is_plain_ = false;
-  ReadBuffer buffer_{};
+  std::array<char, 16384> buffer_{};
   std::string input_;
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::optional<beast::request_parser<beast::string_body>> parser_;
   std::optional<Request> request_;  // once its head is read
   std::string output_;
   std::string piece_;
@@ -256,39 +248,72 @@ void catch_only_once(int signal) {
   sigaction(signal, &action, nullptr);
 }
 
+void allow_all_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
 class Listener {
  public:
-  Listener(Handler& handler, const Identity& identity, const ServerOptions& options)
-      : site_{handler, options.limits, options.plain_prefix, [this] { after_request(); }} {
+  Listener(Handler& handler, ServerOptions options)
+      : server_{handler, std::move(options), [this] { after_request(); }} {
+    const ServerOptions& wanted = server_.options;
+    ErrorCode error;
+    for (const auto& address :
+         Tcp::resolver(io_).resolve(wanted.host, std::to_string(wanted.port), Tcp::resolver::passive, error)) {
+      error = listen(address.endpoint());
+      if (!error) break;
+    }
+    if (error) throw NetworkError(fmt::format("cannot listen on {}:{}: {}", wanted.host, wanted.port, error.message()));
+  }
+
+  void use_tls(const Identity& identity) {
     SSL_CTX_set_min_proto_version(tls_.native_handle(), TLS1_2_VERSION);
     tls_.use_certificate(asio::buffer(identity.certificate), asio::ssl::context::pem);
     tls_.use_private_key(asio::buffer(identity.key), asio::ssl::context::pem);
-    acceptor_.open(Tcp::v4());
-    acceptor_.set_option(Tcp::acceptor::reuse_address(true));
-    ErrorCode error;
-    acceptor_.bind({asio::ip::address_v4::loopback(), options.port}, error);
-    if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
-    if (error) throw NetworkError(fmt::format("cannot listen on 127.0.0.1:{}: {}", options.port, error.message()));
-    signals_.async_wait([this](const ErrorCode&, int) { io_.stop(); });
+  }
+
+  void stop_on_signals() {
+    signals_.emplace(io_, SIGINT, SIGTERM).async_wait([this](const ErrorCode&, int) { stop(); });
     for (const int signal : {SIGINT, SIGTERM}) catch_only_once(signal);
-    if (options.on_listening) options.on_listening(acceptor_.local_endpoint().port());
   }
 
   void run() {
+    if (server_.options.on_listening) server_.options.on_listening(acceptor_.local_endpoint().port());
     accept();
     tick();
     io_.run();
   }
 
+  // From any thread.
+  void stop() { io_.stop(); }
+
  private:
+  ErrorCode listen(const Tcp::endpoint& endpoint) {
+    ErrorCode error;
+    acceptor_.close(error);
+    acceptor_.open(endpoint.protocol(), error);
+    if (error) return error;
+    // A credential plugin must not inherit the port.
+    fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);
+    acceptor_.set_option(Tcp::acceptor::reuse_address(true));
+    acceptor_.bind(endpoint, error);
+    if (!error) acceptor_.listen(asio::socket_base::max_listen_connections, error);
+    return error;
+  }
+
   void accept() {
     is_accepting_ = true;
     acceptor_.async_accept(io_.get_executor(), [this](const ErrorCode& error, TlsStream::next_layer_type socket) {
       is_accepting_ = false;
       // Out of descriptors, most likely. The next tick tries again.
-      if (error) return static_cast<void>(make_room());
-      if (connections_.size() < site_.limits.connections || make_room()) {
-        connections_.push_back(std::make_shared<Connection>(std::move(socket), tls_, site_));
+      if (error) return static_cast<void>(drop_one_connection());
+      if (connections_.size() < server_.options.limits.connections || drop_one_connection()) {
+        connections_.push_back(std::make_shared<Connection>(std::move(socket), tls_, server_));
         connections_.back()->start();
       }
       accept();
@@ -296,7 +321,7 @@ class Listener {
   }
 
   // The oldest that sends nothing, or sends slowly, gives way.
-  bool make_room() {
+  bool drop_one_connection() {
     if (connections_.remove_if([](const auto& each) { return each->is_closed(); }) > 0) return true;
     const auto oldest =
         std::find_if(connections_.begin(), connections_.end(), [](const auto& each) { return each->is_expendable(); });
@@ -307,26 +332,26 @@ class Listener {
   }
 
   void after_request() {
-    if (!site_.handler.has_failed()) wake_streams();
+    if (!server_.handler.has_failed()) wake_streams();
   }
 
   void wake_streams() {
     const Clock::time_point now = Clock::now();
     for (const std::shared_ptr<Connection>& connection : connections_) {
-      if (connection->is_waiting()) connection->look_again(now);
+      if (connection->is_waiting()) connection->poll(now);
     }
   }
 
   void tick() {
     constexpr std::chrono::milliseconds kMaxSleep(100);
     // By the next tick, the answer that tells of the failure has gone out.
-    if (std::exchange(is_ending_, site_.handler.has_failed())) return io_.stop();
-    const std::chrono::milliseconds wanted = site_.handler.tick();
+    if (std::exchange(is_ending_, server_.handler.has_failed())) return io_.stop();
+    const std::chrono::milliseconds wanted = server_.handler.tick();
     const Clock::time_point now = Clock::now();
     // A long request is no fault of the other clients.
     const bool was_busy = now - timer_.expiry() > kMaxSleep;
     for (const std::shared_ptr<Connection>& connection : connections_) {
-      if (!site_.handler.has_failed() && (!was_busy || connection->is_waiting())) connection->look_again(now);
+      if (!server_.handler.has_failed() && (!was_busy || connection->is_waiting())) connection->poll(now);
     }
     connections_.remove_if([](const auto& each) { return each->is_closed(); });
     if (!is_accepting_) accept();
@@ -334,64 +359,34 @@ class Listener {
     timer_.async_wait([this](const ErrorCode&) { tick(); });
   }
 
-  ServerState site_;
+  ServerState server_;
   asio::ssl::context tls_{asio::ssl::context::tls_server};
   asio::io_context io_{1};
   Tcp::acceptor acceptor_{io_};
-  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  std::optional<asio::signal_set> signals_;
   asio::steady_timer timer_{io_};
   std::list<std::shared_ptr<Connection>> connections_;  // oldest first
   bool is_accepting_ = false;
   bool is_ending_ = false;
 };
 
-void allow_all_descriptors() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-void throw_if(const ErrorCode& error) {
-  if (error) throw NetworkError(error.message());
-}
-
-}  // namespace
-
 void serve(Handler& handler, const Identity& identity, const ServerOptions& options) {
   allow_all_descriptors();
-  Listener(handler, identity, options).run();
+  Listener listener(handler, options);
+  listener.use_tls(identity);
+  listener.stop_on_signals();
+  listener.run();
 }
 
-Response fetch(uint16_t port, const std::string& certificate, const Request& request) {
-  ErrorCode error;
-  asio::ssl::context tls(asio::ssl::context::tls_client);
-  tls.add_certificate_authority(asio::buffer(certificate), error);
-  throw_if(error);
-  tls.set_verify_mode(asio::ssl::verify_peer);
-  asio::io_context io;
-  TlsStream stream(io.get_executor(), tls);
-  stream.next_layer().connect({asio::ip::address_v4::loopback(), port}, error);
-  if (!error) stream.handshake(TlsStream::client, error);
-  throw_if(error);
+BackgroundServer::BackgroundServer(Handler& handler, ServerOptions options) {
+  options.plain_prefix = "/";
+  listener_ = std::make_unique<Listener>(handler, std::move(options));
+  thread_ = std::thread([this] { listener_->run(); });
+}
 
-  const std::string text = fmt::format(
-      "{} {} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nAuthorization: {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
-      request.method, request.target, port, request.authorization, request.content_type, request.body.size(),
-      request.body);
-  // A server that refuses a request early may not take all of it, and its answer is still to be read.
-  asio::write(stream, asio::buffer(text), error);
-
-  http::response_parser<http::string_body> parser;
-  parser.body_limit(UINT64_MAX);
-  parser.eager(true);
-  std::string input;
-  for (ReadBuffer buffer{}; !parser.is_done(); throw_if(feed(parser, input))) {
-    input.append(buffer.data(), stream.read_some(asio::buffer(buffer), error));
-    throw_if(error);
-  }
-  return {static_cast<int>(parser.get().result_int()), std::move(parser.get().body()),
-          std::string(parser.get()[http::field::content_type])};
+BackgroundServer::~BackgroundServer() {
+  listener_->stop();
+  thread_.join();
 }
 
 }  // namespace stowage::http

@@ -2,22 +2,17 @@
 
 #include <cstdint>
 #include <functional>
-#include <stdexcept>
+#include <memory>
 #include <string>
+#include <thread>
 
 #include "http/http.h"
 #include "http/identity.h"
 
-// HTTP/1.1 on 127.0.0.1, over TLS.
+// The HTTP/1.1 server.
 namespace stowage::http {
 
-// What both functions throw, with the system's words.
-class NetworkError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-// They are stated in docs/up.md.
+// The defaults are stated in docs/up.md.
 struct ServerLimits {
   size_t header_bytes = size_t{64} << 10;
   size_t body_bytes = size_t{3} << 20;
@@ -34,12 +29,24 @@ struct ServerOptions {
   std::function<void(uint16_t port)> on_listening;
   // Targets that begin so are also served without TLS, for browsers, which would refuse the certificate. Empty: none.
   std::string plain_prefix;
+  std::string host = "127.0.0.1";  // a name or an address of this machine
 };
 
-// Serves on this thread until SIGINT or SIGTERM, or until the handler fails.
+// Serves over TLS on this thread until SIGINT or SIGTERM, or until the handler fails.
 void serve(Handler& handler, const Identity& identity, const ServerOptions& options);
 
-// Sends one request, to a server that must have this certificate, and waits for the whole response.
-Response fetch(uint16_t port, const std::string& certificate, const Request& request);
+class Listener;
+
+// Serves without TLS from a thread of its own, until it is destroyed. It leaves signals alone.
+class BackgroundServer {
+ public:
+  // The handler is called on that thread.
+  BackgroundServer(Handler& handler, ServerOptions options);
+  ~BackgroundServer();
+
+ private:
+  std::unique_ptr<Listener> listener_;
+  std::thread thread_;
+};
 
 }  // namespace stowage::http

@@ -5,8 +5,8 @@
 
 namespace stowage::http {
 
-// What a server on loopback and its clients know each other by. The certificate signs itself. Both it and the key are
-// in PEM.
+// The secrets by which a server on loopback and its clients know each other. The certificate signs itself. Both it and
+// the key are in PEM.
 struct Identity {
   std::string certificate;
   std::string key;

@@ -18,7 +18,7 @@ constexpr int kMaxTries = 10;
 constexpr Duration kMaxRetryAfter = 60s;
 
 // Zero if the server does not ask for another try.
-Duration retry_after(const HttpResponse& response) {
+Duration retry_after(const http::ClientResponse& response) {
   const auto header = response.headers.find("retry-after");
   int seconds = 0;
   if (response.status != 429 && response.status < 500) return 0s;
@@ -26,7 +26,7 @@ Duration retry_after(const HttpResponse& response) {
   return std::clamp<Duration>(std::chrono::seconds(seconds), 100ms, kMaxRetryAfter);
 }
 
-Reply reply_of(HttpResponse& response, bool wants_body) {
+Reply reply_of(http::ClientResponse& response, bool wants_body) {
   Reply reply{.status = response.status, .error = std::move(response.error)};
   const bool is_success = response.status / 100 == 2;
   if (!reply.error.empty() || (is_success && !wants_body)) return reply;
@@ -53,9 +53,9 @@ Call::Urgency urgency_in_queue(const Call& call) {
 std::string Resource::path(std::string_view ns, std::string_view name, std::string_view subresource) const {
   std::string text = fmt::format("/{}/{}", api_version == "v1" ? "api" : "apis", api_version);
   if (ns.empty()) ns = within;
-  if (!ns.empty()) text += "/namespaces/" + url_escape(ns);
+  if (!ns.empty()) text += "/namespaces/" + http::url_escape(ns);
   for (const std::string_view part : {plural, name, subresource}) {
-    if (!part.empty()) text += "/" + url_escape(part);
+    if (!part.empty()) text += "/" + http::url_escape(part);
   }
   return text;
 }
@@ -132,7 +132,7 @@ void Api::limit_rate(RateLimit limit) {
 bool Api::take_token(int kept_back) {
   if (limit_.qps <= 0) return true;
   using Seconds = std::chrono::duration<double>;
-  const EventLoop::Clock::time_point now = loop_.now();
+  const http::EventLoop::Clock::time_point now = loop_.now();
   const Seconds passed = now - std::exchange(tokens_counted_, now);
   tokens_ = std::min<double>(tokens_ + passed.count() * limit_.qps, limit_.burst);
   if (tokens_ >= 1 + kept_back) {
@@ -162,11 +162,11 @@ void Api::start(const JobPointer& job) {
 
 void Api::transmit(const JobPointer& job) {
   const Call& call = job->call;
-  const auto done = [this, job](HttpResponse& response) { on_response(job, response); };
+  const auto done = [this, job](http::ClientResponse& response) { on_response(job, response); };
   if (call.method != "GET" && may_write_ && !may_write_(call)) {
     loop_.after(0s, [done] {
-      HttpResponse refusal{.status = 403, .error = "this process may not write now"};
-      done(refusal);
+      http::ClientResponse forbidden{.status = 403, .error = "this process may not write now"};
+      done(forbidden);
     });
     return;
   }
@@ -178,19 +178,20 @@ void Api::transmit(const JobPointer& job) {
        done);
 }
 
-EventLoop::Ticket Api::send(HttpRequest request, std::function<void(HttpResponse&)> done) {
+http::EventLoop::Ticket Api::send(http::ClientRequest request, std::function<void(http::ClientResponse&)> done) {
   request.headers.insert(request.headers.end(), {"Accept: application/json", "User-Agent: stowage"});
   try {
     if (credentials_.must_wait()) throw std::runtime_error("the credential plugin has not answered yet");
-    credentials_.dress(request);
+    credentials_.prepare(request);
   } catch (const std::runtime_error& error) {
-    return loop_.after(
-        0s, [done = std::move(done), response = HttpResponse{.error = error.what()}]() mutable { done(response); });
+    return loop_.after(0s, [done = std::move(done), response = http::ClientResponse{.error = error.what()}]() mutable {
+      done(response);
+    });
   }
   return loop_.send(std::move(request), std::move(done));
 }
 
-void Api::on_response(const JobPointer& job, HttpResponse& response) {
+void Api::on_response(const JobPointer& job, http::ClientResponse& response) {
   ++counts_[{job->call.method, response.status}];
   Duration pause = job->tries < kMaxTries && job->call.urgency != Call::Urgency::kAtOnce ? retry_after(response) : 0s;
   if (response.status == 401 && credentials_.expire() && job->tries == 1) pause = 1s;
@@ -221,10 +222,11 @@ void Api::on_response(const JobPointer& job, HttpResponse& response) {
   dispatch();
 }
 
-EventLoop::Ticket Api::stream(const std::string& path, Duration timeout, std::function<void(std::string_view)> on_data,
-                              std::function<void(Reply&, Duration)> done) {
+http::EventLoop::Ticket Api::stream(const std::string& path, Duration timeout,
+                                    std::function<void(std::string_view)> on_data,
+                                    std::function<void(Reply&, Duration)> done) {
   return send({.url = path, .timeout = timeout, .on_data = std::move(on_data)},
-              [this, done = std::move(done)](HttpResponse& response) {
+              [this, done = std::move(done)](http::ClientResponse& response) {
                 ++counts_[{"WATCH", response.status}];
                 if (response.status == 401) credentials_.expire();
                 const Duration pause = retry_after(response);

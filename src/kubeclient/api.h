@@ -82,19 +82,21 @@ class Api {
  public:
   using Done = std::function<void(Reply&)>;
 
-  Api(EventLoop& loop, RestConfig access, Log& log) : loop_(loop), credentials_(loop, std::move(access)), log_(log) {}
+  Api(http::EventLoop& loop, RestConfig access, Log& log)
+      : loop_(loop), credentials_(loop, std::move(access)), log_(log) {}
   ~Api() { loop_.cancel(next_token_); }
 
   void call(Call call, Done done = {});
   // Runs the loop until it is answered.
   Reply call_and_wait(Call call);
   // A GET whose body comes piece by piece. It is not retried; `done` is told how long the server wants it to wait.
-  EventLoop::Ticket stream(const std::string& path, Duration timeout, std::function<void(std::string_view)> on_data,
-                           std::function<void(Reply&, Duration retry_after)> done);
+  http::EventLoop::Ticket stream(const std::string& path, Duration timeout,
+                                 std::function<void(std::string_view)> on_data,
+                                 std::function<void(Reply&, Duration retry_after)> done);
 
   // Asked just before each call but a GET is sent. A call that it forbids fails with status 403.
   void guard_writes(std::function<bool(const Call&)> may_write) { may_write_ = std::move(may_write); }
-  // What the guard says, for those who write somewhere else.
+  // The guard's verdict, for callers that write somewhere else.
   bool allows_writes() const { return !may_write_ || may_write_({}); }
 
   // Watches and calls that are sent at once are not counted.
@@ -105,7 +107,7 @@ class Api {
   void set_paused(bool is_paused) { is_paused_ = is_paused; }
   bool is_paused() const { return is_paused_; }
 
-  EventLoop& loop() { return loop_; }
+  http::EventLoop& loop() { return loop_; }
   Log& log() { return log_; }
   size_t unanswered() const { return unanswered_; }
   // Calls so far, by method and status.
@@ -125,18 +127,18 @@ class Api {
   bool take_token(int kept_back);
   void start(const JobPointer& job);
   void transmit(const JobPointer& job);
-  void on_response(const JobPointer& job, HttpResponse& response);
-  EventLoop::Ticket send(HttpRequest request, std::function<void(HttpResponse&)> done);
+  void on_response(const JobPointer& job, http::ClientResponse& response);
+  http::EventLoop::Ticket send(http::ClientRequest request, std::function<void(http::ClientResponse&)> done);
 
-  EventLoop& loop_;
+  http::EventLoop& loop_;
   Credentials credentials_;
   Log& log_;
   std::function<bool(const Call&)> may_write_;
   bool is_paused_ = false;
   RateLimit limit_;
   double tokens_ = 0;
-  EventLoop::Clock::time_point tokens_counted_;
-  EventLoop::Ticket next_token_ = 0;
+  http::EventLoop::Clock::time_point tokens_counted_;
+  http::EventLoop::Ticket next_token_ = 0;
   std::array<std::deque<JobPointer>, 5> queues_;              // by urgency
   std::map<std::string, std::vector<JobPointer>> followers_;  // of the call that is under way for an object
   int in_flight_ = 0;

@@ -13,7 +13,7 @@
 #include <cstring>
 
 #include "base/format.h"
-#include "codec/decode/field_readers.h"
+#include "kubeclient/log.h"
 #include "yamljson/document.h"
 
 namespace stowage::kubeclient {
@@ -54,7 +54,7 @@ std::vector<std::string> plugin_environment(const ExecPlugin& plugin) {
 // One run of a plugin, which ends with this object at the latest. Its functions throw std::runtime_error.
 class Credentials::PluginProcess {
  public:
-  PluginProcess(ExecPlugin plugin, EventLoop::Clock::time_point now) : deadline_(now + kPluginPatience) {
+  PluginProcess(ExecPlugin plugin, http::EventLoop::Clock::time_point now) : deadline_(now + kPluginPatience) {
     std::vector<std::string> environment = plugin_environment(plugin);
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::runtime_error(std::strerror(errno));
@@ -82,8 +82,8 @@ class Credentials::PluginProcess {
     while (waitpid(child_, nullptr, 0) < 0 && errno == EINTR) continue;
   }
 
-  // What it printed, once it has ended. It never blocks.
-  std::optional<std::string> output(EventLoop::Clock::time_point now) {
+  // The plugin's output, once it has ended. It never blocks.
+  std::optional<std::string> output(http::EventLoop::Clock::time_point now) {
     int status = 0;
     has_ended_ = waitpid(child_, &status, WNOHANG) != 0;
     std::array<char, 4096> buffer{};
@@ -100,18 +100,18 @@ class Credentials::PluginProcess {
  private:
   static constexpr size_t kMaxOutput = size_t{1} << 20;
 
-  EventLoop::Clock::time_point deadline_;
+  http::EventLoop::Clock::time_point deadline_;
   pid_t child_ = 0;
   int pipe_ = -1;
   bool has_ended_ = false;
   std::string output_;
 };
 
-Credentials::Credentials(EventLoop& loop, RestConfig access)
+Credentials::Credentials(http::EventLoop& loop, RestConfig access)
     : loop_(loop),
       access_(std::move(access)),
       token_(access_.token),
-      tls_(std::make_shared<const TlsSettings>(access_.tls)) {}
+      tls_(std::make_shared<const http::TlsSettings>(access_.tls)) {}
 
 Credentials::~Credentials() {
   if (plugin_) loop_.cancel(next_look_);
@@ -125,7 +125,12 @@ bool Credentials::must_wait() {
 
 void Credentials::when_ready(std::function<void()> go) { must_wait() ? waiting_.push_back(std::move(go)) : go(); }
 
-void Credentials::dress(HttpRequest& request) const {
+Instant time_field(const json::object& parent, std::string_view key, Instant if_absent) {
+  const Instant time = parse_instant(fields::text(parent, key)).value_or(kInfinitePast);
+  return time > kInfinitePast ? time : if_absent;
+}
+
+void Credentials::prepare(http::ClientRequest& request) const {
   if (!failure_.empty()) throw std::runtime_error(failure_);
   request.url.insert(0, access_.server);
   request.tls = tls_;
@@ -148,11 +153,11 @@ void Credentials::read_files() {
   const auto reread = [](const std::string& file, std::string& held) {
     if (std::string text = file_text(file).value_or(""); !text.empty()) held = std::move(text);
   };
-  TlsSettings tls = *tls_;
+  http::TlsSettings tls = *tls_;
   reread(access_.authority_file, tls.authority);
   reread(access_.certificate_file, tls.certificate);
   reread(access_.key_file, tls.key);
-  if (tls != *tls_) tls_ = std::make_shared<const TlsSettings>(std::move(tls));
+  if (tls != *tls_) tls_ = std::make_shared<const http::TlsSettings>(std::move(tls));
   if (access_.token_file.empty()) return;
   reread(access_.token_file, token_);
   absl::StripAsciiWhitespace(&token_);
@@ -189,10 +194,10 @@ void Credentials::take_answer(const std::string& output) {
   }
   token_ = fields::text(status, "token");
   if (fields::has(status, "clientKeyData")) {
-    TlsSettings tls = *tls_;
+    http::TlsSettings tls = *tls_;
     tls.certificate = fields::text(status, "clientCertificateData");
     tls.key = fields::text(status, "clientKeyData");
-    tls_ = std::make_shared<const TlsSettings>(std::move(tls));
+    tls_ = std::make_shared<const http::TlsSettings>(std::move(tls));
     access_.certificate_file = access_.key_file = "";
   }
   failure_.clear();
@@ -200,7 +205,7 @@ void Credentials::take_answer(const std::string& output) {
   const Instant now = wall_clock();
   // The cap keeps a far expiry within the range of the steady clock.
   const Duration life =
-      std::clamp<Instant>(codec::read::instant(status, "expirationTimestamp"), now, now + 365 * 24h) - now;
+      std::clamp<Instant>(time_field(status, "expirationTimestamp", kNever), now, now + 365 * 24h) - now;
   run_plugin_at_ = loop_.now() + std::max(life - std::min(life / 2, kMaxRenewalLead), kPauseAfterRenewal);
 }
 

@@ -7,12 +7,15 @@
 
 namespace stowage::kubeclient {
 
+// The RFC 3339 time in a field. Go writes an unset time as the year 1, which counts as absent.
+Instant time_field(const json::object& parent, std::string_view key, Instant if_absent);
+
 // Keeps a token or a client certificate fresh: reads their files again, and runs an exec plugin before what it last
 // gave expires. The plugin runs beside the loop, and requests go on with the old credentials until the server refuses
 // them.
 class Credentials {
  public:
-  Credentials(EventLoop& loop, RestConfig access);
+  Credentials(http::EventLoop& loop, RestConfig access);
   ~Credentials();
 
   // Starts a renewal that is due. True while there is nothing to send until the plugin has answered.
@@ -20,7 +23,7 @@ class Credentials {
   // Calls `go` at once, or when the plugin that must be waited for has ended.
   void when_ready(std::function<void()> go);
   // Adds the server, the headers and the TLS settings. Throws std::runtime_error if there are none to be had.
-  void dress(HttpRequest& request) const;
+  void prepare(http::ClientRequest& request) const;
   // After the server has refused them. False if another try could not bring different ones.
   bool expire();
 
@@ -32,17 +35,17 @@ class Credentials {
   void follow_plugin();
   void take_answer(const std::string& output);
 
-  EventLoop& loop_;
+  http::EventLoop& loop_;
   RestConfig access_;
   std::string token_;
-  std::shared_ptr<const TlsSettings> tls_;
+  std::shared_ptr<const http::TlsSettings> tls_;
   std::string failure_;
-  EventLoop::Clock::time_point read_files_at_;
-  EventLoop::Clock::time_point run_plugin_at_;
-  EventLoop::Clock::time_point plugin_ended_;
+  http::EventLoop::Clock::time_point read_files_at_;
+  http::EventLoop::Clock::time_point run_plugin_at_;
+  http::EventLoop::Clock::time_point plugin_ended_;
   bool has_answer_ = false;  // from the plugin, and not refused since
   std::unique_ptr<PluginProcess> plugin_;
-  EventLoop::Ticket next_look_ = 0;
+  http::EventLoop::Ticket next_look_ = 0;
   std::vector<std::function<void()>> waiting_;
 };
 

@@ -2,23 +2,26 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "codec/decode/field_readers.h"
+#include <algorithm>
 
 namespace stowage::kubeclient {
 namespace {
 
 constexpr Duration kLookAtCandidacyEvery = 100ms;
 
+Duration duration_of(const json::object& lease, Duration if_absent) {
+  const std::optional<int64_t> seconds = fields::integer(fields::child(lease, "spec"), "leaseDurationSeconds");
+  return seconds ? std::chrono::seconds(std::clamp<int64_t>(*seconds, INT32_MIN, INT32_MAX)) : if_absent;
+}
+
 }  // namespace
 
 Duration time_left_on(const json::object& lease) {
   const json::object& spec = fields::child(lease, "spec");
   if (fields::text(spec, "holderIdentity").empty()) return 0s;
-  const Duration duration =
-      codec::read::seconds(spec, "leaseDurationSeconds").value_or(ElectionOptions().lease_duration);
+  const Duration duration = duration_of(lease, ElectionOptions().lease_duration);
   const Instant now = wall_clock();
-  const Instant renewed =
-      std::min(codec::read::instant(spec, "renewTime", codec::read::instant(spec, "acquireTime", now)), now);
+  const Instant renewed = std::min(time_field(spec, "renewTime", time_field(spec, "acquireTime", now)), now);
   return std::max<Duration>(renewed + duration - now, 0s);
 }
 
@@ -68,8 +71,7 @@ void LeaderElection::consider() {
   for (const Lock& lock : locks_) {
     if (lock.holder() == identity_) continue;
     leads_until_ = {};
-    const Duration duration = codec::read::seconds(fields::child(lock.lease, "spec"), "leaseDurationSeconds")
-                                  .value_or(options_.lease_duration);
+    const Duration duration = duration_of(lock.lease, options_.lease_duration);
     if (lock.holder().empty() || api_.loop().now() >= lock.seen_since + duration) continue;
     api_.log().rate_limited("info", "another replica leads", {{"leader", lock.holder()}, {"lease", lock.name}});
     give_up_leases();
@@ -78,7 +80,7 @@ void LeaderElection::consider() {
   claim(0, api_.loop().now());
 }
 
-void LeaderElection::claim(size_t index, EventLoop::Clock::time_point began) {
+void LeaderElection::claim(size_t index, http::EventLoop::Clock::time_point began) {
   if (has_lost()) return;
   if (index == locks_.size()) {
     leads_until_ = began + options_.renew_deadline;

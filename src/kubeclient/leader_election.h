@@ -15,7 +15,7 @@ struct ElectionOptions {
   Duration retry_period = 2s;
 };
 
-// How much longer its holder has a Lease, by its renewTime and this machine's clock. Zero if it is free.
+// The time that a Lease's holder has left, by its renewTime and this machine's clock. Zero if it is free.
 Duration time_left_on(const json::object& lease);
 
 // Takes its Leases when all are free or have not changed for their duration, and renews them. It holds all or none, so
@@ -38,14 +38,14 @@ class LeaderElection {
   struct Lock {
     std::string name;
     json::object lease;  // as last seen
-    EventLoop::Clock::time_point seen_since;
+    http::EventLoop::Clock::time_point seen_since;
 
     std::string_view holder() const;
   };
 
   void look();
   void consider();
-  void claim(size_t index, EventLoop::Clock::time_point began);
+  void claim(size_t index, http::EventLoop::Clock::time_point began);
   void give_up_leases();
   void look_later(const Reply& reply);
   Call at_once(Call call) const;
@@ -58,7 +58,7 @@ class LeaderElection {
   size_t unread_ = 0;
   Reply read_failure_;
   int unanswered_writes_ = 0;
-  EventLoop::Clock::time_point leads_until_;
+  http::EventLoop::Clock::time_point leads_until_;
   bool has_led_ = false;
   bool has_resigned_ = false;
 };

@@ -3,14 +3,13 @@
 #include <boost/json/serialize.hpp>
 
 #include "base/random.h"
-#include "kubeclient/event_loop.h"
 
 namespace stowage::kubeclient {
 
 void Log::rate_limited(std::string_view level, std::string_view message, const boost::json::object& fields) {
-  if (EventLoop::Clock::now() >= forget_at_) {
+  if (std::chrono::steady_clock::now() >= forget_at_) {
     said_.clear();
-    forget_at_ = EventLoop::Clock::now() + 10min;
+    forget_at_ = std::chrono::steady_clock::now() + 10min;
   }
   if (said_.insert(stable_hash(message, stable_hash(boost::json::serialize(fields)))).second)
     write(level, message, fields);

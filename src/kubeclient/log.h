@@ -7,9 +7,13 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "base/time.h"
+
 namespace stowage::kubeclient {
 
-// One JSON object a line: time, level, msg, and the fields given.
+inline Instant wall_clock() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
+
+// Writes one JSON object a line: time, level, msg, and the fields given.
 class Log {
  public:
   explicit Log(std::ostream& out) : out_(out) {}
@@ -17,7 +21,7 @@ class Log {
   void info(std::string_view message, const boost::json::object& fields = {}) { write("info", message, fields); }
   void warn(std::string_view message, const boost::json::object& fields = {}) { write("warning", message, fields); }
   void error(std::string_view message, const boost::json::object& fields = {}) { write("error", message, fields); }
-  // For what may be said over and over: it is said about once in ten minutes.
+  // Writes a message that may repeat about once in ten minutes.
   void rate_limited(std::string_view level, std::string_view message, const boost::json::object& fields = {});
 
  private:

@@ -7,7 +7,6 @@
 
 #include "base/format.h"
 #include "base/random.h"
-#include "codec/decode/field_readers.h"
 
 namespace stowage::kubeclient {
 namespace {
@@ -25,7 +24,7 @@ struct Listing : std::enable_shared_from_this<Listing> {
 
   void ask(std::string_view token) {
     std::string path = fmt::format("{}?limit={}{}{}", resource.path(), kPageSize, query.empty() ? "" : "&", query);
-    if (!token.empty()) path += "&continue=" + url_escape(token);
+    if (!token.empty()) path += "&continue=" + http::url_escape(token);
     api.call(Call::get(std::move(path)), [self = shared_from_this()](Reply& page) { self->take(page); });
   }
 
@@ -136,7 +135,7 @@ void Reflector::watch() {
   watch_began_ = api_.loop().now();
   const std::string path =
       fmt::format("{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}{}{}", resource_.path(),
-                  kWatchLife.count(), url_escape(version_), query_.empty() ? "" : "&", query_);
+                  kWatchLife.count(), http::url_escape(version_), query_.empty() ? "" : "&", query_);
   watch_ = api_.stream(
       path, kWatchLife + 30s, [this](std::string_view data) { on_watch_data(data); },
       [this](Reply& reply, Duration retry_after) { on_watch_end(reply, retry_after); });

@@ -35,7 +35,7 @@ class Reflector {
   Reflector(const Reflector&) = delete;
   Reflector& operator=(const Reflector&) = delete;
 
-  // Whether the listener has heard of every object, and the watch is open.
+  // True if the listener has heard of every object, and the watch is open.
   bool is_current() const { return is_current_; }
   // Passes on the answer to an update, without waiting for the watch to bring it.
   void take_update(json::object& object);
@@ -72,8 +72,8 @@ class Reflector {
   uint64_t listing_ = 0;
   std::string version_;
   std::string unread_;  // the start of a line
-  EventLoop::Ticket watch_ = 0;
-  EventLoop::Clock::time_point watch_began_;
+  http::EventLoop::Ticket watch_ = 0;
+  http::EventLoop::Clock::time_point watch_began_;
   Duration backoff_{0};
   bool is_current_ = false;
 };

@@ -5,12 +5,10 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
+#include <set>
 
+#include "base/diagnostics.h"
 #include "base/format.h"
-#include "codec/decode/field_readers.h"
-#include "yamljson/document.h"
 
 namespace stowage::kubeclient {
 namespace {
@@ -50,51 +48,30 @@ struct ConfigEntry {
   }
 };
 
-// Of several files, the first to name a thing wins.
-class MergedConfig {
- public:
-  void add_file(const std::string& file) {
-    const std::optional<std::string> text = file_text(file);
-    if (!text) throw InputError({.file = file, .message = "cannot read this kubeconfig"});
-    files_ += (files_.empty() ? "" : ":") + file;
-    Diagnostics diagnostics;
-    yamljson::read_text(*text, file, diagnostics, [&](yamljson::Document& document) { add(document.body, file); });
-    for (const Diagnostic& diagnostic : diagnostics.all()) {
-      if (diagnostic.severity == Severity::kError) throw InputError(diagnostic);
+// Of several files, the first to name an entry wins, as in client-go's ClientConfigLoadingRules.
+ConfigEntry find_entry(const std::vector<Kubeconfig>& configs, const std::string& kind, const std::string& name) {
+  std::set<std::string> names;
+  std::string files;
+  for (const Kubeconfig& config : configs) {
+    for (const auto& [entry_name, body] : config.entries(kind)) {
+      if (entry_name == name) return {body, config.file, fmt::format("{} {}", kind, name)};
+      names.insert(entry_name);
     }
+    files += (files.empty() ? "" : ":") + config.file;
   }
+  throw InputError({.file = files,
+                    .message = name.empty() ? fmt::format("no {} is chosen", kind)
+                                            : fmt::format("there is no {} named \"{}\"", kind, name),
+                    .fix = names.empty() ? "" : fmt::format("it has: {}", fmt::join(names, ", "))});
+}
 
-  bool empty() const { return files_.empty(); }
-  const std::string& current_context() const { return current_context_; }
-
-  const ConfigEntry& find(const std::string& kind, const std::string& name) {
-    std::map<std::string, ConfigEntry>& named = entries_[kind];
-    if (const auto found = named.find(name); found != named.end()) return found->second;
-    std::vector<std::string_view> names;
-    names.reserve(named.size());
-    for (const auto& entry : named) names.push_back(entry.first);
-    throw InputError({.file = files_,
-                      .message = name.empty() ? fmt::format("no {} is chosen", kind)
-                                              : fmt::format("there is no {} named \"{}\"", kind, name),
-                      .fix = names.empty() ? "" : fmt::format("it has: {}", fmt::join(names, ", "))});
+std::vector<std::string> string_list(const json::object& parent, std::string_view key) {
+  std::vector<std::string> texts;
+  if (const json::array* items = fields::array(parent, key)) {
+    for (const json::value& item : *items) texts.emplace_back(fields::text(item));
   }
-
- private:
-  void add(const json::object& config, const std::string& file) {
-    if (current_context_.empty()) current_context_ = fields::text(config, "current-context");
-    for (const char* kind : {"cluster", "user", "context"}) {
-      fields::each(config, fmt::format("{}s", kind), [&](const json::object& item) {
-        const std::string name(fields::text(item, "name"));
-        entries_[kind].try_emplace(name, ConfigEntry{json::object(fields::child(item, kind), json::storage_ptr()), file,
-                                                     fmt::format("{} {}", kind, name)});
-      });
-    }
-  }
-
-  std::string files_;
-  std::string current_context_;
-  std::map<std::string, std::map<std::string, ConfigEntry>> entries_;
-};
+  return texts;
+}
 
 void read_cluster_entry(const ConfigEntry& cluster, RestConfig& access) {
   access.server = cluster.text("server");
@@ -109,7 +86,7 @@ void read_cluster_entry(const ConfigEntry& cluster, RestConfig& access) {
   access.accepts_gzip = !fields::is_true(cluster.body, "disable-compression");
 }
 
-// What a plugin is told, as in client-go's ConfigToExecCluster.
+// The cluster as a plugin is told of it, as in client-go's ConfigToExecCluster.
 json::object cluster_for_plugin(const ConfigEntry& cluster, const RestConfig& access) {
   json::object told{{"server", access.server}};
   if (!access.tls.authority.empty()) told["certificate-authority-data"] = absl::Base64Escape(access.tls.authority);
@@ -130,9 +107,7 @@ ExecPlugin read_exec_plugin(const ConfigEntry& user, const json::object& exec, c
   ExecPlugin plugin{.api_version = std::string(fields::text(exec, "apiVersion")),
                     .command = {command.find('/') == std::string::npos ? command : user.path(command)},
                     .install_hint = std::string(fields::text(exec, "installHint"))};
-  if (const json::array* args = fields::array(exec, "args")) {
-    for (const json::value& arg : *args) plugin.command.emplace_back(fields::text(arg));
-  }
+  for (const std::string& arg : string_list(exec, "args")) plugin.command.push_back(arg);
   fields::each(exec, "env", [&](const json::object& variable) {
     plugin.environment.push_back(fmt::format("{}={}", fields::text(variable, "name"), fields::text(variable, "value")));
   });
@@ -158,19 +133,19 @@ void read_user_entry(const ConfigEntry& user, const ConfigEntry& cluster, RestCo
                              absl::Base64Escape(user.text("username") + ":" + user.text("password")));
   }
   if (!user.text("as").empty()) access.headers.push_back("Impersonate-User: " + user.text("as"));
-  for (const Symbol group : codec::read::symbols(user.body, "as-groups")) {
+  for (const std::string& group : string_list(user.body, "as-groups")) {
     access.headers.push_back(fmt::format("Impersonate-Group: {}", group));
   }
   if (!user.text("as-uid").empty()) access.headers.push_back("Impersonate-Uid: " + user.text("as-uid"));
   const json::object& extras = fields::child(user.body, "as-user-extra");
   for (const auto& extra : extras) {
-    for (const Symbol value : codec::read::symbols(extras, extra.key())) {
-      access.headers.push_back(fmt::format("Impersonate-Extra-{}: {}", url_escape(extra.key()), value));
+    for (const std::string& value : string_list(extras, extra.key())) {
+      access.headers.push_back(fmt::format("Impersonate-Extra-{}: {}", http::url_escape(extra.key()), value));
     }
   }
 }
 
-RestConfig service_account_access() {
+RestConfig in_cluster_config() {
   const std::string folder = "/var/run/secrets/kubernetes.io/serviceaccount/";
   std::string host = environment_value("KUBERNETES_SERVICE_HOST");
   const std::optional<std::string> authority = host.empty() ? std::nullopt : file_text(folder + "ca.crt");
@@ -188,36 +163,31 @@ RestConfig service_account_access() {
 
 }  // namespace
 
-std::optional<std::string> file_text(const std::string& path) {
-  std::error_code ignored;
-  const std::ifstream file(path, std::ios::binary);
-  if (!file || fs::is_directory(path, ignored)) return std::nullopt;
-  std::ostringstream text;
-  text << file.rdbuf();
-  return text.str();
-}
-
 RestConfig find_access(const std::string& kubeconfig, const std::string& context) {
-  MergedConfig config;
+  std::vector<Kubeconfig> configs;
   if (!kubeconfig.empty()) {
-    config.add_file(kubeconfig);
+    configs.push_back(Kubeconfig::read(kubeconfig));
   } else {
     std::string listed = environment_value("KUBECONFIG");
     if (listed.empty()) listed = environment_value("HOME") + "/.kube/config";
     for (const std::string& file : std::vector<std::string>(absl::StrSplit(listed, ':', absl::SkipEmpty()))) {
-      if (std::error_code ignored; fs::exists(file, ignored)) config.add_file(file);
+      if (std::error_code ignored; fs::exists(file, ignored)) configs.push_back(Kubeconfig::read(file));
     }
   }
-  if (config.empty()) return service_account_access();
+  if (configs.empty()) return in_cluster_config();
 
-  const ConfigEntry& chosen = config.find("context", context.empty() ? config.current_context() : context);
+  std::string context_name = context;
+  for (const Kubeconfig& config : configs) {
+    if (context_name.empty()) context_name = config.current_context();
+  }
+  const ConfigEntry chosen = find_entry(configs, "context", context_name);
   RestConfig access;
   if (!chosen.text("namespace").empty()) access.ns = chosen.text("namespace");
-  const ConfigEntry& cluster = config.find("cluster", chosen.text("cluster"));
+  const ConfigEntry cluster = find_entry(configs, "cluster", chosen.text("cluster"));
   read_cluster_entry(cluster, access);
   // As in kubectl, no secret is sent in the clear.
   if (!chosen.text("user").empty() && access.server.starts_with("https://")) {
-    read_user_entry(config.find("user", chosen.text("user")), cluster, access);
+    read_user_entry(find_entry(configs, "user", chosen.text("user")), cluster, access);
   }
   return access;
 }

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "kubeclient/event_loop.h"
+#include "http/event_loop.h"
+#include "kubeclient/kubeconfig.h"
 
 namespace stowage::kubeclient {
 
@@ -19,12 +20,12 @@ struct ExecPlugin {
   std::optional<boost::json::object> cluster;  // what it is told of the cluster, if it asks
 };
 
-// How to reach a cluster, and as whom.
+// The address of a cluster and the credentials for it, as in client-go's rest.Config.
 struct RestConfig {
   std::string server;
   std::string proxy;
   std::string ns = "default";
-  TlsSettings tls;
+  http::TlsSettings tls;
   std::string token;
   // Files are read again as they rotate.
   std::string token_file;
@@ -39,8 +40,5 @@ struct RestConfig {
 // As kubectl: the file given, else the files of $KUBECONFIG merged, else ~/.kube/config, else the pod's service
 // account. An empty `context` is the current one. Throws InputError.
 RestConfig find_access(const std::string& kubeconfig, const std::string& context = {});
-
-// Nothing if it cannot be read.
-std::optional<std::string> file_text(const std::string& path);
 
 }  // namespace stowage::kubeclient

@@ -1,7 +1,6 @@
 #include "live/health_server.h"
 
 #include <absl/strings/numbers.h>
-#include <httplib.h>
 
 #include "base/diagnostics.h"
 #include "base/time.h"
@@ -10,51 +9,48 @@ namespace stowage::live {
 namespace {
 
 constexpr Duration kStalledAfter = 2min;
+// Few connections, so that the engine is never short of descriptors.
+constexpr http::ServerLimits kProbeLimits{
+    .body_bytes = 1024, .connections = 64, .to_send = 5s, .idle = 5s, .to_take = 5s};
 
-void answer_probe(httplib::Response& response, bool holds, const char* otherwise) {
-  response.status = holds ? 200 : 503;
-  response.set_content(holds ? "ok\n" : otherwise, "text/plain");
+http::Response answer_probe(bool is_ok, const char* otherwise) {
+  return {is_ok ? 200 : 503, is_ok ? "ok\n" : otherwise, "text/plain"};
+}
+
+InputError cannot_listen_on(const std::string& address) {
+  return InputError({.message = "--monitor-address: cannot listen on " + address,
+                     .fix = "give an address of this machine and a free port, such as 127.0.0.1:8085"});
 }
 
 }  // namespace
 
-HealthServer::HealthServer(const std::string& address) : server_(std::make_unique<httplib::Server>()) {
-  server_->new_task_queue = [] { return new httplib::ThreadPool(4); };
-  server_->set_keep_alive_max_count(1);
-  server_->set_payload_max_length(1024);
-  // The library's own options would let two processes share the port.
-  server_->set_socket_options([](socket_t socket) {
-    const int on = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-  });
-  server_->Get("/healthz", [this](const httplib::Request&, httplib::Response& response) {
-    const std::lock_guard lock(mutex_);
-    answer_probe(response, std::chrono::steady_clock::now() - published_ < kStalledAfter, "the engine has stalled\n");
-  });
-  server_->Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
-    const std::lock_guard lock(mutex_);
-    answer_probe(response, is_ready_, "the caches are not in step with the API server\n");
-  });
-  server_->Get("/metrics", [this](const httplib::Request&, httplib::Response& response) {
-    const std::lock_guard lock(mutex_);
-    response.set_content(metrics_, "text/plain; version=0.0.4");
-  });
-
+HealthServer::HealthServer(const std::string& address) {
   const size_t colon = address.rfind(':');
   int port = 0;
   if (colon == 0 || colon == std::string::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) || port < 1 ||
-      port > UINT16_MAX || !server_->bind_to_port(address.substr(0, colon), port)) {
-    throw InputError({.message = "--monitor-address: cannot listen on " + address,
-                      .fix = "give an address of this machine and a free port, such as 127.0.0.1:8085"});
+      port > UINT16_MAX) {
+    throw cannot_listen_on(address);
   }
-  thread_ = std::thread([this] { server_->listen_after_bind(); });
-  // It cannot be stopped before it runs.
-  while (!server_->is_running()) std::this_thread::sleep_for(1ms);
+  try {
+    http::Handler& handler = *this;
+    server_.emplace(handler,
+                    http::ServerOptions{
+                        .port = static_cast<uint16_t>(port), .limits = kProbeLimits, .host = address.substr(0, colon)});
+  } catch (const http::NetworkError&) {
+    throw cannot_listen_on(address);
+  }
 }
 
-HealthServer::~HealthServer() {
-  server_->stop();
-  thread_.join();
+http::Response HealthServer::handle(const http::Request& request) {
+  const bool is_read = request.method == "GET" || request.method == "HEAD";
+  const std::string path = is_read ? request.target.substr(0, request.target.find('?')) : "";
+  const std::lock_guard lock(mutex_);
+  if (path == "/healthz") {
+    return answer_probe(std::chrono::steady_clock::now() - published_ < kStalledAfter, "the engine has stalled\n");
+  }
+  if (path == "/readyz") return answer_probe(is_ready_, "the caches are not in step with the API server\n");
+  if (path == "/metrics") return {200, metrics_, "text/plain; version=0.0.4"};
+  return {404, "", "text/plain"};
 }
 
 void HealthServer::publish(bool is_ready, std::string metrics) {

@@ -1,33 +1,30 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
-#include <thread>
 
-namespace httplib {
-class Server;
-}
+#include "http/https.h"
 
 namespace stowage::live {
 
 // Serves /healthz, /readyz and /metrics from a thread of its own, so that it can tell when the engine's has stalled.
-class HealthServer {
+class HealthServer final : http::Handler {
  public:
   // `address` is HOST:PORT. Throws InputError if it cannot listen there.
   explicit HealthServer(const std::string& address);
-  ~HealthServer();
 
   void publish(bool is_ready, std::string metrics);
 
  private:
+  http::Response handle(const http::Request& request) override;
+
   std::mutex mutex_;
   bool is_ready_ = false;
   std::string metrics_;
   std::chrono::steady_clock::time_point published_ = std::chrono::steady_clock::now();
-  std::unique_ptr<httplib::Server> server_;
-  std::thread thread_;
+  std::optional<http::BackgroundServer> server_;  // last, since its thread reads the members above
 };
 
 }  // namespace stowage::live

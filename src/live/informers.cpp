@@ -7,8 +7,7 @@
 namespace stowage::live {
 
 Informers::Informers(kubeclient::Api& api, Cluster& cluster) : cache_updater_(cluster) {
-  follow(api, kubeclient::kPods,
-         "fieldSelector=" + kubeclient::url_escape("status.phase!=Succeeded,status.phase!=Failed"));
+  follow(api, kubeclient::kPods, "fieldSelector=" + http::url_escape("status.phase!=Succeeded,status.phase!=Failed"));
   for (const kubeclient::Resource& resource : kEngineResources) follow(api, resource);
 }
 

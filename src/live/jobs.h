@@ -26,7 +26,7 @@ struct Rival {
     return {kubeclient::kLeases.api_version, kubeclient::kLeases.kind, kubeclient::kLeases.plural, ns};
   }
   // RBAC lets this query through on a right to the one name.
-  std::string query() const { return "fieldSelector=" + kubeclient::url_escape("metadata.name=" + std::string(lease)); }
+  std::string query() const { return "fieldSelector=" + http::url_escape("metadata.name=" + std::string(lease)); }
   // What is wrong when it holds that Lease, and the remedy.
   Diagnostic diagnostic(const json::object& held) const;
 };
@@ -46,7 +46,7 @@ class RivalWatch {
   struct Holding {
     Rival::Job job;
     json::object spec;
-    kubeclient::EventLoop::Clock::time_point until;
+    http::EventLoop::Clock::time_point until;
   };
 
   void put(const Rival& rival, const json::object& lease);

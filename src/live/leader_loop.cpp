@@ -79,7 +79,7 @@ void LeaderLoop::step() {
   }
   if (pools_.take_news()) provider_->on_declared_pools_changed();
   report_unmodelled_pods();
-  for (const auto end = kubeclient::EventLoop::Clock::now() + kMaxStep; kubeclient::EventLoop::Clock::now() < end;) {
+  for (const auto end = http::EventLoop::Clock::now() + kMaxStep; http::EventLoop::Clock::now() < end;) {
     Controller* due = engine::first_due(controllers(), cluster_.now());
     if (due == nullptr) break;
     due->reconcile();

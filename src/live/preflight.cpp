@@ -147,7 +147,7 @@ void Preflight::check_rivals(kubeclient::Api& api) {
 
 // An administrator may have made it, in order not to grant the right to make one.
 bool Preflight::has_placeholder_class(kubeclient::Api& api) {
-  const std::string query = "?fieldSelector=" + kubeclient::url_escape("metadata.name=" + kPlaceholderClass.str());
+  const std::string query = "?fieldSelector=" + http::url_escape("metadata.name=" + kPlaceholderClass.str());
   bool is_listed = false;
   for (const kubeclient::Reply& reply : ask(api, {kubeclient::Call::get(kPriorityClasses.path() + query)}))
     fields::each(reply.body, "items", [&](const json::object&) { is_listed = true; });

@@ -12,7 +12,7 @@ volatile std::sig_atomic_t stop_is_asked = 0;
 
 void check_before_acting(const kubeclient::RestConfig& access, const RunOptions& options, kubeclient::Log& log,
                          HealthServer* health_server) {
-  kubeclient::EventLoop loop;
+  http::EventLoop loop;
   kubeclient::Api api(loop, access, log);
   api.limit_rate(options.rate_limit);
   Preflight preflight(options, [health_server] {
@@ -30,7 +30,7 @@ bool run_sessions(const kubeclient::RestConfig& access, const RunOptions& option
                   const cloudprovider::ProviderMaker& make_provider, kubeclient::Log& log,
                   HealthServer* health_server) {
   for (std::set<Rival::Job> taken; stop_is_asked == 0;) {
-    kubeclient::EventLoop loop;
+    http::EventLoop loop;
     Session session(loop, access, options, make_provider, taken, log, health_server);
     std::optional<Session::End> end;
     while (!end) end = stop_is_asked == 0 ? session.step() : session.leave(Session::End::kAsked);

@@ -27,7 +27,7 @@ std::string process_identity() {
 
 }  // namespace
 
-Session::Session(kubeclient::EventLoop& loop, const kubeclient::RestConfig& access, const RunOptions& options,
+Session::Session(http::EventLoop& loop, const kubeclient::RestConfig& access, const RunOptions& options,
                  const cloudprovider::ProviderMaker& make_provider, std::set<Rival::Job> taken, kubeclient::Log& log,
                  HealthServer* health_server)
     : taken_(std::move(taken)),
@@ -82,7 +82,7 @@ std::optional<Session::End> Session::step() {
 
 std::optional<Session::End> Session::check_leadership() {
   if (!election_) return std::nullopt;
-  const kubeclient::EventLoop::Clock::time_point now = loop_.now();
+  const http::EventLoop::Clock::time_point now = loop_.now();
   if (is_current()) {
     last_current_ = now;
   } else if (election_->leads()) {

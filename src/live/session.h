@@ -14,7 +14,7 @@ class Session {
   enum class End : uint8_t { kAsked, kLostLease, kStale, kOvergrown, kJobsChanged };
 
   // It leaves the jobs in `taken` to their rivals. `health_server` may be null.
-  Session(kubeclient::EventLoop& loop, const kubeclient::RestConfig& access, const RunOptions& options,
+  Session(http::EventLoop& loop, const kubeclient::RestConfig& access, const RunOptions& options,
           const cloudprovider::ProviderMaker& make_provider, std::set<Rival::Job> taken, kubeclient::Log& log,
           HealthServer* health_server);
 
@@ -38,7 +38,7 @@ class Session {
   RunOptions options_;
   cloudprovider::ProviderMaker make_provider_;
   HealthServer* health_server_;
-  kubeclient::EventLoop& loop_;
+  http::EventLoop& loop_;
   kubeclient::Api api_;
   Cluster cluster_;
   Informers informers_;
@@ -48,8 +48,8 @@ class Session {
   GateWatchdog gate_watchdog_{api_};
   std::optional<kubeclient::LeaderElection> election_;
   std::optional<LeaderLoop> engine_;
-  kubeclient::EventLoop::Clock::time_point last_current_;
-  kubeclient::EventLoop::Clock::time_point last_stale_;  // while it led
+  http::EventLoop::Clock::time_point last_current_;
+  http::EventLoop::Clock::time_point last_stale_;  // while it led
   Instant next_publication_ = kInfinitePast;
 };
 

@@ -124,7 +124,7 @@ void write_snapshot(kubeclient::Api& api, std::string_view server, yamljson::Lis
 
 void write_snapshot(const kubeclient::RestConfig& access, yamljson::ListFormat format, const yamljson::TextSink& sink,
                     Diagnostics& diagnostics) {
-  kubeclient::EventLoop loop;
+  http::EventLoop loop;
   std::ostringstream unused;
   kubeclient::Log log{unused};
   kubeclient::Api api(loop, access, log);

@@ -2,7 +2,6 @@
 
 #include "apimachinery/schema/schema.h"
 #include "apimachinery/validation/updates.h"
-#include "apimachinery/validation/validate.h"
 #include "base/format.h"
 #include "codec/decode/canonical.h"
 #include "codec/decode/custom/kinds.h"
@@ -14,6 +13,7 @@
 #include "manifest/owners.h"
 #include "manifest/server_owned_fields.h"
 #include "manifest/unmodelled.h"
+#include "manifest/validate.h"
 #include "model/well_known.h"
 
 namespace stowage::manifest {
@@ -49,7 +49,7 @@ class Application {
     const std::string kind = codec::qualified_kind(document_.body);
     if (kind == codec::kEksctlKind) return apply_node_groups();
     if (kind == "Scenario.stowage.dev" || fields::metadata_text(document_.body, "name").empty()) {
-      if (!apimachinery::validation::validate(document_, diagnostics_)) return Applied::kRefused;
+      if (!validate(document_, diagnostics_)) return Applied::kRefused;
       return refuse("", "this is no object of a cluster, so it cannot be applied to one", "pass it with -f");
     }
     codec::Decoded blank = codec::blank_record(document_.body);
@@ -82,8 +82,8 @@ class Application {
       if (!std::is_same_v<Record, Node>) document_.body.erase("status");
       apimachinery::schema::apply_defaults(document_.body);
     }
-    const bool valid = live != nullptr ? apimachinery::validation::validate_edit(document_, *live, diagnostics_)
-                                       : apimachinery::validation::validate(document_, diagnostics_);
+    const bool valid =
+        live != nullptr ? validate_edit(document_, *live, diagnostics_) : validate(document_, diagnostics_);
     if (!valid) return std::nullopt;
     json::object body = document_.body;
     return std::get<Record>(codec::decode(body, codec::canonical_json(body), specs_));

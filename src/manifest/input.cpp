@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "manifest/loader.h"
+#include "manifest/reader/documents.h"
 
 namespace stowage::manifest {
 
@@ -37,7 +38,7 @@ LoadedInput load_input(const std::vector<std::string>& paths, const LoadOptions&
       is_empty = false;
       loader.take(document);
     };
-    yamljson::read_documents(path, diagnostics, take, std::bind_front(&Loader::take_sibling, &loader));
+    read_documents(path, diagnostics, take, std::bind_front(&Loader::take_sibling, &loader));
     if (is_empty && diagnostics.error_count() == errors) {
       diagnostics.warn({.file = path == "-" ? "stdin" : path, .message = "there is no object in it"});
     }
@@ -47,8 +48,8 @@ LoadedInput load_input(const std::vector<std::string>& paths, const LoadOptions&
 
 LoadedInput load_text(std::string_view text, const LoadOptions& options, Cluster& cluster, Diagnostics& diagnostics) {
   Loader loader(cluster, options, diagnostics);
-  yamljson::read_text(text, "input.yaml", diagnostics, std::bind_front(&Loader::take, &loader),
-                      std::bind_front(&Loader::take_sibling, &loader));
+  read_text(text, "input.yaml", diagnostics, std::bind_front(&Loader::take, &loader),
+            std::bind_front(&Loader::take_sibling, &loader));
   return loader.finish();
 }
 

@@ -4,7 +4,6 @@
 #include <boost/json/serialize.hpp>
 
 #include "apimachinery/schema/schema.h"
-#include "apimachinery/validation/validate.h"
 #include "base/format.h"
 #include "base/overloaded.h"
 #include "codec/decode/canonical.h"
@@ -15,6 +14,7 @@
 #include "codec/snapshot_marks.h"
 #include "manifest/admit_loaded.h"
 #include "manifest/dump_edit.h"
+#include "manifest/validate.h"
 
 namespace stowage::manifest {
 namespace {
@@ -74,7 +74,7 @@ void Loader::take(yamljson::Document& document) {
   } else if (kind == codec::kEksctlKind) {
     for (yamljson::Document& pool : codec::pools_of_eksctl(document, diagnostics_)) take(pool);
   } else if (fields::metadata_text(document.body, "name").empty()) {
-    if (!apimachinery::validation::validate(document, diagnostics_)) return;
+    if (!validate(document, diagnostics_)) return;
     diagnostics_.note(document.diagnostic("", "left out: without a name it is no object of a cluster"));
   } else if (fields::metadata_text(document.body, "uid").empty()) {
     waiting_.push_back({object_key(document.body, kind),
@@ -187,7 +187,7 @@ void Loader::take_object(yamljson::Document& document, Symbol kind) {
     copies.manifests.push_back({text, Symbol(document.file), document.lines});
   }
   apimachinery::schema::apply_defaults(body);
-  if (!apimachinery::validation::validate(document, diagnostics_)) return;
+  if (!validate(document, diagnostics_)) return;
   unmodelled_.see(document, kind);
   const codec::OwnerRef owner = codec::decode_owner(body);
   codec::Decoded record = codec::decode(body, text, specs_);
@@ -232,7 +232,7 @@ std::optional<yamljson::Document> Loader::merge(const yamljson::Document& latest
   if (!copies.has_live || copies.manifests.empty()) {
     for (size_t i = 1; i < copies.manifests.size(); ++i)
       apimachinery::schema::apply_over(merged.body, codec::parse_raw(copies.manifests[i].text));
-    return apimachinery::validation::validate(merged, diagnostics_) ? std::optional(std::move(merged)) : std::nullopt;
+    return validate(merged, diagnostics_) ? std::optional(std::move(merged)) : std::nullopt;
   }
   std::vector<json::object> manifests;
   manifests.reserve(copies.manifests.size());
@@ -245,8 +245,7 @@ std::optional<yamljson::Document> Loader::merge(const yamljson::Document& latest
     assumption = merged.diagnostic(assumption.field, assumption.message, assumption.fix);
   }
   assumptions_[key] = std::move(edit.assumptions);
-  return apimachinery::validation::validate_edit(merged, dumped, diagnostics_) ? std::optional(std::move(merged))
-                                                                               : std::nullopt;
+  return validate_edit(merged, dumped, diagnostics_) ? std::optional(std::move(merged)) : std::nullopt;
 }
 
 void Loader::store(codec::Decoded& record, const codec::OwnerRef& owner, const yamljson::Document& document,

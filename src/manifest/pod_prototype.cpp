@@ -8,7 +8,6 @@
 #include "codec/decode/field_readers.h"
 #include "codec/decode/pod.h"
 #include "codec/decode/pod_origin.h"
-#include "yamljson/object_stream.h"
 
 namespace stowage::manifest {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "codec/decode/canonical.h"
 #include "manifest/partial_dump.h"
-#include "yamljson/similar_pods.h"
+#include "yamljson/document.h"
+#include "yamljson/text_template.h"
 
 namespace stowage::manifest {
 

@@ -83,8 +83,8 @@ json::object authored_part(json::object body) {
   json::object& metadata = fields::ensure(body, "metadata");
   json::object annotations = fields::child(metadata, "annotations");
   for (const std::string_view key :
-       {codec::enum_names::kLastApplied, codec::kAppliedFieldsAnnotation, codec::kRedactedAnnotation,
-        std::string_view("deployment.kubernetes.io/revision")}) {
+       {apimachinery::schema::kLastAppliedAnnotation, apimachinery::schema::kAppliedFieldsAnnotation,
+        codec::kRedactedAnnotation, std::string_view("deployment.kubernetes.io/revision")}) {
     annotations.erase(key);
   }
   json::object labels = fields::child(metadata, "labels");

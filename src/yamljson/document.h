@@ -6,13 +6,14 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/diagnostics.h"
 #include "base/json_fields.h"
 
 namespace stowage::yamljson {
 
-// Where the fields of one document stand in their file. Asked only when there is something to report.
+// Maps the fields of one document to the lines of its file. It is asked only when there is something to report.
 class SourceMap {
  public:
   virtual ~SourceMap() = default;
@@ -27,16 +28,24 @@ struct Document {
   std::string file;
   std::shared_ptr<const SourceMap> lines;  // may be null
 
-  // A problem with the file, line and object filled in.
+  // A diagnostic with the file, line and object filled in.
   Diagnostic diagnostic(std::string field, std::string message, std::string fix = {}) const;
+};
+
+// Thrown for text that cannot be read as YAML. It ends the reading of one document.
+struct YamlError {
+  int line = 0;
+  std::string message;
+  std::string fix;
 };
 
 // The document may be changed, moved from or kept.
 using DocumentSink = std::function<void(Document&)>;
 
-// Reads a file, a folder or "-", item by item. What cannot be read becomes an error in `diagnostics`.
-void read_documents(const std::string& path, Diagnostics& diagnostics, const DocumentSink& sink);
-// The same for text in memory, reported under the name `file`.
-void read_text(std::string_view text, const std::string& file, Diagnostics& diagnostics, const DocumentSink& sink);
+// Splits "spec.containers[0].env" into "spec", "containers", "0", "env".
+std::vector<std::string_view> split_field(std::string_view field);
+
+// Memory for one document, freed at once when its last value goes.
+json::storage_ptr document_storage(size_t expected_bytes);
 
 }  // namespace stowage::yamljson

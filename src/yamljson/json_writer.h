@@ -13,7 +13,7 @@ void write_json(const boost::json::value& value, std::string& out, int indent = 
 
 // In double quotes, with escapes that mean the same in JSON and in YAML.
 void write_quoted(std::string_view text, std::string& out);
-// Whether the text holds a character, other than a newline, that only an escape carries through YAML.
+// True if the text holds a character, other than a newline, that only an escape carries through YAML.
 bool has_unprintable(std::string_view text);
 std::vector<const boost::json::key_value_pair*> sorted_members(const boost::json::object& object);
 

@@ -32,7 +32,7 @@ class TextTemplate {
   static std::optional<TextTemplate> cut(std::string_view text, std::span<const std::string_view> scalars,
                                          const boost::json::value& value);
 
-  // How much of the start of `text` fits the stencil, and in which blanks it differs. Zero if it does not fit.
+  // The size of the start of `text` that fits the template, or zero. `fillings` gets the blanks in which it differs.
   size_t match(std::string_view text, std::vector<Filling>& fillings) const;
 
   const std::vector<Blank>& blanks() const { return blanks_; }

@@ -49,53 +49,29 @@ class YamlBuilder::Lines : public SourceMap {
   mutable absl::flat_hash_map<uint64_t, int> index_;
 };
 
-void YamlBuilder::read() {
-  if (events_.type() == YAML_SEQUENCE_START_EVENT) return stream_items(nullptr);
-  const bool has_no_closing_bracket = events_.is_block_mapping();
-  start_target();
-  json::value value = build({});
-  if (!streamed_) return stream_.add(value, target_.lines);
-  // kubectl prints a list's kind after its items.
-  const json::object& list = value.get_object();
-  if (has_no_closing_bracket && list.contains("apiVersion") && fields::text(list, "kind").empty()) {
-    stream_.error(events_.line() - 1, "the list ends before its `kind`",
-                  "the file looks cut short: save or download it again; if it is whole, add `kind: List`");
-  }
+size_t YamlBuilder::alias_budget_for(std::string_view text) {
+  return input_limits::kAliasBytesPerObject + input_limits::kAliasBytesPerInputByte * text.size();
 }
 
-void YamlBuilder::start_target() {
-  stream_.check_limits();
+YamlBuilder::Built YamlBuilder::build_object(int depth) {
   events_.start_object();
-  target_ = {document_storage(4096), std::make_shared<Lines>(events_.line())};
-}
-
-void YamlBuilder::stream_items(const json::object* list) {
-  ResourceArg outer = std::move(target_);
-  ItemType type;
-  for (events_.next(); events_.type() != YAML_SEQUENCE_END_EVENT; events_.next()) {
-    start_target();
-    json::value item = build({.depth = 1});
-    if (list != nullptr && ObjectStream::lacks_type(item)) {
-      type = list->contains("kind") && list->contains("apiVersion") ? ItemType::of_list(*list) : look_ahead_();
-      list = nullptr;
-    }
-    stream_.add(item, target_.lines, type);
-  }
-  target_ = std::move(outer);
-  streamed_ = true;
+  ObjectState outer = std::exchange(object_, {document_storage(4096), std::make_shared<Lines>(events_.line())});
+  Built built{build({.depth = depth}), object_.lines};
+  object_ = std::move(outer);
+  return built;
 }
 
 YamlBuilder::Place YamlBuilder::mark(Place parent, std::string_view key, int line) const {
   const Place place{stable_hash(key, parent.path), parent.depth + 1};
-  target_.lines->add(place.path, line);
+  object_.lines->add(place.path, line);
   return place;
 }
 
 json::value YamlBuilder::build(Place place) {
   if (events_.type() == YAML_ALIAS_EVENT) return expand_alias(place);
   if (place.depth > input_limits::kNesting) events_.fail_too_deep();
-  if (++target_.values > input_limits::kYamlValuesPerObject) {
-    throw YamlError{target_.lines->line_of(""),
+  if (++object_.values > input_limits::kYamlValuesPerObject) {
+    throw YamlError{object_.lines->line_of(""),
                     fmt::format("this object holds more than {} values, which is Stowage's limit",
                                 input_limits::kYamlValuesPerObject),
                     std::string(kTooLargeFix)};
@@ -119,7 +95,7 @@ json::value YamlBuilder::build(Place place) {
 }
 
 json::value YamlBuilder::build_mapping(Place place) {
-  json::object mapping(target_.storage);
+  json::object mapping(object_.storage);
   bool merged = false;
   for (events_.next(); events_.type() != YAML_MAPPING_END_EVENT; events_.next()) {
     if (events_.type() == YAML_SCALAR_EVENT && events_.text() == "<<" && events_.is_plain()) {
@@ -131,21 +107,21 @@ json::value YamlBuilder::build_mapping(Place place) {
     const std::string key = read_key(place);
     built_bytes_ += key.size();
     events_.next();
-    if (place.depth == 0 && key == "items" && events_.type() == YAML_SEQUENCE_START_EVENT && events_.anchor().empty()) {
-      stream_items(&mapping);
+    if (place.depth == 0 && key == "items" && events_.type() == YAML_SEQUENCE_START_EVENT && events_.anchor().empty() &&
+        stream_items(mapping)) {
       continue;
     }
     if (mapping.empty()) mapping.reserve(4);
     if (!mapping.insert_or_assign(key, build(mark(place, key, line))).second && !merged) {
-      stream_.warn(line, fmt::format("\"{}\" is given twice; as in kubectl, only this last one counts", key),
-                   place.depth == 0 ? "put a line of --- between documents" : "remove one, or join the two");
+      warn(line, fmt::format("\"{}\" is given twice; as in kubectl, only this last one counts", key),
+           place.depth == 0 ? "put a line of --- between documents" : "remove one, or join the two");
     }
   }
   return mapping;
 }
 
 json::value YamlBuilder::build_sequence(Place place) {
-  json::array sequence(target_.storage);
+  json::array sequence(object_.storage);
   for (events_.next(); events_.type() != YAML_SEQUENCE_END_EVENT; events_.next()) {
     sequence.push_back(build(mark(place, fmt::format_int(sequence.size()).c_str(), events_.line())));
   }
@@ -160,7 +136,7 @@ json::value YamlBuilder::build_scalar() const {
     if (!absl::Base64Unescape(std::string(text), &bytes)) {
       events_.fail(events_.line(), "!!binary is not base64", "remove the tag");
     }
-    return json::value(bytes, target_.storage);
+    return json::value(bytes, object_.storage);
   }
   const bool typed = tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG || tag == YAML_BOOL_TAG || tag == YAML_NULL_TAG;
   if (typed || (tag.empty() && events_.is_plain())) {
@@ -168,11 +144,11 @@ json::value YamlBuilder::build_scalar() const {
       if (value->is_double() && !std::isfinite(value->get_double())) {
         events_.fail(events_.line(), fmt::format("{} is a number that JSON cannot hold", text), "put it in quotes");
       }
-      return json::value(*value, target_.storage);
+      return json::value(*value, object_.storage);
     }
     if (typed) events_.fail(events_.line(), fmt::format("\"{}\" is not a {}", text, tag), "remove the tag");
   }
-  return json::value(text, target_.storage);
+  return json::value(text, object_.storage);
 }
 
 json::value YamlBuilder::expand_alias(Place place) {
@@ -186,12 +162,12 @@ json::value YamlBuilder::expand_alias(Place place) {
   if (deepest_ > input_limits::kNesting) events_.fail_too_deep();
   spend_on_aliases(anchor.bytes);
   built_bytes_ += anchor.bytes;
-  return json::value(anchor.value, target_.storage);
+  return json::value(anchor.value, object_.storage);
 }
 
 void YamlBuilder::spend_on_aliases(size_t bytes) {
-  target_.alias_bytes += bytes;
-  if (target_.alias_bytes > input_limits::kAliasBytesPerObject || bytes > alias_budget_) {
+  object_.alias_bytes += bytes;
+  if (object_.alias_bytes > input_limits::kAliasBytesPerObject || bytes > alias_budget_) {
     events_.fail(events_.line(),
                  fmt::format("aliases expand to more than {} MiB", input_limits::kAliasBytesPerObject >> 20),
                  "do not nest aliases within aliases; use a workload's replicas for many like pods");
@@ -217,8 +193,8 @@ std::string YamlBuilder::read_key(Place place) {
                      : key.is_int64()  ? fmt::to_string(key.get_int64())
                                        : fmt::to_string(key.get_uint64());
   if (scalar && text != events_.text()) {
-    stream_.warn(line, fmt::format("kubectl reads the key {} as \"{}\"", events_.text(), text),
-                 fmt::format("write \"{}\" in quotes", events_.text()));
+    warn(line, fmt::format("kubectl reads the key {} as \"{}\"", events_.text(), text),
+         fmt::format("write \"{}\" in quotes", events_.text()));
   }
   return text;
 }

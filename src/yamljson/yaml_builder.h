@@ -5,24 +5,34 @@
 #include <memory>
 #include <string>
 
-#include "yamljson/object_stream.h"
+#include "yamljson/document.h"
 #include "yamljson/yaml_events.h"
 
 namespace stowage::yamljson {
 
-// Builds the values of one YAML document, with its anchors and merge keys, and hands them to the stream. The items
-// of a list at the top go one by one.
+// Builds the values of one YAML document from its events, with its anchors and merge keys.
 class YamlBuilder {
  public:
-  // Finds what a list says of its items when its kind stands after them.
-  using LookAhead = std::function<ItemType()>;
+  struct Built {
+    json::value value;
+    std::shared_ptr<const SourceMap> lines;
+  };
 
-  // `alias_budget` is what the file's aliases may still expand to, in bytes.
-  YamlBuilder(YamlEvents& events, ObjectStream& stream, size_t& alias_budget, LookAhead look_ahead)
-      : events_(events), stream_(stream), alias_budget_(alias_budget), look_ahead_(std::move(look_ahead)) {}
+  // `alias_budget` is what the input's aliases may still expand to, in bytes. It starts at `alias_budget_for`.
+  YamlBuilder(YamlEvents& events, size_t& alias_budget) : events_(events), alias_budget_(alias_budget) {}
+  virtual ~YamlBuilder() = default;
+  static size_t alias_budget_for(std::string_view text);
 
-  // From the first event of the document's value to its last. Throws YamlError.
-  void read();
+  // Moves from the first event of a value to its last. The value has memory, lines and limits of its own. `depth` is
+  // zero for the whole document. Throws YamlError.
+  Built build_object(int depth);
+
+ protected:
+  virtual void warn(int /*line*/, const std::string& /*message*/, const std::string& /*fix*/) {}
+  // Called at the start of a top-level sequence `items`, with the members before it. An override may read the sequence
+  // itself and return true, and then the sequence is left out of the document.
+  virtual bool stream_items(const json::object& /*list*/) { return false; }
+  YamlEvents& events() const { return events_; }
 
  private:
   class Lines;
@@ -35,16 +45,14 @@ class YamlBuilder {
     size_t bytes = 0;
     int height = 0;
   };
-  // What is being built: the document, or an item of its list.
-  struct ResourceArg {
+  // The state of one call of build_object.
+  struct ObjectState {
     json::storage_ptr storage;
     std::shared_ptr<Lines> lines;
     size_t alias_bytes = 0;
     size_t values = 0;
   };
 
-  void start_target();
-  void stream_items(const json::object* list);
   Place mark(Place parent, std::string_view key, int line) const;
   json::value build(Place place);
   json::value build_mapping(Place place);
@@ -56,14 +64,11 @@ class YamlBuilder {
   void merge(json::object& mapping, Place place);
 
   YamlEvents& events_;
-  ObjectStream& stream_;
   size_t& alias_budget_;
-  LookAhead look_ahead_;
   absl::flat_hash_map<std::string, Anchor> anchors_;
-  ResourceArg target_;
+  ObjectState object_;
   size_t built_bytes_ = 0;
   int deepest_ = 0;
-  bool streamed_ = false;
 };
 
 }  // namespace stowage::yamljson

@@ -1,5 +1,6 @@
 #include "yamljson/yaml_events.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,8 +8,6 @@
 
 #include "base/input_limits.h"
 #include "base/strings.h"
-#include "yamljson/object_stream.h"
-#include "yamljson/plain_text.h"
 
 namespace stowage::yamljson {
 namespace {
@@ -17,7 +16,7 @@ std::string_view yaml_chars(const yaml_char_t* chars) {
   return chars != nullptr ? reinterpret_cast<const char*>(chars) : "";
 }
 
-std::string fix_for_yaml_problem(std::string_view diagnostic, std::string_view line) {
+std::string fix_for_yaml_problem(std::string_view problem, std::string_view line) {
   if (strings::contains(line.substr(0, line.find_first_not_of(" \t-")), '\t')) return "indent with spaces, not tabs";
   static constexpr std::pair<std::string_view, std::string_view> kFixes[] = {
       {"mapping values", "line this field up with its siblings, or put a value that holds \": \" in quotes"},
@@ -31,7 +30,7 @@ std::string fix_for_yaml_problem(std::string_view diagnostic, std::string_view l
       {"<document start>", "put a line of --- between documents"},
   };
   for (const auto& [part, fix] : kFixes) {
-    if (strings::contains(diagnostic, part)) return std::string(fix);
+    if (strings::contains(problem, part)) return std::string(fix);
   }
   return "line this line up with its siblings, and close any quote or bracket above it";
 }
@@ -46,6 +45,27 @@ std::string_view key_without_space(std::string_view line) {
 }
 
 }  // namespace
+
+std::string fix_for_stray_text(std::string_view line) {
+  const std::string start = absl::AsciiStrToLower(std::string(strings::trimmed(line.substr(0, 64))));
+  if (start.starts_with("```")) return "remove the ``` lines, which belong to the Markdown around the manifest";
+  if (start.starts_with("<!doctype") || start.starts_with("<html")) return "this is a web page: download the raw file";
+  if (start.starts_with("<<<<<<<") || start.starts_with("=======") || start.starts_with(">>>>>>>")) {
+    return "resolve the merge conflict";
+  }
+  if (line.starts_with("NAME  ") || line.starts_with("NAMESPACE  ")) {
+    return "this is kubectl's table: add -o yaml to `kubectl get`";
+  }
+  if (strings::contains(line, "\u00A0")) {
+    return "replace the no-break spaces in this line with plain spaces";
+  }
+  return {};
+}
+
+std::string too_large_message() {
+  return fmt::format("this object is larger than {} MiB, which is Stowage's limit",
+                     input_limits::kBytesPerObject >> 20);
+}
 
 YamlEvents::YamlEvents(InputText& input, size_t begin, size_t end)
     : input_(input),
@@ -64,11 +84,11 @@ YamlEvents::~YamlEvents() {
   yaml_parser_delete(&parser_);
 }
 
-int YamlEvents::feed(void* events, unsigned char* buffer, size_t room, size_t* size) {
+int YamlEvents::feed(void* events, unsigned char* buffer, size_t capacity, size_t* size) {
   auto& self = *static_cast<YamlEvents*>(events);
   if (self.fed_to_ - self.object_begin_ > input_limits::kBytesPerObject) return 0;
-  *size =
-      self.input_.view().copy(reinterpret_cast<char*>(buffer), std::min(room, self.end_ - self.fed_to_), self.fed_to_);
+  *size = self.input_.view().copy(reinterpret_cast<char*>(buffer), std::min(capacity, self.end_ - self.fed_to_),
+                                  self.fed_to_);
   self.fed_to_ += *size;
   self.input_.reached(self.fed_to_);
   return 1;
@@ -83,6 +103,14 @@ void YamlEvents::next() {
     scalars_.push_back(input_.view().substr(begin_ + begin, event_.end_mark.index - begin));
   }
   keeps_scalars_ = type() != YAML_ALIAS_EVENT;
+}
+
+bool YamlEvents::next_document() {
+  for (next(); type() != YAML_DOCUMENT_START_EVENT; next()) {
+    if (type() == YAML_STREAM_END_EVENT) return false;
+  }
+  next();
+  return true;
 }
 
 void YamlEvents::start_object() {
@@ -174,30 +202,29 @@ void YamlEvents::fail_too_deep() const {
 
 void YamlEvents::fail_with_parser_error() const {
   if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-  const std::string_view diagnostic = parser_.problem;
+  const std::string_view problem = parser_.problem;
   if (parser_.error == YAML_READER_ERROR) {
-    if (diagnostic == "input error") throw YamlError{object_line_, too_large_message(), std::string(kTooLargeFix)};
-    throw YamlError{input_.line_at(begin_ + parser_.problem_offset),
-                    fmt::format("this is not UTF-8 text: {}", diagnostic),
+    if (problem == "input error") throw YamlError{object_line_, too_large_message(), std::string(kTooLargeFix)};
+    throw YamlError{input_.line_at(begin_ + parser_.problem_offset), fmt::format("this is not UTF-8 text: {}", problem),
                     parser_.problem_value == 0
                         ? "save the whole file in one encoding; PowerShell's >> appends UTF-16 to a file in UTF-8"
                         : "save the file as UTF-8, without control characters; unpack it if it is compressed"};
   }
   // A scanner's fault lies where its token starts: an open quote is noticed only at the end of the file.
   const bool has_context = parser_.context != nullptr;
-  const bool at_token = has_context && parser_.error == YAML_SCANNER_ERROR && !strings::contains(diagnostic, "tab");
+  const bool at_token = has_context && parser_.error == YAML_SCANNER_ERROR && !strings::contains(problem, "tab");
   const int line = line_of(at_token ? parser_.context_mark : parser_.problem_mark);
-  if (strings::contains(diagnostic, "mapping values") || strings::contains(diagnostic, "did not find expected") ||
-      strings::contains(diagnostic, "sequence entries")) {
+  if (strings::contains(problem, "mapping values") || strings::contains(problem, "did not find expected") ||
+      strings::contains(problem, "sequence entries")) {
     fail_if_colon_lacks_space(line);
   }
-  std::string message = fmt::format("invalid YAML: {}", diagnostic);
+  std::string message = fmt::format("invalid YAML: {}", problem);
   if (has_context && line_of(parser_.context_mark) != line) {
     fail_if_template(line);
     fail_if_template(line_of(parser_.context_mark));
     message += fmt::format(" {} that starts on line {}", parser_.context, line_of(parser_.context_mark));
   }
-  fail(line, std::move(message), fix_for_yaml_problem(diagnostic, line_text(line)));
+  fail(line, std::move(message), fix_for_yaml_problem(problem, line_text(line)));
 }
 
 }  // namespace stowage::yamljson

@@ -7,15 +7,17 @@
 #include <vector>
 
 #include "base/input_text.h"
+#include "yamljson/document.h"
 
 namespace stowage::yamljson {
 
-// Ends the reading of one document.
-struct YamlError {
-  int line = 0;
-  std::string message;
-  std::string fix;
-};
+// The fix for a line that belongs in no YAML file, such as a Markdown fence. Empty for any other line.
+std::string fix_for_stray_text(std::string_view line);
+
+std::string too_large_message();
+inline constexpr std::string_view kTooLargeFix =
+    "no cluster stores such an object: look for a quote or bracket that is never closed, and give each List as a file "
+    "or document of its own";
 
 // libyaml's events for a part of an input, one at a time.
 class YamlEvents {
@@ -27,6 +29,8 @@ class YamlEvents {
 
   // Throws YamlError.
   void next();
+  // Moves to the first event of the next document's value. False at the end of the input.
+  bool next_document();
   // Moves from the first event of a value to its last.
   void skip_value();
 
@@ -54,7 +58,7 @@ class YamlEvents {
   [[noreturn]] void fail_too_deep() const;
 
  private:
-  static int feed(void* events, unsigned char* buffer, size_t room, size_t* size);
+  static int feed(void* events, unsigned char* buffer, size_t capacity, size_t* size);
   int line_of(const yaml_mark_t& mark) const { return first_line_ + static_cast<int>(mark.line); }
   std::string_view line_text(int line) const;
   void fail_if_template(int line) const;

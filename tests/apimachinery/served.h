@@ -5,6 +5,7 @@
 #include "apimachinery/strategy.h"
 #include "base/json_fields.h"
 #include "base/random.h"
+#include "manifest/reader/documents.h"
 #include "yamljson/reading.h"
 
 namespace stowage::reading {
@@ -71,7 +72,7 @@ inline std::string refusal_of(const std::function<void()>& action) {
 inline std::vector<json::object> recorded_api_cases() {
   std::vector<json::object> cases;
   Diagnostics diagnostics;
-  yamljson::read_documents(STOWAGE_SOURCE_DIR "/tests/apimachinery/validation/api_cases.json", diagnostics,
+  manifest::read_documents(STOWAGE_SOURCE_DIR "/tests/apimachinery/validation/api_cases.json", diagnostics,
                            [&](yamljson::Document& document) { cases.push_back(std::move(document.body)); });
   return cases;
 }

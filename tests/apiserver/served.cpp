@@ -6,6 +6,7 @@
 #include "apiserver/simulation_endpoints.h"
 #include "base/format.h"
 #include "base/json_fields.h"
+#include "manifest/reader/documents.h"
 
 namespace stowage::test {
 namespace {
@@ -100,7 +101,7 @@ Watch Served::watch(const std::string& target, const std::string& accept) {
 Reply Served::step(const std::string& yaml) {
   Diagnostics diagnostics;
   std::vector<http::Request> requests;
-  yamljson::read_text(
+  manifest::read_text(
       yaml::scenario(yaml), STOWAGE_SOURCE_DIR "/scenario.yaml", diagnostics,
       [&](const yamljson::Document& scenario) { requests = apiserver::step_requests(scenario, diagnostics); });
   if (diagnostics.has_errors()) throw InputError(diagnostics.all().back());

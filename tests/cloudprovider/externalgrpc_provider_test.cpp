@@ -3,6 +3,7 @@
 #include "apimachinery/protobuf_items.h"
 #include "cloudprovider/externalgrpc/messages.h"
 #include "cloudprovider/provider_rig.h"
+#include "cloudprovider/wire_format.h"
 
 namespace stowage::test {
 namespace {
@@ -12,13 +13,11 @@ using namespace std::string_literals;
 // Field 1, scaleDownUtilizationThreshold, as the double 0.5.
 std::string half_threshold() { return "\x09\0\0\0\0\0\0\xe0\x3f"s; }
 // A Duration of either kind: seconds in the newer, nanoseconds in the older.
-std::string duration_field(uint64_t number, int64_t count) {
-  return apimachinery::bytes_field(number, apimachinery::integer_field(1, count));
-}
+std::string duration_field(uint64_t number, int64_t count) { return bytes_field(number, integer_field(1, count)); }
 
 void answer_options_with(ProviderRig& rig, const std::string& options) {
   rig.options_status = 0;
-  rig.options_response = apimachinery::bytes_field(1, options);
+  rig.options_response = bytes_field(1, options);
 }
 
 void declare_machine(ProviderRig& rig, std::optional<int> max_nodes = {}) {
@@ -34,7 +33,7 @@ TEST(ExternalGrpcProvider, AGroupsOptionsHoldOverTheFlags) {
     std::string options;
     const char* deleted;
   };
-  const std::string ignore_daemons = apimachinery::integer_field(7, 1);
+  const std::string ignore_daemons = integer_field(7, 1);
   const Case cases[] = {
       {"unimplemented", 12, "", "a-1"},
       {"a failure", 2, "", ""},
@@ -67,7 +66,7 @@ TEST(ExternalGrpcProvider, SendsTheFlagsAsTheDefaults) {
   rig.set_group("a", 0, "");
   rig.run_for(1s);
   const std::string_view defaults = apimachinery::item_numbered(rig.options_request, 2).bytes();
-  EXPECT_EQ(cloudprovider::externalgrpc::read_options(apimachinery::bytes_field(1, defaults)),
+  EXPECT_EQ(cloudprovider::externalgrpc::read_options(bytes_field(1, defaults)),
             (NodeGroupOptions{0.5, 0.25, false, 1500ms, 20min, 20s}));
   EXPECT_EQ(apimachinery::integer_numbered(apimachinery::item_numbered(defaults, 3).bytes(), 1), 1'500'000'000);
 }
@@ -105,7 +104,7 @@ TEST(ExternalGrpcProvider, AZeroOrMaxGroupGrowsWhollyOrNotAtAll) {
     rig.options.autoscaler.max_nodes_total = c.max_nodes_total;
     rig.options.autoscaler.cores_total.max = c.max_cores;
     declare_machine(rig, c.declared_max);
-    answer_options_with(rig, apimachinery::integer_field(6, 1));
+    answer_options_with(rig, integer_field(6, 1));
     rig.set_group("a", 0, "");
     rig.add_app("waits", "1", "");
     rig.run_for(6s);
@@ -130,7 +129,7 @@ TEST(ExternalGrpcProvider, AZeroOrMaxGroupGoesInOneCallOrStays) {
     SCOPED_TRACE(c.name);
     ProviderRig rig(ProviderRig::Kind::kExternalGrpc);
     rig.options.autoscaler.max_pod_eviction_time = 5min;
-    answer_options_with(rig, half_threshold() + apimachinery::integer_field(6, 1));
+    answer_options_with(rig, half_threshold() + integer_field(6, 1));
     rig.add_node("outsider", "other://outsider");
     rig.set_group("a", 4, c.machines);
     for (const char* name : {"a-0", "a-1"}) {

@@ -7,12 +7,12 @@
 #include "cloudprovider/externalgrpc/group_record.h"
 #include "cloudprovider/externalgrpc/messages.h"
 #include "cloudprovider/mock_groups.h"
+#include "cloudprovider/wire_format.h"
 
 namespace stowage::test {
 namespace {
 
 using namespace std::string_literals;
-using apimachinery::bytes_field;
 
 TEST(ExternalGrpc, ReadsTheCloudConfigAndNamesItsMistakes) {
   EXPECT_EQ(cloudprovider::externalgrpc::Config::parse("address: '[::1]:8086'", "f").timeout, 5s);
@@ -36,12 +36,12 @@ TEST(ExternalGrpc, TellsARefusalFromALostAnswer) {
       cloudprovider::externalgrpc::answer_of({200, "", "", {{"grpc-status", "2"}, {"grpc-message", "100%25 full"}}});
   EXPECT_FALSE(refusal.ok() || refusal.is_lost());
   EXPECT_EQ(refusal.error, "status 2: 100% full");
-  const kubeclient::HttpResponse lost[] = {{0, "timed out"},
-                                           {502},
-                                           {200, "", "", {{"grpc-status", "4"}}},
-                                           {200, "", "\0\0\0\0\3hi"s, {{"grpc-status", "0"}}},
-                                           {200, "", "\1\0\0\0\2hi"s, {{"grpc-status", "0"}}}};
-  for (const kubeclient::HttpResponse& response : lost)
+  const http::ClientResponse lost[] = {{0, "timed out"},
+                                       {502},
+                                       {200, "", "", {{"grpc-status", "4"}}},
+                                       {200, "", "\0\0\0\0\3hi"s, {{"grpc-status", "0"}}},
+                                       {200, "", "\1\0\0\0\2hi"s, {{"grpc-status", "0"}}}};
+  for (const http::ClientResponse& response : lost)
     EXPECT_TRUE(cloudprovider::externalgrpc::answer_of(response).is_lost());
 }
 
@@ -56,7 +56,7 @@ TEST(ExternalGrpc, GivesEachGroupAPoolNameOfItsOwn) {
 
 TEST(ExternalGrpc, RefusesMalformedMessages) {
   EXPECT_THROW(cloudprovider::externalgrpc::read_groups("\x0a\x05x"), apimachinery::StatusError);
-  EXPECT_THROW(cloudprovider::externalgrpc::read_target(apimachinery::integer_field(1, -1)), apimachinery::StatusError);
+  EXPECT_THROW(cloudprovider::externalgrpc::read_target(integer_field(1, -1)), apimachinery::StatusError);
   EXPECT_THROW(cloudprovider::externalgrpc::read_template(bytes_field(2, "\xff")), apimachinery::StatusError);
   EXPECT_FALSE(cloudprovider::externalgrpc::read_template(""));
 }

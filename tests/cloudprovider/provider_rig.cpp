@@ -7,6 +7,7 @@
 #include "cloudprovider/cloud_provider.h"
 #include "cloudprovider/clusterapi/objects.h"
 #include "cloudprovider/externalgrpc/grpc_cloud.h"
+#include "cloudprovider/wire_format.h"
 #include "codec/decode/decode.h"
 
 namespace stowage::test {
@@ -117,8 +118,6 @@ void ProviderRig::patch(std::string_view kind, std::string_view name, std::strin
 }
 
 FakeReply ProviderRig::answer_as_adapter(std::string_view method, std::string_view request) {
-  using apimachinery::bytes_field;
-  using apimachinery::integer_field;
   const auto group = [&](uint64_t field) -> AdapterGroup& {
     return adapter_groups_.at(std::string(apimachinery::item_numbered(request, field).bytes()));
   };
@@ -144,7 +143,7 @@ FakeReply ProviderRig::answer_as_adapter(std::string_view method, std::string_vi
     group(2).target += static_cast<int>(apimachinery::integer_numbered(request, 1));
   } else if (method == "NodeGroupDeleteNodes") {
     changes.emplace_back(method);
-    for (const std::string_view doomed : apimachinery::all_numbered(request, 1)) {
+    for (const std::string_view doomed : all_numbered(request, 1)) {
       const std::string machine(apimachinery::item_numbered(doomed, 1).bytes().substr(kMockScheme.size()));
       group(2).target -= static_cast<int>(group(2).is_running.erase(machine));
       deleted_instances_.insert(machine);

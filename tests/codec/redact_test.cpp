@@ -4,6 +4,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "manifest/reader/documents.h"
 #include "yamljson/document.h"
 
 namespace stowage::test {
@@ -38,7 +39,7 @@ spec: {mountOptions: [hush], flexVolume: {options: {key: hush}}}
 )";
   Diagnostics diagnostics;
   std::string text;
-  yamljson::read_text(objects, "", diagnostics, [&](yamljson::Document& document) {
+  manifest::read_text(objects, "", diagnostics, [&](yamljson::Document& document) {
     codec::redact(document.body);
     text += json::serialize(document.body);
   });

@@ -43,6 +43,7 @@ TEST(PriceList, NamesWhatIsWrong) {
        "prices.csv:2: warning: \"e2-standrd-4\" is not in the catalogue"},
       {"type,price\ne2-standrd-4,0.1\nm5.large,0.1\n", "did you mean e2-standard-4?"},
       {"type,price\nm5.large,0,09\n", "prices.csv:2: error: the row has 3 cells, and the header 2"},
+      {"type,price\nm5.large,\xA5 12\n", "prices.csv:2: error: this is not UTF-8 text"},
       {"type,price\nm5.large,free\n", "prices.csv:2: error: \"free\" is not a number"},
       {"type,price\nm5.large,-1\n", "prices.csv:2: error: \"-1\" is no price of m5.large"},
       {"type,price\nm5.large,0.1\nm5.large,0.2\n", "prices.csv:3: error: m5.large has another price above"},
@@ -83,6 +84,12 @@ TEST(PriceList, ReadsOnAfterSayingWhatIsInDoubt) {
     EXPECT_THAT(text_of(diagnostics), testing::HasSubstr(c.said));
     EXPECT_DOUBLE_EQ(prices.own_price(*find_machine_type("m5.large"), true).value_or(0), c.spot);
   }
+}
+
+TEST(PriceList, RefusesUtf16WithoutAMark) {
+  Diagnostics diagnostics;
+  csv::read_price_list(std::string_view("t\0y\0", 4), "prices.csv", diagnostics);
+  EXPECT_EQ(diagnostics.all().at(0).message, "this is not UTF-8 text");
 }
 
 TEST(PriceList, HasACurvesLimit) {

@@ -139,6 +139,8 @@ TEST(CurveFile, NamesTheLineAndTheCause) {
       {"two series", "0,1\n0,2\n", "t.csv:2: error: the time \"0\" has another value on line 1"},
       {"series that take turns", "pod,time,cpu\na,0,1\nb,5,2\n",
        "t.csv:3: error: the column \"pod\" names several series"},
+      {"a Windows code page", "time,cpu\r\n0,1\xA0\r\n",
+       "t.csv:2: error: this is not UTF-8 text\n  fix: save the file as UTF-8"},
       {"an open quote", "0,1\n60,\"2\n", "t.csv:2: error: a quote is never closed"},
       {"several columns", "time,a,b\n0,1,2\n", R"(several columns hold numbers: "a", "b")"},
       {"no such column", "time,a\n0,1\n", "there is no column \"b\"", {.cpu_column = "b"}},

@@ -83,7 +83,7 @@ class Installed(unittest.TestCase):
         for path in ('zsh/vendor-completions/_stowage', 'man/man1/stowage.1.gz', 'doc/stowage/copyright'):
             self.assertTrue((folder / 'root/usr/share' / path).exists(), path)
         depends = self.terminal.output(f'dpkg-deb --field {package} Depends')
-        for needed in ('libabsl', 'libcpp-httplib', 'libcurl', 'libfmt', 'libsqlite3', 'libssl', 'libyaml', 'tzdata'):
+        for needed in ('libabsl', 'libcurl', 'libfmt', 'libprotobuf', 'libsqlite3', 'libssl', 'libyaml', 'tzdata'):
             self.assertIn(needed, depends)
 
     def test_the_plugin_suggests_commands_that_run_without_stowage_on_the_path(self) -> None:

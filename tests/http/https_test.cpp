@@ -1,4 +1,5 @@
 #include "http/https.h"
+#include "http/event_loop.h"
 
 #include <gmock/gmock.h>
 #include <openssl/ssl.h>
@@ -104,6 +105,34 @@ TEST_F(Https, AnswersOnlyUnderItsOwnCertificateAndPort) {
   EXPECT_THAT([&] { http::serve(handler_, identity_, {port_}); },
               testing::ThrowsMessage<http::NetworkError>(HasSubstr("cannot listen on 127.0.0.1")));
   EXPECT_NE(http::make_identity().token, identity_.token);
+}
+
+TEST_F(Https, FetchTakesNoProxyFromTheEnvironment) {
+  // The proxy is a server of this test, which would tunnel nothing.
+  Echo proxy_handler;
+  std::promise<uint16_t> proxy_port;
+  const http::BackgroundServer proxy(proxy_handler,
+                                     {.on_listening = [&](uint16_t port) { proxy_port.set_value(port); }});
+  start();
+  setenv("https_proxy", ("http://127.0.0.1:" + std::to_string(proxy_port.get_future().get())).c_str(), 1);
+  setenv("no_proxy", "none.invalid", 1);
+  EXPECT_EQ(echo("direct"), "direct");
+  unsetenv("https_proxy");
+  unsetenv("no_proxy");
+}
+
+TEST(BackgroundServer, AnswersWithoutTlsAndKeepsItsPort) {
+  Echo handler;
+  std::promise<uint16_t> listening;
+  const http::BackgroundServer server(handler, {.on_listening = [&](uint16_t port) { listening.set_value(port); }});
+  const uint16_t port = listening.get_future().get();
+  http::EventLoop loop;
+  std::optional<std::string> body;
+  loop.send({.method = "POST", .url = "http://127.0.0.1:" + std::to_string(port), .body = "plain", .never_proxy = true},
+            [&](http::ClientResponse& response) { body = response.body; });
+  while (!body) loop.poll(1s);
+  EXPECT_EQ(body, "plain");
+  EXPECT_THROW(http::BackgroundServer(handler, {port}), http::NetworkError);
 }
 
 TEST_F(Https, RefusesBeforeTheBodyIsSent) {

@@ -107,14 +107,14 @@ TEST(Reflector, ListsAgainOnlyWhenABrokenWatchCannotBeResumed) {
 
 TEST(Reflector, BacksOffWithJitter) {
   FakeApiServer server;
-  std::vector<kubeclient::EventLoop::Clock::time_point> tries;
+  std::vector<http::EventLoop::Clock::time_point> tries;
   server.on("GET", "", [&](const FakeRequest&) {
     tries.push_back(server.now());
     return FakeReply{0};
   });
   const Follower nodes(server, kubeclient::kNodes);
   server.run_for(20min);
-  std::set<kubeclient::EventLoop::Clock::duration> pauses;
+  std::set<http::EventLoop::Clock::duration> pauses;
   for (size_t i = 10; i < tries.size(); ++i) pauses.insert(tries[i] - tries[i - 1]);
   ASSERT_GT(pauses.size(), 10U);
   EXPECT_GE(*pauses.begin(), 15s);

@@ -21,24 +21,24 @@ std::string kubeconfig_for(std::string_view user, std::string_view cluster = "se
 }
 
 struct Client {
-  Client(kubeclient::EventLoop& its_loop, const std::string& kubeconfig)
+  Client(http::EventLoop& its_loop, const std::string& kubeconfig)
       : loop(its_loop), credentials(loop, kubeclient::find_access(kubeconfig)) {}
 
-  kubeclient::HttpRequest request() {
+  http::ClientRequest request() {
     bool is_ready = false;
     credentials.when_ready([&] { is_ready = true; });
     while (!is_ready) loop.poll(1s);
-    kubeclient::HttpRequest dressed;
-    credentials.dress(dressed);
-    return dressed;
+    http::ClientRequest prepared;
+    credentials.prepare(prepared);
+    return prepared;
   }
 
-  kubeclient::EventLoop& loop;
+  http::EventLoop& loop;
   kubeclient::Credentials credentials;
 };
 
 // It waits in real time, as a plugin needs, and can also be set ahead.
-struct HurriedLoop : kubeclient::EventLoop {
+struct HurriedLoop : http::EventLoop {
   Clock::time_point now() const override { return Clock::now() + ahead; }
 
   Duration ahead{0};
@@ -101,14 +101,14 @@ TEST(Credentials, FollowFilesThatRotate) {
        {std::pair<std::string, std::string>{"old-", "old-"}, {"", "old-"}, {"new-", "new-"}}) {
     write_all(written);
     loop.ahead += 1min;
-    const kubeclient::HttpRequest request = client.request();
+    const http::ClientRequest request = client.request();
     EXPECT_THAT(request.headers, Contains("Authorization: Bearer " + sent + "token"));
-    EXPECT_EQ(*request.tls, (kubeclient::TlsSettings{sent + "ca", sent + "certificate", sent + "key"}));
+    EXPECT_EQ(*request.tls, (http::TlsSettings{sent + "ca", sent + "certificate", sent + "key"}));
   }
 }
 
 TEST(Credentials, ImpersonateWithUidAndExtras) {
-  kubeclient::EventLoop loop;
+  http::EventLoop loop;
   Client client(loop,
                 Scratch().write("c", kubeconfig_for("as: ann, as-uid: '7', as-user-extra: {acme.com/team: [a, b]}")));
   EXPECT_THAT(client.request().headers,
@@ -117,7 +117,7 @@ TEST(Credentials, ImpersonateWithUidAndExtras) {
 }
 
 TEST(Credentials, AskForGzipUnlessTheKubeconfigSaysNot) {
-  kubeclient::EventLoop loop;
+  http::EventLoop loop;
   const Scratch scratch;
   EXPECT_TRUE(Client(loop, scratch.write("c", kubeconfig_for(""))).request().accepts_gzip);
   EXPECT_FALSE(
@@ -164,7 +164,7 @@ printf '{"status": {"token": "%s-%s", "expirationTimestamp": "2100-01-01T00:00:0
   const char* cluster =
       "server: 'https://127.0.0.1:1', tls-server-name: api, proxy-url: 'socks5://127.0.0.1:2', extensions: "
       "[{name: other, extension: {a: b}}, {name: client.authentication.k8s.io/exec, extension: {audience: us}}]";
-  kubeclient::EventLoop loop;
+  http::EventLoop loop;
   Client client(loop, scratch.write("config", kubeconfig_for(user, cluster)));
   client.request();
   EXPECT_THAT(client.request().headers, Contains("Authorization: Bearer for-me"));
@@ -181,7 +181,7 @@ TEST(Credentials, SayHowAnExecPluginFailed) {
       {"exec: {command: echo}", "printed no ExecCredential"},
   };
   for (const auto& c : cases) {
-    kubeclient::EventLoop loop;
+    http::EventLoop loop;
     Client client(loop, Scratch().write("config", kubeconfig_for(c.first)));
     EXPECT_THAT([&] { client.request(); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(c.second)));
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "manifest/reader/documents.h"
 #include "model/disruption.h"
 #include "support/builders.h"
 #include "yamljson/document.h"
@@ -15,7 +16,7 @@ struct Transcript {
 
   void put(const std::string& yaml) {
     Diagnostics diagnostics;
-    yamljson::read_text(yaml, "", diagnostics, [&](yamljson::Document& document) { cache_updater.put(document.body); });
+    manifest::read_text(yaml, "", diagnostics, [&](yamljson::Document& document) { cache_updater.put(document.body); });
   }
   PodId put_pod(std::string_view spec = "") {
     put(

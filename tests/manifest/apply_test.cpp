@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "manifest/loaded.h"
+#include "manifest/reader/documents.h"
 #include "yamljson/document.h"
 
 namespace stowage::test {
@@ -10,7 +11,7 @@ namespace {
 
 manifest::Applied apply_text(Loaded& loaded, const std::string& text) {
   manifest::Applied outcome = manifest::Applied::kRefused;
-  yamljson::read_text(text, "step.yaml", loaded.diagnostics, [&](yamljson::Document& document) {
+  manifest::read_text(text, "step.yaml", loaded.diagnostics, [&](yamljson::Document& document) {
     outcome = manifest::apply_document(document, loaded.cluster, loaded.diagnostics);
   });
   return outcome;

@@ -6,6 +6,7 @@
 #include "codec/snapshot_marks.h"
 #include "manifest/apply.h"
 #include "manifest/loaded.h"
+#include "manifest/reader/documents.h"
 #include "yamljson/document.h"
 
 namespace stowage::test {
@@ -103,7 +104,7 @@ std::string web_with_pod_spec(std::string_view metadata, std::string_view pod_sp
 std::string snapshot_of_text(const std::string& text) {
   std::string snapshot;
   Diagnostics diagnostics;
-  yamljson::read_text(text, "", diagnostics, [&](yamljson::Document& document) {
+  manifest::read_text(text, "", diagnostics, [&](yamljson::Document& document) {
     apimachinery::schema::apply_defaults(document.body);
     codec::redact_for_snapshot(document.body);
     snapshot += json::serialize(document.body) + "\n";
@@ -150,7 +151,7 @@ TEST(ApplyStep, NeitherRollsASnapshotOutNorCopiesItsWorkloads) {
   Loaded loaded(snapshot_of_text(web_with_pod_spec("uid: u", pod_spec)) + dumped_in("prod", "api"));
   const PodTemplate before = loaded.workload(WorkloadKind::kDeployment, "web").pod;
   std::vector<manifest::Applied> outcomes;
-  yamljson::read_text(web_with_pod_spec("", pod_spec) + deployment_named("api"), "", loaded.diagnostics,
+  manifest::read_text(web_with_pod_spec("", pod_spec) + deployment_named("api"), "", loaded.diagnostics,
                       [&](yamljson::Document& document) {
                         outcomes.push_back(manifest::apply_document(document, loaded.cluster, loaded.diagnostics));
                       });

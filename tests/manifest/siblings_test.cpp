@@ -2,6 +2,7 @@
 
 #include "manifest/loaded.h"
 #include "manifest/loader.h"
+#include "manifest/reader/documents.h"
 #include "yamljson/list_writer.h"
 #include "yamljson/reading.h"
 
@@ -55,7 +56,7 @@ std::string sibling_dump(yamljson::ListFormat format, const Replacements& in_all
 struct SiblingLoad {
   SiblingLoad(std::string_view text, bool recognises) {
     manifest::Loader loader(cluster, {}, diagnostics);
-    yamljson::read_text(
+    manifest::read_text(
         text, "f", diagnostics, [&](yamljson::Document& document) { loader.take(document); },
         [&](const yamljson::TextTemplate& text_template, std::span<const yamljson::TextTemplate::Filling> fillings) {
           const bool is_taken = recognises && loader.take_sibling(text_template, fillings);

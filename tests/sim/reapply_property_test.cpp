@@ -11,6 +11,7 @@
 #include "codec/encode/encode.h"
 #include "codec/redact.h"
 #include "codec/snapshot_marks.h"
+#include "manifest/reader/documents.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
 #include "support/seeds.h"
@@ -73,7 +74,7 @@ enum class DumpForm : uint8_t { kExport, kKubectl, kSnapshot, kKubectlSnapshot, 
 // As after `kubectl apply` in a cluster whose webhook adds to the template.
 void apply_through_webhook(json::object& deployment, const std::string& manifest) {
   Diagnostics ignored;
-  yamljson::read_text(manifest, "", ignored, [&](yamljson::Document& document) {
+  manifest::read_text(manifest, "", ignored, [&](yamljson::Document& document) {
     fields::ensure(fields::ensure(deployment, "metadata"),
                    "annotations")["kubectl.kubernetes.io/last-applied-configuration"] = json::serialize(document.body);
   });

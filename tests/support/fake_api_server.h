@@ -12,6 +12,7 @@
 #include "apimachinery/patch/patch.h"
 #include "base/json_fields.h"
 #include "kubeclient/api.h"
+#include "manifest/reader/documents.h"
 
 namespace stowage::test {
 
@@ -20,12 +21,12 @@ struct FakeRequest {
   std::string target;  // the path and the query
   std::string path;
   json::value body;  // null unless it is JSON
-  kubeclient::HttpRequest raw;
+  http::ClientRequest raw;
 
   std::string query(std::string_view key) const {
     const std::string all = target.substr(std::min(target.size(), path.size() + 1));
     for (const std::string& pair : std::vector<std::string>(absl::StrSplit(all, '&'))) {
-      if (pair.starts_with(fmt::format("{}=", key))) return kubeclient::url_unescape(pair.substr(key.size() + 1));
+      if (pair.starts_with(fmt::format("{}=", key))) return http::url_unescape(pair.substr(key.size() + 1));
     }
     return {};
   }
@@ -44,7 +45,7 @@ struct FakeReply {
 // It lists, watches, creates, updates, patches and deletes, with resourceVersion and uid preconditions, and knows
 // binding, eviction, scale, discovery and access reviews. It validates and defaults nothing, deletes at once, and of
 // selectors reads only `KEY=VALUE` and `KEY` on labels, and `metadata.name=NAME`.
-class FakeApiServer : public kubeclient::EventLoop {
+class FakeApiServer : public http::EventLoop {
  public:
   // Nothing: the next handler, or the store, answers.
   using Handler = std::function<std::optional<FakeReply>(const FakeRequest&)>;
@@ -57,7 +58,7 @@ class FakeApiServer : public kubeclient::EventLoop {
   }
   void put_yaml(std::string_view text) {
     Diagnostics diagnostics;
-    yamljson::read_text(text, "test.yaml", diagnostics, [&](yamljson::Document& document) {
+    manifest::read_text(text, "test.yaml", diagnostics, [&](yamljson::Document& document) {
       put({document.body, json::storage_ptr()});
     });
     if (!diagnostics.all().empty()) throw InputError(diagnostics.all().front());
@@ -130,7 +131,7 @@ class FakeApiServer : public kubeclient::EventLoop {
   void settle() { run_for(50ms); }
 
   Clock::time_point now() const override { return now_; }
-  Ticket send(kubeclient::HttpRequest raw, std::function<void(kubeclient::HttpResponse&)> done) override {
+  Ticket send(http::ClientRequest raw, std::function<void(http::ClientResponse&)> done) override {
     json::error_code ignored;
     const FakeRequest request{raw.method, raw.url, raw.url.substr(0, raw.url.find('?')), json::parse(raw.body, ignored),
                               raw};
@@ -139,8 +140,8 @@ class FakeApiServer : public kubeclient::EventLoop {
     for (auto handler = handlers_.begin(); !reply && handler != handlers_.end(); ++handler) reply = (*handler)(request);
     if (!reply && request.query("watch") == "true") return open_watch(request, std::move(done));
     return after(1ms, [on_data = raw.on_data, done, given = reply ? *reply : answer(request)] {
-      kubeclient::HttpResponse response{given.status, given.status == 0 ? "connection refused" : "", given.body,
-                                        given.headers};
+      http::ClientResponse response{given.status, given.status == 0 ? "connection refused" : "", given.body,
+                                    given.headers};
       if (given.retry_after > 0s) response.headers["retry-after"] = std::to_string(given.retry_after / 1s);
       if (on_data && given.status == 200) on_data(std::exchange(response.body, {}));
       done(response);
@@ -166,7 +167,7 @@ class FakeApiServer : public kubeclient::EventLoop {
   };
   struct Watch {
     FakeRequest request;
-    std::function<void(kubeclient::HttpResponse&)> done;
+    std::function<void(http::ClientResponse&)> done;
     size_t version = 0;
   };
   struct HistoryEvent {
@@ -190,7 +191,7 @@ class FakeApiServer : public kubeclient::EventLoop {
     Address address{is_core ? parts[1] : parts[1] + "/" + parts[2]};
     if (is_namespaced) address.ns = parts[std::exchange(next, next + 2) + 1];
     address.plural = parts[next];
-    address.name = kubeclient::url_unescape(parts[next + 1]);
+    address.name = http::url_unescape(parts[next + 1]);
     return address;
   }
 
@@ -237,7 +238,7 @@ class FakeApiServer : public kubeclient::EventLoop {
     for (const auto& watch : watches_) after(1ms, [this, ticket = watch.first] { feed(ticket); });
   }
 
-  Ticket open_watch(const FakeRequest& request, std::function<void(kubeclient::HttpResponse&)> done) {
+  Ticket open_watch(const FakeRequest& request, std::function<void(http::ClientResponse&)> done) {
     const Ticket ticket = after(0s, [] {});
     watches_[ticket] = {request, std::move(done), std::stoul("0" + request.query("resourceVersion"))};
     after(1ms, [this, ticket] { feed(ticket); });
@@ -258,7 +259,7 @@ class FakeApiServer : public kubeclient::EventLoop {
   }
 
   void end_watch(Ticket ticket, const char* error) {
-    kubeclient::HttpResponse response{200, error};
+    http::ClientResponse response{200, error};
     watches_.extract(ticket).mapped().done(response);
   }
 

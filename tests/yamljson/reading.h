@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "apimachinery/schema/schema.h"
-#include "apimachinery/validation/validate.h"
+#include "manifest/reader/documents.h"
+#include "manifest/validate.h"
 #include "yamljson/document.h"
 
 namespace stowage::reading {
@@ -32,7 +33,7 @@ struct Result {
 
 inline Result read(std::string_view text) {
   Result result;
-  yamljson::read_text(text, "f", result.diagnostics,
+  manifest::read_text(text, "f", result.diagnostics,
                       [&](yamljson::Document& document) { result.documents.push_back(std::move(document)); });
   return result;
 }
@@ -48,7 +49,7 @@ inline Result checked(std::string_view text) {
   for (yamljson::Document& document : result.documents) {
     if (!apimachinery::schema::normalize(document, result.diagnostics)) continue;
     apimachinery::schema::apply_defaults(document.body);
-    apimachinery::validation::validate(document, result.diagnostics);
+    manifest::validate(document, result.diagnostics);
   }
   return result;
 }

@@ -13,7 +13,7 @@ namespace stowage::apimachinery::patch {
 namespace {
 
 constexpr size_t kMaxOperations = 10'000;
-// What the values that one patch adds, moves and copies may come to. Each copy can double the object.
+// The limit on the values that one patch adds, moves and copies. Each copy can double the object.
 constexpr size_t kMaxCopiedBytes = size_t{6} << 20;
 
 // Kubernetes says no more than this about an operation that fails.
@@ -36,7 +36,7 @@ int measure_value(const json::value& value, size_t& bytes) {
   return depth;
 }
 
-// Where a JSON pointer leads: a member or item, which need not exist, of a container that does.
+// The target of a JSON pointer: a member or item, which need not exist, of a container that does.
 class PointerTarget {
  public:
   PointerTarget(json::value& root, std::string_view pointer) : container_(&root) {
@@ -128,6 +128,18 @@ void apply_operation(json::value& root, const json::object& operation, size_t& c
   }
 }
 
+void merge_members(json::object& object, const json::object& changes) {
+  for (const json::key_value_pair& change : changes) {
+    if (change.value().is_null()) {
+      object.erase(change.key());
+    } else if (change.value().is_object()) {
+      merge_members(fields::ensure(object, change.key()), change.value().get_object());
+    } else {
+      object[change.key()] = change.value();
+    }
+  }
+}
+
 }  // namespace
 
 void apply_json_patch(json::object& object, const json::value& operations) {
@@ -147,6 +159,11 @@ void apply_json_patch(json::object& object, const json::value& operations) {
   size_t copied_bytes = 0;
   for (const json::value& operation : *list) apply_operation(root, operation.get_object(), copied_bytes);
   object = std::move(root.get_object());
+}
+
+void apply_merge_patch(json::object& object, const json::value& changes) {
+  if (!changes.is_object()) throw StatusError::bad_request("error decoding patch: a merge patch must be an object");
+  merge_members(object, changes.get_object());
 }
 
 }  // namespace stowage::apimachinery::patch

@@ -27,7 +27,7 @@ struct Manager {
 
 // Empty if the object has none, or any that is malformed.
 std::vector<Manager> read_managers(const json::object& body);
-// Those without fields are left out, and of too many updaters the oldest become one.
+// Managers without fields are left out, and of too many updaters the oldest become one.
 void write_managers(std::vector<Manager> managers, json::object& body);
 
 }  // namespace stowage::apimachinery::patch

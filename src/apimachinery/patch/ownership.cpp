@@ -7,17 +7,15 @@
 
 #include "apimachinery/patch/managers.h"
 #include "apimachinery/patch/structured_merge.h"
+#include "apimachinery/schema/schema.h"
 #include "apimachinery/strategy.h"
 #include "base/input_limits.h"
 #include "base/json_fields.h"
-#include "codec/decode/enum_names.h"
 
 namespace stowage::apimachinery::patch {
 namespace {
 
-using codec::enum_names::kLastApplied;
-
-// What a write is measured against when there was no object.
+// The empty object that a create is compared with.
 json::object blank_object(const ApiResource& resource) {
   json::object blank{{"apiVersion", resource.api_version}, {"kind", resource.kind}};
   prune_and_coerce(blank, resource);
@@ -61,17 +59,17 @@ void record_changes(std::vector<Manager>& managers, const FieldChanges& changes,
 }
 
 std::string_view last_applied_of(const json::object& body) {
-  return fields::text(fields::child(body, "metadata", "annotations"), kLastApplied);
+  return fields::text(fields::child(body, "metadata", "annotations"), schema::kLastAppliedAnnotation);
 }
 
-// What client-side apply set and nobody has changed since, which kubectl may take over without a conflict.
-FieldSet still_as_last_applied(const json::object& live, const ValueStructure& layout) {
+// The fields that client-side apply set and nobody has changed since, which kubectl may take over without a conflict.
+FieldSet still_as_last_applied(const json::object& live, const ValueStructure& structure) {
   json::error_code error;
   const json::value last = json::parse(last_applied_of(live), error, {}, {.max_depth = input_limits::kNesting});
   if (!last.is_object()) return {};
   std::vector<std::string> ignored;
-  FieldSet unchanged = claimed_fields(last, layout, "", ignored);
-  const FieldChanges since = compare_members(last.get_object(), live, layout);
+  FieldSet unchanged = claimed_fields(last, structure, "", ignored);
+  const FieldChanges since = compare_members(last.get_object(), live, structure);
   return (unchanged -= since.written) -= since.removed;
 }
 
@@ -118,8 +116,8 @@ FieldSet checked_claim(const json::object& config, const ApiResource& resource) 
       errors.size() > 1 ? "errors:\n  " : "", fmt::join(errors, "\n  ")));
 }
 
-// Whether both would be stored as the same object.
-bool settle_alike(json::object a, json::object b, const ApiResource& resource) {
+// True if both would be stored as the same object.
+bool stored_the_same(json::object a, json::object b, const ApiResource& resource) {
   for (json::object* object : {&a, &b}) {
     prune_and_coerce(*object, resource);
     fill_defaults(*object, resource);
@@ -147,7 +145,7 @@ void record_update(const json::object* old, json::object& updated, const ApiReso
 
 json::object server_side_apply(const json::object* live, const json::object& config, const ApiResource& resource,
                                const Writer& writer, bool force) {
-  const ValueStructure layout(resource);
+  const ValueStructure structure(resource);
   const FieldSet claimed = checked_claim(config, resource);
   json::object before = live != nullptr ? json::object(*live, json::storage_ptr()) : blank_object(resource);
   std::vector<Manager> managers = read_managers(before);
@@ -163,26 +161,28 @@ json::object server_side_apply(const json::object* live, const json::object& con
   FieldSet owned = claimed;
   for (const Manager& manager : managers) owned |= manager.fields;
   json::value merged = before;
-  merge_config(merged, config, layout);
-  remove_unowned(merged, previous, &owned, layout);
+  merge_config(merged, config, structure);
+  remove_unowned(merged, previous, &owned, structure);
   json::object& after = merged.get_object();
 
   const FieldChanges changes = changes_between(before, after, resource, writer);
   const bool follows_client_side = writer.manager == "kubectl" && !last_applied_of(before).empty();
   if (!force) {
     FieldSet contested = changes.written;
-    if (follows_client_side) contested -= still_as_last_applied(before, layout);
+    if (follows_client_side) contested -= still_as_last_applied(before, structure);
     refuse_conflicts(managers, own, contested);
   }
   for (Manager& other : managers) {
     if (&other != &own) (other.fields -= changes.written) -= changes.removed;
   }
-  if (!settle_alike(before, after, resource)) own.time = format_instant(writer.now);
+  if (!stored_the_same(before, after, resource)) own.time = format_instant(writer.now);
   if (follows_client_side) {
     // Kept in step, so that client-side apply can be taken up again.
     json::object record = config;
-    if (json::object* annotations = fields::object(record, "metadata", "annotations")) annotations->erase(kLastApplied);
-    fields::ensure(fields::ensure(after, "metadata"), "annotations")[kLastApplied] = json::serialize(record) + "\n";
+    if (json::object* annotations = fields::object(record, "metadata", "annotations"))
+      annotations->erase(schema::kLastAppliedAnnotation);
+    fields::ensure(fields::ensure(after, "metadata"), "annotations")[schema::kLastAppliedAnnotation] =
+        json::serialize(record) + "\n";
   }
   write_managers(std::move(managers), after);
   return std::move(after);

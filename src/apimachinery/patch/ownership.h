@@ -7,7 +7,7 @@
 #include "apimachinery/resources.h"
 #include "base/time.h"
 
-// Who wrote which field, as kept in metadata.managedFields.
+// Tracks who wrote which field, in metadata.managedFields.
 namespace stowage::apimachinery::patch {
 
 struct Writer {
@@ -23,8 +23,8 @@ void record_update(const boost::json::object* old, boost::json::object& updated,
                    const Writer& writer);
 
 // Server-side apply: the object, with its managedFields, that `config` makes of `live`, which is null if there is none.
-// `config` is as the client sent it. The result still needs conform and fill_defaults, but not record_update.
-// Throws a wire::Refusal: 409 with its causes for a conflict, and others for an unknown field or a wrong type.
+// `config` is as the client sent it. The result still needs prune_and_coerce and fill_defaults, but not record_update.
+// Throws a StatusError: 409 with its causes for a conflict, and others for an unknown field or a wrong type.
 boost::json::object server_side_apply(const boost::json::object* live, const boost::json::object& config,
                                       const ApiResource& resource, const Writer& writer, bool force);
 

@@ -2,7 +2,7 @@
 
 #include <boost/json/value.hpp>
 
-// Each changes `object` in place, and may leave it half changed when it throws a wire::Refusal.
+// Each changes `object` in place, and may leave it half changed when it throws a StatusError.
 namespace stowage::apimachinery::patch {
 
 // RFC 6902.

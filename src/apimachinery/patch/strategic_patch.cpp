@@ -1,14 +1,13 @@
-#include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 #include <boost/json/serialize.hpp>
 
 #include "apimachinery/go_text.h"
+#include "apimachinery/patch/list_merge.h"
 #include "apimachinery/patch/patch.h"
 #include "apimachinery/schema/types.h"
 #include "apimachinery/status_error.h"
 #include "base/json_fields.h"
-#include "yamljson/document.h"
 
 namespace stowage::apimachinery::patch {
 namespace {
@@ -26,7 +25,7 @@ const json::value* patch_directive(const json::value& value) {
   return value.is_object() ? fields::find(value.get_object(), kPatchDirective) : nullptr;
 }
 
-// What a patch gives where there is nothing to merge with: no nulls, no directives, nothing that a directive deletes.
+// The value that a patch gives where there is nothing to merge with: no nulls, no directives, no deleted items.
 json::value without_directives(const json::value& value) {
   if (value.is_array()) {
     json::array items;
@@ -44,70 +43,29 @@ json::value without_directives(const json::value& value) {
   return members;
 }
 
-// The items of a list by their merge key, or by their value if the key is empty.
-class ItemPositions {
- public:
-  ItemPositions(const json::array& items, std::string_view key) : key_(key) {
-    for (size_t i = 0; i < items.size(); ++i) {
-      if (patch_directive(items[i]) == nullptr) add(items[i], i);
-    }
-  }
+// An item's merge key, or its value if `key` is empty.
+std::string key_of_item(const json::value& item, std::string_view key) {
+  if (key.empty()) return json::serialize(item);
+  if (!item.is_object()) throw StatusError::unclassified("list element types are not identical: " + go_value(item));
+  if (const json::value* id = fields::find(item.get_object(), key)) return json::serialize(*id);
+  throw StatusError::unclassified(fmt::format("map: {} does not contain declared merge key: {}", go_value(item), key));
+}
 
-  void add(const json::value& item, size_t position) { positions_.emplace(identity(item), position); }
-
-  std::optional<size_t> of(const json::value& item) const {
-    const auto found = positions_.find(identity(item));
-    return found != positions_.end() ? std::optional(found->second) : std::nullopt;
-  }
-
- private:
-  std::string identity(const json::value& item) const {
-    if (key_.empty()) return json::serialize(item);
-    if (!item.is_object()) throw StatusError::unclassified("list element types are not identical: " + go_value(item));
-    if (const json::value* id = fields::find(item.get_object(), key_)) return json::serialize(*id);
-    throw StatusError::unclassified(
-        fmt::format("map: {} does not contain declared merge key: {}", go_value(item), key_));
-  }
-
-  std::string_view key_;
-  absl::flat_hash_map<std::string, size_t> positions_;
-};
-
-// The items that `wanted` names take its order, and the others that of `original`. One of the others goes first only
-// where `original` has it ahead of the next named item. It follows normalizeElementOrder and mergeSortedSlice.
-void put_in_order(json::array& items, const ItemPositions& wanted, const ItemPositions& original) {
-  std::vector<std::pair<size_t, size_t>> named;  // the position to sort by, and the present one
-  std::vector<std::pair<size_t, size_t>> others;
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (const std::optional<size_t> position = wanted.of(items[i])) {
-      named.emplace_back(*position, i);
-    } else {
-      others.emplace_back(original.of(items[i]).value_or(i), i);
-    }
-  }
-  absl::c_sort(named);
-  absl::c_sort(others);
-  json::array ordered(items.storage());
-  auto other = others.begin();
-  for (const auto& [position, index] : named) {
-    const size_t was = original.of(items[index]).value_or(0);
-    for (; other != others.end() && other->first < was; ++other) ordered.push_back(std::move(items[other->second]));
-    ordered.push_back(std::move(items[index]));
-  }
-  for (; other != others.end(); ++other) ordered.push_back(std::move(items[other->second]));
-  items = std::move(ordered);
+ItemKeys keys_of_items(const json::array& items, std::string_view key) {
+  ItemKeys keys;
+  for (const json::value& item : items) keys.push_back(key_of_item(item, key));
+  return keys;
 }
 
 // A patch's items must come in the order of its $setElementOrder, as in validatePatchWithSetOrderList.
 void check_element_order(const json::array& changes, const json::array& order, std::string_view key) {
   if (order.empty()) return;
-  const ItemPositions identities(order, key);
-  const auto* next = order.begin();
+  const ItemKeys ordered = keys_of_items(order, key);
+  auto next = ordered.begin();
   for (const json::value& change : changes) {
     if (patch_directive(change) != nullptr) continue;
-    next =
-        std::find_if(next, order.end(), [&](const auto& item) { return identities.of(item) == identities.of(change); });
-    if (next == order.end()) {
+    next = std::find(next, ordered.end(), key_of_item(change, key));
+    if (next == ordered.end()) {
       throw StatusError::unclassified(
           fmt::format("The order in patch list:\n{}\n doesn't match $setElementOrder list:\n{}\n", go_value(changes),
                       go_value(order)));
@@ -116,59 +74,50 @@ void check_element_order(const json::array& changes, const json::array& order, s
   }
 }
 
-void remove_items(json::array& items, const ItemPositions& unwanted) {
-  items.erase(std::remove_if(items.begin(), items.end(), [&](const json::value& item) { return unwanted.of(item); }),
-              items.end());
-}
-
 void patch_object(json::object& object, const json::object& changes, const schema::Type* type);
 
 // `order` is the list's $setElementOrder, if it has one.
 void patch_list(json::array& items, const json::array& changes, const json::array* order, const schema::Field& field) {
   const std::string_view key = field.merge_key;
   if (order != nullptr) check_element_order(changes, *order, key);
-  ItemPositions deleted({}, key);
+  ListPatch patch;
+  json::array changed;
   for (const json::value& change : changes) {
     const json::value* directive = patch_directive(change);
-    if (directive == nullptr) continue;
-    if (*directive == "replace") {
+    if (directive == nullptr) {
+      changed.push_back(change);
+    } else if (*directive == "delete") {
+      patch.deleted.push_back(key_of_item(change, key));
+    } else if (*directive == "replace") {
       items = without_directives(changes).get_array();
       return;
-    }
-    if (*directive != "delete") {
+    } else {
       throw StatusError::unclassified(
           fmt::format("unknown patch type: {} in map: {}", go_value(*directive), go_value(change)));
     }
-    deleted.add(change, 0);
   }
-  const size_t original_size = items.size();
-  remove_items(items, deleted);
-  ItemPositions original(items, key);
-  ItemPositions present = original;
-  for (const json::value& change : changes) {
-    if (patch_directive(change) != nullptr) continue;
-    if (const std::optional<size_t> position = present.of(change); !position) {
-      present.add(change, items.size());
-      // mergePatchAndSetOrder sorts by a slice that the merge has edited in place, so each deletion lets one new item
-      // count as the last of the original list.
-      if (order != nullptr && items.size() < original_size) original.add(change, items.size());
-      items.push_back(without_directives(change));
+  patch.changed = keys_of_items(changed, key);
+  if (order != nullptr) patch.order = keys_of_items(*order, key);
+  merge_list(items, keys_of_items(items, key), patch, [&](size_t index, json::value& item) {
+    if (item.is_null()) {
+      item = without_directives(changed[index]);
     } else if (!key.empty()) {
-      patch_object(items[*position].get_object(), change.get_object(), field.type);
+      patch_object(item.get_object(), changed[index].get_object(), field.type);
     }
-  }
-  put_in_order(items, ItemPositions(order != nullptr ? *order : changes, key), original);
+  });
 }
 
 void retain_keys(json::object& object, const json::object& changes, const json::value& retained) {
   if (!retained.is_array()) throw StatusError::bad_request("invalid patch format of retainKeys");
-  const ItemPositions kept(retained.get_array(), "");
+  const ItemKeys names = keys_of_items(retained.get_array(), "");
+  const absl::flat_hash_set<std::string> kept(names.begin(), names.end());
+  const auto is_kept = [&](std::string_view name) { return kept.contains(json::serialize(json::string_view(name))); };
   for (const json::key_value_pair& change : changes) {
-    if (change.value().is_null() || is_directive(change.key()) || kept.of(json::value(change.key()))) continue;
+    if (change.value().is_null() || is_directive(change.key()) || is_kept(change.key())) continue;
     throw StatusError::bad_request("invalid patch format of retainKeys");
   }
   for (auto* member = object.begin(); member != object.end();) {
-    member = kept.of(json::value(member->key())) ? member + 1 : object.erase(member);
+    member = is_kept(member->key()) ? member + 1 : object.erase(member);
   }
 }
 
@@ -185,7 +134,13 @@ void follow_list_directive(json::object& object, const json::object& changes, co
   json::array* items = fields::array(object, name);
   const schema::Field* field = type != nullptr ? type->find(name) : nullptr;
   if (items == nullptr) return;
-  if (!orders) return remove_items(*items, ItemPositions(directive.value().get_array(), ""));
+  if (!orders) {
+    const ItemKeys values = keys_of_items(directive.value().get_array(), "");
+    const absl::flat_hash_set<std::string> unwanted(values.begin(), values.end());
+    const auto is_unwanted = [&](const json::value& item) { return unwanted.contains(json::serialize(item)); };
+    items->erase(std::remove_if(items->begin(), items->end(), is_unwanted), items->end());
+    return;
+  }
   if (field != nullptr && !changes.contains(name)) patch_list(*items, {}, &directive.value().get_array(), *field);
 }
 

@@ -12,15 +12,17 @@ struct FieldChanges {
 };
 
 // A null value counts as absent.
-FieldChanges compare_members(const json::object& before, const json::object& after, const ValueStructure& layout);
+FieldChanges compare_members(const json::object& before, const json::object& after, const ValueStructure& structure);
 
-// What an applied configuration claims. Adds to `errors` each field that the layout lacks, and each repeated item.
-FieldSet claimed_fields(const json::value& config, const ValueStructure& layout, const std::string& path,
+// The fields that an applied configuration claims. Adds to `errors` each field that the structure lacks, and each
+// repeated item.
+FieldSet claimed_fields(const json::value& config, const ValueStructure& structure, const std::string& path,
                         std::vector<std::string>& errors);
 
-void merge_config(json::value& live, const json::value& config, const ValueStructure& layout);
+void merge_config(json::value& live, const json::value& config, const ValueStructure& structure);
 
 // Removes what is in `dropped`, unless it is in `owned`, which may be null.
-void remove_unowned(json::value& value, const FieldSet& dropped, const FieldSet* owned, const ValueStructure& layout);
+void remove_unowned(json::value& value, const FieldSet& dropped, const FieldSet* owned,
+                    const ValueStructure& structure);
 
 }  // namespace stowage::apimachinery::patch

@@ -10,7 +10,7 @@
 
 namespace stowage::apimachinery::patch {
 
-// How one value of an object divides into parts that can have different owners. It comes from the schema table or
+// Divides one value of an object into parts that can have different owners. It comes from the schema table or
 // from a custom resource's schema. Where neither says, objects divide and lists do not.
 class ValueStructure {
  public:
@@ -28,9 +28,9 @@ class ValueStructure {
   std::vector<Part> parts(const json::value& value) const;
   static std::vector<Part> members(const json::object& object);
   ValueStructure of_part(const Part& part) const;
-  // Whether that member is a declared field, and not an entry of a map.
+  // True if that member is a declared field, and not an entry of a map.
   bool declares(std::string_view key) const;
-  // Whether that member is allowed at all.
+  // True if that member is allowed at all.
   bool allows(std::string_view key) const;
 
  private:

@@ -2,41 +2,33 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "apimachinery/patch/list_merge.h"
 #include "apimachinery/schema/schema.h"
 #include "apimachinery/schema/types.h"
 #include "base/json_fields.h"
-#include "codec/decode/enum_names.h"
-#include "codec/snapshot_marks.h"
 #include "yamljson/document.h"
 
 namespace stowage::apimachinery::schema {
 namespace {
 
-using codec::enum_names::kLastApplied;
-
 void merge_object(json::object& live, const json::object* before, const json::object& wanted, const Type* type);
 
-const json::value* merge_key_of(const json::value& item, std::string_view key) {
-  return item.is_object() ? fields::find(item.get_object(), key) : nullptr;
-}
-
-// The item of `list` that stands for `from[index]`. A key may repeat, as port 53 does for TCP and UDP.
-std::optional<size_t> counterpart(const json::array& from, size_t index, const json::array* list,
-                                  std::string_view key) {
-  const json::value* id = merge_key_of(from[index], key);
-  if (list == nullptr || id == nullptr) return std::nullopt;
-  const auto same = [&](const json::value& item) { return merge_key_of(item, key) && *merge_key_of(item, key) == *id; };
-  auto earlier = std::count_if(from.begin(), from.begin() + index, same);
-  for (size_t i = 0; i < list->size(); ++i) {
-    if (same((*list)[i]) && earlier-- == 0) return i;
+// A merge key may repeat, as port 53 does for TCP and UDP, so each is numbered. An item without one is only a number.
+patch::ItemKeys numbered_keys(const json::array& items, std::string_view key) {
+  patch::ItemKeys keys;
+  std::map<std::string, int> counts;
+  for (const json::value& item : items) {
+    const json::value* id = item.is_object() ? fields::find(item.get_object(), key) : nullptr;
+    const std::string text = id != nullptr ? json::serialize(*id) : "";
+    keys.push_back(text + "#" + std::to_string(counts[text]++));
   }
-  return std::nullopt;
+  return keys;
 }
 
 void merge_element(json::object& live, const json::object* before, const json::object& wanted, const Field* field) {
   const Type* type = field != nullptr && field->shape != Shape::kMap ? field->type : nullptr;
   if (field == nullptr || !field->retains_keys) return merge_object(live, before, wanted, type);
-  // A changed strategy or volume loses the settings of its old variety.
+  // A changed strategy or volume loses the settings of its old type.
   const json::object old = live;
   merge_object(live, before, wanted, type);
   if (live == old) return;
@@ -45,25 +37,25 @@ void merge_element(json::object& live, const json::object* before, const json::o
   }
 }
 
-void merge_list(json::array& live, const json::array* before, const json::array& wanted, const Field& field) {
-  json::array merged(wanted, live.storage());
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    const std::optional<size_t> present = counterpart(wanted, i, &live, field.merge_key);
-    if (!present) continue;
-    const std::optional<size_t> old = counterpart(wanted, i, before, field.merge_key);
-    merged[i] = live[*present];
-    merge_element(merged[i].get_object(), old ? (*before)[*old].if_object() : nullptr, wanted[i].get_object(), &field);
+// Makes the patch that `kubectl apply` would send for the list, and merges it.
+void merge_applied_list(json::array& live, const json::array& before, const json::array& wanted, const Field& field) {
+  const patch::ItemKeys live_keys = numbered_keys(live, field.merge_key);
+  const patch::ItemKeys old_keys = numbered_keys(before, field.merge_key);
+  patch::ListPatch changes{.changed = numbered_keys(wanted, field.merge_key)};
+  changes.order = changes.changed;
+  for (const std::string& key : live_keys) {
+    const bool was_removed = absl::c_linear_search(old_keys, key) && !absl::c_linear_search(changes.changed, key);
+    if (was_removed || key.starts_with('#')) changes.deleted.push_back(key);
   }
-  // What someone else added stays, after the item that it followed.
-  size_t position = 0;
-  for (size_t i = 0; i < live.size(); ++i) {
-    if (const std::optional<size_t> kept = counterpart(live, i, &merged, field.merge_key)) {
-      position = *kept + 1;
-    } else if (merge_key_of(live[i], field.merge_key) && !counterpart(live, i, before, field.merge_key)) {
-      merged.insert(merged.begin() + position++, live[i]);
+  patch::merge_list(live, live_keys, changes, [&](size_t index, json::value& item) {
+    const size_t old = absl::c_find(old_keys, changes.changed[index]) - old_keys.begin();
+    if (item.is_null()) {
+      item = wanted[index];
+    } else {
+      merge_element(item.get_object(), old < before.size() ? before[old].if_object() : nullptr,
+                    wanted[index].get_object(), &field);
     }
-  }
-  live = std::move(merged);
+  });
 }
 
 // Tolerations are replaced as a whole, but admission adds its own again, so an unchanged list changes nothing.
@@ -89,8 +81,8 @@ void merge_object(json::object& live, const json::object* before, const json::ob
       merge_element(present.get_object(), before ? fields::object(*before, member.key()) : nullptr, value.get_object(),
                     field);
     } else if (present.is_array() && value.is_array() && field != nullptr && !field->merge_key.empty()) {
-      merge_list(present.get_array(), before ? fields::array(*before, member.key()) : nullptr, value.get_array(),
-                 *field);
+      const json::array* old = before != nullptr ? fields::array(*before, member.key()) : nullptr;
+      merge_applied_list(present.get_array(), old != nullptr ? *old : json::array(), value.get_array(), *field);
     } else if (member.key() != "tolerations" || !only_gained_items(present, before, value)) {
       present = value;
     }
@@ -99,7 +91,7 @@ void merge_object(json::object& live, const json::object* before, const json::ob
 
 bool has_apply_record(const json::object& body) {
   const json::object& annotations = fields::child(body, "metadata", "annotations");
-  return !fields::text(annotations, kLastApplied).empty() || annotations.contains(codec::kAppliedFieldsAnnotation);
+  return !fields::text(annotations, kLastAppliedAnnotation).empty() || annotations.contains(kAppliedFieldsAnnotation);
 }
 
 // Keeps the entries of a template's labels or annotations that the cluster wrote out of `owned`.
@@ -150,7 +142,7 @@ void drop_cluster_fields(json::object& body) {
   // Present even when empty, so that the entries of others survive.
   fields::ensure(metadata, "labels");
   json::object& annotations = fields::ensure(metadata, "annotations");
-  for (const std::string_view key : {kLastApplied, codec::kAppliedFieldsAnnotation}) annotations.erase(key);
+  for (const std::string_view key : {kLastAppliedAnnotation, kAppliedFieldsAnnotation}) annotations.erase(key);
 }
 
 // A node's size is in its status, so that is where a what-if changes it.
@@ -182,11 +174,11 @@ void keep_admitted_tolerations(const json::object& live, json::object& wanted) {
 
 std::optional<json::object> last_applied(const json::object& live) {
   const json::object& annotations = fields::child(live, "metadata", "annotations");
-  const bool is_kubectls = annotations.contains(codec::enum_names::kLastApplied);
+  const bool is_kubectls = annotations.contains(kLastAppliedAnnotation);
   json::error_code error;
-  json::value parsed = json::parse(
-      fields::text(annotations, is_kubectls ? codec::enum_names::kLastApplied : codec::kAppliedFieldsAnnotation), error,
-      {}, {.max_depth = 200});
+  json::value parsed =
+      json::parse(fields::text(annotations, is_kubectls ? kLastAppliedAnnotation : kAppliedFieldsAnnotation), error, {},
+                  {.max_depth = 200});
   if (!parsed.is_object()) return std::nullopt;
   yamljson::Document document{std::move(parsed.get_object())};
   Diagnostics ignored;
@@ -215,8 +207,8 @@ void apply_over(json::object& base, const json::object& manifest, const json::ob
   if (name == "Node") take_node_size(base, manifest);
 
   json::object& metadata = fields::ensure(base, "metadata");
-  fields::ensure(metadata, "annotations").erase(codec::kAppliedFieldsAnnotation);
-  if (!record.empty()) fields::ensure(metadata, "annotations")[kLastApplied] = record;
+  fields::ensure(metadata, "annotations").erase(kAppliedFieldsAnnotation);
+  if (!record.empty()) fields::ensure(metadata, "annotations")[kLastAppliedAnnotation] = record;
   for (const char* map : {"labels", "annotations"}) {
     if (fields::ensure(metadata, map).empty()) metadata.stable_erase(map);
   }

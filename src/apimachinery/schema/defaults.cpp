@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "apimachinery/schema/pod_defaults.h"
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/scalars.h"
 #include "apimachinery/schema/schema.h"
 #include "apimachinery/schema/types.h"
 #include "base/json_fields.h"

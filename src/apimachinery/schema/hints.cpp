@@ -6,11 +6,14 @@
 #include <fmt/core.h>
 #include <boost/json/serialize.hpp>
 
-#include "apimachinery/schema/likely_mistakes.h"
+#include <algorithm>
+
+#include "apimachinery/schema/scalars.h"
 #include "base/did_you_mean.h"
 #include "base/json_fields.h"
 #include "base/quantity.h"
 #include "base/strings.h"
+#include "base/time.h"
 
 namespace stowage::apimachinery::schema {
 namespace {
@@ -48,7 +51,7 @@ std::string string_fix(const json::value& value) {
   return value.is_number() ? fmt::format("put it in quotes, as in \"{}\"", shown(value)) : "give one value, in quotes";
 }
 
-Hint advise_on_scalar(const json::value& value, Scalar scalar) {
+Hint hint_for_scalar(const json::value& value, Scalar scalar) {
   const auto expected = [&](std::string_view what, std::string fix) {
     return Hint{fmt::format("must be {}, not {}", what, described_value(value)), std::move(fix)};
   };
@@ -119,6 +122,35 @@ std::optional<std::string> nearest_home_of(std::string_view name, const std::vec
   return std::nullopt;
 }
 
+std::string as_written(const json::value& value) {
+  return value.is_string() ? std::string(fields::text(value)) : shown(value);
+}
+
+std::optional<Hint> hint_for_cores(std::string_view text) {
+  if (text.ends_with('M') || text.ends_with("Mi")) {
+    return Hint{fmt::format("{} means millions of cores: a thousandth is a small m", text),
+                fmt::format("write {}m", text.substr(0, text.rfind('M')))};
+  }
+  if (!text.ends_with('G') && !text.ends_with("Gi")) return std::nullopt;
+  return Hint{fmt::format("{} means billions of cores", text), "write cores, as in 2 or 500m"};
+}
+
+std::optional<Hint> hint_for_bytes(const json::value& value) {
+  const std::string_view text = fields::text(value);
+  const bool is_bare = text.empty() || absl::ascii_isdigit(text.back());
+  if (!is_bare && !text.ends_with('m')) return std::nullopt;
+  // The API server itself prints 1.1Gi as 1181116006400m.
+  constexpr int64_t kLeastMeantBytes = 1 << 20;
+  const std::optional<Quantity> bytes = quantity_of(value);
+  if (!bytes || bytes->milli() <= 0 || bytes->value() >= kLeastMeantBytes) return std::nullopt;
+  if (is_bare) {
+    return Hint{fmt::format("{0} means {0} bytes", as_written(value)),
+                fmt::format("add a unit, as in {0}Mi or {0}Gi", as_written(value))};
+  }
+  return Hint{fmt::format("{} means {} bytes: m is a thousandth", text, static_cast<double>(bytes->milli()) / 1000),
+              fmt::format("write {}Mi", text.substr(0, text.size() - 1))};
+}
+
 }  // namespace
 
 std::string shown(const json::value& value) {
@@ -140,22 +172,22 @@ std::string placeholder_fix(std::string_view text) {
   return {};
 }
 
-Hint advise_on_type(const json::value& value, const Field& field, Shape shape) {
-  Hint advice;
+Hint hint_for_type(const json::value& value, const Field& field, Shape shape) {
+  Hint hint;
   if (shape == Shape::kList) {
-    advice = {"must be a list, not " + described_value(value), "start each item with \"- \", or write [a, b]"};
+    hint = {"must be a list, not " + described_value(value), "start each item with \"- \", or write [a, b]"};
   } else if (shape == Shape::kMap || field.scalar == Scalar::kObject) {
-    advice = {"must be a mapping, not " + described_value(value),
-              value.is_array() ? "remove the \"- \" before its fields"
-                               : "write its fields below it as \"name: value\", with a space after the colon"};
+    hint = {"must be a mapping, not " + described_value(value),
+            value.is_array() ? "remove the \"- \" before its fields"
+                             : "write its fields below it as \"name: value\", with a space after the colon"};
   } else {
-    advice = advise_on_scalar(value, field.scalar);
+    hint = hint_for_scalar(value, field.scalar);
   }
-  if (std::string fix = placeholder_fix(fields::text(value)); !fix.empty()) advice.fix = std::move(fix);
-  return advice;
+  if (std::string fix = placeholder_fix(fields::text(value)); !fix.empty()) hint.fix = std::move(fix);
+  return hint;
 }
 
-Hint advise_on_unknown_field(const Type& root, const FieldPath& path) {
+Hint hint_for_unknown_field(const Type& root, const FieldPath& path) {
   const std::vector<Enclosing> chain = enclosing_objects(root, *path.parent);
   std::vector<std::string_view> names;
   for (const Field& field : chain.back().type->fields) names.push_back(field.name);
@@ -171,14 +203,45 @@ Hint advise_on_unknown_field(const Type& root, const FieldPath& path) {
 }
 
 void warn_sparingly(const yamljson::Document& document, Diagnostics& diagnostics, const std::string& topic,
-                    const FieldPath& path, const std::function<Hint()>& advise) {
+                    const FieldPath& path, const std::function<Hint()>& make_hint) {
   const bool dumped = !fields::metadata_text(document.body, "uid").empty();
   const int most = dumped ? 1 : 5;
   const int mention = diagnostics.count_mention(dumped ? topic + " in a dump" : topic);
   if (mention > most) return;
-  Hint advice = advise();
-  if (mention == most) advice.message += " (not repeated for other objects)";
-  diagnostics.warn(document.diagnostic(path.str(), std::move(advice.message), std::move(advice.fix)));
+  Hint hint = make_hint();
+  if (mention == most) hint.message += " (not repeated for other objects)";
+  diagnostics.warn(document.diagnostic(path.str(), std::move(hint.message), std::move(hint.fix)));
+}
+
+std::optional<Hint> hint_for_quantity(std::string_view name, const json::value& value) {
+  if (name == "cpu" || name.ends_with(".cpu")) return hint_for_cores(fields::text(value));
+  const bool counts_bytes = name == "memory" || name == "requests.memory" || name == "limits.memory" ||
+                            name.ends_with("storage") || name == "sizeLimit" || name == "diskSize";
+  return counts_bytes ? hint_for_bytes(value) : std::nullopt;
+}
+
+std::optional<Hint> hint_for_comma(const json::object& object, const json::key_value_pair& member) {
+  if (!member.value().is_null() || &member == object.begin() || member.key().empty()) return std::nullopt;
+  const json::key_value_pair& before = *std::prev(&member);
+  if (!before.value().is_string() && !before.value().is_number()) return std::nullopt;
+  std::string whole = as_written(before.value());
+  const bool is_number = quantity_of(before.value()) && absl::ascii_isdigit(member.key()[0]);
+  const std::string_view key = before.key();
+  for (const auto* rest = &member; rest != object.end() && rest->value().is_null(); ++rest) {
+    whole.append(",").append(std::string_view(rest->key()));
+  }
+  if (!is_number && whole.find_first_of("=(") == std::string::npos) return std::nullopt;
+  return Hint{fmt::format("within {{ }}, the comma ends the value of `{}`", key),
+              is_number ? "write decimals with a point, and no thousands separator; any other comma needs quotes"
+                        : fmt::format("put the value in quotes: {}: \"{}\"", key, whole)};
+}
+
+std::optional<Hint> excess_of_duration(std::string_view text) {
+  if (text.starts_with('-') || parse_duration(text)) return std::nullopt;
+  std::string zeros(text);
+  std::replace_if(zeros.begin(), zeros.end(), absl::ascii_isdigit, '0');
+  if (zeros == "0" || !parse_duration(zeros)) return std::nullopt;
+  return Hint{"is longer than 291 years, which is Stowage's limit for a duration", "write a shorter one"};
 }
 
 }  // namespace stowage::apimachinery::schema

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "apimachinery/schema/hints.h"
-#include "apimachinery/schema/likely_mistakes.h"
 #include "apimachinery/schema/scalars.h"
 #include "apimachinery/schema/schema.h"
 #include "apimachinery/schema/versions.h"
@@ -24,7 +23,7 @@ class TypeCheck {
       const FieldPath at = path.field(member->key());
       const Field* field = type.find(at.name);
       if (member->value().is_null()) {
-        if (field == nullptr) warn_of(slip_in_comma(object, *member), "commas", at);
+        if (field == nullptr) warn_of(hint_for_comma(object, *member), "commas", at);
         member = object.stable_erase(member);
         continue;
       }
@@ -49,7 +48,7 @@ class TypeCheck {
       if (is_too_long(map.size(), path)) return;
       for (auto* entry = map.begin(); entry != map.end();) {
         if (entry->value().is_null()) {
-          warn_of(slip_in_comma(map, *entry), "commas", path.key(entry->key()));
+          warn_of(hint_for_comma(map, *entry), "commas", path.key(entry->key()));
           entry = map.stable_erase(entry);
           continue;
         }
@@ -68,9 +67,9 @@ class TypeCheck {
     if (value.is_null() && field.scalar == Scalar::kObject) value.emplace_object();
     if (field.scalar == Scalar::kObject && value.is_object())
       return check_object(value.get_object(), *field.type, path);
-    if (!settle_scalar(value, field.scalar)) return report_type(value, field, Shape::kSingle, path);
+    if (!coerce_scalar(value, field.scalar)) return report_type(value, field, Shape::kSingle, path);
     if (field.scalar == Scalar::kQuantity && field.name != "maxLimitRequestRatio") {
-      warn_of(slip_in_quantity(path.name, value), path.name, path);
+      warn_of(hint_for_quantity(path.name, value), path.name, path);
     }
   }
 
@@ -82,23 +81,24 @@ class TypeCheck {
     return true;
   }
 
-  void warn_of(const std::optional<Hint>& slip, std::string_view topic, const FieldPath& path) {
-    if (slip) warn_sparingly(document_, diagnostics_, fmt::format("a slip in {}", topic), path, [&] { return *slip; });
+  void warn_of(const std::optional<Hint>& mistake, std::string_view topic, const FieldPath& path) {
+    if (mistake)
+      warn_sparingly(document_, diagnostics_, fmt::format("a mistake in {}", topic), path, [&] { return *mistake; });
   }
 
   void report_type(const json::value& value, const Field& field, Shape shape, const FieldPath& path) {
-    Hint advice = advise_on_type(value, field, shape);
-    diagnostics_.error(document_.diagnostic(path.str(), std::move(advice.message), std::move(advice.fix)));
+    Hint hint = hint_for_type(value, field, shape);
+    diagnostics_.error(document_.diagnostic(path.str(), std::move(hint.message), std::move(hint.fix)));
   }
 
   void report_unknown(const Type& type, const FieldPath& path) {
     const FieldPath* top = &path;
     while (top->parent->parent != nullptr) top = top->parent;
-    // What a cluster of another version wrote is no mistake of the user's.
+    // A field that a cluster of another version wrote is no mistake of the user's.
     const bool retired = type.name == "ObjectMeta" && (path.name == "clusterName" || path.name == "initializers");
     if (retired || (top->name == "status" && !fields::metadata_text(document_.body, "uid").empty())) return;
     warn_sparingly(document_, diagnostics_, fmt::format("{}.{}", type.name, path.name), path,
-                   [&] { return advise_on_unknown_field(root_, path); });
+                   [&] { return hint_for_unknown_field(root_, path); });
   }
 
   yamljson::Document& document_;

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/scalars.h"
 #include "apimachinery/schema/types.h"
 #include "base/json_fields.h"
 

@@ -9,6 +9,10 @@
 
 namespace stowage::apimachinery::schema {
 
+inline constexpr std::string_view kLastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
+// Stands in for that in a snapshot: the part of the redacted spec that the object's author wrote.
+inline constexpr std::string_view kAppliedFieldsAnnotation = "stowage.dev/applied-fields";
+
 // A kind that Kubernetes or Stowage defines, at its current version.
 struct KindInfo {
   std::string_view api_version;  // "apps/v1"
@@ -31,7 +35,7 @@ inline std::optional<bool> is_namespaced(std::string_view api_version, std::stri
 // `applied` is the manifest that was applied last, where `base` may not record it.
 void apply_over(boost::json::object& base, const boost::json::object& manifest,
                 const boost::json::object* applied = nullptr);
-// What a live object records of the manifest that was applied last, in kubectl's annotation or a snapshot's.
+// The manifest that was applied last to a live object, from kubectl's annotation or a snapshot's.
 std::optional<boost::json::object> last_applied(const boost::json::object& live);
 // Gives `wanted`, an edit of the pod `live`, the tolerations that admission gave that and `wanted` lacks.
 void keep_admitted_tolerations(const boost::json::object& live, boost::json::object& wanted);
@@ -42,4 +46,5 @@ bool normalize(yamljson::Document& document, Diagnostics& diagnostics);
 // Fills in the API server's defaults for that kind, with canonical quantities. Pod-only defaults (requests from
 // limits, host ports under hostNetwork) are left to admission.
 void apply_defaults(json::object& body);
+
 }  // namespace stowage::apimachinery::schema

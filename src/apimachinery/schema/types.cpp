@@ -21,7 +21,7 @@ constexpr std::string_view kStowageSchemaText =
 struct ScalarName {
   std::string_view name;
   Scalar scalar;
-  TypeKind variety = TypeKind::kPlain;
+  Encoding encoding = Encoding::kPlain;
 };
 constexpr ScalarName kScalarNames[] = {{"string", Scalar::kString},
                                        {"int32", Scalar::kInt32},
@@ -33,10 +33,10 @@ constexpr ScalarName kScalarNames[] = {{"string", Scalar::kString},
                                        {"number", Scalar::kNumber},
                                        {"duration", Scalar::kDuration},
                                        {"any", Scalar::kAny},
-                                       {"bytes", Scalar::kString, TypeKind::kBytes},
-                                       {"microtime", Scalar::kTime, TypeKind::kMicroTime},
-                                       {"raw", Scalar::kAny, TypeKind::kRaw},
-                                       {"strings", Scalar::kAny, TypeKind::kStrings}};
+                                       {"bytes", Scalar::kString, Encoding::kBytes},
+                                       {"microtime", Scalar::kTime, Encoding::kMicroTime},
+                                       {"raw", Scalar::kAny, Encoding::kRaw},
+                                       {"strings", Scalar::kAny, Encoding::kStrings}};
 
 using strings::take_until;
 
@@ -151,7 +151,7 @@ class SchemaTables {
       field.type = type(text);
     } else {
       field.scalar = named->scalar;
-      field.variety = named->variety;
+      field.encoding = named->encoding;
     }
     return field;
   }

@@ -26,8 +26,8 @@ enum class Scalar : uint8_t {
   kObject
 };
 enum class Shape : uint8_t { kSingle, kList, kMap };
-// What a scalar is beyond its JSON type: base64, a time in microseconds, embedded JSON, a list of strings.
-enum class TypeKind : uint8_t { kPlain, kBytes, kMicroTime, kRaw, kStrings };
+// The encoding of a scalar within its JSON type: base64, a time in microseconds, embedded JSON, a list of strings.
+enum class Encoding : uint8_t { kPlain, kBytes, kMicroTime, kRaw, kStrings };
 
 struct Type;
 
@@ -39,7 +39,7 @@ struct Field {
   const Type* type = nullptr;       // of the value or of each element, when that is an object
   uint32_t number = 0;              // protobuf's, in the lowest byte, below those of the messages it is inlined from
   Scalar scalar = Scalar::kAny;     // of the value or of each element
-  TypeKind variety = TypeKind::kPlain;
+  Encoding encoding = Encoding::kPlain;
   Shape shape = Shape::kSingle;
   bool required = false;
   bool retains_keys = false;

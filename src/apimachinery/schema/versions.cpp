@@ -38,7 +38,7 @@ constexpr OldVersion kOldVersions[] = {
 // A custom resource's group always has a dot.
 bool is_reserved_group(std::string_view group) { return !strings::contains(group, '.'); }
 
-// Whether skipping a kind of this group as unknown could change a result.
+// True if skipping a kind of this group as unknown could change a result.
 bool bears_on_placement(std::string_view group) {
   return is_reserved_group(group) || group == "stowage.dev" || group == "scheduling.k8s.io" ||
          group == "storage.k8s.io" || group == "node.k8s.io";
@@ -91,7 +91,7 @@ void report_unknown_type(const yamljson::Document& document, Diagnostics& diagno
   const std::string_view api_version = fields::text(document.body, "apiVersion");
   const std::string_view name = fields::text(document.body, "kind");
   const KindInfo* likely = likely_kind(api_version, name);
-  // What a cluster has admitted is a kind of that cluster.
+  // An object that a cluster has admitted has a kind of that cluster.
   if ((likely == nullptr || likely->kind != name) && fields::metadata_text(document.body, "uid").empty()) {
     if (const KindInfo* followed = likely_followed_kind(api_version, name)) likely = followed;
   }

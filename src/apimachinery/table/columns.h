@@ -5,11 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "apimachinery/table/table_printer.h"
 #include "base/json_fields.h"
-#include "yamljson/document.h"
+#include "base/time.h"
 
-// What the files of this folder build their tables from.
+namespace stowage::apimachinery {
+
+struct TableColumnDefinition {
+  std::string name;  // "Nominated Node"
+  std::string type = "string";
+  std::string format;
+  int priority = 0;  // 1 is shown only by -o wide
+};
+
+// "45s", "3m20s", "5h12m", "40d"
+std::string kubectl_age(Duration age);
+
+}  // namespace stowage::apimachinery
+
+// The columns from which the files of this folder build their tables.
 namespace stowage::apimachinery::table {
 
 inline constexpr std::string_view kNone = "<none>";

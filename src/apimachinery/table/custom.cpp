@@ -25,7 +25,7 @@ bool passes_filter(const json::value& item, std::string_view filter) {
   return (go_value(*found[0]) == unquoted(filter.substr(sign + 2))) == (filter[sign] == '=');
 }
 
-// What `[subscript]` or `.subscript` selects of a value.
+// The parts of a value that `[subscript]` or `.subscript` selects.
 void select_children(const json::value& value, std::string_view subscript, Matches& matches) {
   if (const json::object* members = value.if_object()) {
     if (const json::value* member = fields::find(*members, unquoted(subscript))) matches.push_back(member);

@@ -7,7 +7,7 @@ namespace {
 
 using fields::child;
 
-// Why a container is not running, or nothing.
+// The reason why a container is not running, or nothing.
 std::string container_trouble(const json::object& container) {
   const std::string_view waiting = fields::text(child(container, "state", "waiting"), "reason");
   const json::object* ended = fields::object(container, "state", "terminated");

@@ -53,30 +53,4 @@ json::array TablePrinter::column_definitions() const {
   return definitions;
 }
 
-std::string kubectl_age(Duration age) {
-  struct Band {
-    Duration below;
-    Duration unit;
-    char name;
-    bool with_rest;  // in the unit of the band before
-  };
-  constexpr Duration kDay = 24h;
-  constexpr Duration kYear = 365 * kDay;
-  constexpr std::array<Band, 9> kBands{{{2min, 1s, 's', false},
-                                        {10min, 1min, 'm', true},
-                                        {3h, 1min, 'm', false},
-                                        {8h, 1h, 'h', true},
-                                        {2 * kDay, 1h, 'h', false},
-                                        {8 * kDay, kDay, 'd', true},
-                                        {2 * kYear, kDay, 'd', false},
-                                        {8 * kYear, kYear, 'y', true},
-                                        {Duration::max(), kYear, 'y', false}}};
-  if (age <= -2s) return "<invalid>";
-  age = std::max<Duration>(age, 0s);
-  const auto* band = std::find_if(kBands.begin(), kBands.end() - 1, [&](const Band& each) { return age < each.below; });
-  const std::string whole = fmt::format("{}{}", age / band->unit, band->name);
-  const int64_t rest = band->with_rest ? age % band->unit / band[-1].unit : 0;
-  return rest == 0 ? whole : fmt::format("{}{}{}", whole, rest, band[-1].name);
-}
-
 }  // namespace stowage::apimachinery

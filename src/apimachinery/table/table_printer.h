@@ -8,18 +8,13 @@
 #include <vector>
 
 #include "apimachinery/resources.h"
+#include "apimachinery/table/columns.h"
 #include "base/time.h"
 
 namespace stowage::apimachinery {
 
-struct TableColumnDefinition {
-  std::string name;  // "Nominated Node"
-  std::string type = "string";
-  std::string format;
-  int priority = 0;  // 1 is shown only by -o wide
-};
-
-// What `kubectl get` shows of a kind. Objects are given at their kind's preferred version, and Events at v1.
+// Makes the Table that `kubectl get` shows for a kind. Objects are given at their kind's preferred version, and Events
+// at v1.
 class TablePrinter {
  public:
   // Of a built-in kind.
@@ -36,8 +31,5 @@ class TablePrinter {
   std::vector<TableColumnDefinition> columns_;
   std::function<boost::json::array(const boost::json::object&, Instant)> cells_;
 };
-
-// "45s", "3m20s", "5h12m", "40d"
-std::string kubectl_age(Duration age);
 
 }  // namespace stowage::apimachinery

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kHighestPort = 65535;
 
-// What the containers of one pod share.
+// The state shared by the checks of one pod's containers.
 struct PodContext {
   PodRole role;
   std::span<const std::string_view> volumes;

@@ -136,7 +136,8 @@ void FieldValidator::format_at(const schema::FieldPath& at, std::string_view val
     return;
   }
   if (!format.matches(value)) return invalid_at(at, json::value(value), format.rule, format.fix);
-  invalid_at(at, json::value(value), fmt::format("must be no more than {} characters", format.longest), "shorten it");
+  invalid_at(at, json::value(value), fmt::format("must be no more than {} characters", format.max_length),
+             "shorten it");
 }
 
 void FieldValidator::invalid_at(const schema::FieldPath& at, const json::value& value, std::string_view detail,

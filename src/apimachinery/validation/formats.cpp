@@ -92,7 +92,7 @@ std::vector<std::string> qualified_name_complaints(std::string_view text) {
 std::vector<std::string> Format::complaints(std::string_view text) const {
   if (rule == kQualifiedRule) return qualified_name_complaints(text);
   std::vector<std::string> found;
-  if (text.size() > longest) found.push_back(fmt::format("must be no more than {} characters", longest));
+  if (text.size() > max_length) found.push_back(fmt::format("must be no more than {} characters", max_length));
   if (matches(text)) return found;
   if (matches == is_dns_label && is_dns_subdomain(text)) {
     found.emplace_back("must not contain dots");

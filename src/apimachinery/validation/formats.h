@@ -9,12 +9,12 @@ namespace stowage::apimachinery::validation {
 // A syntax for names, with the words for breaking it.
 struct Format {
   bool (*matches)(std::string_view);
-  size_t longest;
+  size_t max_length;
   std::string_view rule;
   std::string_view fix;
   std::string_view examples;  // with which Kubernetes follows the rule
 
-  bool allows(std::string_view text) const { return text.size() <= longest && matches(text); }
+  bool allows(std::string_view text) const { return text.size() <= max_length && matches(text); }
   // All that Kubernetes says of a text that is not allowed.
   std::vector<std::string> complaints(std::string_view text) const;
 };

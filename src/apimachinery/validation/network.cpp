@@ -13,7 +13,7 @@ bool is_ip_address(const std::string& text) {
   return inet_pton(AF_INET, text.c_str(), &address) == 1 || inet_pton(AF_INET6, text.c_str(), &address) == 1;
 }
 
-// What has no effect on a simulation, so that only an API checks it.
+// These fields have no effect on a simulation, so only the API server checks them.
 void check_service_routing(const FieldValidator& spec) {
   const std::string_view type = spec.text("type");
   spec.one_of("sessionAffinity", {"ClientIP", "None"});

@@ -1,7 +1,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/core.h>
 
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/scalars.h"
 #include "apimachinery/validation/rules.h"
 #include "base/did_you_mean.h"
 #include "base/strings.h"

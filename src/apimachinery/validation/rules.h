@@ -45,7 +45,7 @@ void check_persistent_volume(const FieldValidator& body);
 void check_storage_class(const FieldValidator& body);
 void check_csi_node(const FieldValidator& body);
 // The strings that the schema requires, in this object and below it.
-void check_required_text(const FieldValidator& subject, std::string_view type_name);
+void check_required_text(const FieldValidator& validator, std::string_view type_name);
 
 // workloads.cpp
 // A count, or a percentage such as "25%". Returns the number.

@@ -1,21 +1,21 @@
 #include <absl/algorithm/container.h>
 #include <fmt/core.h>
 
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/scalars.h"
 #include "apimachinery/schema/types.h"
 #include "apimachinery/validation/rules.h"
 
 namespace stowage::apimachinery::validation {
 namespace {
 
-void check_required_text_of(const FieldValidator& subject, const schema::Type& type) {
+void check_required_text_of(const FieldValidator& validator, const schema::Type& type) {
   for (const schema::Field& field : type.fields) {
     if (field.shape != schema::Shape::kSingle) continue;
-    if (field.required && field.scalar == schema::Scalar::kString && subject.text(field.name).empty()) {
-      subject.missing(field.name, "", fmt::format("add {}", field.name));
+    if (field.required && field.scalar == schema::Scalar::kString && validator.text(field.name).empty()) {
+      validator.missing(field.name, "", fmt::format("add {}", field.name));
     }
     if (field.type == nullptr || field.name == "volumeClaimTemplate") continue;
-    if (const FieldValidator child = subject.child(field.name)) check_required_text_of(child, *field.type);
+    if (const FieldValidator child = validator.child(field.name)) check_required_text_of(child, *field.type);
   }
 }
 
@@ -62,8 +62,8 @@ void check_storage_size(const FieldValidator& parent, std::string_view key) {
 
 }  // namespace
 
-void check_required_text(const FieldValidator& subject, std::string_view type_name) {
-  check_required_text_of(subject, schema::type_named(type_name));
+void check_required_text(const FieldValidator& validator, std::string_view type_name) {
+  check_required_text_of(validator, schema::type_named(type_name));
 }
 
 void check_pod_volume(const FieldValidator& volume) {

@@ -2,8 +2,7 @@
 #include <fmt/core.h>
 
 #include "apimachinery/schema/hints.h"
-#include "apimachinery/schema/likely_mistakes.h"
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/scalars.h"
 #include "apimachinery/validation/rules.h"
 #include "base/did_you_mean.h"
 #include "base/input_limits.h"
@@ -18,23 +17,23 @@ constexpr std::string_view kAnnotationPrefix = "stowage.dev/";
 constexpr std::string_view kPodAnnotations[] = {"run-time", "start-time", "stop-time",     "weights",
                                                 "max-wait", "max-moving", "move-last-pod", "pin-without-fallback"};
 
-void check_duration(const FieldValidator& subject, const json::value& value, const schema::FieldPath& at) {
+void check_duration(const FieldValidator& validator, const json::value& value, const schema::FieldPath& at) {
   const std::optional<Duration> duration = parse_duration(fields::text(value));
   if (duration && *duration >= Duration::zero()) return;
   if (const auto excess = schema::excess_of_duration(fields::text(value))) {
-    return subject.invalid_at(at, value, excess->message, excess->fix);
+    return validator.invalid_at(at, value, excess->message, excess->fix);
   }
-  subject.invalid_at(at, value, "must be a duration that is not negative",
-                     "write it with a unit, like 90s, 2m or 1h30m");
+  validator.invalid_at(at, value, "must be a duration that is not negative",
+                       "write it with a unit, like 90s, 2m or 1h30m");
 }
 
-void check_moving_limit(const FieldValidator& subject, const json::value& value, const schema::FieldPath& at) {
+void check_moving_limit(const FieldValidator& validator, const json::value& value, const schema::FieldPath& at) {
   if (parse_moving_limit(fields::text(value))) return;
-  subject.invalid_at(at, value, "must be a number of pods or a percentage, and above zero",
-                     "write it in quotes, like \"2\" or \"10%\"");
+  validator.invalid_at(at, value, "must be a number of pods or a percentage, and above zero",
+                       "write it in quotes, like \"2\" or \"10%\"");
 }
 
-// What the annotation has to be, if it is something else.
+// Describes the value that the annotation should have, if it has another.
 std::string_view unmet_expectation(std::string_view name, std::string_view text) {
   if (name == "weights" && text != "score" && text != "ratio" && text != "order") return "score, ratio or order";
   if (name == "move-last-pod" && text != "true" && text != "false") return "true or false";

@@ -20,8 +20,8 @@ bool differs_at(const json::object& a, const json::object& b, std::string_view k
   return first != nullptr && second != nullptr ? *first != *second : first != second;
 }
 
-void keep_field(const FieldValidator& subject, const json::object& old, std::string_view key) {
-  if (differs_at(subject.object(), old, key)) subject.invalid(key, "field is immutable", "");
+void keep_field(const FieldValidator& validator, const json::object& old, std::string_view key) {
+  if (differs_at(validator.object(), old, key)) validator.invalid(key, "field is immutable", "");
 }
 
 void keep_fixed_spec(const FieldValidator& spec, const json::object& old, std::string_view kind) {

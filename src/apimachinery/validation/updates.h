@@ -27,7 +27,7 @@ inline constexpr FixedField kFixedSpecFields[] = {{"Deployment", "selector"},
 
 // For any kind: an object that is being deleted gets no new finalizer.
 void check_finalizers(const FieldValidator& body, const json::object& old);
-// All that an API server lets no update change. Both objects are conformed and defaulted.
+// All that an API server lets no update change. Both objects are pruned and defaulted.
 void check_unchanged_fields(const FieldValidator& body, const json::object& old);
 
 }  // namespace stowage::apimachinery::validation

@@ -3,7 +3,6 @@
 #include "apimachinery/schema/types.h"
 #include "apimachinery/validation/rules.h"
 #include "apimachinery/validation/validate.h"
-#include "codec/decode/custom/kinds.h"
 #include "yamljson/document.h"
 
 namespace stowage::apimachinery::validation {
@@ -111,32 +110,10 @@ void check_object(const FieldValidator& body, std::string_view kind, bool namesp
 bool validate(const yamljson::Document& document, Diagnostics& diagnostics) {
   const FieldValidator body(document, diagnostics);
   const schema::Kind* kind = schema::kind_in_group(schema::group_of(body.text("apiVersion")), body.text("kind"));
-  if (kind == nullptr) return codec::check_custom_kind(document, diagnostics);
-  if (kind->type == nullptr || kind->api_version != body.text("apiVersion")) return true;
+  if (kind == nullptr || kind->type == nullptr || kind->api_version != body.text("apiVersion")) return true;
 
   const int errors_before = diagnostics.error_count();
   check_object(body, kind->kind, kind->namespaced);
-  return diagnostics.error_count() == errors_before;
-}
-
-bool validate_edit(const yamljson::Document& edited, const json::object& live, Diagnostics& diagnostics) {
-  if (!validate(edited, diagnostics)) return false;
-  const auto problems_as_new = [](yamljson::Document document) {
-    fields::ensure(document.body, "metadata").erase("uid");
-    Diagnostics found;
-    validate(document, found);
-    return found.all();
-  };
-  const std::vector<Diagnostic> old = problems_as_new({live});
-  const int errors_before = diagnostics.error_count();
-  for (const Diagnostic& diagnostic : problems_as_new(edited)) {
-    const auto same = [&](const Diagnostic& other) {
-      return other.field == diagnostic.field && other.message == diagnostic.message;
-    };
-    if (std::any_of(old.begin(), old.end(), same)) continue;
-    if (diagnostic.severity == Severity::kError) diagnostics.error(diagnostic);
-    if (diagnostic.severity == Severity::kWarning) diagnostics.warn(diagnostic);
-  }
   return diagnostics.error_count() == errors_before;
 }
 

@@ -58,7 +58,7 @@ void check_selects_template(const FieldValidator& spec) {
   refuse_template_labels(spec);
 }
 
-// What the workloads whose pods run for ever have in common.
+// The rules shared by the workloads whose pods run for ever.
 void check_long_running(const FieldValidator& spec, std::string_view kind) {
   check_pod_count(spec, "replicas");
   spec.at_least("minReadySeconds", 0);
@@ -124,10 +124,10 @@ void check_job_spec(const FieldValidator& spec) {
   }
 }
 
-void check_name_length(const FieldValidator& body, size_t longest) {
+void check_name_length(const FieldValidator& body, size_t max_length) {
   const FieldValidator metadata = body.child("metadata");
-  if (body.admitted() || metadata.text("name").size() <= longest) return;
-  metadata.invalid("name", fmt::format("must be no more than {} characters", longest), "shorten it");
+  if (body.admitted() || metadata.text("name").size() <= max_length) return;
+  metadata.invalid("name", fmt::format("must be no more than {} characters", max_length), "shorten it");
 }
 
 void check_schedule(const FieldValidator& spec) {
@@ -229,8 +229,8 @@ void check_daemon_set(const FieldValidator& body) {
 
 void check_job(const FieldValidator& body) {
   const FieldValidator spec = body.child("spec");
-  check_name_length(body,
-                    fields::is_true(spec.object(), "manualSelector") ? kDnsSubdomain.longest : kLabelValue.longest);
+  check_name_length(
+      body, fields::is_true(spec.object(), "manualSelector") ? kDnsSubdomain.max_length : kLabelValue.max_length);
   check_job_spec(spec);
   if (fields::is_true(spec.object(), "manualSelector")) {
     require_selector(spec, "add a selector, or remove manualSelector");
@@ -246,7 +246,7 @@ void check_job(const FieldValidator& body) {
 
 void check_cron_job(const FieldValidator& body) {
   // Its jobs' names are 11 characters longer, and must fit a label.
-  check_name_length(body, kLabelValue.longest - 11);
+  check_name_length(body, kLabelValue.max_length - 11);
   const FieldValidator spec = body.child("spec");
   check_schedule(spec);
   spec.one_of("concurrencyPolicy", {"Allow", "Forbid", "Replace"});

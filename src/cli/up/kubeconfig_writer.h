@@ -6,7 +6,7 @@
 // Each function throws InputError for a file that is no kubeconfig.
 namespace stowage::cli {
 
-// How to reach a `stowage up` on this machine.
+// The address and secrets of a `stowage up` on this machine.
 struct ServerAccess {
   uint16_t port = 0;
   std::string certificate;
@@ -26,7 +26,7 @@ WrittenContext write_kubeconfig(const std::string& path, const ServerAccess& acc
 
 // Reads the context that write_kubeconfig made, whether or not it is current. It never leads to any other cluster.
 ServerAccess read_kubeconfig(const std::string& path);
-// Whether that context is the current one.
+// True if that context is the current one.
 bool leads_to_stowage_up(const std::string& path);
 
 }  // namespace stowage::cli

@@ -53,8 +53,7 @@ void ClusterApi::watch() {
   };
   machine_watch_.emplace(api_, kubeclient::Resource{api_version_, "Machine", "machines", discovery_.ns},
                          kubeclient::Reflector::Listener{put_machine, remove_machine},
-                         kubeclient::Reflector::Need::kRequired,
-                         "labelSelector=" + kubeclient::url_escape(kDeploymentLabel));
+                         kubeclient::Reflector::Need::kRequired, "labelSelector=" + http::url_escape(kDeploymentLabel));
 }
 
 void ClusterApi::put_deployment(const json::object& body) {
@@ -137,7 +136,7 @@ void ClusterApi::read_machines(Symbol pool, Reader reader) {
     if (Machine machine = Machine::from(body); !machine.set.empty()) reading.machines.push_back(std::move(machine));
   };
   kubeclient::list_all(api_, machines,
-                       "labelSelector=" + kubeclient::url_escape(fmt::format("{}={}", kDeploymentLabel, pool)), take,
+                       "labelSelector=" + http::url_escape(fmt::format("{}={}", kDeploymentLabel, pool)), take,
                        [this, &reading, reader = std::move(reader)](kubeclient::Reply& last_page) {
                          std::string diagnostic;
                          const bool is_ours = last_page.ok() && discovery_.allows(reading.deployment);

@@ -18,7 +18,7 @@ constexpr Duration kReadTemplateEvery = 1min;
 
 void find_preferred_version(kubeclient::Api& api, std::string_view group,
                             std::function<void(std::string_view, const kubeclient::Reply&)> done) {
-  api.call(kubeclient::Call::get("/apis/" + kubeclient::url_escape(group)),
+  api.call(kubeclient::Call::get("/apis/" + http::url_escape(group)),
            [done = std::move(done)](kubeclient::Reply& reply) {
              done(fields::text(fields::child(reply.body, "preferredVersion"), "groupVersion"), reply);
            });

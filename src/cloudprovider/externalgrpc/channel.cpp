@@ -22,7 +22,7 @@ std::string frame_header(size_t size) {
 
 }  // namespace
 
-GrpcReply answer_of(const kubeclient::HttpResponse& response) {
+GrpcReply answer_of(const http::ClientResponse& response) {
   const auto header = [&](std::string_view name) {
     const auto found = response.headers.find(name);
     return found != response.headers.end() ? found->second : "";
@@ -33,7 +33,7 @@ GrpcReply answer_of(const kubeclient::HttpResponse& response) {
     return {GrpcReply::kUnavailable, fmt::format("HTTP {} without a gRPC status", response.status)};
   }
   if (code != GrpcReply::kOk) {
-    return {code, fmt::format("status {}: {}", code, kubeclient::url_unescape(header("grpc-message")))};
+    return {code, fmt::format("status {}: {}", code, http::url_unescape(header("grpc-message")))};
   }
   const std::string& body = response.body;
   if (body.size() < kFrameHeaderSize || !body.starts_with(frame_header(body.size() - kFrameHeaderSize))) {
@@ -43,7 +43,7 @@ GrpcReply answer_of(const kubeclient::HttpResponse& response) {
 }
 
 void Channel::call(std::string_view method, std::string_view request, Parser parse, Done done) {
-  kubeclient::HttpRequest http{
+  http::ClientRequest post{
       .method = "POST",
       .url = fmt::format("{}://{}/{}/{}", config_.cert.empty() ? "http" : "https", config_.address, kService, method),
       .headers = {"Content-Type: application/grpc", "TE: trailers", "User-Agent: stowage",
@@ -57,13 +57,13 @@ void Channel::call(std::string_view method, std::string_view request, Parser par
     loop_.after(0s, [done = std::move(done)] { done({GrpcReply::kUnavailable}); });
     return;
   }
-  loop_.send(std::move(http), [this, method = std::string(method), parse = std::move(parse),
-                               done = std::move(done)](kubeclient::HttpResponse& response) {
+  loop_.send(std::move(post), [this, method = std::string(method), parse = std::move(parse),
+                               done = std::move(done)](http::ClientResponse& response) {
     GrpcReply answer = answer_of(response);
     try {
       if (answer.ok() && parse) parse(answer.message);
-    } catch (const apimachinery::StatusError& refusal) {
-      answer = {GrpcReply::kUnavailable, refusal.what()};
+    } catch (const apimachinery::StatusError& error) {
+      answer = {GrpcReply::kUnavailable, error.what()};
     }
     const bool is_optional = answer.code == GrpcReply::kUnimplemented &&
                              (method == "NodeGroupTemplateNodeInfo" || method == "NodeGroupGetOptions");

@@ -18,29 +18,29 @@ struct GrpcReply {
   bool is_lost() const { return code == kCancelled || code == kDeadlineExceeded || code == kUnavailable; }
 };
 
-GrpcReply answer_of(const kubeclient::HttpResponse& response);
+GrpcReply answer_of(const http::ClientResponse& response);
 
 // Unary gRPC calls to the service CloudProvider. Failures are logged.
 class Channel {
  public:
-  // It reads the message, and throws a wire::Refusal if it cannot.
+  // Reads the response, and throws an apimachinery::StatusError if it cannot.
   using Parser = std::function<void(std::string_view)>;
   using Done = std::function<void(const GrpcReply&)>;
 
-  Channel(kubeclient::EventLoop& loop, kubeclient::Log& log, Config config)
+  Channel(http::EventLoop& loop, kubeclient::Log& log, Config config)
       : loop_(loop), log_(log), config_(std::move(config)) {}
 
   // `parse` may be empty. It is called first, and only on success.
   void call(std::string_view method, std::string_view request, Parser parse, Done done);
-  // They rotate. While the files cannot be read, the last ones are used.
+  // Reads the certificates again, since they rotate. While the files cannot be read, the last ones are used.
   void read_certificates();
   Duration timeout() const { return config_.timeout; }
 
  private:
-  kubeclient::EventLoop& loop_;
+  http::EventLoop& loop_;
   kubeclient::Log& log_;
   Config config_;
-  std::shared_ptr<const kubeclient::TlsSettings> tls_;
+  std::shared_ptr<const http::TlsSettings> tls_;
 };
 
 }  // namespace stowage::cloudprovider::externalgrpc

@@ -6,8 +6,8 @@
 
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "kubeclient/rest_config.h"
-#include "yamljson/document.h"
+#include "kubeclient/kubeconfig.h"
+#include "yamljson/parse_yaml.h"
 
 namespace stowage::cloudprovider::externalgrpc {
 namespace {
@@ -40,10 +40,10 @@ Config Config::load(const std::string& file) {
 
 Config Config::parse(std::string_view text, const std::string& file) {
   json::object body;
-  Diagnostics diagnostics;
-  yamljson::read_text(text, file, diagnostics, [&](yamljson::Document& document) { body = document.body; });
-  for (const Diagnostic& diagnostic : diagnostics.all()) {
-    if (diagnostic.severity == Severity::kError) throw InputError(diagnostic);
+  try {
+    if (const json::value value = yamljson::parse_yaml(text); value.is_object()) body = value.get_object();
+  } catch (const yamljson::YamlError& error) {
+    throw InputError({.file = file, .line = error.line, .message = error.message, .fix = error.fix});
   }
   Config config{.file = file};
   std::string timeout = "5s";
@@ -70,7 +70,7 @@ Config Config::parse(std::string_view text, const std::string& file) {
   return config;
 }
 
-std::shared_ptr<const kubeclient::TlsSettings> Config::read_certificates() const {
+std::shared_ptr<const http::TlsSettings> Config::read_certificates() const {
   if (cert.empty()) return nullptr;
   const auto pem = [&](std::string_view setting, const std::string& path) {
     std::optional<std::string> text = kubeclient::file_text(path);
@@ -78,8 +78,8 @@ std::shared_ptr<const kubeclient::TlsSettings> Config::read_certificates() const
     if (text->find("-----BEGIN ") == std::string::npos) refuse_setting(file, setting, path + " is not in PEM");
     return std::move(*text);
   };
-  return std::make_shared<const kubeclient::TlsSettings>(kubeclient::TlsSettings{
-      .authority = pem("cacert", cacert), .certificate = pem("cert", cert), .key = pem("key", key)});
+  return std::make_shared<const http::TlsSettings>(
+      http::TlsSettings{.authority = pem("cacert", cacert), .certificate = pem("cert", cert), .key = pem("key", key)});
 }
 
 }  // namespace stowage::cloudprovider::externalgrpc

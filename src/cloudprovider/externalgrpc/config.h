@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "kubeclient/event_loop.h"
+#include "http/event_loop.h"
 
 namespace stowage::cloudprovider::externalgrpc {
 
@@ -21,7 +21,7 @@ struct Config {
   static Config load(const std::string& file);
   static Config parse(std::string_view text, const std::string& file);
   // From the files as they are now. Null without TLS.
-  std::shared_ptr<const kubeclient::TlsSettings> read_certificates() const;
+  std::shared_ptr<const http::TlsSettings> read_certificates() const;
 };
 
 }  // namespace stowage::cloudprovider::externalgrpc

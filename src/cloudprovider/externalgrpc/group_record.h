@@ -6,8 +6,8 @@
 
 namespace stowage::cloudprovider::externalgrpc {
 
-// What is known of one group. The protocol has no versions, and adapters answer from caches, so a report can be older
-// than a change that they have confirmed. Such a report does not take the change back.
+// The last known state of one group. The protocol has no versions, and adapters answer from caches, so a report can be
+// older than a change that they have confirmed. Such a report does not take the change back.
 class GroupRecord {
  public:
   // The number for a report that is about to be asked for.

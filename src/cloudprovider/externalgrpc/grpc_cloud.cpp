@@ -159,17 +159,18 @@ void GrpcCloud::look_for_strays(const std::string& id, const std::vector<Node>& 
   const auto awaited = std::make_shared<size_t>(suspects.size());
   const auto verdict = std::make_shared<ActionResult>(ActionResult::kDone);
   for (const Node& node : suspects) {
-    const auto judge = [this, id, verdict, name = node.meta.name](std::string_view response) {
+    const auto check_group = [this, id, verdict, name = node.meta.name](std::string_view response) {
       if (read_group_of_node(response) != id) return;
       *verdict = ActionResult::kRefused;
       api_.log().rate_limited("warning", "a node is in a group that lists no instance with its provider ID",
                               {{"node", name.view()}, {"id", id}});
     };
     // Adapters answer with an error for a node of another cloud.
-    channel_.call("NodeGroupForNode", node_request(node), judge, [awaited, verdict, done](const GrpcReply& answer) {
-      if (answer.is_lost()) *verdict = ActionResult::kRefused;
-      if (--*awaited == 0) done(*verdict);
-    });
+    channel_.call("NodeGroupForNode", node_request(node), check_group,
+                  [awaited, verdict, done](const GrpcReply& answer) {
+                    if (answer.is_lost()) *verdict = ActionResult::kRefused;
+                    if (--*awaited == 0) done(*verdict);
+                  });
   }
 }
 

@@ -37,7 +37,7 @@ class GrpcCloud final : public CloudClient {
   kubeclient::Api& api_;
   Channel channel_;
   nodepools::AutoscalerOptions autoscaler_;
-  kubeclient::EventLoop::Clock::time_point quiet_until_;
+  http::EventLoop::Clock::time_point quiet_until_;
   std::map<Symbol, Record> records_;
   Instant listed_at_ = kInfinitePast;
 };

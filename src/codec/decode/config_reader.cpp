@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "apimachinery/schema/likely_mistakes.h"
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/hints.h"
+#include "apimachinery/schema/scalars.h"
 #include "apimachinery/validation/formats.h"
 #include "base/did_you_mean.h"
 #include "base/json_fields.h"
@@ -132,8 +132,8 @@ ResourceList ConfigField::resources() const {
   for (const json::key_value_pair& member : object()) {
     if (const std::optional<Quantity> amount = entry(member.key()).quantity()) all.set(Symbol(member.key()), *amount);
     std::optional<apimachinery::schema::Hint> slip =
-        apimachinery::schema::slip_in_quantity(member.key(), member.value());
-    if (!slip) slip = apimachinery::schema::slip_in_comma(object(), member);
+        apimachinery::schema::hint_for_quantity(member.key(), member.value());
+    if (!slip) slip = apimachinery::schema::hint_for_comma(object(), member);
     if (slip) entry(member.key()).warn(slip->message, slip->fix);
   }
   return all;

@@ -63,7 +63,6 @@ std::span<const StatusCount> status_counts(WorkloadKind kind);
 
 inline constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 inline constexpr std::string_view kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
-inline constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 inline constexpr std::string_view kDeletionCost = "controller.kubernetes.io/pod-deletion-cost";
 // The value of it that Stowage wrote.
 inline constexpr std::string_view kOwnDeletionCost = "stowage.dev/deletion-cost";

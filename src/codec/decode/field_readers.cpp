@@ -6,6 +6,7 @@
 #include <charconv>
 #include <limits>
 
+#include "apimachinery/schema/schema.h"
 #include "codec/decode/enum_names.h"
 
 namespace stowage::codec::read {
@@ -71,7 +72,8 @@ std::optional<IntOrPercent> int_or_percent(const json::object& parent, std::stri
 Labels labels(const json::object& parent, std::string_view key) {
   Labels all;
   for (const auto& entry : fields::child(parent, key)) {
-    if (entry.key() != enum_names::kLastApplied) all.set(Symbol(entry.key()), Symbol(fields::text(entry.value())));
+    if (entry.key() != apimachinery::schema::kLastAppliedAnnotation)
+      all.set(Symbol(entry.key()), Symbol(fields::text(entry.value())));
   }
   return all;
 }

@@ -1,5 +1,6 @@
 #include "codec/encode/field_setters.h"
 
+#include "apimachinery/schema/schema.h"
 #include "base/format.h"
 #include "codec/decode/canonical.h"
 #include "codec/decode/enum_names.h"
@@ -131,8 +132,9 @@ void claim_spec(json::object& claim, const ClaimSpec& spec) {
 
 void labels_and_annotations(json::object& metadata, const Labels& labels, const Labels& annotations) {
   json::value all = value_of(annotations);
-  if (const json::value* applied = fields::find(fields::child(metadata, "annotations"), enum_names::kLastApplied)) {
-    all.get_object()[enum_names::kLastApplied] = *applied;
+  if (const json::value* applied =
+          fields::find(fields::child(metadata, "annotations"), apimachinery::schema::kLastAppliedAnnotation)) {
+    all.get_object()[apimachinery::schema::kLastAppliedAnnotation] = *applied;
   }
   set(metadata, "annotations", std::move(all));
   put(metadata, "labels", labels);

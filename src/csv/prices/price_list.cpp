@@ -30,8 +30,8 @@ char decimal_mark_in(const Column& column, bool may_have_thousands) {
 std::vector<std::optional<Number>> numbers_in(const Column& column, const NumberStyle& style) {
   try {
     return read_numbers(column, style);
-  } catch (CsvError& fault) {
-    fault.fix = "write prices such as 0.134 or 1250.00, all with the same decimal mark";
+  } catch (CsvError& error) {
+    error.fix = "write prices such as 0.134 or 1250.00, all with the same decimal mark";
     throw;
   }
 }
@@ -178,8 +178,8 @@ PriceList read_price_list(std::string_view text, const std::string& file, Diagno
       }
     }
     if (prices.empty()) throw CsvError{table.header.line, "no column holds prices", "name them `price` and `spot`"};
-  } catch (const CsvError& fault) {
-    diagnostics.error({.file = file, .line = fault.line, .message = fault.message, .fix = fault.fix});
+  } catch (const CsvError& error) {
+    diagnostics.error({.file = file, .line = error.line, .message = error.message, .fix = error.fix});
   }
   return prices;
 }

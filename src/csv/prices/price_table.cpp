@@ -46,12 +46,25 @@ std::optional<size_t> find_header(std::span<const Row> above, const Row& first, 
   return header;
 }
 
-std::optional<PriceTable> table_with(std::string_view text, char separator) {
-  PriceTable table{.separator = separator, .rows = split_rows(text, separator)};
+bool is_machine_row(const Row& row) { return row.cells.size() > 1 && absl::c_any_of(row.cells, machine_in); }
+
+}  // namespace
+
+const MachineType* PriceTable::machine_of(const Row& row) const { return machine_in(row[type_column]); }
+
+bool has_amount(const Row& row) {
+  return absl::c_any_of(row.cells, [](const std::string& cell) { return is_number(amount_in(cell).number); });
+}
+
+PriceTable find_table(std::string_view text) {
+  SplitText split = split_table(text, {}, [](const auto& all) { return absl::c_any_of(all, is_machine_row); });
+  PriceTable table{.separator = split.separator, .rows = std::move(split.rows)};
   std::vector<Row>& rows = table.rows;
-  const auto first = absl::c_find_if(
-      rows, [](const Row& row) { return row.cells.size() > 1 && absl::c_any_of(row.cells, machine_in); });
-  if (first == rows.end()) return std::nullopt;
+  const auto first = absl::c_find_if(rows, is_machine_row);
+  if (first == rows.end()) {
+    throw CsvError{0, "no row has a machine type of the catalogue and a price",
+                   "write a header `type,price,spot`, and rows such as `e2-standard-4,0.11,0.04`"};
+  }
   table.type_column = static_cast<size_t>(absl::c_find_if(first->cells, machine_in) - first->cells.begin());
   const std::span<const Row> above(rows.begin(), first);
   const std::optional<size_t> header = find_header(above, *first, table.type_column);
@@ -66,27 +79,6 @@ std::optional<PriceTable> table_with(std::string_view text, char separator) {
   if (has_units) table.units = above[start++];
   rows.erase(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(start));
   return table;
-}
-
-}  // namespace
-
-const MachineType* PriceTable::machine_of(const Row& row) const { return machine_in(row[type_column]); }
-
-bool has_amount(const Row& row) {
-  return absl::c_any_of(row.cells, [](const std::string& cell) { return is_number(amount_in(cell).number); });
-}
-
-PriceTable find_table(std::string_view text) {
-  for (const char separator : {'\t', ';', '|', ','}) {
-    if (separator != ',' && text.find(separator) == std::string_view::npos) continue;
-    try {
-      if (std::optional<PriceTable> table = table_with(text, separator)) return std::move(*table);
-    } catch (const CsvError& fault) {
-      if (separator == ',' || fault.line == 0) throw;  // else its quotes may make sense under another separator
-    }
-  }
-  throw CsvError{0, "no row has a machine type of the catalogue and a price",
-                 "write a header `type,price,spot`, and rows such as `e2-standard-4,0.11,0.04`"};
 }
 
 std::optional<size_t> price_column(const PriceTable& table, bool spot) {

@@ -8,7 +8,7 @@
 #include "csv/csv.h"
 #include "model/catalogue.h"
 
-// Where a price list's header and columns are. Both functions throw csv::Fault.
+// Finds a price list's header and columns. The functions throw CsvError.
 namespace stowage::csv {
 
 struct PriceTable {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// What the words of a price list say of periods and currencies.
+// Reads periods and currencies from the words of a price list.
 namespace stowage::csv {
 
 struct Period {
@@ -21,7 +21,7 @@ std::optional<Period> period_in_title(std::string_view title);
 
 // A currency that is worth far less than a dollar, such as "JPY" or "¥"; else empty.
 std::string small_currency_in(std::string_view text);
-// Whether it has only currencies and periods, as "USD/month" has, or nothing at all.
+// True if the text has only currencies and periods, as "USD/month" has, or nothing at all.
 bool is_price_unit(std::string_view text);
 
 bool names_price(std::string_view name);

@@ -19,41 +19,27 @@ std::optional<char> declared_separator(std::string_view text) {
   return is_declared ? std::optional(text[4]) : std::nullopt;
 }
 
-// The first under which there is a table. Commas come late, because they also stand in numbers and dates.
-char find_separator(std::string_view text) {
-  if (const std::optional<char> declared = declared_separator(text)) return *declared;
-  for (const char separator : {'\t', ';', '|'}) {
-    if (text.find(separator) == std::string_view::npos) continue;
-    try {
-      if (has_table(split_rows(text, separator))) return separator;
-    } catch (const CsvError& fault) {
-      if (fault.line == 0) throw;
-      continue;  // its quotes make sense under another separator only
-    }
-  }
-  return ',';
-}
-
 }  // namespace
 
 CsvTable read_csv_table(std::string_view text) {
-  CsvTable sheet{find_separator(text)};
-  const std::vector<Row> rows = split_rows(text, sheet.separator);
+  const SplitText split = split_table(text, declared_separator(text), has_table);
+  const std::vector<Row>& rows = split.rows;
+  CsvTable table{split.separator};
   const Layout layout = find_layout(rows);
-  sheet.first_left_out_line = layout.first_left_out_line;
-  sheet.first_footer_line = layout.first_footer_line;
+  table.first_left_out_line = layout.first_left_out_line;
+  table.first_footer_line = layout.first_footer_line;
 
   size_t width = layout.header != nullptr ? layout.header->cells.size() : 0;
   for (size_t i = layout.first_row; layout.header == nullptr && i < layout.end_row; ++i) {
     if (!rows[i][0].starts_with('#')) width = std::max(width, rows[i].cells.size());
   }
   check_cell_count(width * (layout.end_row - layout.first_row));
-  sheet.columns.resize(width);
+  table.columns.resize(width);
   for (size_t column = 0; layout.header != nullptr && column < width; ++column) {
-    sheet.columns[column].name = (*layout.header)[column];
-    if (layout.units != nullptr) sheet.columns[column].unit = (*layout.units)[column];
+    table.columns[column].name = (*layout.header)[column];
+    if (layout.units != nullptr) table.columns[column].unit = (*layout.units)[column];
   }
-  if (layout.time_column < width) sheet.time = sheet.columns[layout.time_column];
+  if (layout.time_column < width) table.time = table.columns[layout.time_column];
 
   const auto repeats = [](const Row& row, const Row* above) { return above != nullptr && row.cells == above->cells; };
   for (size_t i = layout.first_row; i < layout.end_row; ++i) {
@@ -64,17 +50,17 @@ CsvTable read_csv_table(std::string_view text) {
                      "put numbers that hold a comma in quotes, or name every column"};
     }
     const std::string_view time = row[layout.time_column];
-    sheet.time.cells.push_back(
+    table.time.cells.push_back(
         {row.line, layout.other_half ? joined_time(time, row[*layout.other_half]) : std::string(time)});
     for (size_t column = layout.has_row_index ? 1 : 0; column < width; ++column) {
       if (column == layout.time_column || column == layout.other_half) continue;
-      sheet.columns[column].cells.push_back({row.line, std::string(row[column])});
+      table.columns[column].cells.push_back({row.line, std::string(row[column])});
     }
   }
-  if (sheet.time.cells.empty()) {
+  if (table.time.cells.empty()) {
     throw CsvError{rows[layout.first_row].line, "every row repeats the header", "write rows such as `08:00,12.5`"};
   }
-  return sheet;
+  return table;
 }
 
 }  // namespace stowage::csv

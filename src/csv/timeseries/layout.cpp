@@ -14,10 +14,10 @@ namespace stowage::csv {
 namespace {
 
 bool has_digit(std::string_view cell) { return absl::c_any_of(cell, absl::ascii_isdigit); }
-bool is_moment(const std::string& cell) { return parse_time(cell).has_value(); }
+bool is_date_or_clock(const std::string& cell) { return parse_time(cell).has_value(); }
 bool is_comment(const Row& row) { return row[0].starts_with('#'); }
 
-// How surely a name says that its column is the time.
+// The strength with which a name says that its column is the time.
 enum class TimeName : uint8_t { kNot, kMentions, kUnit, kStarts, kIs };
 
 TimeName time_name(std::string_view name) {
@@ -40,7 +40,8 @@ bool starts_data(const Row& row, const Layout& layout) {
   if (is_comment(row)) return false;
   const auto values = absl::c_count_if(row.cells, [](const std::string& cell) { return is_time(cell); });
   const bool fits_header = layout.header != nullptr && layout.header->cells.size() == row.cells.size();
-  if (fits_header && absl::c_any_of(row.cells, is_moment) && absl::c_any_of(row.cells, is_number) && values > 1) {
+  if (fits_header && absl::c_any_of(row.cells, is_date_or_clock) && absl::c_any_of(row.cells, is_number) &&
+      values > 1) {
     return true;
   }
   if (!has_digit(time)) return false;
@@ -69,7 +70,7 @@ std::optional<Layout> find_start(const std::vector<Row>& rows) {
       layout.units = &row;
       continue;
     }
-    if (row.cells.size() < 2 || absl::c_any_of(row.cells, is_moment)) continue;
+    if (row.cells.size() < 2 || absl::c_any_of(row.cells, is_date_or_clock)) continue;
     const auto time =
         absl::c_find_if(row.cells, [](const std::string& cell) { return time_name(cell) >= TimeName::kUnit; });
     if (names_time && time == row.cells.end()) {
@@ -105,11 +106,11 @@ class TimeSearch {
   }
 
   std::optional<size_t> other_half_of(size_t time_column) const {
-    const std::optional<ParsedTime> time = moment_in(time_column);
+    const std::optional<ParsedTime> time = parsed_time_in(time_column);
     for (size_t column = 0; time && column < first_.cells.size(); ++column) {
       const bool holds_hours = words_of(name_of(column)).size() == 1 && time_unit_in(name_of(column)) == 1h;
       if (holds_hours && time->has_date && !time->has_clock && is_number(first_[column])) return column;
-      const std::optional<ParsedTime> other = moment_in(column);
+      const std::optional<ParsedTime> other = parsed_time_in(column);
       if (!other || other->has_date == time->has_date) continue;
       if (parse_time(joined_time(first_[time_column], first_[column]))) return column;
     }
@@ -130,16 +131,16 @@ class TimeSearch {
   std::string_view name_of(size_t column) const { return header_ != nullptr ? (*header_)[column] : ""; }
 
   // Digits alone may be an amount, so they are a date only under a name that says so.
-  std::optional<ParsedTime> moment_in(size_t column) const {
+  std::optional<ParsedTime> parsed_time_in(size_t column) const {
     const bool may_be_compact = time_name(name_of(column)) != TimeName::kNot;
-    return may_be_compact ? parse_compact_or_moment(first_[column]) : parse_time(first_[column]);
+    return may_be_compact ? parse_time_or_compact_date(first_[column]) : parse_time(first_[column]);
   }
 
   // A date with its time of day, then Unix time, then a date, a time of day or whatever is called just `time`.
   int cell_rank(size_t column) const {
     constexpr size_t kDigitsOfUnixTime = 10;
-    if (const std::optional<ParsedTime> moment = moment_in(column))
-      return moment->has_date && moment->has_clock ? 3 : 1;
+    if (const std::optional<ParsedTime> parsed = parsed_time_in(column))
+      return parsed->has_date && parsed->has_clock ? 3 : 1;
     const TimeName name = time_name(name_of(column));
     const bool is_long =
         std::min(first_[column].find_first_not_of("0123456789"), first_[column].size()) >= kDigitsOfUnixTime;

@@ -5,7 +5,7 @@
 
 #include "csv/csv.h"
 
-// Where a curve's header, data and time are among the rows of a file.
+// The positions of a curve's header, data and time among the rows of a file.
 namespace stowage::csv {
 
 struct Layout {

@@ -129,18 +129,18 @@ std::string with_separators(std::string text) {
 }  // namespace
 
 std::string joined_time(std::string_view one, std::string_view other) {
-  const std::optional<ParsedTime> moment = parse_time(one);
+  const std::optional<ParsedTime> parsed = parse_time(one);
   const bool is_bare_hour =
       !other.empty() && other.size() <= 2 && other.find_first_not_of(kDigits) == std::string_view::npos;
   if (is_bare_hour) return fmt::format("{} {}:00", one, other);
-  return moment && !moment->has_date ? fmt::format("{} {}", other, one) : fmt::format("{} {}", one, other);
+  return parsed && !parsed->has_date ? fmt::format("{} {}", other, one) : fmt::format("{} {}", one, other);
 }
 
 std::optional<ParsedTime> parse_time(std::string_view cell) {
-  return cell.find_first_not_of(kDigits) == std::string_view::npos ? std::nullopt : parse_compact_or_moment(cell);
+  return cell.find_first_not_of(kDigits) == std::string_view::npos ? std::nullopt : parse_time_or_compact_date(cell);
 }
 
-std::optional<ParsedTime> parse_compact_or_moment(std::string_view cell) {
+std::optional<ParsedTime> parse_time_or_compact_date(std::string_view cell) {
   const std::string text = with_separators(with_minutes(absl::AsciiStrToLower(std::string(cell))));
   const size_t colon = text.find(':');
   if (colon == 0) return std::nullopt;
@@ -149,11 +149,11 @@ std::optional<ParsedTime> parse_compact_or_moment(std::string_view cell) {
   if (!clock || text.empty()) return std::nullopt;
   if (clock_start == 0) return ParsedTime{false, clock, clock, true};
 
-  ParsedTime moment = parse_date(text.substr(0, clock_start - (text[clock_start - 1] == 't' ? 1 : 0)));
-  moment.has_clock = colon != std::string::npos;
-  if (moment.day_first) *moment.day_first += *clock;
-  if (moment.month_first) *moment.month_first += *clock;
-  return moment.day_first || moment.month_first ? std::optional(moment) : std::nullopt;
+  ParsedTime parsed = parse_date(text.substr(0, clock_start - (text[clock_start - 1] == 't' ? 1 : 0)));
+  parsed.has_clock = colon != std::string::npos;
+  if (parsed.day_first) *parsed.day_first += *clock;
+  if (parsed.month_first) *parsed.month_first += *clock;
+  return parsed.day_first || parsed.month_first ? std::optional(parsed) : std::nullopt;
 }
 
 }  // namespace stowage::csv

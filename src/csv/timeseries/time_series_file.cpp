@@ -23,32 +23,32 @@ bool holds_numbers(const Column& column) {
   return absl::c_any_of(column.cells, [](const Cell& cell) { return is_number(cell.text); });
 }
 
-std::string choices_in(const CsvTable& sheet) {
+std::string choices_in(const CsvTable& table) {
   std::vector<std::string> choices;
-  for (size_t i = 0; i < sheet.columns.size(); ++i) {
-    const Column& column = sheet.columns[i];
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const Column& column = table.columns[i];
     if (!holds_numbers(column)) continue;
     choices.push_back(column.name.empty() ? std::to_string(i + 1) : fmt::format("\"{}\"", column.name));
   }
   return fmt::format("{}", fmt::join(choices, ", "));
 }
 
-const Column* chosen_column(const CsvTable& sheet, const std::string& wanted) {
+const Column* chosen_column(const CsvTable& table, const std::string& wanted) {
   if (wanted.empty()) return nullptr;
-  for (const Column& column : sheet.columns) {
+  for (const Column& column : table.columns) {
     if (!column.cells.empty() && absl::EqualsIgnoreCase(column.name, wanted)) return &column;
   }
-  for (size_t i = 0; i < sheet.columns.size(); ++i) {
-    if (!sheet.columns[i].cells.empty() && std::to_string(i + 1) == wanted) return &sheet.columns[i];
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    if (!table.columns[i].cells.empty() && std::to_string(i + 1) == wanted) return &table.columns[i];
   }
-  throw CsvError{0, fmt::format("there is no column \"{}\"", wanted), "those with numbers are " + choices_in(sheet)};
+  throw CsvError{0, fmt::format("there is no column \"{}\"", wanted), "those with numbers are " + choices_in(table)};
 }
 
 // Their rows would be read as one curve that jumps between them.
-void refuse_several_series(const CsvTable& sheet) {
+void refuse_several_series(const CsvTable& table) {
   constexpr std::array<std::string_view, 11> kSeriesWords{
       "pod", "instance", "container", "series", "metric", "labels", "node", "job", "namespace", "deployment", "name"};
-  for (const Column& column : sheet.columns) {
+  for (const Column& column : table.columns) {
     const auto names_series = [&](const std::string& word) { return absl::c_linear_search(kSeriesWords, word); };
     if (holds_numbers(column) || absl::c_none_of(words_of(column.name), names_series)) continue;
     for (const Cell& cell : column.cells) {
@@ -66,22 +66,22 @@ struct LoadColumns {
   const Column* memory = nullptr;
 };
 
-LoadColumns columns_by_name(const CsvTable& sheet) {
+LoadColumns columns_by_name(const CsvTable& table) {
   std::vector<const Column*> cpu;
   std::vector<const Column*> memory;
   std::vector<const Column*> others;
-  for (const Column& column : sheet.columns) {
+  for (const Column& column : table.columns) {
     if (!holds_numbers(column)) continue;
     const UsageColumn* measure = measure_named_by(column);
     (measure == nullptr ? others : measure == &cpu_measure() ? cpu : memory).push_back(&column);
   }
   if (cpu.empty()) cpu = others;
   if (cpu.size() > 1 || memory.size() > 1) {
-    throw CsvError{0, "several columns hold numbers: " + choices_in(sheet),
+    throw CsvError{0, "several columns hold numbers: " + choices_in(table),
                    "pick one with `column: NAME` or `memoryColumn: NAME` in the step"};
   }
   if (cpu.empty() && memory.empty()) {
-    throw CsvError{sheet.time.cells.front().line, "no column beside the time holds numbers",
+    throw CsvError{table.time.cells.front().line, "no column beside the time holds numbers",
                    "write rows such as `08:00,12.5`"};
   }
   return {cpu.empty() ? nullptr : cpu.front(), memory.empty() ? nullptr : memory.front()};
@@ -130,9 +130,9 @@ std::optional<Duration> period_of(const Times& times, const TimeSeriesOptions& o
   return last + (last - *std::next(offsets.rbegin()));
 }
 
-std::vector<TimeSeries::Point> points_of(const Column& column, const UsageColumn& measure, const CsvTable& sheet,
+std::vector<TimeSeries::Point> points_of(const Column& column, const UsageColumn& measure, const CsvTable& table,
                                          const Times& times, const TimeSeriesOptions& options) {
-  const std::vector<std::optional<Number>> numbers = read_numbers(column, {sheet.separator, options.decimal_mark});
+  const std::vector<std::optional<Number>> numbers = read_numbers(column, {table.separator, options.decimal_mark});
   const double bare_unit = bare_unit_of(column, measure);
   std::map<Duration, std::pair<int64_t, int>> values;  // with the line
   for (size_t i = 0; i < numbers.size(); ++i) {
@@ -148,7 +148,7 @@ std::vector<TimeSeries::Point> points_of(const Column& column, const UsageColumn
     if (is_new || earlier->second.first == std::llround(amount)) continue;
     throw CsvError{
         cell.line,
-        fmt::format("the time \"{}\" has another value on line {}", sheet.time.cells[i].text, earlier->second.second),
+        fmt::format("the time \"{}\" has another value on line {}", table.time.cells[i].text, earlier->second.second),
         "export one series, summed over the pods; where the clocks go back, export in UTC"};
   }
   if (values.empty()) {
@@ -190,33 +190,33 @@ std::string summary_of(const UsageProfile& load) {
 std::optional<UsageProfile> read_curves(std::string_view text, const std::string& file,
                                         const TimeSeriesOptions& options, Diagnostics& diagnostics) {
   try {
-    const CsvTable sheet = read_csv_table(text);
-    refuse_several_series(sheet);
-    const Times times = read_times(sheet.time, {sheet.separator, options.decimal_mark}, options.dates);
-    LoadColumns columns{chosen_column(sheet, options.cpu_column), chosen_column(sheet, options.memory_column)};
-    if (columns.cpu == nullptr && columns.memory == nullptr) columns = columns_by_name(sheet);
+    const CsvTable table = read_csv_table(text);
+    refuse_several_series(table);
+    const Times times = read_times(table.time, {table.separator, options.decimal_mark}, options.dates);
+    LoadColumns columns{chosen_column(table, options.cpu_column), chosen_column(table, options.memory_column)};
+    if (columns.cpu == nullptr && columns.memory == nullptr) columns = columns_by_name(table);
     refuse_bytes_as_cpu(columns.cpu, options);
     const std::optional<Duration> period = period_of(times, options);
     const auto curve = [&](const Column* column, const UsageColumn& measure) -> std::optional<TimeSeries> {
       if (column == nullptr) return std::nullopt;
-      return TimeSeries{points_of(*column, measure, sheet, times, options), period, options.interpolate};
+      return TimeSeries{points_of(*column, measure, table, times, options), period, options.interpolate};
     };
     UsageProfile load{curve(columns.cpu, cpu_measure()), curve(columns.memory, memory_measure())};
     warn_of_unlikely_sizes(load, file, diagnostics);
-    if (sheet.first_left_out_line != 0) {
+    if (table.first_left_out_line != 0) {
       diagnostics.warn({.file = file,
-                        .line = sheet.first_left_out_line,
+                        .line = table.first_left_out_line,
                         .message = "this row has no time, and is left out",
                         .fix = "give it one, or remove the row"});
     }
-    if (sheet.first_footer_line != 0) {
+    if (table.first_footer_line != 0) {
       diagnostics.warn({.file = file,
-                        .line = sheet.first_footer_line,
+                        .line = table.first_footer_line,
                         .message = "the rows from here on have no time, and are left out"});
     }
     return load;
-  } catch (const CsvError& fault) {
-    diagnostics.error({.file = file, .line = fault.line, .message = fault.message, .fix = fault.fix});
+  } catch (const CsvError& error) {
+    diagnostics.error({.file = file, .line = error.line, .message = error.message, .fix = error.fix});
     return std::nullopt;
   }
 }

@@ -10,7 +10,7 @@
 
 namespace stowage::csv {
 
-// What a `load` step says about its file.
+// The options that a `load` step gives for its file.
 struct TimeSeriesOptions {
   // A column's name, or its number from 1. Without either, the names tell.
   std::string cpu_column;
@@ -26,7 +26,7 @@ struct TimeSeriesOptions {
 // The load that a CSV file describes. Nothing after an error, which is reported under the name `file`.
 std::optional<UsageProfile> read_curves(std::string_view text, const std::string& file,
                                         const TimeSeriesOptions& options, Diagnostics& diagnostics);
-// What was understood: "3 rows over 19h, cpu 1.8 to 12".
+// A summary of the curves: "3 rows over 19h, cpu 1.8 to 12".
 std::string summary_of(const UsageProfile& load);
 
 }  // namespace stowage::csv

@@ -39,7 +39,7 @@ std::optional<Duration> unit_of_times(const Column& column) {
   return below ? below : time_unit_in(column.name);
 }
 
-// Whether the header says that its numbers are counts, whatever they look like.
+// True if the header says that its numbers are counts, whatever they look like.
 bool names_a_count(const Column& column) {
   return has_word(column.label(), {"unix", "epoch"}) || unit_of_times(column).value_or(1h) <= 1min;
 }
@@ -55,10 +55,10 @@ void refuse_bare_clocks(const Column& column) {
     std::string clock = absl::StrReplaceAll(cell.text, {{".", ":"}});
     if (clock == cell.text && clock.size() == 6) clock.insert(4, ":");
     if (clock.size() == 4 ? clock[1] != ':' : clock.size() == 7 && clock[4] == ':') clock.insert(2, ":");
-    const std::optional<ParsedTime> moment = parse_time(clock);
-    if (!moment || moment->day_first > 24h) return;
+    const std::optional<ParsedTime> parsed = parse_time(clock);
+    if (!parsed || parsed->day_first > 24h) return;
     const bool is_whole_hours = unit_of_times(column) == 1h && cell.text.ends_with(".00");
-    if (padded == nullptr && clock[0] == '0' && clock[1] != ':' && moment->day_first > 0s && !is_whole_hours) {
+    if (padded == nullptr && clock[0] == '0' && clock[1] != ':' && parsed->day_first > 0s && !is_whole_hours) {
       padded = &cell;
     }
   }
@@ -150,24 +150,24 @@ void refuse_short_year_first(const Column& column) {
   refuse_ambiguous(*found, "a date with the year first or last", "write the year in full, as in 2026-01-31");
 }
 
-std::vector<Duration> read_moments(const Column& column, bool has_dates, DateOrder order) {
+std::vector<Duration> read_dates_and_clocks(const Column& column, bool has_dates, DateOrder order) {
   std::vector<Duration> day_first;
   std::vector<Duration> month_first;
   const Cell* doubtful = nullptr;
   for (const Cell& cell : column.cells) {
-    const std::optional<ParsedTime> moment = parse_compact_or_moment(cell.text);
-    if (!moment || moment->has_date != has_dates) throw not_a_time(column, cell);
-    if (order == DateOrder::kUnknown && !(moment->day_first && moment->month_first)) {
-      order = moment->day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    const std::optional<ParsedTime> parsed = parse_time_or_compact_date(cell.text);
+    if (!parsed || parsed->has_date != has_dates) throw not_a_time(column, cell);
+    if (order == DateOrder::kUnknown && !(parsed->day_first && parsed->month_first)) {
+      order = parsed->day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
     }
-    if (order != DateOrder::kUnknown && !(order == DateOrder::kDayFirst ? moment->day_first : moment->month_first)) {
+    if (order != DateOrder::kUnknown && !(order == DateOrder::kDayFirst ? parsed->day_first : parsed->month_first)) {
       throw CsvError{cell.line,
                      fmt::format("\"{}\" is not a date with the {} first", cell.text,
                                  order == DateOrder::kDayFirst ? "day" : "month"),
                      "write every date in the same order, best as 2026-01-31"};
     }
-    day_first.push_back(moment->day_first.value_or(0s));
-    month_first.push_back(moment->month_first.value_or(0s));
+    day_first.push_back(parsed->day_first.value_or(0s));
+    month_first.push_back(parsed->month_first.value_or(0s));
     // Within one day, the order makes no difference.
     const bool differs = day_first.back() - day_first.front() != month_first.back() - month_first.front();
     if (differs && doubtful == nullptr) doubtful = &cell;
@@ -187,10 +187,10 @@ bool is_time(std::string_view cell) { return is_number(cell) || parse_offset(cel
 
 Times read_times(const Column& column, const NumberStyle& style, DateOrder order) {
   const std::string& text = column.cells.front().text;
-  const std::optional<ParsedTime> first = names_a_count(column) ? parse_time(text) : parse_compact_or_moment(text);
+  const std::optional<ParsedTime> first = names_a_count(column) ? parse_time(text) : parse_time_or_compact_date(text);
   if (!first) return {read_offsets(column, style)};
   refuse_short_year_first(column);
-  return {read_moments(column, first->has_date, order), !first->has_date};
+  return {read_dates_and_clocks(column, first->has_date, order), !first->has_date};
 }
 
 }  // namespace stowage::csv

@@ -8,7 +8,7 @@
 #include "base/time.h"
 #include "csv/csv.h"
 
-// What a curve's header and cells say of their units.
+// Reads the units of a curve from its header and cells.
 namespace stowage::csv {
 
 struct UsageColumn {
@@ -25,7 +25,7 @@ const UsageColumn& memory_measure();
 const UsageColumn* measure_named_by(const Column& column);
 // Nothing when its header names no unit of this measure.
 std::optional<double> unit_named_by(const Column& column, const UsageColumn& measure);
-// What a bare number of the column counts. Refuses percentages.
+// The unit of a bare number in the column. Refuses percentages.
 double bare_unit_of(const Column& column, const UsageColumn& measure);
 // Of the letters that follow a number.
 std::optional<double> size_of_unit(const UsageColumn& measure, const std::string& unit);

@@ -51,9 +51,9 @@ void stop_deployment(kubeclient::Api& api, Sweeper& sweeper, const ReleaseOption
   print(object + ": scaled it to 0");
 
   const std::string_view selector = fields::text(fields::child(scale.body, "status"), "selector");
-  const std::string its_pods = fmt::format(
-      "{}?labelSelector={}&fieldSelector={}", kubeclient::kPods.path(options.deployment_namespace),
-      kubeclient::url_escape(selector), kubeclient::url_escape("status.phase!=Succeeded,status.phase!=Failed"));
+  const std::string its_pods =
+      fmt::format("{}?labelSelector={}&fieldSelector={}", kubeclient::kPods.path(options.deployment_namespace),
+                  http::url_escape(selector), http::url_escape("status.phase!=Succeeded,status.phase!=Failed"));
   const auto end = sweeper.now() + options.timeout;
   for (; !selector.empty() && sweeper.now() < end; sweeper.pause(kStopPollInterval)) {
     const kubeclient::Reply pods = api.call_and_wait(kubeclient::Call::get(its_pods));

@@ -17,7 +17,7 @@ Sweeper::Sweeper(kubeclient::Api& api, bool dry_run, Listener listener, std::opt
     : api_(api),
       dry_run_(dry_run),
       listener_(std::move(listener)),
-      deadline_(time_limit ? now() + *time_limit : kubeclient::EventLoop::Clock::time_point::max()) {}
+      deadline_(time_limit ? now() + *time_limit : http::EventLoop::Clock::time_point::max()) {}
 
 bool Sweeper::sweep(const kubeclient::Resource& resource, const std::string& query, const Visit& visit) {
   const std::string first_page =
@@ -33,7 +33,7 @@ bool Sweeper::sweep(const kubeclient::Resource& resource, const std::string& que
         leave({.message = fmt::format("cannot list the {}: {}", resource.plural, page.error)});
         return false;
       }
-      path = token.empty() ? "" : first_page + "&continue=" + kubeclient::url_escape(token);
+      path = token.empty() ? "" : first_page + "&continue=" + http::url_escape(token);
       std::vector<Write> writes;
       fields::each(page.body, "items", [&](json::object& item) {
         item["apiVersion"] = resource.api_version;

@@ -40,7 +40,7 @@ class Sweeper {
   void leave(const Diagnostic& diagnostic);
   bool has_left_something() const { return !left_.empty(); }
 
-  kubeclient::EventLoop::Clock::time_point now() const { return api_.loop().now(); }
+  http::EventLoop::Clock::time_point now() const { return api_.loop().now(); }
   bool has_time_for(Duration span) const { return now() + span < deadline_; }
   void pause(Duration span);
 
@@ -59,7 +59,7 @@ class Sweeper {
   kubeclient::Api& api_;
   bool dry_run_;
   Listener listener_;
-  kubeclient::EventLoop::Clock::time_point deadline_;
+  http::EventLoop::Clock::time_point deadline_;
   std::set<std::string, std::less<>> settled_;  // the uids of what failed, or was changed only in a dry run
   std::set<std::string> left_;
 };

@@ -19,7 +19,7 @@ constexpr size_t kMaxAwaitedReplacements = 40;
 constexpr Duration kReplacementTimeout = 3s;
 constexpr Duration kReplacementPollInterval = 200ms;
 
-std::string unscheduled_pods_query() { return "fieldSelector=" + kubeclient::url_escape("spec.nodeName="); }
+std::string unscheduled_pods_query() { return "fieldSelector=" + http::url_escape("spec.nodeName="); }
 
 bool is_pool_gate(const json::value& gate) {
   return gate.is_object() && known::kPool == fields::text(gate.get_object(), "name");
@@ -133,7 +133,7 @@ class PinnedPodReplacer {
   Sweeper& sweeper_;
   SteerLater later_;
   std::multiset<std::string> awaited_;  // the controller of each evicted pod whose replacement has not come
-  kubeclient::EventLoop::Clock::time_point last_progress_;
+  http::EventLoop::Clock::time_point last_progress_;
   size_t evictions_left_ = 0;
   bool has_more_ = false;
 };
@@ -168,7 +168,7 @@ void delete_placeholders(Sweeper& sweeper) {
     return Sweeper::Change{"delete the placeholder", "deleted the placeholder",
                            kubeclient::Call::remove(path_of_pod(pod), fields::metadata_text(pod, "uid"))};
   };
-  sweeper.sweep(kubeclient::kPods, "labelSelector=" + kubeclient::url_escape(kPlaceholderLabel.view()), deletion);
+  sweeper.sweep(kubeclient::kPods, "labelSelector=" + http::url_escape(kPlaceholderLabel.view()), deletion);
 }
 
 void replace_pinned_pods(Sweeper& sweeper, SteerLater later) { PinnedPodReplacer(sweeper, later).run(); }

@@ -26,7 +26,7 @@ class GateWatchdog {
 
  private:
   kubeclient::Api& api_;
-  kubeclient::EventLoop::Clock::time_point next_look_;
+  http::EventLoop::Clock::time_point next_look_;
   bool is_lifting_ = false;
 };
 

@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "apimachinery/schema/schema.h"
-#include "apimachinery/validation/validate.h"
 #include "base/format.h"
 #include "base/json_fields.h"
 #include "manifest/admit_loaded.h"
-#include "yamljson/object_stream.h"
+#include "manifest/reader/documents.h"
+#include "manifest/validate.h"
 
 namespace stowage::manifest {
 namespace {
@@ -32,7 +32,7 @@ void read_applied(const StepFields& step, const json::value& source, const std::
   const yamljson::Document& scenario = step.scenario();
   if (source.is_object()) {
     json::value copy = source;
-    yamljson::ObjectStream(scenario.file, step.diagnostics(), sink)
+    ObjectStream(scenario.file, step.diagnostics(), sink)
         .add(copy, std::make_shared<InlineLines>(scenario.lines, step.path_to(key)));
     return;
   }
@@ -41,7 +41,7 @@ void read_applied(const StepFields& step, const json::value& source, const std::
   }
   const std::filesystem::path path = std::filesystem::path(scenario.file).parent_path() / fields::text(source);
   std::error_code ignored;
-  if (std::filesystem::exists(path, ignored)) return yamljson::read_documents(path.string(), step.diagnostics(), sink);
+  if (std::filesystem::exists(path, ignored)) return read_documents(path.string(), step.diagnostics(), sink);
   step.error(key, fmt::format("there is no file {}", path.string()), "a path starts from the Scenario's own folder");
 }
 
@@ -52,7 +52,7 @@ void check_applied(yamljson::Document document, Diagnostics& diagnostics) {
   }
   if (!apimachinery::schema::normalize(document, diagnostics)) return;
   apimachinery::schema::apply_defaults(document.body);
-  apimachinery::validation::validate(document, diagnostics);
+  validate(document, diagnostics);
 }
 
 std::string applied_names(const step::Apply& apply) {

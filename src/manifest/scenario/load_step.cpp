@@ -5,8 +5,8 @@
 #include <array>
 #include <filesystem>
 
-#include "apimachinery/schema/likely_mistakes.h"
-#include "apimachinery/schema/quantities.h"
+#include "apimachinery/schema/hints.h"
+#include "apimachinery/schema/scalars.h"
 #include "base/format.h"
 #include "base/input_text.h"
 #include "base/json_fields.h"
@@ -86,7 +86,7 @@ void read_steady_amount(const StepFields& step, std::string_view key, std::optio
                       fmt::format("give the total that all the pods use, as in `{}: {}`", key, is_cpu ? "40" : "64Gi"));
   }
   if (curve) return step.error(key, fmt::format("the curve gives {} already", key), "keep one of the two");
-  if (const auto slip = apimachinery::schema::slip_in_quantity(key, *step.find(key)))
+  if (const auto slip = apimachinery::schema::hint_for_quantity(key, *step.find(key)))
     step.warn(key, slip->message, slip->fix);
   curve = TimeSeries{{{0s, value}}};
   words.push_back(fmt::format("{} {}", amount->str(), key));

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "apimachinery/schema/likely_mistakes.h"
+#include "apimachinery/schema/hints.h"
 #include "apimachinery/validation/formats.h"
 #include "base/did_you_mean.h"
 #include "base/format.h"

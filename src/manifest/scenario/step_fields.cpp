@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "apimachinery/schema/likely_mistakes.h"
+#include "apimachinery/schema/hints.h"
 #include "base/did_you_mean.h"
 #include "base/format.h"
 #include "base/json_fields.h"
@@ -41,7 +41,7 @@ void StepFields::allow_only(std::span<const std::string_view> keys) const {
     if (comma && member.value().is_null()) continue;  // a further piece of the same value
     comma.reset();
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
-    comma = apimachinery::schema::slip_in_comma(object_, member);
+    comma = apimachinery::schema::hint_for_comma(object_, member);
     error(key, comma ? comma->message : "unknown field", comma ? comma->fix : offer_words(key, keys));
   }
 }

@@ -1,3 +1,4 @@
+#include "apimachinery/patch/patch.h"
 #include "apimachinery/schema/schema.h"
 #include "yamljson/reading.h"
 
@@ -67,6 +68,19 @@ TEST(ApplyOver, KeepsWhatOthersAddedSinceTheLastApply) {
   apimachinery::schema::apply_over(live, deployment_manifest("containers: [{name: c, image: j}]"));
   EXPECT_EQ(at(live, "/spec/template/spec/containers/0/name"), R"("proxy")");
   EXPECT_EQ(at(live, "/spec/template/spec/containers/1/image"), R"("j")");
+}
+
+TEST(ApplyOver, OrdersAListAsThePatchOfKubectlDoes) {
+  const json::object old = deployment_manifest("volumes: [{name: a}]");
+  json::object live = dump_of(deployment_manifest("volumes: [{name: a}, {name: other}]"), &old);
+  json::object patched = live;
+  apimachinery::schema::apply_over(live, deployment_manifest("volumes: [{name: a}, {name: b}]"));
+  apimachinery::patch::apply_strategic_patch(
+      patched,
+      object("spec: {template: {spec: {volumes: [{name: b}], $setElementOrder/volumes: [{name: a}, {name: b}]}}}"));
+  apimachinery::schema::apply_defaults(patched);
+  EXPECT_EQ(at(live, "/spec/template/spec/volumes"), at(patched, "/spec/template/spec/volumes"));
+  EXPECT_EQ(at(live, "/spec/template/spec/volumes/2/name"), R"("other")");
 }
 
 TEST(ApplyOver, FollowsEachKindsOwnership) {

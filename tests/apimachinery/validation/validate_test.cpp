@@ -1,4 +1,4 @@
-#include "apimachinery/validation/validate.h"
+#include "manifest/validate.h"
 #include "apimachinery/schema/schema.h"
 #include "apimachinery/served.h"
 #include "base/random.h"
@@ -91,8 +91,8 @@ TEST(Validate, HoldsAnEditToEveryRuleThatTheDumpKept) {
         .documents.at(0);
   };
   Result result;
-  EXPECT_TRUE(apimachinery::validation::validate_edit(trimmed_pod("2"), trimmed_pod("1").body, result.diagnostics));
-  EXPECT_FALSE(apimachinery::validation::validate_edit(trimmed_pod("3"), trimmed_pod("1").body, result.diagnostics));
+  EXPECT_TRUE(manifest::validate_edit(trimmed_pod("2"), trimmed_pod("1").body, result.diagnostics));
+  EXPECT_FALSE(manifest::validate_edit(trimmed_pod("3"), trimmed_pod("1").body, result.diagnostics));
   EXPECT_TRUE(says(result.report(), "must be less than or equal to cpu limit of 2"));
 }
 

@@ -18,6 +18,7 @@ std::string repeated(std::string_view part, size_t times) {
 TEST(SavedFiles, GiveTheCleanFilesObjects) {
   const std::pair<const char*, const char*> cases[] = {
       {"bare carriage returns", "# one\ra: 1\r---\rb: 2\r"},
+      {"bare carriage returns, and one line feed", "# Source: c/NOTES.txt\r---\ra: 1\r---\rb: 2\n"},
       {"Helm's warnings",
        "WARNING: the file is group-readable. Location: /x\nwalk.go:74: a link: b\n---\na: 1\n---\nb: 2"},
       {"kubectl's warnings", "W0131 09:00:00.1 7 warnings.go:70] old\nWarning: v1 is old\n{\"a\": 1}{\"b\": 2}"},

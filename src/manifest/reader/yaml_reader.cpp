@@ -1,4 +1,4 @@
-#include "yamljson/yaml_reader.h"
+#include "manifest/reader/yaml_reader.h"
 
 #include <absl/strings/ascii.h>
 
@@ -9,8 +9,11 @@
 #include "base/strings.h"
 #include "yamljson/yaml_builder.h"
 
-namespace stowage::yamljson {
+namespace stowage::manifest {
 namespace {
+
+using yamljson::YamlError;
+using yamljson::YamlEvents;
 
 // The start of the next line that is `word`, alone or before white space; else `end`.
 size_t find_marker_line(InputText& input, std::string_view word, size_t from, size_t end) {
@@ -22,10 +25,11 @@ size_t find_marker_line(InputText& input, std::string_view word, size_t from, si
   return end;
 }
 
-// Whether there is nothing to read: only comments and directives, or what Helm prints around its manifests.
+// True for text with nothing to read: only comments and directives, or what Helm prints around its manifests.
 bool is_yaml_preamble(std::string_view text) {
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = strings::trimmed(strings::take_until(rest, '\n'));
+    if (has_bare_return(line)) return false;
     if (line.starts_with("# Source: ") && line.ends_with("/NOTES.txt")) return true;
     if (line.empty() || line == "---" || line[0] == '#' || line[0] == '%') continue;
     const std::string_view head = text.substr(0, 1024);
@@ -36,7 +40,7 @@ bool is_yaml_preamble(std::string_view text) {
   return true;
 }
 
-// Where what Helm prints after its manifests starts: the notes, or the header of another release. Else `end`.
+// The offset of Helm's notes, or of the header of another release. Else `end`.
 size_t find_helm_text(InputText& input, size_t begin, size_t end) {
   size_t start = find_marker_line(input, "NOTES:", begin, end);
   for (const std::string_view word : {"NAME:", "Release", "Pulled:"}) {
@@ -71,13 +75,59 @@ ItemType look_ahead_for_item_type(InputText& input, size_t begin, size_t end) {
   return ItemType::of_list(list);
 }
 
-void build_documents(YamlEvents& events, ObjectStream& stream, size_t& alias_budget,
-                     const YamlBuilder::LookAhead& look_ahead) {
-  for (events.next(); events.type() != YAML_STREAM_END_EVENT; events.next()) {
-    if (events.type() != YAML_DOCUMENT_START_EVENT) continue;
-    events.next();
-    YamlBuilder(events, stream, alias_budget, look_ahead).read();
+// Hands the objects of one YAML document to the stream. The items of a list at the top go one by one.
+class YamlDocumentReader final : yamljson::YamlBuilder {
+ public:
+  // Finds the type of a list's items when the list's kind stands after them.
+  using LookAhead = std::function<ItemType()>;
+
+  YamlDocumentReader(YamlEvents& source, ObjectStream& stream, size_t& alias_budget, const LookAhead& look_ahead)
+      : yamljson::YamlBuilder(source, alias_budget), stream_(stream), look_ahead_(look_ahead) {}
+
+  void read() {
+    if (events().type() == YAML_SEQUENCE_START_EVENT) return add_items(nullptr);
+    const bool has_no_closing_bracket = events().is_block_mapping();
+    stream_.check_limits();
+    Built document = build_object(0);
+    if (!is_list_) return stream_.add(document.value, document.lines);
+    // kubectl prints a list's kind after its items.
+    const json::object& list = document.value.get_object();
+    if (has_no_closing_bracket && list.contains("apiVersion") && fields::text(list, "kind").empty()) {
+      stream_.error(events().line() - 1, "the list ends before its `kind`",
+                    "the file looks cut short: save or download it again; if it is whole, add `kind: List`");
+    }
   }
+
+ private:
+  void warn(int line, const std::string& message, const std::string& fix) override { stream_.warn(line, message, fix); }
+
+  bool stream_items(const json::object& list) override {
+    is_list_ = true;
+    add_items(&list);
+    return true;
+  }
+
+  void add_items(const json::object* list) {
+    ItemType type;
+    for (events().next(); events().type() != YAML_SEQUENCE_END_EVENT; events().next()) {
+      stream_.check_limits();
+      Built item = build_object(1);
+      if (list != nullptr && ObjectStream::lacks_type(item.value)) {
+        type = list->contains("kind") && list->contains("apiVersion") ? ItemType::of_list(*list) : look_ahead_();
+        list = nullptr;
+      }
+      stream_.add(item.value, item.lines, type);
+    }
+  }
+
+  ObjectStream& stream_;
+  const LookAhead& look_ahead_;
+  bool is_list_ = false;
+};
+
+void build_documents(YamlEvents& events, ObjectStream& stream, size_t& alias_budget,
+                     const YamlDocumentReader::LookAhead& look_ahead) {
+  while (events.next_document()) YamlDocumentReader(events, stream, alias_budget, look_ahead).read();
 }
 
 // The items of a List that starts and ends exactly as kubectl prints one.
@@ -102,7 +152,7 @@ std::optional<std::string_view> kubectl_items(std::string_view text) {
   return strings::trimmed(tail).empty() ? std::optional(text.substr(0, end + 1)) : std::nullopt;
 }
 
-// Parses each item as a list of its own, so that siblings can be passed over. Throws YamlError also where the items
+// Parses each item as a list of its own, so that similar pods can be passed over. Throws YamlError also where the items
 // are sound but not independent, as with an alias to an earlier one.
 void read_items_apart(InputText& input, std::string_view items, ObjectStream& stream, size_t& alias_budget) {
   const std::string_view all = input.view();
@@ -112,7 +162,7 @@ void read_items_apart(InputText& input, std::string_view items, ObjectStream& st
     end = std::min(input.find("\n- ", begin, last), last - 1) + 1;
     const std::string_view item = all.substr(begin, end - begin);
     stream.check_limits();
-    if (stream.find_sibling(item) == item.size() && stream.add_sibling()) continue;
+    if (stream.find_similar_pod(item) == item.size() && stream.add_similar_pod()) continue;
     YamlEvents events(input, begin, end);
     events.keep_scalars();
     stream.describe_next({item, [&] { return events.scalars(); }});
@@ -142,9 +192,11 @@ void read_yaml_part(InputText& input, size_t begin, size_t end, ObjectStream& st
 
 }  // namespace
 
+bool has_bare_return(std::string_view line) { return strings::contains(strings::trimmed(line), '\r'); }
+
 void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
   const std::string_view text = input.view();
-  size_t alias_budget = input_limits::kAliasBytesPerObject + input_limits::kAliasBytesPerInputByte * text.size();
+  size_t alias_budget = yamljson::YamlBuilder::alias_budget_for(text);
   bool from_helm = false;
   bool in_notes = false;
   // Like kubectl, this splits at separator lines before it parses.
@@ -171,4 +223,4 @@ void read_yaml_documents(InputText& input, size_t begin, ObjectStream& stream) {
   }
 }
 
-}  // namespace stowage::yamljson
+}  // namespace stowage::manifest

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "manifest/reader/documents.h"
 #include "yamljson/reading.h"
 
 namespace stowage::reading {
@@ -61,6 +62,7 @@ TEST(Read, GivesTheDocumentsThatKubectlSees) {
        "\xFE\xFF\0{\0\"\0a\0\"\0:\0"
        "1\0}"s,
        R"({"a":1})"},
+      {"UTF-32", "\xFF\xFE\0\0a\0\0\0:\0\0\0 \0\0\0b\0\0\0"s, R"({"a":"b"})"},
       {"Helm's dry run",
        "NAME: x\nREVISION: 1\nMANIFEST:\n---\n# Source: x/a.yaml\na: 1\n\nNOTES:\n1. Run: a: b\n---\nBye",
        R"({"a":1})"},
@@ -103,6 +105,10 @@ TEST(Read, NamesTheLineAndTheFix) {
       {"infinity", "a: .inf", "f:1: error", "in quotes"},
       {"plain text", "a: 1\n---\nhello", "f:3: error", "not a Kubernetes object"},
       {"Latin-1", "a: 1\nb: \xE9t\xE9", "f:2: error", "UTF-8"},
+      {"UTF-16 without a mark", "{\0}\0"s, "f:1: error",
+       "without a byte order mark does\n  fix: save the file as UTF-8"},
+      {"big-endian UTF-16 without a mark", "\0a\0:"s, "f:1: error", "save the file as UTF-8"},
+      {"UTF-16 that is cut short", "\xFF\xFEx\0:"s, "f: error", "is not the UTF-16 that its byte order mark names"},
       {"truncated JSON", "{\"items\": [\n{\"a\":", "f:2: error", "cut short"},
       {"JSON without a comma", "{\"a\": 1,\n\"b\": \"x\"\n\"c\": 2}", "f:3: error", "comma"},
       {"deep YAML", "a: " + std::string(100'000, '['), "f:1: error", "more than 200 deep"},
@@ -150,7 +156,7 @@ class ReadFolder : public testing::Test {
   }
   Result read_path(const std::string& name) const {
     Result result;
-    yamljson::read_documents(folder_ / name, result.diagnostics,
+    manifest::read_documents(folder_ / name, result.diagnostics,
                              [&](yamljson::Document& document) { result.documents.push_back(document); });
     return result;
   }

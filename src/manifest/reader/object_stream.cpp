@@ -1,24 +1,23 @@
-#include "yamljson/object_stream.h"
+#include "manifest/reader/object_stream.h"
 
 #include <fmt/core.h>
-#include <boost/json/monotonic_resource.hpp>
 
 #include "base/input_limits.h"
 #include "base/json_fields.h"
-#include "yamljson/plain_text.h"
+#include "yamljson/yaml_events.h"
 
-namespace stowage::yamljson {
+namespace stowage::manifest {
 namespace {
 
 // The lines of an item of a list that was read whole.
-class NestedItemLines : public SourceMap {
+class NestedItemLines : public yamljson::SourceMap {
  public:
-  NestedItemLines(std::shared_ptr<const SourceMap> list, std::string item)
+  NestedItemLines(std::shared_ptr<const yamljson::SourceMap> list, std::string item)
       : list_(std::move(list)), item_(std::move(item)) {}
   int line_of(std::string_view field) const override { return list_->line_of(fmt::format("{}.{}", item_, field)); }
 
  private:
-  std::shared_ptr<const SourceMap> list_;
+  std::shared_ptr<const yamljson::SourceMap> list_;
   std::string item_;
 };
 
@@ -29,27 +28,6 @@ bool is_empty_list(const json::object& body) {
 }
 
 }  // namespace
-
-std::vector<std::string_view> split_field(std::string_view field) {
-  std::vector<std::string_view> parts;
-  while (!field.empty()) {
-    const bool bracketed = field[0] == '[';
-    if (bracketed || field[0] == '.') field.remove_prefix(1);
-    const std::string_view part = field.substr(0, field.find_first_of(bracketed ? "]" : ".["));
-    if (!part.empty()) parts.push_back(part);
-    field.remove_prefix(std::min(field.size(), part.size() + (bracketed ? 1 : 0)));
-  }
-  return parts;
-}
-
-json::storage_ptr document_storage(size_t expected_bytes) {
-  return json::make_shared_resource<json::monotonic_resource>(expected_bytes);
-}
-
-std::string too_large_message() {
-  return fmt::format("this object is larger than {} MiB, which is Stowage's limit",
-                     input_limits::kBytesPerObject >> 20);
-}
 
 ItemType ItemType::of_list(const json::object& list) {
   std::string_view kind = fields::text(list, "kind");
@@ -63,7 +41,8 @@ bool ObjectStream::lacks_type(const json::value& item) {
   return body != nullptr && (fields::text(*body, "kind").empty() || fields::text(*body, "apiVersion").empty());
 }
 
-void ObjectStream::add(json::value& value, const std::shared_ptr<const SourceMap>& lines, const ItemType& type) {
+void ObjectStream::add(json::value& value, const std::shared_ptr<const yamljson::SourceMap>& lines,
+                       const ItemType& type) {
   const std::optional<ItemText> text = std::exchange(next_text_, std::nullopt);
   text_template_.reset();
   ++added_;
@@ -71,27 +50,27 @@ void ObjectStream::add(json::value& value, const std::shared_ptr<const SourceMap
     --to_skip_;
     return;
   }
-  if (text && siblings_) cut_stencil(value, *text, type);
+  if (text && similar_pods_) cut_template(value, *text, type);
   unwrap(value, lines, type);
 }
 
-// A stencil costs as much as parsing, so it is cut only from the second pod of a family.
-void ObjectStream::cut_stencil(const json::value& item, const ItemText& text, const ItemType& type) {
+// A template costs as much as parsing, so it is cut only from the second pod with one prefix.
+void ObjectStream::cut_template(const json::value& item, const ItemText& text, const ItemType& type) {
   const json::object* body = item.if_object();
   if (body == nullptr || fields::has(*body, "items") || fields::metadata_text(*body, "uid").empty()) return;
   if (const std::string_view kind = fields::text(*body, "kind"); (kind.empty() ? type.kind : kind) != "Pod") return;
   const std::string_view name = fields::metadata_text(*body, "name");
-  const std::string_view family = name.substr(0, name.rfind('-'));
-  if (family == last_family_) text_template_ = TextTemplate::cut(text.text, text.scalars(), item);
-  last_family_ = family;
+  const std::string_view prefix = name.substr(0, name.rfind('-'));
+  if (prefix == last_prefix_) text_template_ = yamljson::TextTemplate::cut(text.text, text.scalars(), item);
+  last_prefix_ = prefix;
 }
 
-size_t ObjectStream::find_sibling(std::string_view text) {
+size_t ObjectStream::find_similar_pod(std::string_view text) {
   return text_template_ ? text_template_->match(text, fillings_) : 0;
 }
 
-bool ObjectStream::add_sibling() {
-  if (!text_template_ || !siblings_(*text_template_, fillings_)) return false;
+bool ObjectStream::add_similar_pod() {
+  if (!text_template_ || !similar_pods_(*text_template_, fillings_)) return false;
   ++added_;
   ++objects_;
   return true;
@@ -109,11 +88,12 @@ void ObjectStream::check_limits() {
   }
 }
 
-void ObjectStream::unwrap(json::value& value, const std::shared_ptr<const SourceMap>& lines, const ItemType& type) {
+void ObjectStream::unwrap(json::value& value, const std::shared_ptr<const yamljson::SourceMap>& lines,
+                          const ItemType& type) {
   if (value.is_null()) return;
   if (value.is_array()) return unwrap_items(value.get_array(), "", lines, type);
   if (!value.is_object()) {
-    std::string fix = fix_for_stray_text(fields::text(value));
+    std::string fix = yamljson::fix_for_stray_text(fields::text(value));
     if (fix.empty()) fix = "an object has the fields apiVersion, kind and metadata; a comment starts with #";
     return error(lines->line_of(""), "this is plain text, not a Kubernetes object", std::move(fix));
   }
@@ -127,13 +107,13 @@ void ObjectStream::unwrap(json::value& value, const std::shared_ptr<const Source
     if (fields::text(body, "apiVersion").empty()) body["apiVersion"] = type.api_version;
     if (fields::text(body, "kind").empty()) body["kind"] = type.kind;
   }
-  Document document{std::move(body), file_, lines};
+  yamljson::Document document{std::move(body), file_, lines};
   ++objects_;
   sink_(document);
 }
 
 void ObjectStream::unwrap_items(json::array& items, std::string_view field,
-                                const std::shared_ptr<const SourceMap>& lines, const ItemType& type) {
+                                const std::shared_ptr<const yamljson::SourceMap>& lines, const ItemType& type) {
   for (size_t i = 0; i < items.size(); ++i) {
     unwrap(items[i], std::make_shared<NestedItemLines>(lines, fmt::format("{}[{}]", field, i)), type);
   }
@@ -151,4 +131,4 @@ void ObjectStream::warn(int line, std::string message, std::string fix) {
   diagnostics_.warn({.file = file_, .line = line, .message = std::move(message), .fix = std::move(fix)});
 }
 
-}  // namespace stowage::yamljson
+}  // namespace stowage::manifest

@@ -1,4 +1,4 @@
-#include "kubeclient/event_loop.h"
+#include "http/event_loop.h"
 
 #include <absl/strings/ascii.h>
 #include <curl/curl.h>
@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include "base/format.h"
 
-namespace stowage::kubeclient {
+namespace stowage::http {
 namespace {
 
-constexpr long kConnectTimeoutMs = 10'000;
 constexpr long kKeepAliveSeconds = 15;
 
 void set_pem(CURL* easy, CURLoption option, const std::string& pem) {
@@ -30,7 +30,8 @@ std::string url_part(CURLU* url, CURLUPart part) {
 }
 
 // As in Go's net/http, a socks5 proxy resolves names itself, and NO_PROXY holds only for the environment's proxy.
-void set_proxy(CURL* easy, const HttpRequest& request) {
+void set_proxy(CURL* easy, const ClientRequest& request) {
+  if (request.never_proxy) return static_cast<void>(curl_easy_setopt(easy, CURLOPT_PROXY, ""));
   std::string proxy = request.proxy;
   if (!proxy.empty()) curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
   const bool is_secure = request.url.starts_with("https://");
@@ -45,7 +46,8 @@ void set_proxy(CURL* easy, const HttpRequest& request) {
 }  // namespace
 
 struct EventLoop::Transfer {
-  Transfer(EventLoop& its_loop, Ticket its_ticket, HttpRequest its_request, std::function<void(HttpResponse&)> its_done)
+  Transfer(EventLoop& its_loop, Ticket its_ticket, ClientRequest its_request,
+           std::function<void(ClientResponse&)> its_done)
       : loop(its_loop), ticket(its_ticket), request(std::move(its_request)), done(std::move(its_done)) {
     set_message();
     if (request.tls) set_tls(*request.tls);
@@ -62,7 +64,7 @@ struct EventLoop::Transfer {
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, request.url.starts_with("https://") ? 1L : 0L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, kConnectTimeoutMs);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request.connect_timeout.count()));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds / 3);
@@ -142,9 +144,9 @@ struct EventLoop::Transfer {
 
   EventLoop& loop;
   Ticket ticket;
-  HttpRequest request;
-  std::function<void(HttpResponse&)> done;
-  HttpResponse response;
+  ClientRequest request;
+  std::function<void(ClientResponse&)> done;
+  ClientResponse response;
   CURL* easy = curl_easy_init();
   curl_slist* headers = nullptr;
   curl_slist* detour = nullptr;
@@ -162,7 +164,7 @@ EventLoop::~EventLoop() {
   curl_global_cleanup();
 }
 
-EventLoop::Ticket EventLoop::send(HttpRequest request, std::function<void(HttpResponse&)> done) {
+EventLoop::Ticket EventLoop::send(ClientRequest request, std::function<void(ClientResponse&)> done) {
   const Ticket ticket = ++last_ticket_;
   transfers_[ticket] = std::make_unique<Transfer>(*this, ticket, std::move(request), std::move(done));
   return ticket;
@@ -179,16 +181,16 @@ void EventLoop::cancel(Ticket ticket) {
   std::erase_if(timers_, [&](const auto& timer) { return timer.first.second == ticket; });
 }
 
-void EventLoop::poll(Duration longest) {
+void EventLoop::poll(Duration max_wait) {
   if (!timers_.empty()) {
-    longest = std::min(longest, std::chrono::ceil<Duration>(timers_.begin()->first.first - now()));
+    max_wait = std::min(max_wait, std::chrono::ceil<Duration>(timers_.begin()->first.first - now()));
   }
-  wait_for_network(std::max(longest, 0ms));
+  wait_for_network(std::max(max_wait, 0ms));
   fire_timers();
 }
 
-void EventLoop::wait_for_network(Duration longest) {
-  curl_multi_poll(multi_, nullptr, 0, static_cast<int>(longest.count()), nullptr);
+void EventLoop::wait_for_network(Duration max_wait) {
+  curl_multi_poll(multi_, nullptr, 0, static_cast<int>(max_wait.count()), nullptr);
   int running = 0;
   curl_multi_perform(multi_, &running);
   deliver();
@@ -213,10 +215,13 @@ void EventLoop::deliver() {
     const auto found = transfers_.find(ticket);
     if (found == transfers_.end()) continue;
     Transfer& transfer = *found->second;
-    HttpResponse response = std::move(transfer.response);
+    ClientResponse response = std::move(transfer.response);
     if (result != CURLE_OK)
       response.error = transfer.error[0] != 0 ? transfer.error.data() : curl_easy_strerror(result);
     if (result == CURLE_OK || transfer.streams()) response.status = transfer.status();
+    long os_error = 0;
+    if (result == CURLE_COULDNT_CONNECT) curl_easy_getinfo(transfer.easy, CURLINFO_OS_ERRNO, &os_error);
+    response.connect_errno = static_cast<int>(os_error);
     const auto done = std::move(transfer.done);
     transfers_.erase(found);
     done(response);
@@ -226,6 +231,27 @@ void EventLoop::deliver() {
 void EventLoop::fire_timers() {
   const Clock::time_point began = now();
   while (!timers_.empty() && timers_.begin()->first.first <= began) timers_.extract(timers_.begin()).mapped()();
+}
+
+Response fetch(uint16_t port, const std::string& certificate, const Request& request) {
+  // Without one, the system's authorities would be trusted.
+  if (certificate.empty()) throw NetworkError("there is no certificate to know it by");
+  EventLoop loop;
+  std::optional<ClientResponse> response;
+  // No time limits: a server that is simulating for another client does not even shake hands until it is done.
+  loop.send({.method = request.method,
+             .url = fmt::format("https://127.0.0.1:{}{}", port, request.target),
+             .headers = {"Accept:", "Authorization: " + request.authorization, "Content-Type: " + request.content_type},
+             .body = request.body,
+             .timeout = 0s,
+             .tls = std::make_shared<const TlsSettings>(TlsSettings{.authority = certificate}),
+             .never_proxy = true,
+             .connect_timeout = 24h},
+            [&](ClientResponse& answer) { response = std::move(answer); });
+  while (!response) loop.poll(1s);
+  if (response->connect_errno != 0) throw NetworkError(std::strerror(response->connect_errno));
+  if (!response->error.empty()) throw NetworkError(response->error);
+  return {response->status, std::move(response->body), response->headers["content-type"]};
 }
 
 std::string url_escape(std::string_view text) {
@@ -242,4 +268,4 @@ std::string url_unescape(const std::string& text) {
   return copy;
 }
 
-}  // namespace stowage::kubeclient
+}  // namespace stowage::http

@@ -1,4 +1,4 @@
-#include "yamljson/json_reader.h"
+#include "manifest/reader/json_reader.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
@@ -11,8 +11,9 @@
 
 #include "base/input_limits.h"
 #include "base/strings.h"
+#include "yamljson/yaml_events.h"
 
-namespace stowage::yamljson {
+namespace stowage::manifest {
 namespace {
 
 // A value that is JSON for this long is broken JSON, not YAML in flow style.
@@ -89,14 +90,14 @@ struct JsonCursor {
   }
 };
 
-class JsonLines : public SourceMap {
+class JsonLines : public yamljson::SourceMap {
  public:
   JsonLines(std::shared_ptr<InputText> input, size_t start) : input_(std::move(input)), start_(start) {}
 
   int line_of(std::string_view field) const override {
     JsonCursor cursor{*input_, start_};
     size_t nearest = start_;
-    for (const std::string_view part : split_field(field)) {
+    for (const std::string_view part : yamljson::split_field(field)) {
       const std::optional<size_t> member = cursor.enter(part, item_starts_);
       if (!member) break;
       nearest = *member;
@@ -155,7 +156,7 @@ class JsonReader {
 
   bool read_object() {
     const size_t start = cursor_.at++;
-    json::value value(json::object_kind, document_storage(2048));
+    json::value value(json::object_kind, yamljson::document_storage(2048));
     bool is_list = false;
     size_t held_bytes = 0;
     if (cursor_.take('}')) return true;
@@ -189,11 +190,12 @@ class JsonReader {
       stream_.check_limits();
       cursor_.peek();
       const size_t start = cursor_.at;
-      if (const size_t size = stream_.find_sibling(cursor_.text.substr(start)); size > 0 && stream_.add_sibling()) {
+      if (const size_t size = stream_.find_similar_pod(cursor_.text.substr(start));
+          size > 0 && stream_.add_similar_pod()) {
         input_->reached(cursor_.at += size);
         continue;
       }
-      json::value item = parse_value(document_storage(std::clamp<size_t>(5 * previous_size, 2048, 32768)));
+      json::value item = parse_value(yamljson::document_storage(std::clamp<size_t>(5 * previous_size, 2048, 32768)));
       if (is_too_large_) {
         if (read_large_item()) continue;
         return false;
@@ -205,7 +207,7 @@ class JsonReader {
         list_start.reset();
       }
       const std::string_view text = cursor_.text.substr(start, previous_size);
-      stream_.describe_next({strings::trimmed(text), [&] { return json_scalars(text); }});
+      stream_.describe_next({strings::trimmed(text), [&] { return yamljson::json_scalars(text); }});
       stream_.add(item, std::make_shared<JsonLines>(input_, start), type);
       input_->reached(cursor_.at);
     } while (cursor_.take(','));
@@ -237,7 +239,7 @@ class JsonReader {
   void report_error() {
     const int line = input_->line_at(cursor_.at);
     if (is_too_large_) {
-      stream_.error(line, too_large_message(), std::string(kTooLargeFix));
+      stream_.error(line, yamljson::too_large_message(), std::string(yamljson::kTooLargeFix));
     } else if (cursor_.peek() == '\0') {
       stream_.error(line, "the JSON ends before its last bracket is closed",
                     "the file looks cut short: save or download it again");
@@ -265,4 +267,4 @@ size_t read_json_values(const std::shared_ptr<InputText>& input, size_t begin, O
   return JsonReader(input, begin, stream).read();
 }
 
-}  // namespace stowage::yamljson
+}  // namespace stowage::manifest
