@@ -1,16 +1,15 @@
 #pragma once
 
-#include <variant>
+#include <optional>
+#include <vector>
 
 #include "apiserver/stored_object.h"
 #include "state/cluster.h"
 
-// Between the keys of the store and the rows of the engine.
+// Maps the store's keys to the cluster's rows and back.
 namespace stowage::apiserver {
 
-template <class... Rows>
-std::variant<PodId, NodeId, Id<Rows>...> any_row_of(KindList<Rows...>);
-using AnyRow = decltype(any_row_of(ObjectKinds{}));
+using AnyRow = ObjectId;
 
 // Nothing when the engine has no such object, or only stands in for it.
 std::optional<AnyRow> find_row(const Cluster& cluster, const ObjectKey& key);

@@ -18,7 +18,7 @@ std::string Diagnostic::str() const {
 void Diagnostics::add(Diagnostic diagnostic, Severity severity) {
   diagnostic.severity = severity;
   if (severity == Severity::kError) ++error_count_;
-  if (seen_.insert(diagnostic.str()).second) problems_.push_back(std::move(diagnostic));
+  if (seen_.insert(diagnostic.str()).second) all_.push_back(std::move(diagnostic));
 }
 
 }  // namespace stowage

@@ -11,7 +11,7 @@ namespace stowage {
 
 enum class Severity : uint8_t { kNote, kWarning, kError };
 
-// Something to tell the user about their input. Every part but the message may be absent.
+// A message to the user about their input. Every part but the message may be absent.
 struct Diagnostic {
   std::string file;
   int line = 0;
@@ -31,12 +31,12 @@ class InputError : public std::runtime_error {
   explicit InputError(const Diagnostic& diagnostic) : std::runtime_error(diagnostic.str()) {}
 };
 
-// Collects problems, so that one run reports all of them. A repeated problem is kept once.
+// Collects diagnostics, so that one run reports all of them. A repeat is kept once.
 class Diagnostics {
  public:
   void error(Diagnostic diagnostic) { add(std::move(diagnostic), Severity::kError); }
   void warn(Diagnostic diagnostic) { add(std::move(diagnostic), Severity::kWarning); }
-  // An assumption that was made, or something that was left out.
+  // A note reports an assumption that was made, or something that was left out.
   void note(Diagnostic diagnostic) { add(std::move(diagnostic), Severity::kNote); }
 
   // Keeps the severity that it has.
@@ -45,18 +45,18 @@ class Diagnostics {
     add(std::move(diagnostic), severity);
   }
 
-  // How often `topic` has come up, this time included, so that a warning need not be repeated for every object.
+  // Counts the mentions of `topic`, this one included, so that a warning need not be repeated for every object.
   int count_mention(const std::string& topic) { return ++mentions_[topic]; }
 
   bool has_errors() const { return error_count_ > 0; }
   // Counts repeats too, so a caller can tell whether a step failed.
   int error_count() const { return error_count_; }
-  const std::vector<Diagnostic>& all() const { return problems_; }
+  const std::vector<Diagnostic>& all() const { return all_; }
 
  private:
   void add(Diagnostic diagnostic, Severity severity);
 
-  std::vector<Diagnostic> problems_;
+  std::vector<Diagnostic> all_;
   std::set<std::string> seen_;
   std::map<std::string, int> mentions_;
   int error_count_ = 0;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/symbol.h"
 
@@ -21,6 +22,14 @@ namespace stowage {
 // "1 node", "2 nodes".
 inline std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+// "a, b, c and 4 more".
+inline std::string some_of(const std::vector<std::string>& items, size_t most) {
+  // "and 1 more" would be no shorter than the one.
+  const size_t shown = items.size() <= most + 1 ? items.size() : most;
+  std::string text = fmt::format("{}", fmt::join(items.begin(), items.begin() + static_cast<ptrdiff_t>(shown), ", "));
+  return shown == items.size() ? text : fmt::format("{} and {} more", text, items.size() - shown);
 }
 
 }  // namespace stowage

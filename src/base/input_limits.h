@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// What one input may hold. Each is far above what a real cluster stores, and is stated in docs/input.md.
+// The limits on one input. Each is far above what a real cluster stores, and is stated in docs/input.md.
 namespace stowage::input_limits {
 
 inline constexpr size_t kBytesPerFile = size_t{32} << 30;
@@ -15,11 +15,11 @@ inline constexpr size_t kYamlValuesPerObject = 500'000;
 // In a list or a mapping of a built-in kind. Some checks compare each with each.
 inline constexpr size_t kEntriesPerField = 20'000;
 inline constexpr int kNesting = 200;
-// What the aliases of one object may expand to.
+// The expanded size of one object's YAML aliases.
 inline constexpr size_t kAliasBytesPerObject = size_t{16} << 20;
-// What the aliases of a whole file may expand to beyond that, for each byte of the file.
+// The expanded size of a whole file's aliases beyond that, for each byte of the file.
 inline constexpr size_t kAliasBytesPerInputByte = 200;
-// A curve or a price list.
+// A table is a time series or a price list.
 inline constexpr size_t kBytesPerTable = size_t{64} << 20;
 inline constexpr size_t kCellsPerTable = 5'000'000;
 // Of one workload, and of all together.

@@ -21,7 +21,7 @@ class Quantity {
   // Both round away from zero and stop at the limits of int64.
   int64_t value() const { return in_units_of(kOne); }
   int64_t milli() const { return in_units_of(kMilli); }
-  // What the API server's defaulting does to every resource list.
+  // Rounds up to a thousandth, as SetDefaults_ResourceList does.
   Quantity rounded_to_milli() const;
 
   bool is_zero() const { return nanos_ == 0; }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/check.h"
+
 namespace stowage {
 
 // The same on every machine and in every run, unlike std::hash and absl::Hash.
@@ -27,7 +29,10 @@ class Random {
 
   uint64_t next() { return stable_mix(state_ += 0x9e3779b97f4a7c15); }
   // In [0, bound).
-  uint64_t below(uint64_t bound) { return next() % bound; }
+  uint64_t below(uint64_t bound) {
+    STOWAGE_CHECK(bound > 0);
+    return next() % bound;
+  }
   // In [low, high].
   int between(int low, int high) { return low + static_cast<int>(below(static_cast<uint64_t>(high - low) + 1)); }
   // In [0, 1).

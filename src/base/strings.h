@@ -23,7 +23,7 @@ inline bool same(std::string_view a, std::string_view b) {
   return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 
-// Whether it holds a quote, a backslash or a control character. Looks at eight bytes at a time.
+// True if the text holds a quote, a backslash or a control character. Looks at eight bytes at a time.
 inline bool needs_json_escape(std::string_view text) {
   constexpr uint64_t kEach = 0x0101010101010101;
   const auto has_below = [](uint64_t word, uint64_t byte) { return (word - kEach * byte) & ~word & kEach * 0x80; };

@@ -7,7 +7,6 @@
 #include "controllers/events.h"
 #include "controllers/jobs.h"
 #include "controllers/status.h"
-#include "model/manual_job.h"
 
 namespace stowage::controllers {
 namespace {

@@ -1,39 +1,29 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "kubeclient/api.h"
+#include "model/kinds.h"
 
 namespace stowage::live {
 
-// What the scheduler and the autoscaler read. The Helm chart's role lists the same.
-inline constexpr std::array<kubeclient::Resource, 19> kEngineResources{{
-    {"v1", "Namespace", "namespaces"},
-    {"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"},
-    {"node.k8s.io/v1", "RuntimeClass", "runtimeclasses"},
-    {"storage.k8s.io/v1", "StorageClass", "storageclasses"},
-    kubeclient::kNodes,
-    {"storage.k8s.io/v1", "CSINode", "csinodes"},
-    {"storage.k8s.io/v1", "CSIDriver", "csidrivers"},
-    {"storage.k8s.io/v1", "CSIStorageCapacity", "csistoragecapacities"},
-    {"v1", "LimitRange", "limitranges"},
-    kubeclient::kVolumes,
-    kubeclient::kClaims,
-    {"v1", "Service", "services"},
-    {"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"},
-    {"apps/v1", "Deployment", "deployments"},
-    {"apps/v1", "ReplicaSet", "replicasets"},
-    {"v1", "ReplicationController", "replicationcontrollers"},
-    {"apps/v1", "StatefulSet", "statefulsets"},
-    {"apps/v1", "DaemonSet", "daemonsets"},
-    {"batch/v1", "Job", "jobs"},
-}};
+// The collections that `run` watches, beside the pods, for which it has a field selector.
+inline const std::vector<kubeclient::Resource> kEngineResources = [] {
+  std::vector<kubeclient::Resource> resources;
+  for (const KindTraits& row : kinds::kAll) {
+    if (row.has(kinds::kWatched) && !row.is_held_by<Pod>())
+      resources.push_back({row.api_version, row.kind, row.plural});
+  }
+  return resources;
+}();
 
-// What a simulation reads besides.
-inline constexpr std::array<kubeclient::Resource, 3> kControllerResources{{
-    {"batch/v1", "CronJob", "cronjobs"},
-    {"v1", "ResourceQuota", "resourcequotas"},
-    {"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"},
-}};
+// The collections that a snapshot takes as well, for the simulated controllers.
+inline const std::vector<kubeclient::Resource> kControllerResources = [] {
+  std::vector<kubeclient::Resource> resources;
+  for (const KindTraits* row : kinds::by_table(kinds::kSnapshotOnly)) {
+    resources.push_back({row->api_version, row->kind, row->plural});
+  }
+  return resources;
+}();
 
 }  // namespace stowage::live

@@ -16,12 +16,6 @@ void date_rows(Cluster& cluster) {
   });
 }
 
-template <class... Rows>
-void date_objects(Cluster& cluster, KindList<Rows...> /*kinds*/) {
-  date_rows<Node>(cluster);
-  (date_rows<Rows>(cluster), ...);
-}
-
 // Admits each distinct pod once, and lets pods that differ only in their labels share the admitted spec.
 class PodClasses {
  public:
@@ -70,7 +64,8 @@ void Loader::start_clock() {
     if (event.last != kNever) newest_ = std::max(newest_, event.last);
   }
   cluster_.set_now(options_.now.value_or(newest_ > kInfinitePast ? newest_ : options_.undated_start));
-  date_objects(cluster_, ObjectKinds{});
+  date_rows<Node>(cluster_);
+  ObjectKinds::for_each([&]<class Row>(Id<Row>) { date_rows<Row>(cluster_); });
 }
 
 void Loader::add_pods() {

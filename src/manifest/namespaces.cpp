@@ -15,25 +15,26 @@ namespace {
 bool runs_pods(Symbol kind) { return kind == "Pod" || parse_workload_kind(kind.view()).has_value(); }
 
 // A manifest that states no namespace, and the namespaces in which the dump has its kind and name.
-struct Homeless {
+struct NamespacelessManifest {
   ObjectKey* key;
   Diagnostic place;
   std::set<Symbol> namesakes;
 };
 
-// What the dump says of where such manifests belong.
+// The dump's evidence on the namespace that such manifests belong in.
 struct NamespaceEvidence {
-  const Homeless* example = nullptr;  // null: none has a namesake
-  std::set<Symbol> of_all;            // the namespaces that hold a namesake of each that has any
+  const NamespacelessManifest* example = nullptr;  // null: none has a namesake
+  std::set<Symbol> of_all;                         // the namespaces that hold a namesake of each that has any
   std::set<Symbol> of_any;
   bool is_each_unique = true;
   bool has_workloads = false;
   bool covers_half = false;  // of the workloads, else of all: one common name such as `redis` proves nothing
 
-  explicit NamespaceEvidence(const std::vector<Homeless>& manifests) {
-    has_workloads = absl::c_any_of(manifests, [](const Homeless& one) { return runs_pods(std::get<0>(*one.key)); });
+  explicit NamespaceEvidence(const std::vector<NamespacelessManifest>& manifests) {
+    has_workloads =
+        absl::c_any_of(manifests, [](const NamespacelessManifest& one) { return runs_pods(std::get<0>(*one.key)); });
     int balance = 0;
-    for (const Homeless& one : manifests) {
+    for (const NamespacelessManifest& one : manifests) {
       is_each_unique = is_each_unique && one.namesakes.size() == 1;
       if (!has_workloads || runs_pods(std::get<0>(*one.key))) balance += one.namesakes.empty() ? -1 : 1;
       if (one.namesakes.empty()) continue;
@@ -104,14 +105,14 @@ void Loader::settle_namespaces() {
     dumped_namespaces.insert(ns);
     if (!dumped_workloads_in.contains(ns) && runs_pods(kind)) dumped_workloads_in.insert(ns);
   }
-  std::vector<Homeless> still_unschedulable;
+  std::vector<NamespacelessManifest> namespaceless;
   for (Waiting& manifest : waiting_) {
     const auto& [kind, ns, name] = manifest.key;
     if (manifest.states_namespace && !stated_workloads_in.contains(ns) && runs_pods(kind)) {
       stated_workloads_in.insert(ns);
     }
     if (manifest.states_namespace || (ns.empty() && !namespaced_kinds.contains(kind))) continue;
-    Homeless& one = still_unschedulable.emplace_back(Homeless{&manifest.key});
+    NamespacelessManifest& one = namespaceless.emplace_back(NamespacelessManifest{&manifest.key});
     for (const Symbol other : dumped_namespaces) {
       if (index_.contains(ObjectKey{kind, other, name})) one.namesakes.insert(other);
     }
@@ -120,14 +121,14 @@ void Loader::settle_namespaces() {
     one.place.object = fmt::format("{} {}", kind.view().substr(0, kind.view().find('.')), name);
   }
 
-  const NamespaceEvidence evidence(still_unschedulable);
+  const NamespaceEvidence evidence(namespaceless);
   Symbol given = options_.manifests.ns;
   // As in `explain pod NAME -n kube-system`, of an input that has other workloads too.
   const bool only_selects =
       options_.manifests.ns_selects && given != known::kDefault && !evidence.of_any.contains(given) &&
-      ((stated_workloads_in.contains(given) && (evidence.has_workloads || still_unschedulable.empty())) ||
+      ((stated_workloads_in.contains(given) && (evidence.has_workloads || namespaceless.empty())) ||
        (dumped_workloads_in.contains(given) && given.view().starts_with("kube-")));
-  if (only_selects && !still_unschedulable.empty()) {
+  if (only_selects && !namespaceless.empty()) {
     diagnostics_.note({.message = fmt::format("-n only chooses what is shown, since the input has workloads of its own "
                                               "in {}; the manifests without a namespace do not go there",
                                               given)});
@@ -138,7 +139,8 @@ void Loader::settle_namespaces() {
   }
   const Symbol earlier = compared_ != nullptr && compared_->before != nullptr ? compared_->before->ns : Symbol();
   const Symbol ns = given.empty() ? namespace_by_names(evidence, earlier, diagnostics_) : given;
-  for (const Homeless& one : still_unschedulable) std::get<1>(*one.key) = ns.empty() ? *one.namesakes.begin() : ns;
+  for (const NamespacelessManifest& one : namespaceless)
+    std::get<1>(*one.key) = ns.empty() ? *one.namesakes.begin() : ns;
 
   if (ns.empty() || (ns == known::kDefault && given.empty())) return;
   if (compared_ != nullptr) compared_->ns = ns;

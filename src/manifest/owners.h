@@ -9,7 +9,7 @@ namespace stowage::manifest {
 // Finds the owners that objects name, and puts a stand-in into the cluster for each one that it lacks.
 class Owners {
  public:
-  // Make it once the input's workloads are in the cluster.
+  // Construct it once the input's workloads are in the cluster.
   explicit Owners(Cluster& cluster);
 
   WorkloadId of_workload(Symbol ns, const codec::OwnerRef& ref);
@@ -28,11 +28,8 @@ class Owners {
   std::vector<WorkloadId> assumed_;
 };
 
-// No id when the cluster lacks it.
+// The owner that `ref` names; no id when the cluster lacks it.
 WorkloadId find_owner(const Cluster& cluster, Symbol ns, const codec::OwnerRef& ref);
-// What holds the place of an owner that the cluster lacks. It is kMissing.
+// A placeholder, in the state kMissing, for an owner that the cluster lacks.
 Workload stand_in_for(Symbol ns, const codec::OwnerRef& ref);
-// Works out an assumed owner's spec and status from its pods.
-void infer_from_pods(const Cluster& cluster, std::span<const PodId> pods, Workload& owner);
-
 }  // namespace stowage::manifest

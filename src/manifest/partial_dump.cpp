@@ -1,7 +1,6 @@
 #include "manifest/partial_dump.h"
 
 #include <set>
-#include "manifest/admit_loaded.h"
 
 #include "base/format.h"
 #include "manifest/admit_loaded.h"
@@ -21,7 +20,7 @@ class StorageFiller {
     });
   }
 
-  // Whether it had to assume a volume.
+  // Returns true if it had to assume a volume.
   bool fill(Symbol ns, Symbol name) {
     if (cluster_.get<PersistentVolumeClaim>(ns, name) == nullptr) add_claim(ns, name);
     const PersistentVolumeClaim& claim = *cluster_.get<PersistentVolumeClaim>(ns, name);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "state/kinds.h"
+#include "model/kinds.h"
 
 namespace stowage::manifest {
 

@@ -52,14 +52,14 @@ constexpr std::array<UnmodelledKind, 15> kUnmodelledKinds{{
     {"ClusterQueue.kueue.x-k8s.io", kGroups, ""},
 }};
 
-// Whether a replica count or a pod template stands somewhere in a custom resource's spec.
+// True if a replica count or a pod template stands somewhere in a custom resource's spec.
 bool describes_pods(const json::value& value, int depth) {
-  constexpr int kDeepest = 5;
+  constexpr int kMaxDepth = 5;
   if (const json::array* items = value.if_array()) {
     return std::any_of(items->begin(), items->end(),
                        [&](const json::value& item) { return describes_pods(item, depth); });
   }
-  if (!value.is_object() || depth > kDeepest) return false;
+  if (!value.is_object() || depth > kMaxDepth) return false;
   for (const json::key_value_pair& member : value.get_object()) {
     const std::string_view key = member.key();
     if ((key == "replicas" || key == "instances") && member.value().is_number()) return true;
@@ -69,7 +69,7 @@ bool describes_pods(const json::value& value, int depth) {
   return false;
 }
 
-// Whether it is a custom resource that looks as if an operator makes pods from it.
+// True for a custom resource that looks as if an operator makes pods from it.
 bool is_operated(const json::object& body) {
   const json::value* spec = fields::find(body, "spec");
   const std::string_view kind = fields::text(body, "kind");

@@ -27,7 +27,7 @@ struct MachineType {
 };
 
 std::span<const MachineType> machine_types();
-// Null when the catalogue lacks it.
+// Null for a type that the catalogue lacks.
 const MachineType* find_machine_type(std::string_view name);
 std::optional<std::string_view> likely_machine_type(std::string_view typed);
 

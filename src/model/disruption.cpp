@@ -1,6 +1,5 @@
 #include "model/disruption.h"
 
-#include "model/provisioning_policy.h"
 #include "model/well_known.h"
 
 namespace stowage {

@@ -17,14 +17,14 @@ inline bool is_disruption_annotation(std::string_view key) {
   return kDoNotDisrupt == key || kDoNotEvict == key || kDoNotConsolidate == key;
 }
 
-// When a pod's protection ends: never for "true", its start plus the duration for "30m", and long ago for a pod that
+// The end of a pod's protection: never for "true", its start plus the duration for "30m", and long ago for a pod that
 // has none or is ending anyway. It follows IsDisruptable and IsDoNotDisruptActive.
 Instant do_not_disrupt_until(const Pod& pod);
 inline bool has_do_not_disrupt(const Pod& pod, Instant now) { return now < do_not_disrupt_until(pod); }
 // A node's annotation takes only "true", as in ValidateNodeDisruptable.
 bool has_do_not_disrupt(const Node& node);
 
-// Whether Karpenter launched it, and so decides when it goes.
+// True for a node that Karpenter launched, and so also removes.
 bool is_karpenter_node(const Node& node);
 
 }  // namespace stowage

@@ -7,7 +7,7 @@
 
 namespace stowage {
 
-// What an event is about. It holds names, since events outlive their objects.
+// The involvedObject of an event. It holds names, since events outlive their objects.
 struct ObjectRef {
   Symbol kind;
   Symbol ns;

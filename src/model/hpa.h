@@ -8,7 +8,7 @@
 
 namespace stowage {
 
-// What an HPA measures, with an amount: in the spec its target, in the status what was measured.
+// One metric of an HPA, with its target in the spec or its current value in the status.
 struct HpaMetric {
   // kNone stands in the status for a metric that could not be had.
   enum class Source : uint8_t { kNone, kResource, kContainerResource, kPods, kObject, kExternal };

@@ -3,7 +3,7 @@
 #include "model/catalogue.h"
 #include "model/node_pool.h"
 
-// What GKE and EKS make of a machine.
+// The resources, labels and taints that GKE and EKS give the node of a machine type.
 namespace stowage {
 
 struct MachineRoom {
@@ -11,7 +11,8 @@ struct MachineRoom {
   ResourceList allocatable;
 };
 
-// After the kernel, the kubelet's reservations and the eviction margins. Reads the pool's disk, pod cap and GPUs.
+// A node's resources, less the kernel, the kubelet's reservations and the eviction thresholds. The pool gives the disk
+// size, the pod cap and the GPUs.
 MachineRoom room_of(const MachineType& machine, const PoolSpec& pool);
 // The labels that the cloud gives a node of this pool, but for the hostname.
 Labels cloud_labels(const MachineType& machine, Symbol pool_name, const PoolSpec& pool, Symbol zone);
@@ -19,7 +20,7 @@ std::vector<Taint> cloud_taints(const MachineType& machine, const PoolSpec& pool
 
 // A zone of the region that the catalogue's prices are for.
 Symbol default_zone(CloudKind cloud);
-// The first three of a region.
+// The first three zones of a region.
 std::vector<Symbol> usual_zones(CloudKind cloud, Symbol region);
 // "us-central1" for "us-central1-a", and "us-east-1" for "us-east-1a".
 Symbol region_of_zone(Symbol zone);

@@ -19,7 +19,7 @@ using NodeId = Id<Node>;
 using PoolId = Id<NodePool>;
 using WorkloadId = Id<Workload>;
 
-// What every object but a pod starts with.
+// The metadata of every object but a pod.
 struct ObjectMeta {
   Symbol name;
   Symbol ns;        // empty for cluster-wide kinds

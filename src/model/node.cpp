@@ -43,7 +43,7 @@ Symbol Node::pool_name() const {
                                Symbol("eks.amazonaws.com/nodegroup"),
                                Symbol("alpha.eksctl.io/nodegroup-name"),
                                Symbol("kubernetes.azure.com/agentpool"),
-                               Symbol("karpenter.sh/nodepool"),
+                               kKarpenterPoolLabel,
                                Symbol("agentpool")};
   for (const Symbol key : keys) {
     if (const Symbol name = meta.labels.get(key); !name.empty()) return name;
@@ -55,7 +55,7 @@ bool Node::is_spot() const {
   static const Labels marks{{"cloud.google.com/gke-spot", "true"},
                             {"cloud.google.com/gke-preemptible", "true"},
                             {"eks.amazonaws.com/capacityType", "SPOT"},
-                            {"karpenter.sh/capacity-type", "spot"},
+                            {kCapacityTypeLabel.view(), "spot"},
                             {"kubernetes.azure.com/priority", "spot"},
                             {"kubernetes.azure.com/scalesetpriority", "spot"},
                             {"node-lifecycle", "spot"}};

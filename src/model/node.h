@@ -12,6 +12,9 @@
 
 namespace stowage {
 
+inline const Symbol kKarpenterPoolLabel{"karpenter.sh/nodepool"};
+inline const Symbol kCapacityTypeLabel{"karpenter.sh/capacity-type"};
+
 enum class Readiness : uint8_t { kReady, kNotReady, kUnknown };  // the Ready condition: True, False, Unknown
 
 struct NodeImage {

@@ -12,7 +12,7 @@
 
 namespace stowage {
 
-// The contract's NodePool spec, as the user wrote it.
+// The spec of a stowage.dev NodePool, as the user wrote it.
 struct PoolSpec {
   Symbol machine_type;
   ResourceList allocatable;
@@ -56,7 +56,7 @@ struct NodeGroupOptions {
   friend bool operator==(const NodeGroupOptions&, const NodeGroupOptions&) = default;
 };
 
-// A pool's nodes in one zone, as the cloud reports them. This is what the autoscaler calls a node group.
+// A pool's nodes in one zone, as the cloud reports them. It is Cluster Autoscaler's NodeGroup.
 struct NodeGroup {
   Symbol zone;  // empty for nodes without one
   int min_nodes = 0;
@@ -64,7 +64,7 @@ struct NodeGroup {
   int target_size = 0;  // asked for: registered, on their way, or failed
   int failed = 0;       // of the target: launches that the cloud has given up, until they are withdrawn
   std::string failure;
-  Node template_node;  // what a new node looks like, but for its name
+  Node template_node;  // a new node, but for its name: TemplateNodeInfo
   std::vector<StaticPod> static_pods;
   std::vector<CsiNode::Driver> csi_drivers;  // that a new node registers once it is up
   std::string name;  // in events: the cloud's own if it is known, else POOL or, with several zones, POOL-ZONE
@@ -90,7 +90,7 @@ struct NodePool {
   std::optional<double> price_per_hour;  // of one node; unset when it is unknown
 };
 
-// What Cluster Autoscaler's ConfigMaps in kube-system say about node groups.
+// The node group sizes and priorities in Cluster Autoscaler's ConfigMaps in kube-system.
 struct AutoscalerConfigMaps {
   struct Group {
     std::string name;  // the cloud's: an instance group's URL, or an auto scaling group's name

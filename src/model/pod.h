@@ -12,14 +12,14 @@
 
 namespace stowage {
 
-// What a container counts with while an in-place resize makes its status differ from its spec.
+// The requests that count for a container while an in-place resize makes its status differ from its spec.
 struct ResizingContainer {
   Symbol name;
   ResourceList requests;
   friend bool operator==(const ResizingContainer&, const ResizingContainer&) = default;
 };
 
-// What the pods of one workload share.
+// The fields that the pods of one workload share.
 struct PodTemplate {
   Symbol ns;
   Labels labels;
@@ -43,7 +43,8 @@ struct PodTemplate {
   }
 };
 
-// An admitted template, interned by Cluster::intern, with what follows from it. Equal templates share one address.
+// An equivalence class of pods, and nothing to do with a PriorityClass: an admitted template with the values derived
+// from it. Cluster::intern gives equal templates one address, so that work is done once for each class.
 struct PodClass : PodTemplate {
   uint32_t index = 0;  // dense, for tables kept per class
   PodRequests requests;
@@ -55,20 +56,20 @@ struct PodClass : PodTemplate {
 enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
 std::string_view name_of(PodPhase phase);
 
-// Why a pod is as it is, in Kubernetes' words. Pods with the same cause share one.
+// The reason and message of a pod's status, in Kubernetes' words. Pods with the same cause share one.
 struct StatusReason {
   Symbol reason;
   std::string message;
   friend bool operator==(const StatusReason&, const StatusReason&) = default;
 };
 
-// What a pod that was read has beyond its class.
+// The parts of a loaded pod that its class does not hold.
 struct PodOrigin {
   std::string uid;
-  RawJson source;  // the codec's own business: metadata, status and the parts of the spec that differ from pod to pod
+  RawJson source;  // read only by the codec: metadata, status and the parts of the spec that differ from pod to pod
 };
 
-// Who set a pod's deletion cost. Stowage never replaces another's.
+// The writer of a pod's deletion cost. Stowage never replaces another's.
 enum class CostOwner : uint8_t { kNone, kStowage, kOther };
 
 struct Pod {
@@ -77,11 +78,11 @@ struct Pod {
   WorkloadId owner;  // its controller, if any
 
   Symbol node_name;       // spec.nodeName: set once the pod is bound or assumed
-  Symbol nominated_node;  // where preemption is making room for it
+  Symbol nominated_node;  // status.nominatedNodeName, set by preemption
   Symbol pinned_node;     // a DaemonSet pod's required affinity to one node, kept out of the shared class
   uint32_t serial = 0;    // set by the cluster: rises with each pod added
   NodeId node;            // set by the cluster: the node of that name, when it exists
-  // Where its weights send it. The engine's own, like `assumed`, and only while it waits for a node.
+  // The nodes that its weights allow while it waits for one. Like `assumed`, it is no part of the object.
   const NodeRestriction* restriction = nullptr;
 
   Instant created = kNever;
@@ -118,9 +119,9 @@ struct Pod {
   bool is_gated() const { return !spec().scheduling_gates.empty(); }
   // A pod that belongs to one node has no use for a ratio or an order.
   bool is_weighted() const { return cls->weights != nullptr && pinned_node.empty() && !mirror; }
-  // Whether it needs a node from the scheduler. A gated pod does too, once its gates are lifted.
+  // True while it needs a node from the scheduler. A gated pod does too, once its gates are lifted.
   bool awaits_node() const { return !has_node() && is_active(); }
-  // Whether the scheduler has tried it and failed.
+  // True once the scheduler has tried it and failed.
   bool is_unschedulable() const { return awaits_node() && !is_gated() && status_reason != nullptr; }
 };
 

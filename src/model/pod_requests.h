@@ -18,14 +18,14 @@ struct HostPort {
   friend bool operator==(const HostPort&, const HostPort&) = default;
 };
 
-// CPU and memory with a stand-in for each missing request, so that pods without requests still spread.
+// kube-scheduler's non-zero requests: a missing one counts as a default, so that pods without requests still spread.
 struct ScoringRequests {
   int64_t milli_cpu = 0;
   int64_t memory = 0;
   friend bool operator==(const ScoringRequests&, const ScoringRequests&) = default;
 };
 
-// What a pod takes from its node.
+// The resources and host ports that a pod takes on its node.
 struct PodRequests {
   Resources resources;
   ScoringRequests as_existing_pod;  // counted on its node once it is placed
@@ -35,7 +35,7 @@ struct PodRequests {
   static PodRequests of(const PodSpec& spec);
 };
 
-// Containers, init containers, sidecars, pod-level resources and overhead, combined as Kubernetes combines them.
+// Containers, init containers, sidecars, pod-level resources and overhead, combined as resource.PodRequests does.
 ResourceList effective_requests(const PodSpec& spec);
 ResourceList effective_limits(const PodSpec& spec);
 // The same over containers alone. `list` is &Container::requests or &Container::limits.

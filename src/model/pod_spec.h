@@ -139,11 +139,11 @@ struct PodSpec {
   // Output lays the typed fields over it, which is how admission's changes show.
   RawJson source;
 
-  // Whether the nodeSelector and the required node affinity accept a node.
+  // Matches the nodeSelector and the required node affinity, as RequiredNodeAffinity.Match does.
   bool selects_node(Symbol name, const Labels& labels) const {
     return labels.includes(node_selector) && (!node_affinity.required || node_affinity.required->matches(name, labels));
   }
-  // The values that they name for a label, and whether they name this one and no other.
+  // The values that those two allow for a label.
   std::vector<Symbol> values_asked_of(Symbol key) const;
   bool requires_label(Symbol key, Symbol value) const { return values_asked_of(key) == std::vector{value}; }
 

@@ -14,7 +14,7 @@ struct Namespace {
   bool implied = false;  // named by some object, and not itself in the input
 };
 
-// Matters to placement because the default spreading counts the pods of a Service together.
+// A Service matters to placement because PodTopologySpread's default constraints count its pods together.
 struct Service {
   ObjectMeta meta;
   Labels selector;  // empty: it selects no pods

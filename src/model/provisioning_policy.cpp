@@ -50,6 +50,11 @@ Labels karpenter_machine_labels(const MachineType& machine, std::string_view pre
   return labels;
 }
 
+bool is_karpenter_machine_label(Symbol key, std::string_view prefix) {
+  // Machines with GPUs have every label.
+  return karpenter_machine_labels({.cloud = CloudKind::kEks, .name = "g5.xlarge", .gpus = 1}, prefix).has(key);
+}
+
 bool is_attached_accelerator(Symbol type) {
   return type == "nvidia-tesla-t4" || type == "nvidia-tesla-p4" || type == "nvidia-tesla-v100" ||
          type == "nvidia-tesla-p100";

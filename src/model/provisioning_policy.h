@@ -6,27 +6,25 @@
 #include "model/node_pool.h"
 #include "model/selector.h"
 
-// What says which pools may be made, without being a pool.
+// The objects from which pools are provisioned: Karpenter's NodePools and GKE's ComputeClasses.
 namespace stowage {
 
 inline const Symbol kKarpenterPoolKind{"NodePool.karpenter.sh"};
 inline const Symbol kNodeClassKind{"EC2NodeClass.karpenter.k8s.aws"};
 inline const Symbol kComputeClassKind{"ComputeClass.cloud.google.com"};
 
-inline const Symbol kKarpenterPoolLabel{"karpenter.sh/nodepool"};
-inline const Symbol kCapacityTypeLabel{"karpenter.sh/capacity-type"};
 inline const Symbol kComputeClassLabel{"cloud.google.com/compute-class"};
 inline const Symbol kMachineFamilyLabel{"cloud.google.com/machine-family"};
 inline const Symbol kAcceleratorLabel{"cloud.google.com/gke-accelerator"};
 
-// Of the labels that describe a machine.
+// Prefixes of the labels that describe a machine.
 inline constexpr std::string_view kKarpenterPrefix = "karpenter.k8s.aws/";
 inline constexpr std::string_view kAutoModePrefix = "eks.amazonaws.com/";
 
 // Annotations of a pool that was provisioned: the name of its ProvisioningPolicy or kAutoProvisioning, and of the rule.
 inline const Symbol kProvisionedBy{"stowage.dev/provisioned-by"};
 inline const Symbol kProvisioningRule{"stowage.dev/provisioning-rule"};
-// No object's name has a capital.
+// It cannot clash with a policy's name, which has no capitals.
 inline const Symbol kAutoProvisioning{"NodeAutoProvisioning"};
 // On a pool that an eksctl ClusterConfig describes: the cluster's name.
 inline const Symbol kReadFromEksctl{"stowage.dev/eksctl-cluster"};
@@ -42,7 +40,7 @@ struct NodeTemplateRule {
   int gpus = 0;               // exactly so many; zero for any
   std::vector<Symbol> pools;  // if there are any, it stands for these pools and makes none
 
-  // Whether a node of this machine, which the catalogue may lack, is of this kind.
+  // True if this rule could have made the node. `machine` is null when the catalogue lacks its type.
   bool describes(const Node& node, const MachineType* machine) const;
 };
 
@@ -51,7 +49,7 @@ struct ProvisioningPolicy {
   ObjectMeta meta;
   Symbol kind;
   std::vector<NodeTemplateRule> rules;  // in the order in which they are tried
-  int weight = 0;                       // the heaviest source is tried first
+  int weight = 0;                       // the heaviest policy is tried first
   ResourceList limits;                  // on the capacity of all its nodes together, and on `nodes`
   Symbol node_class;
   Symbol label_prefix;     // Karpenter: of the labels that describe the machine
@@ -62,18 +60,20 @@ struct ProvisioningPolicy {
 };
 
 inline Symbol provisioner_of(const NodePool& pool) { return pool.meta.annotations.get(kProvisionedBy); }
-// Whether a ProvisioningPolicy decides when it grows, and not the expander.
+// True when a ProvisioningPolicy decides when the pool grows, and not the expander.
 inline bool is_grown_by_rules(const NodePool& pool) {
   return !provisioner_of(pool).empty() && provisioner_of(pool) != kAutoProvisioning;
 }
-// A Scenario may name a pool by its own name, or by that of the source or the rule that made it.
+// A Scenario may name a pool by its own name, or by that of the policy or the rule that made it.
 inline bool matches_name(const NodePool& pool, Symbol name) {
   return pool.meta.name == name || provisioner_of(pool) == name || pool.meta.annotations.get(kProvisioningRule) == name;
 }
 
-// What Karpenter says of an EC2 type, each key after `prefix`: instance-category, instance-cpu, ...
+// Karpenter's labels for an EC2 type, each key after `prefix`: instance-category, instance-cpu, ...
 Labels karpenter_machine_labels(const MachineType& machine, std::string_view prefix);
-// Whether GKE attaches this card to N1 machines, as against those that come with a machine family.
+// True if some EC2 type has this key among those labels.
+bool is_karpenter_machine_label(Symbol key, std::string_view prefix);
+// True for a card that GKE attaches to N1 machines, and false for one that comes with a machine family.
 bool is_attached_accelerator(Symbol type);
 
 }  // namespace stowage

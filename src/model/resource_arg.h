@@ -21,7 +21,7 @@ struct ResourceArg {
   std::string str() const;
 };
 
-// A kind as it is typed: "deployment", "pool".
+// A kind as messages spell it: "deployment", "pool".
 std::string typed_kind(std::string_view kind);
 // The kind that `typed` most likely misspells.
 std::optional<std::string> likely_kind(std::string_view typed);

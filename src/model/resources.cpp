@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -82,6 +83,20 @@ void Resources::add_scalars(const Resources& other, int sign) {
     own->amount += sign * scalar.amount;
     if (own->amount == 0) scalars.erase(own);
   }
+}
+
+std::string Resources::str() const {
+  std::vector<std::string> parts;
+  const auto add = [&](Symbol name, int64_t amount) {
+    constexpr int64_t kMiB = int64_t{1} << 20;
+    // A VPA asks for odd numbers of bytes.
+    const bool is_odd = name == known::kMemory && amount > kMiB && amount % 1000 != 0 && amount % 1024 != 0;
+    if (is_odd) return parts.push_back(fmt::format("about {}Mi {}", (amount + kMiB / 2) / kMiB, name));
+    if (amount > 0) parts.push_back(fmt::format("{} {}", quantity_of(name, amount).str(), name));
+  };
+  for (const Symbol name : {known::kCpu, known::kMemory, known::kEphemeralStorage}) add(name, get(name));
+  for (const Resources::Scalar& scalar : scalars) add(scalar.name, scalar.amount);
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 bool is_extended_resource(Symbol name) {

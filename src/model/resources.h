@@ -71,6 +71,8 @@ struct Resources {
   }
   void add_scalars(const Resources& other, int sign);
   bool is_zero() const { return milli_cpu == 0 && memory == 0 && ephemeral_storage == 0 && scalars.empty(); }
+  // "500m cpu, 1Gi memory"; empty when there are none.
+  std::string str() const;
 
   friend bool operator==(const Resources&, const Resources&) = default;
 };

@@ -26,12 +26,6 @@ constexpr std::array<std::string_view, kPluginCount> kPluginNames{"NodeUnschedul
 
 std::string_view name_of(Plugin plugin) { return kPluginNames[static_cast<size_t>(plugin)]; }
 
-std::optional<Plugin> parse_plugin(std::string_view name) {
-  const auto* found = std::find(kPluginNames.begin(), kPluginNames.end(), name);
-  if (found == kPluginNames.end()) return std::nullopt;
-  return static_cast<Plugin>(found - kPluginNames.begin());
-}
-
 SchedulerProfile::SchedulerProfile() {
   weight(Plugin::kTaintToleration) = 3;
   weight(Plugin::kNodeAffinity) = 2;

@@ -34,7 +34,6 @@ enum class Plugin : uint8_t {
 inline constexpr size_t kPluginCount = 16;
 
 std::string_view name_of(Plugin plugin);
-std::optional<Plugin> parse_plugin(std::string_view name);
 
 struct WeightedResource {
   Symbol name;

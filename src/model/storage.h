@@ -58,7 +58,7 @@ struct StorageClass {
   std::optional<NodeSelector> allowed_topologies;
 };
 
-// Named as its node is.
+// A CSINode has the name of its node.
 struct CsiNode {
   struct Driver {
     Symbol name;
@@ -70,7 +70,7 @@ struct CsiNode {
   std::vector<Driver> drivers;
 };
 
-// Named as its provisioner is.
+// A CSIDriver has the name of its provisioner.
 struct CsiDriver {
   ObjectMeta meta;
   bool storage_capacity = false;  // the scheduler has to find a CSIStorageCapacity for each new volume
@@ -87,7 +87,7 @@ struct CsiStorageCapacity {
 // Any other name is returned as it is.
 Symbol csi_driver_of(Symbol name);
 
-// Whether a volume is of the class, size, modes and labels that a claim asks for.
+// True if a volume has the class, size, modes and labels that a claim asks for.
 bool satisfies(const PersistentVolume& volume, const ClaimSpec& claim);
 
 }  // namespace stowage

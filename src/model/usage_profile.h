@@ -25,7 +25,7 @@ struct TimeSeries {
   std::optional<Duration> steady_until(Duration elapsed) const;
 };
 
-// What all the pods of a workload use together.
+// The CPU and memory that all the pods of a workload use together.
 struct UsageProfile {
   std::optional<TimeSeries> milli_cpu;
   std::optional<TimeSeries> memory;  // bytes

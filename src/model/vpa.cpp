@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/check.h"
 #include "model/well_known.h"
 
 namespace stowage {
@@ -23,6 +24,7 @@ void DecayingHistogram::add(size_t bucket, double weight, Instant time) {
 }
 
 size_t DecayingHistogram::percentile(double share) const {
+  STOWAGE_CHECK(!weights.empty());
   const double threshold = share * std::accumulate(weights.begin(), weights.end(), 0.0);
   size_t bucket = 0;
   for (double sum = weights[0]; sum < threshold && bucket + 1 < weights.size();) sum += weights[++bucket];

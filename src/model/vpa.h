@@ -19,7 +19,7 @@ struct DecayingHistogram {
   size_t percentile(double share) const;
 };
 
-// What the containers of one name have used.
+// The usage history of the containers of one name: the recommender's AggregateContainerState.
 struct ContainerHistory {
   Symbol container;
   DecayingHistogram cpu;     // each minute's use
@@ -72,7 +72,7 @@ struct VerticalPodAutoscaler {
   std::vector<EvictionRequirement> eviction_requirements;
   std::vector<ContainerPolicy> policies;
   Status status;
-  // The recommender's, and no part of the object.
+  // The recommender's state, which is no part of the object.
   std::vector<ContainerHistory> history;
 
   const ContainerPolicy& policy_for(Symbol container) const;

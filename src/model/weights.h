@@ -15,7 +15,7 @@ enum class WeightMode : uint8_t { kRatio, kOrder };
 std::string_view name_of(WeightMode mode);
 
 // A pod's preferred node affinity, read as `stowage.dev/weights` asks.
-// It sorts nodes into terms: one for each term, heaviest first, and a last one for the nodes that match none.
+// Each node belongs to one term. They are numbered heaviest first, with a last one for the nodes that match none.
 struct WeightPolicy {
   struct Term {
     int weight = 0;
@@ -38,7 +38,7 @@ struct WeightPolicy {
   static std::optional<WeightPolicy> of(const Labels& annotations, const NodeAffinity& affinity);
 
   int last_term() const { return static_cast<int>(terms.size()); }
-  // That of the heaviest term that it matches.
+  // The number of the heaviest term that the node matches.
   int term_of(const Node& node) const;
   // "pool=spot", or "no term".
   std::string term_name(int term) const;

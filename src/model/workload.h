@@ -150,11 +150,16 @@ struct Workload {
   JobSpec job;  // a CronJob's too
   CronJobSpec cron;
   WorkloadStatus status;
-  // From a `load` step, and no part of the object. Its curves count from `usage_since`.
+  // From a `load` step, and no part of the object. Its time series count from `usage_since`.
   std::shared_ptr<const UsageProfile> usage;
   Instant usage_since = kNever;
 
   std::string_view kind_name() const { return kind == WorkloadKind::kCustom ? custom_kind.view() : name_of(kind); }
 };
+
+// True for a Job from `kubectl create job --from=cronjob/NAME`. The CronJob owns it, but does not count it as active.
+inline bool is_started_by_hand(const Workload& job) {
+  return job.meta.annotations.get(Symbol("cronjob.kubernetes.io/instantiate")) == "manual";
+}
 
 }  // namespace stowage

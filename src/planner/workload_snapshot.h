@@ -18,10 +18,10 @@ class WorkloadSnapshot {
   std::unique_ptr<sim::SimulationInput> build(std::vector<NodePool> pools, bool autoscale,
                                               uint64_t seed_offset = 0) const;
 
-  // Holds the replicas where they are.
+  // Drops the HPAs, so that the replicas stay as they are.
   void drop_autoscalers() { rows<HorizontalPodAutoscaler>().clear(); }
-  // Lets every node reach the volumes that none of `samples` can. Returns how many there are.
-  int free_volumes_beyond(const std::vector<Node>& samples);
+  // Lets every node reach the volumes that none of `template_nodes` can. Returns how many there are.
+  int free_volumes_beyond(const std::vector<Node>& template_nodes);
 
   bool has_finite_work() const { return has_finite_work_; }
   int idle_cron_jobs() const { return idle_cron_jobs_; }
@@ -36,28 +36,27 @@ class WorkloadSnapshot {
   struct OwnedPod {
     Pod row;
     size_t owner = kNoOwner;
-    size_t shape = 0;
+    size_t template_index = 0;
   };
+
+  template <class... Rows>
+  using RowLists = std::tuple<std::vector<Rows>...>;
 
   template <class Row>
   std::vector<Row>& rows() {
     return std::get<std::vector<Row>>(rows_);
   }
-  // Returns the place of each slot's workload in the list.
+  // Returns each workload's index in workloads_, by its slot in the cluster.
   std::vector<size_t> take_workloads(const Cluster& cluster, bool at_peak);
-  void take_pods(const Cluster& cluster, const std::vector<size_t>& places);
-  void take_peaks(const Cluster& cluster, const std::vector<size_t>& places, bool at_peak);
-  PodTemplate lasting(PodTemplate pod);
+  void take_pods(const Cluster& cluster, const std::vector<size_t>& indexes);
+  void take_peaks(const Cluster& cluster, const std::vector<size_t>& indexes, bool at_peak);
+  PodTemplate long_running(PodTemplate pod);
 
   sim::SimulationInputOptions options_;
   SchedulerProfiles profiles_;
-  std::tuple<std::vector<Namespace>, std::vector<Service>, std::vector<PodDisruptionBudget>, std::vector<PriorityClass>,
-             std::vector<RuntimeClass>, std::vector<LimitRange>, std::vector<ResourceQuota>,
-             std::vector<PersistentVolume>, std::vector<PersistentVolumeClaim>, std::vector<StorageClass>,
-             std::vector<HorizontalPodAutoscaler>, std::vector<VerticalPodAutoscaler>>
-      rows_;
+  ObjectKinds::Apply<RowLists> rows_;  // empty but for the kinds that have kinds::kInPlan
   std::vector<OwnedWorkload> workloads_;
-  std::vector<PodTemplate> shapes_;
+  std::vector<PodTemplate> templates_;
   std::vector<OwnedPod> pods_;
   bool has_finite_work_ = false;
   int idle_cron_jobs_ = 0;

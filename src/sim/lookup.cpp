@@ -12,62 +12,8 @@
 namespace stowage::sim {
 namespace {
 
-struct NamedObject {
-  Symbol ns;
-  std::string_view name;
-};
-
-template <class Row>
-std::vector<NamedObject> named_rows(const Cluster& cluster, Symbol kind) {
-  std::vector<NamedObject> objects;
-  cluster.all<Row>().for_each([&](Id<Row>, const Row& row) {
-    const RowKey key = key_of(row);
-    if (key.kind.empty() || key.kind == kind) objects.push_back({key.ns, key.name});
-  });
-  return objects;
-}
-
-template <class Row>
-std::optional<ObjectId> row_named(const Cluster& cluster, const ResourceArg& target) {
-  for (const Symbol kind : {target.kind, Symbol{}}) {
-    if (const Id<Row> id = cluster.all<Row>().find({target.ns, target.name, kind})) return id;
-  }
-  return std::nullopt;
-}
-
-// The table that holds a kind.
-struct KindTable {
-  std::optional<ObjectId> (*find)(const Cluster&, const ResourceArg&);
-  std::vector<NamedObject> (*list)(const Cluster&, Symbol kind);
-};
-
-template <class Row>
-constexpr KindTable kTableOf{row_named<Row>, named_rows<Row>};
-
-KindTable table_of_kind(Symbol kind) {
-  static const std::map<std::string_view, KindTable> tables{
-      {"Pod", kTableOf<Pod>},
-      {"Node", kTableOf<Node>},
-      {"NodePool", kTableOf<NodePool>},
-      {"Namespace", kTableOf<Namespace>},
-      {"Service", kTableOf<Service>},
-      {"PodDisruptionBudget", kTableOf<PodDisruptionBudget>},
-      {"HorizontalPodAutoscaler", kTableOf<HorizontalPodAutoscaler>},
-      {"VerticalPodAutoscaler", kTableOf<VerticalPodAutoscaler>},
-      {"PriorityClass", kTableOf<PriorityClass>},
-      {"RuntimeClass", kTableOf<RuntimeClass>},
-      {"LimitRange", kTableOf<LimitRange>},
-      {"ResourceQuota", kTableOf<ResourceQuota>},
-      {"PersistentVolume", kTableOf<PersistentVolume>},
-      {"PersistentVolumeClaim", kTableOf<PersistentVolumeClaim>},
-      {"StorageClass", kTableOf<StorageClass>}};
-  if (parse_workload_kind(kind.view())) return kTableOf<Workload>;
-  const auto found = tables.find(kind.view());
-  return found != tables.end() ? found->second : kTableOf<Unstructured>;
-}
-
 // The name that was most likely meant, else a few of those that exist.
-std::string offer_names(std::string_view typed, std::vector<std::string_view> names) {
+std::string suggest_names(std::string_view typed, std::vector<std::string_view> names) {
   std::sort(names.begin(), names.end());
   const auto longer = std::find_if(names.begin(), names.end(), [&](auto name) { return name.starts_with(typed); });
   if (const auto likely = did_you_mean(typed, names)) return fmt::format("did you mean {}?", *likely);
@@ -80,28 +26,28 @@ std::string offer_names(std::string_view typed, std::vector<std::string_view> na
 }
 
 // A workload of another kind that has the name.
-std::string offer_workload(const Cluster& cluster, const ResourceArg& target) {
-  std::string offer;
+std::string suggest_workload(const Cluster& cluster, const ResourceArg& target) {
+  std::string fix;
   cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
-    if (workload.meta.name != target.name || !offer.empty()) return;
-    offer = fmt::format("did you mean {}/{}{}?", typed_kind(workload.kind_name()), target.name,
-                        workload.meta.ns == target.ns ? "" : fmt::format(" in namespace {}", workload.meta.ns));
+    if (workload.meta.name != target.name || !fix.empty()) return;
+    fix = fmt::format("did you mean {}/{}{}?", typed_kind(workload.kind_name()), target.name,
+                      workload.meta.ns == target.ns ? "" : fmt::format(" in namespace {}", workload.meta.ns));
   });
-  return offer;
+  return fix;
 }
 
-std::string offer_object(const Cluster& cluster, const ResourceArg& target, const std::vector<NamedObject>& objects) {
+std::string suggest_object(const Cluster& cluster, const ResourceArg& target, const std::vector<RowKey>& objects) {
   std::vector<std::string_view> names;
   std::set<Symbol> other_namespaces;
-  for (const NamedObject& object : objects) {
+  for (const RowKey& object : objects) {
     if (object.ns == target.ns) names.push_back(object.name);
     if (object.name == target.name) other_namespaces.insert(object.ns);
   }
   if (!other_namespaces.empty()) {
     return fmt::format("there is one in namespace {}", fmt::join(other_namespaces, " and in "));
   }
-  const std::string workload = target.ns.empty() ? "" : offer_workload(cluster, target);
-  return workload.empty() ? offer_names(target.name, std::move(names)) : workload;
+  const std::string workload = target.ns.empty() ? "" : suggest_workload(cluster, target);
+  return workload.empty() ? suggest_names(target.name, std::move(names)) : workload;
 }
 
 void require_zone(const Cluster& cluster, std::string_view name, Diagnostic place) {
@@ -113,18 +59,28 @@ void require_zone(const Cluster& cluster, std::string_view name, Diagnostic plac
   zones.erase("");
   if (zones.contains(name)) return;
   place.message = fmt::format("no node or pool is in zone {}", name);
-  place.fix = offer_names(name, {zones.begin(), zones.end()});
+  place.fix = suggest_names(name, {zones.begin(), zones.end()});
   throw InputError(place);
 }
 
 }  // namespace
 
 ObjectId find_object(const Cluster& cluster, const ResourceArg& target, Diagnostic place) {
-  const KindTable table = table_of_kind(target.kind);
-  if (const std::optional<ObjectId> id = table.find(cluster, target)) return *id;
+  std::vector<RowKey> others;
+  const auto find = [&]<class Row>(Id<Row>) -> std::optional<ObjectId> {
+    for (const Symbol kind : {target.kind, Symbol{}}) {
+      if (const Id<Row> id = cluster.all<Row>().find({target.ns, target.name, kind})) return id;
+    }
+    cluster.all<Row>().for_each([&](Id<Row>, const Row& row) {
+      if (const RowKey key = key_of(row); key.kind.empty() || key.kind == target.kind) others.push_back(key);
+    });
+    return std::nullopt;
+  };
+  const KindTraits* traits = kinds::parse(target.kind.view());
+  if (const auto id = std::visit(find, traits != nullptr ? traits->table : Id<Unstructured>{})) return *id;
   place.message = fmt::format("there is no {} {}{}", typed_kind(target.kind.view()), target.name,
                               target.ns.empty() ? "" : fmt::format(" in namespace {}", target.ns));
-  place.fix = offer_object(cluster, target, table.list(cluster, target.kind));
+  place.fix = suggest_object(cluster, target, others);
   throw InputError(place);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <variant>
 #include <vector>
 
 #include "base/diagnostics.h"
@@ -8,10 +7,6 @@
 #include "state/cluster.h"
 
 namespace stowage::sim {
-
-using ObjectId = std::variant<PodId, NodeId, WorkloadId, PoolId, Id<Namespace>, Id<Service>, PdbId, Id<PriorityClass>,
-                              Id<RuntimeClass>, Id<LimitRange>, Id<ResourceQuota>, Id<PersistentVolume>,
-                              Id<PersistentVolumeClaim>, Id<StorageClass>, HpaId, VpaId, Id<Unstructured>>;
 
 // The object that a user has named; not a zone. If there is none it throws an InputError at `place`, which offers
 // the likely name or the namespace that has one.
@@ -23,7 +18,8 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target
 // Every node, by name.
 std::vector<NodeId> nodes_by_name(const Cluster& cluster);
 
-// What a user calls a pod and its like: the name of its outermost owner, else its own, without a static pod's node.
+// The name by which a user knows a pod and its replicas: the name of its outermost owner, else its own, without a
+// static pod's node.
 Symbol workload_name(const Cluster& cluster, const Pod& pod);
 
 // Whether its node is stopped or not Ready. A node that the input lacks is taken to be up.

@@ -16,14 +16,14 @@ enum class PodAge : uint8_t {
   kAdmitted,  // it has a uid: only what is absent is filled in, LimitRanges do not apply, and nothing refuses it
 };
 
-// What the API server does to a pod on creation, as far as it bears on placement: requests from limits, host ports
+// Runs the API server's defaulting and admission, as far as they bear on placement: requests from limits, host ports
 // under hostNetwork, LimitRange, PriorityClass, RuntimeClass, default tolerations and matchLabelKeys.
 // A new pod of `owner` also gets what its VerticalPodAutoscaler recommends. Admitting an admitted pod changes nothing.
 Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner = {});
 
-// Of several defaults the newest counts, then the first by name. Empty when there is none.
+// The default StorageClass, or empty. Of several the newest wins, then the first by name, as in GetDefaultClass.
 Symbol default_storage_class(const Cluster& cluster);
-// Gives it to a pending claim that names no class.
+// Gives that class to a pending claim that names no class.
 void assign_default_class(const Cluster& cluster, PersistentVolumeClaim& claim);
 
 }  // namespace stowage

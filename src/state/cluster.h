@@ -4,6 +4,7 @@
 
 #include <map>
 #include <span>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -17,7 +18,7 @@
 
 namespace stowage {
 
-// The state: a table for each kind, and the indexes over them. One thread owns it.
+// The cluster state: a table for each struct of model/kinds.h, and the indexes over them. One thread owns it.
 // Every change goes through put, update, remove or place, which keep the indexes right, tell the observers,
 // and inside a WhatIf record how to undo it.
 class Cluster {
@@ -77,9 +78,10 @@ class Cluster {
   }
 
   const NodeInfo& node_info(NodeId node) const { return node_infos_[node.index]; }
-  // Finished pods too, and whether or not the node exists. For the pods that take room, see NodeInfo::pods.
+  // The pods with this nodeName, finished ones too, even if the node is absent. NodeInfo::pods has those that occupy
+  // it.
   std::vector<PodId> pods_bound_to(Symbol node_name) const;
-  // Also after the owner has gone. Changing any of them invalidates the span.
+  // An owner's pods, also after it has gone. Changing any of them invalidates the span.
   std::span<const PodId> pods_of(WorkloadId owner) const;
   // The ReplicaSets of a Deployment, the Jobs of a CronJob.
   std::span<const WorkloadId> workloads_of(WorkloadId owner) const;
@@ -91,9 +93,9 @@ class Cluster {
   bool has_nominated_pods() const { return !nominated_.empty(); }
   // The nodes that some pod is nominated to, by id.
   std::vector<NodeId> nominated_nodes() const;
-  // How many pods that take room on a node use this claim.
+  // The number of pods that occupy a node and use this claim.
   int claim_users(Symbol ns, Symbol claim) const;
-  // Whether any pod that takes room on a node has a lower priority.
+  // True if any pod that occupies a node has a lower priority.
   bool has_pods_below(int32_t priority) const { return !priorities_.empty() && priorities_.begin()->first < priority; }
   // The budgets that select pods of this class. Valid until the next call.
   std::span<const PdbId> budgets_of(const PodClass& cls) const;
@@ -101,45 +103,56 @@ class Cluster {
 
   const NodeIndex& node_index() const { return node_index_; }
   const VolumeIndex& volume_index() const { return volume_index_; }
-  // A cache: asking it changes no answer, so it is there for const users too.
+  // The index is a cache: filling it changes no answer, so const users may do so.
   PodIndex& pod_index() const { return pod_index_; }
 
-  // Stamps for caches. A stamp is never reused for another state, and a what-if puts back the first two.
-  // This one moves with the nodes themselves,
+  // A generation tells a cache that it is stale. None is reused for another state, and a what-if restores the first
+  // two. This one changes with any Node.
   uint64_t nodes_generation() const { return nodes_generation_; }
-  // this one also with the pods that take room on them and with every other object but workloads, budgets, HPAs and
-  // VPAs,
+  // This one also changes with the pods on the nodes, and with every object but workloads, budgets, HPAs and VPAs.
   uint64_t placement_generation() const { return placement_generation_; }
-  // and these, by node slot, with that node and its load.
+  // These change, by node slot, with that node and its NodeInfo.
   std::span<const uint64_t> node_info_generations() const { return node_info_generations_; }
 
   // ---- Changing
 
   const PodClass* intern(PodTemplate pod_template);
 
-  // Its name must be new in its namespace.
+  // The pod's name must be new in its namespace.
   PodId add(Pod pod);
   // Adds an object, or replaces the one of that name, which keeps its id and creation time.
   NodeId put(Node node);
   template <class Row>
-  Id<Row> put(Row row);
+  Id<Row> put(Row row) {
+    return std::get<Id<Row>>(put_object(&row));
+  }
 
   // `change(Row&)` must not alter the name, nor a budget's selector.
-  template <class Edit>
-  void update(PodId id, Edit&& change);
-  template <class Edit>
-  void update(NodeId id, Edit&& change);
   template <class Row, class Edit>
-  void update(Id<Row> id, Edit&& change);
+  void update(Id<Row> id, Edit&& change) {
+    if constexpr (std::is_same_v<Row, Pod>) {
+      if (journal_.is_recording()) save_pod(id);
+      Pod& pod = table<Pod>().edit(id);
+      const PodIndexedFields before = PodIndexedFields::of(pod);
+      change(pod);
+      pod_edited(id, before);
+    } else if constexpr (std::is_same_v<Row, Node>) {
+      update_node(id, [&](Node& node) { change(node); });
+    } else {
+      update_object(id, [&] { change(table<Row>().edit(id)); });
+    }
+  }
 
-  // Puts a pod on a node, or with no id takes it off. It checks nothing.
+  // Puts a pod on a node, or with no id takes it off. It runs no filter.
   void place(PodId pod, NodeId node);
 
-  // At once, and nothing cascades: the pods of a removed node stay bound to its name.
+  // Removes an object at once, and nothing cascades: the pods of a removed node stay bound to its name.
   void remove(PodId id);
   void remove(NodeId id);
   template <class Row>
-  void remove(Id<Row> id);
+  void remove(Id<Row> id) {
+    remove_object(id);
+  }
 
   // Code that changes the cluster only to look ahead checks this.
   bool is_in_what_if() const { return journal_.is_open(); }
@@ -153,11 +166,23 @@ class Cluster {
   friend class ClusterObserver;
   friend class WhatIf;
 
+  template <class... Rows>
+  using Tables = std::tuple<Table<Pod>, Table<Node>, Table<Rows>...>;
+  template <class... Rows>
+  using AnyPointer = std::variant<Rows*...>;
+
   template <class Row>
   Table<Row>& table() {
     return std::get<Table<Row>>(tables_);
   }
 
+  // These three dispatch on the kind, so that the code that copies and moves each struct is compiled only once.
+  ObjectKinds::AnyId put_object(ObjectKinds::Apply<AnyPointer> object);
+  void update_object(ObjectKinds::AnyId any_id, absl::FunctionRef<void()> change);
+  void remove_object(ObjectKinds::AnyId any_id);
+
+  void update_node(NodeId id, absl::FunctionRef<void(Node&)> change);
+  void save_pod(PodId id);
   void ensure_namespace(Symbol name);
   void pod_edited(PodId id, const PodIndexedFields& before);
   void pod_changed(Change type, PodId id, const PodIndexedFields& before, const PodIndexedFields& after);
@@ -174,7 +199,7 @@ class Cluster {
   bool provisions_any_machine_ = false;
   bool is_shared_ = false;
   TaintConfig taint_config_;
-  ObjectKinds::Tables tables_;
+  ObjectKinds::Apply<Tables> tables_;
   Journal journal_;
   std::vector<ClusterObserver*> observers_;
   EventLog events_;
@@ -192,7 +217,7 @@ class Cluster {
   absl::flat_hash_map<WorkloadId, std::vector<WorkloadId>> owned_workloads_;
   absl::flat_hash_map<Symbol, std::vector<PodId>> nominated_;
   absl::flat_hash_map<std::pair<Symbol, Symbol>, int> claim_users_;
-  std::map<int32_t, int> priorities_;  // of the pods that take room
+  std::map<int32_t, int> priorities_;  // pod counts by priority, of the pods that occupy a node
   mutable absl::flat_hash_map<const PodClass*, std::vector<PdbId>> budgets_by_class_;
 
   uint64_t last_generation_ = 0;
@@ -221,41 +246,5 @@ class WhatIf {
   uint32_t last_pod_serial_;
   bool kept_ = false;
 };
-
-template <class Edit>
-void Cluster::update(PodId id, Edit&& change) {
-  Pod& pod = table<Pod>().edit(id);
-  if (journal_.is_recording()) {
-    journal_.record([this, id, saved = pod]() mutable {
-      const PodIndexedFields before = PodIndexedFields::of(pods()[id]);
-      table<Pod>().edit(id) = std::move(saved);
-      pod_edited(id, before);
-    });
-  }
-  const PodIndexedFields before = PodIndexedFields::of(pod);
-  change(pod);
-  pod_edited(id, before);
-}
-
-template <class Edit>
-void Cluster::update(NodeId id, Edit&& change) {
-  Node node = nodes()[id];
-  change(node);
-  replace_node(id, std::move(node));
-}
-
-template <class Row, class Edit>
-void Cluster::update(Id<Row> id, Edit&& change) {
-  Row& row = table<Row>().edit(id);
-  if (journal_.is_recording()) journal_.record([this, saved = row]() mutable { put(std::move(saved)); });
-  if constexpr (std::is_same_v<Row, Workload>) {
-    const WorkloadId owner = row.owner;
-    change(row);
-    owner_changed(id, owner, row.owner);
-  } else {
-    change(row);
-  }
-  object_changed({Change::kUpdated, id});
-}
 
 }  // namespace stowage

@@ -3,27 +3,8 @@
 #include "model/well_known.h"
 #include "state/cluster.h"
 
+// The members of Cluster for every kind but pods and nodes.
 namespace stowage {
-
-template <class Row>
-Id<Row> Cluster::put(Row row) {
-  ensure_namespace(row.meta.ns);
-  if constexpr (std::is_same_v<Row, Namespace>) row.meta.labels.set(known::kNamespaceName, row.meta.name);
-
-  if (const Id<Row> existing = all<Row>().find(key_of(row))) {
-    if constexpr (std::is_same_v<Row, PodDisruptionBudget>) {
-      if (row.selector != (*this)[existing].selector) budgets_by_class_.clear();
-    }
-    row.meta.created = (*this)[existing].meta.created;
-    update(existing, [&](Row& stored) { stored = std::move(row); });
-    return existing;
-  }
-  if (row.meta.created == kNever) row.meta.created = now_;
-  const Id<Row> id = table<Row>().insert(std::move(row));
-  if (journal_.is_recording()) journal_.record([this, id] { remove(id); });
-  object_appeared(id);
-  return id;
-}
 
 template <class Row>
 void Cluster::object_appeared(Id<Row> id) {
@@ -32,23 +13,67 @@ void Cluster::object_appeared(Id<Row> id) {
   object_changed({Change::kAdded, id});
 }
 
-template <class Row>
-void Cluster::remove(Id<Row> id) {
-  object_changed({Change::kRemoved, id});
-  if constexpr (std::is_same_v<Row, Workload>) owner_changed(id, (*this)[id].owner, {});
-  Row removed = table<Row>().erase(id);
-  if constexpr (std::is_same_v<Row, PodDisruptionBudget>) budgets_by_class_.clear();
-  if (!journal_.is_recording()) return;
-  journal_.record([this, id, saved = std::move(removed)]() mutable {
-    table<Row>().revive(id, std::move(saved));
+ObjectKinds::AnyId Cluster::put_object(ObjectKinds::Apply<AnyPointer> object) {
+  const auto put_row = [this]<class Row>(Row* row) -> ObjectKinds::AnyId {
+    ensure_namespace(row->meta.ns);
+    if constexpr (std::is_same_v<Row, Namespace>) row->meta.labels.set(known::kNamespaceName, row->meta.name);
+    if (const Id<Row> existing = all<Row>().find(key_of(*row))) {
+      if constexpr (std::is_same_v<Row, PodDisruptionBudget>) {
+        if (row->selector != (*this)[existing].selector) budgets_by_class_.clear();
+      }
+      row->meta.created = (*this)[existing].meta.created;
+      update(existing, [&](Row& stored) { stored = std::move(*row); });
+      return existing;
+    }
+    if (row->meta.created == kNever) row->meta.created = now_;
+    const Id<Row> id = table<Row>().insert(std::move(*row));
+    if (journal_.is_recording()) journal_.record([this, id] { remove(id); });
     object_appeared(id);
-  });
+    return id;
+  };
+  return std::visit(put_row, object);
+}
+
+void Cluster::update_object(ObjectKinds::AnyId any_id, absl::FunctionRef<void()> change) {
+  const auto update_row = [&]<class Row>(Id<Row> id) {
+    const Row& row = (*this)[id];
+    if (journal_.is_recording()) journal_.record([this, saved = Row(row)]() mutable { put_object(&saved); });
+    if constexpr (std::is_same_v<Row, Workload>) {
+      const WorkloadId owner = row.owner;
+      change();
+      owner_changed(id, owner, row.owner);
+    } else if constexpr (std::is_same_v<Row, PodDisruptionBudget> && kChecksAreOn) {
+      const std::optional<LabelSelector> selector = row.selector;
+      change();
+      STOWAGE_CHECK(row.selector == selector || budgets_by_class_.empty());
+    } else {
+      change();
+    }
+    STOWAGE_CHECK(all<Row>().has_kept_key(id));
+  };
+  std::visit(update_row, any_id);
+  object_changed({Change::kUpdated, any_id});
+}
+
+void Cluster::remove_object(ObjectKinds::AnyId any_id) {
+  object_changed({Change::kRemoved, any_id});
+  const auto remove_row = [this]<class Row>(Id<Row> id) {
+    if constexpr (std::is_same_v<Row, Workload>) owner_changed(id, (*this)[id].owner, {});
+    Row removed = table<Row>().erase(id);
+    if constexpr (std::is_same_v<Row, PodDisruptionBudget>) budgets_by_class_.clear();
+    if (!journal_.is_recording()) return;
+    journal_.record([this, id, saved = std::move(removed)]() mutable {
+      table<Row>().revive(id, std::move(saved));
+      object_appeared(id);
+    });
+  };
+  std::visit(remove_row, any_id);
 }
 
 void Cluster::object_changed(const ObjectChange& change) {
   if (change.as<Namespace>()) pod_index_.namespace_labels_changed();
   if (const auto volume = change.as<PersistentVolume>()) {
-    volume_index_.file(volume, change.type == Change::kRemoved ? nullptr : &(*this)[volume]);
+    volume_index_.update(volume, change.type == Change::kRemoved ? nullptr : &(*this)[volume]);
   }
   if (!change.as<Workload>() && !change.as<PodDisruptionBudget>() && !change.as<HorizontalPodAutoscaler>() &&
       !change.as<VerticalPodAutoscaler>()) {
@@ -96,30 +121,5 @@ std::span<const PdbId> Cluster::budgets_of(const PodClass& cls) const {
   }
   return budgets;
 }
-
-// Compiled here once, and not in every file that changes an object.
-#define STOWAGE_OBJECT_KIND(Row)      \
-  template Id<Row> Cluster::put(Row); \
-  template void Cluster::remove(Id<Row>);
-STOWAGE_OBJECT_KIND(Workload)
-STOWAGE_OBJECT_KIND(NodePool)
-STOWAGE_OBJECT_KIND(Namespace)
-STOWAGE_OBJECT_KIND(Service)
-STOWAGE_OBJECT_KIND(PodDisruptionBudget)
-STOWAGE_OBJECT_KIND(PriorityClass)
-STOWAGE_OBJECT_KIND(RuntimeClass)
-STOWAGE_OBJECT_KIND(LimitRange)
-STOWAGE_OBJECT_KIND(ResourceQuota)
-STOWAGE_OBJECT_KIND(PersistentVolume)
-STOWAGE_OBJECT_KIND(PersistentVolumeClaim)
-STOWAGE_OBJECT_KIND(StorageClass)
-STOWAGE_OBJECT_KIND(CsiNode)
-STOWAGE_OBJECT_KIND(CsiDriver)
-STOWAGE_OBJECT_KIND(CsiStorageCapacity)
-STOWAGE_OBJECT_KIND(HorizontalPodAutoscaler)
-STOWAGE_OBJECT_KIND(VerticalPodAutoscaler)
-STOWAGE_OBJECT_KIND(ProvisioningPolicy)
-STOWAGE_OBJECT_KIND(Unstructured)
-#undef STOWAGE_OBJECT_KIND
 
 }  // namespace stowage

@@ -12,7 +12,7 @@
 
 namespace stowage {
 
-// What the scheduler and the autoscaler ask of the input. They change the cluster in no other way, except that the
+// The writes that the scheduler and the autoscaler ask for. They change the cluster in no other way, except that the
 // scheduler assumes a pod onto its node while the binding is under way.
 namespace action {
 
@@ -37,7 +37,7 @@ struct MarkUnschedulable {
 struct Preempt {
   PodId victim;
 };
-// Through the Eviction API, which refuses when a budget has no disruption left.
+// Evicts a pod through the Eviction API, which refuses when a budget has no disruption left.
 struct Evict {
   PodId pod;
   std::optional<Duration> grace;
@@ -94,16 +94,16 @@ class ActionCallback {
  public:
   virtual ~ActionCallback() = default;
   // Called once for each action, never from inside `send`, and after its effect shows in the cluster.
-  virtual void on_result(const Action& action, ActionResult outcome) = 0;
+  virtual void on_result(const Action& action, ActionResult result) = 0;
 };
 
-// The way out of the engine; the way in is the cluster's observers. Actions take effect later, in the order sent,
-// and any of them can fail.
+// Carries the engine's actions to a simulated or a real API server; the results come back as changes to the cluster.
+// Actions take effect later, in the order sent, and any of them can fail.
 class ClusterWriter {
  public:
   virtual ~ClusterWriter() = default;
   virtual void send(Action action, ActionCallback& sender) = 0;
-  // For a sender that is ending: its actions may still take effect, and it hears no more.
+  // Drops the callbacks of a sender that is being destroyed. Its actions may still take effect.
   virtual void forget(ActionCallback& sender) = 0;
 };
 

@@ -6,10 +6,10 @@
 
 namespace stowage {
 
-// When a controller next has something to do. A time that has passed means at once.
+// The time at which a controller next has work. A time that has passed means at once.
 struct Requeue {
   Instant work = kNever;
-  // Something that recurs for ever, such as a CronJob. It runs while the clock moves, but does not keep it moving.
+  // Work that recurs for ever, such as a CronJob. It runs while the clock moves, but does not keep it moving.
   Instant periodic = kNever;
 
   Instant soonest() const { return std::min(work, periodic); }

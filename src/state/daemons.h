@@ -10,7 +10,7 @@ class DaemonRules {
  public:
   explicit DaemonRules(const Workload& daemon_set);
 
-  // Whether the node should get a pod, and whether one that is there may stay.
+  // The two results of NodeShouldRunDaemonPod: the node should get a pod, and one that is there may stay.
   bool should_start_on(const Node& node) const;
   bool may_stay_on(const Node& node) const;
 

@@ -22,7 +22,7 @@ class EventLog {
   // Keeps an event from the input as it is.
   void restore(Event event) { events_.push_back(std::move(event)); }
   const std::deque<Event>& all() const { return events_; }
-  // Empties the log, for whoever passes the events on.
+  // Empties the log, for a caller that passes the events on.
   std::deque<Event> take_all();
 
   // Every pod has a few routine events (Scheduled, SuccessfulCreate, Started, Killing). Ask before making one:

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "state/kinds.h"
+#include "state/table.h"
 
 namespace stowage {
 
@@ -41,7 +41,7 @@ class Topology {
   int shared_domains_ = 0;  // those with more than one node
 };
 
-// What is derived from the nodes themselves, apart from their pods.
+// Indexes the nodes by topology domain and by image.
 class NodeIndex {
  public:
   struct ImageSpread {

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/check.h"
 #include "model/node.h"
 #include "model/pod.h"
 
 namespace stowage {
 
-// What a node offers and what its pods take. Finished pods take nothing; terminating ones still do.
-// Preemption tries its victims on a copy.
+// A node's allocatable resources and its pods' requests, as in kube-scheduler's NodeInfo. A pod occupies its node until
+// it finishes, and so also while it terminates. Preemption tries its victims on a copy.
 struct NodeInfo {
   Resources allocatable;
   int64_t max_pods = 0;
@@ -28,6 +29,7 @@ struct NodeInfo {
   }
 
   void remove(PodId id, const PodRequests& requests) {
+    STOWAGE_CHECK(std::find(pods.begin(), pods.end(), id) != pods.end());
     count(requests, -1);
     pods.erase(std::find(pods.begin(), pods.end(), id));
     for (const HostPort& port : requests.host_ports) {

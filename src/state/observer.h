@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "model/event.h"
-#include "state/kinds.h"
+#include "state/table.h"
 
 namespace stowage {
 
@@ -30,7 +30,7 @@ struct PodIndexedFields {
   }
   bool is_finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }
   bool is_bound() const { return !node_name.empty() && !assumed; }
-  // The node whose room it takes, if any.
+  // The node in whose NodeInfo it counts, if any.
   NodeId occupied_node() const { return is_finished() ? NodeId{} : node; }
   friend bool operator==(const PodIndexedFields&, const PodIndexedFields&) = default;
 };
@@ -62,7 +62,7 @@ struct ObjectChange {
   }
 };
 
-// Hears of every change made outside a what-if, for as long as it lives. It takes note and acts later:
+// Is told of every change made outside a what-if, like an informer's event handler. It queues work and acts later:
 // the cluster must not be changed from inside these calls.
 class ClusterObserver {
  public:
@@ -74,7 +74,7 @@ class ClusterObserver {
   virtual void on_pod(const PodChange&) {}
   virtual void on_node(const NodeChange&) {}
   virtual void on_object(const ObjectChange&) {}
-  // Each time that it is recorded, repeats included.
+  // Called each time that an event is recorded, repeats included.
   virtual void on_event(const Event&) {}
 
  private:

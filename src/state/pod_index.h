@@ -6,13 +6,56 @@
 #include <absl/container/node_hash_set.h>
 
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "state/observer.h"
-#include "state/pod_list.h"
-#include "state/pod_query.h"
 
 namespace stowage {
+
+// Each pod's position in one of several lists, so that removal takes constant time. A pod is in at most one of them.
+class PodPositions {
+ public:
+  void add(std::vector<PodId>& list, PodId id) {
+    if (id.index >= positions_.size()) positions_.resize(id.index + 1);
+    positions_[id.index] = static_cast<uint32_t>(list.size());
+    list.push_back(id);
+  }
+
+  void remove(std::vector<PodId>& list, PodId id) {
+    const uint32_t position = positions_[id.index];
+    STOWAGE_CHECK(list[position] == id);
+    list[position] = list.back();
+    positions_[list.back().index] = position;
+    list.pop_back();
+  }
+
+ private:
+  std::vector<uint32_t> positions_;
+};
+
+// A label selector with the namespaces that it looks in: those listed and those that `namespace_selector` matches.
+struct PodMatcher {
+  std::vector<Symbol> namespaces;
+  std::optional<LabelSelector> namespace_selector;
+  LabelSelector selector;
+
+  // A term without a selector matches nothing, as does a matcher without namespaces.
+  static PodMatcher of(const PodAffinityTerm& term, Symbol own_namespace) {
+    if (!term.selector) return {};
+    const bool own = term.namespaces.empty() && !term.namespace_selector;
+    return {own ? std::vector{own_namespace} : term.namespaces, term.namespace_selector, *term.selector};
+  }
+
+  friend bool operator==(const PodMatcher&, const PodMatcher&) = default;
+  template <class Hash>
+  friend Hash AbslHashValue(Hash state, const PodMatcher& matcher) {
+    return Hash::combine(std::move(state), matcher.namespaces, matcher.selector);
+  }
+};
+
+// The pods that all of its matchers accept.
+using PodQuery = std::vector<PodMatcher>;
 
 // Pods counted by node slot; a node without any is absent. Walk it only to sum: its order varies from run to run.
 class NodeCounts {
@@ -67,7 +110,7 @@ class PodIndex {
   const NodeRestriction* intern(NodeRestriction restriction) {
     return &*restrictions_.insert(std::move(restriction)).first;
   }
-  // Whether any class so far has had a ratio or an order.
+  // True once any class has had a ratio or an order.
   bool has_weights() const { return !weight_policies_.empty(); }
   // Built on first use, and kept up to date from then on. The address is stable.
   const PodSet& select(PodQuery query) { return set_for(std::move(query)); }

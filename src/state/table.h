@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
 
 #include <array>
 #include <memory>
@@ -8,12 +9,11 @@
 #include <vector>
 
 #include "base/check.h"
-#include "base/id.h"
-#include "base/symbol.h"
+#include "model/kinds.h"
 
 namespace stowage {
 
-// What is unique about a row. `kind` matters only in tables that hold several kinds.
+// The unique name of a row. `kind` is set only in tables that hold several kinds.
 struct RowKey {
   Symbol ns;
   std::string_view name;
@@ -21,13 +21,53 @@ struct RowKey {
   friend bool operator==(const RowKey&, const RowKey&) = default;
 };
 
+template <class Row>
+RowKey key_of(const Row& row) {
+  return {row.meta.ns, row.meta.name.view(), {}};
+}
+inline RowKey key_of(const Pod& pod) { return {pod.ns(), pod.name, {}}; }
+inline RowKey key_of(const Unstructured& object) { return {object.meta.ns, object.meta.name.view(), object.kind}; }
+inline RowKey key_of(const ProvisioningPolicy& policy) {
+  return {policy.meta.ns, policy.meta.name.view(), policy.kind};
+}
+inline RowKey key_of(const Workload& workload) {
+  return {workload.meta.ns, workload.meta.name.view(), Symbol(workload.kind_name())};
+}
+
+// The slots of a table by key. It holds eight bytes a row, and reads the keys from the rows themselves.
+class KeyIndex {
+ public:
+  size_t size() const { return entries_.size(); }
+  std::optional<uint32_t> find(const RowKey& key, absl::FunctionRef<RowKey(uint32_t slot)> key_at) const;
+  void insert(const RowKey& key, uint32_t slot);
+  void erase(const RowKey& key, uint32_t slot);
+
+ private:
+  struct Entry {
+    uint32_t slot;
+    uint32_t hash;
+  };
+  struct Probe;
+  struct Hash {
+    using is_transparent = void;
+    size_t operator()(const auto& entry) const { return size_t{entry.hash} * 0x100000001; }
+  };
+  struct Equals {
+    using is_transparent = void;
+    bool operator()(const Entry& a, const Entry& b) const { return a.slot == b.slot; }
+    bool operator()(const Entry& entry, const Probe& probe) const;
+  };
+
+  absl::flat_hash_set<Entry, Hash, Equals> entries_;
+};
+
 // Rows by id and by name, through `RowKey key_of(const Row&)`. A row keeps its address while it lives.
 // Freed slots are reused, last first, so that arrays indexed by slot stay dense.
 template <class Row>
 class Table {
  public:
-  size_t size() const { return names_.size(); }
-  bool empty() const { return names_.empty(); }
+  size_t size() const { return keys_.size(); }
+  bool empty() const { return keys_.size() == 0; }
   // Every live id has an index below this.
   size_t slots() const { return generations_.size(); }
 
@@ -40,9 +80,11 @@ class Table {
   }
 
   Id<Row> find(const RowKey& key) const {
-    const auto found = names_.find(Probe{this, key, hash_of(key)});
-    return found == names_.end() ? Id<Row>{} : id_at(found->slot);
+    const std::optional<uint32_t> found = keys_.find(key, [this](uint32_t slot) { return key_of(row_at(slot)); });
+    return found ? id_at(*found) : Id<Row>{};
   }
+  // False after an edit has changed the row's key.
+  bool has_kept_key(Id<Row> id) const { return find(key_of((*this)[id])) == id; }
 
   // In slot order. A copy, so the table may change while it is walked.
   std::vector<Id<Row>> ids() const {
@@ -59,7 +101,7 @@ class Table {
     }
   }
 
-  // The caller must leave the row's key as it is.
+  // The caller must leave the row's key as it is, and checks that with has_kept_key.
   Row& edit(Id<Row> id) {
     STOWAGE_CHECK(contains(id));
     return row_at(id.index);
@@ -79,7 +121,7 @@ class Table {
   }
 
   Row erase(Id<Row> id) {
-    names_.erase(Name{id.index, hash_of(key_of((*this)[id]))});
+    keys_.erase(key_of((*this)[id]), id.index);
     generations_[id.index] = 0;
     free_.push_back(id.index);
     return std::exchange(row_at(id.index), Row{});
@@ -91,42 +133,19 @@ class Table {
     free_.pop_back();
     generations_[id.index] = id.generation;
     row_at(id.index) = std::move(row);
-    names_.insert(Name{id.index, hash_of(key_of(row_at(id.index)))});
+    keys_.insert(key_of(row_at(id.index)), id.index);
   }
 
  private:
   static constexpr size_t kChunkRows = 64;
   using Chunk = std::array<Row, kChunkRows>;
 
-  // The index holds eight bytes a row, and reads the names from the rows themselves.
-  struct Name {
-    uint32_t slot;
-    uint32_t hash;
-  };
-  struct Probe {
-    const Table* table;
-    RowKey key;
-    uint32_t hash;
-  };
-  struct NameHash {
-    using is_transparent = void;
-    size_t operator()(const auto& entry) const { return size_t{entry.hash} * 0x100000001; }
-  };
-  struct NameEquals {
-    using is_transparent = void;
-    bool operator()(const Name& a, const Name& b) const { return a.slot == b.slot; }
-    bool operator()(const Name& name, const Probe& probe) const {
-      return name.hash == probe.hash && key_of(probe.table->row_at(name.slot)) == probe.key;
-    }
-  };
-
-  static uint32_t hash_of(const RowKey& key) { return static_cast<uint32_t>(absl::HashOf(key.ns, key.name, key.kind)); }
   Row& row_at(size_t slot) const { return (*chunks_[slot / kChunkRows])[slot % kChunkRows]; }
 
   std::vector<std::unique_ptr<Chunk>> chunks_;
   std::vector<uint32_t> generations_;  // zero: free
   std::vector<uint32_t> free_;
-  absl::flat_hash_set<Name, NameHash, NameEquals> names_;
+  KeyIndex keys_;
   uint32_t last_generation_ = 0;
 };
 

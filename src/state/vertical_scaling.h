@@ -2,12 +2,12 @@
 
 #include "state/cluster.h"
 
-// What a VerticalPodAutoscaler does to a pod, for admission and for the updater.
+// Applies a VerticalPodAutoscaler's recommendation to a pod, for admission and for the updater.
 namespace stowage {
 
-// The workload that it names. None if that is absent, or has an owner, which it would have to name instead.
+// The workload that the VPA names. None if that is absent, or has an owner, which it would have to name instead.
 WorkloadId vpa_target(const Cluster& cluster, const VerticalPodAutoscaler& vpa);
-// The one that sets the requests of this owner's pods: the oldest that is not Off. Null for none.
+// The VPA that sets the requests of this owner's pods: the oldest that is not Off. Null for none.
 const VerticalPodAutoscaler* controlling_vpa(const Cluster& cluster, WorkloadId owner);
 
 // A recommended amount, within the container's policy and its namespace's LimitRanges.

@@ -2,7 +2,7 @@
 
 namespace stowage {
 
-void VolumeIndex::file(Id<PersistentVolume> id, const PersistentVolume* volume) {
+void VolumeIndex::update(Id<PersistentVolume> id, const PersistentVolume* volume) {
   if (const auto known = claims_.find(id); known != claims_.end()) {
     const auto list = by_claim_.find(known->second);
     list->second.erase(id);

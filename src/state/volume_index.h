@@ -15,8 +15,8 @@ class VolumeIndex {
  public:
   using Volumes = std::set<Id<PersistentVolume>>;
 
-  // Null for a volume that is being removed.
-  void file(Id<PersistentVolume> id, const PersistentVolume* volume);
+  // `volume` is null for one that is being removed.
+  void update(Id<PersistentVolume> id, const PersistentVolume* volume);
 
   const Volumes& of_claim(Symbol ns, Symbol name) const;
   const Volumes& unclaimed() const { return of_claim({}, {}); }

@@ -169,5 +169,16 @@ TEST(Cluster, FindsVolumesByTheirClaim) {
   EXPECT_EQ(sizes(), Sizes(1, 0));
 }
 
+TEST(ClusterDeathTest, AnUpdateMustKeepTheName) {
+  if (!kChecksAreOn) GTEST_SKIP() << "this build has no checks";
+  Cluster cluster;
+  const NodeId one = cluster.put(node("one", "2", "4Gi"));
+  const PodId web = add_pod(cluster, "web", pod_template("web", "500m"));
+  const Id<Service> api = cluster.put(Service{.meta = {.name = Symbol("api"), .ns = Symbol("default")}});
+  EXPECT_DEATH(cluster.update(one, [](Node& row) { row.meta.name = Symbol("two"); }), "broken invariant");
+  EXPECT_DEATH(cluster.update(web, [](Pod& row) { row.name = "db"; }), "broken invariant");
+  EXPECT_DEATH(cluster.update(api, [](Service& row) { row.meta.ns = Symbol("other"); }), "broken invariant");
+}
+
 }  // namespace
 }  // namespace stowage::test

@@ -1,53 +1,11 @@
 #include "codec/decode/decode.h"
 
 #include "base/overloaded.h"
-#include "codec/decode/custom/kinds.h"
 #include "codec/decode/enum_names.h"
 #include "codec/decode/field_readers.h"
 #include "codec/decode/objects.h"
 
 namespace stowage::codec {
-namespace {
-
-std::string_view api_group_in(std::string_view api_version) {
-  const size_t slash = api_version.find('/');
-  return slash == std::string_view::npos ? std::string_view() : api_version.substr(0, slash);
-}
-
-struct TypedKind {
-  std::string_view group;
-  std::string_view kind;
-  Decoded (*blank)();
-};
-
-template <class Row>
-Decoded blank_of() {
-  return Decoded(std::in_place_type<Row>);
-}
-
-constexpr std::array<TypedKind, 20> kTypedKinds{
-    {{"", "Pod", blank_of<DecodedPod>},
-     {"", "Node", blank_of<Node>},
-     {"stowage.dev", "NodePool", blank_of<NodePool>},
-     {"", "Namespace", blank_of<Namespace>},
-     {"", "Service", blank_of<Service>},
-     {"policy", "PodDisruptionBudget", blank_of<PodDisruptionBudget>},
-     {"scheduling.k8s.io", "PriorityClass", blank_of<PriorityClass>},
-     {"node.k8s.io", "RuntimeClass", blank_of<RuntimeClass>},
-     {"", "LimitRange", blank_of<LimitRange>},
-     {"", "ResourceQuota", blank_of<ResourceQuota>},
-     {"", "PersistentVolume", blank_of<PersistentVolume>},
-     {"", "PersistentVolumeClaim", blank_of<PersistentVolumeClaim>},
-     {"storage.k8s.io", "StorageClass", blank_of<StorageClass>},
-     {"storage.k8s.io", "CSINode", blank_of<CsiNode>},
-     {"storage.k8s.io", "CSIDriver", blank_of<CsiDriver>},
-     {"storage.k8s.io", "CSIStorageCapacity", blank_of<CsiStorageCapacity>},
-     {"autoscaling", "HorizontalPodAutoscaler", blank_of<HorizontalPodAutoscaler>},
-     {"autoscaling.k8s.io", "VerticalPodAutoscaler", blank_of<VerticalPodAutoscaler>},
-     {"", "Event", blank_of<Event>},
-     {"events.k8s.io", "Event", blank_of<Event>}}};
-
-}  // namespace
 
 OwnerRef decode_owner(const json::object& body) {
   const json::object& metadata = fields::child(body, "metadata");
@@ -64,15 +22,15 @@ OwnerRef decode_owner(const json::object& body) {
 
 std::string qualified_kind(const json::object& body) {
   std::string kind(fields::text(body, "kind"));
-  const std::string_view group = api_group_in(fields::text(body, "apiVersion"));
+  const std::string_view group = api_group(fields::text(body, "apiVersion"));
   return group.empty() ? kind : kind.append(".").append(group);
 }
 
 WorkloadKind workload_kind(std::string_view api_version, std::string_view kind) {
-  const std::string_view group = api_group_in(api_version);
+  const std::string_view group = api_group(api_version);
   for (uint8_t i = 0; i < static_cast<uint8_t>(WorkloadKind::kCustom); ++i) {
     const auto known = static_cast<WorkloadKind>(i);
-    if (name_of(known) == kind && (group == api_group_in(api_version_of(known)) || group == "extensions")) return known;
+    if (name_of(known) == kind && (group == api_group(api_version_of(known)) || group == "extensions")) return known;
   }
   return WorkloadKind::kCustom;
 }
@@ -83,12 +41,16 @@ Decoded blank_record(const json::object& body) {
   if (const WorkloadKind known = workload_kind(api_version, kind); known != WorkloadKind::kCustom) {
     return Workload{.kind = known};
   }
-  for (const TypedKind& typed : kTypedKinds) {
-    if (typed.kind == kind && typed.group == api_group_in(api_version)) return typed.blank();
-  }
-  const Symbol qualified(qualified_kind(body));
-  if (is_provisioning_policy(qualified)) return ProvisioningPolicy{.kind = qualified};
-  return Unstructured{.kind = qualified};
+  if (kind == "Event" && (api_group(api_version).empty() || api_group(api_version) == "events.k8s.io")) return Event{};
+  const auto blank = [&]<class Row>(Id<Row>) -> Decoded {
+    if constexpr (std::is_same_v<Row, Unstructured> || std::is_same_v<Row, ProvisioningPolicy>) {
+      return Row{.kind = Symbol(qualified_kind(body))};
+    } else {
+      return Decoded(std::in_place_type<std::conditional_t<std::is_same_v<Row, Pod>, DecodedPod, Row>>);
+    }
+  };
+  const KindTraits* traits = kinds::find(api_version, kind);
+  return std::visit(blank, traits != nullptr ? traits->table : Id<Unstructured>{});
 }
 
 Decoded decode(json::object& body, const RawJson& source, PodSpecs& specs) {

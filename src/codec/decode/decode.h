@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "model/event.h"
-#include "state/kinds.h"
+#include "model/kinds.h"
 
 // From normalized, defaulted and valid JSON to the model. Nothing here fails.
 namespace stowage::codec {
@@ -31,11 +31,9 @@ struct DecodedPod {
   PodTemplate shape;
 };
 
-using Decoded =
-    std::variant<Unstructured, DecodedPod, Node, Workload, NodePool, Namespace, Service, PodDisruptionBudget,
-                 PriorityClass, RuntimeClass, LimitRange, ResourceQuota, PersistentVolume, PersistentVolumeClaim,
-                 StorageClass, CsiNode, CsiDriver, CsiStorageCapacity, HorizontalPodAutoscaler, VerticalPodAutoscaler,
-                 ProvisioningPolicy, Event>;
+template <class... Rows>
+using AnyRecord = std::variant<DecodedPod, Node, Rows..., Event>;
+using Decoded = ObjectKinds::Apply<AnyRecord>;
 
 // "Pod", "Deployment.apps": the kind with its group.
 std::string qualified_kind(const json::object& body);

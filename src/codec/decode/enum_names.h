@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "state/kinds.h"
+#include "model/kinds.h"
 
 // Kubernetes' spelling of the model's enums, and of the keys that decoding and encoding share.
 namespace stowage::codec::enum_names {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "codec/decode/decode.h"
+#include "base/json_fields.h"
+#include "model/event.h"
+#include "model/kinds.h"
 
 // Each fills in what its kind has beyond `meta`, which is already read.
 namespace stowage::codec {
@@ -21,7 +23,7 @@ void decode_fields(const json::object& body, CsiDriver& driver);
 void decode_fields(const json::object& body, CsiStorageCapacity& capacity);
 void decode_fields(const json::object& body, HorizontalPodAutoscaler& hpa);
 void decode_fields(const json::object& body, VerticalPodAutoscaler& vpa);
-void decode_fields(const json::object& body, ProvisioningPolicy& source);
+void decode_fields(const json::object& body, ProvisioningPolicy& policy);
 inline void decode_fields(const json::object& /*body*/, Namespace& /*ns*/) {}
 inline void decode_fields(const json::object& /*body*/, Unstructured& /*object*/) {}
 

@@ -18,12 +18,12 @@ int32_t whole_number_or(std::string_view text, int32_t otherwise) {
   return error == std::errc() && end == text.data() + text.size() ? number : otherwise;
 }
 
-std::shared_ptr<const StatusReason> note_in(const json::object& holder) {
+std::shared_ptr<const StatusReason> status_reason_in(const json::object& holder) {
   return std::make_shared<const StatusReason>(
       StatusReason{read::symbol(holder, "reason"), std::string(fields::text(holder, "message"))});
 }
 
-bool condition_holds(const json::object* condition) {
+bool is_true_condition(const json::object* condition) {
   return condition != nullptr && fields::text(*condition, "status") == "True";
 }
 
@@ -31,20 +31,20 @@ void decode_pod_conditions(const json::object& status, Pod& pod) {
   const json::object* scheduled = read::condition(status, "PodScheduled");
   if (pod.has_node()) {
     pod.scheduled =
-        condition_holds(scheduled) ? read::instant(*scheduled, "lastTransitionTime", kInfinitePast) : kInfinitePast;
+        is_true_condition(scheduled) ? read::instant(*scheduled, "lastTransitionTime", kInfinitePast) : kInfinitePast;
   } else if (scheduled != nullptr && fields::text(*scheduled, "reason") == "Unschedulable") {
-    pod.status_reason = note_in(*scheduled);
+    pod.status_reason = status_reason_in(*scheduled);
   }
 
   const json::array* conditions = fields::array(status, "conditions");
   const json::object* ready = read::condition(status, "Ready");
   if (pod.has_node() && pod.phase == PodPhase::kRunning) {
     if (conditions == nullptr || conditions->empty()) pod.ready_since = kInfinitePast;
-    if (condition_holds(ready)) pod.ready_since = read::instant(*ready, "lastTransitionTime", kInfinitePast);
+    if (is_true_condition(ready)) pod.ready_since = read::instant(*ready, "lastTransitionTime", kInfinitePast);
   }
 
   const json::object* disruption = read::condition(status, "DisruptionTarget");
-  pod.preempted = pod.is_terminating() && condition_holds(disruption) &&
+  pod.preempted = pod.is_terminating() && is_true_condition(disruption) &&
                   fields::text(*disruption, "reason") == "PreemptionByScheduler";
 }
 
@@ -104,7 +104,8 @@ void decode_pod_status(const json::object& status, Pod& pod) {
   pod.started = read::instant(status, "startTime", has_run ? kInfinitePast : kNever);
   pod.nominated_node = read::symbol(status, "nominatedNodeName");
   decode_pod_conditions(status, pod);
-  if (pod.phase == PodPhase::kFailed) pod.status_reason = fields::has(status, "reason") ? note_in(status) : nullptr;
+  if (pod.phase == PodPhase::kFailed)
+    pod.status_reason = fields::has(status, "reason") ? status_reason_in(status) : nullptr;
 
   int64_t restarts = 0;
   Instant last_exit = kInfinitePast;

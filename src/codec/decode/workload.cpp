@@ -1,4 +1,5 @@
 #include "codec/decode/canonical.h"
+#include "codec/decode/decode.h"
 #include "codec/decode/enum_names.h"
 #include "codec/decode/field_readers.h"
 #include "codec/decode/objects.h"

@@ -73,6 +73,11 @@ void labels_and_annotations(json::object& metadata, const Labels& labels, const 
 
 // The object's source, with its type and metadata. Without `api_version`, the source's type stands.
 json::object start(std::string_view api_version, std::string_view kind, const ObjectMeta& meta);
+// The same for a struct that holds one kind.
+template <class Row>
+json::object start(const Row& row) {
+  return start(kinds::traits_of<Row>().api_version, kinds::traits_of<Row>().kind, row.meta);
+}
 json::object reference_to(const Workload& workload);
 // Makes `owner`, which may be none, the controller among the owner references.
 void controller(json::object& metadata, const Cluster& cluster, WorkloadId owner);

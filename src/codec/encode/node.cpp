@@ -69,7 +69,7 @@ void encode_pool_spec(json::object& out, const PoolSpec& spec) {
 }
 
 json::object encode_pool_body(const NodePool& pool) {
-  json::object body = setters::start("stowage.dev/v1alpha1", "NodePool", pool.meta);
+  json::object body = setters::start(pool);
   encode_pool_spec(fields::ensure(body, "spec"), pool.spec);
   return body;
 }
@@ -77,7 +77,7 @@ json::object encode_pool_body(const NodePool& pool) {
 }  // namespace
 
 json::object encode(const Cluster& cluster, const Node& node) {
-  json::object body = setters::start("v1", "Node", node.meta);
+  json::object body = setters::start(node);
   json::object& spec = fields::ensure(body, "spec");
   set(spec, "unschedulable", node.unschedulable);
   put(spec, "taints", node.taints);

@@ -47,7 +47,7 @@ json::object encode_topology_term(const NodeSelectorTerm& term) {
 }  // namespace
 
 json::object encode(const Cluster& cluster, const PersistentVolume& volume) {
-  json::object body = setters::start("v1", "PersistentVolume", volume.meta);
+  json::object body = setters::start(volume);
   json::object& spec = fields::ensure(body, "spec");
   if (volume.access_modes != read::access_modes(spec)) {
     set(spec, "accessModes", setters::access_modes(volume.access_modes));
@@ -67,7 +67,7 @@ json::object encode(const Cluster& cluster, const PersistentVolume& volume) {
 }
 
 json::object encode(const Cluster& cluster, const PersistentVolumeClaim& claim) {
-  json::object body = setters::start("v1", "PersistentVolumeClaim", claim.meta);
+  json::object body = setters::start(claim);
   const bool bound = claim.phase == PersistentVolumeClaim::Phase::kBound;
   setters::within(fields::ensure(body, "metadata"), "annotations", [&](json::object& annotations) {
     put(annotations, enum_names::kSelectedNode, claim.selected_node);
@@ -85,7 +85,7 @@ json::object encode(const Cluster& cluster, const PersistentVolumeClaim& claim) 
 }
 
 json::object encode(const Cluster& /*cluster*/, const StorageClass& storage) {
-  json::object body = setters::start("storage.k8s.io/v1", "StorageClass", storage.meta);
+  json::object body = setters::start(storage);
   if (storage.is_default) {
     fields::ensure(fields::ensure(body, "metadata"), "annotations")[enum_names::kDefaultStorageClass] = "true";
   }
@@ -98,7 +98,7 @@ json::object encode(const Cluster& /*cluster*/, const StorageClass& storage) {
 }
 
 json::object encode(const Cluster& /*cluster*/, const CsiNode& node) {
-  json::object body = setters::start("storage.k8s.io/v1", "CSINode", node.meta);
+  json::object body = setters::start(node);
   json::object& spec = fields::ensure(body, "spec");
   json::value drivers = setters::list_of(node.drivers, [&](const CsiNode::Driver& driver) {
     json::object out;

@@ -4,7 +4,6 @@
 #include "codec/encode/encode.h"
 #include "codec/encode/field_setters.h"
 #include "codec/encode/pod_encoder.h"
-#include "model/manual_job.h"
 #include "yamljson/document.h"
 
 namespace stowage::codec {

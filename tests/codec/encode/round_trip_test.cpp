@@ -32,12 +32,6 @@ void forget_source(Cluster& cluster) {
   for (const Id<Row> id : cluster.all<Row>().ids()) cluster.update(id, [](Row& row) { row.meta.source = {}; });
 }
 
-template <class... Rows>
-void forget_sources(Cluster& cluster, KindList<Rows...> /*kinds*/) {
-  forget_source<Node>(cluster);
-  (forget_source<Rows>(cluster), ...);
-}
-
 PodTemplate without_source(const PodTemplate& pod) {
   return pod.with_spec([](PodSpec& spec) { spec.source = {}; });
 }
@@ -52,7 +46,8 @@ TEST(RoundTrip, WritingWhatWasWrittenChangesNothing) {
 TEST(RoundTrip, TypedFieldsAloneGiveTheSameObjects) {
   const Loaded original(every_kind());
   Loaded bare(every_kind());
-  forget_sources(bare.cluster, ObjectKinds{});
+  forget_source<Node>(bare.cluster);
+  ObjectKinds::for_each([&]<class Row>(Id<Row>) { forget_source<Row>(bare.cluster); });
   for (const WorkloadId id : bare.cluster.all<Workload>().ids()) {
     bare.cluster.update(id, [](Workload& workload) { workload.pod = without_source(workload.pod); });
   }

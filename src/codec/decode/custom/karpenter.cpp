@@ -30,12 +30,9 @@ Requirement read_requirement(const ConfigField& item) {
 }
 
 bool is_given_by_machine(Symbol key, std::string_view prefix) {
-  // Machines with GPUs have every label.
-  const MachineType with_gpu{.cloud = CloudKind::kEks, .name = "g5.xlarge", .gpus = 1};
   return key == known::kArch || key == known::kOs || key == known::kInstanceType || key == known::kZone ||
          key == known::kRegion || key == known::kBetaInstanceType || key == known::kBetaZone ||
-         key == "beta.kubernetes.io/arch" || key == kCapacityTypeLabel ||
-         karpenter_machine_labels(with_gpu, prefix).has(key);
+         key == "beta.kubernetes.io/arch" || key == kCapacityTypeLabel || is_karpenter_machine_label(key, prefix);
 }
 
 void check_requirement_values(const ConfigField& item, const Requirement& one) {

@@ -11,7 +11,6 @@ namespace stowage::codec {
 
 inline constexpr std::string_view kEksctlKind = "ClusterConfig.eksctl.io";
 
-bool is_provisioning_policy(Symbol qualified_kind);
 // Reports what is wrong with a VerticalPodAutoscaler or a pool source, and passes any other kind. False after an error.
 // An object with a uid has been admitted, and gets warnings only.
 bool check_custom_kind(const yamljson::Document& document, Diagnostics& diagnostics);
