@@ -10,7 +10,7 @@
 #include "cli/cli.h"
 #include "cli/run_stowage.h"
 #include "cli/up/kubeconfig_writer.h"
-#include "http/https.h"
+#include "http/event_loop.h"
 #include "support/manifests.h"
 
 namespace stowage::test {
