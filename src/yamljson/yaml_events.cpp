@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/check.h"
 #include "base/input_limits.h"
 #include "base/strings.h"
 
@@ -136,10 +137,14 @@ void YamlEvents::skip_value() {
 }
 
 std::string_view YamlEvents::text() const {
+  STOWAGE_CHECK(type() == YAML_SCALAR_EVENT);
   return {reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length};
 }
 
-std::string_view YamlEvents::tag() const { return yaml_chars(event_.data.scalar.tag); }
+std::string_view YamlEvents::tag() const {
+  STOWAGE_CHECK(type() == YAML_SCALAR_EVENT);
+  return yaml_chars(event_.data.scalar.tag);
+}
 
 std::string_view YamlEvents::anchor() const {
   switch (type()) {

@@ -190,9 +190,8 @@ size_t tables_digest() {
 
 const Type& type_named(std::string_view name) { return *SchemaTables::get().types.at(name); }
 
-}  // namespace stowage::apimachinery::schema
-
-const stowage::apimachinery::schema::KindInfo* stowage::apimachinery::schema::find_kind(std::string_view api_version,
-                                                                                        std::string_view kind) {
+const KindInfo* find_kind(std::string_view api_version, std::string_view kind) {
   return kind_in_group(group_of(api_version), kind);
 }
+
+}  // namespace stowage::apimachinery::schema
