@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 
 #include "base/format.h"
-#include "clusterautoscaler/scale_up.h"
+#include "clusterautoscaler/scale_up_planner.h"
 #include "sim/simulation.h"
 #include "support/builders.h"
 
@@ -53,7 +53,7 @@ void scale_up_decision(benchmark::State& state, bool anti_affinity) {
     const nodepools::ClusterStateRegistry groups(cluster, options);
     nodepools::ProjectedSnapshot snapshot(context, groups, waiting);
     state.counters["nodes"] =
-        clusterautoscaler::plan_scale_up(snapshot, snapshot.still_unschedulable(), random).growth.at(0).nodes;
+        clusterautoscaler::plan_scale_up(snapshot, snapshot.still_unschedulable(), random).scale_ups.at(0).nodes;
   }
 }
 BENCHMARK_CAPTURE(scale_up_decision, plain, false)->Unit(benchmark::kMillisecond);

@@ -24,7 +24,7 @@ ClusterAutoscaler::ClusterAutoscaler(const nodepools::ScalingContext& context, C
       groups_(groups),
       hooks_(std::move(hooks)),
       random_(seed, "expander"),
-      scale_up_executor_(cluster_, writer, context.options, groups),
+      scale_up_executor_(context, writer, groups),
       provisioner_(context_, writer, groups,
                    [this](nodepools::NodeGroupState& state, int nodes) { grow_group(state, nodes); }) {}
 
@@ -37,7 +37,7 @@ Requeue ClusterAutoscaler::requeue() const {
 
 void ClusterAutoscaler::reconcile() {
   if (!scale_down_) {
-    scale_down_.emplace(context_, writer_, groups_, watch_.emplace(context_), hooks_);
+    scale_down_.emplace(context_, writer_, groups_, tracker_.emplace(context_), hooks_);
     last_scan_ = cluster_.now();
     return;
   }
@@ -52,7 +52,7 @@ bool ClusterAutoscaler::manages(const Node& node) const {
 
 std::vector<nodepools::ScaleUpInfo> ClusterAutoscaler::plan_nodes_for(std::span<const PodId> pods, Random& random) {
   nodepools::ProjectedSnapshot snapshot(context_, groups_, {});
-  return plan_scale_up(snapshot, nodepools::sort_into_sets(cluster_, pods), random).growth;
+  return plan_scale_up(snapshot, nodepools::group_equivalent_pods(cluster_, pods), random).scale_ups;
 }
 
 void ClusterAutoscaler::request_nodes(const nodepools::ScaleUpInfo& scale_up) {
@@ -68,7 +68,7 @@ bool ClusterAutoscaler::has_pools_to_resize() const {
 Requeue ClusterAutoscaler::next_scan() const {
   Requeue due = scale_down_->next_scan();
   due.include(timers_);
-  if (scanned_changes_ != watch_->changes() || scale_up_executor_.has_news() || provisioner_.has_news())
+  if (scanned_changes_ != tracker_->changes() || scale_up_executor_.has_new_result() || provisioner_.has_new_result())
     due.work = kInfinitePast;
   return {tick_for(due.work), tick_for(due.periodic)};
 }
@@ -82,38 +82,38 @@ Instant ClusterAutoscaler::tick_for(Instant time) const {
 
 void ClusterAutoscaler::run_once() {
   last_scan_ = cluster_.now();
-  scanned_changes_ = watch_->changes();
+  scanned_changes_ = tracker_->changes();
   timers_ = {};
   groups_.refresh();
   scale_up_executor_.follow_requests();
-  const std::vector<PodId>& waiting = watch_->waiting();
-  if (waiting.empty()) refusal_told_.clear();
+  const std::vector<PodId>& waiting = tracker_->waiting();
+  if (waiting.empty()) last_no_scale_up_.clear();
 
   ScaleUpPlan plan;
   ProvisioningPlan provisions;
-  std::vector<ScaleDown::Choice> removals;
+  std::vector<ScaleDownPlanner::NodeToRemove> removals;
   if (groups_.cluster_is_healthy()) {
     nodepools::ProjectedSnapshot snapshot(context_, groups_, waiting, scale_down_->leaving());
-    const std::vector<nodepools::EquivalentPods> ripe = old_enough(snapshot.still_unschedulable());
-    const bool in_burst = is_burst_going_on(ripe);
-    if (!ripe.empty() && !in_burst) {
-      plan = plan_scale_up(snapshot, ripe, random_);
-      provisions = provisioner_.plan(snapshot, ripe, plan);
+    const std::vector<nodepools::EquivalentPods> eligible = old_enough(snapshot.still_unschedulable());
+    const bool in_burst = is_burst_going_on(eligible);
+    if (!eligible.empty() && !in_burst) {
+      plan = plan_scale_up(snapshot, eligible, random_);
+      provisions = provisioner_.plan(snapshot, eligible, plan);
     }
     const bool provisions_none = provisions.launches.empty();
-    if (plan.growth.empty() && provisions_none && context_.options.enforce_min_size)
-      plan.growth = plan_growth_to_minimum(snapshot);
-    removals = scale_down_->choose(snapshot, plan.growth.empty() && provisions_none && !in_burst);
+    if (plan.scale_ups.empty() && provisions_none && context_.options.enforce_min_size)
+      plan.scale_ups = plan_scale_up_to_min_size(snapshot);
+    removals = scale_down_->nodes_to_delete(snapshot, plan.scale_ups.empty() && provisions_none && !in_burst);
     if (in_burst) timers_.work = cluster_.now();
   } else {
     cluster_.record(
         nodepools::scaling_warning(nodepools::autoscaler_status_ref(), "ClusterUnhealthy", "Cluster is unhealthy"));
-    scale_down_->stand_down();
+    scale_down_->clear_unneeded_nodes();
   }
   grow(plan);
-  provisioner_.carry_out(provisions);
-  tell_refusals(plan);
-  scale_down_->carry_out(removals);
+  provisioner_.execute(provisions);
+  record_no_scale_up(plan);
+  scale_down_->start_deletion(removals);
 
   timers_.work = std::min({timers_.work, scale_up_executor_.next_deadline(), groups_.next_startup_deadline()});
   // A shortage can last for ever.
@@ -130,9 +130,9 @@ std::vector<nodepools::EquivalentPods> ClusterAutoscaler::old_enough(std::vector
     const Duration delay = std::max(own_delay, context_.options.new_pod_scale_up_delay);
     if (delay <= 0s) continue;
     std::erase_if(set, [&](PodId pod) {
-      const Instant ripe_at = cluster_[pod].created + delay;
-      if (ripe_at > cluster_.now()) timers_.work = std::min(timers_.work, ripe_at);
-      return ripe_at > cluster_.now();
+      const Instant eligible_at = cluster_[pod].created + delay;
+      if (eligible_at > cluster_.now()) timers_.work = std::min(timers_.work, eligible_at);
+      return eligible_at > cluster_.now();
     });
   }
   std::erase_if(sets, [](const nodepools::EquivalentPods& set) { return set.empty(); });
@@ -158,27 +158,27 @@ bool ClusterAutoscaler::is_burst_going_on(std::span<const nodepools::EquivalentP
 
 void ClusterAutoscaler::grow_group(nodepools::NodeGroupState& state, int nodes) {
   scale_up_executor_.grow(state, nodes);
-  scale_down_->note_growth(state);
+  scale_down_->register_scale_up(state);
 }
 
 void ClusterAutoscaler::grow(const ScaleUpPlan& plan) {
   std::vector<std::string> parts;
-  for (const nodepools::ScaleUpInfo& growth : plan.growth) {
-    nodepools::NodeGroupState& state = groups_.edit(*growth.group);
+  for (const nodepools::ScaleUpInfo& scale_up : plan.scale_ups) {
+    nodepools::NodeGroupState& state = groups_.edit(*scale_up.group);
     const NodeGroup& group = groups_.group(state);
     const int size = groups_.target(state);
-    parts.push_back(fmt::format("{{{} {}->{} (max: {})}}", group.name, size, size + growth.nodes, group.max_nodes));
-    grow_group(state, growth.nodes);
+    parts.push_back(fmt::format("{{{} {}->{} (max: {})}}", group.name, size, size + scale_up.nodes, group.max_nodes));
+    grow_group(state, scale_up.nodes);
   }
   if (!parts.empty()) record_triggered_scale_up(cluster_, plan.helped, fmt::format("[{}]", absl::StrJoin(parts, " ")));
 }
 
-void ClusterAutoscaler::tell_refusals(const ScaleUpPlan& plan) {
-  for (const ScaleUpPlan::Refusal& refusal : plan.refusals) {
-    const std::string message = "pod didn't trigger scale-up: " + refusal.reasons;
+void ClusterAutoscaler::record_no_scale_up(const ScaleUpPlan& plan) {
+  for (const ScaleUpPlan::NoScaleUpInfo& info : plan.remain_unschedulable) {
+    const std::string message = "pod didn't trigger scale-up: " + info.reasons;
     const uint64_t digest = stable_hash(message);
-    for (const PodId pod : refusal.pods) {
-      if (std::exchange(refusal_told_[pod], digest) != digest) {
+    for (const PodId pod : info.pods) {
+      if (std::exchange(last_no_scale_up_[pod], digest) != digest) {
         cluster_.record(nodepools::scaling_event(ref_to(cluster_[pod]), "NotTriggerScaleUp", message));
       }
       if (!cluster_.events().keeps_routine()) break;

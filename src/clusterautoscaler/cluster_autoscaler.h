@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "clusterautoscaler/provisioning/provisioner.h"
-#include "clusterautoscaler/scale_down.h"
+#include "clusterautoscaler/scale_down_planner.h"
 #include "nodepools/node_autoscaler.h"
 #include "nodepools/scale_up_executor.h"
 
@@ -35,7 +35,7 @@ class ClusterAutoscaler final : public nodepools::NodeAutoscaler {
   bool is_burst_going_on(std::span<const nodepools::EquivalentPods> sets) const;
   void grow_group(nodepools::NodeGroupState& state, int nodes);
   void grow(const ScaleUpPlan& plan);
-  void tell_refusals(const ScaleUpPlan& plan);
+  void record_no_scale_up(const ScaleUpPlan& plan);
 
   const nodepools::ScalingContext context_;
   Cluster& cluster_;
@@ -46,12 +46,12 @@ class ClusterAutoscaler final : public nodepools::NodeAutoscaler {
   nodepools::ScaleUpExecutor scale_up_executor_;
   Provisioner provisioner_;
   // These two observe the cluster, so they are made only once it has a pool.
-  std::optional<PodWatch> watch_;
-  std::optional<ScaleDown> scale_down_;
+  std::optional<ChangeTracker> tracker_;
+  std::optional<ScaleDownPlanner> scale_down_;
   Instant last_scan_;
   uint64_t scanned_changes_ = 0;
   Requeue timers_;
-  absl::flat_hash_map<PodId, uint64_t> refusal_told_;  // the hash of each pod's last NotTriggerScaleUp
+  absl::flat_hash_map<PodId, uint64_t> last_no_scale_up_;  // the hash of each pod's last NotTriggerScaleUp
 };
 
 }  // namespace stowage::clusterautoscaler

@@ -10,8 +10,12 @@ namespace {
 
 class BinPacking {
  public:
-  BinPacking(const nodepools::ScalingContext& context, const nodepools::NodeTemplate& shape, int most_nodes)
-      : context_(context), cluster_(context.cluster), shape_(shape), most_nodes_(most_nodes), opened_(context) {}
+  BinPacking(const nodepools::ScalingContext& context, const nodepools::NodeTemplate& node_template, int most_nodes)
+      : context_(context),
+        cluster_(context.cluster),
+        template_(node_template),
+        most_nodes_(most_nodes),
+        opened_(context) {}
 
   void pack(std::span<const PodId> pods) {
     prepare_for(pods.front());
@@ -27,7 +31,7 @@ class BinPacking {
 
  private:
   void prepare_for(PodId pod) { check_.emplace(cluster_, context_.profile_of(cluster_[pod]), cluster_[pod]); }
-  bool is_used(NodeId node) const { return cluster_.node_info(node).pods.size() > shape_.initial_pods().size(); }
+  bool is_used(NodeId node) const { return cluster_.node_info(node).pods.size() > template_.initial_pods().size(); }
 
   bool spreads_over_hosts(PodId pod) const {
     const std::vector<SpreadConstraint>& spread = cluster_[pod].spec().spread;
@@ -56,14 +60,14 @@ class BinPacking {
     }
     has_nodes_left_ = std::ssize(opened_.nodes()) < most_nodes_;
     if (!has_nodes_left_) return false;
-    opened_.add(shape_.add_to(cluster_));
+    opened_.add(template_.add_to(cluster_));
     if (check_->depends_on_other_nodes()) prepare_for(pod);
     return try_on(opened_.nodes().back(), pod) == scheduler::FilterStatus::kNone;
   }
 
   const nodepools::ScalingContext& context_;
   Cluster& cluster_;
-  const nodepools::NodeTemplate& shape_;
+  const nodepools::NodeTemplate& template_;
   int most_nodes_;
   nodepools::PackingSimulator opened_;
   std::optional<scheduler::FilterPlugins> check_;
@@ -73,9 +77,9 @@ class BinPacking {
 
 }  // namespace
 
-Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepools::NodeTemplate& shape,
+Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepools::NodeTemplate& node_template,
                         std::vector<const nodepools::EquivalentPods*> sets, int most_nodes) {
-  const Resources room = Resources::from(shape.node().allocatable);
+  const Resources room = Resources::from(node_template.node().allocatable);
   const auto share = [](int64_t part, int64_t whole) {
     return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
   };
@@ -84,7 +88,7 @@ Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepool
     return share(requests.milli_cpu, room.milli_cpu) + share(requests.memory, room.memory);
   });
   const WhatIf what_if(context.cluster);
-  BinPacking packing(context, shape, most_nodes);
+  BinPacking packing(context, node_template, most_nodes);
   for (const nodepools::EquivalentPods* set : sets) packing.pack(*set);
   return packing.finish();
 }

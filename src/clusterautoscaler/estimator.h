@@ -10,8 +10,8 @@ struct Estimate {
   std::vector<PodId> pods;  // those that the nodes take
 };
 
-// How many nodes like `shape`, up to `most_nodes`, these pods fill. The cluster is left as it was.
-Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepools::NodeTemplate& shape,
+// Counts the new nodes, up to `most_nodes`, that the pods fill, as BinpackingNodeEstimator does. It changes nothing.
+Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepools::NodeTemplate& node_template,
                         std::vector<const nodepools::EquivalentPods*> sets, int most_nodes);
 
 }  // namespace stowage::clusterautoscaler

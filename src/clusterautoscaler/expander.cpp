@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/check.h"
 #include "model/well_known.h"
 #include "nodepools/drainability.h"
 
@@ -43,8 +44,7 @@ double preferred_cores(int cluster_size) {
   return cores;
 }
 
-// What the nodes cost against what their pods are worth, with a penalty for an unsuitable size that fades as more nodes
-// are added.
+// Weighs the nodes' cost against their pods' worth. A penalty for an unsuitable size fades as more nodes are added.
 double price_score(const Node& node, double node_price, int nodes, const OptionDemand& demand, int cluster_size) {
   const double stabilizer = hourly_worth(500, 500 << 20, 0);
   const double ratio =
@@ -86,8 +86,9 @@ double hourly_worth(double milli_cpu, double memory, double gpus) {
   return milli_cpu / 1000 * 0.033174 + memory / (1 << 30) * 0.004446 + gpus * 0.7;
 }
 
-const ExpansionOption& choose_option(const nodepools::ProjectedSnapshot& snapshot,
-                                     std::span<const ExpansionOption> options, Random& random) {
+const ExpansionOption& best_option(const nodepools::ProjectedSnapshot& snapshot,
+                                   std::span<const ExpansionOption> options, Random& random) {
+  STOWAGE_CHECK(!options.empty());
   std::vector<const ExpansionOption*> left;
   for (const ExpansionOption& option : options) left.push_back(&option);
   for (const nodepools::Expander expander : snapshot.context().options.expanders) {

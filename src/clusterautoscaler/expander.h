@@ -14,10 +14,10 @@ struct ExpansionOption {
 };
 
 // The expanders narrow the options in turn, and a tie falls at random. There must be an option.
-const ExpansionOption& choose_option(const nodepools::ProjectedSnapshot& snapshot,
-                                     std::span<const ExpansionOption> options, Random& random);
+const ExpansionOption& best_option(const nodepools::ProjectedSnapshot& snapshot,
+                                   std::span<const ExpansionOption> options, Random& random);
 
-// What the price expander takes such requests to be worth, in dollars.
+// Prices requests in dollars an hour, as the price expander does.
 double hourly_worth(double milli_cpu, double memory, double gpus);
 
 }  // namespace stowage::clusterautoscaler

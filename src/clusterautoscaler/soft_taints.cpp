@@ -5,7 +5,7 @@
 
 namespace stowage::clusterautoscaler {
 
-void SoftTaints::update(const UnneededNodes& unneeded) {
+void SoftTaintUpdater::update(const UnneededNodes& unneeded) {
   const Cluster& cluster = context_.cluster;
   absl::erase_if(left_alone_until_, [&](const auto& entry) { return entry.second <= cluster.now(); });
   const int most = context_.options.max_bulk_soft_taint_count;
@@ -30,13 +30,13 @@ void SoftTaints::update(const UnneededNodes& unneeded) {
   }
 }
 
-Instant SoftTaints::next_retry() const {
+Instant SoftTaintUpdater::next_retry() const {
   Instant next = kNever;
   for (const auto& entry : left_alone_until_) next = std::min(next, entry.second);
   return next;
 }
 
-void SoftTaints::on_result(const Action& action, ActionResult outcome) {
+void SoftTaintUpdater::on_result(const Action& action, ActionResult outcome) {
   const auto entry = left_alone_until_.find(std::get<action::ChangeNode>(action).node);
   if (entry == left_alone_until_.end()) return;
   if (outcome == ActionResult::kDone) {

@@ -8,13 +8,14 @@
 namespace stowage::clusterautoscaler {
 
 // Keeps the PreferNoSchedule taint on the unneeded nodes and off all others, a few changes in each scan.
-class SoftTaints : private ActionCallback {
+class SoftTaintUpdater : private ActionCallback {
  public:
-  SoftTaints(const nodepools::ScalingContext& context, ClusterWriter& writer) : context_(context), writer_(writer) {}
-  ~SoftTaints() override { writer_.forget(*this); }
+  SoftTaintUpdater(const nodepools::ScalingContext& context, ClusterWriter& writer)
+      : context_(context), writer_(writer) {}
+  ~SoftTaintUpdater() override { writer_.forget(*this); }
 
   void update(const UnneededNodes& unneeded);
-  // When a change that failed or went unanswered is to be tried again.
+  // Returns when a change that failed or went unanswered is to be tried again.
   Instant next_retry() const;
 
  private:

@@ -10,62 +10,59 @@ namespace {
 
 // The work that one scan pays for: enough to try moving about 150 pods. A larger review spreads its cost over the
 // following scans. Nodes are checked again as they are removed, so this delays timers and never risks a pod.
-constexpr int64_t kReviewStepsPerScan = 10'000;
-constexpr int64_t kMaxReviewGapInScans = 30;
+constexpr int64_t kUpdateStepsPerScan = 10'000;
+constexpr int64_t kMaxUpdateGapInScans = 30;
 
 }  // namespace
 
-Instant UnneededNodes::next_review() const {
+Instant UnneededNodes::next_update() const {
   if (!context_.options.scale_down_enabled) return kNever;
-  return std::max(reviewed_changes_ != watch_.placement_changes() ? kInfinitePast : timer_, not_before_);
+  return std::max(seen_changes_ != tracker_.placement_changes() ? kInfinitePast : timer_, not_before_);
 }
 
-void UnneededNodes::review(const nodepools::ProjectedSnapshot& snapshot) {
+void UnneededNodes::update(const nodepools::ProjectedSnapshot& snapshot) {
   const nodepools::AutoscalerOptions& options = context_.options;
-  reviewed_changes_ = watch_.placement_changes();
+  seen_changes_ = tracker_.placement_changes();
   timer_ = kNever;
   const std::vector<Entry> candidates = list_candidates();
-  const std::vector<Entry> spare = list_spare_nodes();
+  const std::vector<Entry> extra = list_extra_candidates();
   entries_.clear();
   since_.clear();
-  if (candidates.empty() && spare.empty()) return;
+  if (candidates.empty() && extra.empty()) return;
 
   // More than this could not be removed in the time that the next ones need to wait anyway.
   const int64_t most =
       options.max_scale_down_parallelism * (std::max<int64_t>(options.unneeded_time / options.scan_interval, 1) + 1);
-  nodepools::RemovalSimulator trial(context_, snapshot.destinations());
+  nodepools::RemovalSimulator simulator(context_, snapshot.destinations());
   for (const Entry& candidate : candidates) {
     const bool goes_with_group = groups_.group(*groups_.of(candidate.node)).options.zero_or_max_node_scaling;
     if (std::ssize(entries_) >= most && !goes_with_group) continue;
-    if (!judge(trial, candidate.node)) continue;
-    entries_.push_back(candidate);
-    since_[candidate.node] = candidate.since;
+    if (simulate_removal(simulator, candidate.node)) entries_.push_back(candidate);
   }
   std::vector<const nodepools::NodeGroupState*> full;
-  for (const Entry& candidate : spare) {
+  for (const Entry& candidate : extra) {
     // Most such nodes are needed, so a group's fuller nodes are not tried once one has failed.
     const nodepools::NodeGroupState* state = groups_.of(candidate.node);
     if (std::ssize(entries_) >= most || std::ranges::find(full, state) != full.end()) continue;
-    const nodepools::DrainVerdict verdict = trial.drain(candidate.node);
+    const nodepools::RemovalResult verdict = simulator.drain(candidate.node);
     if (verdict.reason == nodepools::UnremovableReason::kNoPlaceToMovePods) full.push_back(state);
-    if (!verdict.can_go()) continue;
-    entries_.push_back(candidate);
-    since_[candidate.node] = candidate.since;
+    if (verdict.can_go()) entries_.push_back(candidate);
   }
-  const int64_t scans = std::min(trial.steps() / kReviewStepsPerScan, kMaxReviewGapInScans);
+  for (const Entry& entry : entries_) since_[entry.node] = entry.since;
+  const int64_t scans = std::min(simulator.steps() / kUpdateStepsPerScan, kMaxUpdateGapInScans);
   not_before_ = context_.cluster.now() + scans * options.scan_interval;
 }
 
 std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
   const Cluster& cluster = context_.cluster;
   std::vector<std::pair<double, Entry>> ranked;
-  absl::erase_if(resting_, [&](const auto& rest) { return cluster.get(rest.first) == nullptr; });
+  absl::erase_if(unremovable_, [&](const auto& unremovable) { return cluster.get(unremovable.first) == nullptr; });
   cluster.nodes().for_each([&](NodeId id, const Node&) {
-    if (watch_.has_terminating_pods(id)) {
+    if (tracker_.has_terminating_pods(id)) {
       for (const PodId pod : cluster.node_info(id).pods) wake_at(nodepools::written_off_at(cluster[pod]));
     }
     if (!utilization(id).is_low() || !may_go(id)) {
-      if (is_resting(id)) resting_[id].would_fail_again = false;
+      if (awaits_recheck(id)) unremovable_[id].would_fail_again = false;
       return;
     }
     ranked.emplace_back(utilization(id).share,
@@ -80,18 +77,18 @@ std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
   return candidates;
 }
 
-std::vector<UnneededNodes::Entry> UnneededNodes::list_spare_nodes() {
-  std::vector<Entry> spare;
-  spare_.clear();
+std::vector<UnneededNodes::Entry> UnneededNodes::list_extra_candidates() {
+  std::vector<Entry> extra;
+  extra_.clear();
   const nodepools::ExtraCandidates listed = hooks_.extra_candidates();
   for (const NodeId node : listed.nodes) {
     if (utilization(node).is_low() || !may_go(node)) continue;
-    spare.push_back({node, unneeded_since(node)});
-    spare_.insert(node);
+    extra.push_back({node, unneeded_since(node)});
+    extra_.insert(node);
   }
-  std::ranges::stable_sort(spare, {}, &Entry::since);
+  std::ranges::stable_sort(extra, {}, &Entry::since);
   wake_at(listed.recheck_at);
-  return spare;
+  return extra;
 }
 
 Instant UnneededNodes::unneeded_since(NodeId node) const {
@@ -100,7 +97,7 @@ Instant UnneededNodes::unneeded_since(NodeId node) const {
 }
 
 bool UnneededNodes::is_candidate(NodeId node) const {
-  return (utilization(node).is_low() || spare_.contains(node)) && may_go(node);
+  return (utilization(node).is_low() || extra_.contains(node)) && may_go(node);
 }
 
 bool UnneededNodes::may_go(NodeId node) const {
@@ -108,7 +105,7 @@ bool UnneededNodes::may_go(NodeId node) const {
   if (state == nullptr || nodepools::is_at_minimum(groups_.pool(*state), state->index)) return false;
   const Node& row = context_.cluster[node];
   return !row.meta.name.view().starts_with(nodepools::kTemplateNodePrefix) && !groups_.is_starting(row) &&
-         nodepools::own_reasons_to_keep(context_.cluster, row, context_.options).empty() &&
+         nodepools::node_unremovable_reasons(context_.cluster, row, context_.options).empty() &&
          !nodepools::is_undeletable(context_.cluster, row);
 }
 
@@ -116,42 +113,42 @@ nodepools::Utilization UnneededNodes::utilization(NodeId node) const {
   const nodepools::AutoscalerOptions& options = context_.options;
   const NodeGroupOptions& own = nodepools::group_options_of(context_.cluster, context_.cluster[node]);
   const bool ignores_some = own.ignore_daemonsets_utilization.value_or(options.ignore_daemonsets_utilization) ||
-                            options.ignore_mirror_pods_utilization || watch_.has_terminating_pods(node);
+                            options.ignore_mirror_pods_utilization || tracker_.has_terminating_pods(node);
   return (ignores_some ? nodepools::utilization_of : nodepools::plain_utilization_of)(context_.cluster, node, options);
 }
 
-bool UnneededNodes::is_resting(NodeId node) {
-  const auto found = resting_.find(node);
-  if (found == resting_.end()) return false;
-  Rest& rest = found->second;
+bool UnneededNodes::awaits_recheck(NodeId node) {
+  const auto found = unremovable_.find(node);
+  if (found == unremovable_.end()) return false;
+  Unremovable& unremovable = found->second;
   const Instant now = context_.cluster.now();
   const Duration period = context_.options.unremovable_recheck_timeout;
   // The rechecks that were slept through would have failed, each starting another rest.
-  if (rest.would_fail_again && rest.recheck < now && period > 0s) {
-    rest.recheck += (now - rest.recheck + period - 1ms) / period * period;
+  if (unremovable.would_fail_again && unremovable.recheck < now && period > 0s) {
+    unremovable.recheck += (now - unremovable.recheck + period - 1ms) / period * period;
   }
-  if (now < rest.recheck) return true;
-  resting_.erase(found);
+  if (now < unremovable.recheck) return true;
+  unremovable_.erase(found);
   return false;
 }
 
-bool UnneededNodes::judge(nodepools::RemovalSimulator& trial, NodeId node) {
-  const bool resting = is_resting(node);
+bool UnneededNodes::simulate_removal(nodepools::RemovalSimulator& simulator, NodeId node) {
+  const bool is_waiting = awaits_recheck(node);
   // A resting node is tried too, so that nobody wakes for a recheck that is bound to fail.
-  const nodepools::DrainVerdict verdict = resting ? trial.probe(node) : trial.drain(node);
+  const nodepools::RemovalResult verdict = is_waiting ? simulator.probe(node) : simulator.drain(node);
   if (verdict.block == nodepools::BlockingPodReason::kUnmovableKubeSystemPod) {
     wake_at(nodepools::stops_blocking_at(context_.cluster[verdict.pod], context_.options));
   }
   if (verdict.block == nodepools::BlockingPodReason::kDoNotDisrupt)
     wake_at(do_not_disrupt_until(context_.cluster[verdict.pod]));
-  if (resting) {
-    Rest& rest = resting_[node];
-    rest.would_fail_again = !verdict.can_go();
-    if (verdict.can_go()) wake_at(rest.recheck);
+  if (is_waiting) {
+    Unremovable& unremovable = unremovable_[node];
+    unremovable.would_fail_again = !verdict.can_go();
+    if (verdict.can_go()) wake_at(unremovable.recheck);
   } else if (!verdict.can_go()) {
-    resting_[node] = {context_.cluster.now() + context_.options.unremovable_recheck_timeout};
+    unremovable_[node] = {context_.cluster.now() + context_.options.unremovable_recheck_timeout};
   }
-  return !resting && verdict.can_go();
+  return !is_waiting && verdict.can_go();
 }
 
 void UnneededNodes::wake_at(Instant time) {
@@ -161,13 +158,13 @@ void UnneededNodes::wake_at(Instant time) {
 void UnneededNodes::drop(NodeId node) {
   since_.erase(node);
   std::erase_if(entries_, [&](const Entry& entry) { return entry.node == node; });
-  reviewed_changes_ = 0;
+  seen_changes_ = 0;
 }
 
 void UnneededNodes::clear() {
   entries_.clear();
   since_.clear();
-  reviewed_changes_ = watch_.placement_changes();
+  seen_changes_ = tracker_.placement_changes();
   timer_ = kNever;
 }
 

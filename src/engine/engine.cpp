@@ -26,24 +26,17 @@ NodeAutoscalers make_node_autoscalers(const weights::WeightsContext& context, Cl
 }  // namespace
 
 struct Engine::Autoscaling {
-  Autoscaling(Engine& engine, nodepools::AutoscalerOptions its_options)
-      : options(std::move(its_options)),
-        groups(engine.cluster_, options),
-        context{{engine.cluster_, engine.profiles_, options}, groups},
-        pod_sets(engine.cluster_),
-        autoscalers(make_node_autoscalers(context, engine.writer_, pod_sets, engine.seed_)),
-        term_assigner(context, pod_sets),
-        deletion_costs(context, engine.writer_, pod_sets),
-        rebalancer(context, engine.writer_, autoscalers, pod_sets, engine.seed_) {}
+  Autoscaling(Engine& owner, nodepools::AutoscalerOptions settings) : engine(owner), options(std::move(settings)) {}
 
+  Engine& engine;
   const nodepools::AutoscalerOptions options;
-  nodepools::ClusterStateRegistry groups;
-  weights::WeightsContext context;
-  weights::WeightedPodSetIndex pod_sets;
-  const NodeAutoscalers autoscalers;
-  weights::TermAssigner term_assigner;
-  weights::DeletionCostController deletion_costs;
-  weights::Rebalancer rebalancer;
+  nodepools::ClusterStateRegistry groups{engine.cluster_, options};
+  weights::WeightsContext context{{engine.cluster_, engine.profiles_, options}, groups};
+  weights::WeightedPodSetIndex pod_sets{engine.cluster_};
+  const NodeAutoscalers autoscalers = make_node_autoscalers(context, engine.writer_, pod_sets, engine.seed_);
+  weights::TermAssigner term_assigner{context, pod_sets};
+  weights::DeletionCostController deletion_costs{context, engine.writer_, pod_sets};
+  weights::Rebalancer rebalancer{context, engine.writer_, autoscalers, pod_sets, engine.seed_};
 };
 
 Engine::Engine(Cluster& cluster, ClusterWriter& writer, const SchedulerProfiles& profiles,

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "model/scheduler_profile.h"
+#include "nodepools/drainability.h"
 #include "nodepools/options.h"
 #include "nodepools/pools.h"
-#include "nodepools/utilization.h"
 #include "state/cluster.h"
 
 // What the autoscaler would do with the cluster as it stands, and why. Each function leaves the cluster as it was.

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "clusterautoscaler/scale_down_limits.h"
 #include "explain/unremovable_causes.h"
 #include "nodepools/projected_snapshot.h"
 #include "nodepools/removal_simulator.h"
+#include "nodepools/resource_limiter.h"
 #include "weights/min_size_nodes.h"
 
 namespace stowage::explain {
@@ -16,7 +16,7 @@ struct NodeCase {
   NodeId node;
   std::vector<UnremovableCause> alone;  // what keeps it if no other node goes
   UnremovableCause verdict;             // in the pass
-  std::vector<nodepools::DrainVerdict::Move> moves;
+  std::vector<nodepools::RemovalResult::Move> moves;
   double share = 0;
   bool is_empty = false;
 
@@ -39,7 +39,7 @@ void judge_together(const nodepools::ProjectedSnapshot& snapshot, std::span<cons
     }
   }
   std::ranges::stable_sort(candidates, {}, [](const NodeCase* one) { return std::pair(!one->is_empty, one->share); });
-  clusterautoscaler::ScaleDownLimits allowance(context.cluster, snapshot.groups(), context.options);
+  nodepools::ScaleDownLimits allowance(context.cluster, snapshot.groups(), context.options);
   nodepools::RemovalSimulator trial(context, {destinations.begin(), destinations.end()});
   for (NodeCase* one : candidates) {
     // Its own blocker is the one to name, not a pod that has come to it in the pass.
@@ -47,12 +47,12 @@ void judge_together(const nodepools::ProjectedSnapshot& snapshot, std::span<cons
       one->verdict = one->alone.front();
       continue;
     }
-    nodepools::DrainVerdict drain = trial.drain(one->node);
+    nodepools::RemovalResult drain = trial.drain(one->node);
     one->verdict = {drain.reason, drain.pod, drain.block};
     one->moves = std::move(drain.moves);
     if (!drain.can_go()) continue;
     const nodepools::NodeGroupState& state = *snapshot.groups().of(one->node);
-    one->verdict.reason = allowance.objection(state);
+    one->verdict.reason = allowance.unremovable_reason(state);
     if (one->verdict.reason == nodepools::UnremovableReason::kNone) allowance.take(state);
   }
 }
@@ -68,7 +68,7 @@ void note_how_it_goes(const nodepools::ScalingContext& context, const NodeCase& 
     verdict.notes.emplace_back("it is busy, but its pods have an order, which frees the nodes above a pool's minimum");
   }
   std::vector<std::string> moves;
-  for (const nodepools::DrainVerdict::Move& move : one.moves) {
+  for (const nodepools::RemovalResult::Move& move : one.moves) {
     const Pod& pod = context.cluster[move.pod];
     if (moves.size() < kMaxMovesShown) moves.push_back(fmt::format("{} on {}", pod.key(), move.to));
     if (const PdbId budget = nodepools::exhausted_budget(context.cluster, pod)) {
@@ -120,7 +120,7 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
   std::ranges::sort(nodes, {}, [&](NodeId id) { return cluster[id].meta.name.view(); });
   const nodepools::ScalingContext context{cluster, profiles, options};
   nodepools::ClusterStateRegistry groups(cluster, options);
-  const nodepools::ProjectedSnapshot snapshot(context, groups, nodepools::pods_waiting_for_room(context));
+  const nodepools::ProjectedSnapshot snapshot(context, groups, nodepools::pods_needing_nodes(context));
   const std::vector<NodeId> destinations = snapshot.destinations();
 
   std::vector<NodeCase> cases;

@@ -5,7 +5,7 @@
 #include "base/format.h"
 #include "clusterautoscaler/provisioning/plan.h"
 #include "clusterautoscaler/provisioning/pod_requirements.h"
-#include "clusterautoscaler/scale_up.h"
+#include "clusterautoscaler/scale_up_planner.h"
 #include "explain/autoscaler_answers.h"
 #include "explain/rejection_detail.h"
 #include "explain/scale_up_fixes.h"
@@ -107,7 +107,7 @@ bool weigh_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vecto
   const clusterautoscaler::ProvisioningPlan plan = clusterautoscaler::plan_provisioning(snapshot, book, sets);
   for (const clusterautoscaler::ProvisioningPlan::Launch& launch : plan.launches) {
     if (std::ranges::find(launch.pods, pod) == launch.pods.end()) continue;
-    const NodePool& pool = launch.offer->pool;
+    const NodePool& pool = launch.offering->pool;
     const bool is_new = !snapshot.context().cluster.find<NodePool>({}, launch.pool().view());
     answer.summary = fmt::format("{} would {} pool {}, with {} of {} in {}", launch.title, is_new ? "make" : "grow",
                                  launch.pool(), counted(launch.nodes, pool.spec.spot ? "spot node" : "node"),
@@ -117,9 +117,9 @@ bool weigh_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vecto
     answer.groups.push_back({launch.pool(), launch.zone(), true, true, launch.nodes, {}, std::move(detail)});
     return true;
   }
-  if (plan.refusals.empty()) return false;
+  if (plan.remain_unschedulable.empty()) return false;
   answer.summary = "no pool can grow to take it, and none would be made for it";
-  for (const clusterautoscaler::ProvisioningObstacle& obstacle : plan.refusals.front().obstacles) {
+  for (const clusterautoscaler::NoProvisionReason& obstacle : plan.remain_unschedulable.front().reasons) {
     answer.groups.push_back({.pool = Symbol(obstacle.title), .reasons = {obstacle.reason}});
   }
   return false;
@@ -128,7 +128,7 @@ bool weigh_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vecto
 // Fills in the groups and the summary. False when no pool can help.
 bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t seed, ScaleUpAnswer& answer) {
   const nodepools::ClusterStateRegistry groups(context.cluster, context.options);
-  std::vector<PodId> waiting = nodepools::pods_waiting_for_room(context);
+  std::vector<PodId> waiting = nodepools::pods_needing_nodes(context);
   std::erase(waiting, pod);
   waiting.insert(waiting.begin(), pod);
   nodepools::ProjectedSnapshot snapshot(context, groups, waiting);
@@ -159,13 +159,14 @@ bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t 
   if (options.empty()) {
     answer.summary = "no pool can grow to take it";
     std::vector<nodepools::EquivalentPods> refused;
-    for (clusterautoscaler::ScaleUpPlan::Refusal& refusal : plan.refusals) refused.push_back(std::move(refusal.pods));
+    for (clusterautoscaler::ScaleUpPlan::NoScaleUpInfo& refusal : plan.remain_unschedulable)
+      refused.push_back(std::move(refusal.pods));
     return nodepools::may_provision(context.cluster, context.options) &&
            weigh_provisioning(snapshot, std::move(refused), pod, answer);
   }
   for (const clusterautoscaler::ExpansionOption& option : options) answer_of(option).new_nodes = option.estimate.nodes;
   random = Random(seed, "expander");
-  const clusterautoscaler::ExpansionOption& best = clusterautoscaler::choose_option(snapshot, options, random);
+  const clusterautoscaler::ExpansionOption& best = clusterautoscaler::best_option(snapshot, options, random);
   GroupAnswer& chosen = answer_of(best);
   chosen.chosen = true;
   answer.summary = fmt::format("pool {} would grow by {}{}", chosen.pool, counted(chosen.new_nodes, "node"),

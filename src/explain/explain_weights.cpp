@@ -9,7 +9,7 @@
 #include "model/well_known.h"
 #include "weights/move_plan.h"
 #include "weights/move_rules.h"
-#include "weights/term_choice.h"
+#include "weights/term_assigner.h"
 
 namespace stowage::explain {
 namespace {
@@ -58,13 +58,13 @@ std::vector<std::string> actions_for(const weights::WeightsContext& context, con
   for (const auto& [kind, moves] : equivalent_moves) {
     actions.push_back(words_for_moves(context, pod_set, term_counts, plan, moves.first, moves.second));
   }
-  if (!plan.obstacle.empty()) actions.push_back("pods stay where they are: " + plan.obstacle);
+  if (!plan.blocked_reason.empty()) actions.push_back("pods stay where they are: " + plan.blocked_reason);
   if (actions.empty()) actions.emplace_back("scale-down frees the nodes above the minimum, and moves their pods");
   Instant retry = kNever;
   for (const nodepools::NodeGroupState& state : context.groups.all()) {
     if (context.groups.is_backed_off(state)) retry = std::min(retry, state.backoff_until);
   }
-  if (retry != kNever && !plan.obstacle.empty()) {
+  if (retry != kNever && !plan.blocked_reason.empty()) {
     actions.push_back(
         fmt::format("the next request for nodes is in {}", format_duration(retry - context.cluster.now())));
   }
@@ -89,7 +89,7 @@ bool exclude_each_other(const NodeSelectorTerm& a, const NodeSelectorTerm& b) {
 std::string lasting_obstacle(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set) {
   context.groups.refresh();
   const weights::MovePlan plan = plan_all_moves(context, pod_set, weights::TermCounts(context.cluster, pod_set));
-  return plan.is_misplaced && plan.moves.empty() ? plan.obstacle : "";
+  return plan.is_misplaced && plan.moves.empty() ? plan.blocked_reason : "";
 }
 
 WeightsAnswer explain_weights(weights::WeightsContext& context, PodId id, bool is_hypothetical) {
@@ -109,7 +109,7 @@ WeightsAnswer explain_weights(weights::WeightsContext& context, PodId id, bool i
     answer.terms.push_back({.name = policy.term_name(term),
                             .weight = is_term ? policy.terms[term].weight : 0,
                             .pods = static_cast<int>(term_counts.placed[term].size()),
-                            .obstacle = is_term ? targets.why_shut(term) : ""});
+                            .obstacle = is_term ? targets.why_term_cannot_grow(term) : ""});
     if (policy.mode == WeightMode::kRatio) answer.terms.back().share = pod_set.shares.share(term);
   }
 

@@ -18,7 +18,8 @@ namespace {
 // The rule that decides, and those that would come up once it is dealt with.
 void add_pod_obstacles(const nodepools::ScalingContext& context, PodId id, std::vector<UnremovableCause>& obstacles) {
   const Pod& pod = context.cluster[id];
-  const nodepools::BlockingPodReason first = nodepools::removal_block_of(context.cluster, pod, context.options);
+  const nodepools::BlockingPodReason first =
+      nodepools::scale_down_blocking_reason(context.cluster, pod, context.options);
   if (first == nodepools::BlockingPodReason::kNone) return;
   obstacles.push_back({nodepools::UnremovableReason::kBlockedByPod, id, first});
   const Symbol safe_to_evict = pod.cls->annotations.get(nodepools::kSafeToEvict);
@@ -133,7 +134,7 @@ std::vector<UnremovableCause> unremovable_causes_of(const nodepools::ScalingCont
     obstacles.push_back({nodepools::UnremovableReason::kNodeGroupMinSizeReached});
   }
   for (const nodepools::UnremovableReason reason :
-       nodepools::own_reasons_to_keep(cluster, cluster[node], context.options))
+       nodepools::node_unremovable_reasons(cluster, cluster[node], context.options))
     obstacles.push_back({reason});
   if (!nodepools::utilization_of(cluster, node, context.options).is_low())
     obstacles.push_back({nodepools::UnremovableReason::kNotUnderutilized});

@@ -11,14 +11,14 @@
 
 namespace stowage::nodepools {
 
-// What the autoscaler knows of a node group beyond what the cloud reports.
+// A node group's state beyond what the cloud reports: its nodes' readiness, its open requests and its backoff.
 struct NodeGroupState {
   PoolId pool;
   Symbol zone;
   size_t index = 0;     // in the pool's groups
   uint64_t serial = 0;  // never used twice, so others can keep records by it
 
-  // Its registered nodes. A starting one has not been ready yet, and is young enough to be waited for.
+  // The group's registered nodes. A starting one has not been ready yet, and is young enough to be waited for.
   int ready = 0;
   int starting = 0;
   int unready = 0;
@@ -29,7 +29,7 @@ struct NodeGroupState {
   Instant asked_until = kNever;
   Instant withdrawing_until = kInfinitePast;
 
-  // Since when each missing node has been waited for: the machines that the cloud lists, and the rest, oldest first.
+  // The start of the wait for each missing node: for the machines that the cloud lists, and for the rest, oldest first.
   std::map<std::string, Instant> unregistered_since;
   std::vector<Instant> requested_at;
   int arrivals = 0;                     // nodes that have registered since those were last brought up to date
@@ -56,12 +56,12 @@ class ClusterStateRegistry : private ClusterObserver {
   ClusterStateRegistry(Cluster& cluster, const AutoscalerOptions& options);
 
   void refresh();
-  // Its machine is gone and its group's target lowered, though the Node may linger.
+  // Records that the node's machine is gone and its group's target lowered, though the Node may linger.
   void mark_deleted(NodeId node);
 
   std::span<NodeGroupState> all() { return states_; }
   std::span<const NodeGroupState> all() const { return states_; }
-  // Null for none.
+  // These return null if there is no such group.
   NodeGroupState* find(PoolId pool, Symbol zone);
   const NodeGroupState* of(NodeId node) const;
   NodeGroupState* of(NodeId node) { return const_cast<NodeGroupState*>(std::as_const(*this).of(node)); }
@@ -75,22 +75,22 @@ class ClusterStateRegistry : private ClusterObserver {
 
   int target(const NodeGroupState& state) const { return std::max(group(state).target_size, state.asked); }
   int pool_target(PoolId pool) const;
-  // Asked for and not failed, but no Node yet.
+  // Counts the nodes that were asked for and have neither failed nor registered.
   int unregistered(const NodeGroupState& state) const;
   // As GetUpcomingNodes, it leaves out the long unregistered.
   int upcoming(const NodeGroupState& state) const {
     return std::max(unregistered(state) - state.given_up, 0) + state.starting;
   }
-  // How many more nodes its own maximum and its pool's allow.
+  // Returns how many more nodes the group's maximum and its pool's allow.
   int headroom(const NodeGroupState& state) const;
   bool is_backed_off(const NodeGroupState& state) const { return cluster_.now() < state.backoff_until; }
   bool is_healthy(const NodeGroupState& state) const { return tolerates(state.unready, state.registered()); }
 
   bool is_starting(const Node& node) const { return cluster_.now() < startup_deadline(node); }
-  // When the next starting node is given up and counts as unready.
+  // Returns when the next starting node is given up and counts as unready.
   Instant next_startup_deadline() const { return next_startup_deadline_; }
   bool cluster_is_healthy() const { return tolerates(unready_nodes_, static_cast<int>(cluster_.nodes().size())); }
-  // With those on their way.
+  // Counts the registered and the unregistered nodes.
   int cluster_size() const;
 
  private:

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/check.h"
+#include "base/format.h"
 #include "model/disruption.h"
 #include "model/node_marks.h"
 #include "model/well_known.h"
@@ -19,9 +21,9 @@ Utilization utilization_from(const Cluster& cluster, NodeId node, const Autoscal
                              const Resources& requested, const Resources& ignored) {
   const Resources& allocatable = cluster.node_info(node).allocatable;
   const NodeGroupOptions& own = group_options_of(cluster, cluster[node]);
-  const auto of = [](Symbol resource, int64_t used, int64_t room, double threshold) {
-    const double share = room > 0 ? static_cast<double>(used) / static_cast<double>(room) : used > 0 ? 1 : 0;
-    return Utilization{share, resource, used, std::max<int64_t>(room, 0), threshold};
+  const auto of = [](Symbol resource, int64_t used, int64_t free, double threshold) {
+    const double share = free > 0 ? static_cast<double>(used) / static_cast<double>(free) : used > 0 ? 1 : 0;
+    return Utilization{share, resource, used, std::max<int64_t>(free, 0), threshold};
   };
   if (const Symbol gpu = allocatable.scalars.empty() ? Symbol{} : gpu_resource_of(cluster[node]); !gpu.empty()) {
     return of(gpu, requested.get(gpu), allocatable.get(gpu) - ignored.get(gpu),
@@ -40,7 +42,7 @@ bool replaces_its_pods(WorkloadKind kind) {
          kind == WorkloadKind::kJob || kind == WorkloadKind::kStatefulSet;
 }
 
-BlockingPodReason block_by_owner(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options) {
+BlockingPodReason blocking_by_owner(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options) {
   if (!pod.owner || !options.skip_nodes_with_custom_controller_pods) return BlockingPodReason::kNone;
   const Workload* owner = cluster.get(pod.owner);
   if (owner == nullptr) return BlockingPodReason::kControllerNotFound;
@@ -52,23 +54,27 @@ BlockingPodReason block_by_owner(const Cluster& cluster, const Pod& pod, const A
                                                                      : BlockingPodReason::kNone;
 }
 
+bool is_evicted_by_drain(const Cluster& cluster, const Pod& pod) {
+  return pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod);
+}
+
 // Devices are not modelled, so no other node is known to have the pod's.
-bool holds_devices(const Cluster& cluster, const Pod& pod) {
+bool has_device_claims(const Cluster& cluster, const Pod& pod) {
   return pod.spec().has_resource_claims && !pod.mirror && !is_daemon_pod(cluster, pod) && !is_written_off(cluster, pod);
 }
 
 // The Eviction API refuses such a pod. Cluster Autoscaler finds that out anew in each failed drain.
 bool has_several_budgets(const Cluster& cluster, const Pod& pod) {
-  return pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod) && cluster.budgets_of(*pod.cls).size() > 1;
+  return is_evicted_by_drain(cluster, pod) && cluster.budgets_of(*pod.cls).size() > 1;
 }
 
 bool runs_to_completion(const Pod& pod) { return pod.cls->annotations.get(kSafeToEvict) == "on-completion"; }
 
 // The order is that of drainability's rules.Default.
-BlockingPodReason block_by_cluster_autoscaler(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
-                                              const SpentDisruptions& spent) {
+BlockingPodReason blocking_by_drain_rules(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                                          const SpentDisruptions& spent) {
   if (pod.mirror || is_written_off(cluster, pod)) return BlockingPodReason::kNone;
-  if (const BlockingPodReason block = block_by_owner(cluster, pod, options); block != BlockingPodReason::kNone)
+  if (const BlockingPodReason block = blocking_by_owner(cluster, pod, options); block != BlockingPodReason::kNone)
     return block;
   const Symbol safe_to_evict = pod.cls->annotations.get(kSafeToEvict);
   if (is_daemon_pod(cluster, pod) || safe_to_evict == known::kTrue) return BlockingPodReason::kNone;
@@ -84,13 +90,6 @@ BlockingPodReason block_by_cluster_autoscaler(const Cluster& cluster, const Pod&
   if (options.skip_nodes_with_local_storage && !unsafe_local_volumes(pod).empty())
     return BlockingPodReason::kLocalStorageRequested;
   return exhausted_budget(cluster, pod, spent) ? BlockingPodReason::kNotEnoughPdb : BlockingPodReason::kNone;
-}
-
-// Karpenter has no rule on owners, kube-system or local storage: ValidatePodsDisruptable.
-BlockingPodReason block_by_budget_alone(const Cluster& cluster, const Pod& pod, const SpentDisruptions& spent) {
-  const bool is_evicted = pod.is_active() && !pod.mirror && !is_daemon_pod(cluster, pod);
-  return is_evicted && exhausted_budget(cluster, pod, spent) ? BlockingPodReason::kNotEnoughPdb
-                                                             : BlockingPodReason::kNone;
 }
 
 // Returns where a pod that scale-down takes from a term may go without upsetting its ratio or order; null for anywhere.
@@ -171,8 +170,8 @@ Utilization plain_utilization_of(const Cluster& cluster, NodeId node, const Auto
   return utilization_from(cluster, node, options, cluster.node_info(node).requested, {});
 }
 
-std::vector<UnremovableReason> own_reasons_to_keep(const Cluster& cluster, const Node& node,
-                                                   const AutoscalerOptions& options) {
+std::vector<UnremovableReason> node_unremovable_reasons(const Cluster& cluster, const Node& node,
+                                                        const AutoscalerOptions& options) {
   std::vector<UnremovableReason> reasons;
   if (node.has_taint(known::kTaintToBeDeleted)) reasons.push_back(UnremovableReason::kCurrentlyBeingDeleted);
   if (node.meta.annotations.get(kScaleDownDisabled) == known::kTrue && follows_cluster_autoscaler(cluster, node)) {
@@ -220,28 +219,30 @@ std::vector<PodId> pods_to_move(const Cluster& cluster, NodeId node) {
   return pods;
 }
 
-BlockingPodReason block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
-                           const SpentDisruptions& spent) {
+BlockingPodReason blocking_reason(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                                  const SpentDisruptions& spent) {
   if (has_do_not_disrupt(pod, cluster.now())) return BlockingPodReason::kDoNotDisrupt;
-  if (holds_devices(cluster, pod)) return BlockingPodReason::kResourceClaims;
+  if (has_device_claims(cluster, pod)) return BlockingPodReason::kResourceClaims;
   if (has_several_budgets(cluster, pod)) return BlockingPodReason::kNotEnoughPdb;
-  return block_by_cluster_autoscaler(cluster, pod, options, spent);
+  return blocking_by_drain_rules(cluster, pod, options, spent);
 }
 
-BlockingPodReason removal_block_of(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
-                                   const SpentDisruptions& spent) {
+BlockingPodReason scale_down_blocking_reason(const Cluster& cluster, const Pod& pod, const AutoscalerOptions& options,
+                                             const SpentDisruptions& spent) {
   const Node& node = cluster[pod.node];
   if (has_do_not_disrupt(pod, cluster.now()) && follows_karpenter(cluster, node))
     return BlockingPodReason::kDoNotDisrupt;
-  if (holds_devices(cluster, pod)) return BlockingPodReason::kResourceClaims;
+  if (has_device_claims(cluster, pod)) return BlockingPodReason::kResourceClaims;
   if (has_several_budgets(cluster, pod)) return BlockingPodReason::kNotEnoughPdb;
-  return follows_cluster_autoscaler(cluster, node) ? block_by_cluster_autoscaler(cluster, pod, options, spent)
-                                                   : block_by_budget_alone(cluster, pod, spent);
+  if (follows_cluster_autoscaler(cluster, node)) return blocking_by_drain_rules(cluster, pod, options, spent);
+  // Karpenter has no rule on owners, kube-system or local storage: see ValidatePodsDisruptable.
+  const bool is_blocked = is_evicted_by_drain(cluster, pod) && exhausted_budget(cluster, pod, spent);
+  return is_blocked ? BlockingPodReason::kNotEnoughPdb : BlockingPodReason::kNone;
 }
 
 bool is_protected(const Cluster& cluster, const Pod& pod) {
   if (has_do_not_disrupt(pod, cluster.now()) && follows_karpenter(cluster, cluster[pod.node])) return true;
-  if (!cluster.is_shared() || !pod.is_active() || pod.mirror || is_daemon_pod(cluster, pod)) return false;
+  if (!cluster.is_shared() || !is_evicted_by_drain(cluster, pod)) return false;
   return pod.spec().has_resource_claims || runs_to_completion(pod);
 }
 
@@ -273,6 +274,13 @@ void displace(Cluster& cluster, PodId id) {
     cluster.update(id, [&](Pod& row) { row.restriction = restriction; });
   }
   cluster.place(id, {});
+}
+
+std::string Utilization::percent() const {
+  // The small term keeps 0.29 from coming out as 28.
+  const double whole = std::floor(share * 100 + 1e-9);
+  if (!is_low() && whole <= threshold * 100) return fmt::format("{:.1f}%", std::ceil(share * 1000) / 10);
+  return fmt::format("{:.0f}%", whole);
 }
 
 }  // namespace stowage::nodepools

@@ -6,13 +6,13 @@
 #include "model/well_known.h"
 #include "state/cluster.h"
 
-// The marks that the autoscaler leaves on the cluster.
+// The events and taints that the autoscalers leave on the cluster.
 namespace stowage::nodepools {
 
 // A node that was added and removed again without ever running a workload's pod. Stowage's own event.
 inline const Symbol kUnusedNodeEvent{"UnusedNode"};
 
-// Where Cluster Autoscaler files the events that are about no one pod or node.
+// Cluster Autoscaler files the events that are about no one pod or node under its status ConfigMap.
 inline ObjectRef autoscaler_status_ref() {
   return {Symbol("ConfigMap"), known::kKubeSystem, "cluster-autoscaler-status"};
 }

@@ -8,16 +8,16 @@
 #include "nodepools/options.h"
 #include "state/cluster.h"
 
-// What the input tells of its cloud and its zones, so that nothing is assumed against it.
+// Detects the input's cloud and zones, so that nothing is assumed against it.
 namespace stowage::nodepools {
 
-// Beside the catalogue's clouds, those that can be recognised.
+// The clouds that can be recognised, which are more than the catalogue has.
 enum class Platform : uint8_t { kGke, kEks, kAks, kOther };
 std::string_view name_of(Platform platform);
 Platform platform_of(CloudKind cloud);
-// Nothing where the catalogue has no machines.
+// Returns nothing for a platform that the catalogue has no machines of.
 std::optional<CloudKind> catalogue_cloud(Platform platform);
-// By the form of a zone's or a region's name. Nothing for a name such as "zone-a".
+// Goes by the form of a zone's or a region's name. It returns nothing for a name such as "zone-a".
 std::optional<Platform> platform_of_place(Symbol place);
 
 struct CloudSign {
@@ -29,12 +29,13 @@ struct CloudSign {
   std::string cause;  // "Deployment default/web selects eks.amazonaws.com/nodegroup=web"
 };
 
-// The first sign of each platform from each source, the strongest first. Pools and their sources count as nodes.
+// Returns the first sign of each platform from each source, the strongest first. Pools and their sources count as
+// nodes.
 std::vector<CloudSign> cloud_signs(const Cluster& cluster);
-// Why no machine of the catalogue suits all of these signs: its cloud is another, or they disagree. It has no fix yet.
+// Reports signs that disagree, or that name a cloud outside the catalogue. The caller adds the fix.
 std::optional<Diagnostic> obstacle_to_choosing_cloud(const std::vector<CloudSign>& signs);
 
-// With the input's cloud for node auto-provisioning, if no flag names one. Throws InputError for such an obstacle.
+// Gives node auto-provisioning the input's cloud, if no flag names one. Throws InputError if none can be chosen.
 AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options);
 
 // The zones of one region that pods and volumes need, or the usual ones of a region that they name. Often empty.
@@ -45,7 +46,7 @@ struct NeededZones {
 };
 NeededZones zones_needed_by(const Cluster& cluster, CloudKind cloud);
 
-// For a pool that names no zone and has no node: one where the cluster is, else one that it needs, else the default.
+// Picks a zone for a pool that has none: one that the cluster is in, else one that it needs, else the default.
 Symbol likely_zone(const Cluster& cluster, CloudKind cloud);
 
 }  // namespace stowage::nodepools

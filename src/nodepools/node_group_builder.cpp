@@ -38,12 +38,12 @@ void move_to_zone(Node& node, Symbol zone) {
 }
 
 Node catalogue_sample(const MachineType& machine, const NodePool& pool, Symbol zone, const Node* member) {
-  MachineRoom room = room_of(machine, pool.spec);
+  MachineRoom free = room_of(machine, pool.spec);
   Node node{.meta = {.labels = cloud_labels(machine, pool.meta.name, pool.spec, zone)},
             .taints = cloud_taints(machine, pool.spec),
             .provider_id = machine.cloud == CloudKind::kGke ? "gce://stowage/" : "aws:///",
-            .capacity = std::move(room.capacity),
-            .allocatable = std::move(room.allocatable)};
+            .capacity = std::move(free.capacity),
+            .allocatable = std::move(free.allocatable)};
   // A real node's figures beat the rules, unless the spec asks for another machine than it is.
   const bool is_customized = pool.spec.max_pods || pool.spec.disk_size || pool.spec.gpus > 0;
   if (member != nullptr && member->instance_type() == machine.name && !is_customized) {
@@ -63,13 +63,13 @@ Node plain_sample(const NodePool& pool, Symbol zone) {
 
 // What the spec says outright, on a node that no catalogue rule has shaped.
 void lay_machine_settings_over(Node& node, const PoolSpec& spec) {
-  const auto offer = [&](Symbol resource, Quantity amount) {
+  const auto offering = [&](Symbol resource, Quantity amount) {
     node.capacity.set(resource, amount);
     node.allocatable.set(resource, amount);
   };
-  if (spec.max_pods) offer(known::kPods, Quantity::from_count(*spec.max_pods));
-  if (spec.disk_size) offer(known::kEphemeralStorage, *spec.disk_size);
-  if (spec.gpus > 0) offer(known::kNvidiaGpu, Quantity::from_count(spec.gpus));
+  if (spec.max_pods) offering(known::kPods, Quantity::from_count(*spec.max_pods));
+  if (spec.disk_size) offering(known::kEphemeralStorage, *spec.disk_size);
+  if (spec.gpus > 0) offering(known::kNvidiaGpu, Quantity::from_count(spec.gpus));
 }
 
 Node sample_of(const NodePool& pool, Symbol zone, const Node* member) {

@@ -1,6 +1,7 @@
 #include "nodepools/node_template.h"
 
 #include <algorithm>
+
 #include "base/check.h"
 #include "base/format.h"
 #include "model/well_known.h"
@@ -22,10 +23,10 @@ bool is_startup_taint(const Cluster& cluster, Symbol key) {
 
 }  // namespace
 
-NodeTemplate::NodeTemplate(Cluster& cluster, const NodeGroup& group) : sample_(group.template_node) {
+NodeTemplate::NodeTemplate(Cluster& cluster, const NodeGroup& group) : template_node_(group.template_node) {
   for (const StaticPod& pod : group.static_pods) initial_pods_.push_back({cluster.intern(pod.pod), {}, pod.name});
 
-  Node unnamed = sample_;
+  Node unnamed = template_node_;
   drop_startup_and_status_taints(cluster, unnamed);
   unnamed.meta.name = Symbol("template-node");
   unnamed.meta.labels.set(known::kHostname, unnamed.meta.name);
@@ -46,7 +47,7 @@ Resources NodeTemplate::initial_pod_requests() const {
 }
 
 NodeId NodeTemplate::add_to(Cluster& cluster) const {
-  Node node = sample_;
+  Node node = template_node_;
   drop_startup_and_status_taints(cluster, node);
   // Names are interned for good, so the same few are used over and over.
   size_t number = cluster.nodes().size();

@@ -22,15 +22,15 @@ class NodeTemplate {
   // The group must outlive it.
   NodeTemplate(Cluster& cluster, const NodeGroup& group);
 
-  const Node& node() const { return sample_; }
+  const Node& node() const { return template_node_; }
   const std::vector<InitialPod>& initial_pods() const { return initial_pods_; }
   Resources initial_pod_requests() const;
 
-  // Adds one such node to the cluster. Use it inside a WhatIf.
+  // Adds one such node, in a WhatIf or to a scratch cluster.
   NodeId add_to(Cluster& cluster) const;
 
  private:
-  const Node& sample_;
+  const Node& template_node_;
   std::vector<InitialPod> initial_pods_;
 };
 

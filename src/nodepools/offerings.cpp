@@ -39,12 +39,12 @@ bool may_serve(const ActiveRule& rule, const PoolSpec& variant, const MachineTyp
   return !is_compute_class || names_type || !is_shared_core(machine);
 }
 
-std::vector<Offering> stock_shelf(const Cluster& cluster, const ActiveRule& rule, const PoolSpec& variant,
-                                  Symbol zone) {
+std::vector<Offering> list_offerings(const Cluster& cluster, const ActiveRule& rule, const PoolSpec& variant,
+                                     Symbol zone) {
   // The catalogue has no prices for attached cards. A T4's tells how much a node that is not needed wastes.
   constexpr double kAttachedCardPrice = 0.35;
   const std::string fingerprint = variant_fingerprint(rule, variant);
-  std::vector<Offering> offers;
+  std::vector<Offering> offerings;
   for (const MachineType& machine : machine_types()) {
     if (!may_serve(rule, variant, machine)) continue;
     NodePool pool{.meta = {.name = provisioned_pool_name(rule, machine, fingerprint)}, .spec = variant};
@@ -57,54 +57,55 @@ std::vector<Offering> stock_shelf(const Cluster& cluster, const ActiveRule& rule
     build_node_groups(cluster, pool, {});
     if (rule.source != nullptr && !rule.describes(pool.groups.front().template_node, &machine)) continue;
     const double price = machine.price(variant.spot).value_or(*machine.on_demand_price);
-    offers.push_back({&machine, std::move(pool), price + variant.gpus * kAttachedCardPrice});
+    offerings.push_back({&machine, std::move(pool), price + variant.gpus * kAttachedCardPrice});
   }
   // The catalogue's order settles a tie.
-  std::sort(offers.begin(), offers.end(), [](const Offering& a, const Offering& b) {
+  std::sort(offerings.begin(), offerings.end(), [](const Offering& a, const Offering& b) {
     return std::tie(a.price, a.machine) < std::tie(b.price, b.machine);
   });
-  return offers;
+  return offerings;
 }
 
 }  // namespace
 
-bool Offering::welcomes(const PodSpec& pod) const {
+bool Offering::admits(const PodSpec& pod) const {
   return pod.selects_node({}, node().meta.labels) && first_blocking_taint(node().taints, pod.tolerations) == nullptr;
 }
 
-int64_t how_many_fit(const Resources& requests, const Resources& room, int64_t most) {
+int64_t how_many_fit(const Resources& requests, const Resources& free, int64_t most) {
   const auto bound_by = [&](int64_t wanted, int64_t offered) {
     if (wanted > 0) most = std::min(most, offered / wanted);
   };
-  bound_by(requests.milli_cpu, room.milli_cpu);
-  bound_by(requests.memory, room.memory);
-  bound_by(requests.ephemeral_storage, room.ephemeral_storage);
-  for (const Resources::Scalar& scalar : requests.scalars) bound_by(scalar.amount, room.get(scalar.name));
+  bound_by(requests.milli_cpu, free.milli_cpu);
+  bound_by(requests.memory, free.memory);
+  bound_by(requests.ephemeral_storage, free.ephemeral_storage);
+  for (const Resources::Scalar& scalar : requests.scalars) bound_by(scalar.amount, free.get(scalar.name));
   return std::max<int64_t>(most, 0);
 }
 
-std::vector<Offering>& OfferingCache::shelf(const Cluster& cluster, const ActiveRule& rule, const PoolSpec& variant,
-                                            Symbol zone) {
+std::vector<Offering>& OfferingCache::offerings_for(const Cluster& cluster, const ActiveRule& rule,
+                                                    const PoolSpec& variant, Symbol zone) {
   const uint64_t version = rule.source != nullptr ? stable_hash(rule.source->meta.source.view()) : 0;
   const auto [entry, is_new] =
-      shelves_.try_emplace(fmt::format("{} {} {} {} {}", variant_fingerprint(rule, variant), zone,
-                                       variant.provision_time.count(), static_cast<int>(rule.cloud), version));
-  if (is_new) entry->second = stock_shelf(cluster, rule, variant, zone);
+      offerings_by_key.try_emplace(fmt::format("{} {} {} {} {}", variant_fingerprint(rule, variant), zone,
+                                               variant.provision_time.count(), static_cast<int>(rule.cloud), version));
+  if (is_new) entry->second = list_offerings(cluster, rule, variant, zone);
   return entry->second;
 }
 
-Offering& OfferingCache::furnish(Cluster& cluster, Offering& offer) const {
-  if (std::exchange(offer.edition, edition_) == edition_) return offer;
-  offer.shape = std::make_unique<NodeTemplate>(cluster, offer.pool.groups.front());
-  offer.free = Resources::from(offer.node().allocatable);
-  offer.free.add(offer.shape->initial_pod_requests(), -1);
-  offer.free_pods = offer.node().allocatable.get(known::kPods).value() - std::ssize(offer.shape->initial_pods());
-  return offer;
+Offering& OfferingCache::add_template(Cluster& cluster, Offering& offering) const {
+  if (std::exchange(offering.generation, generation_) == generation_) return offering;
+  offering.node_template = std::make_unique<NodeTemplate>(cluster, offering.pool.groups.front());
+  offering.free = Resources::from(offering.node().allocatable);
+  offering.free.add(offering.node_template->initial_pod_requests(), -1);
+  offering.free_pods =
+      offering.node().allocatable.get(known::kPods).value() - std::ssize(offering.node_template->initial_pods());
+  return offering;
 }
 
 bool offers_some_machine(const Cluster& cluster, const ProvisioningPolicy& source) {
   return std::ranges::any_of(active_rules(cluster, {}), [&](const ActiveRule& rule) {
-    return rule.source == &source && !stock_shelf(cluster, rule, rule.base, rule.base.zones.front()).empty();
+    return rule.source == &source && !list_offerings(cluster, rule, rule.base, rule.base.zones.front()).empty();
   });
 }
 

@@ -20,10 +20,6 @@ using OptionField = Value AutoscalerOptions::*;
 constexpr std::array<std::string_view, 6> kExpanderNames{"random",      "most-pods", "least-waste",
                                                          "least-nodes", "price",     "priority"};
 
-std::vector<std::string> split_flag(std::string_view text, char separator) {
-  return absl::StrSplit(std::string(text), separator);
-}
-
 // `read` gives nothing for text that is not what is `expected`.
 template <class Value, class Read>
 AutoscalerFlag value_flag(std::string_view name, OptionField<Value> field, std::string_view help,
@@ -79,7 +75,7 @@ AutoscalerFlag duration_flag(std::string_view name, OptionField<Duration> field,
 }
 
 std::optional<TotalLimit> parse_total_limit(const std::string& text) {
-  const std::vector<std::string> parts = split_flag(text, ':');
+  const std::vector<std::string> parts = absl::StrSplit(text, ':');
   int least = 0;
   int most = 0;
   if (parts.size() != 2 || !absl::SimpleAtoi(parts[0], &least) || !absl::SimpleAtoi(parts[1], &most)) return {};
@@ -119,7 +115,7 @@ std::string add_gpu_limit(std::string_view text, AutoscalerOptions& options) {
 
 std::optional<std::vector<Expander>> parse_expanders(const std::string& text) {
   std::vector<Expander> expanders;
-  for (const std::string& name : split_flag(text, ',')) {
+  for (const std::string& name : std::vector<std::string>(absl::StrSplit(text, ','))) {
     const auto* found = std::find(kExpanderNames.begin(), kExpanderNames.end(), name);
     if (found == kExpanderNames.end()) return std::nullopt;
     expanders.push_back(static_cast<Expander>(found - kExpanderNames.begin()));
@@ -134,7 +130,7 @@ std::optional<Duration> parse_whole_seconds(const std::string& text) {
   return std::chrono::seconds(seconds);
 }
 
-std::vector<AutoscalerFlag> growth_flags() {
+std::vector<AutoscalerFlag> scale_up_flags() {
   using O = AutoscalerOptions;
   return {
       duration_flag("scan-interval", &O::scan_interval, "How often the autoscaler looks at the cluster", 10ms),
@@ -226,7 +222,7 @@ std::vector<AutoscalerFlag> provisioning_flags() {
   };
 }
 
-std::vector<AutoscalerFlag> shrink_flags() {
+std::vector<AutoscalerFlag> scale_down_flags() {
   using O = AutoscalerOptions;
   return {
       switch_flag("scale-down-enabled", &O::scale_down_enabled, "Remove unneeded nodes"),
@@ -278,9 +274,9 @@ std::vector<AutoscalerFlag> shrink_flags() {
 
 std::span<const AutoscalerFlag> autoscaler_flags() {
   static const std::vector<AutoscalerFlag> flags = [] {
-    std::vector<AutoscalerFlag> all = growth_flags();
+    std::vector<AutoscalerFlag> all = scale_up_flags();
     for (AutoscalerFlag& flag : provisioning_flags()) all.push_back(std::move(flag));
-    for (AutoscalerFlag& flag : shrink_flags()) all.push_back(std::move(flag));
+    for (AutoscalerFlag& flag : scale_down_flags()) all.push_back(std::move(flag));
     return all;
   }();
   return flags;

@@ -2,19 +2,21 @@
 
 #include <algorithm>
 
+#include "base/check.h"
+
 namespace stowage::nodepools {
 namespace {
 
 constexpr int64_t kStepsPerPlacement = 40;
 
-// Whether placing more of the same pods elsewhere can lift the rejection.
+// Placing more of the same pods elsewhere can lift these rejections.
 bool may_pass_later(scheduler::FilterStatus rejection) {
   return rejection == scheduler::FilterStatus::kSpreadSkew || rejection == scheduler::FilterStatus::kPodAffinity;
 }
 
 }  // namespace
 
-std::vector<EquivalentPods> sort_into_sets(const Cluster& cluster, std::span<const PodId> pods) {
+std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::span<const PodId> pods) {
   std::vector<EquivalentPods> sets;
   absl::flat_hash_map<std::pair<const PodClass*, WorkloadId>, size_t> latest_set;
   for (const PodId id : pods) {
@@ -44,16 +46,18 @@ size_t PackingSimulator::place(std::span<const PodId> pods) {
 }
 
 size_t PackingSimulator::place(std::span<const PodId> pods, scheduler::FilterPlugins& check) {
+  STOWAGE_CHECK(context_.cluster.is_in_what_if());
   if (pods.empty()) return 0;
   Cluster& cluster = context_.cluster;
-  const bool counts_room = context_.profile_of(cluster[pods.front()]).runs(Plugin::kNodeResourcesFit);
+  const bool checks_resources = context_.profile_of(cluster[pods.front()]).runs(Plugin::kNodeResourcesFit);
   size_t placed = 0;
   // Returns whether the node is worth another try.
   const auto try_node = [&](size_t position) {
     const NodeId node = nodes_[position];
     ++steps_;
     if (!cluster.nodes().contains(node)) return false;
-    if (counts_room && check.resources().check(cluster.node_info(node)) != scheduler::FilterStatus::kNone) return false;
+    if (checks_resources && check.resources().check(cluster.node_info(node)) != scheduler::FilterStatus::kNone)
+      return false;
     if (const scheduler::FilterStatus why = check.check(node); why != scheduler::FilterStatus::kNone)
       return may_pass_later(why);
     cluster.place(pods[placed], node);

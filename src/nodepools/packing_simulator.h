@@ -10,11 +10,12 @@ namespace stowage::nodepools {
 // Pods that the scheduler cannot tell apart. Never empty.
 using EquivalentPods = std::vector<PodId>;
 
-// Highest priority first, then largest first.
-std::vector<EquivalentPods> sort_into_sets(const Cluster& cluster, std::span<const PodId> pods);
+// Groups equivalent pods, as BuildPodGroups does. The groups are sorted by priority and then by size, highest first.
+std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::span<const PodId> pods);
 
-// Places pods as Cluster Autoscaler does: by the filters alone, on the first node that fits, going round from the last
-// one used. It changes the cluster, so use it inside a WhatIf. Nodes that leave the cluster are passed over.
+// Places pods as Cluster Autoscaler's HintingSimulator does: by the filters alone, on the first node that fits, going
+// round from the last one used. It changes the cluster, so use it inside a WhatIf. Nodes that leave the cluster are
+// passed over.
 class PackingSimulator {
  public:
   explicit PackingSimulator(const ScalingContext& context, std::vector<NodeId> nodes = {})

@@ -1,3 +1,5 @@
+#include "nodepools/pool_inference.h"
+
 #include <algorithm>
 #include <map>
 
@@ -8,7 +10,6 @@
 #include "nodepools/input_cloud.h"
 #include "nodepools/node_group_builder.h"
 #include "nodepools/offerings.h"
-#include "nodepools/pool_inference.h"
 
 namespace stowage::nodepools {
 namespace {
@@ -211,8 +212,8 @@ NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics) {
   for (const int cpus : {4, 8, 16, 32, 4}) {
     pool.spec.machine_type = ordinary_machine(cloud, cpus);
     build_node_groups(cluster, pool, {});
-    const Resources room = Resources::from(pool.groups.front().template_node.allocatable);
-    if (largest.milli_cpu <= room.milli_cpu && largest.memory <= room.memory) break;
+    const Resources free = Resources::from(pool.groups.front().template_node.allocatable);
+    if (largest.milli_cpu <= free.milli_cpu && largest.memory <= free.memory) break;
   }
   if (obstacle) {
     diagnostics.error({.message = "there are no nodes and no pools, and none can be assumed: " + obstacle->message,

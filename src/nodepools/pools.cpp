@@ -1,8 +1,9 @@
 #include "nodepools/pools.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
-#include <re2/re2.h>
 #include "base/format.h"
 #include "model/catalogue.h"
 #include "model/well_known.h"
@@ -35,7 +36,7 @@ void stand_in_for_system_pods(Cluster& cluster, const NodePool& pool, std::span<
   }
 }
 
-// What the cloud is doing goes on when the spec changes.
+// A change of the spec keeps the groups' targets and failures.
 void carry_cloud_state(const NodePool& before, NodePool& pool) {
   for (NodeGroup& group : pool.groups) {
     const auto old = std::ranges::find(before.groups, group.zone, &NodeGroup::zone);
@@ -63,7 +64,7 @@ bool provisions_for_any_pod(const Cluster& cluster) {
   return found;
 }
 
-void note_missing_system_pods(const Cluster& cluster, Diagnostics& diagnostics) {
+void report_missing_system_pods(const Cluster& cluster, Diagnostics& diagnostics) {
   bool has_system_pods = false;
   cluster.all<NodePool>().for_each(
       [&](PoolId, const NodePool& pool) { has_system_pods |= !pool.spec.system_requests.empty(); });
@@ -165,7 +166,7 @@ void prepare_pools(Cluster& cluster, const PoolSetup& setup, Diagnostics& diagno
   if (setup.autoscale && !cluster.all<ProvisioningPolicy>().empty()) {
     for (NodePool& pool : pools_of_karpenters_nodes(cluster, diagnostics)) cluster.put(std::move(pool));
   }
-  if (!cluster.all<NodePool>().empty() && !diagnostics.has_errors()) note_missing_system_pods(cluster, diagnostics);
+  if (!cluster.all<NodePool>().empty() && !diagnostics.has_errors()) report_missing_system_pods(cluster, diagnostics);
 }
 
 PoolId apply_pool(Cluster& cluster, NodePool pool, const PoolSetup& setup, Diagnostics& diagnostics,

@@ -20,28 +20,27 @@ struct PoolSetup {
 // Says where a pool was read: a Diagnostic with its file, and the line of that field.
 using PoolLocator = std::function<Diagnostic(const NodePool&, const std::string& field)>;
 
-// Run once, after loading. Works out each pool's groups, limits, price and sample node, and infers or assumes pools
+// Run once, after loading. Works out each pool's groups, limits, price and template node, and infers or assumes pools
 // where none is declared. Each group's target starts as the number of its nodes in the input, and those nodes get
 // their pool's systemRequests. Assumptions become notes.
 void prepare_pools(Cluster& cluster, const PoolSetup& setup, Diagnostics& diagnostics, const PoolLocator& locate = {});
 
-// The same for a pool that is applied later. It replaces the pool of its name, whose groups keep their targets.
+// Prepares a pool that is applied later. It replaces the pool of its name, whose groups keep their targets.
 // After an error nothing has changed, and there is no id.
 PoolId apply_pool(Cluster& cluster, NodePool pool, const PoolSetup& setup, Diagnostics& diagnostics,
                   const Diagnostic& where = {});
 
-// For each of a pool's groups, how many nodes it lacks of its initial size. The cloud adds them, ready, and raises
-// the targets.
+// Returns how many nodes each group lacks of its initial size. The cloud adds them, ready, and raises the targets.
 std::vector<int> missing_initial_nodes(const NodePool& pool);
 
-// The options of its group, which hold over the flags.
+// Returns the options of the node's group, which override the flags.
 const NodeGroupOptions& group_options_of(const Cluster& cluster, const Node& node);
-// Whether its cloud could not delete it now, so that a drain would be for nothing.
+// The cloud could not delete an undeletable node now, so a drain would be for nothing.
 bool is_undeletable(const Cluster& cluster, const Node& node);
 
-// A ready node as the group's cloud would name and label it. No node in the cluster has its name.
+// Makes a ready node as the group's cloud would name and label it. No node in the cluster has its name.
 Node make_node(const Cluster& cluster, const NodePool& pool, const NodeGroup& group, Random& random);
-// The running mirror pods that come with a new node: those of the pool's other nodes, and its systemRequests.
+// Makes the running mirror pods that come with a new node: those of the pool's other nodes, and its systemRequests.
 // Add them together with the node.
 std::vector<Pod> make_static_pods(Cluster& cluster, const NodeGroup& group, Symbol node_name);
 
@@ -51,7 +50,7 @@ struct NodePrice {
 };
 inline constexpr double kHoursPerMonth = 730;
 
-// Its pool's price, else the catalogue's for its instance type and spot label. Nothing when it is unknown.
+// Returns the pool's price, else the catalogue's for its instance type and spot label. Nothing when it is unknown.
 std::optional<NodePrice> price_of(const Cluster& cluster, const Node& node);
 
 }  // namespace stowage::nodepools

@@ -1,5 +1,6 @@
 #include "nodepools/projected_snapshot.h"
 
+#include "base/check.h"
 #include "nodepools/drainability.h"
 
 namespace stowage::nodepools {
@@ -10,7 +11,7 @@ ProjectedSnapshot::ProjectedSnapshot(const ScalingContext& context, const Cluste
   Cluster& cluster = context.cluster;
   evict_expendable_pods();
   place_nominated_pods(context);
-  const std::vector<PodId> displaced = take_away(leaving);
+  const std::vector<PodId> displaced = remove_leaving_nodes(leaving);
   if (waiting.empty() && displaced.empty()) return;
 
   real_destinations_ = destinations();
@@ -18,13 +19,13 @@ ProjectedSnapshot::ProjectedSnapshot(const ScalingContext& context, const Cluste
   for (const NodeGroupState& state : groups.all()) {
     for (int i = groups.upcoming(state); i > 0; --i) packer.add(template_of(state).add_to(cluster));
   }
-  for (EquivalentPods& set : sort_into_sets(cluster, waiting)) {
+  for (EquivalentPods& set : group_equivalent_pods(cluster, waiting)) {
     std::erase_if(set, [&](PodId pod) { return cluster[pod].has_node(); });
     set.erase(set.begin(), set.begin() + static_cast<ptrdiff_t>(packer.place(set)));
     if (!set.empty()) still_unschedulable_.push_back(std::move(set));
   }
   // These only take room. If one finds none, its replacement will wait, and ask for a node then.
-  for (const EquivalentPods& set : sort_into_sets(cluster, displaced)) packer.place(set);
+  for (const EquivalentPods& set : group_equivalent_pods(cluster, displaced)) packer.place(set);
 }
 
 void ProjectedSnapshot::evict_expendable_pods() {
@@ -36,6 +37,7 @@ void ProjectedSnapshot::evict_expendable_pods() {
 }
 
 void place_nominated_pods(const ScalingContext& context) {
+  STOWAGE_CHECK(context.cluster.is_in_what_if());
   Cluster& cluster = context.cluster;
   if (!cluster.has_nominated_pods()) return;
   for (const NodeId node : cluster.nominated_nodes()) {
@@ -46,7 +48,7 @@ void place_nominated_pods(const ScalingContext& context) {
   }
 }
 
-std::vector<PodId> ProjectedSnapshot::take_away(std::span<const NodeId> leaving) {
+std::vector<PodId> ProjectedSnapshot::remove_leaving_nodes(std::span<const NodeId> leaving) {
   Cluster& cluster = context_.cluster;
   std::vector<PodId> displaced;
   for (const NodeId node : leaving) {
@@ -79,14 +81,14 @@ const NodeTemplate& ProjectedSnapshot::template_of(const NodeGroupState& state) 
   return *made;
 }
 
-bool waits_for_room(const ScalingContext& context, const Pod& pod) {
+bool needs_node(const ScalingContext& context, const Pod& pod) {
   return pod.is_unschedulable() && !context.is_expendable(pod) && !is_daemon_pod(context.cluster, pod);
 }
 
-std::vector<PodId> pods_waiting_for_room(const ScalingContext& context) {
+std::vector<PodId> pods_needing_nodes(const ScalingContext& context) {
   std::vector<PodId> waiting;
   context.cluster.pods().for_each([&](PodId id, const Pod& pod) {
-    if (waits_for_room(context, pod)) waiting.push_back(id);
+    if (needs_node(context, pod)) waiting.push_back(id);
   });
   return waiting;
 }

@@ -9,8 +9,8 @@
 namespace stowage::nodepools {
 
 // The cluster as it will be once what is under way has happened. For as long as it lives, expendable pods are off
-// their nodes, leaving nodes are gone and their pods moved, upcoming nodes are there, and waiting pods have taken what
-// room they can find.
+// their nodes, leaving nodes are gone and their pods moved, upcoming nodes are there, and unschedulable pods are on
+// whichever of these nodes they fit.
 class ProjectedSnapshot {
  public:
   ProjectedSnapshot(const ScalingContext& context, const ClusterStateRegistry& groups, std::span<const PodId> waiting,
@@ -18,15 +18,14 @@ class ProjectedSnapshot {
 
   const ScalingContext& context() const { return context_; }
   const ClusterStateRegistry& groups() const { return groups_; }
-  // The waiting pods that found no room.
   const std::vector<EquivalentPods>& still_unschedulable() const { return still_unschedulable_; }
-  // The nodes that really exist and can take pods.
+  // Returns the nodes that really exist and can take pods.
   std::vector<NodeId> destinations() const;
   const NodeTemplate& template_of(const NodeGroupState& state);
 
  private:
   void evict_expendable_pods();
-  std::vector<PodId> take_away(std::span<const NodeId> leaving);
+  std::vector<PodId> remove_leaving_nodes(std::span<const NodeId> leaving);
 
   const ScalingContext& context_;
   const ClusterStateRegistry& groups_;
@@ -36,11 +35,10 @@ class ProjectedSnapshot {
   std::vector<EquivalentPods> still_unschedulable_;
 };
 
-// Puts each pod where preemption is making room for it. Use it inside a WhatIf.
+// Puts each pod on its nominated node. Use it inside a WhatIf.
 void place_nominated_pods(const ScalingContext& context);
-// Whether the autoscaler looks for a place for this pod.
-bool waits_for_room(const ScalingContext& context, const Pod& pod);
-// All such pods, by a walk over the cluster.
-std::vector<PodId> pods_waiting_for_room(const ScalingContext& context);
+// An unschedulable pod needs a node unless it is expendable or a DaemonSet's.
+bool needs_node(const ScalingContext& context, const Pod& pod);
+std::vector<PodId> pods_needing_nodes(const ScalingContext& context);
 
 }  // namespace stowage::nodepools

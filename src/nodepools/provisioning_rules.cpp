@@ -10,15 +10,15 @@
 namespace stowage::nodepools {
 namespace {
 
-// What the cluster's own nodes and pools say about where it is.
-struct Whereabouts {
+// The defaults that the rules take from the cluster's own nodes and pools.
+struct ClusterDefaults {
   std::set<Symbol> zones;
   bool is_on_aws = false;
   ResourceList system_requests;
   std::optional<Duration> provision_time;
   std::set<Symbol> compute_classes;  // that pools of the user's own carry
 
-  explicit Whereabouts(const Cluster& cluster) {
+  explicit ClusterDefaults(const Cluster& cluster) {
     const auto see = [&](const Node& node) {
       if (const Symbol zone = node.zone(); !zone.empty()) zones.insert(zone);
       is_on_aws = is_on_aws || node.provider_id.starts_with("aws://");
@@ -42,7 +42,7 @@ struct Whereabouts {
   }
 };
 
-void fill_from_cluster(ActiveRule& rule, const Whereabouts& cluster) {
+void fill_from_cluster(ActiveRule& rule, const ClusterDefaults& cluster) {
   rule.base.system_requests = cluster.system_requests;
   if (cluster.provision_time) rule.base.provision_time = *cluster.provision_time;
   if (!rule.base.zones.empty()) return;
@@ -64,7 +64,7 @@ void fill_from_node_class(ActiveRule& rule, const ProvisioningPolicy* node_class
   if (rule.base.zones.empty()) rule.base.zones = settings.zones;
 }
 
-CloudKind cloud_to_provision_in(const ProvisioningOptions& options, const Whereabouts& cluster) {
+CloudKind cloud_to_provision_in(const ProvisioningOptions& options, const ClusterDefaults& cluster) {
   if (options.cloud) return *options.cloud;
   // A family or type that only EC2 has says it too.
   const auto is_only_on_ec2 = [](const std::string& name) {
@@ -89,10 +89,10 @@ bool ActiveRule::concerns(const PodSpec& pod) const {
 }
 
 std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options) {
-  const Whereabouts whereabouts(cluster);
+  const ClusterDefaults defaults(cluster);
   std::vector<const ProvisioningPolicy*> sources;
   cluster.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
-    const bool has_own_pools = source.is_manual && whereabouts.compute_classes.contains(source.meta.name);
+    const bool has_own_pools = source.is_manual && defaults.compute_classes.contains(source.meta.name);
     if (!has_own_pools && source.meta.deleted == kNever) sources.push_back(&source);
   });
   std::ranges::sort(sources, {}, [](const ProvisioningPolicy* source) {
@@ -112,9 +112,9 @@ std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningO
   if (options.enabled) {
     NodeTemplateRule any{.name = Symbol("nap")};
     for (const std::string& zone : options.zones) any.base.zones.emplace_back(zone);
-    rules.push_back({std::move(any), nullptr, cloud_to_provision_in(options, whereabouts)});
+    rules.push_back({std::move(any), nullptr, cloud_to_provision_in(options, defaults)});
   }
-  for (ActiveRule& rule : rules) fill_from_cluster(rule, whereabouts);
+  for (ActiveRule& rule : rules) fill_from_cluster(rule, defaults);
   return rules;
 }
 

@@ -5,7 +5,7 @@
 #include "nodepools/options.h"
 #include "state/cluster.h"
 
-// Which kinds of node may be made, by the cluster's pool sources and by node auto-provisioning.
+// The kinds of node that the cluster's provisioning policies and node auto-provisioning may make.
 namespace stowage::nodepools {
 
 // A rule with all that it leaves to the cluster filled in.
@@ -28,14 +28,13 @@ inline bool may_provision(const Cluster& cluster, const AutoscalerOptions& optio
   return options.provisioning.enabled || !cluster.all<ProvisioningPolicy>().empty();
 }
 
-// In the order in which they are tried. They point into the cluster, and last while its sources stay as they are.
+// Returns the rules in the order in which they are tried. They point into the cluster's provisioning policies.
 std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options);
 
-// Null for none.
 const ProvisioningPolicy* find_provisioning_policy(const Cluster& cluster, Symbol kind, Symbol name);
-// The place of a node's kind among the priorities of the ComputeClass that it carries. Zero without one.
+// Returns the index of the first priority of the node's ComputeClass that describes it; zero without a class.
 size_t compute_class_rank(const Cluster& cluster, const Node& node);
-// Whether a Scenario may use this name for the pools that a source, a rule or auto-provisioning makes.
+// A Scenario may refer to provisioned pools by the name of their policy or rule, or by "nap".
 bool names_provisioner(const Cluster& cluster, Symbol name);
 
 }  // namespace stowage::nodepools

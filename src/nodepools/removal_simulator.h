@@ -5,7 +5,7 @@
 
 namespace stowage::nodepools {
 
-struct DrainVerdict {
+struct RemovalResult {
   struct Move {
     PodId pod;
     Symbol to;
@@ -19,25 +19,25 @@ struct DrainVerdict {
   bool can_go() const { return reason == UnremovableReason::kNone; }
 };
 
-// Tries drains one after another. Each success stands for as long as the trial lives: the node is out of the cluster,
-// its pods are in their new places, and their budgets are spent.
+// Tries drains one after another. Each success stands for as long as the simulator lives: the node is out of the
+// cluster, its pods are in their new places, and their budgets are spent.
 class RemovalSimulator {
  public:
   RemovalSimulator(const ScalingContext& context, std::vector<NodeId> destinations)
       : context_(context), what_if_(context.cluster), packer_(context, std::move(destinations)) {}
 
-  DrainVerdict drain(NodeId node) { return attempt(node, true); }
-  // The same answer, but a success does not stand.
-  DrainVerdict probe(NodeId node) { return attempt(node, false); }
-  // The node's pods that fit nowhere else, whatever the pod rules say. Nothing stands.
+  RemovalResult drain(NodeId node) { return attempt(node, true); }
+  // Gives the answer of `drain`, but undoes a success.
+  RemovalResult probe(NodeId node) { return attempt(node, false); }
+  // Returns the node's pods that fit nowhere else, whatever the drainability rules say. It changes nothing.
   std::vector<PodId> pods_without_a_place(NodeId node);
 
-  // In PackingSimulator's measure.
+  // Measures the work done, as PackingSimulator::steps does.
   int64_t steps() const { return packer_.steps() + steps_; }
 
  private:
-  DrainVerdict attempt(NodeId node, bool keep);
-  std::vector<EquivalentPods> take_out(NodeId node);
+  RemovalResult attempt(NodeId node, bool keep);
+  std::vector<EquivalentPods> remove_node(NodeId node);
 
   const ScalingContext& context_;
   WhatIf what_if_;

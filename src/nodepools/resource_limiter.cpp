@@ -1,12 +1,12 @@
 #include "nodepools/resource_limiter.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <limits>
 
-#include <absl/strings/str_join.h>
 #include "base/format.h"
 #include "model/well_known.h"
-#include "nodepools/drainability.h"
 
 namespace stowage::nodepools {
 
@@ -32,21 +32,21 @@ int64_t ResourceLimiter::Total::share_of(const Node& node) const {
   return std::min(offered, int64_t{1} << 46);
 }
 
-int64_t ResourceLimiter::Total::room_for(const Node& node) const {
+int64_t ResourceLimiter::Total::nodes_allowed(const Node& node) const {
   const int64_t share = share_of(node);
   return share > 0 ? std::max<int64_t>(limit.max - amount, 0) / share : std::numeric_limits<int>::max();
 }
 
-int ResourceLimiter::room_for(const Node& node) const {
-  int64_t room = std::numeric_limits<int>::max();
-  for (const Total& total : totals_) room = std::min(room, total.room_for(node));
-  return static_cast<int>(room);
+int ResourceLimiter::nodes_allowed(const Node& node) const {
+  int64_t free = std::numeric_limits<int>::max();
+  for (const Total& total : totals_) free = std::min(free, total.nodes_allowed(node));
+  return static_cast<int>(free);
 }
 
 std::vector<std::string> ResourceLimiter::exceeded_by(const Node& node) const {
   std::vector<std::string> names;
   for (const Total& total : totals_) {
-    if (total.room_for(node) == 0) names.push_back(total.name.str());
+    if (total.nodes_allowed(node) == 0) names.push_back(total.name.str());
   }
   return names;
 }
@@ -78,7 +78,29 @@ std::string ResourceLimiter::why_cannot_grow(const NodeGroupState& state) const 
   if (!groups_.group(state).options.zero_or_max_node_scaling) return "";
   const int nodes = groups_.headroom(state);
   if (nodes > nodes_left_in_cluster()) return "atomic scale-up exceeds cluster node count limit";
-  return nodes > room_for(groups_.group(state).template_node) ? "atomic scale-up exceeds cluster resource limits" : "";
+  return nodes > nodes_allowed(groups_.group(state).template_node) ? "atomic scale-up exceeds cluster resource limits"
+                                                                   : "";
+}
+
+int ScaleDownLimits::left_in(const NodeGroupState& state) const {
+  // Nodes on their way may yet fail, so they do not make up a minimum.
+  return std::min(groups_.target(state), state.registered()) - taken_[&state - groups_.all().data()];
+}
+
+UnremovableReason ScaleDownLimits::unremovable_reason(const NodeGroupState& state) const {
+  int left_in_pool = 0;
+  for (const NodeGroupState& other : groups_.all()) left_in_pool += other.pool == state.pool ? left_in(other) : 0;
+  const NodeGroup& group = groups_.group(state);
+  if (left_in(state) <= group.min_nodes || left_in_pool <= groups_.pool(state).total_min_nodes) {
+    return UnremovableReason::kNodeGroupMinSizeReached;
+  }
+  return totals_.can_spare(group.template_node) ? UnremovableReason::kNone
+                                                : UnremovableReason::kMinimalResourceLimitExceeded;
+}
+
+void ScaleDownLimits::take(const NodeGroupState& state) {
+  ++taken_[&state - groups_.all().data()];
+  totals_.count(groups_.group(state).template_node, -1);
 }
 
 }  // namespace stowage::nodepools

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/format.h"
 #include "model/node_marks.h"
 #include "nodepools/drainability.h"
@@ -14,7 +15,7 @@ namespace {
 constexpr Duration kDrainRetryInterval = 10s;
 constexpr Duration kTerminationHeadroom = 30s;
 // How long the API server or the cloud may take over one request, retries included.
-constexpr Duration kDrainPatience = 2min;
+constexpr Duration kRequestTimeout = 2min;
 
 bool delays_deletion(const Node& node) {
   return std::ranges::any_of(node.meta.annotations, [](const Label& annotation) {
@@ -25,12 +26,13 @@ bool delays_deletion(const Node& node) {
 }  // namespace
 
 void ScaleDownActuator::start(NodeId node, bool is_empty) {
+  STOWAGE_CHECK(!cluster_.is_in_what_if());
   const Node& row = cluster_[node];
   removals_.push_back({.node = node,
                        .name = row.meta.name,
                        .is_empty = is_empty,
                        .was_cordoned = row.unschedulable && !has_own_cordon(row)});
-  enter(removals_.back(), Stage::kTainting, kDrainPatience);
+  enter(removals_.back(), Stage::kTainting, kRequestTimeout);
 }
 
 void ScaleDownActuator::release_leftovers() {
@@ -119,7 +121,7 @@ void ScaleDownActuator::step(Removal& removal) {
       return await_delays(removal);
     case Stage::kDeleting:
       if (waits_for_its_group(removal)) {
-        removal.deadline = cluster_.now() + kDrainPatience;
+        removal.deadline = cluster_.now() + kRequestTimeout;
       } else if (is_late) {
         return fail(removal, "the cloud did not delete it");
       }
@@ -161,7 +163,7 @@ void ScaleDownActuator::begin_evictions(Removal& removal) {
   }
   for (const PodId id : pods_to_move(cluster_, removal.node)) {
     const Pod& pod = cluster_[id];
-    const BlockingPodReason block = removal_block_of(cluster_, pod, options_);
+    const BlockingPodReason block = scale_down_blocking_reason(cluster_, pod, options_);
     const bool is_expendable = pod.cls->priority < options_.expendable_priority_cutoff;
     if (!is_expendable &&
         (removal.is_empty || (block != BlockingPodReason::kNone && block != BlockingPodReason::kNotEnoughPdb))) {
@@ -187,7 +189,7 @@ void ScaleDownActuator::begin_evictions(Removal& removal) {
 }
 
 bool ScaleDownActuator::give_up_if_protected(Removal& removal) {
-  for (const UnremovableReason reason : own_reasons_to_keep(cluster_, cluster_[removal.node], options_)) {
+  for (const UnremovableReason reason : node_unremovable_reasons(cluster_, cluster_[removal.node], options_)) {
     if (reason != UnremovableReason::kScaleDownDisabledAnnotation &&
         reason != UnremovableReason::kDoNotDisruptAnnotation)
       continue;
@@ -236,7 +238,7 @@ void ScaleDownActuator::await_pods(Removal& removal) {
 void ScaleDownActuator::await_delays(Removal& removal) {
   if (give_up_if_protected(removal)) return;
   if (cluster_.now() >= removal.deadline || !delays_deletion(cluster_[removal.node])) {
-    return enter(removal, Stage::kDeleting, kDrainPatience);
+    return enter(removal, Stage::kDeleting, kRequestTimeout);
   }
   removal.due = removal.deadline;
 }
@@ -251,7 +253,7 @@ void ScaleDownActuator::release(Removal& removal) {
   const bool may_have_cordoned = options_.cordon_before_terminating && !removal.was_cordoned;
   if (may_have_cordoned || has_own_cordon(cluster_[removal.node])) change.unschedulable = false;
   if (removal.deadline == kNever || cluster_.now() >= removal.deadline)
-    enter(removal, Stage::kReleasing, kDrainPatience);
+    enter(removal, Stage::kReleasing, kRequestTimeout);
   ask_again_later(removal, std::move(change));
 }
 

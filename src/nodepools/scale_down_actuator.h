@@ -28,7 +28,7 @@ class ScaleDownActuator : private ActionCallback, private ClusterObserver {
   // Takes its taint and cordon off the nodes that it is not removing, as after a restart.
   void release_leftovers();
 
-  // The nodes that it is removing, and those whose machines it has had deleted but that are still listed.
+  // Returns the nodes that it is removing, and those whose machines are deleted but that are still listed.
   std::vector<NodeId> leaving() const;
   std::vector<NodeId> awaiting_deletion() const;
   int drains_under_way() const;

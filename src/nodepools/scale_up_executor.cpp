@@ -9,7 +9,7 @@ namespace stowage::nodepools {
 namespace {
 
 // How long a request without a clear answer is taken to be on its way into the cloud's report.
-constexpr Duration kResizeDoubt = 30s;
+constexpr Duration kUnknownResultWait = 30s;
 // A cloud may replace machines that never register, so that none grows old. After this many provision times without a
 // new node, all that is missing is overdue.
 constexpr int kMaxStalledProvisionTimes = 2;
@@ -55,12 +55,12 @@ void ScaleUpExecutor::grow(NodeGroupState& state, int nodes) {
 
 void ScaleUpExecutor::on_result(const Action& action, ActionResult outcome) {
   const auto& resize = std::get<action::Resize>(action);
-  has_news_ = true;
+  has_new_result_ = true;
   groups_.refresh();
   NodeGroupState* state = groups_.find(resize.pool, resize.zone);
   if (state == nullptr) return;
   if (resize.delta < 0) {
-    state->withdrawing_until = outcome == ActionResult::kDone ? kInfinitePast : cluster_.now() + kResizeDoubt;
+    state->withdrawing_until = outcome == ActionResult::kDone ? kInfinitePast : cluster_.now() + kUnknownResultWait;
     state->given_up = outcome == ActionResult::kDone ? std::max(state->given_up + resize.delta, 0)
                                                      : overdue_nodes(groups_, *state, cluster_.now()).count;
     state->failures_kept = outcome == ActionResult::kDone ? 0 : groups_.group(*state).failed;
@@ -69,7 +69,7 @@ void ScaleUpExecutor::on_result(const Action& action, ActionResult outcome) {
   state->unanswered = std::max(state->unanswered - 1, 0);
   const NodeGroup& group = groups_.group(*state);
   if (outcome == ActionResult::kUnknown) {
-    if (state->unanswered == 0) state->asked_until = cluster_.now() + kResizeDoubt;
+    if (state->unanswered == 0) state->asked_until = cluster_.now() + kUnknownResultWait;
     return;
   }
   if (outcome == ActionResult::kDone) {
@@ -84,7 +84,7 @@ void ScaleUpExecutor::on_result(const Action& action, ActionResult outcome) {
 }
 
 void ScaleUpExecutor::follow_requests() {
-  has_news_ = false;
+  has_new_result_ = false;
   for (NodeGroupState& state : groups_.all()) follow(state);
 }
 

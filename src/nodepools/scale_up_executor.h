@@ -1,8 +1,8 @@
 #pragma once
 
 #include "nodepools/cluster_state_registry.h"
+#include "nodepools/scaling_context.h"
 #include "state/cluster_writer.h"
-#include "state/controller.h"
 
 namespace stowage::nodepools {
 
@@ -10,21 +10,20 @@ namespace stowage::nodepools {
 // and backs their group off.
 class ScaleUpExecutor : private ActionCallback {
  public:
-  ScaleUpExecutor(Cluster& cluster, ClusterWriter& writer, const AutoscalerOptions& options,
-                  ClusterStateRegistry& groups)
-      : cluster_(cluster), writer_(writer), options_(options), groups_(groups) {}
+  ScaleUpExecutor(const ScalingContext& context, ClusterWriter& writer, ClusterStateRegistry& groups)
+      : cluster_(context.cluster), writer_(writer), options_(context.options), groups_(groups) {}
   ~ScaleUpExecutor() override { writer_.forget(*this); }
 
   // A zeroOrMaxNodeScaling group goes to its maximum, whatever is asked.
   void grow(NodeGroupState& state, int nodes);
-  // Once a scan, after the groups are refreshed.
+  // Call it once a scan, after the groups are refreshed.
   void follow_requests();
 
-  // When a request runs out of time.
+  // Returns when the next request runs out of time.
   Instant next_deadline() const;
   Instant next_backoff_end() const;
-  // Whether an answer has come since `follow_requests`.
-  bool has_news() const { return has_news_; }
+  // Returns whether a result has come since `follow_requests`.
+  bool has_new_result() const { return has_new_result_; }
 
  private:
   void on_result(const Action& action, ActionResult outcome) override;
@@ -39,7 +38,7 @@ class ScaleUpExecutor : private ActionCallback {
   ClusterWriter& writer_;
   const AutoscalerOptions& options_;
   ClusterStateRegistry& groups_;
-  bool has_news_ = false;
+  bool has_new_result_ = false;
 };
 
 }  // namespace stowage::nodepools

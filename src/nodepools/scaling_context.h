@@ -7,7 +7,7 @@
 
 namespace stowage::nodepools {
 
-// What every part of the autoscaler works with.
+// The inputs that all parts of an autoscaler share, as in Cluster Autoscaler's AutoscalingContext.
 struct ScalingContext {
   Cluster& cluster;
   const SchedulerProfiles& profiles;

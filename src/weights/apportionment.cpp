@@ -54,7 +54,7 @@ double Apportionment::share(int term) const {
   return term < std::ssize(places_) ? static_cast<double>(places_[term].size()) / static_cast<double>(period_) : 0;
 }
 
-bool Apportionment::are_held_by(std::span<const int> counts) const {
+bool Apportionment::is_met_by(std::span<const int> counts) const {
   const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
   for (size_t term = 0; term < places_.size(); ++term) {
     if (std::abs(counts[term] * period_ - total * std::ssize(places_[term])) >= period_) return false;

@@ -23,8 +23,8 @@ class Apportionment {
   void rank_by_next_place(std::span<const int> counts, std::vector<int>& terms) const;
 
   double share(int term) const;
-  // Whether every term is less than one pod off. `counts` ends with the term of no term.
-  bool are_held_by(std::span<const int> counts) const;
+  // The shares are met if every term is less than one pod off. `counts` ends with the pods that are in no term.
+  bool is_met_by(std::span<const int> counts) const;
 
  private:
   std::vector<std::vector<int64_t>> places_;  // by term, within one period

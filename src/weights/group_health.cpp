@@ -5,8 +5,7 @@
 namespace stowage::weights {
 namespace {
 
-// A doubt that no probe takes up this soon after its backoff is dropped, or a long-gone shortage would still divert
-// pods.
+// A failure is forgiven if no probe follows this soon after its backoff, or a long-gone shortage would divert pods.
 constexpr Duration kTimeToProbe = 1min;
 // A policy that hardly waits must not count every ordinary launch as failed.
 constexpr Duration kShortestStall = 2min;
@@ -52,7 +51,7 @@ bool GroupHealth::has_failed_since(const nodepools::NodeGroupState& state, Insta
 
 bool GroupHealth::recently_failed(const nodepools::NodeGroupState& state) const {
   if (has_failed_since(state, kInfinitePast)) return true;
-  // What two zones of a pool lack, pods do not wait to hear of from each of the others.
+  // Once two zones of a pool have failed, pods do not wait for each of the others to fail too.
   const auto speaks_for_it = [&](const nodepools::NodeGroupState& other) {
     return other.pool == state.pool && has_failed_since(other, state.last_arrival);
   };

@@ -53,7 +53,7 @@ void MinSizeNodes::rank_pool(PoolId id) {
   cluster.nodes().for_each([&](NodeId node, const Node& row) {
     const nodepools::NodeGroupState* state = context_.groups.of(node);
     if (state == nullptr || state->pool != id || !row.is_ready() || row.unschedulable) return;
-    ranks.emplace_back(holds_only_ordered_pods(node), -fullness(node), row.meta.created, node);
+    ranks.emplace_back(has_only_ordered_pods(node), -fullness(node), row.meta.created, node);
   });
   std::ranges::sort(ranks);
 
@@ -70,7 +70,7 @@ void MinSizeNodes::rank_pool(PoolId id) {
   }
 }
 
-bool MinSizeNodes::holds_only_ordered_pods(NodeId node) const {
+bool MinSizeNodes::has_only_ordered_pods(NodeId node) const {
   const Cluster& cluster = context_.cluster;
   return std::ranges::all_of(cluster.node_info(node).pods, [&](PodId id) {
     return has_order(cluster[id]) || is_left_to_its_node(cluster, cluster[id]);
@@ -99,7 +99,7 @@ nodepools::ExtraCandidates nodes_that_orders_would_free(const WeightsContext& co
   }
   MinSizeNodes min_size_nodes(context);
   cluster.nodes().for_each([&](NodeId node, const Node&) {
-    if (!min_size_nodes.holds_only_ordered_pods(node) || min_size_nodes.is_paid_for(node)) return;
+    if (!min_size_nodes.has_only_ordered_pods(node) || min_size_nodes.is_paid_for(node)) return;
     const bool has_any =
         std::ranges::any_of(cluster.node_info(node).pods, [&](PodId id) { return has_order(cluster[id]); });
     if (has_any && !is_no_time_to_drain(cluster, expecting, node)) found.nodes.push_back(node);

@@ -17,12 +17,12 @@ class MinSizeNodes {
   MinSizeNodes(const WeightsContext& context) : context_(context) {}
 
   bool is_paid_for(NodeId node);
-  // Whether every pod that a drain would move has an order.
-  bool holds_only_ordered_pods(NodeId node) const;
-  // From 0 to 100.
+  // Returns whether every pod that a drain would move has an order.
+  bool has_only_ordered_pods(NodeId node) const;
+  // Returns the node's utilization, from 0 to 100.
   int fullness(NodeId node) const;
-  // Zero for the heaviest term's paid nodes, then the lighter terms' paid nodes, then the others term by term.
-  // An order gives up its pods from the highest tier down.
+  // Tier zero has the heaviest term's paid nodes; then come the lighter terms' paid nodes, then the others term by
+  // term. An order gives up its pods from the highest tier down.
   int tier_of(const WeightPolicy& policy, int term, NodeId node);
 
  private:
@@ -33,7 +33,7 @@ class MinSizeNodes {
   absl::flat_hash_set<NodeId> minimum_;
 };
 
-// Nodes above their pools' minimums that hold nothing but pods with an order, emptiest first.
+// Lists the nodes above their pools' minimums that have nothing but pods with an order, emptiest first.
 // Scale-down takes them as candidates however busy they are.
 nodepools::ExtraCandidates nodes_that_orders_would_free(const WeightsContext& context);
 

@@ -46,7 +46,7 @@ std::string why_pod_stays(const nodepools::ScalingContext& context, const TermCo
   if (has_do_not_disrupt(cluster[pod.node]))
     return fmt::format("the node of {} is annotated {}", pod.key(), kDoNotDisrupt);
   if (const std::string why = why_never_evicted(pod, cluster.now()); !why.empty()) return pod.key() + " " + why;
-  nodepools::BlockingPodReason block = nodepools::block_of(cluster, pod, context.options);
+  nodepools::BlockingPodReason block = nodepools::blocking_reason(cluster, pod, context.options);
   // Its owner asked for the moves, and an annotation or a budget is the way to hold them back.
   if (block == nodepools::BlockingPodReason::kUnmovableKubeSystemPod || block == nodepools::BlockingPodReason::kNone) {
     block = nodepools::exhausted_budget(cluster, pod) ? nodepools::BlockingPodReason::kNotEnoughPdb

@@ -1,4 +1,6 @@
 #include "weights/placement_simulator.h"
+
+#include "base/check.h"
 #include "nodepools/projected_snapshot.h"
 
 namespace stowage::weights {
@@ -20,7 +22,7 @@ PlacementSimulator::PlacementSimulator(const WeightsContext& context)
   nodepools::place_nominated_pods(context);
   for (const nodepools::NodeGroupState& state : context.groups.all()) {
     for (int i = context.groups.upcoming(state); i > 0; --i)
-      coming_nodes_.emplace_back(template_of(state).add_to(cluster_), &state);
+      upcoming_nodes_.emplace_back(template_of(state).add_to(cluster_), &state);
   }
 }
 
@@ -32,18 +34,18 @@ const nodepools::NodeTemplate& PlacementSimulator::template_of(const nodepools::
 
 void PlacementSimulator::set_current_pod(PodId id) {
   const Pod& pod = cluster_[id];
-  in_hand_.restriction = pod.restriction;
-  if (check_ && scheduler::equivalent(in_hand_, pod)) return;
+  current_pod_.restriction = pod.restriction;
+  if (check_ && scheduler::equivalent(current_pod_, pod)) return;
   check_.reset();
-  in_hand_ = pod;
-  // Routes choose the nodes to try, so one check serves them all.
-  in_hand_.restriction = nullptr;
-  check_.emplace(cluster_, context_.profile_of(pod), in_hand_);
+  current_pod_ = pod;
+  // Restrictions choose the nodes to try, so one check serves them all.
+  current_pod_.restriction = nullptr;
+  check_.emplace(cluster_, context_.profile_of(pod), current_pod_);
   for (auto& search : searches_) search.second.next = 0;
   growable_.clear();
 }
 
-void PlacementSimulator::note_change() {
+void PlacementSimulator::restart_searches() {
   if (!check_->depends_on_other_nodes()) return;
   for (auto& search : searches_) search.second.next = 0;
   growable_.clear();
@@ -54,7 +56,7 @@ NodeId PlacementSimulator::unplace(PodId pod) {
   const NodeId node = cluster_[pod].node;
   check_->count(cluster_[pod], node, -1);
   cluster_.place(pod, {});
-  note_change();
+  restart_searches();
   return node;
 }
 
@@ -62,37 +64,38 @@ void PlacementSimulator::put(PodId pod, NodeId node) {
   set_current_pod(pod);
   cluster_.place(pod, node);
   check_->count(cluster_[pod], node, +1);
-  note_change();
+  restart_searches();
 }
 
-NodeId PlacementSimulator::place(PodId pod, const NodeRestriction* restriction, Room room) {
+NodeId PlacementSimulator::place(PodId pod, const NodeRestriction* restriction, Capacity capacity) {
+  STOWAGE_CHECK(restriction != nullptr && !cluster_[pod].node);
   set_current_pod(pod);
-  const auto [entry, is_new] = searches_.try_emplace(std::pair(restriction, room));
+  const auto [entry, is_new] = searches_.try_emplace(std::pair(restriction, capacity));
   Search& search = entry->second;
-  if (is_new) search.nodes = nodes_with(*restriction, room);
+  if (is_new) search.nodes = nodes_with(*restriction, capacity);
   for (; search.next < search.nodes.size(); ++search.next) {
     const NodeId node = search.nodes[search.next];
-    if (room == Room::kBeingFreed ? !fits_once_freed(node) : !check_->fits(node)) continue;
+    if (capacity == Capacity::kBeingFreed ? !fits_once_freed(node) : !check_->fits(node)) continue;
     put(pod, node);
     return node;
   }
   return {};
 }
 
-std::vector<NodeId> PlacementSimulator::nodes_with(const NodeRestriction& restriction, Room room) {
+std::vector<NodeId> PlacementSimulator::nodes_with(const NodeRestriction& restriction, Capacity capacity) {
   std::vector<NodeId> nodes;
-  if (room == Room::kComing) {
-    for (const auto& coming : coming_nodes_) nodes.push_back(coming.first);
+  if (capacity == Capacity::kUpcoming) {
+    for (const auto& upcoming : upcoming_nodes_) nodes.push_back(upcoming.first);
   } else {
     nodes = real_nodes_;
   }
   const Instant now = cluster_.now();
   std::erase_if(nodes, [&](NodeId id) {
     if (!restriction.admits(cluster_[id])) return true;
-    if (room == Room::kProven) return context_.health.takes_returns_at(id) > now;
-    if (room == Room::kPaidFor) return !min_size_nodes_.is_paid_for(id);
+    if (capacity == Capacity::kProven) return context_.health.takes_returns_at(id) > now;
+    if (capacity == Capacity::kPaidFor) return !min_size_nodes_.is_paid_for(id);
     const auto leaves = [&](PodId pod) { return is_about_to_leave(cluster_[pod], now); };
-    return room == Room::kBeingFreed && std::ranges::none_of(cluster_.node_info(id).pods, leaves);
+    return capacity == Capacity::kBeingFreed && std::ranges::none_of(cluster_.node_info(id).pods, leaves);
   });
   return nodes;
 }
@@ -113,27 +116,27 @@ bool PlacementSimulator::fits_once_freed(NodeId node) {
 const nodepools::NodeGroupState* PlacementSimulator::group_to_grow(PodId pod, const NodeRestriction* restriction) {
   set_current_pod(pod);
   const auto [entry, is_new] = growable_.try_emplace(restriction, nullptr);
-  if (!is_new || !context_.options.resizes_pools || context_.is_expendable(in_hand_) ||
+  if (!is_new || !context_.options.resizes_pools || context_.is_expendable(current_pod_) ||
       !context_.groups.cluster_is_healthy()) {
     return entry->second;
   }
-  in_hand_.restriction = nullptr;
+  current_pod_.restriction = nullptr;
   for (const nodepools::NodeGroupState& state : context_.groups.all()) {
     if (!restriction->admits(context_.groups.group(state).template_node)) continue;
     if (!totals_.why_cannot_grow(state).empty()) continue;
-    const nodepools::NodeTemplate& shape = template_of(state);
+    const nodepools::NodeTemplate& node_template = template_of(state);
     const WhatIf trial(cluster_);
-    const NodeId node = shape.add_to(cluster_);
-    if (scheduler::FilterPlugins(cluster_, context_.profile_of(in_hand_), in_hand_).fits(node))
+    const NodeId node = node_template.add_to(cluster_);
+    if (scheduler::FilterPlugins(cluster_, context_.profile_of(current_pod_), current_pod_).fits(node))
       return entry->second = &state;
   }
   return nullptr;
 }
 
 const nodepools::NodeGroupState* PlacementSimulator::group_of(NodeId node) const {
-  const auto coming =
-      std::ranges::find(coming_nodes_, node, &std::pair<NodeId, const nodepools::NodeGroupState*>::first);
-  return coming != coming_nodes_.end() ? coming->second : context_.groups.of(node);
+  const auto upcoming =
+      std::ranges::find(upcoming_nodes_, node, &std::pair<NodeId, const nodepools::NodeGroupState*>::first);
+  return upcoming != upcoming_nodes_.end() ? upcoming->second : context_.groups.of(node);
 }
 
 }  // namespace stowage::weights

@@ -11,41 +11,39 @@
 
 namespace stowage::weights {
 
-// What the node restrictions have to offer, pod by pod. It is a what-if: each pod that it seats takes its room until it
-// ends.
+// Tries weighted pods on the nodes of a term. Placements are made in a WhatIf, and are undone when it is destroyed.
 class PlacementSimulator {
  public:
-  enum class Room : uint8_t {
+  enum class Capacity : uint8_t {
     kNow,
     kProven,      // now, on a node that takes returns
     kPaidFor,     // now, on a node that stays anyway
-    kComing,      // on a node that has been asked for
+    kUpcoming,    // on a node that has been asked for
     kBeingFreed,  // by a terminating pod
   };
 
   PlacementSimulator(const WeightsContext& context);
 
-  // Seats a pod that is on no node. No id if there is no such room.
-  NodeId place(PodId pod, const NodeRestriction* restriction, Room room);
+  // Places a pod that is on no node. It returns no id if there is no such capacity.
+  NodeId place(PodId pod, const NodeRestriction* restriction, Capacity capacity);
   // Takes a pod off its node, and puts it back.
   NodeId unplace(PodId pod);
   void put(PodId pod, NodeId node);
 
-  // The first group on the node restriction that could be asked now for a node that takes the pod. Null for none.
+  // Returns the first group within the restriction that could add a node for the pod now, or null.
   const nodepools::NodeGroupState* group_to_grow(PodId pod, const NodeRestriction* restriction);
-  // Also of a node that is only on its way. Null for a node of no pool.
+  // Knows the upcoming nodes too. It returns null for a node of no pool.
   const nodepools::NodeGroupState* group_of(NodeId node) const;
-  MinSizeNodes& min_size_nodes() { return min_size_nodes_; }
 
  private:
   struct Search {
     std::vector<NodeId> nodes;
-    size_t next = 0;  // the nodes before it have refused the pod in hand
+    size_t next = 0;  // the nodes before it have rejected the current pod
   };
 
   void set_current_pod(PodId id);
-  void note_change();
-  std::vector<NodeId> nodes_with(const NodeRestriction& restriction, Room room);
+  void restart_searches();
+  std::vector<NodeId> nodes_with(const NodeRestriction& restriction, Capacity capacity);
   bool fits_once_freed(NodeId node);
   const nodepools::NodeTemplate& template_of(const nodepools::NodeGroupState& state);
 
@@ -56,12 +54,12 @@ class PlacementSimulator {
   MinSizeNodes min_size_nodes_;
   std::vector<std::optional<nodepools::NodeTemplate>> templates_;  // by group
   std::vector<NodeId> real_nodes_;
-  std::vector<std::pair<NodeId, const nodepools::NodeGroupState*>> coming_nodes_;
+  std::vector<std::pair<NodeId, const nodepools::NodeGroupState*>> upcoming_nodes_;
 
-  // These hold for the pod in hand and those like it.
-  Pod in_hand_;
+  // These are valid for the current pod and its equivalents.
+  Pod current_pod_;
   std::optional<scheduler::FilterPlugins> check_;
-  absl::node_hash_map<std::pair<const NodeRestriction*, Room>, Search> searches_;
+  absl::node_hash_map<std::pair<const NodeRestriction*, Capacity>, Search> searches_;
   absl::flat_hash_map<const NodeRestriction*, const nodepools::NodeGroupState*> growable_;
 };
 

@@ -4,15 +4,15 @@
 
 #include "base/check.h"
 #include "base/format.h"
-#include "weights/move_pacing.h"
+#include "weights/move_plan.h"
 
 namespace stowage::weights {
 
 Requeue Rebalancer::requeue() const {
   if (!unanswered_.empty()) return {};
   Requeue next = timers_;
-  if (watch_.unreviewed_since != kNever) {
-    next.work = std::min(next.work, watch_.unreviewed_since + context_.options.scan_interval);
+  if (pod_sets_.unreviewed_since != kNever) {
+    next.work = std::min(next.work, pod_sets_.unreviewed_since + context_.options.scan_interval);
   }
   return next;
 }
@@ -21,29 +21,27 @@ void Rebalancer::reconcile() {
   Cluster& cluster = context_.cluster;
   context_.groups.refresh();
   context_.health.update();
-  watch_.forget_empty_pod_sets();
+  pod_sets_.forget_empty_pod_sets();
   timers_ = {};
   std::vector<Work> works;
-  for (WeightedPodSetIndex::Entry& entry : watch_.all()) {
+  for (WeightedPodSetIndex::Entry& entry : pod_sets_.all()) {
     if (entry.may_be_misplaced) works.push_back({&entry, TermCounts(cluster, entry.pod_set)});
   }
   for (const nodepools::ScaleUpInfo& scale_up : plan(works)) request_nodes(scale_up);
-  watch_.has_misplaced_pods = false;
+  pod_sets_.has_misplaced_pods = false;
   for (const Work& work : works) {
     work.entry->may_be_misplaced = work.plan.is_misplaced;
-    watch_.has_misplaced_pods |= work.plan.is_misplaced;
+    pod_sets_.has_misplaced_pods |= work.plan.is_misplaced;
     timers_.work = std::min(timers_.work, work.plan.proven_at);
     evict(work);
   }
-  if (watch_.has_misplaced_pods) timers_.include({.periodic = context_.health.next_change()});
-  watch_.unreviewed_since = kNever;
+  if (pod_sets_.has_misplaced_pods) timers_.include({.periodic = context_.health.next_change()});
+  pod_sets_.unreviewed_since = kNever;
 }
 
 std::vector<nodepools::ScaleUpInfo> Rebalancer::plan(std::vector<Work>& works) {
   std::optional<PlacementSimulator> simulator;
-  const std::function<PlacementSimulator&()> on_demand = [&]() -> PlacementSimulator& {
-    return simulator ? *simulator : simulator.emplace(context_);
-  };
+  const auto on_demand = [&]() -> PlacementSimulator& { return simulator ? *simulator : simulator.emplace(context_); };
   for (Work& work : works) {
     work.plan = plan_moves(context_, work.entry->pod_set, work.term_counts, on_demand, MovePlan::Extent::kNextMoves);
     const Instant rested = rests_until(*work.entry, work.term_counts, work.plan, context_.cluster.now());
@@ -125,8 +123,8 @@ void Rebalancer::on_result(const Action& action, ActionResult outcome) {
     return cluster.record(std::move(event));
   if (has_left || !pod->is_weighted()) return;
   // A refusal may stand for good, as when two budgets select the pod; the pod set then rests. Other faults pass.
-  if (outcome != ActionResult::kRefused) watch_.entry_of(*pod).misplacement_before_moves = -1;
-  watch_.unreviewed_since = std::min(watch_.unreviewed_since, cluster.now());
+  if (outcome != ActionResult::kRefused) pod_sets_.entry_of(*pod).misplacement_before_moves = -1;
+  pod_sets_.unreviewed_since = std::min(pod_sets_.unreviewed_since, cluster.now());
 }
 
 }  // namespace stowage::weights

@@ -3,22 +3,23 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <memory>
+
 #include "base/random.h"
 #include "nodepools/node_autoscaler.h"
 #include "state/cluster_writer.h"
 #include "weights/move_plan.h"
-#include "weights/weighted_pod_set_index.h"
+#include "weights/weighted_pod_set.h"
 
 namespace stowage::weights {
 
 // Returns running pods to where their ratio or order wants them: it brings up the nodes first, and then evicts a few
-// pods at a time. The router sends their replacements, and scale-down removes the nodes that they leave.
+// pods at a time. TermAssigner places their replacements, and scale-down removes the nodes that they leave.
 class Rebalancer final : public Controller, private ActionCallback {
  public:
   Rebalancer(WeightsContext& context, ClusterWriter& writer,
-             std::span<const std::unique_ptr<nodepools::NodeAutoscaler>> autoscalers, WeightedPodSetIndex& watch,
+             std::span<const std::unique_ptr<nodepools::NodeAutoscaler>> autoscalers, WeightedPodSetIndex& pod_sets,
              uint64_t seed)
-      : context_(context), writer_(writer), autoscalers_(autoscalers), watch_(watch), random_(seed, "returns") {}
+      : context_(context), writer_(writer), autoscalers_(autoscalers), pod_sets_(pod_sets), random_(seed, "returns") {}
   ~Rebalancer() override { writer_.forget(*this); }
 
   Requeue requeue() const override;
@@ -41,7 +42,7 @@ class Rebalancer final : public Controller, private ActionCallback {
   WeightsContext& context_;
   ClusterWriter& writer_;
   std::span<const std::unique_ptr<nodepools::NodeAutoscaler>> autoscalers_;
-  WeightedPodSetIndex& watch_;
+  WeightedPodSetIndex& pod_sets_;
   Random random_;
   Requeue timers_;
   absl::flat_hash_map<PodId, Event> unanswered_;  // evictions, with the event that tells of each

@@ -8,12 +8,11 @@
 namespace stowage::weights {
 namespace {
 
-// How soon after an eviction its replacement is there.
+// An evicted pod's replacement appears within this time.
 constexpr Duration kTimeToReplace = 10s;
 
-// Which of some equivalent pods takes which node restriction is all one. So each keeps the node restriction that it has
-// if it can, and the rest take theirs in runs, which the scheduler places much sooner. A hard spread may need the terms
-// to take turns.
+// Equivalent pods can swap restrictions. So each keeps the one that it has if it can, and the rest take theirs in runs,
+// which the scheduler places much sooner. A hard spread may need the terms to take turns.
 void deal_among_equivalent(const Cluster& cluster, std::span<TermChoice> choices) {
   std::vector<PodId> pods;
   absl::flat_hash_map<const NodeRestriction*, std::vector<TermChoice>> unclaimed;
@@ -44,11 +43,73 @@ void deal_among_equivalent(const Cluster& cluster, std::span<TermChoice> choices
   }
 }
 
+class RestrictionChooser {
+ public:
+  RestrictionChooser(const nodepools::ScalingContext& context, PlacementSimulator& simulator,
+                     const WeightedPodSet& pod_set, const TermTargets& targets, std::optional<int> drained_term)
+      : cluster_(context.cluster), simulator_(simulator), pod_set_(pod_set), targets_(targets) {
+    if (pod_set.policy.mode == WeightMode::kRatio) {
+      counts_ = TermCounts(cluster_, pod_set).counts();
+      return;
+    }
+    steps_ = targets.order_attempts();
+    const auto first_wait = std::ranges::find(steps_, true, &PlacementAttempt::waits) - steps_.begin();
+    for (int term = drained_term.value_or(0); term > 0; --term) {
+      steps_.insert(steps_.begin() + first_wait, targets.existing_in(term));
+    }
+  }
+
+  TermChoice choose(PodId pod) {
+    const bool is_ratio = pod_set_.policy.mode == WeightMode::kRatio;
+    if (is_ratio) list_ratio_steps();
+    const int due_term = steps_.front().term;
+    const bool is_overdue = cluster_.now() >= cluster_[pod].created + pod_set_.policy.max_wait;
+    auto step =
+        is_overdue ? first_that_works(pod, [](const PlacementAttempt& one) { return !one.waits; }) : steps_.end();
+    if (step == steps_.end()) step = first_that_works(pod, [](const PlacementAttempt&) { return true; });
+    if (step == steps_.end()) return {pod, targets_.anywhere(), due_term, due_term};
+    if (is_ratio) ++counts_[step->term];
+    // Under an order, room that is paid for comes before new nodes, and is no overflow.
+    const bool is_as_meant = !is_ratio && step < std::ranges::find(steps_, true, &PlacementAttempt::waits);
+    return {pod, step->restriction, step->term, is_as_meant ? step->term : due_term, step->waits};
+  }
+
+ private:
+  void list_ratio_steps() {
+    pod_set_.shares.rank_by_next_place(counts_, ranked_);
+    ranked_.push_back(pod_set_.policy.last_term());
+    steps_.clear();
+    for (const int term : ranked_)
+      steps_.insert(steps_.end(), {targets_.existing_in(term), targets_.new_nodes_in(term)});
+  }
+
+  template <class Allowed>
+  std::vector<PlacementAttempt>::iterator first_that_works(PodId pod, Allowed&& allowed) {
+    using Capacity = PlacementSimulator::Capacity;
+    return std::ranges::find_if(steps_, [&](const PlacementAttempt& step) {
+      if (!allowed(step)) return false;
+      if (!step.waits) return static_cast<bool>(simulator_.place(pod, step.restriction, Capacity::kNow));
+      // How many pods a group can still take shows once the autoscaler has grown it, and the rest overflow then.
+      return simulator_.place(pod, step.restriction, Capacity::kUpcoming) ||
+             simulator_.group_to_grow(pod, step.restriction) != nullptr ||
+             simulator_.place(pod, step.restriction, Capacity::kBeingFreed);
+    });
+  }
+
+  const Cluster& cluster_;
+  PlacementSimulator& simulator_;
+  const WeightedPodSet& pod_set_;
+  const TermTargets& targets_;
+  std::vector<int> counts_;
+  std::vector<int> ranked_;
+  std::vector<PlacementAttempt> steps_;
+};
+
 }  // namespace
 
 Requeue TermAssigner::requeue() const {
-  if (watch_.waiting().empty()) return {};
-  return watch_.restrictions_are_stale ? Requeue{.work = kInfinitePast} : timers_;
+  if (pod_sets_.waiting().empty()) return {};
+  return pod_sets_.restrictions_are_stale ? Requeue{.work = kInfinitePast} : timers_;
 }
 
 void TermAssigner::reconcile() {
@@ -79,13 +140,13 @@ void TermAssigner::reconcile() {
     }
     apply(batch);
   }
-  watch_.restrictions_are_stale = false;
+  pod_sets_.restrictions_are_stale = false;
 }
 
-// As urgent first as in the scheduler's queue.
+// The batches are in the order of the scheduler's queue.
 std::vector<TermAssigner::Batch> TermAssigner::batches() {
   Cluster& cluster = context_.cluster;
-  std::vector<PodId> pods(watch_.waiting().begin(), watch_.waiting().end());
+  std::vector<PodId> pods(pod_sets_.waiting().begin(), pod_sets_.waiting().end());
   std::ranges::sort(pods, {}, [&](PodId id) {
     return std::tuple(-int64_t{cluster[id].cls->priority}, cluster[id].created, cluster[id].serial);
   });
@@ -100,7 +161,7 @@ std::vector<TermAssigner::Batch> TermAssigner::batches() {
       cluster.update(id, [&](Pod& row) { row.restriction = anywhere; });
       continue;
     }
-    WeightedPodSetIndex::Entry& entry = watch_.entry_of(pod);
+    WeightedPodSetIndex::Entry& entry = pod_sets_.entry_of(pod);
     const auto [place, is_new] = places.try_emplace(&entry, found.size());
     if (is_new) found.push_back({&entry});
     found[place->second].pods.push_back(id);
@@ -120,17 +181,17 @@ void TermAssigner::apply(const Batch& batch) {
     if (cluster[choice.pod].restriction == choice.restriction) continue;
     cluster.update(choice.pod, [&](Pod& pod) { pod.restriction = choice.restriction; });
     if (choice.term != choice.due_term && told.emplace(choice.due_term, choice.term).second) {
-      tell_overflow(pod_set, choice);
+      record_overflow(pod_set, choice);
     }
   }
   for (const nodepools::NodeGroupState& state : context_.groups.all())
     wake_at(context_.health.stalls_at(state, pod_set.policy));
 }
 
-void TermAssigner::tell_overflow(const WeightedPodSet& pod_set, const TermChoice& choice) {
+void TermAssigner::record_overflow(const WeightedPodSet& pod_set, const TermChoice& choice) {
   Cluster& cluster = context_.cluster;
   const Pod& pod = cluster[choice.pod];
-  std::string why = TermTargets(context_, pod_set.policy).why_shut(choice.due_term);
+  std::string why = TermTargets(context_, pod_set.policy).why_term_cannot_grow(choice.due_term);
   if (why.empty()) {
     why = cluster.now() >= pod.created + pod_set.policy.max_wait
               ? fmt::format("they have waited {} for a node", format_duration(pod_set.policy.max_wait))
@@ -140,6 +201,16 @@ void TermAssigner::tell_overflow(const WeightedPodSet& pod_set, const TermChoice
       weights_event(ref_to_pod_set(cluster, pod), "WeightsOverflow",
                     fmt::format("Pods overflow from {} to {} ({})", pod_set.policy.term_name(choice.due_term),
                                 pod_set.policy.term_name(choice.term), why)));
+}
+
+std::vector<TermChoice> choose_restrictions(const nodepools::ScalingContext& context, PlacementSimulator& simulator,
+                                            const WeightedPodSet& pod_set, const TermTargets& targets,
+                                            std::span<const PodId> pods, std::optional<int> drained_term) {
+  RestrictionChooser chooser(context, simulator, pod_set, targets, drained_term);
+  std::vector<TermChoice> choices;
+  choices.reserve(pods.size());
+  for (const PodId pod : pods) choices.push_back(chooser.choose(pod));
+  return choices;
 }
 
 }  // namespace stowage::weights

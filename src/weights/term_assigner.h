@@ -1,16 +1,35 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <vector>
+
 #include "state/controller.h"
-#include "weights/term_choice.h"
-#include "weights/weighted_pod_set_index.h"
+#include "weights/placement_simulator.h"
+#include "weights/term_targets.h"
+#include "weights/weighted_pod_set.h"
 
 namespace stowage::weights {
 
-// Gives each weighted pod that waits for a node its node restriction, and a new one whenever the pools or their room
-// change. The scheduler and scale-up then see only the nodes on that node restriction.
+struct TermChoice {
+  PodId pod;
+  const NodeRestriction* restriction = nullptr;
+  int term = 0;
+  int due_term = 0;  // differs from `term` when the pod overflows
+  bool waits = false;
+};
+
+// Chooses a node restriction for each of a pod set's waiting pods, in their order, and places them in `simulator`.
+// `drained_term` is one that scale-down has just taken pods from: it counted on the room there.
+std::vector<TermChoice> choose_restrictions(const nodepools::ScalingContext& context, PlacementSimulator& simulator,
+                                            const WeightedPodSet& pod_set, const TermTargets& targets,
+                                            std::span<const PodId> pods, std::optional<int> drained_term = {});
+
+// Gives each weighted pod that waits for a node its node restriction, and a new one whenever the pools or their free
+// resources change. The scheduler and scale-up then see only the nodes that it admits.
 class TermAssigner final : public Controller {
  public:
-  TermAssigner(WeightsContext& context, WeightedPodSetIndex& watch) : context_(context), watch_(watch) {}
+  TermAssigner(WeightsContext& context, WeightedPodSetIndex& pod_sets) : context_(context), pod_sets_(pod_sets) {}
 
   Requeue requeue() const override;
   void reconcile() override;
@@ -24,10 +43,10 @@ class TermAssigner final : public Controller {
 
   std::vector<Batch> batches();
   void apply(const Batch& batch);
-  void tell_overflow(const WeightedPodSet& pod_set, const TermChoice& choice);
+  void record_overflow(const WeightedPodSet& pod_set, const TermChoice& choice);
 
   WeightsContext& context_;
-  WeightedPodSetIndex& watch_;
+  WeightedPodSetIndex& pod_sets_;
   Requeue timers_;
 };
 

@@ -35,11 +35,12 @@ const NodeRestriction* TermTargets::no_heavier_than(int term) const {
   return restriction(term, policy_.last_term() - 1, unpaid_, term + 1);
 }
 
-std::vector<PlacementAttempt> TermTargets::order_steps() const {
-  std::vector<PlacementAttempt> steps{room_in(0)};
-  for (int term = 1; term < policy_.last_term(); ++term) steps.push_back(paid_room_in(term));
-  steps.push_back(new_room_in(0));
-  for (int term = 1; term <= policy_.last_term(); ++term) steps.insert(steps.end(), {room_in(term), new_room_in(term)});
+std::vector<PlacementAttempt> TermTargets::order_attempts() const {
+  std::vector<PlacementAttempt> steps{existing_in(0)};
+  for (int term = 1; term < policy_.last_term(); ++term) steps.push_back(paid_for_in(term));
+  steps.push_back(new_nodes_in(0));
+  for (int term = 1; term <= policy_.last_term(); ++term)
+    steps.insert(steps.end(), {existing_in(term), new_nodes_in(term)});
   return steps;
 }
 
@@ -51,7 +52,7 @@ std::vector<const nodepools::NodeGroupState*> TermTargets::groups_of(int term) c
   return found;
 }
 
-std::string TermTargets::why_shut(int term) const {
+std::string TermTargets::why_term_cannot_grow(int term) const {
   if (!context_.options.resizes_pools) return "autoscaling is off";
   const nodepools::ResourceLimiter totals(context_.cluster, context_.groups, context_.options);
   std::vector<std::string> reasons;

@@ -7,7 +7,7 @@
 
 namespace stowage::weights {
 
-// One place to look for a pod: existing room, or what the node restriction's pools can add.
+// One place to look for a pod: existing nodes, or new ones from the restriction's pools.
 struct PlacementAttempt {
   int term = 0;
   const NodeRestriction* restriction = nullptr;
@@ -20,21 +20,21 @@ class TermTargets {
   TermTargets(const WeightsContext& context, const WeightPolicy& policy);
 
   const NodeRestriction* anywhere() const;
-  PlacementAttempt room_in(int term) const { return {term, whole_[term]}; }
-  // Only in pools that are at their minimum size.
-  PlacementAttempt paid_room_in(int term) const { return {term, paid_[term]}; }
-  // Leaves out the groups that are in doubt or too slow.
-  PlacementAttempt new_room_in(int term) const { return {term, awaited_[term], true}; }
-  // The contract's five steps for `order`.
-  std::vector<PlacementAttempt> order_steps() const;
-  // From this term on, where a pod adds nothing to the bill by staying: its own term, and lighter ones at their
-  // minimum.
+  PlacementAttempt existing_in(int term) const { return {term, whole_[term]}; }
+  // Looks only in pools that are at their minimum size.
+  PlacementAttempt paid_for_in(int term) const { return {term, paid_[term]}; }
+  // Leaves out the groups that have recently failed or are too slow.
+  PlacementAttempt new_nodes_in(int term) const { return {term, awaited_[term], true}; }
+  // An order tries the heaviest term's nodes, the lighter terms' paid nodes, new nodes in the heaviest term, and then
+  // each lighter term's nodes and new nodes.
+  std::vector<PlacementAttempt> order_attempts() const;
+  // Admits the nodes where a pod adds nothing to the bill: its own term's, and lighter terms' at their minimum.
   const NodeRestriction* no_heavier_than(int term) const;
 
-  // The groups whose new nodes belong to a term.
+  // Returns the groups whose new nodes belong to a term.
   std::vector<const nodepools::NodeGroupState*> groups_of(int term) const;
-  // Why no pool is adding to a term: "pool spot is at its maximum size". Empty if some pool could.
-  std::string why_shut(int term) const;
+  // Says why no pool can add to a term: "spot: max node group size reached". It is empty if some pool can.
+  std::string why_term_cannot_grow(int term) const;
 
  private:
   const NodeRestriction* restriction(int first, int last, std::vector<NodeRestriction::Group> closed = {},

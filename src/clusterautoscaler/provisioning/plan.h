@@ -6,26 +6,26 @@ namespace stowage::clusterautoscaler {
 
 struct ProvisioningPlan {
   struct Launch {
-    const nodepools::Offering* offer = nullptr;
+    const nodepools::Offering* offering = nullptr;
     std::string title;          // of the rule
     std::vector<Symbol> zones;  // for the pool, if it is new
     int nodes = 0;
     std::vector<PodId> pods;
 
-    Symbol pool() const { return offer->pool.meta.name; }
-    Symbol zone() const { return offer->pool.groups.front().zone; }
+    Symbol pool() const { return offering->pool.meta.name; }
+    Symbol zone() const { return offering->pool.groups.front().zone; }
   };
-  struct Refusal {
+  struct NoScaleUpInfo {
     nodepools::EquivalentPods pods;
-    std::vector<ProvisioningObstacle> obstacles;
+    std::vector<NoProvisionReason> reasons;
   };
 
   std::vector<Launch> launches;
-  std::vector<Refusal> refusals;  // pods that are in neither list wait for the next scan
+  std::vector<NoScaleUpInfo> remain_unschedulable;  // pods that are in neither list wait for the next scan
 };
 
-// The nodes that the rules would launch for pods that found no room in the outlook. It changes nothing.
-ProvisioningPlan plan_provisioning(const nodepools::ProjectedSnapshot& snapshot, nodepools::OfferingCache& book,
+// Plans the nodes that the rules would launch for the pods that fit nowhere in the snapshot. It changes nothing.
+ProvisioningPlan plan_provisioning(const nodepools::ProjectedSnapshot& snapshot, nodepools::OfferingCache& cache,
                                    std::span<const nodepools::EquivalentPods> sets);
 
 }  // namespace stowage::clusterautoscaler

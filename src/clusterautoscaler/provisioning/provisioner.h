@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "clusterautoscaler/provisioning/plan.h"
-#include "clusterautoscaler/scale_up.h"
+#include "clusterautoscaler/scale_up_planner.h"
 #include "state/cluster_writer.h"
 
 namespace stowage::clusterautoscaler {
@@ -19,19 +19,19 @@ class Provisioner : private ActionCallback {
       : context_(context), writer_(writer), groups_(groups), grow_(std::move(grow)) {}
   ~Provisioner() override { writer_.forget(*this); }
 
-  // For the pods that no existing pool grows for. It puts its own reasons into the refusals of `scale_up`.
+  // Plans for the pods that no existing pool grows for. It adds its own reasons to those in `scale_up`.
   ProvisioningPlan plan(const nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets,
                         ScaleUpPlan& scale_up);
-  // Once the outlook has ended.
-  void carry_out(const ProvisioningPlan& plan);
+  // Call it once the snapshot is destroyed.
+  void execute(const ProvisioningPlan& plan);
   // Returns when the next empty pool may go: one that has failed stays through its backoff, which it is the memory of.
   Instant remove_empty_pools();
 
-  // Whether an answer has come since `remove_empty_pools`.
-  bool has_news() const { return has_news_; }
+  // Returns whether a result has come since `remove_empty_pools`.
+  bool has_new_result() const { return has_new_result_; }
 
  private:
-  struct Order {
+  struct PendingScaleUp {
     Symbol pool;
     Symbol zone;
     int nodes = 0;
@@ -39,16 +39,16 @@ class Provisioner : private ActionCallback {
 
   void on_result(const Action& action, ActionResult outcome) override;
   void ask_for_pool(const ProvisioningPlan& plan, const ProvisioningPlan::Launch& launch);
-  bool grow_if_present(const Order& order);
+  bool grow_if_present(const PendingScaleUp& pending);
 
   const nodepools::ScalingContext& context_;
   ClusterWriter& writer_;
   nodepools::ClusterStateRegistry& groups_;
   Grow grow_;
-  nodepools::OfferingCache book_;
-  std::vector<Order> awaiting_pools_;
+  nodepools::OfferingCache cache_;
+  std::vector<PendingScaleUp> awaiting_pools_;
   std::map<PoolId, Symbol> being_removed_;
-  bool has_news_ = false;
+  bool has_new_result_ = false;
 };
 
 }  // namespace stowage::clusterautoscaler

@@ -10,7 +10,7 @@
 namespace stowage::clusterautoscaler {
 namespace {
 
-// What a node takes of a source's limits.
+// Returns the amounts that a node counts for in a policy's limits.
 ResourceList share_of_limits(const Node& node) {
   ResourceList share = node.capacity;
   share.raise_to(node.allocatable);  // a trimmed dump may lack the capacity
@@ -26,7 +26,7 @@ ScaleUpLimits::ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot)
       groups_(snapshot.groups()),
       totals_(cluster_, groups_, options_),
       in_cluster_(totals_.nodes_left_in_cluster()) {
-  // The outlook holds the nodes that are on their way too.
+  // The snapshot has the nodes that are on their way too.
   cluster_.nodes().for_each([&](NodeId, const Node& node) {
     ++by_zone_[node.zone()];
     const NodePool* pool = cluster_.get(cluster_.pool_of(node));
@@ -41,38 +41,39 @@ ScaleUpLimits::ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot)
   }
 }
 
-ScaleUpLimits::Room ScaleUpLimits::room_for(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const {
-  if (has_failed(rule, offer)) return {0, Limit::kBackoff};
+ScaleUpLimits::Headroom ScaleUpLimits::nodes_allowed(const nodepools::ActiveRule& rule,
+                                                     const nodepools::Offering& offering) const {
+  if (has_failed(rule, offering)) return {0, Limit::kBackoff};
   if (rule.source == nullptr && auto_provisioned_pools_ >= options_.provisioning.max_pools &&
-      !cluster_.find<NodePool>({}, offer.pool.meta.name.view())) {
+      !cluster_.find<NodePool>({}, offering.pool.meta.name.view())) {
     return {0, Limit::kPoolCount};
   }
-  Room room{room_in_pool(offer), Limit::kPoolSize};
+  Headroom room{allowed_by_pool(offering), Limit::kPoolSize};
   const auto bound_by = [&](int64_t nodes, Limit limit) {
     if (nodes < room.nodes) room = {static_cast<int>(std::max<int64_t>(nodes, 0)), limit};
   };
   bound_by(in_cluster_ - planned_nodes_, Limit::kNodes);
   if (options_.max_nodes_per_scale_up > 0) bound_by(options_.max_nodes_per_scale_up - planned_nodes_, Limit::kNodes);
-  bound_by(totals_.room_for(offer.node()), Limit::kTotals);
-  bound_by(room_in_source(rule, offer).second, Limit::kSource);
+  bound_by(totals_.nodes_allowed(offering.node()), Limit::kTotals);
+  bound_by(allowed_by_policy(rule, offering).second, Limit::kSource);
   return room;
 }
 
 // A shortage seldom ends at one type, and trying each in turn would take a minute apiece. So it rules out a source's
 // whole rule in that zone, and for auto-provisioning, which has only one rule, the family.
-bool ScaleUpLimits::has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const {
+bool ScaleUpLimits::has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const {
   return std::ranges::any_of(failures_, [&](const Failure& failure) {
-    if (failure.rule != rule.name || failure.zone != offer.pool.groups.front().zone) return false;
-    return rule.source != nullptr || (failure.machine != nullptr && failure.spot == offer.pool.spec.spot &&
-                                      failure.machine->family() == offer.machine->family());
+    if (failure.rule != rule.name || failure.zone != offering.pool.groups.front().zone) return false;
+    return rule.source != nullptr || (failure.machine != nullptr && failure.spot == offering.pool.spec.spot &&
+                                      failure.machine->family() == offering.machine->family());
   });
 }
 
-int ScaleUpLimits::room_in_pool(const nodepools::Offering& offer) const {
-  const Symbol zone = offer.pool.groups.front().zone;
-  const auto planned = planned_.find({offer.pool.meta.name, zone});
+int ScaleUpLimits::allowed_by_pool(const nodepools::Offering& offering) const {
+  const Symbol zone = offering.pool.groups.front().zone;
+  const auto planned = planned_.find({offering.pool.meta.name, zone});
   int room = nodepools::kUsualMaxNodes;
-  if (const PoolId id = cluster_.find<NodePool>({}, offer.pool.meta.name.view())) {
+  if (const PoolId id = cluster_.find<NodePool>({}, offering.pool.meta.name.view())) {
     for (const nodepools::NodeGroupState& state : groups_.all()) {
       if (state.pool == id && state.zone == zone) room = groups_.headroom(state);
     }
@@ -80,12 +81,12 @@ int ScaleUpLimits::room_in_pool(const nodepools::Offering& offer) const {
   return room - (planned == planned_.end() ? 0 : planned->second);
 }
 
-std::pair<Symbol, int64_t> ScaleUpLimits::room_in_source(const nodepools::ActiveRule& rule,
-                                                         const nodepools::Offering& offer) const {
+std::pair<Symbol, int64_t> ScaleUpLimits::allowed_by_policy(const nodepools::ActiveRule& rule,
+                                                            const nodepools::Offering& offering) const {
   std::pair<Symbol, int64_t> fewest{Symbol{}, nodepools::kUsualMaxNodes};
   if (rule.source == nullptr || rule.source->limits.empty()) return fewest;
   const auto used = used_.find(rule.provisioner());
-  const ResourceList share = share_of_limits(offer.node());
+  const ResourceList share = share_of_limits(offering.node());
   for (const auto& [resource, limit] : rule.source->limits) {
     const int64_t each = share.get(resource).value();
     const int64_t left = limit.value() - (used == used_.end() ? 0 : used->second.get(resource).value());
@@ -94,20 +95,20 @@ std::pair<Symbol, int64_t> ScaleUpLimits::room_in_source(const nodepools::Active
   return fewest;
 }
 
-void ScaleUpLimits::count(const nodepools::ActiveRule& rule, const nodepools::Offering& offer, int copies) {
-  const Symbol zone = offer.pool.groups.front().zone;
-  totals_.count(offer.node(), copies);
+void ScaleUpLimits::count(const nodepools::ActiveRule& rule, const nodepools::Offering& offering, int copies) {
+  const Symbol zone = offering.pool.groups.front().zone;
+  totals_.count(offering.node(), copies);
   planned_nodes_ += copies;
-  planned_[{offer.pool.meta.name, zone}] += copies;
+  planned_[{offering.pool.meta.name, zone}] += copies;
   by_zone_[zone] += copies;
   ResourceList& used = used_[rule.provisioner()];
-  for (const auto& [resource, amount] : share_of_limits(offer.node())) {
+  for (const auto& [resource, amount] : share_of_limits(offering.node())) {
     used.set(resource, Quantity::from_count(used.get(resource).value() + copies * amount.value()));
   }
 }
 
-std::string ScaleUpLimits::words_for(Limit limit, const nodepools::ActiveRule& rule,
-                                     const nodepools::Offering& offer) const {
+std::string ScaleUpLimits::message_for(Limit limit, const nodepools::ActiveRule& rule,
+                                       const nodepools::Offering& offering) const {
   switch (limit) {
     case Limit::kBackoff:
       return "in backoff after failed scale-up";
@@ -115,16 +116,15 @@ std::string ScaleUpLimits::words_for(Limit limit, const nodepools::ActiveRule& r
       return fmt::format("max auto-provisioned node groups count reached (--max-autoprovisioned-node-group-count={})",
                          options_.provisioning.max_pools);
     case Limit::kSource: {
-      const Symbol resource = room_in_source(rule, offer).first;
+      const Symbol resource = allowed_by_policy(rule, offering).first;
       return fmt::format("its limit of {} {} allows no further node", rule.source->limits.get(resource).str(),
                          resource);
     }
     case Limit::kTotals:
-      return fmt::format("max cluster {} limit reached", absl::StrJoin(totals_.exceeded_by(offer.node()), ", "));
+      return fmt::format("max cluster {} limit reached", absl::StrJoin(totals_.exceeded_by(offering.node()), ", "));
     case Limit::kNodes:
       return "max total nodes in cluster reached";
     case Limit::kPoolSize:
-    case Limit::kNone:
       break;
   }
   return "max node group size reached";

@@ -9,26 +9,26 @@
 
 namespace stowage::clusterautoscaler {
 
-// Counts the nodes that a plan launches against the limits of the cluster, of their sources and of their pools.
+// Counts the nodes that a plan launches against the limits of the cluster, of their policies and of their pools.
 class ScaleUpLimits {
  public:
-  enum class Limit : uint8_t { kNone, kBackoff, kPoolSize, kPoolCount, kSource, kTotals, kNodes };
-  struct Room {
+  enum class Limit : uint8_t { kBackoff, kPoolSize, kPoolCount, kSource, kTotals, kNodes };
+  struct Headroom {
     int nodes = 0;
-    Limit limit = Limit::kNone;  // what allows no more
+    Limit limit = Limit::kPoolSize;  // what allows no more
   };
 
   explicit ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot);
 
-  Room room_for(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
+  Headroom nodes_allowed(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const;
   // `copies` may be negative.
-  void count(const nodepools::ActiveRule& rule, const nodepools::Offering& offer, int copies);
+  void count(const nodepools::ActiveRule& rule, const nodepools::Offering& offering, int copies);
   // "max cluster cpu limit reached"
-  std::string words_for(Limit limit, const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
+  std::string message_for(Limit limit, const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const;
 
-  // In how many zones the rule's last request for nodes has failed.
+  // Counts the zones in which the rule's last request for nodes has failed.
   int failed_zones(const nodepools::ActiveRule& rule) const;
-  // With those that are planned.
+  // Counts the planned nodes too.
   int nodes_in(Symbol zone) const;
 
  private:
@@ -38,10 +38,11 @@ class ScaleUpLimits {
     const MachineType* machine;
     bool spot;
   };
-  // The resource of the source's limits that allows the fewest, and how many.
-  std::pair<Symbol, int64_t> room_in_source(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
-  int room_in_pool(const nodepools::Offering& offer) const;
-  bool has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offer) const;
+  // Returns the resource of the policy's limits that allows the fewest nodes, and how many.
+  std::pair<Symbol, int64_t> allowed_by_policy(const nodepools::ActiveRule& rule,
+                                               const nodepools::Offering& offering) const;
+  int allowed_by_pool(const nodepools::Offering& offering) const;
+  bool has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const;
 
   const Cluster& cluster_;
   const nodepools::AutoscalerOptions& options_;

@@ -22,7 +22,7 @@ std::optional<int> pinned_term(const Pod& pod);
 // The same from the value of `stowage.dev/term`, and the annotations that hold that value.
 std::optional<int> pinned_term(std::string_view annotation);
 json::object term_annotation(std::optional<int> term);
-// What a workload's template requires of nodes.
+// Returns the required node affinity of a workload's template.
 std::optional<NodeSelector> required_before_pins(const Workload& owner);
 
 // Lifts the gate, and narrows the pod's required affinity to the term if one is given.

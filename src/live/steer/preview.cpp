@@ -8,7 +8,7 @@
 
 namespace stowage::live {
 
-void Preview::reconcile() {
+void DryRunPreview::reconcile() {
   next_look_ = cluster_.now() + context_.scaling.options.scan_interval;
   context_.scaling.groups.refresh();
   absl::erase_if(shown_, [&](PodId id) { return cluster_.get(id) == nullptr; });
@@ -24,17 +24,17 @@ void Preview::reconcile() {
 }
 
 // Adding the gate rolls the workload out, so all its pods are dealt anew.
-void Preview::show(const Workload& owner, std::vector<PodId> pods) {
+void DryRunPreview::show(const Workload& owner, std::vector<PodId> pods) {
   std::ranges::sort(pods, {}, [&](PodId id) { return std::pair(cluster_[id].created, cluster_[id].serial); });
   std::vector<Event> warnings;
   {
     const WhatIf anew(cluster_);
     std::vector<std::pair<PodId, NodeId>> homes;
     for (const PodId id : pods) {
-      // The transcriber drops the weights of a pod that is not steered.
-      PodTemplate shape = *cluster_[id].cls;
-      shape.annotations.set(known::kWeights, owner.pod.annotations.get(known::kWeights));
-      const PodClass* weighted = cluster_.intern(std::move(shape));
+      // CacheUpdater drops the weights of a pod that is not steered.
+      PodTemplate node_template = *cluster_[id].cls;
+      node_template.annotations.set(known::kWeights, owner.pod.annotations.get(known::kWeights));
+      const PodClass* weighted = cluster_.intern(std::move(node_template));
       cluster_.update(id, [&](Pod& pod) { pod.cls = weighted; });
       if (!cluster_[id].is_weighted()) continue;
       homes.emplace_back(id, cluster_[id].node);

@@ -8,9 +8,9 @@ namespace stowage::live {
 
 // Logs, in a dry run, the term that each weighted pod without the gate would get if its workload were steered.
 // So steering can be tried before any template has a gate, at which a dry run would leave pods waiting.
-class Preview final : public Controller {
+class DryRunPreview final : public Controller {
  public:
-  explicit Preview(const SteeringContext& context) : context_(context), cluster_(context.scaling.cluster) {}
+  explicit DryRunPreview(const SteeringContext& context) : context_(context), cluster_(context.scaling.cluster) {}
 
   Requeue requeue() const override { return {.periodic = context_.api_writer == nullptr ? next_look_ : kNever}; }
   void reconcile() override;

@@ -68,7 +68,7 @@ void SchedulingGateController::reconcile() {
       const weights::WeightedPodSet& pod_set = context_.pod_sets.entry_of(cluster_[id]).pod_set;
       return choosers.try_emplace(&pod_set, context_, simulator, pod_set).first->second;
     };
-    // Each takes its census before any pod is seated.
+    // Each counts its pods before any pod is placed.
     const std::vector<PodId> pinned = oldest_first(cluster_, pinned_);
     const std::vector<PodId> gated = oldest_first(cluster_, gated_);
     for (const std::vector<PodId>* pods : {&pinned, &gated}) {
@@ -83,7 +83,7 @@ void SchedulingGateController::reconcile() {
       const int term = *pinned_term(pod);
       const bool has_failed = pod.is_unschedulable() && pod.nominated_node.empty() && can_be_replaced(cluster_, pod);
       const bool is_overdue = has_failed && cluster_.now() >= pinned_at_.at(id) + policy.max_wait;
-      if (is_overdue) context_.backoff.note(policy, term);
+      if (is_overdue) context_.backoff.record_failure(policy, term);
       if (is_overdue || (!chooser_of(id).keep_in(id, term) && has_failed)) {
         stuck.emplace_back(
             id, is_overdue ? fmt::format("no node came in {}", format_duration(policy.max_wait)) : "it cannot grow");

@@ -69,7 +69,7 @@ class Steering final : public Controller {
   SchedulingGateController gates_;
   weights::DeletionCostController costs_;
   SteeringRebalancer rebalancer_;
-  Preview preview_;
+  DryRunPreview preview_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace stowage::live {
 namespace {
 
 // A doubt that no probe takes up this soon is dropped, or a long-gone shortage would still divert pods.
-constexpr Duration kDoubtWithoutProbe = 1min;
+constexpr Duration kForgiveWithoutProbe = 1min;
 
 }  // namespace
 
@@ -15,7 +15,7 @@ TermBackoff::Shortage TermBackoff::of(const WeightPolicy& policy, int term) cons
   return found != known_.end() ? found->second : Shortage{};
 }
 
-void TermBackoff::note(const WeightPolicy& policy, int term) {
+void TermBackoff::record_failure(const WeightPolicy& policy, int term) {
   const nodepools::AutoscalerOptions& options = context_.options;
   const Instant now = context_.cluster.now();
   Shortage& shortage = known_[{&policy, term}];
@@ -23,17 +23,17 @@ void TermBackoff::note(const WeightPolicy& policy, int term) {
   const bool is_new = now - shortage.next_probe > options.backoff_reset_timeout;
   shortage.backoff = is_new ? options.initial_backoff : std::min(2 * shortage.backoff, options.max_backoff);
   shortage.next_probe = now + shortage.backoff;
-  shortage.doubted_until = shortage.next_probe + kDoubtWithoutProbe;
+  shortage.failed_until = shortage.next_probe + kForgiveWithoutProbe;
 }
 
-void TermBackoff::prolong_doubt(const WeightPolicy& policy, int term) {
+void TermBackoff::extend_failure(const WeightPolicy& policy, int term) {
   if (!recently_failed(policy, term)) return;
-  Instant& until = known_[{&policy, term}].doubted_until;
-  until = std::max(until, context_.cluster.now() + kDoubtWithoutProbe);
+  Instant& until = known_[{&policy, term}].failed_until;
+  until = std::max(until, context_.cluster.now() + kForgiveWithoutProbe);
 }
 
 bool TermBackoff::recently_failed(const WeightPolicy& policy, int term) const {
-  return context_.cluster.now() < of(policy, term).doubted_until;
+  return context_.cluster.now() < of(policy, term).failed_until;
 }
 
 Instant TermBackoff::next_probe(const WeightPolicy& policy, int term) const { return of(policy, term).next_probe; }

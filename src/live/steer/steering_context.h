@@ -4,7 +4,7 @@
 
 #include "live/api_writer.h"
 #include "weights/group_health.h"
-#include "weights/weighted_pod_set_index.h"
+#include "weights/weighted_pod_set.h"
 
 namespace stowage::live {
 
@@ -13,10 +13,10 @@ class TermBackoff {
  public:
   explicit TermBackoff(const nodepools::ScalingContext& context) : context_(context) {}
 
-  void note(const WeightPolicy& policy, int term);
+  void record_failure(const WeightPolicy& policy, int term);
   void end(const WeightPolicy& policy, int term) { known_.erase({&policy, term}); }
-  // While a probe is out, so that the doubt does not lapse.
-  void prolong_doubt(const WeightPolicy& policy, int term);
+  // Call it while a probe is out, so that the failure is not forgiven.
+  void extend_failure(const WeightPolicy& policy, int term);
 
   // No new pod waits for a node of such a term.
   bool recently_failed(const WeightPolicy& policy, int term) const;
@@ -26,7 +26,7 @@ class TermBackoff {
   struct Shortage {
     Duration backoff{0};
     Instant next_probe = kInfinitePast;
-    Instant doubted_until = kInfinitePast;
+    Instant failed_until = kInfinitePast;
   };
 
   Shortage of(const WeightPolicy& policy, int term) const;
@@ -35,7 +35,7 @@ class TermBackoff {
   absl::flat_hash_map<std::pair<const WeightPolicy*, int>, Shortage> known_;
 };
 
-// What the parts of steering share.
+// The state that the parts of steering share.
 struct SteeringContext {
   const weights::WeightsContext& scaling;
   weights::WeightedPodSetIndex& pod_sets;

@@ -6,7 +6,7 @@
 #include "base/format.h"
 #include "live/steer/affinity_patch.h"
 #include "live/steer/pin_rules.h"
-#include "weights/move_pacing.h"
+#include "weights/move_plan.h"
 #include "weights/move_rules.h"
 #include "weights/term_targets.h"
 
@@ -77,25 +77,25 @@ void SteeringRebalancer::tend_placeholders(weights::WeightedPodSetIndex::Entry& 
   const WeightPolicy& policy = entry.pod_set.policy;
   const int term = std::min(*pinned_term(cluster_[placeholders.front()]), policy.last_term() - 1);
   Instant sent = kNever;
-  Instant seated = kInfinitePast;
+  Instant last_scheduled = kInfinitePast;
   size_t with_node = 0;
   for (const PodId id : placeholders) {
     sent = std::min(sent, cluster_[id].created);
     if (!cluster_[id].is_bound()) continue;
-    seated = std::max(seated, cluster_[id].scheduled);
+    last_scheduled = std::max(last_scheduled, cluster_[id].scheduled);
     ++with_node;
   }
   TermBackoff& backoff = context_.backoff;
-  backoff.prolong_doubt(policy, term);
+  backoff.extend_failure(policy, term);
   if (with_node < placeholders.size() && cluster_.now() < sent + policy.max_wait) return;
   if (with_node == 0) {
-    backoff.note(policy, term);
+    backoff.record_failure(policy, term);
   } else {
     // After a shortage the new nodes have to last a while first, so that pods do not follow capacity that flaps.
     if (backoff.recently_failed(policy, term) &&
-        cluster_.now() < seated + context_.scaling.options.weights_return_delay)
+        cluster_.now() < last_scheduled + context_.scaling.options.weights_return_delay)
       return;
-    with_node == placeholders.size() ? backoff.end(policy, term) : backoff.note(policy, term);
+    with_node == placeholders.size() ? backoff.end(policy, term) : backoff.record_failure(policy, term);
     freed_terms_[entry.pod_set.owner] = term;
   }
   for (const PodId id : placeholders) remove(id);
@@ -121,7 +121,7 @@ void SteeringRebalancer::review(weights::WeightedPodSetIndex::Entry& entry) {
     }
   } else if (const std::optional<Demand> demand = demand_of(pod_set, term_counts, plan)) {
     // Room that took the placeholders and does not take the pods would be asked for without end.
-    if (freed && freed.mapped() == demand->term) context_.backoff.note(pod_set.policy, demand->term);
+    if (freed && freed.mapped() == demand->term) context_.backoff.record_failure(pod_set.policy, demand->term);
     if (context_.backoff.next_probe(pod_set.policy, demand->term) <= cluster_.now()) raise_capacity(pod_set, *demand);
   }
 }
@@ -174,7 +174,9 @@ void SteeringRebalancer::raise_capacity(const weights::WeightedPodSet& pod_set, 
   if (cluster_.get<PriorityClass>({}, kPlaceholderClass) == nullptr) return write(placeholder_class_call());
   cluster_.record(weights::weights_event(weights::ref_to_pod_set(cluster_, like), "WeightsScaleUp",
                                          fmt::format("Creating {}, for pods that are to be moved there", what)));
-  const auto back_off = [this, &policy = pod_set.policy, term = demand.term] { context_.backoff.note(policy, term); };
+  const auto back_off = [this, &policy = pod_set.policy, term = demand.term] {
+    context_.backoff.record_failure(policy, term);
+  };
   for (int i = 0; i < count; ++i) write(placeholder_call(cluster_, like, demand.term, image_), back_off);
 }
 

@@ -30,13 +30,13 @@ TermChooser::TermChooser(const SteeringContext& context, weights::PlacementSimul
 
 bool TermChooser::works(PodId pod, const weights::PlacementAttempt& step) {
   if (!step.waits)
-    return static_cast<bool>(simulator_.place(pod, step.restriction, weights::PlacementSimulator::Room::kNow));
-  if (simulator_.place(pod, step.restriction, weights::PlacementSimulator::Room::kComing)) return true;
+    return static_cast<bool>(simulator_.place(pod, step.restriction, weights::PlacementSimulator::Capacity::kNow));
+  if (simulator_.place(pod, step.restriction, weights::PlacementSimulator::Capacity::kUpcoming)) return true;
   if (context_.backoff.recently_failed(pod_set_.policy, step.term)) return false;
   const bool can_grow = targets_.groups_of(step.term).empty()
                             ? fits_empty_node(pod, step.term)
                             : simulator_.group_to_grow(pod, step.restriction) != nullptr;
-  return can_grow || simulator_.place(pod, step.restriction, weights::PlacementSimulator::Room::kBeingFreed);
+  return can_grow || simulator_.place(pod, step.restriction, weights::PlacementSimulator::Capacity::kBeingFreed);
 }
 
 // Nodes of no known pool are all that shows what a new node of their term would be like.
@@ -53,24 +53,24 @@ bool TermChooser::fits_empty_node(PodId pod, int term) const {
 
 bool TermChooser::keep_in(PodId pod, int term) {
   ++counts_[term];
-  return works(pod, targets_.room_in(term)) || works(pod, targets_.new_room_in(term));
+  return works(pod, targets_.existing_in(term)) || works(pod, targets_.new_nodes_in(term));
 }
 
 std::optional<int> TermChooser::choose(PodId pod) {
   const Cluster& cluster = context_.scaling.cluster;
   last_asked_ = pod;
   if (std::string why = why_not_pinned(context_.scaling, cluster[pod]); !why.empty()) {
-    refusals_.insert(std::move(why));
+    unpinned_reasons_.insert(std::move(why));
     return std::nullopt;
   }
   const bool may_wait = can_be_replaced(cluster, cluster[pod]);
   std::vector<weights::PlacementAttempt> steps;
   if (pod_set_.policy.mode == WeightMode::kOrder) {
-    steps = targets_.order_steps();
+    steps = targets_.order_attempts();
   } else {
     std::vector<int> ranked;
     pod_set_.shares.rank_by_next_place(counts_, ranked);
-    for (const int term : ranked) steps.insert(steps.end(), {targets_.room_in(term), targets_.new_room_in(term)});
+    for (const int term : ranked) steps.insert(steps.end(), {targets_.existing_in(term), targets_.new_nodes_in(term)});
   }
   for (const weights::PlacementAttempt& step : steps) {
     if (step.term == pod_set_.policy.last_term() || (step.waits && !may_wait) || !works(pod, step)) continue;
@@ -89,7 +89,7 @@ std::vector<Event> TermChooser::warnings() const {
         weights::weights_event(weights::ref_to_pod_set(cluster, cluster[last_asked_]), reason, std::move(message)));
     events.back().warning = true;
   };
-  for (const std::string& why : refusals_) warn("WeightsIgnored", "A pod is not pinned to a term: " + why);
+  for (const std::string& why : unpinned_reasons_) warn("WeightsIgnored", "A pod is not pinned to a term: " + why);
   for (const WeightPolicy::Term& term : pod_set_.policy.terms) {
     for (const NodeSelectorTerm& node_term : term.node_terms) {
       if (matches_node_or_pool(context_, node_term)) continue;

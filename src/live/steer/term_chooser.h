@@ -8,20 +8,19 @@
 
 namespace stowage::live {
 
-// Chooses terms for one pod set's pods, as the router does, but for an autoscaler that is not ours: a term is taken to
-// be able to grow if one of its pools or nodes would take the pod, unless its pools are known to be full, or a pod has
-// waited for it in vain.
+// Chooses terms for one pod set's pods, as TermAssigner does, but for an autoscaler that is not ours: a term is taken
+// to be able to grow if one of its pools or nodes would take the pod, unless its pools are known to be full, or a pod
+// has waited for it in vain.
 class TermChooser {
  public:
   TermChooser(const SteeringContext& context, weights::PlacementSimulator& simulator,
               const weights::WeightedPodSet& pod_set);
 
-  // For a pod that is pinned already. False if the term has no room for it, and will get none.
+  // Counts a pod that is pinned already. It returns false if the term has no node for it, and will get none.
   bool keep_in(PodId pod, int term);
-  // Nothing if it may not be pinned, or no term can take it. A pod that cannot be replaced takes only room that there
-  // is.
+  // Returns nothing if the pod may not be pinned or no term can take it. An irreplaceable pod waits for no new node.
   std::optional<int> choose(PodId pod);
-  // Of the pods that `choose` would not pin, and the terms that match nothing. To record after the what-if.
+  // Warns of the pods that `choose` would not pin, and of the terms that match nothing. Record them after the WhatIf.
   std::vector<Event> warnings() const;
 
  private:
@@ -34,7 +33,7 @@ class TermChooser {
   weights::TermTargets targets_;
   std::vector<int> counts_;
   PodId last_asked_;
-  std::set<std::string> refusals_;
+  std::set<std::string> unpinned_reasons_;
 };
 
 }  // namespace stowage::live

@@ -2,31 +2,31 @@
 
 #include <string>
 
-#include "clusterautoscaler/balancing.h"
 #include "clusterautoscaler/expander.h"
+#include "nodepools/node_autoscaler.h"
 #include "nodepools/resource_limiter.h"
 
 namespace stowage::clusterautoscaler {
 
 struct ScaleUpPlan {
   // Pods that no group can take, with the text that follows "pod didn't trigger scale-up: ".
-  struct Refusal {
+  struct NoScaleUpInfo {
     nodepools::EquivalentPods pods;
     std::string reasons;
   };
 
-  std::vector<ExpansionOption> options;        // every group that could help
-  std::vector<nodepools::ScaleUpInfo> growth;  // what to ask for
+  std::vector<ExpansionOption> options;           // every group that could help
+  std::vector<nodepools::ScaleUpInfo> scale_ups;  // what to ask for
   std::vector<PodId> helped;
-  std::vector<Refusal> refusals;
+  std::vector<NoScaleUpInfo> remain_unschedulable;
 };
 
-// One scale-up decision for pods that found no room in the outlook. It changes nothing.
+// The scale-up decision for the pods that fit nowhere in the snapshot: ScaleUpOrchestrator.ScaleUp. It changes nothing.
 ScaleUpPlan plan_scale_up(nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets,
                           Random& random);
 
-// For --enforce-node-group-min-size: what brings the groups up to their minimums.
-std::vector<nodepools::ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapshot& snapshot);
+// Brings groups up to their minimums for --enforce-node-group-min-size, as ScaleUpToNodeGroupMinSize does.
+std::vector<nodepools::ScaleUpInfo> plan_scale_up_to_min_size(const nodepools::ProjectedSnapshot& snapshot);
 
 void record_triggered_scale_up(Cluster& cluster, std::span<const PodId> pods, const std::string& detail);
 

@@ -7,20 +7,20 @@
 namespace stowage::clusterautoscaler {
 
 // Follows the cluster between scans, so that a scan need not walk the pods, and knows when one is worth making.
-class PodWatch : private ClusterObserver {
+class ChangeTracker : private ClusterObserver {
  public:
-  explicit PodWatch(const nodepools::ScalingContext& context);
+  explicit ChangeTracker(const nodepools::ScalingContext& context);
 
-  // Rises with each change that a scan must see, and the second with those that can change which nodes are needed.
+  // The first counts the changes that a scan must see, and the second those that can change which nodes are needed.
   uint64_t changes() const { return changes_ + soft_taint_changes_; }
   uint64_t placement_changes() const { return changes_; }
 
-  // The pods that the autoscaler looks for a place for, in the order they came.
+  // Returns the pods that need a node, in the order in which they came.
   const std::vector<PodId>& waiting();
   bool has_terminating_pods(NodeId node) const { return record_of(node).terminating > 0; }
-  // Whether it joined while the autoscaler ran and has had nothing but DaemonSet and static pods.
+  // An unused node joined while the autoscaler ran, and has had nothing but DaemonSet and static pods.
   bool was_never_used(NodeId node) const { return record_of(node).unused; }
-  // Equal whenever the same workloads have the same numbers of pods, wherever those are.
+  // It is equal whenever the same workloads have the same numbers of pods, wherever those are.
   uint64_t demand_fingerprint() const { return demand_; }
 
  private:
@@ -32,7 +32,7 @@ class PodWatch : private ClusterObserver {
   void on_pod(const PodChange& change) override;
   void on_node(const NodeChange& change) override;
   void on_object(const ObjectChange& change) override;
-  void count(const Pod& pod, const PodIndexedFields& facts, int sign);
+  void count(const Pod& pod, const PodIndexedFields& fields, int sign);
   bool is_listed(PodId id) const { return id.index < listed_.size() && listed_[id.index] == id.generation; }
   NodeRecord record_of(NodeId node) const { return node.index < nodes_.size() ? nodes_[node.index] : NodeRecord{}; }
   NodeRecord& edit_record_of(NodeId node);

@@ -1,13 +1,15 @@
-#include "clusterautoscaler/scale_up.h"
+#include "clusterautoscaler/scale_up_planner.h"
 
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <map>
 
 #include "base/format.h"
 #include "clusterautoscaler/provisioning/pod_requirements.h"
+#include "model/well_known.h"
 #include "nodepools/events.h"
 
 namespace stowage::clusterautoscaler {
@@ -15,15 +17,106 @@ namespace {
 
 constexpr int kNoNodeLimit = std::numeric_limits<int>::max();
 
-class ScaleUpDecision {
+// Cluster Autoscaler's own list, and those that it adds on Google's, Amazon's and Microsoft's clouds.
+constexpr std::array<std::string_view, 19> kLabelsThatSimilarGroupsDifferIn{
+    "kubernetes.io/hostname",
+    "topology.kubernetes.io/zone",
+    "topology.kubernetes.io/region",
+    "failure-domain.beta.kubernetes.io/zone",
+    "failure-domain.beta.kubernetes.io/region",
+    "beta.kubernetes.io/fluentd-ds-ready",
+    "kops.k8s.io/instancegroup",
+    "topology.gke.io/zone",
+    "alpha.eksctl.io/nodegroup-name",
+    "eks.amazonaws.com/nodegroup",
+    "eks.amazonaws.com/sourceLaunchTemplateId",
+    "eks.amazonaws.com/sourceLaunchTemplateVersion",
+    "k8s.amazonaws.com/eniConfig",
+    "lifecycle",
+    "topology.ebs.csi.aws.com/zone",
+    "topology.k8s.aws/zone-id",
+    "agentpool",
+    "kubernetes.azure.com/agentpool",
+    "topology.disk.csi.azure.com/zone"};
+
+Labels labels_that_matter(const Node& node, const nodepools::AutoscalerOptions& options) {
+  Labels labels = node.meta.labels;
+  for (const std::string_view key : kLabelsThatSimilarGroupsDifferIn) labels.erase(Symbol(key));
+  for (const Symbol key : options.balancing_ignore_labels) labels.erase(key);
+  return labels;
+}
+
+template <class Tolerance>
+bool are_close(const ResourceList& a, const ResourceList& b, Tolerance tolerance_for) {
+  return std::ranges::equal(a, b, [&](const ResourceList::Entry& x, const ResourceList::Entry& y) {
+    const auto larger = static_cast<double>(std::max(x.amount, y.amount).milli());
+    const auto smaller = static_cast<double>(std::min(x.amount, y.amount).milli());
+    return x.name == y.name && larger - smaller <= larger * tolerance_for(x.name);
+  });
+}
+
+ResourceList free_resources_of(const nodepools::NodeTemplate& node_template) {
+  Resources room = Resources::from(node_template.node().allocatable);
+  room.add(node_template.initial_pod_requests(), -1);
+  ResourceList list;
+  for (const auto& entry : node_template.node().allocatable) {
+    list.set(entry.name, quantity_of(entry.name, std::max<int64_t>(room.get(entry.name), 0)));
+  }
+  return list;
+}
+
+// Compares two groups for --balance-similar-node-groups, as IsCloudProviderNodeInfoSimilar does.
+bool are_similar(const nodepools::NodeTemplate& a, const nodepools::NodeTemplate& b,
+                 const nodepools::AutoscalerOptions& options) {
+  if (!options.balancing_labels.empty()) {
+    return std::ranges::all_of(options.balancing_labels, [&](Symbol key) {
+      return a.node().meta.labels.has(key) && a.node().meta.labels.find(key) == b.node().meta.labels.find(key);
+    });
+  }
+  return are_close(a.node().capacity, b.node().capacity,
+                   [&](Symbol name) { return name == known::kMemory ? options.memory_difference_ratio : 0; }) &&
+         are_close(a.node().allocatable, b.node().allocatable,
+                   [&](Symbol) { return options.max_allocatable_difference_ratio; }) &&
+         are_close(free_resources_of(a), free_resources_of(b),
+                   [&](Symbol) { return options.max_free_difference_ratio; }) &&
+         labels_that_matter(a.node(), options) == labels_that_matter(b.node(), options);
+}
+
+// Hands nodes one by one to the smallest of these groups that has headroom. A tie goes to the first.
+std::vector<nodepools::ScaleUpInfo> balance_scale_up(const nodepools::ClusterStateRegistry& groups,
+                                                     std::span<const nodepools::NodeGroupState* const> among,
+                                                     int nodes) {
+  std::vector<nodepools::ScaleUpInfo> shares;
+  for (const nodepools::NodeGroupState* state : among) shares.push_back({state});
+  const auto can_grow = [&](const nodepools::ScaleUpInfo& share) {
+    const PoolId pool = share.group->pool;
+    if (share.nodes >= groups.headroom(*share.group)) return false;
+    int pool_size = groups.pool_target(pool);
+    for (const nodepools::ScaleUpInfo& other : shares) pool_size += other.group->pool == pool ? other.nodes : 0;
+    return pool_size < groups.pool(*share.group).total_max_nodes;
+  };
+  const auto size_of = [&](const nodepools::ScaleUpInfo& share) { return groups.target(*share.group) + share.nodes; };
+  for (; nodes > 0; --nodes) {
+    nodepools::ScaleUpInfo* smallest = nullptr;
+    for (nodepools::ScaleUpInfo& share : shares) {
+      if ((smallest == nullptr || size_of(share) < size_of(*smallest)) && can_grow(share)) smallest = &share;
+    }
+    if (smallest == nullptr) break;
+    ++smallest->nodes;
+  }
+  std::erase_if(shares, [](const nodepools::ScaleUpInfo& share) { return share.nodes == 0; });
+  return shares;
+}
+
+class ScaleUpPlanner {
  public:
-  ScaleUpDecision(nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets)
+  ScaleUpPlanner(nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets)
       : snapshot_(snapshot),
         context_(snapshot.context()),
         groups_(snapshot.groups()),
         totals_(context_.cluster, groups_, context_.options),
         sets_(sets),
-        objections_(sets.size()),
+        reasons_by_set_(sets.size()),
         is_helped_(sets.size()) {}
 
   ScaleUpPlan make(Random& random) {
@@ -36,16 +129,16 @@ class ScaleUpDecision {
       if (option.estimate.nodes > 0) plan.options.push_back(std::move(option));
     }
     for (size_t set = 0; set < sets_.size(); ++set) {
-      if (!is_helped_[set]) plan.refusals.push_back({sets_[set], refusal_text(set)});
+      if (!is_helped_[set]) plan.remain_unschedulable.push_back({sets_[set], reasons_text(set)});
     }
     if (plan.options.empty()) return plan;
     if (!context_.cluster.all<ProvisioningPolicy>().empty()) keep_first_priorities(plan.options);
 
-    const ExpansionOption& best = choose_option(snapshot_, plan.options, random);
+    const ExpansionOption& best = best_option(snapshot_, plan.options, random);
     std::vector<const nodepools::NodeGroupState*> among{best.group};
     among.insert(among.end(), best.similar.begin(), best.similar.end());
-    const int allowed = totals_.room_for(groups_.group(*best.group).template_node);
-    plan.growth = share_out(groups_, among, std::min(best.estimate.nodes, allowed));
+    const int allowed = totals_.nodes_allowed(groups_.group(*best.group).template_node);
+    plan.scale_ups = balance_scale_up(groups_, among, std::min(best.estimate.nodes, allowed));
     plan.helped = best.estimate.pods;
     return plan;
   }
@@ -59,12 +152,12 @@ class ScaleUpDecision {
 
   void assess(const nodepools::NodeGroupState& state) {
     if (const std::string why = totals_.why_cannot_grow(state); !why.empty()) {
-      ++general_objections_[why];
+      ++skipped_groups_[why];
       return;
     }
-    const nodepools::NodeTemplate& shape = snapshot_.template_of(state);
+    const nodepools::NodeTemplate& node_template = snapshot_.template_of(state);
     const WhatIf what_if(context_.cluster);
-    const NodeId node = shape.add_to(context_.cluster);
+    const NodeId node = node_template.add_to(context_.cluster);
     Candidate candidate{&state};
     for (size_t set = 0; set < sets_.size(); ++set) {
       std::vector<std::string> reasons = context_.filter_plugins(sets_[set].front()).reasons(node);
@@ -72,7 +165,7 @@ class ScaleUpDecision {
       if (reasons.empty() && is_provisioned_for_others(context_.options.provisioning, groups_.pool(state), pod)) {
         reasons.emplace_back(kProvisionedForOthers);
       }
-      for (const std::string& reason : reasons) ++objections_[set][reason];
+      for (const std::string& reason : reasons) ++reasons_by_set_[set][reason];
       if (!reasons.empty()) continue;
       candidate.sets.push_back(&sets_[set]);
       is_helped_[set] = true;
@@ -86,11 +179,11 @@ class ScaleUpDecision {
 
   ExpansionOption option_for(const Candidate& candidate) {
     const nodepools::AutoscalerOptions& options = context_.options;
-    const nodepools::NodeTemplate& shape = snapshot_.template_of(*candidate.group);
+    const nodepools::NodeTemplate& node_template = snapshot_.template_of(*candidate.group);
     ExpansionOption option{candidate.group};
     int64_t most = groups_.headroom(*candidate.group);
     if (is_zero_or_max(candidate)) {
-      option.estimate = estimate_nodes(context_, shape, candidate.sets, static_cast<int>(most));
+      option.estimate = estimate_nodes(context_, node_template, candidate.sets, static_cast<int>(most));
       if (option.estimate.nodes > 0) option.estimate.nodes = static_cast<int>(most);
       return option;
     }
@@ -102,14 +195,15 @@ class ScaleUpDecision {
     for (const Candidate& other : candidates_) {
       if (&other == &candidate || is_zero_or_max(other) || !std::ranges::includes(other.sets, candidate.sets)) continue;
       if ((shares_within_pool && other.group->pool == candidate.group->pool) ||
-          (options.balance_similar_groups && are_similar(shape, snapshot_.template_of(*other.group), options))) {
+          (options.balance_similar_groups &&
+           are_similar(node_template, snapshot_.template_of(*other.group), options))) {
         option.similar.push_back(other.group);
         most += groups_.headroom(*other.group);
       }
     }
     const int at_once = options.max_nodes_per_scale_up > 0 ? options.max_nodes_per_scale_up : kNoNodeLimit;
     most = std::min<int64_t>({most, at_once, totals_.nodes_left_in_cluster()});
-    option.estimate = estimate_nodes(context_, shape, candidate.sets, static_cast<int>(most));
+    option.estimate = estimate_nodes(context_, node_template, candidate.sets, static_cast<int>(most));
     return option;
   }
 
@@ -131,22 +225,22 @@ class ScaleUpDecision {
     });
   }
 
-  std::string refusal_text(size_t set) {
-    for (const auto& [reason, count] : general_objections_) objections_[set][reason] += count;
+  std::string reasons_text(size_t set) {
+    for (const auto& [reason, count] : skipped_groups_) reasons_by_set_[set][reason] += count;
     std::vector<std::string> parts;
-    for (const auto& [reason, count] : objections_[set]) parts.push_back(fmt::format("{} {}", count, reason));
+    for (const auto& [reason, count] : reasons_by_set_[set]) parts.push_back(fmt::format("{} {}", count, reason));
     return absl::StrJoin(parts, ", ");
   }
 
-  using Objections = std::map<std::string, int>;  // how many groups give each reason
+  using GroupsByReason = std::map<std::string, int>;  // how many groups give each reason
 
   nodepools::ProjectedSnapshot& snapshot_;
   const nodepools::ScalingContext& context_;
   const nodepools::ClusterStateRegistry& groups_;
   nodepools::ResourceLimiter totals_;
   std::span<const nodepools::EquivalentPods> sets_;
-  Objections general_objections_;
-  std::vector<Objections> objections_;
+  GroupsByReason skipped_groups_;
+  std::vector<GroupsByReason> reasons_by_set_;
   std::vector<bool> is_helped_;
   std::vector<Candidate> candidates_;
 };
@@ -155,10 +249,10 @@ class ScaleUpDecision {
 
 ScaleUpPlan plan_scale_up(nodepools::ProjectedSnapshot& snapshot, std::span<const nodepools::EquivalentPods> sets,
                           Random& random) {
-  return ScaleUpDecision(snapshot, sets).make(random);
+  return ScaleUpPlanner(snapshot, sets).make(random);
 }
 
-std::vector<nodepools::ScaleUpInfo> plan_growth_to_minimum(const nodepools::ProjectedSnapshot& snapshot) {
+std::vector<nodepools::ScaleUpInfo> plan_scale_up_to_min_size(const nodepools::ProjectedSnapshot& snapshot) {
   const nodepools::ClusterStateRegistry& groups = snapshot.groups();
   const nodepools::AutoscalerOptions& options = snapshot.context().options;
   const nodepools::ResourceLimiter totals(snapshot.context().cluster, groups, options);
@@ -169,15 +263,15 @@ std::vector<nodepools::ScaleUpInfo> plan_growth_to_minimum(const nodepools::Proj
   // One group or pool in a scan, so that the cluster's limits are reckoned afresh for the next.
   for (const nodepools::NodeGroupState* state : able) {
     const NodeGroup& group = groups.group(*state);
-    const int allowed = std::min(totals.room_for(group.template_node), totals.nodes_left_in_cluster());
+    const int allowed = std::min(totals.nodes_allowed(group.template_node), totals.nodes_left_in_cluster());
     if (const int lack = group.min_nodes - groups.target(*state); lack > 0) {
-      return share_out(groups, {&state, 1}, std::min(lack, allowed));
+      return balance_scale_up(groups, {&state, 1}, std::min(lack, allowed));
     }
     if (const int lack = groups.pool(*state).spec.total_min_nodes.value_or(0) - groups.pool_target(state->pool);
         lack > 0) {
       std::vector<const nodepools::NodeGroupState*> zones = able;
       std::erase_if(zones, [&](const nodepools::NodeGroupState* other) { return other->pool != state->pool; });
-      return share_out(groups, zones, std::min(lack, allowed));
+      return balance_scale_up(groups, zones, std::min(lack, allowed));
     }
   }
   return {};

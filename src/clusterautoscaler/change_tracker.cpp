@@ -1,4 +1,4 @@
-#include "clusterautoscaler/pod_watch.h"
+#include "clusterautoscaler/change_tracker.h"
 
 #include "base/random.h"
 #include "model/disruption.h"
@@ -25,24 +25,24 @@ bool differ_only_in_soft_taint(const Node& a, const Node& b) {
 
 }  // namespace
 
-PodWatch::PodWatch(const nodepools::ScalingContext& context)
+ChangeTracker::ChangeTracker(const nodepools::ScalingContext& context)
     : ClusterObserver(context.cluster), context_(context), started_(context.cluster.now()) {
   context.cluster.pods().for_each([&](PodId id, const Pod& pod) {
-    PodWatch::on_pod({Change::kAdded, id, pod, {}, PodIndexedFields::of(pod)});
+    ChangeTracker::on_pod({Change::kAdded, id, pod, {}, PodIndexedFields::of(pod)});
   });
 }
 
-const std::vector<PodId>& PodWatch::waiting() {
+const std::vector<PodId>& ChangeTracker::waiting() {
   std::erase_if(waiting_, [&](PodId id) {
     const Pod* pod = context_.cluster.get(id);
-    if (pod != nullptr && nodepools::waits_for_room(context_, *pod)) return false;
+    if (pod != nullptr && nodepools::needs_node(context_, *pod)) return false;
     if (is_listed(id)) listed_[id.index] = 0;
     return true;
   });
   return waiting_;
 }
 
-void PodWatch::on_pod(const PodChange& change) {
+void ChangeTracker::on_pod(const PodChange& change) {
   const PodIndexedFields& before = change.before;
   const PodIndexedFields& after = change.after;
   if (before.occupied_node() != after.occupied_node() || before.cls != after.cls || before.owner != after.owner ||
@@ -61,28 +61,28 @@ void PodWatch::on_pod(const PodChange& change) {
   ++changes_;
 }
 
-void PodWatch::count(const Pod& pod, const PodIndexedFields& facts, int sign) {
-  if (facts.cls == nullptr || facts.is_finished()) return;
+void ChangeTracker::count(const Pod& pod, const PodIndexedFields& fields, int sign) {
+  if (fields.cls == nullptr || fields.is_finished()) return;
   const bool comes_with_node = pod.mirror || !pod.pinned_node.empty();
-  if (!facts.terminating && !comes_with_node) demand_ += sign * stable_mix(facts.cls->index + 1);
-  if (!facts.node) return;
-  NodeRecord& record = edit_record_of(facts.node);
-  if (facts.terminating) record.terminating += sign;
+  if (!fields.terminating && !comes_with_node) demand_ += sign * stable_mix(fields.cls->index + 1);
+  if (!fields.node) return;
+  NodeRecord& record = edit_record_of(fields.node);
+  if (fields.terminating) record.terminating += sign;
   if (record.unused && !comes_with_node && !nodepools::is_daemon_pod(context_.cluster, pod)) record.unused = false;
 }
 
-PodWatch::NodeRecord& PodWatch::edit_record_of(NodeId node) {
+ChangeTracker::NodeRecord& ChangeTracker::edit_record_of(NodeId node) {
   if (node.index >= nodes_.size()) nodes_.resize(node.index + 1);
   return nodes_[node.index];
 }
 
-void PodWatch::on_node(const NodeChange& change) {
+void ChangeTracker::on_node(const NodeChange& change) {
   if (change.type == Change::kAdded) edit_record_of(change.id) = {.unused = context_.cluster.now() > started_};
   const bool is_soft = change.before != nullptr && differ_only_in_soft_taint(*change.before, change.node);
   ++(is_soft ? soft_taint_changes_ : changes_);
 }
 
-void PodWatch::on_object(const ObjectChange& change) {
+void ChangeTracker::on_object(const ObjectChange& change) {
   if (change.as<Service>() || change.as<ResourceQuota>() || change.as<Unstructured>()) return;
   if (change.as<HorizontalPodAutoscaler>() || change.as<VerticalPodAutoscaler>()) return;
   // Most updates of a workload are to its status. What else they bring about shows in its pods.
