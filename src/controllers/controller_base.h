@@ -1,20 +1,30 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
-#include "controllers/controller_manager.h"
+#include "state/cluster.h"
+#include "state/cluster_writer.h"
+#include "state/controller.h"
 
 namespace stowage::controllers {
 
-// A part of the control plane. It hides the members that it has a use for. They are not virtual, because every
-// change to every pod passes through every part.
+// Work that cannot go on until something changes, such as a ReplicaSet over its quota or a drain against a budget.
+struct BlockedWork {
+  ObjectRef about;
+  Symbol reason;  // "FailedCreate", "FailedDrain", ...
+  std::string message;
+};
+
+// Base of the simulated controllers. A controller shadows the hooks that it needs. They are dispatched statically,
+// since every change of a pod calls them all.
 struct ControllerBase {
   void on_pod(const PodChange& /*change*/) {}
   void on_node(const NodeChange& /*change*/) {}
   void on_object(const ObjectChange& /*change*/) {}
   Requeue requeue() const { return {}; }
   void reconcile() {}
-  void report(std::vector<BlockedWork>& /*blockages*/) const {}
+  void list_blocked_work(std::vector<BlockedWork>& /*blocked_work*/) const {}
 };
 
 inline constexpr Requeue kAtOnce{.work = kInfinitePast};

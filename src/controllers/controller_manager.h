@@ -7,18 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "state/cluster.h"
-#include "state/cluster_writer.h"
-#include "state/controller.h"
+#include "controllers/controller_base.h"
 
 namespace stowage::controllers {
-
-// Work that cannot go on until something changes, such as a ReplicaSet over its quota or a drain against a budget.
-struct BlockedWork {
-  ObjectRef about;
-  Symbol reason;  // "FailedCreate", "FailedDrain", ...
-  std::string message;
-};
 
 // The simulated cluster's kube-controller-manager and kubelets, and the API server's verbs that have rules of their
 // own. Reconcile it before the scheduler, so that DaemonSet pods reach a new node first.
@@ -35,15 +26,15 @@ class ControllerManager : public Controller {
 
   // ---- Pods and claims. An id that has gone gives kGone.
 
-  // Gracefully; without `grace` the pod's own period applies. Zero removes it at once.
+  // Deletes gracefully; without `grace` the pod's own period applies. Zero removes it at once.
   ActionResult delete_pod(PodId pod, std::optional<Duration> grace = {});
   // The same, marking the pod as the scheduler's victim.
   ActionResult preempt(PodId victim);
   // The Eviction API: kRefused when a budget has no disruption left, or when several select the pod.
   ActionResult evict(PodId pod, std::optional<Duration> grace = {});
-  // Why `evict` would refuse a live pod, in the API's words; empty when it would not.
+  // The Eviction API's message for a live pod that `evict` would refuse; otherwise empty.
   std::string eviction_refusal(PodId pod);
-  // Why a ResourceQuota forbids one more pod of this class; empty when none does.
+  // The message of a ResourceQuota that forbids one more pod of this class; otherwise empty.
   std::string quota_refusal(const PodClass& cls);
   // Turns an assumed pod into a bound one, or binds a pod that has no node. It records no event.
   ActionResult confirm_binding(const action::Bind& bind);
@@ -51,9 +42,9 @@ class ControllerManager : public Controller {
 
   // ---- Workloads. The id must be live.
 
-  // With everything that it owns.
+  // Also deletes everything that it owns.
   void delete_workload(WorkloadId workload);
-  // With everything in it.
+  // Also deletes everything in it.
   void delete_namespace(Symbol name);
   // kRefused for a kind without replicas.
   ActionResult scale(WorkloadId workload, int replicas);
@@ -74,18 +65,18 @@ class ControllerManager : public Controller {
   void stop_node(NodeId node);
   void stop_node_since(NodeId node, Instant since);
   void start_node(NodeId node);
-  // What is under way and shows in no object.
+  // These two are state that shows in no object.
   const std::map<NodeId, Instant>& stopped_nodes() const;
   std::vector<NodeId> draining_nodes() const;
   // The cloud has deleted the machine: the node and its pods go at once, with the events that users see.
   void delete_machine(NodeId node);
 
-  // What is stuck now, in a stable order.
+  // The work that is stuck now, in a stable order.
   std::vector<BlockedWork> blocked_work() const;
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  struct Controllers;
+  std::unique_ptr<Controllers> controllers_;
 };
 
 }  // namespace stowage::controllers

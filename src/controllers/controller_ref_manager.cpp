@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "controllers/context.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
 namespace {

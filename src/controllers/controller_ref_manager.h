@@ -28,7 +28,7 @@ class ControllerRefManager : public ControllerBase {
   bool has_new_owners_ = true;
 };
 
-// Says which ordinal a pod has in a StatefulSet, from its name; negative when it cannot be a member.
+// The ordinal of a pod in a StatefulSet, from its name; negative when it cannot be a member.
 int ordinal_in(const Workload& stateful_set, std::string_view pod_name);
 
 }  // namespace stowage::controllers

@@ -35,33 +35,33 @@ CronHistory history_of(const Cluster& cluster, WorkloadId id) {
   return history;
 }
 
-void announce_routine(Cluster& cluster, const Workload& cron, std::string_view reason, std::string message) {
-  if (cluster.events().keeps_routine()) announce(cluster, cron, reason, std::move(message));
+void record_routine_event(Cluster& cluster, const Workload& cron, std::string_view reason, std::string message) {
+  if (cluster.events().keeps_routine()) record_event(cluster, cron, reason, std::move(message));
 }
 
 void keep_latest_jobs(Cluster& cluster, const Workload& cron, const std::vector<WorkloadId>& jobs, int kept) {
   for (size_t i = 0; i + static_cast<size_t>(std::max(0, kept)) < jobs.size(); ++i) {
-    announce_routine(cluster, cron, "SuccessfulDelete", fmt::format("Deleted job {}", cluster[jobs[i]].meta.name));
+    record_routine_event(cluster, cron, "SuccessfulDelete", fmt::format("Deleted job {}", cluster[jobs[i]].meta.name));
     cluster.remove(jobs[i]);
   }
 }
 
 // Starts the latest run that is owed, if it may. Says for which time of the schedule it did.
-std::optional<Instant> start_owed_run(Cluster& cluster, WorkloadId id, const CronSchedule& schedule,
-                                      const std::vector<WorkloadId>& active) {
+std::optional<Instant> start_missed_run(Cluster& cluster, WorkloadId id, const CronSchedule& schedule,
+                                        const std::vector<WorkloadId>& active) {
   const Workload& cron = cluster[id];
   Instant since = cron.status.started != kNever ? cron.status.started : cron.meta.created;
   if (cron.cron.starting_deadline) since = std::max(since, cluster.now() - *cron.cron.starting_deadline - 1ms);
   const std::optional<Instant> owed = schedule.latest(since, cluster.now());
   if (!owed) return std::nullopt;
   if (cron.cron.concurrency == CronJobSpec::Concurrency::kForbid && !active.empty()) {
-    announce(cluster, cron, "JobAlreadyActive",
-             "Not starting job because prior execution is running and concurrency policy is Forbid");
+    record_event(cluster, cron, "JobAlreadyActive",
+                 "Not starting job because prior execution is running and concurrency policy is Forbid");
     return std::nullopt;
   }
   if (cron.cron.concurrency == CronJobSpec::Concurrency::kReplace) keep_latest_jobs(cluster, cron, active, 0);
   const WorkloadId job = ensure_job_for(cluster, id, *owed);
-  announce_routine(cluster, cron, "SuccessfulCreate", fmt::format("Created job {}", cluster[job].meta.name));
+  record_routine_event(cluster, cron, "SuccessfulCreate", fmt::format("Created job {}", cluster[job].meta.name));
   return owed;
 }
 
@@ -86,7 +86,7 @@ WorkloadId ensure_job_for(Cluster& cluster, WorkloadId cron_job, Instant schedul
   return cluster.put(std::move(job));
 }
 
-Requeue sync_cron_job(Context& context, WorkloadId id) {
+Requeue sync_cron_job(WorkloadContext& context, WorkloadId id) {
   Cluster& cluster = context.cluster;
   const Workload& cron = cluster[id];
   const CronHistory history = history_of(cluster, id);
@@ -101,12 +101,12 @@ Requeue sync_cron_job(Context& context, WorkloadId id) {
   std::string error;
   const std::optional<CronSchedule> schedule = CronSchedule::parse(cron.cron.schedule, cron.cron.time_zone, error);
   if (!schedule) {
-    warn(cluster, cron, "UnparseableSchedule",
-         fmt::format("unparseable schedule: \"{}\" : {}", cron.cron.schedule, error));
-    context.factory.note_failure(id, fmt::format("its schedule \"{}\" cannot be used: {}", cron.cron.schedule, error));
+    record_warning(cluster, cron, "UnparseableSchedule",
+                   fmt::format("unparseable schedule: \"{}\" : {}", cron.cron.schedule, error));
+    context.factory.set_failure(id, fmt::format("its schedule \"{}\" cannot be used: {}", cron.cron.schedule, error));
   }
   const bool runs = schedule && !cron.cron.suspend;
-  if (runs) status.started = start_owed_run(cluster, id, *schedule, history.active).value_or(status.started);
+  if (runs) status.started = start_missed_run(cluster, id, *schedule, history.active).value_or(status.started);
   status.replicas = static_cast<int>(history_of(cluster, id).active.size());
   const Instant since = status.started != kNever ? status.started : cron.meta.created;
   write_status(cluster, id, std::move(status));

@@ -15,19 +15,20 @@ Symbol daemon_target(const Pod& pod) {
 
 }  // namespace
 
-void DaemonSet::Share::add(const Share& other, int sign) {
-  for (int Share::*count : {&Share::desired, &Share::scheduled, &Share::misscheduled, &Share::ready, &Share::available,
-                            &Share::updated, &Share::outdated}) {
+void DaemonSetSyncer::StatusCounts::add(const StatusCounts& other, int sign) {
+  for (int StatusCounts::*count :
+       {&StatusCounts::desired, &StatusCounts::scheduled, &StatusCounts::misscheduled, &StatusCounts::ready,
+        &StatusCounts::available, &StatusCounts::updated, &StatusCounts::outdated}) {
     this->*count += sign * other.*count;
   }
 }
 
-DaemonSet::DaemonSet(Context& context, WorkloadId id)
+DaemonSetSyncer::DaemonSetSyncer(WorkloadContext& context, WorkloadId id)
     : context_(context),
       cluster_(context.cluster),
       id_(id),
       set_(cluster_[id]),
-      presence_(set_.owner_state),
+      owner_state_(set_.owner_state),
       revisions_(cluster_, id),
       rules_(set_),
       min_ready_(set_.min_ready) {
@@ -35,59 +36,59 @@ DaemonSet::DaemonSet(Context& context, WorkloadId id)
   std::stable_sort(pods.begin(), pods.end(),
                    [&](PodId a, PodId b) { return cluster_[a].created < cluster_[b].created; });
   for (const PodId pod : pods) {
-    if (const Symbol node = daemon_target(cluster_[pod]); !node.empty()) sites_[node].pods.push_back(pod);
+    if (const Symbol node = daemon_target(cluster_[pod]); !node.empty()) nodes_[node].pods.push_back(pod);
   }
-  if (presence_ == OwnerState::kAssumed) learn_from_pods();
+  if (owner_state_ == OwnerState::kAssumed) learn_from_pods();
 }
 
 // Its pods do not show its node affinity, so an assumed DaemonSet keeps to the nodes and pools where it is seen.
-void DaemonSet::learn_from_pods() {
+void DaemonSetSyncer::learn_from_pods() {
   absl::flat_hash_set<Symbol> served;
   cluster_.nodes().for_each([&](NodeId, const Node& node) {
-    Site& site = sites_[node.meta.name];
-    site.welcome = !site.pods.empty();
-    (site.welcome ? served : shunned_pools_).insert(node.pool_name());
+    NodeState& state = nodes_[node.meta.name];
+    state.is_eligible = !state.pods.empty();
+    (state.is_eligible ? served : excluded_pools_).insert(node.pool_name());
   });
-  for (const Symbol pool : served) shunned_pools_.erase(pool);
+  for (const Symbol pool : served) excluded_pools_.erase(pool);
 }
 
-void DaemonSet::pod_changed(const PodChange& change) {
+void DaemonSetSyncer::pod_changed(const PodChange& change) {
   const Symbol node = daemon_target(change.pod);
   if (node.empty()) return;
-  auto& pods = sites_[node].pods;
+  auto& pods = nodes_[node].pods;
   const auto listed = std::find(pods.begin(), pods.end(), change.id);
   if (change.after.owner == id_ && listed == pods.end()) pods.push_back(change.id);
   if (change.after.owner != id_ && listed != pods.end()) pods.erase(listed);
   mark(node);
 }
 
-void DaemonSet::node_changed(const NodeChange& change) {
-  Site& site = sites_[change.node.meta.name];
-  if (change.type == Change::kAdded) site.welcome = !shunned_pools_.contains(change.node.pool_name());
-  site.node_was_removed = change.type == Change::kRemoved;
+void DaemonSetSyncer::node_changed(const NodeChange& change) {
+  NodeState& state = nodes_[change.node.meta.name];
+  if (change.type == Change::kAdded) state.is_eligible = !excluded_pools_.contains(change.node.pool_name());
+  state.node_was_removed = change.type == Change::kRemoved;
   mark(change.node.meta.name);
 }
 
-void DaemonSet::mark(Symbol node) {
-  if (!std::exchange(sites_[node].marked, true)) marked_.push_back(node);
+void DaemonSetSyncer::mark(Symbol node) {
+  if (!std::exchange(nodes_[node].marked, true)) marked_.push_back(node);
 }
 
-void DaemonSet::follow_template() {
+void DaemonSetSyncer::follow_template() {
   const bool is_new_revision = revisions_.follow(set_);
-  if (pod_.spec && !is_new_revision && min_ready_ == set_.min_ready && presence_ == set_.owner_state) return;
+  if (pod_.spec && !is_new_revision && min_ready_ == set_.min_ready && owner_state_ == set_.owner_state) return;
   min_ready_ = set_.min_ready;
-  presence_ = set_.owner_state;
+  owner_state_ = set_.owner_state;
   rules_ = DaemonRules(set_);
-  pod_ = Revisions::Revision{revisions_.latest().hash, rules_.pod_template()}.labelled();
+  pod_ = RevisionHistory::Revision{revisions_.latest().hash, rules_.pod_template()}.labelled();
   cluster_.nodes().for_each([&](NodeId, const Node& node) { mark(node.meta.name); });
 }
 
-Requeue DaemonSet::sync() {
+Requeue DaemonSetSyncer::sync() {
   follow_template();
   for (const Symbol node : std::exchange(unserved_, {})) mark(node);
   for (const Symbol node : becoming_available_.take_due(cluster_.now())) mark(node);
   for (const Symbol node : std::exchange(marked_, {})) sync_node(node);
-  if (presence_ != OwnerState::kPresent) return {};
+  if (owner_state_ != OwnerState::kPresent) return {};
 
   if (total_.outdated > 0 && set_.update.type == UpdateStrategy::Type::kRolling) {
     max_surge() > 0 ? roll_by_surging() : roll_by_replacing();
@@ -104,65 +105,66 @@ Requeue DaemonSet::sync() {
   return {.work = becoming_available_.next_due()};
 }
 
-bool DaemonSet::should_start(const Site& site, const Node* node) const {
-  return node != nullptr && (site.welcome || presence_ == OwnerState::kPresent) && rules_.should_start_on(*node);
+bool DaemonSetSyncer::should_start(const NodeState& state, const Node* node) const {
+  return node != nullptr && (state.is_eligible || owner_state_ == OwnerState::kPresent) &&
+         rules_.should_start_on(*node);
 }
 
-void DaemonSet::sync_node(Symbol name) {
-  Site& site = sites_[name];
+void DaemonSetSyncer::sync_node(Symbol name) {
+  NodeState& state = nodes_[name];
   const Node* node = cluster_.get(cluster_.find_node(name));
-  const bool desired = should_start(site, node);
+  const bool desired = should_start(state, node);
   // A pod on a node that was never in the input stays.
   const bool may_stay =
-      node == nullptr ? !site.node_was_removed : presence_ != OwnerState::kPresent || rules_.may_stay_on(*node);
+      node == nullptr ? !state.node_was_removed : owner_state_ != OwnerState::kPresent || rules_.may_stay_on(*node);
   if (!may_stay) {
-    for (const PodId pod : decltype(site.pods)(site.pods)) {
+    for (const PodId pod : decltype(state.pods)(state.pods)) {
       if (!cluster_[pod].is_terminating()) delete_owned_pod(cluster_, set_, pod);
     }
   } else if (node != nullptr) {
-    prune(site);
+    prune(state);
   }
-  if (desired && site.pods.empty()) start_pod(name);
+  if (desired && state.pods.empty()) start_pod(name);
 
-  total_.add(site.share, -1);
-  site.share = node == nullptr ? Share{} : share_of(site, desired);
-  total_.add(site.share, +1);
-  for (const PodId pod : site.pods) {
+  total_.add(state.counts, -1);
+  state.counts = node == nullptr ? StatusCounts{} : counts_of(state, desired);
+  total_.add(state.counts, +1);
+  for (const PodId pod : state.pods) {
     const Instant due = available_at(cluster_[pod], min_ready_);
     if (due > cluster_.now()) becoming_available_.add(due, name);
   }
-  site.marked = false;
-  if (node == nullptr && site.pods.empty()) sites_.erase(name);
+  state.marked = false;
+  if (node == nullptr && state.pods.empty()) nodes_.erase(name);
 }
 
 // Deletes finished pods and doubles. While surging, an old pod stays beside the new one until that is available.
-void DaemonSet::prune(const Site& site) {
-  ActivePods kept = active_pods(site);
+void DaemonSetSyncer::prune(const NodeState& state) {
+  ActivePods kept = active_pods(state);
   if (kept.updated && kept.outdated) {
     const bool is_needed = max_surge() > 0 && cluster_[kept.outdated].is_ready() && !is_available(kept.updated);
     if (!is_needed) kept.outdated = {};
   }
-  for (const PodId id : decltype(site.pods)(site.pods)) {
+  for (const PodId id : decltype(state.pods)(state.pods)) {
     const Pod& pod = cluster_[id];
     if (id == kept.updated || id == kept.outdated || pod.is_terminating()) continue;
     if (pod.is_finished() && context_.factory.is_backing_off(id_)) {
       unserved_.push_back(daemon_target(pod));
-    } else if (pod.is_finished() || presence_ == OwnerState::kPresent) {
+    } else if (pod.is_finished() || owner_state_ == OwnerState::kPresent) {
       delete_owned_pod(cluster_, set_, id);
     }
   }
 }
 
-void DaemonSet::start_pod(Symbol node) {
+void DaemonSetSyncer::start_pod(Symbol node) {
   // After one refusal the rest would be refused too.
   const bool made =
       context_.factory.failure(id_) == nullptr && context_.factory.create(id_, pod_, 1, {.pinned_node = node});
   if (!made) unserved_.push_back(node);
 }
 
-DaemonSet::ActivePods DaemonSet::active_pods(const Site& site) const {
+DaemonSetSyncer::ActivePods DaemonSetSyncer::active_pods(const NodeState& state) const {
   ActivePods found;
-  for (const PodId id : site.pods) {
+  for (const PodId id : state.pods) {
     const Pod& pod = cluster_[id];
     PodId& oldest = revisions_.hash_of(pod) == revisions_.latest().hash ? found.updated : found.outdated;
     if (pod.is_active() && !oldest) oldest = id;
@@ -170,10 +172,12 @@ DaemonSet::ActivePods DaemonSet::active_pods(const Site& site) const {
   return found;
 }
 
-bool DaemonSet::is_available(PodId pod) const { return available_at(cluster_[pod], min_ready_) <= cluster_.now(); }
+bool DaemonSetSyncer::is_available(PodId pod) const {
+  return available_at(cluster_[pod], min_ready_) <= cluster_.now();
+}
 
-DaemonSet::Share DaemonSet::share_of(const Site& site, bool desired) const {
-  const ActivePods pods = active_pods(site);
+DaemonSetSyncer::StatusCounts DaemonSetSyncer::counts_of(const NodeState& state, bool desired) const {
+  const ActivePods pods = active_pods(state);
   const PodId oldest = pods.outdated ? pods.outdated : pods.updated;
   if (!desired) return {.misscheduled = oldest ? 1 : 0, .outdated = pods.outdated ? 1 : 0};
   if (!oldest) return {.desired = 1};
@@ -185,62 +189,62 @@ DaemonSet::Share DaemonSet::share_of(const Site& site, bool desired) const {
           .outdated = pods.outdated ? 1 : 0};
 }
 
-int DaemonSet::max_surge() const {
+int DaemonSetSyncer::max_surge() const {
   if (set_.update.type != UpdateStrategy::Type::kRolling) return 0;
   return set_.update.max_surge.rounded_up(std::max(1, total_.desired));
 }
 
-void DaemonSet::roll_by_replacing() {
-  const int most_unavailable = std::max(1, set_.update.max_unavailable.rounded_up(total_.desired));
-  int may_go = most_unavailable - (total_.desired - total_.available);
+void DaemonSetSyncer::roll_by_replacing() {
+  const int max_unavailable = std::max(1, set_.update.max_unavailable.rounded_up(total_.desired));
+  int may_go = max_unavailable - (total_.desired - total_.available);
   for (const NodeId node : cluster_.nodes().ids()) {
-    const Site& site = sites_[cluster_[node].meta.name];
-    if (site.share.outdated == 0) continue;
-    const bool is_down = site.share.desired > 0 && site.share.available == 0;
-    if (is_down || may_go-- > 0) delete_owned_pod(cluster_, set_, active_pods(site).outdated);
+    const NodeState& state = nodes_[cluster_[node].meta.name];
+    if (state.counts.outdated == 0) continue;
+    const bool is_down = state.counts.desired > 0 && state.counts.available == 0;
+    if (is_down || may_go-- > 0) delete_owned_pod(cluster_, set_, active_pods(state).outdated);
   }
 }
 
-void DaemonSet::roll_by_surging() {
-  int room = max_surge();
+void DaemonSetSyncer::roll_by_surging() {
+  int surge_left = max_surge();
   std::vector<Symbol> waiting;
   for (const NodeId node : cluster_.nodes().ids()) {
     const Symbol name = cluster_[node].meta.name;
-    const Site& site = sites_[name];
-    if (site.share.outdated == 0 || site.share.desired == 0) continue;
-    if (active_pods(site).updated) {
-      --room;
-    } else if (site.share.available == 0) {
+    const NodeState& state = nodes_[name];
+    if (state.counts.outdated == 0 || state.counts.desired == 0) continue;
+    if (active_pods(state).updated) {
+      --surge_left;
+    } else if (state.counts.available == 0) {
       start_pod(name);
     } else {
       waiting.push_back(name);
     }
   }
-  for (size_t i = 0; i < waiting.size() && room > 0; ++i, --room) start_pod(waiting[i]);
+  for (size_t i = 0; i < waiting.size() && surge_left > 0; ++i, --surge_left) start_pod(waiting[i]);
 }
 
-NextPod DaemonSet::next_pod() {
+NextPod DaemonSetSyncer::next_pod() {
   follow_template();
   Symbol unserved;
   Symbol served;
   for (const Symbol name : marked_) {
-    const Site& site = sites_[name];
-    Symbol& first = site.pods.empty() ? unserved : served;
-    if (first.empty() && should_start(site, cluster_.get(cluster_.find_node(name)))) first = name;
+    const NodeState& state = nodes_[name];
+    Symbol& first = state.pods.empty() ? unserved : served;
+    if (first.empty() && should_start(state, cluster_.get(cluster_.find_node(name)))) first = name;
   }
   const Symbol node = unserved.empty() ? served : unserved;
   // With no node to pin it to, its own affinity is what explains that.
-  return context_.factory.draft(id_, node.empty() ? set_.pod : pod_, {.pinned_node = node});
+  return context_.factory.dry_run(id_, node.empty() ? set_.pod : pod_, {.pinned_node = node});
 }
 
-void DaemonSets::pod_changed(const PodChange& change) {
+void DaemonSetController::pod_changed(const PodChange& change) {
   for (const WorkloadId owner : {change.before.owner, change.after.owner}) {
     const auto set = is_daemon_set(owner) ? sets_.find(owner) : sets_.end();
     if (set != sets_.end()) set->second.pod_changed(change);
   }
 }
 
-void DaemonSets::on_node(const NodeChange& change) {
+void DaemonSetController::on_node(const NodeChange& change) {
   const Node* before = change.before;
   if (before != nullptr && before->taints == change.node.taints && before->meta.labels == change.node.meta.labels) {
     return;

@@ -7,27 +7,27 @@
 #include <map>
 #include <optional>
 
-#include "controllers/context.h"
 #include "controllers/revisions.h"
+#include "controllers/workload_context.h"
 #include "state/daemons.h"
 
 namespace stowage::controllers {
 
-// The controller of one DaemonSet. It looks only at the nodes where something changed, unless a rollout is under way.
-class DaemonSet {
+// Syncs one DaemonSet. It looks only at the nodes where something changed, unless a rollout is under way.
+class DaemonSetSyncer {
  public:
-  DaemonSet(Context& context, WorkloadId id);
+  DaemonSetSyncer(WorkloadContext& context, WorkloadId id);
 
   void pod_changed(const PodChange& change);
   void node_changed(const NodeChange& change);
   Requeue sync();
 
-  const Revisions& revisions() const { return revisions_; }
+  const RevisionHistory& revisions() const { return revisions_; }
   NextPod next_pod();
 
  private:
-  // What one node adds to the status.
-  struct Share {
+  // One node's part of the status.
+  struct StatusCounts {
     int desired = 0;
     int scheduled = 0;
     int misscheduled = 0;
@@ -36,13 +36,13 @@ class DaemonSet {
     int updated = 0;
     int outdated = 0;  // it has an active pod of an earlier revision
 
-    void add(const Share& other, int sign);
+    void add(const StatusCounts& other, int sign);
   };
-  struct Site {
+  struct NodeState {
     absl::InlinedVector<PodId, 1> pods;  // oldest first
-    Share share;
+    StatusCounts counts;
     bool marked = false;
-    bool welcome = true;  // false where an assumed DaemonSet is seen not to run
+    bool is_eligible = true;  // false where an assumed DaemonSet is seen not to run
     bool node_was_removed = false;
   };
   struct ActivePods {
@@ -53,37 +53,37 @@ class DaemonSet {
   void follow_template();
   void learn_from_pods();
   void mark(Symbol node);
-  bool should_start(const Site& site, const Node* node) const;
+  bool should_start(const NodeState& state, const Node* node) const;
   void sync_node(Symbol name);
-  void prune(const Site& site);
+  void prune(const NodeState& state);
   void start_pod(Symbol node);
-  Share share_of(const Site& site, bool desired) const;
-  ActivePods active_pods(const Site& site) const;
+  StatusCounts counts_of(const NodeState& state, bool desired) const;
+  ActivePods active_pods(const NodeState& state) const;
   bool is_available(PodId pod) const;
   int max_surge() const;
   void roll_by_replacing();
   void roll_by_surging();
 
-  Context& context_;
+  WorkloadContext& context_;
   Cluster& cluster_;
   WorkloadId id_;
   const Workload& set_;
-  OwnerState presence_;
-  Revisions revisions_;
+  OwnerState owner_state_;
+  RevisionHistory revisions_;
   DaemonRules rules_;
   PodTemplate pod_;
   Duration min_ready_;
-  absl::node_hash_map<Symbol, Site> sites_;    // by node name
-  absl::flat_hash_set<Symbol> shunned_pools_;  // where an assumed DaemonSet is seen not to run
+  absl::node_hash_map<Symbol, NodeState> nodes_;  // by node name
+  absl::flat_hash_set<Symbol> excluded_pools_;    // where an assumed DaemonSet is seen not to run
   std::vector<Symbol> marked_;
   std::vector<Symbol> unserved_;  // their pod could not be made
   TimerQueue<Symbol> becoming_available_;
-  Share total_;
+  StatusCounts total_;
 };
 
-class DaemonSets : public ControllerBase {
+class DaemonSetController : public ControllerBase {
  public:
-  explicit DaemonSets(Context& context) : context_(context) {}
+  explicit DaemonSetController(WorkloadContext& context) : context_(context) {}
 
   void on_pod(const PodChange& change) {
     if (is_daemon_set(change.before.owner) || is_daemon_set(change.after.owner)) {
@@ -92,7 +92,7 @@ class DaemonSets : public ControllerBase {
   }
   void on_node(const NodeChange& change);
 
-  DaemonSet& operator[](WorkloadId id) { return sets_.try_emplace(id, context_, id).first->second; }
+  DaemonSetSyncer& operator[](WorkloadId id) { return sets_.try_emplace(id, context_, id).first->second; }
   void forget(WorkloadId id) { sets_.erase(id); }
 
  private:
@@ -102,8 +102,8 @@ class DaemonSets : public ControllerBase {
   }
   void pod_changed(const PodChange& change);
 
-  Context& context_;
-  std::map<WorkloadId, DaemonSet> sets_;
+  WorkloadContext& context_;
+  std::map<WorkloadId, DaemonSetSyncer> sets_;
 };
 
 }  // namespace stowage::controllers

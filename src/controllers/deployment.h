@@ -1,9 +1,9 @@
 #pragma once
 
-#include "controllers/context.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
 
-Requeue sync_deployment(Context& context, WorkloadId id);
+Requeue sync_deployment(WorkloadContext& context, WorkloadId id);
 
 }  // namespace stowage::controllers

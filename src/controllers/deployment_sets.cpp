@@ -16,7 +16,7 @@ namespace {
 struct DeploymentAnnotations {
   Symbol revision{"deployment.kubernetes.io/revision"};
   Symbol desired{"deployment.kubernetes.io/desired-replicas"};
-  Symbol most{"deployment.kubernetes.io/max-replicas"};
+  Symbol max_replicas{"deployment.kubernetes.io/max-replicas"};
 };
 
 const DeploymentAnnotations& deployment_keys() {
@@ -39,7 +39,7 @@ PodTemplate with_template_hash(PodTemplate pod, Symbol hash) {
 
 bool is_same_but_for_hash(const PodTemplate& a, const PodTemplate& b) {
   const auto covers = [](const Labels& wide, const Labels& narrow) {
-    return std::all_of(narrow.begin(), narrow.end(), [&](const Label& label) {
+    return std::ranges::all_of(narrow, [&](const Label& label) {
       return label.key == known::kPodTemplateHash || wide.find(label.key) == label.value;
     });
   };
@@ -99,7 +99,7 @@ void DeploymentSets::settle_loaded_sets() {
 WorkloadId DeploymentSets::find_with(const PodTemplate& pod) const {
   WorkloadId found;
   for (const WorkloadId set : all_) {
-    // In a snapshot, revisions that differ only in what was redacted look alike, and the latest is the current one.
+    // In a snapshot, revisions that differ only in what was redacted look the same, and the latest is the current one.
     const bool is_better = !found || (cluster_[set].replicas > 0 &&
                                       (cluster_[found].replicas == 0 || revision_of(set) > revision_of(found)));
     if (is_better && is_same_but_for_hash(cluster_[set].pod, pod)) found = set;
@@ -109,7 +109,7 @@ WorkloadId DeploymentSets::find_with(const PodTemplate& pod) const {
 
 std::vector<WorkloadId> DeploymentSets::old() const {
   std::vector<WorkloadId> others;
-  std::copy_if(all_.begin(), all_.end(), std::back_inserter(others), [&](WorkloadId set) { return set != current_; });
+  std::ranges::copy_if(all_, std::back_inserter(others), [&](WorkloadId set) { return set != current_; });
   return others;
 }
 
@@ -134,8 +134,8 @@ std::optional<int> DeploymentSets::desired_when_scaled(WorkloadId set) const {
   return number_under(cluster_[set], deployment_keys().desired);
 }
 
-std::optional<int> DeploymentSets::most_when_scaled(WorkloadId set) const {
-  return number_under(cluster_[set], deployment_keys().most);
+std::optional<int> DeploymentSets::max_when_scaled(WorkloadId set) const {
+  return number_under(cluster_[set], deployment_keys().max_replicas);
 }
 
 int DeploymentSets::total_replicas() const {
@@ -167,7 +167,7 @@ int DeploymentSets::max_unavailable() const {
 Labels DeploymentSets::sizes_annotations() const {
   Labels sizes;
   sizes.set(deployment_keys().desired, number_symbol(deployment().replicas));
-  sizes.set(deployment_keys().most, number_symbol(deployment().replicas + max_surge()));
+  sizes.set(deployment_keys().max_replicas, number_symbol(deployment().replicas + max_surge()));
   return sizes;
 }
 
@@ -190,8 +190,8 @@ void DeploymentSets::create_current(int replicas) {
   current_ = all_.emplace_back(cluster_.put(std::move(set)));
   promote_current();
   if (replicas == 0) return;
-  announce(cluster_, owner, "ScalingReplicaSet",
-           fmt::format("Scaled up replica set {} from 0 to {}", cluster_[current_].meta.name, replicas));
+  record_event(cluster_, owner, "ScalingReplicaSet",
+               fmt::format("Scaled up replica set {} from 0 to {}", cluster_[current_].meta.name, replicas));
 }
 
 void DeploymentSets::promote_current() {
@@ -200,7 +200,7 @@ void DeploymentSets::promote_current() {
   const Duration min_ready = deployment().min_ready;
   // The set gets the Deployment's own annotations, which is how `rollout history` finds the cause of a change.
   Labels annotations = deployment().meta.annotations;
-  for (const Symbol own : {deployment_keys().desired, deployment_keys().most}) annotations.erase(own);
+  for (const Symbol own : {deployment_keys().desired, deployment_keys().max_replicas}) annotations.erase(own);
   annotations.set(key, revision);
   for (const WorkloadId id : {current_, id_}) {
     if (cluster_[id].meta.annotations.includes(annotations) && cluster_[id].min_ready == min_ready) continue;
@@ -221,9 +221,9 @@ bool DeploymentSets::scale(WorkloadId set, int replicas) {
     row.replicas = replicas;
   });
   if (before == replicas) return false;
-  announce(cluster_, deployment(), "ScalingReplicaSet",
-           fmt::format("Scaled {} replica set {} from {} to {}", replicas > before ? "up" : "down",
-                       cluster_[set].meta.name, before, replicas));
+  record_event(cluster_, deployment(), "ScalingReplicaSet",
+               fmt::format("Scaled {} replica set {} from {} to {}", replicas > before ? "up" : "down",
+                           cluster_[set].meta.name, before, replicas));
   return true;
 }
 

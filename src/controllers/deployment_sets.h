@@ -18,9 +18,9 @@ class DeploymentSets {
   // Oldest first.
   const std::vector<WorkloadId>& all() const { return all_; }
   std::vector<WorkloadId> old() const;
-  // The one with the Deployment's template; no id before it is made.
+  // The ReplicaSet with the Deployment's template; no id before it is made.
   WorkloadId current() const { return current_; }
-  // The one that `rollout undo` goes back to, if any.
+  // The ReplicaSet that `rollout undo` goes back to, if any.
   WorkloadId previous() const;
 
   int total_replicas() const;
@@ -39,7 +39,7 @@ class DeploymentSets {
 
   // The Deployment's replicas, and those plus its surge, when the ReplicaSet was last scaled.
   std::optional<int> desired_when_scaled(WorkloadId set) const;
-  std::optional<int> most_when_scaled(WorkloadId set) const;
+  std::optional<int> max_when_scaled(WorkloadId set) const;
 
  private:
   void settle_loaded_sets();

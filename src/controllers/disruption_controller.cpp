@@ -114,7 +114,7 @@ void DisruptionController::write(PdbId id, const PodDisruptionBudget::Status& st
   is_own_change_ = false;
 }
 
-DisruptionController::Verdict DisruptionController::judge_eviction(const Pod& pod) {
+DisruptionController::EvictionCheck DisruptionController::check_eviction(const Pod& pod) {
   if (pod.phase != PodPhase::kRunning || pod.is_terminating()) return {};
   const std::span<const PdbId> budgets = cluster_.budgets_of(*pod.cls);
   if (budgets.empty()) return {};
@@ -134,16 +134,16 @@ DisruptionController::Verdict DisruptionController::judge_eviction(const Pod& po
                   budget.meta.name, status.desired_healthy, status.current_healthy)};
 }
 
-std::string DisruptionController::eviction_refusal(PodId id) { return judge_eviction(cluster_[id]).refusal; }
+std::string DisruptionController::eviction_refusal(PodId id) { return check_eviction(cluster_[id]).refusal; }
 
 ActionResult DisruptionController::evict(PodId id, std::optional<Duration> grace) {
-  const Verdict verdict = judge_eviction(cluster_[id]);
-  if (!verdict.refusal.empty()) return ActionResult::kRefused;
-  if (verdict.charged && !cluster_[id].mirror) {
-    PodDisruptionBudget::Status status = cluster_[verdict.charged].status.value_or(PodDisruptionBudget::Status{});
+  const EvictionCheck check = check_eviction(cluster_[id]);
+  if (!check.refusal.empty()) return ActionResult::kRefused;
+  if (check.charged && !cluster_[id].mirror) {
+    PodDisruptionBudget::Status status = cluster_[check.charged].status.value_or(PodDisruptionBudget::Status{});
     --status.disruptions_allowed;
     status.current_healthy -= cluster_[id].is_ready() ? 1 : 0;
-    write(verdict.charged, status);
+    write(check.charged, status);
   }
   is_own_change_ = true;
   evict_pod(cluster_, id, grace);

@@ -22,11 +22,11 @@ class DisruptionController : public ControllerBase {
   void reconcile();
 
   ActionResult evict(PodId id, std::optional<Duration> grace);
-  // Why the Eviction API would refuse, in its words; empty when it would not.
+  // The Eviction API's message if it would refuse; otherwise empty.
   std::string eviction_refusal(PodId id);
 
  private:
-  struct Verdict {
+  struct EvictionCheck {
     std::string refusal;
     PdbId charged;  // the budget that pays for the eviction, if any does
   };
@@ -36,7 +36,7 @@ class DisruptionController : public ControllerBase {
   void mark_budgets_of(WorkloadId workload);
   void refresh(PdbId id);
   void write(PdbId id, const PodDisruptionBudget::Status& status);
-  Verdict judge_eviction(const Pod& pod);
+  EvictionCheck check_eviction(const Pod& pod);
 
   Cluster& cluster_;
   WorkQueue<PodDisruptionBudget> queue_;

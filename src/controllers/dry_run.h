@@ -1,13 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "state/cluster.h"
+#include "controllers/pod_factory.h"
 
-// What the controllers would have filled in, for commands that look at the input as it stands.
+// Single steps of the controllers, for commands that look at the input as it stands.
 namespace stowage::controllers {
 
 // Computes the status of each budget that has none.
@@ -19,19 +18,14 @@ void bind_immediate_claims(Cluster& cluster, uint64_t seed);
 // Puts on each node the pod of every DaemonSet but `except` that has yet to make any, and returns their names.
 std::vector<std::string> start_new_daemon_sets(Cluster& cluster, WorkloadId except);
 
-// Where the input has no StorageClass, adds a zonal WaitForFirstConsumer class for each that a claim or claim template
-// needs, and says so. Where it has some, warns of a name that is none of them. Also gives the default class to unbound
+// If the input has no StorageClass, adds a zonal WaitForFirstConsumer class for each that a claim or claim template
+// needs, and says so. If it has some, warns of a name that is none of them. Also gives the default class to unbound
 // claims without one.
 // Call it after loading, and again after applying more objects.
 void assume_storage_classes(Cluster& cluster, Diagnostics& diagnostics);
 
 // Says which of the pod's unbound claims names a StorageClass that does not exist, and what was meant. Else empty.
 std::string missing_storage_class(const Cluster& cluster, const Pod& pod);
-
-struct NextPod {
-  std::optional<Pod> pod;  // admitted, and not yet added; absent when the workload tells nothing about its pods
-  std::string refusal;     // why the API server would refuse it (LimitRange, quota, ...), or why there is no pod
-};
 
 // The pod that a workload would make next. Its ReplicaSet or Job and its claims are added to the cluster if need be.
 // A DaemonSet's is pinned to a node that lacks one, if there is such a node.

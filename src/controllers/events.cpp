@@ -11,11 +11,11 @@ EventSource EventSource::of(const Workload& workload) {
   return EventSource(kByKind[static_cast<size_t>(workload.kind)]);
 }
 
-void announce(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message) {
+void record_event(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message) {
   EventSource::of(workload).normal(cluster, ref_to(workload), reason, std::move(message));
 }
 
-void warn(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message) {
+void record_warning(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message) {
   EventSource::of(workload).warning(cluster, ref_to(workload), reason, std::move(message));
 }
 

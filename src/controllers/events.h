@@ -29,7 +29,7 @@ inline constexpr EventSource kKubelet{"kubelet"};
 inline constexpr EventSource kNodeController{"node-controller"};
 
 // An event about a workload, from its own controller.
-void announce(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message);
-void warn(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message);
+void record_event(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message);
+void record_warning(Cluster& cluster, const Workload& workload, std::string_view reason, std::string message);
 
 }  // namespace stowage::controllers

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "controllers/deletion_order.h"
 #include "controllers/events.h"
 #include "controllers/pod_deletion.h"
 #include "controllers/status.h"
@@ -16,9 +15,9 @@ constexpr Duration kFirstJobBackoff = 10s;
 constexpr Duration kMaxJobBackoff = 10min;
 
 Duration job_backoff(int failures) {
-  constexpr int kDoublingsToLongest = 6;
+  constexpr int kDoublingsToMax = 6;
   if (failures == 0) return 0s;
-  return std::min(kMaxJobBackoff, kFirstJobBackoff * (1 << std::min(failures - 1, kDoublingsToLongest)));
+  return std::min(kMaxJobBackoff, kFirstJobBackoff * (1 << std::min(failures - 1, kDoublingsToMax)));
 }
 
 Instant job_deadline(const Workload& job, const WorkloadStatus& status) {
@@ -36,14 +35,14 @@ const WorkloadCondition* job_ending(const Workload& job) {
   return nullptr;
 }
 
-Jobs::Jobs(Context& context) : context_(context) {
+JobController::JobController(WorkloadContext& context) : context_(context) {
   // Now, so that a pod that ends before its Job's first sync is counted.
   context.cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
     if (workload.kind == WorkloadKind::kJob && is_managed(workload)) jobs_.try_emplace(id, context, id);
   });
 }
 
-Job::Job(Context& context, WorkloadId id)
+JobSyncer::JobSyncer(WorkloadContext& context, WorkloadId id)
     : context_(context),
       cluster_(context.cluster),
       id_(id),
@@ -51,7 +50,7 @@ Job::Job(Context& context, WorkloadId id)
       completed_(IndexSet::parse(job_.status.completed_indexes)) {
   for (const PodId pod_id : cluster_.pods_of(id)) {
     const Pod& pod = cluster_[pod_id];
-    if (holds_a_place(PodIndexedFields::of(pod))) running_.insert(pod.ordinal);
+    if (counts_as_running(PodIndexedFields::of(pod))) running_.insert(pod.ordinal);
     if (pod.phase == PodPhase::kSucceeded) count_ending(pod, true);
     if (pod.phase == PodPhase::kFailed) ++failed_;
   }
@@ -59,24 +58,24 @@ Job::Job(Context& context, WorkloadId id)
   failed_ = std::max(failed_, job_.status.failed);
 }
 
-bool Job::holds_a_place(const PodIndexedFields& pod) const {
+bool JobSyncer::counts_as_running(const PodIndexedFields& pod) const {
   return pod.owner == id_ && !pod.is_finished() && (!pod.terminating || job_.job.replace_only_failed);
 }
 
-void Job::pod_changed(const PodChange& change) {
-  const bool held = holds_a_place(change.before);
-  if (held == holds_a_place(change.after)) return;
-  if (!held) {
+void JobSyncer::pod_changed(const PodChange& change) {
+  const bool was_running = counts_as_running(change.before);
+  if (was_running == counts_as_running(change.after)) return;
+  if (!was_running) {
     running_.insert(change.pod.ordinal);
     return;
   }
   if (const auto index = running_.find(change.pod.ordinal); index != running_.end()) running_.erase(index);
   const bool was_released = change.type == Change::kUpdated && change.after.owner != id_;
-  if (dismissed_.erase(change.id) == 0 && !was_released)
+  if (deleted_by_job_.erase(change.id) == 0 && !was_released)
     count_ending(change.pod, change.after.phase == PodPhase::kSucceeded);
 }
 
-void Job::count_ending(const Pod& pod, bool succeeded) {
+void JobSyncer::count_ending(const Pod& pod, bool succeeded) {
   if (succeeded) {
     ++succeeded_;
     completed_.insert(pod.ordinal);
@@ -94,12 +93,12 @@ void Job::count_ending(const Pod& pod, bool succeeded) {
   }
 }
 
-int Job::succeeded() const {
+int JobSyncer::succeeded() const {
   return job_.job.indexed ? completed_.count_below(job_.job.completions.value_or(0)) : succeeded_;
 }
 
-// What the API server adds when a Job is created.
-void Job::generate_selector() {
+// Adds the selector and labels that the API server gives a new Job.
+void JobSyncer::generate_selector() {
   const Symbol uid_key{"batch.kubernetes.io/controller-uid"};
   if (job_.job.manual_selector || !job_.selector.empty()) return;
   const std::string uid = uid_of("Job", job_.meta);
@@ -114,12 +113,12 @@ void Job::generate_selector() {
   });
 }
 
-Requeue Job::sync() {
+Requeue JobSyncer::sync() {
   if (job_ending(job_) != nullptr) return expire();
   generate_selector();
   WorkloadStatus status = job_.status;
   follow_suspension(status);
-  const bool has_ended = judge(status);
+  const bool has_ended = finish_if_over(status);
   const Instant retry = has_ended ? kNever : run_pods();
   const Instant deadline = job_deadline(job_, status);
 
@@ -137,21 +136,21 @@ Requeue Job::sync() {
              : Requeue{.work = next};
 }
 
-void Job::follow_suspension(WorkloadStatus& status) {
+void JobSyncer::follow_suspension(WorkloadStatus& status) {
   const bool suspend = job_.job.suspend;
   const WorkloadCondition* known = find_condition(status, "Suspended");
   if (suspend != (known != nullptr && known->status)) {
     const char* const message = suspend ? "Job suspended" : "Job resumed";
     set_condition(status, {Symbol("Suspended"), suspend, Symbol(suspend ? "JobSuspended" : "JobResumed"), message},
                   cluster_.now());
-    announce(cluster_, job_, suspend ? "Suspended" : "Resumed", message);
+    record_event(cluster_, job_, suspend ? "Suspended" : "Resumed", message);
     if (!suspend) status.started = kNever;
   }
   if (!suspend && status.started == kNever) status.started = cluster_.now();
 }
 
 // Ends the Job if it is over, and says whether it was.
-bool Job::judge(WorkloadStatus& status) {
+bool JobSyncer::finish_if_over(WorkloadStatus& status) {
   const Instant now = cluster_.now();
   const int active = context_.workloads.tally(id_).active;
   const auto end = [&](std::initializer_list<std::string_view> types, std::string_view reason, const char* message) {
@@ -161,7 +160,7 @@ bool Job::judge(WorkloadStatus& status) {
     delete_pods(active);
     failed_ += active;
     end({"FailureTarget", "Failed"}, reason, message);
-    warn(cluster_, job_, reason, message);
+    record_warning(cluster_, job_, reason, message);
     return true;
   };
   if (!policy_failure_.empty()) return fail("PodFailurePolicy", policy_failure_.c_str());
@@ -172,12 +171,12 @@ bool Job::judge(WorkloadStatus& status) {
   if (active > 0 || succeeded() < job_.job.completions.value_or(1)) return false;
   end({"SuccessCriteriaMet", "Complete"}, "CompletionsReached", "Reached expected number of succeeded pods");
   status.completed = now;
-  announce(cluster_, job_, "Completed", "Job completed");
+  record_event(cluster_, job_, "Completed", "Job completed");
   return true;
 }
 
-// Says when a wait after a failure ends.
-Instant Job::run_pods() {
+// manageJob. Returns the end of the backoff after a failure, if it holds pods back.
+Instant JobSyncer::run_pods() {
   const JobSpec& spec = job_.job;
   const int active = context_.workloads.tally(id_).active;
   // Without `completions`, the first success means that the queue is empty, and the rest only finish.
@@ -196,22 +195,22 @@ Instant Job::run_pods() {
   return kNever;
 }
 
-void Job::delete_pods(int count) {
-  for (const PodId pod : pods_to_give_up(cluster_, id_, count)) {
-    dismissed_.insert(pod);
+void JobSyncer::delete_pods(int count) {
+  for (const PodId pod : pods_to_delete(cluster_, id_, count)) {
+    deleted_by_job_.insert(pod);
     delete_owned_pod(cluster_, job_, pod);
   }
 }
 
-// For the first index from this one on that is neither done nor being worked on.
-PodIdentity Job::identity_from(int64_t index) const {
+// The identity of the first index from this one on that is neither done nor being worked on.
+PodIdentity JobSyncer::identity_from(int64_t index) const {
   index = completed_.first_absent(index);
   while (running_.contains(index)) index = completed_.first_absent(index + 1);
   const Labels label{{"batch.kubernetes.io/job-completion-index", std::to_string(index)}};
   return {.ordinal = static_cast<int>(index), .labels = label, .annotations = label};
 }
 
-Requeue Job::expire() {
+Requeue JobSyncer::expire() {
   if (!job_.job.ttl_after_finished) return {};
   const Instant ended = job_ending(job_)->changed;
   const Instant due = (ended != kNever ? ended : job_.meta.created) + *job_.job.ttl_after_finished;
@@ -221,9 +220,9 @@ Requeue Job::expire() {
   return kAtOnce;
 }
 
-NextPod Job::next_pod() {
+NextPod JobSyncer::next_pod() {
   generate_selector();
-  return context_.factory.draft(id_, job_.pod, job_.job.indexed ? identity_from(0) : PodIdentity{});
+  return context_.factory.dry_run(id_, job_.pod, job_.job.indexed ? identity_from(0) : PodIdentity{});
 }
 
 }  // namespace stowage::controllers

@@ -31,39 +31,39 @@ bool is_evicting_for_readiness(const Taint& taint) {
 
 void ensure_taint(std::vector<Taint>& taints, const Taint& wanted) {
   const auto same = [&](const Taint& taint) { return taint.key == wanted.key && taint.effect == wanted.effect; };
-  if (std::none_of(taints.begin(), taints.end(), same)) taints.push_back(wanted);
+  if (std::ranges::none_of(taints, same)) taints.push_back(wanted);
 }
 
-void announce_node_status(Cluster& cluster, const EventSource& source, const Node& node, std::string_view status) {
+void record_node_status(Cluster& cluster, const EventSource& source, const Node& node, std::string_view status) {
   source.normal(cluster, ref_to(node), status, fmt::format("Node {} status is now: {}", node.meta.name, status));
 }
 
 }  // namespace
 
-NodeLifecycle::NodeLifecycle(Cluster& cluster) : cluster_(cluster) {
+NodeLifecycleController::NodeLifecycleController(Cluster& cluster) : cluster_(cluster) {
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
     at_slot(seen_, id) = {node.readiness, node.unschedulable, true};
     if (!node.is_ready() || node.unschedulable) queue_.mark(id);
   });
 }
 
-void NodeLifecycle::on_node(const NodeChange& change) {
+void NodeLifecycleController::on_node(const NodeChange& change) {
   if (change.type == Change::kAdded) at_slot(seen_, change.id) = {change.node.readiness, change.node.unschedulable};
   queue_.mark(change.id);
 }
 
-Requeue NodeLifecycle::requeue() const {
+Requeue NodeLifecycleController::requeue() const {
   Requeue next = queue_.requeue();
   next.include({.work = next_pacing_});
   return next;
 }
 
-void NodeLifecycle::reconcile() {
+void NodeLifecycleController::reconcile() {
   queue_.run(cluster_.now(), [&](NodeId id) { return sync(id); });
   pace_evictions();
 }
 
-void NodeLifecycle::report(std::vector<BlockedWork>& blocked_work) const {
+void NodeLifecycleController::list_blocked_work(std::vector<BlockedWork>& blocked_work) const {
   for (const NodeId id : spared_) {
     if (cluster_.get(id) == nullptr) continue;
     blocked_work.push_back({ref_to(cluster_[id]), Symbol("EvictionsSuspended"),
@@ -71,26 +71,26 @@ void NodeLifecycle::report(std::vector<BlockedWork>& blocked_work) const {
   }
 }
 
-void NodeLifecycle::kubelet_stopped(NodeId node, Instant since) {
+void NodeLifecycleController::kubelet_stopped(NodeId node, Instant since) {
   silent_since_.emplace(node, since);
   queue_.mark(node);
 }
 
-void NodeLifecycle::kubelet_started(NodeId node) {
+void NodeLifecycleController::kubelet_started(NodeId node) {
   silent_since_.erase(node);
   set_readiness(node, Readiness::kReady);
   queue_.mark(node);
 }
 
-void NodeLifecycle::announce_lost_machine(NodeId node) {
+void NodeLifecycleController::record_lost_machine(NodeId node) {
   const Node& lost = cluster_[node];
-  if (lost.is_ready()) announce_node_status(cluster_, kNodeController, lost, "NodeNotReady");
+  if (lost.is_ready()) record_node_status(cluster_, kNodeController, lost, "NodeNotReady");
   EventSource("cloud-node-lifecycle-controller")
       .normal(cluster_, ref_to(lost), "DeletingNode",
               fmt::format("Deleting node {} because it does not exist in the cloud provider", lost.meta.name));
 }
 
-Requeue NodeLifecycle::sync(NodeId id) {
+Requeue NodeLifecycleController::sync(NodeId id) {
   const Node* node = cluster_.get(id);
   if (node == nullptr) {
     silent_since_.erase(id);
@@ -105,7 +105,7 @@ Requeue NodeLifecycle::sync(NodeId id) {
   if (given_up <= cluster_.now()) set_readiness(id, Readiness::kUnknown);
 
   const Seen before = std::exchange(seen_[id.index], {node->readiness, node->unschedulable, true});
-  announce_changes(*node, before);
+  record_changes(*node, before);
   if (!node->is_ready() && before.readiness == Readiness::kReady) mark_pods_not_ready(id);
   set_taints(id, before);
   if (node->is_ready()) unready_.erase(id);
@@ -113,7 +113,7 @@ Requeue NodeLifecycle::sync(NodeId id) {
   return {.work = given_up > cluster_.now() ? given_up : kNever};
 }
 
-void NodeLifecycle::set_readiness(NodeId id, Readiness readiness) {
+void NodeLifecycleController::set_readiness(NodeId id, Readiness readiness) {
   if (cluster_[id].readiness == readiness) return;
   cluster_.update(id, [&](Node& node) {
     node.readiness = readiness;
@@ -121,21 +121,21 @@ void NodeLifecycle::set_readiness(NodeId id, Readiness readiness) {
   });
 }
 
-void NodeLifecycle::announce_changes(const Node& node, const Seen& before) {
+void NodeLifecycleController::record_changes(const Node& node, const Seen& before) {
   if (!before.registered && cluster_.events().keeps_routine()) {
     kNodeController.normal(cluster_, ref_to(node), "RegisteredNode",
                            fmt::format("Node {0} event: Registered Node {0} in Controller", node.meta.name));
   }
   if (node.is_ready() != (before.readiness == Readiness::kReady)) {
-    announce_node_status(cluster_, node.is_ready() ? kKubelet : kNodeController, node,
-                         node.is_ready() ? "NodeReady" : "NodeNotReady");
+    record_node_status(cluster_, node.is_ready() ? kKubelet : kNodeController, node,
+                       node.is_ready() ? "NodeReady" : "NodeNotReady");
   }
   if (node.unschedulable != before.unschedulable) {
-    announce_node_status(cluster_, kKubelet, node, node.unschedulable ? "NodeNotSchedulable" : "NodeSchedulable");
+    record_node_status(cluster_, kKubelet, node, node.unschedulable ? "NodeNotSchedulable" : "NodeSchedulable");
   }
 }
 
-void NodeLifecycle::mark_pods_not_ready(NodeId id) {
+void NodeLifecycleController::mark_pods_not_ready(NodeId id) {
   for (const PodId pod : cluster_.node_info(id).pods) {
     if (!cluster_[pod].is_ready()) continue;
     cluster_.update(pod, [](Pod& row) { row.ready_since = kNever; });
@@ -144,7 +144,7 @@ void NodeLifecycle::mark_pods_not_ready(NodeId id) {
 }
 
 // A taint is taken off when its cause ends, so one that a user put on a healthy node stays.
-void NodeLifecycle::set_taints(NodeId id, const Seen& before) {
+void NodeLifecycleController::set_taints(NodeId id, const Seen& before) {
   const Node& node = cluster_[id];
   const Symbol key = taint_key_for(node.readiness);
   std::vector<Taint> taints = node.taints;
@@ -157,14 +157,14 @@ void NodeLifecycle::set_taints(NodeId id, const Seen& before) {
   if (taints != node.taints) cluster_.update(id, [&](Node& row) { row.taints = std::move(taints); });
 }
 
-std::optional<Duration> NodeLifecycle::Zone::eviction_interval() const {
+std::optional<Duration> NodeLifecycleController::Zone::eviction_interval() const {
   const bool is_partly_down = unready > 2 && unready < nodes && unready * 100 >= nodes * kUnhealthyZonePercent;
   if (!is_partly_down) return kEvictionInterval;
   return nodes > kLargeZone ? std::optional(kSlowEvictionInterval) : std::nullopt;
 }
 
 // Kubernetes gives the NoExecute taint to one node at a time in each zone, and holds back in a wide outage.
-void NodeLifecycle::pace_evictions() {
+void NodeLifecycleController::pace_evictions() {
   next_pacing_ = kNever;
   spared_.clear();
   if (unready_.empty()) return;
@@ -178,7 +178,7 @@ void NodeLifecycle::pace_evictions() {
   const bool is_all_down = unready_.size() == cluster_.nodes().size();
   for (const NodeId id : unready_) {
     const Node& node = cluster_[id];
-    if (std::any_of(node.taints.begin(), node.taints.end(), is_evicting_for_readiness)) {
+    if (std::ranges::any_of(node.taints, is_evicting_for_readiness)) {
       if (!is_all_down) continue;
       cluster_.update(id, [](Node& row) { std::erase_if(row.taints, is_evicting_for_readiness); });
     }

@@ -8,23 +8,23 @@
 namespace stowage::controllers {
 
 // Notices silent kubelets, and keeps the taints that follow from a node's condition and from a cordon.
-class NodeLifecycle : public ControllerBase {
+class NodeLifecycleController : public ControllerBase {
  public:
-  explicit NodeLifecycle(Cluster& cluster);
+  explicit NodeLifecycleController(Cluster& cluster);
 
   void on_node(const NodeChange& change);
   Requeue requeue() const;
   void reconcile();
-  void report(std::vector<BlockedWork>& blocked_work) const;
+  void list_blocked_work(std::vector<BlockedWork>& blocked_work) const;
 
   void kubelet_stopped(NodeId node, Instant since);
   void kubelet_started(NodeId node);
   const std::map<NodeId, Instant>& silent_since() const { return silent_since_; }
   // The events of a node whose machine has gone.
-  void announce_lost_machine(NodeId node);
+  void record_lost_machine(NodeId node);
 
  private:
-  // The node as its events and taints last told it.
+  // The node's state as of its last events and taints.
   struct Seen {
     Readiness readiness = Readiness::kReady;
     bool unschedulable = false;
@@ -34,13 +34,13 @@ class NodeLifecycle : public ControllerBase {
     int nodes = 0;
     int unready = 0;
 
-    // Between two nodes whose pods are evicted; nothing when evictions are suspended.
+    // The time between the evictions of two nodes; nothing when evictions are suspended.
     std::optional<Duration> eviction_interval() const;
   };
 
   Requeue sync(NodeId id);
   void set_readiness(NodeId id, Readiness readiness);
-  void announce_changes(const Node& node, const Seen& before);
+  void record_changes(const Node& node, const Seen& before);
   void mark_pods_not_ready(NodeId id);
   void set_taints(NodeId id, const Seen& before);
   void pace_evictions();

@@ -12,20 +12,20 @@ void PlaceholderOwners::pod_leaves(const PodChange& change) {
   const bool is_due = keeps_name ? change.type == Change::kRemoved : !change.before.terminating;
   if (!is_due || change.before.is_finished()) return;
   const Pod& pod = change.pod;
-  owed_[change.before.owner].push_back(
+  replacements_[change.before.owner].push_back(
       {pod.cls, {.name = keeps_name ? pod.name : "", .ordinal = pod.ordinal, .pinned_node = pod.pinned_node}});
 }
 
 Requeue PlaceholderOwners::sync(WorkloadId id) {
-  const auto found = owed_.find(id);
-  if (found == owed_.end()) return {};
+  const auto found = replacements_.find(id);
+  if (found == replacements_.end()) return {};
   for (std::deque<Replacement>& owed = found->second; !owed.empty(); owed.pop_front()) {
     const Replacement& next = owed.front();
     const Symbol node = next.identity.pinned_node;
     if (!node.empty() && !context_.cluster.find_node(node)) continue;
     if (!context_.factory.create(id, *next.cls, 1, next.identity)) return {};
   }
-  owed_.erase(found);
+  replacements_.erase(found);
   return {};
 }
 

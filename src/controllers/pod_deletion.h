@@ -1,12 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "state/cluster.h"
 
 namespace stowage::controllers {
 
-// What the API server does on DELETE: a pod that no kubelet runs goes at once, and any other starts to terminate.
+// The API server's DELETE: a pod that no kubelet runs goes at once, and any other starts to terminate.
 // A mirror pod stays, since its kubelet would put it back.
 void delete_pod(Cluster& cluster, PodId id, std::optional<Duration> grace = {});
 
@@ -21,5 +22,8 @@ inline std::vector<PodId> copy_pods_of(const Cluster& cluster, WorkloadId owner)
   const std::span<const PodId> pods = cluster.pods_of(owner);
   return {pods.begin(), pods.end()};
 }
+
+// The `count` active pods that a ReplicaSet, or a Job, deletes first: getPodsToDelete.
+std::vector<PodId> pods_to_delete(const Cluster& cluster, WorkloadId owner, int count);
 
 }  // namespace stowage::controllers

@@ -18,8 +18,8 @@ constexpr Duration kMaxRejectionDelay = 15min;
 
 std::string name_prefix(const Workload& owner, const PodIdentity& identity) {
   const std::string tail = identity.ordinal < 0 ? "-" : fmt::format("-{}-", identity.ordinal);
-  const size_t room = identity.ordinal < 0 ? kMaxNamePrefix : kMaxNamePrefix - tail.size();
-  return (std::string(owner.meta.name.view().substr(0, room)) + tail).substr(0, kMaxNamePrefix);
+  const size_t max_length = identity.ordinal < 0 ? kMaxNamePrefix : kMaxNamePrefix - tail.size();
+  return (std::string(owner.meta.name.view().substr(0, max_length)) + tail).substr(0, kMaxNamePrefix);
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ void PodFactory::reconcile() {
   for (const WorkloadId owner : retries_.take_due(cluster_.now())) workloads_.mark(owner);
 }
 
-void PodFactory::report(std::vector<BlockedWork>& blocked_work) const {
+void PodFactory::list_blocked_work(std::vector<BlockedWork>& blocked_work) const {
   for (const auto& [id, message] : failures_) {
     blocked_work.push_back({ref_to(cluster_[id]), Symbol("FailedCreate"), message});
   }
@@ -82,7 +82,7 @@ bool PodFactory::create(WorkloadId owner, const PodTemplate& pod, int count, con
   return true;
 }
 
-NextPod PodFactory::draft(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity) {
+NextPod PodFactory::dry_run(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity) {
   NextPod next = prototype(owner, pod, identity);
   if (identity.name.empty()) next.pod->name = unused_name(pod.ns, name_prefix(cluster_[owner], identity));
   if (next.refusal.empty()) next.refusal = quotas_.refusal(*next.pod->cls);
@@ -138,10 +138,10 @@ std::string PodFactory::unused_name(Symbol ns, const std::string& prefix) {
 
 void PodFactory::add(const Workload& owner, Pod pod) {
   if (cluster_.events().keeps_routine()) {
-    announce(cluster_, owner, "SuccessfulCreate",
-             owner.kind == WorkloadKind::kStatefulSet
-                 ? fmt::format("create Pod {} in StatefulSet {} successful", pod.name, owner.meta.name)
-                 : "Created pod: " + pod.name);
+    record_event(cluster_, owner, "SuccessfulCreate",
+                 owner.kind == WorkloadKind::kStatefulSet
+                     ? fmt::format("create Pod {} in StatefulSet {} successful", pod.name, owner.meta.name)
+                     : "Created pod: " + pod.name);
   }
   cluster_.add(std::move(pod));
 }
@@ -155,10 +155,10 @@ void PodFactory::fail(WorkloadId id, const PodIdentity& identity, std::string_vi
     append_name_suffix(name, stable_hash(name), kNameSuffixLength);
   }
   const std::string& error = failures_[id] = fmt::format("pods \"{}\" is forbidden: {}", name, refusal);
-  warn(cluster_, owner, "FailedCreate",
-       owner.kind == WorkloadKind::kStatefulSet
-           ? fmt::format("create Pod {} in StatefulSet {} failed error: {}", name, owner.meta.name, error)
-           : "Error creating: " + error);
+  record_warning(cluster_, owner, "FailedCreate",
+                 owner.kind == WorkloadKind::kStatefulSet
+                     ? fmt::format("create Pod {} in StatefulSet {} failed error: {}", name, owner.meta.name, error)
+                     : "Error creating: " + error);
 }
 
 const std::string* PodFactory::failure(WorkloadId owner) const {

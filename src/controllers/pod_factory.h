@@ -3,14 +3,18 @@
 #include <map>
 
 #include "base/random.h"
-#include "controllers/dry_run.h"
-#include "controllers/quotas.h"
+#include "controllers/resource_quota.h"
 #include "controllers/work_queue.h"
 #include "state/timer_queue.h"
 
 namespace stowage::controllers {
 
-// What a pod has beyond its template.
+struct NextPod {
+  std::optional<Pod> pod;  // admitted, and not yet added; absent when the workload tells nothing about its pods
+  std::string refusal;     // why the API server would refuse it (LimitRange, quota, ...), or why there is no pod
+};
+
+// The fields in which a pod differs from its template.
 struct PodIdentity {
   std::string name;  // empty: generated from the owner's, and from the ordinal if there is one
   int ordinal = -1;
@@ -24,7 +28,7 @@ struct PodIdentity {
 // there is a point in trying.
 class PodFactory : public ControllerBase {
  public:
-  PodFactory(Cluster& cluster, WorkQueue<Workload>& workloads, Quotas& quotas, uint64_t seed)
+  PodFactory(Cluster& cluster, WorkQueue<Workload>& workloads, ResourceQuotaController& quotas, uint64_t seed)
       : cluster_(cluster), workloads_(workloads), quotas_(quotas), names_(seed, "pod names") {}
 
   void on_pod(const PodChange& change) {
@@ -33,15 +37,15 @@ class PodFactory : public ControllerBase {
   void on_object(const ObjectChange& change);
   Requeue requeue() const { return {.periodic = retries_.next_due()}; }
   void reconcile();
-  void report(std::vector<BlockedWork>& blocked_work) const;
+  void list_blocked_work(std::vector<BlockedWork>& blocked_work) const;
 
-  // Whether all were made. A name that is taken waits for its pod to go.
+  // Returns whether all were made. A name that is taken waits for its pod to go.
   bool create(WorkloadId owner, const PodTemplate& pod, int count, const PodIdentity& identity = {});
-  NextPod draft(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity = {});
+  NextPod dry_run(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity = {});
 
-  // Why the owner's latest sync could not make a pod, or null.
+  // The error of the owner's latest sync, if it could not make a pod; otherwise null.
   const std::string* failure(WorkloadId owner) const;
-  void note_failure(WorkloadId owner, std::string why) { failures_[owner] = std::move(why); }
+  void set_failure(WorkloadId owner, std::string why) { failures_[owner] = std::move(why); }
   void forget_failure(WorkloadId owner) { failures_.erase(owner); }
 
   // A node has turned this pod away, and would do the same to its replacement: its owner has to back off.
@@ -74,7 +78,7 @@ class PodFactory : public ControllerBase {
 
   Cluster& cluster_;
   WorkQueue<Workload>& workloads_;
-  Quotas& quotas_;
+  ResourceQuotaController& quotas_;
   Random names_;
   std::vector<Admitted> admitted_;  // by the owner's slot
   uint64_t epoch_ = 1;              // moves with the objects that admission reads

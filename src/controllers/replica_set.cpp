@@ -1,18 +1,17 @@
 #include "controllers/replica_set.h"
 
-#include "controllers/deletion_order.h"
 #include "controllers/pod_deletion.h"
 #include "controllers/status.h"
 
 namespace stowage::controllers {
 
-Requeue sync_replica_set(Context& context, WorkloadId id) {
+Requeue sync_replica_set(WorkloadContext& context, WorkloadId id) {
   Cluster& cluster = context.cluster;
   const Workload& set = cluster[id];
   const int lacking = set.replicas - context.workloads.tally(id).active;
   if (lacking > 0) context.factory.create(id, set.pod, lacking);
   if (lacking < 0) {
-    for (const PodId pod : pods_to_give_up(cluster, id, -lacking)) delete_owned_pod(cluster, set, pod);
+    for (const PodId pod : pods_to_delete(cluster, id, -lacking)) delete_owned_pod(cluster, set, pod);
   }
 
   const PodTally tally = context.workloads.tally(id);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "controllers/context.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
 
-// For a ReplicaSet or a ReplicationController.
-Requeue sync_replica_set(Context& context, WorkloadId id);
+// Syncs a ReplicaSet or a ReplicationController.
+Requeue sync_replica_set(WorkloadContext& context, WorkloadId id);
 
 }  // namespace stowage::controllers

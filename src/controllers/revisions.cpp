@@ -16,13 +16,13 @@ std::string template_hash(const PodTemplate& pod, int collisions) {
   return hash;
 }
 
-PodTemplate Revisions::Revision::labelled() const {
+PodTemplate RevisionHistory::Revision::labelled() const {
   PodTemplate made = pod;
   made.labels.set(known::kRevisionHash, hash);
   return made;
 }
 
-Revisions::Revisions(const Cluster& cluster, WorkloadId id) {
+RevisionHistory::RevisionHistory(const Cluster& cluster, WorkloadId id) {
   const Workload& workload = cluster[id];
   const PodTemplate& loaded = workload.loaded_pod && workload.loaded_pod->spec ? *workload.loaded_pod : workload.pod;
   const std::span<const PodId> pods = cluster.pods_of(id);
@@ -34,13 +34,13 @@ Revisions::Revisions(const Cluster& cluster, WorkloadId id) {
   history_.push_back({first_hash_, loaded});
 }
 
-bool Revisions::follow(const Workload& workload) {
+bool RevisionHistory::follow(const Workload& workload) {
   if (latest().pod == workload.pod) {
     history_.back().pod.spec = workload.pod.spec;  // so that the next comparison is of addresses
     return false;
   }
-  const auto earlier = std::find_if(history_.begin(), history_.end(),
-                                    [&](const Revision& revision) { return revision.pod == workload.pod; });
+  const auto earlier =
+      std::ranges::find_if(history_, [&](const Revision& revision) { return revision.pod == workload.pod; });
   if (earlier != history_.end()) {
     std::rotate(earlier, earlier + 1, history_.end());
   } else {
@@ -49,24 +49,23 @@ bool Revisions::follow(const Workload& workload) {
   return true;
 }
 
-const Revisions::Revision* Revisions::before(const PodTemplate& pod) const {
+const RevisionHistory::Revision* RevisionHistory::before(const PodTemplate& pod) const {
   const auto found =
       std::find_if(history_.rbegin(), history_.rend(), [&](const Revision& revision) { return revision.pod != pod; });
   return found == history_.rend() ? nullptr : &*found;
 }
 
-const Revisions::Revision* Revisions::find(Symbol hash) const {
-  const auto found =
-      std::find_if(history_.begin(), history_.end(), [&](const Revision& revision) { return revision.hash == hash; });
+const RevisionHistory::Revision* RevisionHistory::find(Symbol hash) const {
+  const auto found = std::ranges::find_if(history_, [&](const Revision& revision) { return revision.hash == hash; });
   return found == history_.end() ? nullptr : &*found;
 }
 
-Symbol Revisions::hash_of(const Pod& pod) const {
+Symbol RevisionHistory::hash_of(const Pod& pod) const {
   const Symbol hash = pod.cls->labels.get(known::kRevisionHash);
   return find(hash) != nullptr ? hash : first_hash_;
 }
 
-Symbol Revisions::new_hash(const Workload& workload, const PodTemplate& pod) const {
+Symbol RevisionHistory::new_hash(const Workload& workload, const PodTemplate& pod) const {
   const std::string prefix = workload.kind == WorkloadKind::kStatefulSet ? workload.meta.name.str() + "-" : "";
   for (int collisions = 0;; ++collisions) {
     const Symbol hash(prefix + template_hash(pod, collisions));

@@ -10,20 +10,20 @@ namespace stowage::controllers {
 std::string template_hash(const PodTemplate& pod, int collisions);
 
 // The templates that a StatefulSet or a DaemonSet has had, which Kubernetes keeps in ControllerRevisions.
-class Revisions {
+class RevisionHistory {
  public:
   struct Revision {
     Symbol hash;
     PodTemplate pod;
 
-    // With the label that names the revision.
+    // The template with the label that names the revision.
     PodTemplate labelled() const;
   };
 
   // The pods that the workload has now count as made from the template that it was loaded with.
-  Revisions(const Cluster& cluster, WorkloadId id);
+  RevisionHistory(const Cluster& cluster, WorkloadId id);
 
-  // Makes the workload's template the latest revision, and says whether that is news.
+  // Makes the workload's template the latest revision, and returns whether it was not already.
   bool follow(const Workload& workload);
 
   const Revision& latest() const { return history_.back(); }

@@ -11,7 +11,7 @@
 
 namespace stowage::controllers {
 
-StatefulSet::StatefulSet(Context& context, WorkloadId id)
+StatefulSetSyncer::StatefulSetSyncer(WorkloadContext& context, WorkloadId id)
     : context_(context),
       cluster_(context.cluster),
       id_(id),
@@ -20,7 +20,7 @@ StatefulSet::StatefulSet(Context& context, WorkloadId id)
       current_revision_(revisions_.first_hash()),
       ns_(set_.meta.ns) {}
 
-StatefulSet::Members StatefulSet::members() const {
+StatefulSetSyncer::Members StatefulSetSyncer::members() const {
   Members pods;
   for (const PodId id : cluster_.pods_of(id_)) {
     const Pod& pod = cluster_[id];
@@ -30,9 +30,11 @@ StatefulSet::Members StatefulSet::members() const {
   return pods;
 }
 
-bool StatefulSet::is_healthy(PodId pod) const { return available_at(cluster_[pod], set_.min_ready) <= cluster_.now(); }
+bool StatefulSetSyncer::is_healthy(PodId pod) const {
+  return available_at(cluster_[pod], set_.min_ready) <= cluster_.now();
+}
 
-Requeue StatefulSet::sync() {
+Requeue StatefulSetSyncer::sync() {
   revisions_.follow(set_);
   claim_prefixes_to_delete_.clear();
   for (const ClaimTemplate& claim : set_.stateful.claim_templates) {
@@ -40,14 +42,14 @@ Requeue StatefulSet::sync() {
     claim_prefixes_to_delete_.push_back(fmt::format("{}-{}-", claim.meta.name, set_.meta.name));
   }
   const Members pods = members();
-  Step step = fill(pods);
-  if (step == Step::kGoOn) step = shrink(pods);
-  if (step == Step::kGoOn) step = roll(pods);
-  return step == Step::kLookAgain ? kAtOnce : report(members());
+  Step step = create_missing(pods);
+  if (step == Step::kGoOn) step = delete_condemned(pods);
+  if (step == Step::kGoOn) step = update_outdated(pods);
+  return step == Step::kLookAgain ? kAtOnce : update_status(members());
 }
 
 // Replaces finished pods and makes missing ones, lowest first.
-StatefulSet::Step StatefulSet::fill(const Members& pods) {
+StatefulSetSyncer::Step StatefulSetSyncer::create_missing(const Members& pods) {
   for (int64_t ordinal = first_ordinal(); ordinal < end_ordinal(); ++ordinal) {
     const auto member = pods.find(ordinal);
     if (member == pods.end()) {
@@ -64,9 +66,8 @@ StatefulSet::Step StatefulSet::fill(const Members& pods) {
 }
 
 // Deletes the pods outside the range of ordinals, highest first.
-StatefulSet::Step StatefulSet::shrink(const Members& pods) {
-  const auto first_unhealthy =
-      std::find_if(pods.begin(), pods.end(), [&](auto pod) { return !is_healthy(pod.second); });
+StatefulSetSyncer::Step StatefulSetSyncer::delete_condemned(const Members& pods) {
+  const auto first_unhealthy = std::ranges::find_if(pods, [&](auto pod) { return !is_healthy(pod.second); });
   Step step = Step::kGoOn;
   for (auto member = pods.rbegin(); member != pods.rend(); ++member) {
     const auto [ordinal, id] = *member;
@@ -83,7 +84,7 @@ StatefulSet::Step StatefulSet::shrink(const Members& pods) {
 }
 
 // Deletes one outdated pod at a time, highest first, down to the partition.
-StatefulSet::Step StatefulSet::roll(const Members& pods) {
+StatefulSetSyncer::Step StatefulSetSyncer::update_outdated(const Members& pods) {
   if (set_.update.type != UpdateStrategy::Type::kRolling) return Step::kGoOn;
   for (int64_t ordinal = end_ordinal() - 1; ordinal >= first_ordinal() + set_.update.partition; --ordinal) {
     const auto member = pods.find(ordinal);
@@ -98,14 +99,14 @@ StatefulSet::Step StatefulSet::roll(const Members& pods) {
   return Step::kGoOn;
 }
 
-PodTemplate StatefulSet::template_for(int64_t ordinal) const {
+PodTemplate StatefulSetSyncer::template_for(int64_t ordinal) const {
   const bool is_held_back =
       set_.update.type == UpdateStrategy::Type::kRolling && ordinal < first_ordinal() + set_.update.partition;
   return (is_held_back ? *revisions_.find(current_revision_) : revisions_.latest()).labelled();
 }
 
 // Makes the pod's claims.
-PodIdentity StatefulSet::prepare(int64_t ordinal) {
+PodIdentity StatefulSetSyncer::prepare(int64_t ordinal) {
   PodIdentity identity{.name = fmt::format("{}-{}", set_.meta.name, ordinal), .ordinal = static_cast<int>(ordinal)};
   identity.labels = {{"statefulset.kubernetes.io/pod-name", identity.name},
                      {"apps.kubernetes.io/pod-index", std::to_string(ordinal)}};
@@ -116,8 +117,9 @@ PodIdentity StatefulSet::prepare(int64_t ordinal) {
     meta.labels.set_all(set_.selector.match_labels);
     if (ensure_claim(cluster_, std::move(meta), claim.spec)) {
       if (!cluster_.events().keeps_routine()) continue;
-      announce(cluster_, set_, "SuccessfulCreate",
-               fmt::format("create Claim {} Pod {} in StatefulSet {} success", name, identity.name, set_.meta.name));
+      record_event(
+          cluster_, set_, "SuccessfulCreate",
+          fmt::format("create Claim {} Pod {} in StatefulSet {} success", name, identity.name, set_.meta.name));
     } else if (const ClaimId id = cluster_.find<PersistentVolumeClaim>(ns_, name.view());
                cluster_[id].meta.deleted != kNever) {
       // Scaled up again before the claim went.
@@ -127,14 +129,14 @@ PodIdentity StatefulSet::prepare(int64_t ordinal) {
   return identity;
 }
 
-void StatefulSet::delete_claims_of(const Pod& pod) {
+void StatefulSetSyncer::delete_claims_of(const Pod& pod) {
   for (const ClaimTemplate& claim : set_.stateful.claim_templates) {
     const ClaimId id = cluster_.find<PersistentVolumeClaim>(ns_, fmt::format("{}-{}", claim.meta.name, pod.name));
     if (id) delete_claim(cluster_, id);
   }
 }
 
-void StatefulSet::delete_claims_if_asked() {
+void StatefulSetSyncer::delete_claims_if_asked() {
   for (const std::string& prefix : claim_prefixes_to_delete_) {
     for (const ClaimId id : cluster_.all<PersistentVolumeClaim>().ids()) {
       const std::string_view name = cluster_[id].meta.name.view();
@@ -145,9 +147,9 @@ void StatefulSet::delete_claims_if_asked() {
   }
 }
 
-Requeue StatefulSet::report(const Members& pods) {
+Requeue StatefulSetSyncer::update_status(const Members& pods) {
   const auto count_at = [&](Symbol revision) {
-    return static_cast<int>(std::count_if(pods.begin(), pods.end(), [&](auto member) {
+    return static_cast<int>(std::ranges::count_if(pods, [&](auto member) {
       const Pod& pod = cluster_[member.second];
       return !pod.is_terminating() && revisions_.hash_of(pod) == revision;
     }));
@@ -168,12 +170,12 @@ Requeue StatefulSet::report(const Members& pods) {
   return {.work = availability.next};
 }
 
-NextPod StatefulSet::next_pod() {
+NextPod StatefulSetSyncer::next_pod() {
   revisions_.follow(set_);
   const Members pods = members();
   int64_t ordinal = first_ordinal();
   while (pods.contains(ordinal)) ++ordinal;
-  return context_.factory.draft(id_, template_for(ordinal), prepare(ordinal));
+  return context_.factory.dry_run(id_, template_for(ordinal), prepare(ordinal));
 }
 
 }  // namespace stowage::controllers

@@ -2,21 +2,21 @@
 
 #include <map>
 
-#include "controllers/context.h"
 #include "controllers/revisions.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
 
-// The controller of one StatefulSet.
-class StatefulSet {
+// Syncs one StatefulSet.
+class StatefulSetSyncer {
  public:
-  StatefulSet(Context& context, WorkloadId id);
+  StatefulSetSyncer(WorkloadContext& context, WorkloadId id);
 
   Requeue sync();
-  // After the StatefulSet itself has gone.
+  // Applies the retention policy once the StatefulSet itself has gone.
   void delete_claims_if_asked();
 
-  const Revisions& revisions() const { return revisions_; }
+  const RevisionHistory& revisions() const { return revisions_; }
   NextPod next_pod();
 
  private:
@@ -29,19 +29,19 @@ class StatefulSet {
   int64_t first_ordinal() const { return set_.stateful.first_ordinal; }
   int64_t end_ordinal() const { return first_ordinal() + set_.replicas; }
   bool is_healthy(PodId pod) const;
-  Step fill(const Members& pods);
-  Step shrink(const Members& pods);
-  Step roll(const Members& pods);
+  Step create_missing(const Members& pods);
+  Step delete_condemned(const Members& pods);
+  Step update_outdated(const Members& pods);
   PodTemplate template_for(int64_t ordinal) const;
   PodIdentity prepare(int64_t ordinal);
   void delete_claims_of(const Pod& pod);
-  Requeue report(const Members& pods);
+  Requeue update_status(const Members& pods);
 
-  Context& context_;
+  WorkloadContext& context_;
   Cluster& cluster_;
   WorkloadId id_;
   const Workload& set_;
-  Revisions revisions_;
+  RevisionHistory revisions_;
   Symbol current_revision_;  // what pods below the partition are made from
   // Kept here, since they are needed when the StatefulSet can no longer be read.
   Symbol ns_;

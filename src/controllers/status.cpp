@@ -5,8 +5,8 @@
 namespace stowage::controllers {
 
 const WorkloadCondition* find_condition(const WorkloadStatus& status, std::string_view type) {
-  const auto found = std::find_if(status.conditions.begin(), status.conditions.end(),
-                                  [&](const WorkloadCondition& condition) { return condition.type == type; });
+  const auto found = std::ranges::find_if(status.conditions,
+                                          [&](const WorkloadCondition& condition) { return condition.type == type; });
   return found == status.conditions.end() ? nullptr : &*found;
 }
 

@@ -16,7 +16,7 @@ void remove_condition(WorkloadStatus& status, std::string_view type);
 // Stores the status as that of the workload's present generation, if that changes anything.
 void write_status(Cluster& cluster, WorkloadId id, WorkloadStatus status);
 
-// When a pod has been ready for minReadySeconds; never for one that is not ready or is going.
+// The time at which a pod has been ready for minReadySeconds; never for one that is not ready or is going.
 inline Instant available_at(const Pod& pod, Duration min_ready) {
   if (!pod.is_ready() || !pod.is_active()) return kNever;
   return min_ready == 0s ? kInfinitePast : pod.ready_since + min_ready;

@@ -18,8 +18,8 @@ Instant tolerated_until(const Pod& pod, const std::vector<Taint>& taints) {
   const Instant arrival = pod.scheduled != kNever ? pod.scheduled : pod.created;
   Instant end = kNever;
   for (const Taint& taint : taints) {
-    const auto used = std::find_if(tolerations.begin(), tolerations.end(),
-                                   [&](const Toleration& toleration) { return toleration.tolerates(taint); });
+    const auto used =
+        std::ranges::find_if(tolerations, [&](const Toleration& toleration) { return toleration.tolerates(taint); });
     if (used == tolerations.end()) return kInfinitePast;
     if (!used->seconds || *used->seconds > kMaxTolerationSeconds) continue;
     end = std::min(end, std::max(taint.added, arrival) + std::chrono::seconds(std::max<int64_t>(0, *used->seconds)));
@@ -29,24 +29,25 @@ Instant tolerated_until(const Pod& pod, const std::vector<Taint>& taints) {
 
 }  // namespace
 
-TaintEviction::TaintEviction(Cluster& cluster, PodFactory& factory) : cluster_(cluster), factory_(factory) {
+TaintEvictionController::TaintEvictionController(Cluster& cluster, PodFactory& factory)
+    : cluster_(cluster), factory_(factory) {
   cluster.nodes().for_each([&](NodeId id, const Node& node) { on_node({Change::kAdded, id, node, nullptr}); });
 }
 
-void TaintEviction::on_node(const NodeChange& change) {
+void TaintEvictionController::on_node(const NodeChange& change) {
   const std::vector<Taint>& taints = change.node.taints;
-  if (tainted_.contains(change.id) || std::any_of(taints.begin(), taints.end(), is_no_execute)) queue_.mark(change.id);
+  if (tainted_.contains(change.id) || std::ranges::any_of(taints, is_no_execute)) queue_.mark(change.id);
 }
 
-void TaintEviction::reconcile() {
+void TaintEvictionController::reconcile() {
   queue_.run(cluster_.now(), [&](NodeId id) { return sync(id); });
 }
 
 // Null when the node has none.
-TaintEviction::TaintedNode* TaintEviction::follow_taints(NodeId id) {
+TaintEvictionController::TaintedNode* TaintEvictionController::follow_taints(NodeId id) {
   std::vector<Taint> taints;
   if (const Node* node = cluster_.get(id)) {
-    std::copy_if(node->taints.begin(), node->taints.end(), std::back_inserter(taints), is_no_execute);
+    std::ranges::copy_if(node->taints, std::back_inserter(taints), is_no_execute);
   }
   if (taints.empty()) {
     tainted_.erase(id);
@@ -55,18 +56,17 @@ TaintEviction::TaintedNode* TaintEviction::follow_taints(NodeId id) {
   TaintedNode& known = tainted_[id];
   if (known.taints.empty()) {
     for (const PodId pod : cluster_.node_info(id).pods)
-      known.last_resident = std::max(known.last_resident, cluster_[pod].serial);
+      known.last_existing_serial = std::max(known.last_existing_serial, cluster_[pod].serial);
   }
   for (Taint& taint : taints) {
-    const auto earlier = std::find_if(known.taints.begin(), known.taints.end(),
-                                      [&](const Taint& seen) { return seen.key == taint.key; });
+    const auto earlier = std::ranges::find_if(known.taints, [&](const Taint& seen) { return seen.key == taint.key; });
     taint.added = earlier != known.taints.end() ? earlier->added : cluster_.now();
   }
   known.taints = std::move(taints);
   return &known;
 }
 
-Requeue TaintEviction::sync(NodeId id) {
+Requeue TaintEvictionController::sync(NodeId id) {
   const TaintedNode* node = follow_taints(id);
   if (node == nullptr) return {};
   Requeue next;
@@ -75,7 +75,7 @@ Requeue TaintEviction::sync(NodeId id) {
     if (!pod.is_bound() || pod.is_terminating() || pod.mirror) continue;
     const Instant end = tolerated_until(pod, node->taints);
     // A pod that came in spite of the taint will have a replacement that does the same, for ever.
-    const bool recurs = pod.serial > node->last_resident && pod.owner;
+    const bool recurs = pod.serial > node->last_existing_serial && pod.owner;
     if (end > cluster_.now()) {
       next.include(recurs ? Requeue{.periodic = end} : Requeue{.work = end});
       continue;

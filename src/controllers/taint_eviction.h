@@ -7,9 +7,9 @@
 namespace stowage::controllers {
 
 // Deletes the pods that do not tolerate a NoExecute taint of their node, or no longer do.
-class TaintEviction : public ControllerBase {
+class TaintEvictionController : public ControllerBase {
  public:
-  TaintEviction(Cluster& cluster, PodFactory& factory);
+  TaintEvictionController(Cluster& cluster, PodFactory& factory);
 
   void on_pod(const PodChange& change) {
     if (tainted_.empty()) return;
@@ -22,8 +22,8 @@ class TaintEviction : public ControllerBase {
 
  private:
   struct TaintedNode {
-    std::vector<Taint> taints;   // NoExecute; `added` is when each was first seen here
-    uint32_t last_resident = 0;  // the highest serial of the pods that were there before the first of them
+    std::vector<Taint> taints;          // NoExecute; `added` is when each was first seen here
+    uint32_t last_existing_serial = 0;  // the highest serial of the pods that were there before the first of them
   };
 
   Requeue sync(NodeId id);

@@ -9,8 +9,8 @@
 
 namespace stowage::controllers {
 
-// Says what pods use now, as metrics-server would. A workload's load is shared equally by its ready pods, those of
-// its ReplicaSets or Jobs included. A meter serves one instant, in which the cluster must not change.
+// Measures the pods' present use, as metrics-server would. A workload's load is shared equally by its ready pods, those
+// of its ReplicaSets or Jobs included. A meter serves one instant, in which the cluster must not change.
 class UsageMeter {
  public:
   explicit UsageMeter(const Cluster& cluster) : cluster_(cluster) {}
@@ -19,9 +19,9 @@ class UsageMeter {
   // Nothing when no load gives that resource, the pod is not running, or its node is not ready.
   std::optional<int64_t> use_of(const Pod& pod, Symbol resource);
 
-  // For the pods asked about so far: the workloads whose load they share or could share,
+  // The workloads whose load the pods measured so far share, or could share.
   const std::vector<WorkloadId>& owners() const { return owners_; }
-  // and when one of those loads may next change.
+  // The next time at which one of those loads may change.
   Instant next_change() const { return next_change_; }
 
  private:

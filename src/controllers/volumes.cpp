@@ -1,12 +1,83 @@
 #include "controllers/volumes.h"
 
+#include <algorithm>
+#include <set>
+
 #include "base/format.h"
 #include "controllers/events.h"
-#include "controllers/volume_provisioner.h"
+#include "model/uid.h"
+#include "model/well_known.h"
 #include "state/admission.h"
 
 namespace stowage::controllers {
 namespace {
+
+enum class VolumeReach : uint8_t { kNode, kZone, kEverywhere };
+
+// Nothing in a StorageClass says how far its volumes reach, so this goes by the provisioner's name.
+VolumeReach reach_of(const StorageClass& storage, const ClaimSpec& claim) {
+  const auto is_named = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return storage.provisioner.view().find(word) != std::string_view::npos; });
+  };
+  if (is_named({"local", "lvm", "hostpath"})) return VolumeReach::kNode;
+  const bool is_shared = (claim.access_modes & kReadWriteMany) != 0;
+  if (is_shared || is_named({"efs.", "nfs", "file", "smb", "ceph", "longhorn"})) return VolumeReach::kEverywhere;
+  return VolumeReach::kZone;
+}
+
+// The label that a volume near this node requires, if the node has one.
+std::optional<Label> place_label(const Node& node, VolumeReach reach) {
+  const Labels& labels = node.meta.labels;
+  const Symbol zone_key = labels.has(known::kZone) ? known::kZone : known::kBetaZone;
+  const Symbol key = reach == VolumeReach::kNode ? known::kHostname : zone_key;
+  if (reach == VolumeReach::kEverywhere || !labels.has(key)) return std::nullopt;
+  return Label{key, labels.get(key)};
+}
+
+std::optional<Label> any_place(const Cluster& cluster, const StorageClass& storage, VolumeReach reach, Random& random) {
+  std::set<std::pair<Symbol, Symbol>> places;
+  const auto consider = [&](const Node& node) {
+    if (storage.allowed_topologies && !storage.allowed_topologies->matches(node.meta.name, node.meta.labels)) return;
+    if (const std::optional<Label> label = place_label(node, reach)) places.emplace(label->key, label->value);
+  };
+  cluster.nodes().for_each([&](NodeId, const Node& node) { consider(node); });
+  if (places.empty() && reach == VolumeReach::kZone) {
+    cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
+      for (const NodeGroup& group : pool.groups) consider(group.template_node);
+    });
+  }
+  if (places.empty()) return std::nullopt;
+  const auto drawn = std::next(places.begin(), static_cast<ptrdiff_t>(random.below(places.size())));
+  return Label{drawn->first, drawn->second};
+}
+
+bool can_provision(const StorageClass& storage) {
+  return !storage.provisioner.empty() && storage.provisioner != "kubernetes.io/no-provisioner";
+}
+
+// The volume that the class's provisioner would make for a claim: within reach of the claim's selected node, or
+// without one, in a zone drawn from those that the class allows.
+PersistentVolume provisioned_volume(const Cluster& cluster, const PersistentVolumeClaim& claim,
+                                    const StorageClass& storage, Random& random) {
+  std::string name = "pvc-" + uid_of("PersistentVolumeClaim", claim.meta);
+  // A claim that is made anew within one instant has the uid of its forerunner, whose volume may be retained.
+  while (cluster.find<PersistentVolume>({}, name)) append_name_suffix(name, random.next(), 1);
+  PersistentVolume volume{.meta = {.name = Symbol(name)},
+                          .access_modes = claim.spec.access_modes,
+                          .storage = claim.spec.storage,
+                          .storage_class = storage.meta.name,
+                          .block_mode = claim.spec.block_mode,
+                          .driver = csi_driver_of(storage.provisioner),
+                          .handle = Symbol(name),
+                          .delete_on_release = storage.delete_on_release};
+  const VolumeReach reach = reach_of(storage, claim.spec);
+  const Node* node = cluster.get(cluster.find_node(claim.selected_node));
+  const std::optional<Label> place = node ? place_label(*node, reach) : any_place(cluster, storage, reach, random);
+  volume.node_affinity = storage.allowed_topologies;
+  if (place) volume.node_affinity = NodeSelector{{{.expressions = {{place->key, Operator::kIn, {place->value}}}}}};
+  return volume;
+}
 
 constexpr EventSource kVolumeController{"persistentvolume-controller"};
 
@@ -44,7 +115,8 @@ void delete_claim(Cluster& cluster, ClaimId claim) {
   cluster.update(claim, [&](PersistentVolumeClaim& row) { row.meta.deleted = cluster.now(); });
 }
 
-Volumes::Volumes(Cluster& cluster, uint64_t seed) : cluster_(cluster), zones_(seed, "volume zones") {
+PersistentVolumeController::PersistentVolumeController(Cluster& cluster, uint64_t seed)
+    : cluster_(cluster), zones_(seed, "volume zones") {
   for (const VolumeId id : cluster.all<PersistentVolume>().ids()) on_object({Change::kAdded, id});
   for (const ClaimId id : cluster.all<PersistentVolumeClaim>().ids()) queue_.mark(id);
   cluster.pods().for_each([&](PodId id, const Pod& pod) {
@@ -53,7 +125,7 @@ Volumes::Volumes(Cluster& cluster, uint64_t seed) : cluster_(cluster), zones_(se
   });
 }
 
-void Volumes::pod_changed(const PodChange& change) {
+void PersistentVolumeController::pod_changed(const PodChange& change) {
   if (change.type == Change::kAdded) new_pods_.push_back(change.id);
   const bool is_removed = change.type == Change::kRemoved;
   if (!is_removed && !change.after.is_finished()) return;
@@ -66,7 +138,7 @@ void Volumes::pod_changed(const PodChange& change) {
   }
 }
 
-void Volumes::on_object(const ObjectChange& change) {
+void PersistentVolumeController::on_object(const ObjectChange& change) {
   bool may_help = change.as<StorageClass>() && change.type != Change::kRemoved;
   if (const ClaimId claim = change.as<PersistentVolumeClaim>()) {
     queue_.mark(claim);
@@ -82,11 +154,11 @@ void Volumes::on_object(const ObjectChange& change) {
   for (const ClaimId claim : waiting_) queue_.mark(claim);
 }
 
-Requeue Volumes::requeue() const {
+Requeue PersistentVolumeController::requeue() const {
   return new_pods_.empty() && abandoned_.empty() && released_.empty() ? queue_.requeue() : kAtOnce;
 }
 
-void Volumes::reconcile() {
+void PersistentVolumeController::reconcile() {
   for (const ClaimId claim : std::exchange(abandoned_, {})) {
     if (cluster_.get(claim) != nullptr) cluster_.remove(claim);
   }
@@ -101,14 +173,14 @@ void Volumes::reconcile() {
   });
 }
 
-void Volumes::bind_pending_claims() {
+void PersistentVolumeController::bind_pending_claims() {
   for (const ClaimId id : cluster_.all<PersistentVolumeClaim>().ids()) {
     // A claim with a selected node holds its pod to that node for as long as provisioning takes.
     if (cluster_[id].meta.deleted == kNever && cluster_[id].selected_node.empty()) sync(id);
   }
 }
 
-void Volumes::sync(ClaimId id) {
+void PersistentVolumeController::sync(ClaimId id) {
   const PersistentVolumeClaim& claim = cluster_[id];
   if (claim.meta.deleted != kNever) {
     if (cluster_.claim_users(claim.meta.ns, claim.meta.name) == 0) cluster_.remove(id);
@@ -140,7 +212,7 @@ void Volumes::sync(ClaimId id) {
 }
 
 // The one that is reserved for the claim, else the smallest that will do.
-VolumeId Volumes::find_volume(const PersistentVolumeClaim& claim, bool only_reserved) const {
+VolumeId PersistentVolumeController::find_volume(const PersistentVolumeClaim& claim, bool only_reserved) const {
   VolumeId best;
   for (const VolumeId id : available_) {
     const PersistentVolume& volume = cluster_[id];
@@ -151,7 +223,7 @@ VolumeId Volumes::find_volume(const PersistentVolumeClaim& claim, bool only_rese
   return best;
 }
 
-void Volumes::provision(ClaimId id, const StorageClass& storage) {
+void PersistentVolumeController::provision(ClaimId id, const StorageClass& storage) {
   PersistentVolume made = provisioned_volume(cluster_, cluster_[id], storage, zones_);
   made.phase = PersistentVolume::Phase::kBound;
   const VolumeId volume = cluster_.put(std::move(made));
@@ -162,7 +234,7 @@ void Volumes::provision(ClaimId id, const StorageClass& storage) {
               fmt::format("Successfully provisioned volume {}", cluster_[volume].meta.name));
 }
 
-void Volumes::bind(ClaimId claim_id, VolumeId volume_id) {
+void PersistentVolumeController::bind(ClaimId claim_id, VolumeId volume_id) {
   waiting_.erase(claim_id);
   cluster_.update(volume_id, [&](PersistentVolume& volume) {
     volume.claim_ns = cluster_[claim_id].meta.ns;
@@ -175,14 +247,14 @@ void Volumes::bind(ClaimId claim_id, VolumeId volume_id) {
   });
 }
 
-void Volumes::release(Symbol volume_name) {
+void PersistentVolumeController::release(Symbol volume_name) {
   const VolumeId id = cluster_.find<PersistentVolume>({}, volume_name.view());
   if (!id) return;
   if (cluster_[id].delete_on_release) return cluster_.remove(id);
   cluster_.update(id, [](PersistentVolume& volume) { volume.phase = PersistentVolume::Phase::kReleased; });
 }
 
-ActionResult Volumes::bind_claim(const action::BindClaim& request) {
+ActionResult PersistentVolumeController::bind_claim(const action::BindClaim& request) {
   const PersistentVolumeClaim* claim = cluster_.get(request.claim);
   if (claim == nullptr) return ActionResult::kGone;
   if (claim->phase != PersistentVolumeClaim::Phase::kPending) {

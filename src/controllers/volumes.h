@@ -17,9 +17,9 @@ void ensure_ephemeral_claims(Cluster& cluster, const Pod& pod);
 void delete_claim(Cluster& cluster, ClaimId claim);
 
 // Binds claims, provisions and releases volumes, and makes and deletes the claims of ephemeral volumes.
-class Volumes : public ControllerBase {
+class PersistentVolumeController : public ControllerBase {
  public:
-  Volumes(Cluster& cluster, uint64_t seed);
+  PersistentVolumeController(Cluster& cluster, uint64_t seed);
 
   void on_pod(const PodChange& change) {
     if (!change.pod.cls->volumes.empty()) pod_changed(change);

@@ -8,8 +8,8 @@
 
 namespace stowage::controllers {
 
-// The rows that need a look, each once and in the order they were marked, and one alarm for each row.
-// A new alarm replaces the old, so none that has lost its point keeps the clock running.
+// The rows that need a sync, each once and in the order they were marked, and one timer for each row.
+// A new timer replaces the old, so no stale one keeps the clock running.
 template <class Row>
 class WorkQueue {
  public:
@@ -27,46 +27,46 @@ class WorkQueue {
   // again. What it does to its own row does not mark that row.
   template <class Sync>
   void run(Instant now, Sync&& sync) {
-    for (const Alarms* alarms : {&work_, &periodic_}) {
-      for (auto due = alarms->begin(); due != alarms->end() && due->first <= now; ++due) mark(due->second);
+    for (const Timers* timers : {&work_, &periodic_}) {
+      for (auto due = timers->begin(); due != timers->end() && due->first <= now; ++due) mark(due->second);
     }
     while (!ready_.empty()) {
       const Id<Row> id = ready_.front();
       ready_.pop_front();
       const Requeue next = sync(id);
       if (is_marked(id)) marked_[id.index] = 0;
-      clear_alarm(id);
+      clear_timer(id);
       if (next.soonest() <= now) {
         mark(id);
       } else if (next.soonest() != kNever) {
-        set_alarm(id, next);
+        set_timer(id, next);
       }
     }
   }
 
  private:
-  using Alarms = std::set<std::pair<Instant, Id<Row>>>;
+  using Timers = std::set<std::pair<Instant, Id<Row>>>;
 
-  static Instant first_of(const Alarms& alarms) { return alarms.empty() ? kNever : alarms.begin()->first; }
+  static Instant first_of(const Timers& timers) { return timers.empty() ? kNever : timers.begin()->first; }
 
-  void set_alarm(Id<Row> id, const Requeue& when) {
-    alarm_of_.emplace(id, when);
+  void set_timer(Id<Row> id, const Requeue& when) {
+    timer_of_.emplace(id, when);
     if (when.work != kNever) work_.emplace(when.work, id);
     if (when.periodic != kNever) periodic_.emplace(when.periodic, id);
   }
 
-  void clear_alarm(Id<Row> id) {
-    if (const auto alarm = alarm_of_.extract(id)) {
-      work_.erase({alarm.mapped().work, id});
-      periodic_.erase({alarm.mapped().periodic, id});
+  void clear_timer(Id<Row> id) {
+    if (const auto timer = timer_of_.extract(id)) {
+      work_.erase({timer.mapped().work, id});
+      periodic_.erase({timer.mapped().periodic, id});
     }
   }
 
   std::vector<uint32_t> marked_;  // by slot: the generation that waits in `ready_`, or zero
   std::deque<Id<Row>> ready_;
-  std::map<Id<Row>, Requeue> alarm_of_;
-  Alarms work_;
-  Alarms periodic_;
+  std::map<Id<Row>, Requeue> timer_of_;
+  Timers work_;
+  Timers periodic_;
 };
 
 }  // namespace stowage::controllers

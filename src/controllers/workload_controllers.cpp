@@ -22,7 +22,7 @@ Requeue WorkloadControllers::sync(WorkloadId id) {
   context_.factory.forget_failure(id);
   const bool is_assumed_daemon_set =
       workload->kind == WorkloadKind::kDaemonSet && workload->owner_state == OwnerState::kAssumed && workload->pod.spec;
-  if (!is_managed(*workload) && !is_assumed_daemon_set) return assumed_owners_.sync(id);
+  if (!is_managed(*workload) && !is_assumed_daemon_set) return placeholder_owners_.sync(id);
   switch (workload->kind) {
     case WorkloadKind::kDeployment:
       return sync_deployment(context_, id);
@@ -43,7 +43,7 @@ void WorkloadControllers::forget(WorkloadId id) {
   if (const auto gone = stateful_sets_.extract(id)) gone.mapped().delete_claims_if_asked();
   daemon_sets_.forget(id);
   jobs_.forget(id);
-  assumed_owners_.forget(id);
+  placeholder_owners_.forget(id);
 }
 
 std::optional<PodTemplate> WorkloadControllers::previous_template(WorkloadId id) {
@@ -56,10 +56,10 @@ std::optional<PodTemplate> WorkloadControllers::previous_template(WorkloadId id)
     pod.labels.erase(known::kPodTemplateHash);
     return pod;
   }
-  const Revisions* revisions = nullptr;
+  const RevisionHistory* revisions = nullptr;
   if (workload.kind == WorkloadKind::kStatefulSet) revisions = &stateful_set(id).revisions();
   if (workload.kind == WorkloadKind::kDaemonSet) revisions = &daemon_sets_[id].revisions();
-  const Revisions::Revision* previous = revisions != nullptr ? revisions->before(workload.pod) : nullptr;
+  const RevisionHistory::Revision* previous = revisions != nullptr ? revisions->before(workload.pod) : nullptr;
   return previous != nullptr ? std::optional(previous->pod) : std::nullopt;
 }
 
@@ -84,7 +84,7 @@ NextPod WorkloadControllers::next_pod(WorkloadId id) {
     case WorkloadKind::kCronJob:
       return next_pod(ensure_job_for(cluster, id, cluster.now()));
     default:
-      return context_.factory.draft(id, workload.pod);
+      return context_.factory.dry_run(id, workload.pod);
   }
 }
 

@@ -7,17 +7,17 @@
 
 namespace stowage::controllers {
 
-// Hands each workload that needs a look to the controller of its kind.
+// Hands each workload that needs a sync to the controller of its kind.
 class WorkloadControllers : public ControllerBase {
  public:
-  explicit WorkloadControllers(Context& context)
-      : context_(context), daemon_sets_(context), jobs_(context), assumed_owners_(context) {}
+  explicit WorkloadControllers(WorkloadContext& context)
+      : context_(context), daemon_sets_(context), jobs_(context), placeholder_owners_(context) {}
 
   void on_pod(const PodChange& change) {
     context_.workloads.on_pod(change);
     daemon_sets_.on_pod(change);
     jobs_.on_pod(change);
-    assumed_owners_.on_pod(change);
+    placeholder_owners_.on_pod(change);
   }
   void on_node(const NodeChange& change) { daemon_sets_.on_node(change); }
   void on_object(const ObjectChange& change) { context_.workloads.on_object(change); }
@@ -31,13 +31,13 @@ class WorkloadControllers : public ControllerBase {
  private:
   Requeue sync(WorkloadId id);
   void forget(WorkloadId id);
-  StatefulSet& stateful_set(WorkloadId id) { return stateful_sets_.try_emplace(id, context_, id).first->second; }
+  StatefulSetSyncer& stateful_set(WorkloadId id) { return stateful_sets_.try_emplace(id, context_, id).first->second; }
 
-  Context& context_;
-  DaemonSets daemon_sets_;
-  Jobs jobs_;
-  PlaceholderOwners assumed_owners_;
-  std::map<WorkloadId, StatefulSet> stateful_sets_;
+  WorkloadContext& context_;
+  DaemonSetController daemon_sets_;
+  JobController jobs_;
+  PlaceholderOwners placeholder_owners_;
+  std::map<WorkloadId, StatefulSetSyncer> stateful_sets_;
 };
 
 }  // namespace stowage::controllers

@@ -8,7 +8,7 @@
 #include "codec/autoscaler_status.h"
 #include "codec/decode/canonical.h"
 #include "controllers/dry_run.h"
-#include "controllers/quota_rules.h"
+#include "controllers/resource_quota.h"
 #include "manifest/scenario/scenario_decode.h"
 #include "nodepools/autoscaler_args.h"
 #include "sim/cloud.h"

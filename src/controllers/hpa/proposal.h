@@ -8,11 +8,11 @@
 
 namespace stowage::controllers {
 
-// What one metric asks for, or why it cannot be had.
+// The replicas that one metric asks for, or the error in reading it.
 struct Proposal {
   int replicas = 0;
   HpaMetric measured;
-  std::string error;  // in Kubernetes' words; the rest holds when it is empty
+  std::string error;  // in Kubernetes' words; the rest is valid when it is empty
 };
 
 // Kubernetes' replica calculator, for one sync of one HPA.
@@ -25,9 +25,9 @@ class ReplicaCalculator {
 
   Proposal propose(const HpaMetric& metric);
 
-  // Of the proposals so far: what they were measured with,
+  // The meter that the proposals so far were measured with.
   const UsageMeter& meter() const { return meter_; }
-  // and when a pod's age may next change whether its sample counts.
+  // The next time at which a pod's age may change whether its sample counts.
   Instant next_pod_change() const { return next_pod_change_; }
 
  private:

@@ -33,7 +33,7 @@ void ScaleHistory::repeat_until(Instant last_sync) { recommend(recommendations_.
 
 void ScaleHistory::recommend(int replicas, Instant now) {
   if (!recommendations_.empty() && recommendations_.back().replicas == replicas) recommendations_.pop_back();
-  while (!recommendations_.empty() && recommendations_.front().time + longest_window_ <= now) {
+  while (!recommendations_.empty() && recommendations_.front().time + max_window_ <= now) {
     recommendations_.pop_front();
   }
   recommendations_.push_back({replicas, now});
@@ -47,7 +47,7 @@ LimitedReplicas ScaleHistory::stabilize(const HorizontalPodAutoscaler& hpa, int 
     if (record.time + up_window(hpa) > now) lowest = std::min(lowest, record.replicas);
     if (record.time + down_window(hpa) > now) highest = std::max(highest, record.replicas);
   }
-  longest_window_ = std::max(up_window(hpa), down_window(hpa));
+  max_window_ = std::max(up_window(hpa), down_window(hpa));
   recommend(recommended, now);
 
   // Without a behavior the highest applies even above the present size, so a peak goes on scaling up after it ends.
@@ -96,7 +96,7 @@ int ScaleHistory::policy_limit(const ScalingRules& rules, int direction, int rep
   return chosen.value_or(replicas);
 }
 
-void ScaleHistory::note_rescale(const HorizontalPodAutoscaler& hpa, int from, int to, Instant now) {
+void ScaleHistory::record_rescale(const HorizontalPodAutoscaler& hpa, int from, int to, Instant now) {
   if (!hpa.behavior) return;
   Duration longest{0};
   for (const ScalingRules::Policy& policy : (to > from ? hpa.behavior->up : hpa.behavior->down).policies) {

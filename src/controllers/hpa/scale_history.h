@@ -28,9 +28,9 @@ class ScaleHistory {
   LimitedReplicas stabilize(const HorizontalPodAutoscaler& hpa, int replicas, int recommended, Instant now);
   // Applies the minimum, the maximum and the limits on the rate of change.
   LimitedReplicas limit(const HorizontalPodAutoscaler& hpa, int replicas, int desired, Instant now) const;
-  void note_rescale(const HorizontalPodAutoscaler& hpa, int from, int to, Instant now);
+  void record_rescale(const HorizontalPodAutoscaler& hpa, int from, int to, Instant now);
 
-  // When a record other than the latest recommendation next leaves a window or a policy's period.
+  // The next time at which a record other than the latest recommendation leaves a window or a policy's period.
   Instant next_expiry(const HorizontalPodAutoscaler& hpa, Instant now) const;
 
  private:
@@ -43,7 +43,7 @@ class ScaleHistory {
   int policy_limit(const ScalingRules& rules, int direction, int replicas, Instant now) const;
 
   std::deque<Record> recommendations_;
-  Duration longest_window_{0};
+  Duration max_window_{0};
   std::vector<Record> rescales_;
 };
 

@@ -4,8 +4,8 @@
 #include <absl/strings/ascii.h>
 
 #include "base/format.h"
-#include "controllers/context.h"
 #include "controllers/events.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
 namespace {
@@ -67,11 +67,11 @@ MetricFailure failure_of(const HpaMetric& metric) {
 
 class HpaSync {
  public:
-  HpaSync(Cluster& cluster, HpaId id, const HpaContext& surroundings, HpaMemory& memory)
+  HpaSync(Cluster& cluster, HpaId id, const HpaContext& context, HpaMemory& memory)
       : cluster_(cluster),
         id_(id),
         hpa_(cluster[id]),
-        around_(surroundings),
+        around_(context),
         memory_(memory),
         status_(hpa_.status),
         earlier_failures_(std::exchange(memory.failures, {})) {}
@@ -82,7 +82,7 @@ class HpaSync {
       scale();
     } else {
       const std::string error = why_no_scale(hpa_);
-      report("FailedGetScale", error);
+      list_blocked_work("FailedGetScale", error);
       set_condition("AbleToScale", false, "FailedGetScale",
                     "the HPA controller was unable to get the target's current scale: " + error);
     }
@@ -113,7 +113,7 @@ class HpaSync {
                   fmt::format("the HPA controller was able to update the target scale to {}", decision->replicas));
     kHpaController.normal(cluster_, reference(), "SuccessfulRescale",
                           fmt::format("New size: {}; reason: {}", decision->replicas, decision->reason));
-    memory_.history.note_rescale(hpa_, replicas, decision->replicas, cluster_.now());
+    memory_.history.record_rescale(hpa_, replicas, decision->replicas, cluster_.now());
     status_.last_scale = result_.steady_until.work = cluster_.now();
   }
 
@@ -138,17 +138,17 @@ class HpaSync {
     const LabelSelector& selector = cluster_[around_.target].selector;
     std::string error = "selector is required";
     if (selector.empty()) {
-      report("SelectorRequired", error);
+      list_blocked_work("SelectorRequired", error);
       set_condition("ScalingActive", false, "InvalidSelector", "the HPA target's scale is missing a selector");
     } else if (around_.controllers.size() > 1) {
       error = fmt::format("pods by selector {} are controlled by multiple HPAs: [{}]", selector.str(),
                           fmt::join(around_.controllers, " "));
-      report("AmbiguousSelector", error);
+      list_blocked_work("AmbiguousSelector", error);
       set_condition("ScalingActive", false, "AmbiguousSelector", error);
     } else {
       return true;
     }
-    report("FailedComputeMetricsReplicas", error);
+    list_blocked_work("FailedComputeMetricsReplicas", error);
     return false;
   }
 
@@ -163,7 +163,7 @@ class HpaSync {
       status_.metrics.push_back(proposal.measured);
       if (!proposal.error.empty()) {
         failures.emplace_back(failure_of(metric), std::move(proposal.error));
-        report(failures.back().first.reason, failures.back().second);
+        list_blocked_work(failures.back().first.reason, failures.back().second);
       } else if (largest == 0 || proposal.replicas > largest) {
         decisive = &metric;
         largest = proposal.replicas;
@@ -174,9 +174,10 @@ class HpaSync {
     if (!failures.empty() && (decisive == nullptr || largest < replicas)) {
       const auto& [first, error] = failures.front();
       set_condition("ScalingActive", false, first.reason, "the HPA was unable to compute the replica count: " + error);
-      report("FailedComputeMetricsReplicas",
-             fmt::format("invalid metrics ({} invalid out of {}), first error is: failed to get {} metric value: {}",
-                         failures.size(), hpa_.metrics.size(), first.subject, error));
+      list_blocked_work(
+          "FailedComputeMetricsReplicas",
+          fmt::format("invalid metrics ({} invalid out of {}), first error is: failed to get {} metric value: {}",
+                      failures.size(), hpa_.metrics.size(), first.subject, error));
       return std::nullopt;
     }
     if (decisive == nullptr) return std::nullopt;
@@ -209,7 +210,7 @@ class HpaSync {
     found->message = message;
   }
 
-  void report(std::string_view reason, const std::string& message) {
+  void list_blocked_work(std::string_view reason, const std::string& message) {
     memory_.failures.push_back(fmt::format("{}: {}", reason, message));
     if (absl::c_linear_search(earlier_failures_, memory_.failures.back())) return;
     kHpaController.warning(cluster_, reference(), reason, message);
@@ -234,8 +235,8 @@ WorkloadId scale_target(const Cluster& cluster, const HorizontalPodAutoscaler& h
   return id && has_replicas(cluster[id].kind) && is_managed(cluster[id]) ? id : WorkloadId{};
 }
 
-HpaSyncResult sync_hpa(Cluster& cluster, HpaId id, const HpaContext& surroundings, HpaMemory& memory) {
-  return HpaSync(cluster, id, surroundings, memory).run();
+HpaSyncResult sync_hpa(Cluster& cluster, HpaId id, const HpaContext& context, HpaMemory& memory) {
+  return HpaSync(cluster, id, context, memory).run();
 }
 
 }  // namespace stowage::controllers

@@ -14,7 +14,7 @@ inline constexpr Duration kHpaSyncPeriod = 15s;
 // No id when the HPA's target is absent, or is of a kind that cannot be scaled here.
 WorkloadId scale_target(const Cluster& cluster, const HorizontalPodAutoscaler& hpa);
 
-// What an HPA's controller keeps from one sync to the next.
+// The state that an HPA's controller keeps from one sync to the next.
 struct HpaMemory {
   ScaleHistory history;
   bool has_recommended = false;       // in the last sync
@@ -35,6 +35,6 @@ struct HpaSyncResult {
 };
 
 // One pass of Kubernetes' controller over an HPA: it scales the target, writes the status and records events.
-HpaSyncResult sync_hpa(Cluster& cluster, HpaId id, const HpaContext& surroundings, HpaMemory& memory);
+HpaSyncResult sync_hpa(Cluster& cluster, HpaId id, const HpaContext& context, HpaMemory& memory);
 
 }  // namespace stowage::controllers

@@ -26,7 +26,7 @@ class VpaSampler {
   absl::flat_hash_map<std::pair<PodId, Symbol>, Peak> peaks_;
 };
 
-// For each container of the template that has a history, and in each resource that was measured.
+// Recommends for each container of the template that has a history, in each resource that was measured.
 std::vector<ContainerRecommendation> recommend(const VerticalPodAutoscaler& vpa, const PodSpec& pod);
 
 }  // namespace stowage::controllers

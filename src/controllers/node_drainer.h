@@ -6,10 +6,10 @@
 
 namespace stowage::controllers {
 
-// `kubectl drain`: evicts the pods that a node had when it began, and retries those that a budget holds.
-class Drains : public ControllerBase {
+// `kubectl drain`: evicts the pods that a node had when it began, and retries those that a budget blocks.
+class NodeDrainer : public ControllerBase {
  public:
-  Drains(Cluster& cluster, DisruptionController& budgets) : cluster_(cluster), budgets_(budgets) {}
+  NodeDrainer(Cluster& cluster, DisruptionController& budgets) : cluster_(cluster), budgets_(budgets) {}
 
   void on_pod(const PodChange& change) {
     if (!drains_.empty() && drains_.contains(change.before.node)) queue_.mark(change.before.node);
@@ -18,7 +18,7 @@ class Drains : public ControllerBase {
   void on_object(const ObjectChange& change);
   Requeue requeue() const { return queue_.requeue(); }
   void reconcile();
-  void report(std::vector<BlockedWork>& blocked_work) const;
+  void list_blocked_work(std::vector<BlockedWork>& blocked_work) const;
 
   // The node must be cordoned. The drain ends when it no longer is.
   void begin(NodeId node);
@@ -29,7 +29,7 @@ class Drains : public ControllerBase {
     Instant began;
     Instant last_try = kNever;
     std::vector<PodId> pods;  // not yet evicted
-    std::string obstacle;
+    std::string blocked_by;
   };
 
   Requeue sync(NodeId id);

@@ -1,4 +1,4 @@
-#include "controllers/workload_queue.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
 

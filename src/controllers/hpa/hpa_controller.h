@@ -11,9 +11,9 @@ namespace stowage::controllers {
 
 // Runs HorizontalPodAutoscalers. Each has its syncs 15s apart from when it was first seen, and sleeps through those
 // that could only repeat the one before. A sync comes first in its instant, so it sees a change only after that.
-class PodAutoscalers : public ControllerBase {
+class HpaController : public ControllerBase {
  public:
-  explicit PodAutoscalers(Cluster& cluster);
+  explicit HpaController(Cluster& cluster);
 
   void on_pod(const PodChange& change) {
     if (!states_.empty()) pod_changed(change);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controllers/pod_factory.h"
 #include "controllers/work_queue.h"
 
 namespace stowage::controllers {
@@ -40,5 +41,34 @@ class WorkloadQueue : public ControllerBase {
   WorkQueue<Workload> queue_;
   std::vector<PodTally> tallies_;  // by slot
 };
+
+// The state that the controllers of all kinds of workload share.
+struct WorkloadContext {
+  WorkloadContext(Cluster& observed, uint64_t seed)
+      : cluster(observed), workloads(observed), quotas(observed), factory(observed, workloads.queue(), quotas, seed) {}
+
+  Cluster& cluster;
+  WorkloadQueue workloads;
+  ResourceQuotaController quotas;
+  PodFactory factory;
+};
+
+// Whether the controller of its kind acts for it. PlaceholderOwners handles the others.
+inline bool is_managed(const Workload& workload) {
+  return workload.owner_state == OwnerState::kPresent && workload.kind != WorkloadKind::kCustom &&
+         workload.pod.spec != nullptr && workload.meta.deleted == kNever;
+}
+
+inline bool has_replicas(WorkloadKind kind) {
+  return kind == WorkloadKind::kDeployment || kind == WorkloadKind::kReplicaSet ||
+         kind == WorkloadKind::kReplicationController || kind == WorkloadKind::kStatefulSet;
+}
+
+inline void set_replicas(Cluster& cluster, WorkloadId id, int replicas) {
+  cluster.update(id, [&](Workload& scaled) {
+    scaled.replicas = replicas;
+    ++scaled.meta.generation;
+  });
+}
 
 }  // namespace stowage::controllers

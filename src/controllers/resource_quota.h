@@ -7,10 +7,10 @@
 
 namespace stowage::controllers {
 
-// Keeps what pods use of each ResourceQuota, and judges new pods against it.
-class Quotas : public ControllerBase {
+// Keeps what pods use of each ResourceQuota, and checks new pods against it.
+class ResourceQuotaController : public ControllerBase {
  public:
-  explicit Quotas(Cluster& cluster);
+  explicit ResourceQuotaController(Cluster& cluster);
 
   void on_pod(const PodChange& change) {
     if (!accounts_.empty()) follow(change);
@@ -19,7 +19,7 @@ class Quotas : public ControllerBase {
   Requeue requeue() const { return queue_.requeue(); }
   void reconcile();
 
-  // Why one more pod of this class is forbidden; empty when it is not.
+  // The reason why one more pod of this class is forbidden; empty when it is not.
   std::string refusal(const PodClass& cls) { return accounts_.empty() ? std::string() : first_refusal(cls); }
 
  private:
@@ -41,5 +41,9 @@ class Quotas : public ControllerBase {
   bool needs_recount_ = false;
   bool writing_status_ = false;
 };
+
+// The input's bare pods that the API server has not admitted yet and that would exceed a quota, each with the reason.
+// They are created in the order of the input, after every other pod.
+std::vector<std::pair<PodId, std::string>> pods_over_quota(const Cluster& cluster);
 
 }  // namespace stowage::controllers

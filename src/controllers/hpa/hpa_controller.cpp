@@ -1,20 +1,20 @@
-#include "controllers/hpa/pod_autoscalers.h"
+#include "controllers/hpa/hpa_controller.h"
 
 #include <absl/algorithm/container.h>
 
 namespace stowage::controllers {
 
-Instant PodAutoscalers::State::sync_from(Instant time) const {
+Instant HpaController::State::sync_from(Instant time) const {
   if (time == kNever) return kNever;
   const int64_t periods = (time - last_sync + kHpaSyncPeriod - 1ms) / kHpaSyncPeriod;
   return last_sync + std::max<int64_t>(periods, 1) * kHpaSyncPeriod;
 }
 
-PodAutoscalers::PodAutoscalers(Cluster& cluster) : cluster_(cluster) {
+HpaController::HpaController(Cluster& cluster) : cluster_(cluster) {
   for (const HpaId id : cluster.all<HorizontalPodAutoscaler>().ids()) add(id, true);
 }
 
-void PodAutoscalers::add(HpaId id, bool is_loaded) {
+void HpaController::add(HpaId id, bool is_loaded) {
   const HorizontalPodAutoscaler& hpa = cluster_[id];
   State& state = states_[id];
   state.last_sync = cluster_.now();
@@ -31,7 +31,7 @@ void PodAutoscalers::add(HpaId id, bool is_loaded) {
   wake(id);
 }
 
-void PodAutoscalers::wake(HpaId id) {
+void HpaController::wake(HpaId id) {
   const auto found = states_.find(id);
   if (found == states_.end() || found->second.trusted_at || id == syncing_) return;
   State& state = found->second;
@@ -41,7 +41,7 @@ void PodAutoscalers::wake(HpaId id) {
   queue_.mark(id);
 }
 
-void PodAutoscalers::wake_selectors_of(const PodClass& cls) {
+void HpaController::wake_selectors_of(const PodClass& cls) {
   for (const PodSet* set : cluster_.pod_index().sets_of(cls)) {
     const auto found = by_pods_.find(set);
     if (found == by_pods_.end()) continue;
@@ -49,12 +49,12 @@ void PodAutoscalers::wake_selectors_of(const PodClass& cls) {
   }
 }
 
-void PodAutoscalers::watch(Symbol ns, Symbol workload, HpaId id) {
+void HpaController::watch(Symbol ns, Symbol workload, HpaId id) {
   std::vector<HpaId>& watchers = by_workload_[std::pair{ns, workload}];
   if (!absl::c_linear_search(watchers, id)) watchers.push_back(id);
 }
 
-void PodAutoscalers::pod_changed(const PodChange& change) {
+void HpaController::pod_changed(const PodChange& change) {
   const PodIndexedFields& before = change.before;
   const PodIndexedFields& after = change.after;
   if (after.ready || after.cls == nullptr) {
@@ -69,14 +69,14 @@ void PodAutoscalers::pod_changed(const PodChange& change) {
   if (after.cls != nullptr && after.cls != before.cls) wake_selectors_of(*after.cls);
 }
 
-void PodAutoscalers::on_node(const NodeChange& change) {
+void HpaController::on_node(const NodeChange& change) {
   // The pods of a node that is not ready have no metrics.
   const bool was_ready = change.before == nullptr || change.before->is_ready();
   if (was_ready == change.node.is_ready()) return;
   for (const auto& entry : states_) wake(entry.first);
 }
 
-void PodAutoscalers::on_object(const ObjectChange& change) {
+void HpaController::on_object(const ObjectChange& change) {
   if (const WorkloadId workload = change.as<Workload>(); workload && !states_.empty()) {
     workload_changed(change.type, cluster_[workload]);
   }
@@ -93,7 +93,7 @@ void PodAutoscalers::on_object(const ObjectChange& change) {
   wake(id);
 }
 
-void PodAutoscalers::workload_changed(Change type, const Workload& workload) {
+void HpaController::workload_changed(Change type, const Workload& workload) {
   const auto watchers = by_workload_.find(std::pair{workload.meta.ns, workload.meta.name});
   if (watchers == by_workload_.end()) return;
   for (const HpaId id : watchers->second) {
@@ -106,27 +106,27 @@ void PodAutoscalers::workload_changed(Change type, const Workload& workload) {
   }
 }
 
-void PodAutoscalers::select_pods(HpaId id, State& state, WorkloadId target) {
+void HpaController::select_pods(HpaId id, State& state, WorkloadId target) {
   const PodSet* pods = nullptr;
   if (const Workload* workload = cluster_.get(target)) {
     pods = &cluster_.pod_index().select({{.namespaces = {workload->meta.ns}, .selector = workload->selector}});
   }
   if (pods == state.pods) return;
   // Those that share these pods become ambiguous, or cease to be.
-  const auto wake_rivals = [&](const PodSet& set) {
+  const auto wake_overlapping = [&](const PodSet& set) {
     for (const PodClass* cls : set.classes) wake_selectors_of(*cls);
   };
   if (state.pods != nullptr) {
     std::erase(by_pods_[state.pods], id);
-    wake_rivals(*state.pods);
+    wake_overlapping(*state.pods);
   }
   state.pods = pods;
   if (pods == nullptr) return;
-  wake_rivals(*pods);
+  wake_overlapping(*pods);
   by_pods_[pods].push_back(id);
 }
 
-std::vector<std::string> PodAutoscalers::controllers_of(const PodSet& pods) const {
+std::vector<std::string> HpaController::controllers_of(const PodSet& pods) const {
   std::set<HpaId> ids;
   for (const PodClass* cls : pods.classes) {
     if (cluster_.pod_index().pods_of(*cls).empty()) continue;
@@ -143,7 +143,7 @@ std::vector<std::string> PodAutoscalers::controllers_of(const PodSet& pods) cons
   return names;
 }
 
-void PodAutoscalers::reconcile() {
+void HpaController::reconcile() {
   queue_.run(cluster_.now(), [&](HpaId id) {
     const auto found = states_.find(id);
     if (found == states_.end()) return Requeue{};
@@ -152,17 +152,17 @@ void PodAutoscalers::reconcile() {
   });
 }
 
-void PodAutoscalers::sync(HpaId id, State& state) {
+void HpaController::sync(HpaId id, State& state) {
   const Instant last_skipped = cluster_.now() - kHpaSyncPeriod;
   if (state.memory.has_recommended && last_skipped > state.last_sync) state.memory.history.repeat_until(last_skipped);
   state.last_sync = cluster_.now();
 
   syncing_ = id;
-  HpaContext surroundings{.target = scale_target(cluster_, cluster_[id]), .once_ready = once_ready_};
-  select_pods(id, state, surroundings.target);
-  surroundings.pods = state.pods;
-  if (state.pods != nullptr) surroundings.controllers = controllers_of(*state.pods);
-  const HpaSyncResult result = sync_hpa(cluster_, id, surroundings, state.memory);
+  HpaContext context{.target = scale_target(cluster_, cluster_[id]), .once_ready = once_ready_};
+  select_pods(id, state, context.target);
+  context.pods = state.pods;
+  if (state.pods != nullptr) context.controllers = controllers_of(*state.pods);
+  const HpaSyncResult result = sync_hpa(cluster_, id, context, state.memory);
   syncing_ = {};
 
   for (const WorkloadId owner : result.measured_owners) watch(cluster_[owner].meta.ns, cluster_[owner].meta.name, id);

@@ -1,12 +1,12 @@
-#include "controllers/vpa/updater.h"
+#include "controllers/vpa/vpa_controller.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "base/format.h"
-#include "controllers/context.h"
 #include "controllers/events.h"
+#include "controllers/workload_context.h"
 #include "model/well_known.h"
 #include "state/vertical_scaling.h"
 
@@ -14,10 +14,10 @@ namespace stowage::controllers {
 namespace {
 
 constexpr Duration kLongLivedPod = 12h;
-constexpr double kLeastChangeOfLongLivedPod = 0.1;
+constexpr double kMinChangeOfLongLivedPod = 0.1;
 constexpr EventSource kVpaUpdater{"vpa-updater"};
 
-// How a pod's requests stand to what a new pod would get.
+// The difference between a pod's requests and those that a new pod would get.
 struct Mismatch {
   bool is_out_of_bounds = false;
   std::vector<Symbol> too_low;  // the resources of which some container requests less than its target
@@ -67,8 +67,8 @@ struct ReplicaGroup {
   }
 };
 
-}  // namespace
-
+// One round of the updater: evicts the pods whose requests are too far from the recommendation, as far as their
+// controllers and their budgets can spare them.
 void evict_outdated_pods(Cluster& cluster, DisruptionController& budgets, const VerticalPodAutoscaler& vpa,
                          std::span<const PodId> pods) {
   std::map<WorkloadId, ReplicaGroup> groups;
@@ -82,7 +82,7 @@ void evict_outdated_pods(Cluster& cluster, DisruptionController& budgets, const 
     if (is_new) entry->second = mismatch_of(cluster, vpa, pod.spec());
     const Mismatch& mismatch = entry->second;
     const bool is_long_lived = pod.started <= cluster.now() - kLongLivedPod;
-    if (!mismatch.is_out_of_bounds && (!is_long_lived || mismatch.change < kLeastChangeOfLongLivedPod)) continue;
+    if (!mismatch.is_out_of_bounds && (!is_long_lived || mismatch.change < kMinChangeOfLongLivedPod)) continue;
     if (std::ranges::all_of(vpa.eviction_requirements, [&](const auto& one) { return mismatch.meets(one); })) {
       outdated.emplace_back(id, &mismatch);
     }
@@ -106,6 +106,61 @@ void evict_outdated_pods(Cluster& cluster, DisruptionController& budgets, const 
                        "Pod was evicted by VPA Updater to apply resource recommendation.");
     kVpaUpdater.normal(cluster, {Symbol("VerticalPodAutoscaler"), vpa.meta.ns, vpa.meta.name.str()}, "EvictedPod",
                        fmt::format("VPA Updater evicted Pod {} to apply resource recommendation.", about.name));
+  }
+}
+
+constexpr Duration kVpaRoundInterval = 1min;
+
+}  // namespace
+
+VpaController::VpaController(Cluster& cluster, DisruptionController& budgets) : cluster_(cluster), budgets_(budgets) {
+  wake();
+}
+
+void VpaController::wake() {
+  if (next_round_ == kNever && !cluster_.all<VerticalPodAutoscaler>().empty())
+    next_round_ = cluster_.now() + kVpaRoundInterval;
+}
+
+void VpaController::on_object(const ObjectChange& change) {
+  if (const VpaId id = change.as<VerticalPodAutoscaler>()) {
+    if (change.type == Change::kRemoved) samplers_.erase(id);
+    wake();
+  } else if (const WorkloadId workload = change.as<Workload>(); workload && cluster_[workload].usage) {
+    wake();
+  }
+}
+
+void VpaController::reconcile() {
+  next_round_ = kNever;
+  for (const VpaId id : cluster_.all<VerticalPodAutoscaler>().ids()) {
+    const WorkloadId target = vpa_target(cluster_, cluster_[id]);
+    if (!target || !cluster_[target].usage || !cluster_[target].pod.spec) continue;
+    run(id, target);
+    wake();
+  }
+}
+
+void VpaController::run(VpaId id, WorkloadId target) {
+  const std::vector<PodId> pods = pods_under(cluster_, target);
+  if (pods.empty()) return;
+  cluster_.update(id, [&](VerticalPodAutoscaler& vpa) {
+    samplers_[id].sample(cluster_, cluster_[target], pods, vpa.history);
+    std::vector<ContainerRecommendation> recommended = recommend(vpa, *cluster_[target].pod.spec);
+    const bool has_history =
+        std::ranges::any_of(vpa.history, [](const ContainerHistory& one) { return one.samples > 0; });
+    if (!has_history) return;
+    const WorkloadCondition provided{
+        .type = Symbol("RecommendationProvided"), .status = !recommended.empty(), .changed = cluster_.now()};
+    std::vector<WorkloadCondition>& conditions = vpa.status.conditions;
+    if (conditions.size() != 1 || conditions[0].type != provided.type || conditions[0].status != provided.status) {
+      conditions = {provided};
+    }
+    vpa.status.recommendations = std::move(recommended);
+  });
+  const VerticalPodAutoscaler& vpa = cluster_[id];
+  if (vpa.mode == VerticalPodAutoscaler::Mode::kRecreate && controlling_vpa(cluster_, target) == &vpa) {
+    evict_outdated_pods(cluster_, budgets_, vpa, pods);
   }
 }
 

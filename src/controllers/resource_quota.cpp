@@ -1,4 +1,4 @@
-#include "controllers/quota_rules.h"
+#include "controllers/resource_quota.h"
 
 #include <absl/strings/str_join.h>
 
@@ -57,19 +57,18 @@ std::vector<std::string> containers_without(const PodSpec& spec, std::string_vie
   return names;
 }
 
-}  // namespace
-
 bool is_in_scope(const ResourceQuota& quota, const PodSpec& spec) {
-  return std::all_of(quota.scopes.begin(), quota.scopes.end(),
-                     [&](const Requirement& scope) { return matches_scope(scope, spec); });
+  return std::ranges::all_of(quota.scopes, [&](const Requirement& scope) { return matches_scope(scope, spec); });
 }
 
+// Whether pods count toward this entry of `hard`.
 bool is_pod_quota_resource(Symbol name) {
   const std::string_view text = name.view();
   return text == "pods" || text == "count/pods" || is_standard_resource(text) || text.starts_with("hugepages-") ||
          text.starts_with(kLimitsPrefix) || (text.starts_with(kRequestsPrefix) && text != "requests.storage");
 }
 
+// A pod's usage under every name that a quota may use. A finished pod counts as an object and no more.
 ResourceList quota_usage(const PodSpec& spec, bool finished) {
   ResourceList usage;
   usage.set(Symbol("count/pods"), Quantity::from_count(1));
@@ -85,6 +84,7 @@ ResourceList quota_usage(const PodSpec& spec, bool finished) {
   return usage;
 }
 
+// The API server's reason to refuse one more such pod; empty when there is none.
 std::string quota_refusal(const ResourceQuota& quota, const ResourceList& used, const PodSpec& spec,
                           const ResourceList& usage) {
   std::vector<std::string> unstated;
@@ -108,6 +108,89 @@ std::string quota_refusal(const ResourceQuota& quota, const ResourceList& used, 
   if (requested.empty()) return {};
   return fmt::format("exceeded quota: {}, requested: {}, used: {}, limited: {}", quota.meta.name,
                      absl::StrJoin(requested, ","), absl::StrJoin(taken, ","), absl::StrJoin(limited, ","));
+}
+
+}  // namespace
+
+ResourceQuotaController::ResourceQuotaController(Cluster& cluster) : cluster_(cluster) { recount(); }
+
+void ResourceQuotaController::on_object(const ObjectChange& change) {
+  const auto id = change.as<ResourceQuota>();
+  if (!id || writing_status_) return;
+  needs_recount_ = true;
+  queue_.mark(id);
+}
+
+void ResourceQuotaController::follow(const PodChange& change) {
+  const PodIndexedFields& before = change.before;
+  const PodIndexedFields& after = change.after;
+  if (needs_recount_ || (before.cls == after.cls && before.is_finished() == after.is_finished())) return;
+  charge(before, -1);
+  charge(after, +1);
+}
+
+void ResourceQuotaController::charge(const PodIndexedFields& pod, int sign) {
+  const auto accounts = pod.cls == nullptr ? accounts_.end() : accounts_.find(pod.cls->ns);
+  if (accounts == accounts_.end()) return;
+  const ResourceList& usage = usage_of(*pod.cls, pod.is_finished());
+  for (Account& account : accounts->second) {
+    const ResourceQuota& quota = cluster_[account.quota];
+    if (!is_in_scope(quota, *pod.cls->spec)) continue;
+    for (const auto& entry : quota.hard) {
+      Quantity total = account.used.get(entry.name);
+      account.used.set(entry.name, sign > 0 ? total += usage.get(entry.name) : total -= usage.get(entry.name));
+    }
+    queue_.mark(account.quota);
+  }
+}
+
+void ResourceQuotaController::recount() {
+  needs_recount_ = false;
+  accounts_.clear();
+  std::vector<Id<ResourceQuota>> quotas = cluster_.all<ResourceQuota>().ids();
+  std::stable_sort(quotas.begin(), quotas.end(),
+                   [&](auto a, auto b) { return cluster_[a].meta.name < cluster_[b].meta.name; });
+  for (const auto id : quotas) {
+    accounts_[cluster_[id].meta.ns].push_back({.quota = id});
+    queue_.mark(id);
+  }
+  if (!quotas.empty()) cluster_.pods().for_each([&](PodId, const Pod& pod) { charge(PodIndexedFields::of(pod), +1); });
+}
+
+const ResourceList& ResourceQuotaController::usage_of(const PodClass& cls, bool finished) {
+  const auto [entry, is_new] = usage_.try_emplace(std::pair{cls.spec.get(), finished});
+  if (is_new) entry->second = quota_usage(*cls.spec, finished);
+  return entry->second;
+}
+
+void ResourceQuotaController::reconcile() {
+  if (needs_recount_) recount();
+  writing_status_ = true;
+  queue_.run(cluster_.now(), [&](Id<ResourceQuota> id) {
+    const ResourceQuota* quota = cluster_.get(id);
+    if (quota == nullptr) return Requeue{};
+    const std::vector<Account>& accounts = accounts_[quota->meta.ns];
+    const auto account = std::ranges::find_if(accounts, [&](const Account& a) { return a.quota == id; });
+    ResourceList used;
+    for (const auto& entry : quota->hard) {
+      used.set(entry.name, (is_pod_quota_resource(entry.name) ? account->used : quota->used).get(entry.name));
+    }
+    if (used != quota->used) cluster_.update(id, [&](ResourceQuota& row) { row.used = std::move(used); });
+    return Requeue{};
+  });
+  writing_status_ = false;
+}
+
+std::string ResourceQuotaController::first_refusal(const PodClass& cls) {
+  const auto accounts = accounts_.find(cls.ns);
+  if (accounts == accounts_.end()) return {};
+  for (const Account& account : accounts->second) {
+    const ResourceQuota& quota = cluster_[account.quota];
+    if (!is_in_scope(quota, *cls.spec)) continue;
+    std::string reason = quota_refusal(quota, account.used, *cls.spec, usage_of(cls, false));
+    if (!reason.empty()) return reason;
+  }
+  return {};
 }
 
 std::vector<std::pair<PodId, std::string>> pods_over_quota(const Cluster& cluster) {

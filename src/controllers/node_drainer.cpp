@@ -1,7 +1,8 @@
-#include "controllers/drains.h"
+#include "controllers/node_drainer.h"
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/format.h"
 
 namespace stowage::controllers {
@@ -18,40 +19,41 @@ bool is_left_by_drain(const Cluster& cluster, const Pod& pod) {
 
 }  // namespace
 
-void Drains::begin(NodeId node) {
+void NodeDrainer::begin(NodeId node) {
+  STOWAGE_CHECK(cluster_[node].unschedulable);
   Drain drain{.began = cluster_.now(), .pods = cluster_.pods_bound_to(cluster_[node].meta.name)};
   std::erase_if(drain.pods, [&](PodId pod) { return is_left_by_drain(cluster_, cluster_[pod]); });
   drains_[node] = std::move(drain);
   queue_.mark(node);
 }
 
-std::vector<NodeId> Drains::nodes() const {
+std::vector<NodeId> NodeDrainer::nodes() const {
   std::vector<NodeId> draining;
   draining.reserve(drains_.size());
   for (const auto& drain : drains_) draining.push_back(drain.first);
   return draining;
 }
 
-void Drains::on_node(const NodeChange& change) {
+void NodeDrainer::on_node(const NodeChange& change) {
   const bool has_ended = change.type == Change::kRemoved || !change.node.unschedulable;
   if (has_ended && drains_.erase(change.id) > 0) queue_.mark(change.id);
 }
 
-void Drains::on_object(const ObjectChange& change) {
+void NodeDrainer::on_object(const ObjectChange& change) {
   if (!change.as<PodDisruptionBudget>()) return;
   for (const auto& drain : drains_) queue_.mark(drain.first);
 }
 
-void Drains::reconcile() {
+void NodeDrainer::reconcile() {
   queue_.run(cluster_.now(), [&](NodeId id) { return sync(id); });
 }
 
-void Drains::try_evictions(Drain& drain) {
+void NodeDrainer::try_evictions(Drain& drain) {
   drain.last_try = cluster_.now();
   std::erase_if(drain.pods, [&](PodId pod) { return budgets_.evict(pod, std::nullopt) == ActionResult::kDone; });
 }
 
-Requeue Drains::sync(NodeId id) {
+Requeue NodeDrainer::sync(NodeId id) {
   const auto found = drains_.find(id);
   if (found == drains_.end()) return {};
   Drain& drain = found->second;
@@ -64,19 +66,19 @@ Requeue Drains::sync(NodeId id) {
     return {};
   }
   // A retry is worth waking for only when it would succeed.
-  drain.obstacle.clear();
+  drain.blocked_by.clear();
   for (const PodId pod : drain.pods) {
     if (budgets_.eviction_refusal(pod).empty()) return {.work = now - into_interval + kDrainRetryInterval};
   }
   const PodId first = drain.pods.front();
-  drain.obstacle = fmt::format("cannot evict {}: {}", cluster_[first].key(), budgets_.eviction_refusal(first));
+  drain.blocked_by = fmt::format("cannot evict {}: {}", cluster_[first].key(), budgets_.eviction_refusal(first));
   return {};
 }
 
-void Drains::report(std::vector<BlockedWork>& blocked_work) const {
+void NodeDrainer::list_blocked_work(std::vector<BlockedWork>& blocked_work) const {
   for (const auto& [node, drain] : drains_) {
-    if (!drain.obstacle.empty())
-      blocked_work.push_back({ref_to(cluster_[node]), Symbol("FailedDrain"), drain.obstacle});
+    if (!drain.blocked_by.empty())
+      blocked_work.push_back({ref_to(cluster_[node]), Symbol("FailedDrain"), drain.blocked_by});
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "controllers/controller_base.h"
 #include "controllers/disruption_controller.h"
 #include "controllers/vpa/recommender.h"
 
@@ -10,9 +9,9 @@ namespace stowage::controllers {
 
 // Runs the recommender and the updater once a minute, for the VerticalPodAutoscalers whose targets have a load.
 // The others keep the status that they came with, and evict nothing.
-class VerticalAutoscalers : public ControllerBase {
+class VpaController : public ControllerBase {
  public:
-  VerticalAutoscalers(Cluster& cluster, DisruptionController& budgets);
+  VpaController(Cluster& cluster, DisruptionController& budgets);
 
   void on_object(const ObjectChange& change);
   Requeue requeue() const { return {.periodic = next_round_}; }
