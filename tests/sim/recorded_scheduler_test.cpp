@@ -25,6 +25,7 @@ void expect_recorded_scores(const explain::NodeAnswer& node, const json::object&
 }
 
 void expect_recorded_answer(const explain::PodAnswer& answer, const json::object& expected) {
+  const json::value* scores = expected.if_contains("scores");
   json::array feasible;
   int64_t best = -1;
   int64_t chosen = -1;
@@ -33,8 +34,8 @@ void expect_recorded_answer(const explain::PodAnswer& answer, const json::object
     feasible.emplace_back(node.name.view());
     best = std::max(best, node.total);
     if (node.name == answer.node) chosen = node.total;
-    const json::value* scores = expected.if_contains("scores");
-    if (scores != nullptr && scores->as_object().contains(node.name.view())) {
+    if (scores != nullptr) {
+      ASSERT_TRUE(scores->as_object().contains(node.name.view())) << "no recorded score for " << node.name.view();
       expect_recorded_scores(node, scores->at(node.name.view()).as_object());
     }
   }
@@ -83,7 +84,19 @@ void check_recording(const json::object& recorded) {
   }
 }
 
-TEST(RecordedScheduler, EveryAnswerAgrees) { for_each_recording("scheduler", check_recording); }
+TEST(RecordedScheduler, EveryAnswerAgrees) {
+  int answers = 0;
+  int scored = 0;
+  for_each_recording("scheduler", [&](const json::object& recorded) {
+    check_recording(recorded);
+    for (const json::value& probe : recorded.at("probes").as_array()) {
+      ++answers;
+      scored += probe.at("expected").as_object().contains("scores") ? 1 : 0;
+    }
+  });
+  EXPECT_EQ(answers, 1186) << "README.md gives this number";
+  EXPECT_EQ(scored, 754) << "kube-scheduler scores only where several nodes fit";
+}
 
 }  // namespace
 }  // namespace stowage::test
