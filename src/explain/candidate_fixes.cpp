@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "explain/rejection_cause.h"
 #include "explain/rejection_detail.h"
-#include "scheduler/plugins/node_ports.h"
 
 namespace stowage::explain {
 namespace {
@@ -31,50 +29,43 @@ class CandidateFixFinder {
       : cluster_(cluster), filters_(filters), pod_id_(pod), node_id_(node), pod_(cluster[pod]), node_(cluster[node]) {}
 
   std::vector<CandidateFix> find() && {
-    switch (filters_.check(node_id_)) {
-      case scheduler::FilterStatus::kPreFilterFailed:
-        create_missing_claim();
-        break;
-      case scheduler::FilterStatus::kUnschedulable:
-        uncordon();
-        break;
-      case scheduler::FilterStatus::kTaint:
-        pass_taint();
-        break;
-      case scheduler::FilterStatus::kNodeAffinity:
-        match_node();
-        break;
-      case scheduler::FilterStatus::kHostPort:
-        free_port();
-        break;
-      case scheduler::FilterStatus::kInsufficientResources:
-      case scheduler::FilterStatus::kExceedsAllocatable:
-        make_room();
-        break;
-      case scheduler::FilterStatus::kClaimInUse:
-        free_claim();
-        break;
-      case scheduler::FilterStatus::kSpreadLabelMissing:
-      case scheduler::FilterStatus::kSpreadSkew:
-        relax_spread();
-        break;
-      case scheduler::FilterStatus::kPodAffinity:
-        prefer(&PodSpec::pod_affinity, "podAffinity");
-        break;
-      case scheduler::FilterStatus::kPodAntiAffinity:
-        prefer(&PodSpec::pod_anti_affinity, "podAntiAffinity");
-        break;
-      case scheduler::FilterStatus::kExistingAntiAffinity:
-        relax_resident();
-        break;
-      default:
-        break;
-    }
+    add_fixes_for(filters_.check(node_id_));
     return std::move(found_);
   }
 
  private:
   using SpecChange = std::function<void(PodSpec&)>;
+
+  void add_fixes_for(scheduler::FilterStatus status) {
+    switch (status) {
+      case scheduler::FilterStatus::kPreFilterFailed:
+        return create_missing_claim();
+      case scheduler::FilterStatus::kUnschedulable:
+        return uncordon();
+      case scheduler::FilterStatus::kTaint:
+        return pass_taint();
+      case scheduler::FilterStatus::kNodeAffinity:
+        return match_node();
+      case scheduler::FilterStatus::kHostPort:
+        return free_port();
+      case scheduler::FilterStatus::kInsufficientResources:
+      case scheduler::FilterStatus::kExceedsAllocatable:
+        return free_resources();
+      case scheduler::FilterStatus::kClaimInUse:
+        return free_claim();
+      case scheduler::FilterStatus::kSpreadLabelMissing:
+      case scheduler::FilterStatus::kSpreadSkew:
+        return relax_spread();
+      case scheduler::FilterStatus::kPodAffinity:
+        return prefer(&PodSpec::pod_affinity, "podAffinity");
+      case scheduler::FilterStatus::kPodAntiAffinity:
+        return prefer(&PodSpec::pod_anti_affinity, "podAntiAffinity");
+      case scheduler::FilterStatus::kExistingAntiAffinity:
+        return relax_existing_pod();
+      default:
+        break;
+    }
+  }
 
   static void change_spec(Cluster& cluster, PodId id, const SpecChange& change) {
     const PodClass* changed = cluster.intern(cluster[id].cls->with_spec(change));
@@ -141,7 +132,7 @@ class CandidateFixFinder {
   }
 
   void free_port() {
-    const int port = scheduler::clashing_port(pod_.cls->requests, cluster_.node_info(node_id_))->port;
+    const int port = filters_.get<scheduler::NodePorts>().clashing_port(cluster_.node_info(node_id_))->port;
     on_pod(fmt::format("give up host port {}", port), [port](PodSpec& spec) {
       for (auto* containers : {&spec.containers, &spec.init_containers}) {
         for (Container& container : *containers) {
@@ -151,16 +142,16 @@ class CandidateFixFinder {
     });
   }
 
-  void make_room() {
-    const scheduler::ResourceFilter::Shortage shortage =
-        filters_.resources().shortages(cluster_.node_info(node_id_)).front();
+  void free_resources() {
+    const scheduler::NodeResourcesFit::Shortage shortage =
+        filters_.get<scheduler::NodeResourcesFit>().shortages(cluster_.node_info(node_id_)).front();
     const Symbol name = shortage.resource;
     if (name == known::kPods) {
       on_node(
           fmt::format("raise the pod limit of {} above {}", node_.meta.name, shortage.used), "pod limit",
           [pods = shortage.used + 1](Node& node) { node.allocatable.set(known::kPods, Quantity::from_count(pods)); });
     } else {
-      // What the text says is what is tried, so bytes are rounded as they are printed.
+      // The amount in the text is the one that is tried, so bytes are rounded as they are printed.
       const std::string most = readable_amount(name, std::max<int64_t>(shortage.allocatable - shortage.used, 0));
       const int64_t amount = name == known::kCpu ? Quantity::parse(most)->milli() : Quantity::parse(most)->value();
       if (amount > 0) {
@@ -173,7 +164,7 @@ class CandidateFixFinder {
   }
 
   // The smallest pod that is not tied to the node and frees enough.
-  void displace_one(const scheduler::ResourceFilter::Shortage& shortage) {
+  void displace_one(const scheduler::NodeResourcesFit::Shortage& shortage) {
     const auto size_of = [&](PodId id) {
       return shortage.resource == known::kPods ? 1 : cluster_[id].cls->requests.resources.get(shortage.resource);
     };
@@ -195,7 +186,7 @@ class CandidateFixFinder {
   }
 
   void relax_spread() {
-    const scheduler::SpreadFilter& spread = filters_.spread();
+    const scheduler::PodTopologySpread& spread = filters_.get<scheduler::PodTopologySpread>();
     const size_t term = failed_spread_term(spread, node_id_);
     const SpreadConstraint failed = *spread.terms()[term].constraint;
     const auto with = [failed](const std::function<void(SpreadConstraint&)>& change) {
@@ -218,8 +209,8 @@ class CandidateFixFinder {
            [affinity](PodSpec& spec) { (spec.*affinity).required.clear(); });
   }
 
-  void relax_resident() {
-    const std::optional<ConflictingPod> conflict = shunning_pod(cluster_, *pod_.cls, node_id_);
+  void relax_existing_pod() {
+    const std::optional<ConflictingPod> conflict = pod_with_anti_affinity(cluster_, *pod_.cls, node_id_);
     if (!conflict) return;
     const Pod& existing = cluster_[conflict->other];
     const Workload* owner = cluster_.get(cluster_.top_owner(existing.owner));

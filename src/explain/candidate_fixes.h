@@ -11,7 +11,7 @@ namespace stowage::explain {
 // One change that a user could make, to the pod or to the cluster.
 struct CandidateFix {
   std::string text;  // "tolerate dedicated=batch:NoSchedule"
-  std::string kind;  // the same for remedies that differ only in a node or an amount
+  std::string kind;  // the same for fixes that differ only in a node or an amount
   std::function<void(Cluster&)> apply;
 };
 

@@ -11,9 +11,9 @@
 namespace stowage::explain {
 namespace {
 
-std::vector<NodeAnswer> answer_each_node(scheduler::FilterWithNominatedPods& judge, const scheduler::Scorer& scorer,
+std::vector<NodeAnswer> answer_each_node(scheduler::FilterWithNominatedPods& filters, const scheduler::Scorer& scorer,
                                          const scheduler::Ranking& ranking) {
-  const Cluster& cluster = judge.cluster();
+  const Cluster& cluster = filters.cluster();
   std::vector<NodeAnswer> answers;
   auto candidate = ranking.feasible.begin();
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
@@ -23,18 +23,18 @@ std::vector<NodeAnswer> answer_each_node(scheduler::FilterWithNominatedPods& jud
       answer.scores = scorer.breakdown(*candidate);
       answer.total = (candidate++)->total;
     } else {
-      answer.reasons = judge.reasons(id, cluster.node_info(id));
-      answer.detail = rejection_detail(judge, id);
+      answer.reasons = filters.reasons(id, cluster.node_info(id));
+      answer.detail = rejection_detail(filters, id);
     }
   });
   std::sort(answers.begin(), answers.end(), [](const NodeAnswer& a, const NodeAnswer& b) { return a.name < b.name; });
   return answers;
 }
 
-void answer_failure(scheduler::FilterWithNominatedPods& judge, const SchedulerProfile& profile, uint64_t seed,
+void answer_failure(scheduler::FilterWithNominatedPods& filters, const SchedulerProfile& profile, uint64_t seed,
                     PodAnswer& answer) {
-  const Cluster& cluster = judge.cluster();
-  const scheduler::FitError failure = scheduler::diagnose(judge, profile, seed);
+  const Cluster& cluster = filters.cluster();
+  const scheduler::FitError failure = scheduler::diagnose(filters, profile, seed);
   answer.message = failure.message;
   if (!failure.preemption.node) return;
   answer.preemption = {cluster[failure.preemption.node].meta.name, {}};
@@ -69,17 +69,17 @@ PodAnswer explain_pod(Cluster& cluster, const SchedulerProfiles& profiles, PodId
     fresh.deletion = kNever;
   });
 
-  scheduler::FilterWithNominatedPods judge(cluster, profile, pod);
+  scheduler::FilterWithNominatedPods filters(cluster, profile, pod);
   scheduler::Scorer scorer(cluster, profile, pod);
-  const scheduler::Ranking ranking = scheduler::rank_nodes(judge, scorer, seed);
-  answer.nodes = answer_each_node(judge, scorer, ranking);
-  if (const NodeId nominated = scheduler::usable_nomination(judge)) {
+  const scheduler::Ranking ranking = scheduler::rank_nodes(filters, scorer, seed);
+  answer.nodes = answer_each_node(filters, scorer, ranking);
+  if (const NodeId nominated = scheduler::usable_nomination(filters)) {
     answer.node = cluster[nominated].meta.name;
     answer.notes.push_back(fmt::format("it is nominated to {}, which is taken without scoring", answer.node));
   } else if (ranking.best) {
     answer.node = cluster[ranking.best].meta.name;
   } else {
-    answer_failure(judge, profile, seed, answer);
+    answer_failure(filters, profile, seed, answer);
     answer.fixes = find_fixes(cluster, profile, id);
   }
   if (pod.is_gated() && profile.runs(Plugin::kSchedulingGates)) answer_gated(pod, answer);

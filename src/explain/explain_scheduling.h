@@ -34,7 +34,7 @@ struct PodAnswer {
   std::vector<NodeAnswer> nodes;  // by name
 };
 
-// What the scheduler would do with this pod now. The cluster is left as it was.
+// Runs one scheduling cycle for the pod, as the cluster stands now. The cluster is left as it was.
 PodAnswer explain_pod(Cluster& cluster, const SchedulerProfiles& profiles, PodId id, uint64_t seed);
 
 }  // namespace stowage::explain

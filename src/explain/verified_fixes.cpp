@@ -24,7 +24,8 @@ struct Fix {
 // The share of the pod that does not fit on the node, in its scarcest resource.
 double shortfall(const scheduler::FilterPlugins& filters, const NodeInfo& node_info) {
   double worst = 0;
-  for (const auto& [name, wanted, used, allocatable] : filters.resources().shortages(node_info)) {
+  for (const auto& [name, wanted, used, allocatable] :
+       filters.get<scheduler::NodeResourcesFit>().shortages(node_info)) {
     worst = std::max(worst, static_cast<double>(used + wanted - allocatable) / static_cast<double>(wanted));
   }
   return worst;
@@ -51,18 +52,18 @@ class FixSearch {
   FixSearch(Cluster& cluster, const SchedulerProfile& profile, PodId pod)
       : cluster_(cluster), profile_(profile), pod_(pod) {}
 
-  // Removes one obstacle after another until the pod fits on the node.
-  void clear_the_way(NodeId node) {
-    scheduler::FilterWithNominatedPods judge(cluster_, profile_, cluster_[pod_]);
-    if (judge.check(node) == scheduler::FilterStatus::kNone) return keep(judge);
+  // Gets past one filter after another until the pod fits on the node.
+  void search_fixes(NodeId node) {
+    scheduler::FilterWithNominatedPods filters(cluster_, profile_, cluster_[pod_]);
+    if (filters.fits(node)) return keep(filters);
     if (steps_.size() == kMaxFixSteps) return;
-    for (const CandidateFix& fix : candidate_fixes_for(cluster_, judge.filters(), pod_, node)) {
+    for (const CandidateFix& fix : candidate_fixes_for(cluster_, filters.plugins(), pod_, node)) {
       const auto same_kind = [&](const CandidateFix* earlier) { return earlier->kind == fix.kind; };
-      if (std::any_of(steps_.begin(), steps_.end(), same_kind)) continue;
+      if (std::ranges::any_of(steps_, same_kind)) continue;
       const WhatIf trial(cluster_);
       fix.apply(cluster_);
       steps_.push_back(&fix);
-      clear_the_way(node);
+      search_fixes(node);
       steps_.pop_back();
     }
   }
@@ -70,20 +71,20 @@ class FixSearch {
   std::vector<Fix>& fixes() { return fixes_; }
 
  private:
-  void keep(scheduler::FilterWithNominatedPods& judge) {
+  void keep(scheduler::FilterWithNominatedPods& filters) {
     std::set<std::string> kinds;
     for (const CandidateFix* step : steps_) kinds.insert(step->kind);
-    // A fix that holds all the steps of a known one says nothing new.
+    // A fix that includes all the steps of a known one says nothing new.
     const auto is_within = [&](const std::set<std::string>& known) {
       return std::includes(kinds.begin(), kinds.end(), known.begin(), known.end());
     };
-    if (steps_.empty() || std::any_of(known_kinds_.begin(), known_kinds_.end(), is_within)) return;
+    if (steps_.empty() || std::ranges::any_of(known_kinds_, is_within)) return;
     known_kinds_.push_back(std::move(kinds));
 
     Fix fix{.steps = steps_.size()};
     NodeId fitting;
     for (const NodeId node : cluster_.nodes().ids()) {
-      if (judge.check(node) != scheduler::FilterStatus::kNone) continue;
+      if (!filters.fits(node)) continue;
       ++fix.fitting_nodes;
       fitting = node;
     }
@@ -106,7 +107,7 @@ class FixSearch {
 std::vector<std::string> find_fixes(Cluster& cluster, const SchedulerProfile& profile, PodId pod) {
   FixSearch search(cluster, profile, pod);
   for (const NodeId node : nodes_worth_trying(cluster, scheduler::FilterPlugins(cluster, profile, cluster[pod])))
-    search.clear_the_way(node);
+    search.search_fixes(node);
 
   std::vector<Fix>& fixes = search.fixes();
   std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) {

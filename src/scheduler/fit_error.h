@@ -6,7 +6,7 @@
 
 namespace stowage::scheduler {
 
-// What becomes of a pod that fits no node.
+// The result of a scheduling cycle in which no node fits, with that of PostFilter.
 struct FitError {
   std::string message;  // the FailedScheduling text
   Preemption preemption;
@@ -14,6 +14,6 @@ struct FitError {
   bool may_fit_when_pods_come = false;
 };
 
-FitError diagnose(FilterWithNominatedPods& judge, const SchedulerProfile& profile, uint64_t seed);
+FitError diagnose(FilterWithNominatedPods& filters, const SchedulerProfile& profile, uint64_t seed);
 
 }  // namespace stowage::scheduler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -7,33 +8,45 @@
 
 namespace stowage::scheduler {
 
-// The filters as a scheduling cycle applies them: room that is promised to a nominated pod of the same or a higher
-// priority counts as taken.
+// RunFilterPluginsWithNominatedPods: the pods of the same or a higher priority that are nominated to a node count as
+// if they were on it.
 class FilterWithNominatedPods {
  public:
   // `pod` must outlive it.
   FilterWithNominatedPods(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
-      : cluster_(cluster), pod_(pod), filters_(cluster, profile, pod) {}
+      : cluster_(cluster), pod_(pod), plugins_(cluster, profile, pod) {}
 
-  FilterStatus check(NodeId node, const NodeInfo& node_info) { return judge(node, node_info, nullptr); }
+  FilterStatus check(NodeId node, const NodeInfo& node_info) { return run(node, node_info, nullptr); }
   FilterStatus check(NodeId node) { return check(node, cluster_.node_info(node)); }
+  bool fits(NodeId node) { return check(node) == FilterStatus::kNone; }
   std::vector<std::string> reasons(NodeId node, const NodeInfo& node_info);
 
   const Cluster& cluster() const { return cluster_; }
   const Pod& pod() const { return pod_; }
-  FilterPlugins& filters() { return filters_; }
-  const FilterPlugins& filters() const { return filters_; }
+  FilterPlugins& plugins() { return plugins_; }
+  const FilterPlugins& plugins() const { return plugins_; }
 
  private:
-  FilterStatus judge(NodeId node, const NodeInfo& node_info, std::vector<std::string>* reasons);
+  FilterStatus run(NodeId node, const NodeInfo& node_info, std::vector<std::string>* reasons);
 
   const Cluster& cluster_;
   const Pod& pod_;
-  FilterPlugins filters_;
+  FilterPlugins plugins_;
 
   // Scratch space.
-  std::vector<PodId> promised_;
-  NodeInfo with_promised_;
+  std::vector<PodId> nominated_;
+  NodeInfo with_nominated_;
+};
+
+// Counts nodes by reason, for FitError's "0/5 nodes are available: 2 Insufficient cpu, 3 node(s) were unschedulable."
+class ReasonCounts {
+ public:
+  void add(std::string_view reason, int nodes = 1);
+  void add(FilterWithNominatedPods& filters, NodeId node, const NodeInfo& node_info, FilterStatus status);
+  std::string message(size_t all_nodes) const;
+
+ private:
+  std::map<std::string, int, std::less<>> nodes_by_reason_;
 };
 
 }  // namespace stowage::scheduler

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "scheduler/reason_counts.h"
 #include "scheduler/scorer.h"
 
 namespace stowage::scheduler {
@@ -13,10 +12,10 @@ namespace {
 
 constexpr std::string_view kNoVictims = "No preemption victims found for incoming pod";
 
-struct Clearing {
+struct PreemptionCandidate {
   NodeId node;
   std::vector<PodId> victims;  // the most important first
-  int budget_violations = 0;
+  int pdb_violations = 0;
 };
 
 Instant start_of(const Cluster& cluster, const Pod& pod) { return pod.started != kNever ? pod.started : cluster.now(); }
@@ -29,10 +28,10 @@ void sort_by_importance(const Cluster& cluster, std::vector<PodId>& pods) {
   std::sort(pods.begin(), pods.end(), [&](PodId a, PodId b) { return key(a) < key(b); });
 }
 
-// Moves to the front the pods whose deletion, in this order, would overdraw a budget, and says how many they are.
-size_t put_protected_first(const Cluster& cluster, std::vector<PodId>& pods) {
+// Moves to the front the pods whose deletion, in this order, would violate a budget, and returns their number.
+size_t put_pdb_violating_first(const Cluster& cluster, std::vector<PodId>& pods) {
   absl::flat_hash_map<PdbId, int> spent;
-  std::vector<PodId> protected_pods;
+  std::vector<PodId> violating;
   std::vector<PodId> others;
   for (const PodId id : pods) {
     const PodClass& cls = *cluster[id].cls;
@@ -42,19 +41,20 @@ size_t put_protected_first(const Cluster& cluster, std::vector<PodId>& pods) {
       if (cls.labels.empty() || cluster[budget].selector->empty()) continue;
       if (++spent[budget] > cluster[budget].disruptions_allowed()) overdraws = true;
     }
-    (overdraws ? protected_pods : others).push_back(id);
+    (overdraws ? violating : others).push_back(id);
   }
-  pods = protected_pods;
+  pods = violating;
   pods.insert(pods.end(), others.begin(), others.end());
-  return protected_pods.size();
+  return violating.size();
 }
 
-// Takes off every pod of lower priority, then gives back as many as the preemptor can live with.
-std::optional<Clearing> clear_node(FilterWithNominatedPods& judge, NodeId node, ReasonCounts& failures) {
-  const Cluster& cluster = judge.cluster();
+// SelectVictimsOnNode: removes every pod of lower priority, then reprieves as many as leave the preemptor fitting.
+std::optional<PreemptionCandidate> select_victims_on_node(FilterWithNominatedPods& filters, NodeId node,
+                                                          ReasonCounts& failures) {
+  const Cluster& cluster = filters.cluster();
   std::vector<PodId> lower;
   for (const PodId id : cluster.node_info(node).pods) {
-    if (cluster[id].cls->priority < judge.pod().cls->priority) lower.push_back(id);
+    if (cluster[id].cls->priority < filters.pod().cls->priority) lower.push_back(id);
   }
   if (lower.empty()) {
     failures.add(kNoVictims);
@@ -62,100 +62,104 @@ std::optional<Clearing> clear_node(FilterWithNominatedPods& judge, NodeId node, 
   }
 
   NodeInfo node_info = cluster.node_info(node);
-  const auto take_off = [&](PodId id) {
+  const auto remove_pod = [&](PodId id) {
     node_info.remove(id, cluster[id].cls->requests);
-    judge.filters().count(cluster[id], node, -1);
+    filters.plugins().remove_pod(cluster[id], node);
   };
-  const auto give_back = [&](PodId id) {
+  const auto add_pod = [&](PodId id) {
     node_info.add(id, cluster[id].cls->requests);
-    judge.filters().count(cluster[id], node, +1);
+    filters.plugins().add_pod(cluster[id], node);
   };
-  std::for_each(lower.begin(), lower.end(), take_off);
-  if (const FilterStatus why = judge.check(node, node_info); why != FilterStatus::kNone) {
-    failures.add(judge, node, node_info, why);
-    std::for_each(lower.begin(), lower.end(), give_back);
+  std::ranges::for_each(lower, remove_pod);
+  if (const FilterStatus why = filters.check(node, node_info); why != FilterStatus::kNone) {
+    failures.add(filters, node, node_info, why);
+    std::ranges::for_each(lower, add_pod);
     return std::nullopt;
   }
 
   sort_by_importance(cluster, lower);
-  const size_t protected_count = put_protected_first(cluster, lower);
-  Clearing clearing{.node = node};
+  const size_t violating_count = put_pdb_violating_first(cluster, lower);
+  PreemptionCandidate candidate{.node = node};
   for (size_t i = 0; i < lower.size(); ++i) {
-    give_back(lower[i]);
-    if (judge.check(node, node_info) == FilterStatus::kNone) continue;
-    take_off(lower[i]);
-    clearing.victims.push_back(lower[i]);
-    if (i < protected_count) ++clearing.budget_violations;
+    add_pod(lower[i]);
+    if (filters.check(node, node_info) == FilterStatus::kNone) continue;
+    remove_pod(lower[i]);
+    candidate.victims.push_back(lower[i]);
+    if (i < violating_count) ++candidate.pdb_violations;
   }
-  std::for_each(clearing.victims.begin(), clearing.victims.end(), give_back);
-  sort_by_importance(cluster, clearing.victims);
-  return clearing;
+  std::ranges::for_each(candidate.victims, add_pod);
+  sort_by_importance(cluster, candidate.victims);
+  return candidate;
 }
 
-// The lower the better.
-auto harm_of(const Cluster& cluster, const Clearing& clearing, uint64_t seed) {
+// pickOneNodeForPreemption: the lowest wins.
+auto preemption_cost(const Cluster& cluster, const PreemptionCandidate& candidate, uint64_t seed) {
   // The offset makes every victim count, also one of negative priority.
   int64_t priorities = 0;
-  for (const PodId id : clearing.victims) priorities += cluster[id].cls->priority + (int64_t{1} << 31);
-  const Pod& foremost = cluster[clearing.victims.front()];
-  return std::tuple(clearing.budget_violations, foremost.cls->priority, priorities, clearing.victims.size(),
-                    -start_of(cluster, foremost).time_since_epoch(), tie_rank(cluster[clearing.node], seed));
+  for (const PodId id : candidate.victims) priorities += cluster[id].cls->priority + (int64_t{1} << 31);
+  const Pod& highest = cluster[candidate.victims.front()];
+  return std::tuple(candidate.pdb_violations, highest.cls->priority, priorities, candidate.victims.size(),
+                    -start_of(cluster, highest).time_since_epoch(), tie_rank(cluster[candidate.node], seed));
 }
 
-bool awaits_earlier_victims(const FilterWithNominatedPods& judge, std::span<const NodeId> promising) {
-  const Cluster& cluster = judge.cluster();
-  const NodeId node = cluster.find_node(judge.pod().nominated_node);
-  if (std::find(promising.begin(), promising.end(), node) == promising.end()) return false;
+bool awaits_earlier_victims(const FilterWithNominatedPods& filters, std::span<const NodeId> resolvable_nodes) {
+  const Cluster& cluster = filters.cluster();
+  const NodeId node = cluster.find_node(filters.pod().nominated_node);
+  if (std::find(resolvable_nodes.begin(), resolvable_nodes.end(), node) == resolvable_nodes.end()) return false;
   const std::vector<PodId>& pods = cluster.node_info(node).pods;
-  return std::any_of(pods.begin(), pods.end(), [&](PodId id) {
+  return std::ranges::any_of(pods, [&](PodId id) {
     return cluster[id].preempted && cluster[id].is_terminating() &&
-           cluster[id].cls->priority < judge.pod().cls->priority;
+           cluster[id].cls->priority < filters.pod().cls->priority;
   });
 }
 
 // In a large cluster the search starts at a random node and stops once it has enough to choose from.
-std::vector<Clearing> find_clearings(FilterWithNominatedPods& judge, const SchedulerProfile& profile,
-                                     std::span<const NodeId> promising, uint64_t seed, ReasonCounts& failures) {
+std::vector<PreemptionCandidate> dry_run_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
+                                                    std::span<const NodeId> resolvable_nodes, uint64_t seed,
+                                                    ReasonCounts& failures) {
   const size_t enough =
-      std::max<size_t>(promising.size() * profile.min_candidate_percentage / 100, profile.min_candidates);
-  const size_t start = stable_hash(judge.pod().name, seed) % promising.size();
-  std::vector<Clearing> clearings;
-  bool spares_budgets = false;
-  for (size_t i = 0; i < promising.size() && !(spares_budgets && clearings.size() >= enough); ++i) {
-    std::optional<Clearing> clearing = clear_node(judge, promising[(start + i) % promising.size()], failures);
-    if (!clearing || clearing->victims.empty()) continue;
-    spares_budgets = spares_budgets || clearing->budget_violations == 0;
-    clearings.push_back(std::move(*clearing));
+      std::max<size_t>(resolvable_nodes.size() * profile.min_candidate_percentage / 100, profile.min_candidates);
+  const size_t start = stable_hash(filters.pod().name, seed) % resolvable_nodes.size();
+  std::vector<PreemptionCandidate> candidates;
+  bool found_non_violating = false;
+  for (size_t i = 0; i < resolvable_nodes.size() && !(found_non_violating && candidates.size() >= enough); ++i) {
+    std::optional<PreemptionCandidate> candidate =
+        select_victims_on_node(filters, resolvable_nodes[(start + i) % resolvable_nodes.size()], failures);
+    if (!candidate || candidate->victims.empty()) continue;
+    found_non_violating = found_non_violating || candidate->pdb_violations == 0;
+    candidates.push_back(std::move(*candidate));
   }
-  return clearings;
+  return candidates;
 }
 
 }  // namespace
 
-Preemption plan_preemption(FilterWithNominatedPods& judge, const SchedulerProfile& profile,
-                           std::span<const NodeId> promising, uint64_t seed) {
-  const Cluster& cluster = judge.cluster();
-  if (judge.pod().spec().preemption_policy == PreemptionPolicy::kNever) {
+Preemption plan_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
+                           std::span<const NodeId> resolvable_nodes, uint64_t seed) {
+  const Cluster& cluster = filters.cluster();
+  if (filters.pod().spec().preemption_policy == PreemptionPolicy::kNever) {
     return {.why_not = "not eligible due to preemptionPolicy=Never.", .keeps_nomination = true};
   }
-  if (awaits_earlier_victims(judge, promising)) {
+  if (awaits_earlier_victims(filters, resolvable_nodes)) {
     return {.why_not = "not eligible due to a terminating pod on the nominated node.", .keeps_nomination = true};
   }
 
   ReasonCounts failures;
-  failures.add("Preemption is not helpful for scheduling", static_cast<int>(cluster.nodes().size() - promising.size()));
-  std::vector<Clearing> clearings;
-  if (promising.empty() || !cluster.has_pods_below(judge.pod().cls->priority)) {
-    failures.add(kNoVictims, static_cast<int>(promising.size()));
+  failures.add("Preemption is not helpful for scheduling",
+               static_cast<int>(cluster.nodes().size() - resolvable_nodes.size()));
+  std::vector<PreemptionCandidate> candidates;
+  if (resolvable_nodes.empty() || !cluster.has_pods_below(filters.pod().cls->priority)) {
+    failures.add(kNoVictims, static_cast<int>(resolvable_nodes.size()));
   } else {
-    clearings = find_clearings(judge, profile, promising, seed, failures);
+    candidates = dry_run_preemption(filters, profile, resolvable_nodes, seed, failures);
   }
-  if (clearings.empty()) return {.why_not = failures.sentence(cluster.nodes().size())};
+  if (candidates.empty()) return {.why_not = failures.message(cluster.nodes().size())};
 
-  Clearing& mildest = *std::min_element(clearings.begin(), clearings.end(), [&](const Clearing& a, const Clearing& b) {
-    return harm_of(cluster, a, seed) < harm_of(cluster, b, seed);
-  });
-  return {.node = mildest.node, .victims = std::move(mildest.victims)};
+  PreemptionCandidate& best = *std::min_element(
+      candidates.begin(), candidates.end(), [&](const PreemptionCandidate& a, const PreemptionCandidate& b) {
+        return preemption_cost(cluster, a, seed) < preemption_cost(cluster, b, seed);
+      });
+  return {.node = best.node, .victims = std::move(best.victims)};
 }
 
 }  // namespace stowage::scheduler

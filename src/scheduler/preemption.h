@@ -15,8 +15,8 @@ struct Preemption {
   bool keeps_nomination = false;  // it is still waiting for earlier victims, or never preempts
 };
 
-// DefaultPreemption. `promising` are the nodes whose rejection the removal of pods might change, in slot order.
-Preemption plan_preemption(FilterWithNominatedPods& judge, const SchedulerProfile& profile,
-                           std::span<const NodeId> promising, uint64_t seed);
+// DefaultPreemption's PostFilter. `resolvable_nodes` are those where preemption may help, in slot order.
+Preemption plan_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
+                           std::span<const NodeId> resolvable_nodes, uint64_t seed);
 
 }  // namespace stowage::scheduler

@@ -4,7 +4,7 @@
 
 namespace stowage::scheduler {
 
-SchedulingQueue::Urgency SchedulingQueue::urgency_of(PodId id) const {
+SchedulingQueue::SortKey SchedulingQueue::sort_key_of(PodId id) const {
   const Pod& pod = cluster_[id];
   return {pod.pinned_node.empty(), -int64_t{pod.cls->priority}, pod.created, pod.serial};
 }
@@ -25,19 +25,24 @@ void SchedulingQueue::add(PodId id) {
   members_[id.index] = {id, batch.get()};
   batch->pods.push_back(id);
   ++batch->live_pods;
-  is_new ? file(*batch) : wake(*batch);
+  if (is_new) return make_ready(*batch);
+  wake(*batch);
 }
 
 void SchedulingQueue::remove(PodId id) {
   if (id.index >= members_.size() || members_[id.index].id != id) return;
   Batch& batch = *std::exchange(members_[id.index], {}).batch;
   if (--batch.live_pods > 0) return;
-  batch.unschedulable ? unschedulable_.erase(batch.serial) : ready_.erase({batch.filed_as, batch.serial});
+  if (batch.unschedulable) {
+    unschedulable_.erase(batch.serial);
+  } else {
+    ready_.erase({batch.sort_key, batch.serial});
+  }
   batches_.erase(Batch::Key(batch.key));
 }
 
 PodId SchedulingQueue::first_of(Batch& batch) {
-  while (!holds(batch, batch.pods.front())) batch.pods.pop_front();
+  while (!contains(batch, batch.pods.front())) batch.pods.pop_front();
   return batch.pods.front();
 }
 
@@ -45,37 +50,36 @@ PodId SchedulingQueue::next() {
   while (!ready_.empty()) {
     Batch& batch = *ready_.begin()->second;
     const PodId first = first_of(batch);
-    // A batch is filed anew only once another has become more urgent.
+    // A batch gets a new key only once another has overtaken it.
     const auto second = std::next(ready_.begin());
-    if (second == ready_.end() || urgency_of(first) <= second->first.first) return first;
+    if (second == ready_.end() || sort_key_of(first) <= second->first.first) return first;
     ready_.erase(ready_.begin());
-    file(batch);
+    make_ready(batch);
   }
   return {};
 }
 
 std::vector<PodId> SchedulingQueue::pods_of(const Batch& batch) const {
   std::vector<PodId> pods;
-  std::copy_if(batch.pods.begin(), batch.pods.end(), std::back_inserter(pods),
-               [&](PodId id) { return holds(batch, id); });
+  std::ranges::copy_if(batch.pods, std::back_inserter(pods), [&](PodId id) { return contains(batch, id); });
   return pods;
 }
 
 void SchedulingQueue::mark_unschedulable(Batch& batch) {
   if (std::exchange(batch.unschedulable, true)) return;
-  ready_.erase({batch.filed_as, batch.serial});
+  ready_.erase({batch.sort_key, batch.serial});
   unschedulable_.emplace(batch.serial, &batch);
 }
 
 void SchedulingQueue::wake(Batch& batch) {
   if (!std::exchange(batch.unschedulable, false)) return;
   unschedulable_.erase(batch.serial);
-  file(batch);
+  make_ready(batch);
 }
 
-void SchedulingQueue::file(Batch& batch) {
-  batch.filed_as = urgency_of(first_of(batch));
-  ready_.emplace(std::pair(batch.filed_as, batch.serial), &batch);
+void SchedulingQueue::make_ready(Batch& batch) {
+  batch.sort_key = sort_key_of(first_of(batch));
+  ready_.emplace(std::pair(batch.sort_key, batch.serial), &batch);
 }
 
 }  // namespace stowage::scheduler

@@ -16,11 +16,11 @@ namespace stowage::scheduler {
 class SchedulingQueue {
  public:
   // DaemonSet pods first, so that they reach a new node before any other; then by priority; then by age.
-  using Urgency = std::tuple<bool, int64_t, Instant, uint32_t>;
+  using SortKey = std::tuple<bool, int64_t, Instant, uint32_t>;
 
   struct Batch {
-    std::shared_ptr<const StatusReason> note;  // of its last failure
-    // Which changes are worth a retry, besides those to nodes and other objects.
+    std::shared_ptr<const StatusReason> last_failure;
+    // The changes that are worth a retry, besides those to nodes and other objects.
     bool may_fit_when_pods_leave = false;
     bool may_fit_when_pods_come = false;
 
@@ -33,7 +33,7 @@ class SchedulingQueue {
     std::deque<PodId> pods;  // may list pods that have left it
     int live_pods = 0;
     bool unschedulable = false;
-    Urgency filed_as;  // while it is not parked
+    SortKey sort_key;  // while it is ready
   };
 
   explicit SchedulingQueue(const Cluster& cluster) : cluster_(cluster) {}
@@ -44,7 +44,7 @@ class SchedulingQueue {
 
   bool has_ready() const { return !ready_.empty(); }
   bool has_unschedulable() const { return !unschedulable_.empty(); }
-  // The most urgent pod that is not parked; no id when there is none.
+  // The first pod of the ready batches; no id when there is none.
   PodId next();
   Batch& batch_of(PodId id) { return *members_[id.index].batch; }
   PodId first_of(Batch& batch);
@@ -66,17 +66,17 @@ class SchedulingQueue {
     Batch* batch = nullptr;
   };
 
-  bool holds(const Batch& batch, PodId id) const {
+  bool contains(const Batch& batch, PodId id) const {
     return members_[id.index].id == id && members_[id.index].batch == &batch;
   }
-  Urgency urgency_of(PodId id) const;
+  SortKey sort_key_of(PodId id) const;
   void wake(Batch& batch);
-  void file(Batch& batch);
+  void make_ready(Batch& batch);
 
   const Cluster& cluster_;
   absl::flat_hash_map<Batch::Key, std::unique_ptr<Batch>> batches_;  // none is empty
   std::vector<Member> members_;                                      // by pod slot
-  std::map<std::pair<Urgency, uint64_t>, Batch*> ready_;             // never filed as less urgent than it is
+  std::map<std::pair<SortKey, uint64_t>, Batch*> ready_;             // a key is never later than its batch's first pod
   std::map<uint64_t, Batch*> unschedulable_;
   uint64_t last_serial_ = 0;
 };

@@ -13,15 +13,15 @@ std::vector<Taint> hard_taints_of(const Node& node) {
   return taints;
 }
 
-// A pod that terminates keeps its room. Only spreading stops counting it at once.
+// A pod that terminates keeps its resources. Only spreading stops counting it at once.
 bool has_hard_spread(const Pod& pod, const SchedulerProfile& profile) {
   const std::vector<SpreadConstraint>& spread = pod.spec().spread.empty() ? profile.default_spread : pod.spec().spread;
-  return std::any_of(spread.begin(), spread.end(), [](const SpreadConstraint& constraint) { return constraint.hard; });
+  return std::ranges::any_of(spread, [](const SpreadConstraint& constraint) { return constraint.hard; });
 }
 
 }  // namespace
 
-void QueueingHints::note(const PodChange& change) {
+void QueueingHints::record(const PodChange& change) {
   const PodIndexedFields& before = change.before;
   const PodIndexedFields& after = change.after;
   const bool moved = before.occupied_node() != after.occupied_node() || before.cls != after.cls;
@@ -33,7 +33,7 @@ void QueueingHints::note(const PodChange& change) {
   }
 }
 
-void QueueingHints::note(const NodeChange& change) {
+void QueueingHints::record(const NodeChange& change) {
   const Node* before = change.before;
   const Node& after = change.node;
   everything_ = everything_ || before == nullptr || before->unschedulable != after.unschedulable ||
@@ -41,18 +41,19 @@ void QueueingHints::note(const NodeChange& change) {
                 hard_taints_of(*before) != hard_taints_of(after);
 }
 
-void QueueingHints::note(const ObjectChange& change) {
+void QueueingHints::record(const ObjectChange& change) {
   storage_ = storage_ || change.as<PersistentVolume>() || change.as<PersistentVolumeClaim>() ||
              change.as<StorageClass>() || change.as<CsiNode>() || change.as<CsiDriver>() ||
              change.as<CsiStorageCapacity>();
   everything_ = everything_ || change.as<Namespace>() || change.as<Service>();
 }
 
-bool QueueingHints::freed_room_helps(const Cluster& cluster, const SchedulerProfiles& profiles, const Pod& pod) const {
+bool QueueingHints::may_fit_freed_nodes(const Cluster& cluster, const SchedulerProfiles& profiles,
+                                        const Pod& pod) const {
   // Then preemption has to be looked at again, and the pod may be waiting for its victims.
   if (!pod.nominated_node.empty() || cluster.has_pods_below(pod.cls->priority)) return true;
   const FilterPlugins filters(cluster, profiles.of(pod.spec().scheduler_name), pod);
-  return filters.depends_on_other_nodes() || std::any_of(freed_nodes_.begin(), freed_nodes_.end(), [&](Symbol name) {
+  return filters.depends_on_other_nodes() || std::ranges::any_of(freed_nodes_, [&](Symbol name) {
            const NodeId node = cluster.find_node(name);
            return node && filters.fits(node);
          });
@@ -69,7 +70,7 @@ void QueueingHints::apply(const Cluster& cluster, const SchedulerProfiles& profi
     if (storage_ && !pod.cls->volumes.empty()) return true;
     if (!batch.may_fit_when_pods_leave) return false;
     if (pods_terminate_ && has_hard_spread(pod, profiles.of(pod.spec().scheduler_name))) return true;
-    return !freed_nodes_.empty() && freed_room_helps(cluster, profiles, pod);
+    return !freed_nodes_.empty() && may_fit_freed_nodes(cluster, profiles, pod);
   });
   *this = {};
 }

@@ -4,15 +4,15 @@
 
 namespace stowage::scheduler {
 
-Ranking rank_nodes(FilterWithNominatedPods& judge, Scorer& scorer, uint64_t seed) {
-  const Cluster& cluster = judge.cluster();
+Ranking rank_nodes(FilterWithNominatedPods& filters, Scorer& scorer, uint64_t seed) {
+  const Cluster& cluster = filters.cluster();
   Ranking ranking;
   const auto consider = [&](NodeId node) {
-    if (!node || judge.check(node) != FilterStatus::kNone) return;
+    if (!node || !filters.fits(node)) return;
     ranking.feasible.push_back(scorer.candidate(node));
     ranking.feasible.back().own_score = scorer.own_score(node);
   };
-  if (const Symbol pinned = judge.pod().pinned_node; !pinned.empty()) {
+  if (const Symbol pinned = filters.pod().pinned_node; !pinned.empty()) {
     consider(cluster.find_node(pinned));
   } else {
     cluster.nodes().for_each([&](NodeId node, const Node&) { consider(node); });
@@ -29,9 +29,9 @@ Ranking rank_nodes(FilterWithNominatedPods& judge, Scorer& scorer, uint64_t seed
   return ranking;
 }
 
-NodeId usable_nomination(FilterWithNominatedPods& judge) {
-  const NodeId node = judge.cluster().find_node(judge.pod().nominated_node);
-  return node && judge.check(node) == FilterStatus::kNone ? node : NodeId{};
+NodeId usable_nomination(FilterWithNominatedPods& filters) {
+  const NodeId node = filters.cluster().find_node(filters.pod().nominated_node);
+  return node && filters.fits(node) ? node : NodeId{};
 }
 
 }  // namespace stowage::scheduler

@@ -13,9 +13,9 @@ struct Ranking {
   NodeId best;                      // none when nothing fits
 };
 
-Ranking rank_nodes(FilterWithNominatedPods& judge, Scorer& scorer, uint64_t seed);
+Ranking rank_nodes(FilterWithNominatedPods& filters, Scorer& scorer, uint64_t seed);
 
 // The node that preemption cleared for the pod, if the pod fits there now. It is then taken without scoring.
-NodeId usable_nomination(FilterWithNominatedPods& judge);
+NodeId usable_nomination(FilterWithNominatedPods& filters);
 
 }  // namespace stowage::scheduler

@@ -7,6 +7,7 @@
 #include "base/format.h"
 #include "scheduler/fast/fast_path.h"
 #include "scheduler/fit_error.h"
+#include "scheduler/framework/reserve_runner.h"
 #include "scheduler/queue.h"
 #include "scheduler/queueing_hints.h"
 #include "state/timer_queue.h"
@@ -44,12 +45,12 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
   Requeue requeue() const override {
     if (blocking_actions_ > 0) return {};
     return {.work = queue_.has_ready() || (hints_.any() && queue_.has_unschedulable()) ? kInfinitePast
-                                                                                       : pauses_.next_due()};
+                                                                                       : backoff_timers_.next_due()};
   }
 
   void reconcile() override {
-    for (const PodId id : pauses_.take_due(cluster_.now())) {
-      paused_.erase(id);
+    for (const PodId id : backoff_timers_.take_due(cluster_.now())) {
+      backing_off_.erase(id);
       if (cluster_.get(id) != nullptr) enqueue(id);
     }
     hints_.apply(cluster_, profiles_, queue_);
@@ -63,19 +64,20 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
     const Pod& pod = cluster_[id];
     const bool gated = pod.is_gated() && profile_of(pod).runs(Plugin::kSchedulingGates);
     const bool lacks_restriction = pod.is_weighted() && pod.restriction == nullptr;
-    const bool is_due = pod.awaits_node() && !gated && !lacks_restriction && !paused_.contains(id);
-    is_due&& profiles_.serves(pod.spec()) ? queue_.add(id) : queue_.remove(id);
+    const bool is_due = pod.awaits_node() && !gated && !lacks_restriction && !backing_off_.contains(id);
+    if (!is_due || !profiles_.serves(pod.spec())) return queue_.remove(id);
+    queue_.add(id);
   }
 
   void schedule(PodId id) {
     const Pod& pod = cluster_[id];
-    const NodeId reserved = take_reservation(id);
+    const NodeId reserved = take_reserved_node(id);
     const NodeId node = reserved ? reserved : fast_path_.pick(pod);
     if (!node) return fail(id);
-    if (!pod.cls->volumes.empty() && reserve_volumes(id, node)) {
-      reservation_ = {id, node};
-      return;
-    }
+    reservers_.reserve(cluster_, profiles_, id, node);
+    for (Action& awaited : reservers_.permit()) send_blocking(id, std::move(awaited));
+    // The pod stays first in the queue while it waits.
+    if (blocking_actions_ > 0) return;
     cluster_.update(id, [&](Pod& assumed) {
       assumed.node = node;
       assumed.node_name = cluster_[node].meta.name;
@@ -87,58 +89,44 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
     writer_.send(action::Bind{id, node}, *this);
   }
 
-  // A pod goes to the node that its volumes were made for, if that still takes it.
-  NodeId take_reservation(PodId id) {
-    const auto [pod, node] = std::exchange(reservation_, {});
-    if (pod != id || cluster_.get(node) == nullptr) return {};
-    return FilterWithNominatedPods(cluster_, profile_of(cluster_[id]), cluster_[id]).check(node) == FilterStatus::kNone
-               ? node
-               : NodeId{};
-  }
-
-  // True if the pod has to wait for its claims. It stays first in the queue, and nothing is scheduled until they are
-  // answered, so no other pod takes the same volume or the room that the volume is made for.
-  bool reserve_volumes(PodId id, NodeId node) {
-    const VolumeBinding binding(cluster_, cluster_[id]);
-    if (!binding.has_waiting_claims() || !profile_of(cluster_[id]).runs(Plugin::kVolumeBinding)) return false;
-    for (const auto& [claim, volume] : binding.choose(cluster_[node]).value_or(std::vector<VolumeBinding::Choice>{})) {
-      const bool asked = volume ? !cluster_[volume].claim_name.empty() : !cluster_[claim].selected_node.empty();
-      if (!asked) send_blocking(id, action::BindClaim{claim, volume, node});
-    }
-    return blocking_actions_ > 0;
+  // A pod that waited at Permit goes to the node that was reserved for it, if it still fits there.
+  NodeId take_reserved_node(PodId id) {
+    const NodeId node = reservers_.unreserve(id);
+    if (!node || cluster_.get(node) == nullptr) return {};
+    return FilterWithNominatedPods(cluster_, profile_of(cluster_[id]), cluster_[id]).fits(node) ? node : NodeId{};
   }
 
   void fail(PodId id) {
     const Pod& pod = cluster_[id];
-    FilterWithNominatedPods judge(cluster_, profile_of(pod), pod);
-    FitError failure = diagnose(judge, profile_of(pod), seed_);
+    FilterWithNominatedPods filters(cluster_, profile_of(pod), pod);
+    FitError failure = diagnose(filters, profile_of(pod), seed_);
 
     SchedulingQueue::Batch& batch = queue_.batch_of(id);
-    if (!batch.note || batch.note->message != failure.message) {
-      batch.note =
+    if (!batch.last_failure || batch.last_failure->message != failure.message) {
+      batch.last_failure =
           std::make_shared<const StatusReason>(StatusReason{Symbol("Unschedulable"), std::move(failure.message)});
     }
     batch.may_fit_when_pods_leave = failure.may_fit_when_pods_leave;
     batch.may_fit_when_pods_come = failure.may_fit_when_pods_come;
-    if (failure.preemption.node) return preempt(id, failure.preemption, batch.note);
+    if (failure.preemption.node) return preempt(id, failure.preemption, batch.last_failure);
 
     for (const PodId member : queue_.pods_of(batch)) {
       const Pod& waiting = cluster_[member];
       const Symbol nomination = failure.preemption.keeps_nomination ? waiting.nominated_node : Symbol{};
-      const bool told =
-          waiting.status_reason == batch.note || (waiting.status_reason && *waiting.status_reason == *batch.note);
-      if (told && nomination == waiting.nominated_node) continue;
-      writer_.send(action::MarkUnschedulable{member, batch.note, nomination}, *this);
-      if (!told) record_failure(waiting, batch.note->message);
+      const bool is_current = waiting.status_reason == batch.last_failure ||
+                              (waiting.status_reason && *waiting.status_reason == *batch.last_failure);
+      if (is_current && nomination == waiting.nominated_node) continue;
+      writer_.send(action::MarkUnschedulable{member, batch.last_failure, nomination}, *this);
+      if (!is_current) record_failure(waiting, batch.last_failure->message);
     }
     queue_.mark_unschedulable(batch);
   }
 
   // The next pod has to see the nomination and the victims' end, so these too hold up the queue.
-  void preempt(PodId id, const Preemption& preemption, const std::shared_ptr<const StatusReason>& note) {
+  void preempt(PodId id, const Preemption& preemption, const std::shared_ptr<const StatusReason>& reason) {
     const Pod& pod = cluster_[id];
     const Symbol node = cluster_[preemption.node].meta.name;
-    record_failure(pod, note->message);
+    record_failure(pod, reason->message);
     for (const PodId victim : preemption.victims) {
       if (cluster_[victim].preempted) continue;
       send_blocking(id, action::Preempt{victim});
@@ -151,7 +139,7 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
       send_blocking(id, action::MarkUnschedulable{other, cluster_[other].status_reason, {}});
     }
     if (pod.nominated_node != node || blocking_actions_ > 0) {
-      send_blocking(id, action::MarkUnschedulable{id, note, node});
+      send_blocking(id, action::MarkUnschedulable{id, reason, node});
     } else {
       queue_.mark_unschedulable(queue_.batch_of(id));
     }
@@ -160,31 +148,31 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
   void send_blocking(PodId for_pod, Action action) {
     blocked_pod_ = for_pod;
     ++blocking_actions_;
-    writer_.send(std::move(action), blocking_sender_);
+    writer_.send(std::move(action), blocking_callback_);
   }
 
-  void on_blocking_outcome(const Action& sent, ActionResult outcome) {
+  void on_blocking_result(const Action& sent, ActionResult result) {
     if (const auto* preempt = std::get_if<action::Preempt>(&sent)) {
       auto event = preemption_events_.extract(preempt->victim);
-      if (event && outcome == ActionResult::kDone) cluster_.record(std::move(event.mapped()));
+      if (event && result == ActionResult::kDone) cluster_.record(std::move(event.mapped()));
     }
     --blocking_actions_;
-    if (outcome != ActionResult::kDone) pause(blocked_pod_);
+    if (result != ActionResult::kDone) back_off(blocked_pod_);
   }
 
-  void on_result(const Action& sent, ActionResult outcome) override {
-    if (const auto* bind = std::get_if<action::Bind>(&sent)) return on_bind_outcome(*bind, outcome);
-    if (outcome != ActionResult::kDone) pause(std::get<action::MarkUnschedulable>(sent).pod);
+  void on_result(const Action& sent, ActionResult result) override {
+    if (const auto* bind = std::get_if<action::Bind>(&sent)) return on_bind_result(*bind, result);
+    if (result != ActionResult::kDone) back_off(std::get<action::MarkUnschedulable>(sent).pod);
   }
 
-  void on_bind_outcome(const action::Bind& bind, ActionResult outcome) {
-    if (outcome == ActionResult::kDone && !cluster_.events().keeps_routine()) return;
+  void on_bind_result(const action::Bind& bind, ActionResult result) {
+    if (result == ActionResult::kDone && !cluster_.events().keeps_routine()) return;
     const Pod* pod = cluster_.get(bind.pod);
     if (pod == nullptr) return;
     if (pod->is_bound() && pod->node == bind.node) {
       record(*pod, "Scheduled", fmt::format("Successfully assigned {} to {}", pod->key(), pod->node_name));
     } else if (pod->assumed) {
-      pause(bind.pod);
+      back_off(bind.pod);
       forget_assumption(bind.pod);
     }
   }
@@ -197,12 +185,12 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
     });
   }
 
-  void pause(PodId id) {
-    if (cluster_.get(id) == nullptr || !paused_.insert(id).second) return;
+  void back_off(PodId id) {
+    if (cluster_.get(id) == nullptr || !backing_off_.insert(id).second) return;
     queue_.remove(id);
     Duration& backoff = backoffs_[id];
     backoff = std::clamp(2 * backoff, kPodInitialBackoff, kPodMaxBackoff);
-    pauses_.add(cluster_.now() + backoff, id);
+    backoff_timers_.add(cluster_.now() + backoff, id);
   }
 
   void record(const Pod& pod, std::string_view reason, std::string message, bool warning = false) {
@@ -214,7 +202,7 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
   }
 
   void on_pod(const PodChange& change) override {
-    if (queue_.has_unschedulable()) hints_.note(change);
+    if (queue_.has_unschedulable()) hints_.record(change);
     const PodIndexedFields& before = change.before;
     const PodIndexedFields& after = change.after;
     if (!backoffs_.empty() && (change.type == Change::kRemoved || after.is_bound())) backoffs_.erase(change.id);
@@ -223,17 +211,17 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
     if (before != after) enqueue(change.id);
   }
   void on_node(const NodeChange& change) override {
-    if (queue_.has_unschedulable()) hints_.note(change);
+    if (queue_.has_unschedulable()) hints_.record(change);
   }
   void on_object(const ObjectChange& change) override {
-    if (queue_.has_unschedulable()) hints_.note(change);
+    if (queue_.has_unschedulable()) hints_.record(change);
   }
 
-  class BlockingSender final : public ActionCallback {
+  class BlockingCallback final : public ActionCallback {
    public:
-    explicit BlockingSender(Scheduler& owner) : owner_(owner) {}
-    ~BlockingSender() override { owner_.writer_.forget(*this); }
-    void on_result(const Action& sent, ActionResult outcome) override { owner_.on_blocking_outcome(sent, outcome); }
+    explicit BlockingCallback(Scheduler& owner) : owner_(owner) {}
+    ~BlockingCallback() override { owner_.writer_.forget(*this); }
+    void on_result(const Action& sent, ActionResult result) override { owner_.on_blocking_result(sent, result); }
 
    private:
     Scheduler& owner_;
@@ -246,14 +234,14 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
   SchedulingQueue queue_;
   QueueingHints hints_;
   FastPath fast_path_;
-  absl::flat_hash_set<PodId> paused_;  // after an action failed
-  TimerQueue<PodId> pauses_;
-  absl::flat_hash_map<PodId, Duration> backoffs_;  // the last pause of each pod that is not bound yet
-  BlockingSender blocking_sender_{*this};
+  ReserveRunner<DefaultFilters> reservers_;
+  absl::flat_hash_set<PodId> backing_off_;  // after an action failed
+  TimerQueue<PodId> backoff_timers_;
+  absl::flat_hash_map<PodId, Duration> backoffs_;  // the last backoff of each pod that is not bound yet
+  BlockingCallback blocking_callback_{*this};
   int blocking_actions_ = 0;
   PodId blocked_pod_;
   absl::flat_hash_map<PodId, Event> preemption_events_;  // by victim, until it is known to be deleted
-  std::pair<PodId, NodeId> reservation_;
 };
 
 }  // namespace

@@ -34,15 +34,15 @@ void Scorer::finish(std::span<Candidate> candidates) {
   if (spread_.is_active()) spread_.score(candidates);
   if (inter_pod_.is_active()) inter_pod_.score(candidates);
 
-  int64_t most_taints = 0;
-  int64_t most_affinity = 0;
+  int64_t max_taints = 0;
+  int64_t max_affinity = 0;
   for (const Candidate& candidate : candidates) {
-    most_taints = std::max(most_taints, candidate.taints);
-    most_affinity = std::max(most_affinity, candidate.node_affinity);
+    max_taints = std::max(max_taints, candidate.taints);
+    max_affinity = std::max(max_affinity, candidate.node_affinity);
   }
   for (Candidate& candidate : candidates) {
-    candidate.taints = most_taints == 0 ? 100 : 100 - 100 * candidate.taints / most_taints;
-    candidate.node_affinity = most_affinity == 0 ? 0 : 100 * candidate.node_affinity / most_affinity;
+    candidate.taints = max_taints == 0 ? 100 : 100 - 100 * candidate.taints / max_taints;
+    candidate.node_affinity = max_affinity == 0 ? 0 : 100 * candidate.node_affinity / max_affinity;
     candidate.total = candidate.own_score + weight(Plugin::kTaintToleration) * candidate.taints +
                       weight(Plugin::kNodeAffinity) * candidate.node_affinity +
                       weight(Plugin::kPodTopologySpread) * candidate.spread +
@@ -67,9 +67,9 @@ std::vector<std::pair<Plugin, int64_t>> Scorer::breakdown(const Candidate& candi
   return parts;
 }
 
-void Scorer::count(const Pod& pod, NodeId node, int sign) {
-  spread_.count(pod, node, sign);
-  inter_pod_.count(*pod.cls, node.index, sign);
+void Scorer::add_pod(const Pod& pod, NodeId node) {
+  spread_.update_with_pod(pod, node, +1);
+  inter_pod_.update_with_pod(pod, node, +1);
 }
 
 void Scorer::list_tallies(TallyList& list) const {

@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "base/random.h"
-#include "scheduler/plugins/candidate.h"
+#include "scheduler/framework/candidate.h"
 #include "scheduler/plugins/image_locality.h"
 #include "scheduler/plugins/inter_pod_affinity.h"
-#include "scheduler/plugins/topology_spread.h"
+#include "scheduler/plugins/pod_topology_spread.h"
 
 namespace stowage::scheduler {
 
 // Of two nodes with the same total, the one with the lower rank wins.
 inline uint64_t tie_rank(const Node& node, uint64_t seed) { return stable_hash(node.meta.name.view(), seed); }
 
-// kube-scheduler's scoring plugins for one pod and those that are alike.
+// kube-scheduler's scoring plugins for one pod and those that are equivalent.
 class Scorer {
  public:
   Scorer(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
@@ -28,15 +28,15 @@ class Scorer {
   // Zero for a pod that balance does not score.
   int64_t balance_weight() const { return balance_weight_; }
 
-  // With the raw scores that follow from the node itself, and no own score yet.
+  // Has the raw scores that follow from the node itself, and no own score yet. They are cached under the static
+  // filters' key, so they may read no more of the pod than those filters do.
   Candidate candidate(NodeId node) const;
   // Normalises over the candidates, which must cover every feasible node, and sets their totals.
   void finish(std::span<Candidate> candidates);
   // The weighted parts of a finished candidate's total, for each plugin that scored.
   std::vector<std::pair<Plugin, int64_t>> breakdown(const Candidate& candidate) const;
 
-  // A pod came to (+1) or left (-1) a node.
-  void count(const Pod& pod, NodeId node, int sign);
+  void add_pod(const Pod& pod, NodeId node);
   void list_tallies(TallyList& list) const;
 
  private:
@@ -47,8 +47,8 @@ class Scorer {
   const PodClass& cls_;
   int64_t balance_weight_;
   ImageLocality images_;
-  SpreadScore spread_;
-  InterPodScore inter_pod_;
+  PodTopologySpreadScore spread_;
+  InterPodAffinityScore inter_pod_;
 };
 
 }  // namespace stowage::scheduler

@@ -23,7 +23,7 @@ class RuleAudit {
     EXPECT_FALSE(node_.unschedulable);
     EXPECT_EQ(first_blocking_taint(node_.taints, pod_.spec().tolerations), nullptr);
     EXPECT_TRUE(pod_.spec().selects_node(node_.meta.name, node_.meta.labels));
-    audit_room();
+    audit_resources();
     audit_affinity();
     for (const SpreadConstraint& constraint : pod_.spec().spread) {
       if (constraint.hard) audit_spread(constraint);
@@ -41,7 +41,7 @@ class RuleAudit {
            term.selector->matches(other.cls->labels);
   }
 
-  void audit_room() const {
+  void audit_resources() const {
     Resources used = pod_.cls->requests.resources;
     int pods = 1;
     for (const Pod* other : placed_) {
@@ -142,10 +142,10 @@ int compare_paths(uint64_t seed) {
       const PodId id = add_pod(cluster, fmt::format("p{}-{}", app, replica), shape, "", owner);
       const Pod& pod = cluster[id];
       const SchedulerProfile& profile = profiles.of(pod.spec().scheduler_name);
-      scheduler::FilterWithNominatedPods judge(cluster, profile, pod);
+      scheduler::FilterWithNominatedPods filters(cluster, profile, pod);
       scheduler::Scorer scorer(cluster, profile, pod);
       const NodeId node = fast.pick(pod);
-      EXPECT_EQ(node, scheduler::rank_nodes(judge, scorer, seed).best) << pod.name;
+      EXPECT_EQ(node, scheduler::rank_nodes(filters, scorer, seed).best) << pod.name;
       if (node) {
         RuleAudit(cluster, pod, cluster[node]).run();
         cluster.place(id, node);
@@ -158,7 +158,7 @@ int compare_paths(uint64_t seed) {
   return placed;
 }
 
-TEST(FastPath, PicksThePlainPathsNodeAndBreaksNoRule) {
+TEST(FastPath, PicksTheReferenceSchedulersNodeAndBreaksNoRule) {
   const uint64_t seeds = seeds_to_try(250);
   int placed = 0;
   for (uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed) {

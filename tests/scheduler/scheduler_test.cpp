@@ -11,7 +11,7 @@
 namespace stowage::test {
 namespace {
 
-// A scheduler on a port that applies each action as the API server would, unless told to fail it.
+// A scheduler with a writer that applies each action as the API server would, unless told to fail it.
 class SchedulerTest : public testing::Test, public ClusterWriter {
  protected:
   SchedulerTest() { cluster.set_now(kStart); }
@@ -55,7 +55,7 @@ class SchedulerTest : public testing::Test, public ClusterWriter {
                        volume.claim_name = cluster[bind.claim].meta.name;
                      });
                    },
-                   [](const auto&) { FAIL() << "not an intent of the scheduler"; }},
+                   [](const auto&) { FAIL() << "not an action of the scheduler"; }},
         any);
   }
 
@@ -95,7 +95,7 @@ TEST_F(SchedulerTest, KeepsTheOrderOfAgeAcrossInterleavedWorkloads) {
   EXPECT_EQ(node_of(pods[3]), ""_s);
 }
 
-TEST_F(SchedulerTest, RetriesWhenANodeComesOrRoomIsFreed) {
+TEST_F(SchedulerTest, RetriesWhenANodeComesOrResourcesAreFreed) {
   const PodId first = add_pod(cluster, "first", pod_template("web", "2"));
   const PodId second = add_pod(cluster, "second", pod_template("web", "2"));
   settle();
@@ -131,7 +131,7 @@ TEST_F(SchedulerTest, LeavesAGatedPodUntilItsGateIsLifted) {
   EXPECT_EQ(node_of(id), "a"_s);
 }
 
-TEST_F(SchedulerTest, PreemptsOnceAndHoldsTheRoomForTheNominatedPod) {
+TEST_F(SchedulerTest, PreemptsOnceAndKeepsTheNodeForTheNominatedPod) {
   cluster.put(node("a", "2"));
   cluster.put(node("b", "2"));
   const PodId victim = add_pod(cluster, "victim", ranked("low", "1", 1), "a");
@@ -149,7 +149,7 @@ TEST_F(SchedulerTest, PreemptsOnceAndHoldsTheRoomForTheNominatedPod) {
   EXPECT_EQ(node_of(small), ""_s);
 }
 
-TEST_F(SchedulerTest, GivesBackTheRoomOfAFailedBindingAndTriesAgainASecondLater) {
+TEST_F(SchedulerTest, FreesTheResourcesOfAFailedBindingAndTriesAgainASecondLater) {
   const NodeId a = cluster.put(node("a"));
   const PodId id = add_pod(cluster, "web", pod_template("web", "2"));
   failures_left = 1;

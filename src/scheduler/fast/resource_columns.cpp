@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "scheduler/fast/vector_code.h"
+#include "base/check.h"
 
 namespace stowage::scheduler {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr double kNudge = 5e-14;
 constexpr int64_t kMaxAllocatable = int64_t{1} << 43;
 
-struct ResourceLane {
+struct ResourceInputs {
   const double* allocatable;
   const double* percent_per_unit;
   const double* requested;
@@ -25,51 +25,52 @@ struct ResourceLane {
   double weight;
 };
 
-struct RoomKernel {
-  ResourceLane cpu;
-  ResourceLane memory;
-  const int32_t* shut;
+struct ScoreKernel {
+  ResourceInputs cpu;
+  ResourceInputs memory;
+  const int32_t* closed;
   bool most_allocated;
   double fit_weight;
   double balance_weight;
 };
 
-struct LaneResult {
-  double room;  // negative if the pod does not fit
+struct ResourceScore {
+  double free;  // negative if the pod does not fit
   double weighted_score;
   double fraction;
 };
 
 template <bool kMostAllocated>
-[[gnu::always_inline]] inline LaneResult score_lane(const ResourceLane& lane, size_t slot) {
-  const double allocatable = lane.allocatable[slot];
-  const double requested = lane.requested[slot] + lane.wanted;
-  const double used = std::min(lane.scoring[slot] + lane.wanted_scoring, allocatable);
-  const double percent = (kMostAllocated ? used : allocatable - used) * lane.percent_per_unit[slot];
+[[gnu::always_inline]] inline ResourceScore score_resource(const ResourceInputs& inputs, size_t slot) {
+  const double allocatable = inputs.allocatable[slot];
+  const double requested = inputs.requested[slot] + inputs.wanted;
+  const double used = std::min(inputs.scoring[slot] + inputs.wanted_scoring, allocatable);
+  const double percent = (kMostAllocated ? used : allocatable - used) * inputs.percent_per_unit[slot];
   // A pod that wants none of a resource fits even where it is overdrawn.
-  return {(allocatable - requested) * lane.wanted, std::floor(percent + kNudge) * lane.weight,
+  return {(allocatable - requested) * inputs.wanted, std::floor(percent + kNudge) * inputs.weight,
           std::min(requested / allocatable, 1.0)};
 }
 
 // All in doubles, since mixing widths costs a vector unit more than the arithmetic does.
 template <bool kMostAllocated>
-[[gnu::always_inline]] inline void score_slots(const RoomKernel kernel, int32_t* __restrict scores, size_t slots) {
+[[gnu::always_inline]] inline void score_slots(const ScoreKernel kernel, int32_t* __restrict scores, size_t slots) {
   const double per_weight = 1 / (kernel.cpu.weight + kernel.memory.weight);
   for (size_t slot = 0; slot < slots; ++slot) {
-    const LaneResult cpu = score_lane<kMostAllocated>(kernel.cpu, slot);
-    const LaneResult memory = score_lane<kMostAllocated>(kernel.memory, slot);
+    const ResourceScore cpu = score_resource<kMostAllocated>(kernel.cpu, slot);
+    const ResourceScore memory = score_resource<kMostAllocated>(kernel.memory, slot);
     const double fit = std::floor((cpu.weighted_score + memory.weighted_score + 0.5) * per_weight);
     const double balance = std::floor((1 - std::abs((cpu.fraction - memory.fraction) / 2)) * 100);
     const double total = kernel.fit_weight * fit + kernel.balance_weight * balance;
-    scores[slot] = static_cast<int32_t>(std::min(cpu.room, memory.room) < 0 ? kNoFit : total) | kernel.shut[slot];
+    scores[slot] = static_cast<int32_t>(std::min(cpu.free, memory.free) < 0 ? kNoFit : total) | kernel.closed[slot];
   }
 }
 
-STOWAGE_VECTOR_CODE void score_rooms(const RoomKernel& kernel, int32_t* __restrict scores, size_t slots) {
-  kernel.most_allocated ? score_slots<true>(kernel, scores, slots) : score_slots<false>(kernel, scores, slots);
+STOWAGE_VECTOR_CODE void score_all_slots(const ScoreKernel& kernel, int32_t* __restrict scores, size_t slots) {
+  if (kernel.most_allocated) return score_slots<true>(kernel, scores, slots);
+  score_slots<false>(kernel, scores, slots);
 }
 
-STOWAGE_VECTOR_CODE void rule_out_below(const int64_t* free, int64_t wanted, int32_t* __restrict scores, size_t slots) {
+STOWAGE_VECTOR_CODE void reject_below(const int64_t* free, int64_t wanted, int32_t* __restrict scores, size_t slots) {
   for (size_t slot = 0; slot < slots; ++slot) scores[slot] |= free[slot] < wanted ? kNoFit : 0;
 }
 
@@ -77,7 +78,7 @@ int64_t free_amount(const NodeInfo* node_info, Symbol resource) {
   return node_info != nullptr ? node_info->allocatable.get(resource) - node_info->requested.get(resource) : 0;
 }
 
-const NodeInfo* load_at(const Cluster& cluster, size_t slot) {
+const NodeInfo* node_info_at(const Cluster& cluster, size_t slot) {
   const NodeId node = cluster.nodes().id_at(slot);
   return node ? &cluster.node_info(node) : nullptr;
 }
@@ -90,41 +91,42 @@ bool is_cpu_and_memory(const std::vector<WeightedResource>& resources) {
 }  // namespace
 
 void ResourceColumns::refresh(const Cluster& cluster) {
-  const std::span<const uint64_t> stamps = cluster.node_info_generations();
-  if (stamps_.size() < stamps.size()) {
-    stamps_.resize(stamps.size());
-    shut_.resize(stamps.size(), kNoFit);
-    for (Extra& extra : extras_) extra.free.resize(stamps.size());
+  const std::span<const uint64_t> generations = cluster.node_info_generations();
+  if (generations_.size() < generations.size()) {
+    generations_.resize(generations.size());
+    closed_.resize(generations.size(), kNoFit);
+    for (Extra& extra : extras_) extra.free.resize(generations.size());
     for (Resource* resource : {&cpu_, &memory_}) {
-      resource->allocatable.resize(stamps.size(), 1);
+      resource->allocatable.resize(generations.size(), 1);
       for (auto* column : {&resource->percent_per_unit, &resource->requested, &resource->scoring}) {
-        column->resize(stamps.size());
+        column->resize(generations.size());
       }
     }
   }
   // Few nodes change between calls, so whole stretches are compared first.
   constexpr size_t kStretch = 32;
-  for (size_t begin = 0; begin < stamps.size(); begin += kStretch) {
-    const size_t end = std::min(begin + kStretch, stamps.size());
-    if (std::memcmp(&stamps[begin], &stamps_[begin], (end - begin) * sizeof(uint64_t)) == 0) continue;
+  for (size_t begin = 0; begin < generations.size(); begin += kStretch) {
+    const size_t end = std::min(begin + kStretch, generations.size());
+    if (std::memcmp(&generations[begin], &generations_[begin], (end - begin) * sizeof(uint64_t)) == 0) continue;
     for (size_t slot = begin; slot < end; ++slot) {
-      if (std::exchange(stamps_[slot], stamps[slot]) != stamps[slot]) copy(slot, load_at(cluster, slot));
+      if (std::exchange(generations_[slot], generations[slot]) != generations[slot])
+        copy(slot, node_info_at(cluster, slot));
     }
   }
 }
 
 void ResourceColumns::copy(size_t slot, const NodeInfo* node_info) {
   const auto is_usual = [](int64_t allocatable) { return allocatable > 0 && allocatable < kMaxAllocatable; };
-  const bool is_odd =
+  const bool is_unusual =
       node_info != nullptr && !(is_usual(node_info->allocatable.milli_cpu) && is_usual(node_info->allocatable.memory));
-  if (is_odd) {
-    odd_slots_.insert(static_cast<uint32_t>(slot));
-  } else if (!odd_slots_.empty()) {
-    odd_slots_.erase(static_cast<uint32_t>(slot));
+  if (is_unusual) {
+    unusual_slots_.insert(static_cast<uint32_t>(slot));
+  } else if (!unusual_slots_.empty()) {
+    unusual_slots_.erase(static_cast<uint32_t>(slot));
   }
   for (Extra& extra : extras_) extra.free[slot] = free_amount(node_info, extra.name);
-  shut_[slot] = node_info != nullptr && !is_odd && std::ssize(node_info->pods) < node_info->max_pods ? 0 : kNoFit;
-  if (shut_[slot] == kNoFit) return;
+  closed_[slot] = node_info != nullptr && !is_unusual && std::ssize(node_info->pods) < node_info->max_pods ? 0 : kNoFit;
+  if (closed_[slot] == kNoFit) return;
   const auto set = [&](Resource& resource, int64_t allocatable, int64_t requested, int64_t scoring) {
     resource.allocatable[slot] = static_cast<double>(allocatable);
     resource.percent_per_unit[slot] = 100 / static_cast<double>(allocatable);
@@ -135,16 +137,16 @@ void ResourceColumns::copy(size_t slot, const NodeInfo* node_info) {
   set(memory_, node_info->allocatable.memory, node_info->requested.memory, node_info->scoring.memory);
 }
 
-void ResourceColumns::rule_out_short(const Cluster& cluster, Symbol resource, int64_t wanted,
-                                     std::span<int32_t> scores) {
+void ResourceColumns::reject_insufficient(const Cluster& cluster, Symbol resource, int64_t wanted,
+                                          std::span<int32_t> scores) {
   if (wanted <= 0) return;
   auto extra = std::ranges::find(extras_, resource, &Extra::name);
   if (extra == extras_.end()) {
-    extra = extras_.insert(extra, Extra{resource, std::vector<int64_t>(stamps_.size())});
-    for (size_t slot = 0; slot < stamps_.size(); ++slot)
-      extra->free[slot] = free_amount(load_at(cluster, slot), resource);
+    extra = extras_.insert(extra, Extra{resource, std::vector<int64_t>(generations_.size())});
+    for (size_t slot = 0; slot < generations_.size(); ++slot)
+      extra->free[slot] = free_amount(node_info_at(cluster, slot), resource);
   }
-  rule_out_below(extra->free.data(), wanted, scores.data(), stamps_.size());
+  reject_below(extra->free.data(), wanted, scores.data(), generations_.size());
 }
 
 bool ResourceColumns::can_score(const SchedulerProfile& profile) {
@@ -155,20 +157,21 @@ bool ResourceColumns::can_score(const SchedulerProfile& profile) {
 
 void ResourceColumns::score(const SchedulerProfile& profile, const PodRequests& pod, int64_t balance_weight,
                             std::span<int32_t> scores) const {
-  const auto lane = [](const Resource& resource, int64_t wanted, int64_t wanted_scoring, int64_t weight) {
-    return ResourceLane{resource.allocatable.data(), resource.percent_per_unit.data(),
-                        resource.requested.data(),   resource.scoring.data(),
-                        static_cast<double>(wanted), static_cast<double>(wanted_scoring),
-                        static_cast<double>(weight)};
+  STOWAGE_CHECK(can_score(profile) && scores.size() >= generations_.size());
+  const auto inputs = [](const Resource& resource, int64_t wanted, int64_t wanted_scoring, int64_t weight) {
+    return ResourceInputs{resource.allocatable.data(), resource.percent_per_unit.data(),
+                          resource.requested.data(),   resource.scoring.data(),
+                          static_cast<double>(wanted), static_cast<double>(wanted_scoring),
+                          static_cast<double>(weight)};
   };
   const std::vector<WeightedResource>& weights = profile.strategy.resources;
-  score_rooms({.cpu = lane(cpu_, pod.resources.milli_cpu, pod.as_incoming.milli_cpu, weights[0].weight),
-               .memory = lane(memory_, pod.resources.memory, pod.as_incoming.memory, weights[1].weight),
-               .shut = shut_.data(),
-               .most_allocated = profile.strategy.type == ScoringStrategy::Type::kMostAllocated,
-               .fit_weight = static_cast<double>(profile.weight(Plugin::kNodeResourcesFit)),
-               .balance_weight = static_cast<double>(balance_weight)},
-              scores.data(), stamps_.size());
+  score_all_slots({.cpu = inputs(cpu_, pod.resources.milli_cpu, pod.as_incoming.milli_cpu, weights[0].weight),
+                   .memory = inputs(memory_, pod.resources.memory, pod.as_incoming.memory, weights[1].weight),
+                   .closed = closed_.data(),
+                   .most_allocated = profile.strategy.type == ScoringStrategy::Type::kMostAllocated,
+                   .fit_weight = static_cast<double>(profile.weight(Plugin::kNodeResourcesFit)),
+                   .balance_weight = static_cast<double>(balance_weight)},
+                  scores.data(), generations_.size());
 }
 
 }  // namespace stowage::scheduler

@@ -8,26 +8,34 @@
 #include "model/scheduler_profile.h"
 #include "state/cluster.h"
 
+// Compiles a function once for each vector width and picks one when the program starts, so that one binary runs on
+// any x86-64 machine. Arm's NEON is always there.
+#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__)
+#define STOWAGE_VECTOR_CODE __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define STOWAGE_VECTOR_CODE
+#endif
+
 namespace stowage::scheduler {
 
 // A node's own score where the pod does not fit. Real scores are never negative.
 inline constexpr int32_t kNoFit = -1;
 
-// The room on every node, as arrays by slot for vector code.
+// The allocatable and requested resources of every node, as arrays by slot for vector code.
 class ResourceColumns {
  public:
-  // Copies the nodes whose load has changed since the last call.
+  // Copies the nodes whose NodeInfo has changed since the last call.
   void refresh(const Cluster& cluster);
 
   // Whether `score` gives exactly what the plugins give.
   static bool can_score(const SchedulerProfile& profile);
-  // For each slot: kNoFit, or the weighted sum of NodeResourcesFit and NodeResourcesBalancedAllocation.
+  // Sets each slot to kNoFit, or to the weighted sum of NodeResourcesFit and NodeResourcesBalancedAllocation.
   void score(const SchedulerProfile& profile, const PodRequests& pod, int64_t balance_weight,
              std::span<int32_t> scores) const;
   // Sets kNoFit where less than `wanted` is free of another resource. Its column is kept from then on.
-  void rule_out_short(const Cluster& cluster, Symbol resource, int64_t wanted, std::span<int32_t> scores);
+  void reject_insufficient(const Cluster& cluster, Symbol resource, int64_t wanted, std::span<int32_t> scores);
   // Nodes that `score` passes over as kNoFit, because they offer no CPU or memory, or vast amounts.
-  const std::set<uint32_t>& odd_slots() const { return odd_slots_; }
+  const std::set<uint32_t>& unusual_slots() const { return unusual_slots_; }
 
   // Amounts are whole numbers, held as doubles because vector units cannot divide integers.
   struct Resource {
@@ -48,9 +56,9 @@ class ResourceColumns {
   Resource cpu_;
   Resource memory_;
   std::vector<Extra> extras_;
-  std::vector<int32_t> shut_;  // kNoFit where no pod can go, else 0
-  std::vector<uint64_t> stamps_;
-  std::set<uint32_t> odd_slots_;
+  std::vector<int32_t> closed_;  // kNoFit where no pod can go, else 0
+  std::vector<uint64_t> generations_;
+  std::set<uint32_t> unusual_slots_;
 };
 
 }  // namespace stowage::scheduler

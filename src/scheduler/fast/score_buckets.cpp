@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "scheduler/fast/resource_columns.h"
-#include "scheduler/fast/vector_code.h"
 
 namespace stowage::scheduler {
 namespace {
@@ -23,14 +22,14 @@ constexpr size_t kBlock = StaticNodeGroups::kBlock;
   return first;
 }
 
-// Returns how many of the nodes have room.
+// Returns the number of nodes that fit.
 STOWAGE_VECTOR_CODE int32_t gather_keys(const int32_t* __restrict scores, const uint32_t* __restrict order,
                                         size_t blocks, int32_t* __restrict keys, int32_t* __restrict block_best) {
   for (size_t i = 0; i < blocks * kBlock; ++i) keys[i] = scores[order[i]];
-  int32_t with_room = 0;
-  for (size_t i = 0; i < blocks * kBlock; ++i) with_room += keys[i] != kNoFit ? 1 : 0;
+  int32_t feasible = 0;
+  for (size_t i = 0; i < blocks * kBlock; ++i) feasible += keys[i] != kNoFit ? 1 : 0;
   for (size_t block = 0; block < blocks; ++block) block_best[block] = largest_key(keys + block * kBlock, kBlock);
-  return with_room;
+  return feasible;
 }
 
 STOWAGE_VECTOR_CODE uint32_t best_place(const int32_t* keys, const int32_t* block_best, uint32_t blocks) {
@@ -47,48 +46,47 @@ STOWAGE_VECTOR_CODE uint32_t place_in_block(int32_t key, const int32_t* keys) {
 
 }  // namespace
 
-void ScoreBuckets::reset(const StaticNodeGroups& partition, const StaticNodeGroupsCache& ranks,
-                         const TallyList& tallies, std::span<int32_t> scores) {
-  partition_ = &partition;
+void ScoreBuckets::reset(const StaticNodeGroups& groups, const StaticNodeGroupsCache& ranks, const TallyList& tallies,
+                         std::span<int32_t> scores) {
+  groups_ = &groups;
   ranks_ = &ranks;
   per_node_.clear();
-  std::copy_if(tallies.begin(), tallies.end(), std::back_inserter(per_node_), [](auto* t) { return t->is_per_node(); });
+  std::ranges::copy_if(tallies, std::back_inserter(per_node_), [](auto* t) { return t->is_per_node(); });
   heaps_in_use_ = 0;
   heap_by_counts_.clear();
 
   for (const DomainTally* tally : per_node_) {
     for (const uint32_t slot : tally->touched_nodes()) {
-      if (scores[slot] == kNoFit || partition.group_of[slot] == StaticNodeGroups::kNoGroup || !stands_out(slot))
+      if (scores[slot] == kNoFit || groups.group_of[slot] == StaticNodeGroups::kNoGroup || !has_per_node_count(slot))
         continue;
       push(slot, std::exchange(scores[slot], kNoFit));
     }
   }
 
-  keys_.resize(partition.order.size());
-  block_best_.resize(partition.order.size() / kBlock);
-  rest_.resize(partition.groups.size());
-  for (uint32_t group = 0; group < rest_.size(); ++group) {
-    const size_t first = partition.groups[group].first_block;
-    rest_[group].nodes =
-        gather_keys(scores.data(), &partition.order[first * kBlock], partition.groups[group].end_block - first,
+  keys_.resize(groups.order.size());
+  block_best_.resize(groups.order.size() / kBlock);
+  main_buckets_.resize(groups.groups.size());
+  for (uint32_t group = 0; group < main_buckets_.size(); ++group) {
+    const size_t first = groups.groups[group].first_block;
+    main_buckets_[group].nodes =
+        gather_keys(scores.data(), &groups.order[first * kBlock], groups.groups[group].end_block - first,
                     &keys_[first * kBlock], &block_best_[first]);
     find_best(group);
   }
 }
 
 void ScoreBuckets::find_best(uint32_t group) {
-  const uint32_t first = partition_->groups[group].first_block;
-  const uint32_t blocks = partition_->groups[group].end_block - first;
-  rest_[group].best = first * kBlock + best_place(&keys_[first * kBlock], &block_best_[first], blocks);
+  const uint32_t first = groups_->groups[group].first_block;
+  const uint32_t blocks = groups_->groups[group].end_block - first;
+  main_buckets_[group].best = first * kBlock + best_place(&keys_[first * kBlock], &block_best_[first], blocks);
 }
 
-bool ScoreBuckets::stands_out(uint32_t slot) const {
-  return std::any_of(per_node_.begin(), per_node_.end(),
-                     [&](const DomainTally* tally) { return tally->at(slot) != 0; });
+bool ScoreBuckets::has_per_node_count(uint32_t slot) const {
+  return std::ranges::any_of(per_node_, [&](const DomainTally* tally) { return tally->at(slot) != 0; });
 }
 
 void ScoreBuckets::push(uint32_t slot, int32_t score) {
-  const uint32_t group = partition_->group_of[slot];
+  const uint32_t group = groups_->group_of[slot];
   Counts counts{static_cast<int32_t>(group)};
   for (const DomainTally* tally : per_node_) counts.push_back(tally->at(slot));
   const auto [entry, is_new] = heap_by_counts_.try_emplace(std::move(counts), heaps_in_use_);
@@ -102,9 +100,9 @@ void ScoreBuckets::push(uint32_t slot, int32_t score) {
   std::push_heap(heap.begin(), heap.end());
 }
 
-void ScoreBuckets::refile_leader(uint32_t cell, int32_t score) {
-  if (cell >= rest_.size()) {
-    std::vector<Entry>& heap = heaps_[cell - rest_.size()].nodes;
+void ScoreBuckets::update_best(uint32_t bucket, int32_t score) {
+  if (bucket >= main_buckets_.size()) {
+    std::vector<Entry>& heap = heaps_[bucket - main_buckets_.size()].nodes;
     const uint32_t slot = heap.front().slot;
     std::pop_heap(heap.begin(), heap.end());
     heap.pop_back();
@@ -112,20 +110,20 @@ void ScoreBuckets::refile_leader(uint32_t cell, int32_t score) {
     return;
   }
 
-  Rest& rest = rest_[cell];
-  const uint32_t slot = partition_->order[rest.best];
-  if (score != kNoFit && stands_out(slot)) push(slot, std::exchange(score, kNoFit));
-  if (score == kNoFit) --rest.nodes;
-  const int32_t best = std::exchange(keys_[rest.best], score);
-  const size_t block = rest.best / kBlock;
+  MainBucket& main = main_buckets_[bucket];
+  const uint32_t slot = groups_->order[main.best];
+  if (score != kNoFit && has_per_node_count(slot)) push(slot, std::exchange(score, kNoFit));
+  if (score == kNoFit) --main.nodes;
+  const int32_t best = std::exchange(keys_[main.best], score);
+  const size_t block = main.best / kBlock;
   block_best_[block] = best_in_block(&keys_[block * kBlock]);
   if (score >= best) return;
   // Many nodes tie, and the next of them lies a little further on.
-  const auto end = block_best_.begin() + partition_->groups[cell].end_block;
+  const auto end = block_best_.begin() + groups_->groups[bucket].end_block;
   const auto tied = std::find(block_best_.begin() + static_cast<ptrdiff_t>(block), end, best);
-  if (tied == end) return find_best(cell);
+  if (tied == end) return find_best(bucket);
   const size_t first = (tied - block_best_.begin()) * kBlock;
-  rest.best = first + place_in_block(best, &keys_[first]);
+  main.best = first + place_in_block(best, &keys_[first]);
 }
 
 }  // namespace stowage::scheduler

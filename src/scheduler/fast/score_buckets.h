@@ -11,40 +11,40 @@
 
 namespace stowage::scheduler {
 
-// The nodes with room for a pod, in cells whose members differ in nothing but their own scores. So each cell needs
-// only its best node to be filtered by topology, scored and compared.
+// The nodes that pass the static and local filters, in buckets whose members differ in nothing but their own scores. So
+// each bucket needs only its best node to be filtered by topology, scored and compared.
 //
-// A group of the partition is one cell, kept as an array of scores with a maximum for each block. A node on which a
+// A static group is one bucket, kept as an array of scores with a maximum for each block. A node on which a
 // per-node tally is not zero (it holds pods of the same workload, say) goes to a heap for its group and those counts.
 class ScoreBuckets {
  public:
-  // `scores` are the own scores by slot, with kNoFit at the partition's padding. They are used up.
-  void reset(const StaticNodeGroups& partition, const StaticNodeGroupsCache& ranks, const TallyList& tallies,
+  // `scores` are the own scores by slot, with kNoFit at the groups' padding. They are used up.
+  void reset(const StaticNodeGroups& groups, const StaticNodeGroupsCache& ranks, const TallyList& tallies,
              std::span<int32_t> scores);
 
-  // Calls `visit(cell, Candidate)` with the best node of each cell.
+  // Calls `visit(bucket, Candidate)` with the best node of each bucket.
   template <class Visit>
-  void for_each_leader(Visit&& visit) const {
-    for (uint32_t group = 0; group < rest_.size(); ++group) {
-      const Rest& rest = rest_[group];
-      if (rest.nodes > 0) visit(group, candidate(group, partition_->order[rest.best], rest.nodes, keys_[rest.best]));
+  void for_each_best(Visit&& visit) const {
+    for (uint32_t group = 0; group < main_buckets_.size(); ++group) {
+      const MainBucket& main = main_buckets_[group];
+      if (main.nodes > 0) visit(group, candidate(group, groups_->order[main.best], main.nodes, keys_[main.best]));
     }
     for (uint32_t i = 0; i < heaps_in_use_; ++i) {
       const Heap& heap = heaps_[i];
       if (heap.nodes.empty()) continue;
       const Entry& top = heap.nodes.front();
-      visit(static_cast<uint32_t>(rest_.size()) + i,
+      visit(static_cast<uint32_t>(main_buckets_.size()) + i,
             candidate(heap.group, top.slot, static_cast<int32_t>(heap.nodes.size()), top.score));
     }
   }
 
-  // Files a cell's leader anew, after a pod went there. With kNoFit it leaves for good.
-  void refile_leader(uint32_t cell, int32_t score);
+  // Gives a bucket's best node its new score, after a pod went there. With kNoFit it leaves for good.
+  void update_best(uint32_t bucket, int32_t score);
 
  private:
   using Counts = absl::InlinedVector<int32_t, 6>;  // the group, then each per-node tally
-  struct Rest {
-    uint32_t best = 0;  // a place in the partition's order
+  struct MainBucket {
+    uint32_t best = 0;  // a place in StaticNodeGroups::order
     int32_t nodes = 0;
   };
   struct Entry {
@@ -61,23 +61,23 @@ class ScoreBuckets {
   };
 
   Candidate candidate(uint32_t group, uint32_t slot, int32_t nodes, int32_t score) const {
-    Candidate made = partition_->groups[group].sample;
+    Candidate made = groups_->groups[group].sample;
     made.node_slot = slot;
     made.nodes = nodes;
     made.own_score = score;
     return made;
   }
-  bool stands_out(uint32_t slot) const;
+  bool has_per_node_count(uint32_t slot) const;
   void push(uint32_t slot, int32_t score);
   void find_best(uint32_t group);
 
-  const StaticNodeGroups* partition_ = nullptr;
+  const StaticNodeGroups* groups_ = nullptr;
   const StaticNodeGroupsCache* ranks_ = nullptr;
   TallyList per_node_;
-  std::vector<int32_t> keys_;  // scores in the partition's order
+  std::vector<int32_t> keys_;  // scores in StaticNodeGroups::order
   std::vector<int32_t> block_best_;
-  std::vector<Rest> rest_;   // by group
-  std::vector<Heap> heaps_;  // kept between resets for their memory
+  std::vector<MainBucket> main_buckets_;  // by group
+  std::vector<Heap> heaps_;               // kept between resets for their memory
   uint32_t heaps_in_use_ = 0;
   absl::flat_hash_map<Counts, uint32_t> heap_by_counts_;
 };

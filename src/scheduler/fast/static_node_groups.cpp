@@ -7,19 +7,18 @@
 namespace stowage::scheduler {
 
 const StaticNodeGroups& StaticNodeGroupsCache::get(const Cluster& cluster, const SchedulerProfile& profile,
-                                                   const Pod& pod, const FilterPlugins& filters, const Scorer& scorer,
+                                                   const FilterPlugins& filters, const Scorer& scorer,
                                                    const TallyList& tallies) {
-  constexpr size_t kMaxPartitions = 256;
-  if (nodes_generation_ != cluster.nodes_generation() || partitions_.size() >= kMaxPartitions) {
-    partitions_.clear();
+  constexpr size_t kMaxEntries = 256;
+  if (nodes_generation_ != cluster.nodes_generation() || entries_.size() >= kMaxEntries) {
+    entries_.clear();
     rank_nodes(cluster);
     nodes_generation_ = cluster.nodes_generation();
   }
-  const PodSpec& spec = pod.spec();
-  Key key{&profile, spec.tolerations, spec.node_selector, spec.node_affinity, pod.restriction, {}};
+  Key key{&profile, filters.static_key(), {}};
   for (const DomainTally* tally : tallies) key.topologies.emplace_back(&tally->topology(), tally->is_per_node());
 
-  const auto [entry, is_new] = partitions_.try_emplace(std::move(key));
+  const auto [entry, is_new] = entries_.try_emplace(std::move(key));
   if (is_new) entry->second = build(cluster, entry->first, filters, scorer);
   return entry->second;
 }
@@ -44,7 +43,7 @@ void StaticNodeGroupsCache::rank_nodes(const Cluster& cluster) {
 StaticNodeGroups StaticNodeGroupsCache::build(const Cluster& cluster, const Key& key, const FilterPlugins& filters,
                                               const Scorer& scorer) const {
   const auto slots = static_cast<uint32_t>(cluster.nodes().slots());
-  StaticNodeGroups partition{.padding = slots, .group_of = std::vector(slots, StaticNodeGroups::kNoGroup)};
+  StaticNodeGroups groups{.padding = slots, .group_of = std::vector(slots, StaticNodeGroups::kNoGroup)};
   absl::flat_hash_map<std::vector<int64_t>, uint32_t> group_by_traits;
   std::vector<size_t> sizes;
   std::vector<int64_t> traits;
@@ -59,10 +58,10 @@ StaticNodeGroups StaticNodeGroupsCache::build(const Cluster& cluster, const Key&
     }
     const auto [entry, is_new] = group_by_traits.try_emplace(traits, static_cast<uint32_t>(sizes.size()));
     if (is_new) {
-      partition.groups.push_back({sample});
+      groups.groups.push_back({sample});
       sizes.push_back(0);
     }
-    partition.group_of[id.index] = entry->second;
+    groups.group_of[id.index] = entry->second;
     ++sizes[entry->second];
   });
 
@@ -70,16 +69,16 @@ StaticNodeGroups StaticNodeGroupsCache::build(const Cluster& cluster, const Key&
   uint32_t blocks = 0;
   for (size_t i = 0; i < sizes.size(); ++i) {
     next_place.push_back(blocks * StaticNodeGroups::kBlock);
-    partition.groups[i].first_block = blocks;
+    groups.groups[i].first_block = blocks;
     blocks += static_cast<uint32_t>((sizes[i] + StaticNodeGroups::kBlock - 1) / StaticNodeGroups::kBlock);
-    partition.groups[i].end_block = blocks;
+    groups.groups[i].end_block = blocks;
   }
-  partition.order.assign(blocks * StaticNodeGroups::kBlock, partition.padding);
+  groups.order.assign(blocks * StaticNodeGroups::kBlock, groups.padding);
   for (const NodeId id : ranked_) {
-    const uint32_t group = partition.group_of[id.index];
-    if (group != StaticNodeGroups::kNoGroup) partition.order[next_place[group]++] = id.index;
+    const uint32_t group = groups.group_of[id.index];
+    if (group != StaticNodeGroups::kNoGroup) groups.order[next_place[group]++] = id.index;
   }
-  return partition;
+  return groups;
 }
 
 }  // namespace stowage::scheduler

@@ -28,32 +28,27 @@ struct StaticNodeGroups {
   std::vector<uint32_t> group_of;  // by slot
 };
 
-// Keeps partitions for as long as the nodes stay as they are. Most workloads share a few.
+// Keeps groups for as long as the nodes stay as they are. Most workloads share a few.
 class StaticNodeGroupsCache {
  public:
   explicit StaticNodeGroupsCache(uint64_t seed) : seed_(seed) {}
 
   // Valid until the next call.
-  const StaticNodeGroups& get(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod,
-                              const FilterPlugins& filters, const Scorer& scorer, const TallyList& tallies);
+  const StaticNodeGroups& get(const Cluster& cluster, const SchedulerProfile& profile, const FilterPlugins& filters,
+                              const Scorer& scorer, const TallyList& tallies);
   // A node's place in the order of tie ranks, as of the last `get`.
   uint32_t rank_of(uint32_t node_slot) const { return rank_of_[node_slot]; }
 
  private:
-  // Everything that the static filters and raw scores read of a pod.
   struct Key {
     const SchedulerProfile* profile;
-    std::vector<Toleration> tolerations;
-    Labels node_selector;
-    NodeAffinity node_affinity;
-    const NodeRestriction* restriction;
+    decltype(std::declval<const FilterPlugins&>().static_key()) filters;
     std::vector<std::pair<const Topology*, bool>> topologies;  // and whether each is per node
 
     friend bool operator==(const Key&, const Key&) = default;
     template <class Hash>
     friend Hash AbslHashValue(Hash state, const Key& key) {
-      return Hash::combine(std::move(state), key.tolerations, key.node_selector, key.node_affinity, key.restriction,
-                           key.topologies);
+      return Hash::combine(std::move(state), key.filters, key.topologies);
     }
   };
 
@@ -66,7 +61,7 @@ class StaticNodeGroupsCache {
   std::vector<NodeId> known_;  // by slot
   std::vector<NodeId> ranked_;
   std::vector<uint32_t> rank_of_;
-  absl::node_hash_map<Key, StaticNodeGroups> partitions_;
+  absl::node_hash_map<Key, StaticNodeGroups> entries_;
 };
 
 }  // namespace stowage::scheduler

@@ -5,7 +5,7 @@
 namespace stowage::scheduler {
 namespace {
 
-constexpr int64_t kFewestImageBytes = 23 << 20;
+constexpr int64_t kMinImageBytes = 23 << 20;
 constexpr int64_t kMaxImageBytesPerContainer = 1000 << 20;
 
 Symbol with_default_tag(Symbol image) {
@@ -34,8 +34,7 @@ ImageLocality::ImageLocality(const Cluster& cluster, const PodSpec& pod)
 int64_t ImageLocality::score(uint32_t node_slot) const {
   if (!is_active()) return 0;
   const int64_t most = kMaxImageBytesPerContainer * containers_;
-  return 100 * (std::clamp(bytes_[node_slot], kFewestImageBytes, most) - kFewestImageBytes) /
-         (most - kFewestImageBytes);
+  return 100 * (std::clamp(bytes_[node_slot], kMinImageBytes, most) - kMinImageBytes) / (most - kMinImageBytes);
 }
 
 }  // namespace stowage::scheduler

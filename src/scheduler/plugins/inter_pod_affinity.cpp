@@ -15,7 +15,7 @@ void AffinitySums::add_carriers(const ExistingAffinityTerm& term, int weight) {
 
 void AffinitySums::add_source(Source source, Symbol topology_key, const NodeCounts& pods) {
   const auto has_key = [&](const DomainTally& tally) { return tally.topology().key() == topology_key; };
-  source.tally = std::find_if(tallies_.begin(), tallies_.end(), has_key) - tallies_.begin();
+  source.tally = std::ranges::find_if(tallies_, has_key) - tallies_.begin();
   if (source.tally == tallies_.size()) tallies_.emplace_back(cluster_.node_index().topology(topology_key));
   sources_.push_back(source);
   for (const auto& [slot, count] : pods) add(source, slot, count.all);
@@ -42,59 +42,63 @@ void AffinitySums::list_tallies(TallyList& list) const {
   for (const DomainTally& tally : tallies_) list.push_back(&tally);
 }
 
-InterPodFilter::InterPodFilter(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod)
-    : wanted_(cluster), shunned_(cluster), shunned_by_(cluster) {
-  if (!profile.runs(Plugin::kInterPodAffinity)) return;
-  PodIndex& index = cluster.pod_index();
+InterPodAffinity::InterPodAffinity(const PreFilterInput& input)
+    : required_(input.cluster), anti_affinity_(input.cluster), existing_anti_affinity_(input.cluster) {
+  if (!input.profile.runs(kPlugin)) return;
+  const PodClass& pod = *input.pod.cls;
+  PodIndex& index = input.cluster.pod_index();
 
   if (const auto& terms = pod.spec->pod_affinity.required; !terms.empty()) {
     // One pod has to match all the terms.
     PodQuery query;
     for (const PodAffinityTerm& term : terms) query.push_back(PodMatcher::of(term, pod.ns));
-    const PodSet& company = index.select(std::move(query));
-    for (const PodAffinityTerm& term : terms) wanted_.add_selected(company, term.topology_key, 1);
-    wants_own_kind_ = index.contains(company, pod);
+    const PodSet& matching = index.select(std::move(query));
+    for (const PodAffinityTerm& term : terms) required_.add_selected(matching, term.topology_key, 1);
+    matches_own_terms_ = index.contains(matching, pod);
   }
   for (const PodAffinityTerm& term : pod.spec->pod_anti_affinity.required) {
-    shunned_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, 1);
+    anti_affinity_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, 1);
   }
   for (const PodSet* set : index.sets_of(pod)) {
     for (const ExistingAffinityTerm* term : set->terms) {
-      if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity) shunned_by_.add_carriers(*term, 1);
+      if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity)
+        existing_anti_affinity_.add_carriers(*term, 1);
     }
   }
 }
 
-bool InterPodFilter::finds_company(uint32_t node_slot) const {
+bool InterPodAffinity::satisfies_affinity(uint32_t node_slot) const {
   bool found = true;
-  for (const DomainTally& tally : wanted_.tallies()) {
+  for (const DomainTally& tally : required_.tallies()) {
     if (!tally.covers(node_slot)) return false;
     found = found && tally.at(node_slot) > 0;
   }
-  // The first of a group that wants its own kind may go anywhere.
-  return found || (wanted_.total() == 0 && wants_own_kind_);
+  // The first of a group that matches its own terms may go anywhere.
+  return found || (required_.total() == 0 && matches_own_terms_);
 }
 
-void InterPodFilter::count(const PodClass& pod, uint32_t node_slot, int sign) {
-  for (AffinitySums* sums : {&wanted_, &shunned_, &shunned_by_}) sums->count(pod, node_slot, sign);
+void InterPodAffinity::update_with_pod(const Pod& pod, NodeId node, int sign) {
+  for (AffinitySums* sums : {&required_, &anti_affinity_, &existing_anti_affinity_})
+    sums->count(*pod.cls, node.index, sign);
 }
 
-void InterPodFilter::list_tallies(TallyList& list) const {
-  for (const AffinitySums* sums : {&wanted_, &shunned_, &shunned_by_}) sums->list_tallies(list);
+void InterPodAffinity::list_tallies(TallyList& list) const {
+  for (const AffinitySums* sums : {&required_, &anti_affinity_, &existing_anti_affinity_}) sums->list_tallies(list);
 }
 
-InterPodScore::InterPodScore(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod)
+InterPodAffinityScore::InterPodAffinityScore(const Cluster& cluster, const SchedulerProfile& profile,
+                                             const PodClass& pod)
     : sums_(cluster) {
-  const std::vector<PodAffinityTerm>& liked = pod.spec->pod_affinity.preferred;
-  const std::vector<PodAffinityTerm>& disliked = pod.spec->pod_anti_affinity.preferred;
+  const std::vector<PodAffinityTerm>& affinity = pod.spec->pod_affinity.preferred;
+  const std::vector<PodAffinityTerm>& anti_affinity = pod.spec->pod_anti_affinity.preferred;
   if (profile.weight(Plugin::kInterPodAffinity) == 0) return;
-  if (profile.ignore_preferred_terms_of_existing_pods && liked.empty() && disliked.empty()) return;
+  if (profile.ignore_preferred_terms_of_existing_pods && affinity.empty() && anti_affinity.empty()) return;
 
   PodIndex& index = cluster.pod_index();
-  for (const PodAffinityTerm& term : liked) {
+  for (const PodAffinityTerm& term : affinity) {
     sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, term.weight);
   }
-  for (const PodAffinityTerm& term : disliked) {
+  for (const PodAffinityTerm& term : anti_affinity) {
     sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, -term.weight);
   }
   for (const PodSet* set : index.sets_of(pod)) {
@@ -106,7 +110,7 @@ InterPodScore::InterPodScore(const Cluster& cluster, const SchedulerProfile& pro
   }
 }
 
-void InterPodScore::score(std::span<Candidate> candidates) const {
+void InterPodAffinityScore::score(std::span<Candidate> candidates) const {
   int64_t lowest = std::numeric_limits<int64_t>::max();
   int64_t highest = std::numeric_limits<int64_t>::min();
   for (Candidate& candidate : candidates) {

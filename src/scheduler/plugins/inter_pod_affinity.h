@@ -3,11 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "model/scheduler_profile.h"
-#include "scheduler/filter_status.h"
-#include "scheduler/plugins/candidate.h"
-#include "scheduler/plugins/domain_tally.h"
-#include "state/cluster.h"
+#include "scheduler/framework/candidate.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
@@ -50,38 +47,40 @@ class AffinitySums {
   int64_t total_ = 0;
 };
 
-// InterPodAffinity's filter: the pod's required terms, and the required anti-affinity of the pods already placed.
-class InterPodFilter {
+// Applies the pod's required terms, and the required anti-affinity of the pods already placed.
+class InterPodAffinity {
  public:
-  InterPodFilter(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod);
+  static constexpr Plugin kPlugin = Plugin::kInterPodAffinity;
+  explicit InterPodAffinity(const PreFilterInput& input);
 
-  bool is_active() const { return !wanted_.empty() || !shunned_.empty() || !shunned_by_.empty(); }
-  FilterStatus check(uint32_t node_slot) const {
-    if (!wanted_.empty() && !finds_company(node_slot)) return FilterStatus::kPodAffinity;
-    if (shunned_.sum_at(node_slot) > 0) return FilterStatus::kPodAntiAffinity;
-    return shunned_by_.sum_at(node_slot) > 0 ? FilterStatus::kExistingAntiAffinity : FilterStatus::kNone;
+  bool is_active() const { return !required_.empty() || !anti_affinity_.empty() || !existing_anti_affinity_.empty(); }
+  bool depends_on_other_nodes() const { return is_active(); }
+  FilterStatus filter(uint32_t node_slot) const {
+    if (!required_.empty() && !satisfies_affinity(node_slot)) return FilterStatus::kPodAffinity;
+    if (anti_affinity_.sum_at(node_slot) > 0) return FilterStatus::kPodAntiAffinity;
+    return reject_if(existing_anti_affinity_.sum_at(node_slot) > 0, FilterStatus::kExistingAntiAffinity);
   }
-  void count(const PodClass& pod, uint32_t node_slot, int sign);
+  void update_with_pod(const Pod& pod, NodeId node, int sign);
   void list_tallies(TallyList& list) const;
 
  private:
-  bool finds_company(uint32_t node_slot) const;
+  bool satisfies_affinity(uint32_t node_slot) const;
 
-  AffinitySums wanted_;
-  AffinitySums shunned_;
-  AffinitySums shunned_by_;
-  bool wants_own_kind_ = false;
+  AffinitySums required_;
+  AffinitySums anti_affinity_;
+  AffinitySums existing_anti_affinity_;
+  bool matches_own_terms_ = false;
 };
 
 // InterPodAffinity's score: preferred terms both ways, and the required affinity of the pods already placed.
-class InterPodScore {
+class InterPodAffinityScore {
  public:
-  InterPodScore(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod);
+  InterPodAffinityScore(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod);
 
   bool is_active() const { return !sums_.empty(); }
   // Sets Candidate::pod_affinity.
   void score(std::span<Candidate> candidates) const;
-  void count(const PodClass& pod, uint32_t node_slot, int sign) { sums_.count(pod, node_slot, sign); }
+  void update_with_pod(const Pod& pod, NodeId node, int sign) { sums_.count(*pod.cls, node.index, sign); }
   void list_tallies(TallyList& list) const { sums_.list_tallies(list); }
 
  private:

@@ -28,16 +28,15 @@ std::optional<std::vector<Symbol>> names_in_affinity(const NodeAffinity& affinit
 
 }  // namespace
 
-NodeAffinityRule::NodeAffinityRule(const SchedulerProfile& profile, const Pod& pod)
-    : added_(profile.added_affinity),
-      spec_(pod.spec()),
-      named_(pod.pinned_node.empty() ? names_in_affinity(spec_.node_affinity) : std::vector{pod.pinned_node}) {}
+PreFilterNodeNames::PreFilterNodeNames(const PreFilterInput& input)
+    : names_(input.pod.pinned_node.empty() ? names_in_affinity(input.pod.spec().node_affinity)
+                                           : std::vector{input.pod.pinned_node}) {}
 
-FilterStatus NodeAffinityRule::check(const Node& node) const {
+FilterStatus NodeAffinityFilter::filter(const Node& node) const {
   if (added_.required && !added_.required->matches(node.meta.name, node.meta.labels)) {
     return FilterStatus::kEnforcedNodeAffinity;
   }
-  return spec_.selects_node(node.meta.name, node.meta.labels) ? FilterStatus::kNone : FilterStatus::kNodeAffinity;
+  return reject_if(!spec_.selects_node(node.meta.name, node.meta.labels), FilterStatus::kNodeAffinity);
 }
 
 bool prefers_nodes(const SchedulerProfile& profile, const PodSpec& pod) {

@@ -1,35 +1,43 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
-#include <string_view>
-#include <vector>
 
-#include "model/node.h"
-#include "model/pod.h"
-#include "model/scheduler_profile.h"
-#include "scheduler/filter_status.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
-// The nodeSelector, node affinity, a DaemonSet's pin, and the affinity that a profile adds.
-class NodeAffinityRule {
+// NodeAffinity's PreFilterResult: when a DaemonSet pins the pod, or each of its terms names nodes, all other nodes are
+// rejected before any filter runs.
+class PreFilterNodeNames {
  public:
-  NodeAffinityRule(const SchedulerProfile& profile, const Pod& pod);
+  static constexpr Plugin kPlugin = Plugin::kNodeAffinity;
+  explicit PreFilterNodeNames(const PreFilterInput& input);
 
-  // Set when every term names its nodes; only those are then looked at.
-  const std::optional<std::vector<Symbol>>& named_nodes() const { return named_; }
-  bool allows_name(Symbol name) const {
-    return !named_ || std::find(named_->begin(), named_->end(), name) != named_->end();
+  bool is_active() const { return names_.has_value(); }
+  std::string_view prefilter_status() const { return names_ && names_->empty() ? "pod affinity terms conflict" : ""; }
+  auto cache_key() const { return std::tuple(is_active(), names_.value_or(std::vector<Symbol>{})); }
+  FilterStatus filter(const Node& node) const {
+    return reject_if(std::ranges::find(*names_, node.meta.name) == names_->end(), FilterStatus::kNotInPreFilterNodes);
   }
-  std::string_view refusal() const { return named_ && named_->empty() ? "pod affinity terms conflict" : ""; }
 
-  FilterStatus check(const Node& node) const;
+ private:
+  std::optional<std::vector<Symbol>> names_;
+};
+
+// The NodeAffinity plugin: the nodeSelector, the required node affinity, and the affinity that a profile adds.
+class NodeAffinityFilter {
+ public:
+  static constexpr Plugin kPlugin = Plugin::kNodeAffinity;
+  explicit NodeAffinityFilter(const PreFilterInput& input)
+      : added_(input.profile.added_affinity), spec_(input.pod.spec()) {}
+
+  bool is_active() const { return added_.required || !spec_.node_selector.empty() || spec_.node_affinity.required; }
+  auto cache_key() const { return std::tuple(spec_.node_selector, spec_.node_affinity); }
+  FilterStatus filter(const Node& node) const;
 
  private:
   const NodeAffinity& added_;
   const PodSpec& spec_;
-  std::optional<std::vector<Symbol>> named_;
 };
 
 bool prefers_nodes(const SchedulerProfile& profile, const PodSpec& pod);

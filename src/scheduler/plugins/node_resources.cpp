@@ -30,7 +30,7 @@ ResourceUse use_by_requests(Symbol name, const PodRequests& pod, const NodeInfo&
   return {node_info.requested.get(name) + own, node_info.allocatable.get(name)};
 }
 
-ResourceUse use_with_stand_ins(Symbol name, const PodRequests& pod, const NodeInfo& node_info) {
+ResourceUse use_with_default_requests(Symbol name, const PodRequests& pod, const NodeInfo& node_info) {
   if (name == known::kCpu)
     return {node_info.scoring.milli_cpu + pod.as_incoming.milli_cpu, node_info.allocatable.milli_cpu};
   if (name == known::kMemory) return {node_info.scoring.memory + pod.as_incoming.memory, node_info.allocatable.memory};
@@ -52,12 +52,13 @@ int64_t score_on_shape(const std::vector<ScoringStrategy::Point>& shape, int64_t
 
 }  // namespace
 
-ResourceFilter::ResourceFilter(const SchedulerProfile& profile, const PodClass& pod) : wanted_(pod.requests.resources) {
-  std::erase_if(wanted_.scalars, [&](const Resources::Scalar& s) { return is_ignored_resource(profile, s.name); });
+NodeResourcesFit::NodeResourcesFit(const PreFilterInput& input) : wanted_(input.pod.cls->requests.resources) {
+  std::erase_if(wanted_.scalars,
+                [&](const Resources::Scalar& s) { return is_ignored_resource(input.profile, s.name); });
 }
 
 template <class Report>
-void ResourceFilter::find_shortages(const NodeInfo& node_info, Report&& report) const {
+void NodeResourcesFit::find_shortages(const NodeInfo& node_info, Report&& report) const {
   const auto compare = [&](Symbol name, int64_t wanted, int64_t used, int64_t allocatable) {
     if (wanted > 0 && wanted > allocatable - used) report(Shortage{name, wanted, used, allocatable});
   };
@@ -71,7 +72,7 @@ void ResourceFilter::find_shortages(const NodeInfo& node_info, Report&& report) 
   }
 }
 
-FilterStatus ResourceFilter::check(const NodeInfo& node_info) const {
+FilterStatus NodeResourcesFit::check(const NodeInfo& node_info) const {
   FilterStatus result = FilterStatus::kNone;
   find_shortages(node_info, [&](const Shortage& shortage) {
     const bool hopeless = shortage.wanted > shortage.allocatable && shortage.resource != known::kPods;
@@ -80,13 +81,15 @@ FilterStatus ResourceFilter::check(const NodeInfo& node_info) const {
   return result;
 }
 
-std::vector<ResourceFilter::Shortage> ResourceFilter::shortages(const NodeInfo& node_info) const {
+std::vector<NodeResourcesFit::Shortage> NodeResourcesFit::shortages(const NodeInfo& node_info) const {
   std::vector<Shortage> found;
   find_shortages(node_info, [&](const Shortage& shortage) { found.push_back(shortage); });
   return found;
 }
 
-std::vector<std::string> ResourceFilter::reasons(const NodeInfo& node_info) const {
+std::vector<std::string> NodeResourcesFit::reasons(FilterStatus status, const Node& /*node*/,
+                                                   const NodeInfo& node_info) const {
+  if (status != FilterStatus::kInsufficientResources && status != FilterStatus::kExceedsAllocatable) return {};
   std::vector<std::string> found;
   find_shortages(node_info, [&](const Shortage& shortage) {
     found.push_back(shortage.resource == known::kPods ? "Too many pods" : "Insufficient " + shortage.resource.str());
@@ -99,7 +102,7 @@ int64_t fit_score(const ScoringStrategy& strategy, const PodRequests& pod, const
   int64_t sum = 0;
   int64_t weights = 0;
   for (const auto& [name, weight] : strategy.resources) {
-    const ResourceUse use = use_with_stand_ins(name, pod, node_info);
+    const ResourceUse use = use_with_default_requests(name, pod, node_info);
     if (use.allocatable == 0) continue;
     const int64_t used = std::min(use.requested, use.allocatable);
     int64_t score = (strategy.type == Type::kLeastAllocated ? use.allocatable - used : used) * 100 / use.allocatable;
@@ -116,7 +119,7 @@ int64_t fit_score(const ScoringStrategy& strategy, const PodRequests& pod, const
 }
 
 bool affects_balance(const std::vector<WeightedResource>& resources, const PodRequests& pod) {
-  return std::any_of(resources.begin(), resources.end(), [&](const auto& r) { return pod.resources.get(r.name) != 0; });
+  return std::ranges::any_of(resources, [&](const auto& r) { return pod.resources.get(r.name) != 0; });
 }
 
 int64_t balance_score(const std::vector<WeightedResource>& resources, const PodRequests& pod,

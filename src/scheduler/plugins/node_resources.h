@@ -3,14 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "model/scheduler_profile.h"
-#include "scheduler/filter_status.h"
-#include "state/node_info.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
-// NodeResourcesFit's filter.
-class ResourceFilter {
+// Rejects a node that has too little of a resource free, or no place for another pod.
+class NodeResourcesFit {
  public:
   struct Shortage {
     Symbol resource;  // `pods` too
@@ -19,12 +17,16 @@ class ResourceFilter {
     int64_t allocatable = 0;
   };
 
-  ResourceFilter(const SchedulerProfile& profile, const PodClass& pod);
+  static constexpr Plugin kPlugin = Plugin::kNodeResourcesFit;
+  explicit NodeResourcesFit(const PreFilterInput& input);
+
+  bool is_active() const { return true; }
+  FilterStatus filter(const Node& /*node*/, const NodeInfo& node_info) const { return check(node_info); }
+  std::vector<std::string> reasons(FilterStatus status, const Node& node, const NodeInfo& node_info) const;
 
   const Resources& wanted() const { return wanted_; }
   FilterStatus check(const NodeInfo& node_info) const;
   std::vector<Shortage> shortages(const NodeInfo& node_info) const;
-  std::vector<std::string> reasons(const NodeInfo& node_info) const;
 
  private:
   template <class Report>

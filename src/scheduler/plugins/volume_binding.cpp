@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "base/format.h"
 
 namespace stowage::scheduler {
@@ -18,38 +19,38 @@ bool can_provision_on(const StorageClass& storage_class, const Node& node) {
 }
 
 // Each claim is checked alone, and only for a driver that asks for it: hasEnoughCapacity.
-std::optional<std::vector<const LabelSelector*>> places_with_room_for(const Cluster& cluster,
-                                                                      const PersistentVolumeClaim& claim,
-                                                                      const StorageClass& storage_class) {
+std::optional<std::vector<const LabelSelector*>> topologies_with_capacity(const Cluster& cluster,
+                                                                          const PersistentVolumeClaim& claim,
+                                                                          const StorageClass& storage_class) {
   const auto* driver = cluster.get<CsiDriver>({}, storage_class.provisioner);
   if (driver == nullptr || !driver->storage_capacity) return std::nullopt;
   // A driver's manifest comes without the capacities that the driver will publish once it runs.
   if (driver->meta.uid.empty() && cluster.all<CsiStorageCapacity>().empty()) return std::nullopt;
-  std::vector<const LabelSelector*> places;
+  std::vector<const LabelSelector*> topologies;
   cluster.all<CsiStorageCapacity>().for_each([&](Id<CsiStorageCapacity>, const CsiStorageCapacity& capacity) {
     if (capacity.storage_class == storage_class.meta.name && capacity.node_topology && capacity.largest_volume &&
         capacity.largest_volume->value() >= claim.spec.storage.value()) {
-      places.push_back(&*capacity.node_topology);
+      topologies.push_back(&*capacity.node_topology);
     }
   });
-  return places;
+  return topologies;
 }
 
 }  // namespace
 
-bool VolumeBinding::WaitingClaim::has_room_on(const Node& node) const {
+bool VolumeBinding::WaitingClaim::has_capacity_on(const Node& node) const {
   const auto reaches = [&](const LabelSelector* topology) { return topology->matches(node.meta.labels); };
-  return !places_with_room || std::ranges::any_of(*places_with_room, reaches);
+  return !topologies_with_capacity || std::ranges::any_of(*topologies_with_capacity, reaches);
 }
 
-VolumeBinding::VolumeBinding(const Cluster& cluster, const Pod& pod) : cluster_(cluster) {
-  for (const Volume& volume : pod.cls->volumes) {
-    if (volume.type == Volume::Type::kClaim || volume.type == Volume::Type::kEphemeral) add_claim(pod, volume);
-    if (!refusal_.empty()) return;
+VolumeBinding::VolumeBinding(const PreFilterInput& input) : cluster_(input.cluster) {
+  for (const Volume& volume : input.pod.cls->volumes) {
+    if (volume.type == Volume::Type::kClaim || volume.type == Volume::Type::kEphemeral) add_claim(input.pod, volume);
+    if (!prefilter_status_.empty()) return;
   }
-  if (has_unbound_immediate_) refusal_ = "pod has unbound immediate PersistentVolumeClaims";
+  if (has_unbound_immediate_) prefilter_status_ = "pod has unbound immediate PersistentVolumeClaims";
   std::stable_sort(waiting_.begin(), waiting_.end(), [&](const WaitingClaim& a, const WaitingClaim& b) {
-    return cluster[a.id].spec.storage < cluster[b.id].spec.storage;
+    return cluster_[a.id].spec.storage < cluster_[b.id].spec.storage;
   });
 }
 
@@ -57,7 +58,7 @@ void VolumeBinding::add_claim(const Pod& pod, const Volume& volume) {
   const Symbol name = claim_name(pod, volume);
   const auto id = cluster_.find<PersistentVolumeClaim>(pod.ns(), name.view());
   if (!id) {
-    refusal_ =
+    prefilter_status_ =
         volume.type == Volume::Type::kEphemeral
             ? fmt::format("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{}\"", name)
             : fmt::format("persistentvolumeclaim \"{}\" not found", name);
@@ -66,18 +67,18 @@ void VolumeBinding::add_claim(const Pod& pod, const Volume& volume) {
   const PersistentVolumeClaim& claim = cluster_[id];
   const auto* storage_class = cluster_.get<StorageClass>({}, claim.spec.storage_class.value_or(Symbol{}));
   if (claim.phase == PersistentVolumeClaim::Phase::kLost) {
-    refusal_ = fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")", name,
-                           claim.spec.volume_name);
+    prefilter_status_ = fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")", name,
+                                    claim.spec.volume_name);
   } else if (claim.meta.deleted != kNever) {
-    refusal_ = fmt::format("persistentvolumeclaim \"{}\" is being deleted", name);
+    prefilter_status_ = fmt::format("persistentvolumeclaim \"{}\" is being deleted", name);
   } else if (claim.phase == PersistentVolumeClaim::Phase::kBound) {
     // VolumeZone is the one to report a volume that is missing.
     if (const auto* bound = cluster_.get<PersistentVolume>({}, claim.spec.volume_name)) bound_.push_back(bound);
   } else if (storage_class != nullptr && storage_class->wait_for_consumer && claim.spec.volume_name.empty()) {
-    const bool seen = std::any_of(waiting_.begin(), waiting_.end(), [&](const WaitingClaim& w) { return w.id == id; });
+    const bool seen = std::ranges::any_of(waiting_, [&](const WaitingClaim& w) { return w.id == id; });
     if (!seen)
       waiting_.push_back(
-          {id, storage_class, volumes_for(claim), places_with_room_for(cluster_, claim, *storage_class)});
+          {id, storage_class, volumes_for(claim), topologies_with_capacity(cluster_, claim, *storage_class)});
   } else {
     has_unbound_immediate_ = true;
   }
@@ -97,14 +98,15 @@ std::vector<Id<PersistentVolume>> VolumeBinding::volumes_for(const PersistentVol
   return free;
 }
 
-bool VolumeBinding::fits(const Node& node) const {
+FilterStatus VolumeBinding::filter(const Node& node, const NodeInfo& /*node_info*/) const {
   // The usual case, which needs no list of choices.
   const auto gets_a_new_disk = [&](const WaitingClaim& claim) {
     return cluster_[claim.id].selected_node.empty() && can_provision_on(*claim.storage_class, node) &&
-           claim.has_room_on(node);
+           claim.has_capacity_on(node);
   };
-  return unreachable_volume(node) == nullptr &&
-         (std::all_of(waiting_.begin(), waiting_.end(), gets_a_new_disk) || choose(node).has_value());
+  const bool fits = unreachable_volume(node) == nullptr &&
+                    (std::ranges::all_of(waiting_, gets_a_new_disk) || attempt(node).failed == nullptr);
+  return reject_if(!fits, FilterStatus::kVolumeBinding);
 }
 
 const PersistentVolume* VolumeBinding::unreachable_volume(const Node& node) const {
@@ -114,14 +116,9 @@ const PersistentVolume* VolumeBinding::unreachable_volume(const Node& node) cons
   return nullptr;
 }
 
-std::optional<std::vector<VolumeBinding::Choice>> VolumeBinding::choose(const Node& node) const {
-  Attempt made = attempt(node);
-  return made.failed == nullptr ? std::optional(std::move(made.choices)) : std::nullopt;
-}
-
-const PersistentVolumeClaim* VolumeBinding::claim_without_room(const Node& node) const {
+const PersistentVolumeClaim* VolumeBinding::claim_without_capacity(const Node& node) const {
   const Attempt made = attempt(node);
-  return made.lacks_room ? &cluster_[made.failed->id] : nullptr;
+  return made.lacks_capacity ? &cluster_[made.failed->id] : nullptr;
 }
 
 VolumeBinding::Attempt VolumeBinding::attempt(const Node& node) const {
@@ -129,29 +126,44 @@ VolumeBinding::Attempt VolumeBinding::attempt(const Node& node) const {
   for (const WaitingClaim& claim : waiting_) {
     const Symbol selected_node = cluster_[claim.id].selected_node;
     if (!selected_node.empty() && selected_node != node.meta.name) return {.failed = &claim};
-    const auto usable = std::find_if(claim.volumes.begin(), claim.volumes.end(), [&](Id<PersistentVolume> volume) {
+    const auto usable = std::ranges::find_if(claim.volumes, [&](Id<PersistentVolume> volume) {
       return volume_reaches(cluster_[volume], node) &&
-             std::none_of(choices.begin(), choices.end(), [&](const Choice& made) { return made.volume == volume; });
+             std::ranges::none_of(choices, [&](const Choice& made) { return made.volume == volume; });
     });
     if (selected_node.empty() && usable != claim.volumes.end()) {
       choices.push_back({claim.id, *usable});
       continue;
     }
     if (!can_provision_on(*claim.storage_class, node)) return {.failed = &claim};
-    if (!claim.has_room_on(node)) return {.failed = &claim, .lacks_room = true};
+    if (!claim.has_capacity_on(node)) return {.failed = &claim, .lacks_capacity = true};
     choices.push_back({claim.id, {}});
   }
   return {std::move(choices)};
 }
 
-std::vector<std::string> VolumeBinding::reasons(const Node& node) const {
+std::vector<std::string> VolumeBinding::reasons(FilterStatus status, const Node& node,
+                                                const NodeInfo& /*node_info*/) const {
+  if (status != FilterStatus::kVolumeBinding) return {};
   std::vector<std::string> found;
   if (unreachable_volume(node) != nullptr) found.emplace_back("node(s) didn't match PersistentVolume's node affinity");
   if (const Attempt made = attempt(node); made.failed != nullptr) {
-    found.emplace_back(made.lacks_room ? "node(s) did not have enough free storage"
-                                       : "node(s) didn't find available persistent volumes to bind");
+    found.emplace_back(made.lacks_capacity ? "node(s) did not have enough free storage"
+                                           : "node(s) didn't find available persistent volumes to bind");
   }
   return found;
+}
+
+void VolumeBinding::Reserver::assume_pod_volumes(const Cluster& cluster, const SchedulerProfiles& profiles, PodId id,
+                                                 NodeId node) {
+  STOWAGE_CHECK(bindings_.empty());
+  const SchedulerProfile& profile = profiles.of(cluster[id].spec().scheduler_name);
+  if (!profile.runs(kPlugin)) return;
+  pod_ = id;
+  const Attempt made = VolumeBinding({cluster, profile, cluster[id]}).attempt(cluster[node]);
+  for (const auto& [claim, volume] : made.choices) {
+    const bool is_requested = volume ? !cluster[volume].claim_name.empty() : !cluster[claim].selected_node.empty();
+    if (!is_requested) bindings_.push_back({claim, volume, node});
+  }
 }
 
 }  // namespace stowage::scheduler

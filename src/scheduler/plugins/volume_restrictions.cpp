@@ -14,36 +14,36 @@ bool disks_clash(const Volume& a, const Volume& b) {
 
 }  // namespace
 
-VolumeRestrictions::VolumeRestrictions(const Cluster& cluster, const PodClass& pod) : cluster_(cluster), ns_(pod.ns) {
-  for (const Volume& volume : pod.volumes) {
+VolumeRestrictions::VolumeRestrictions(const PreFilterInput& input) : cluster_(input.cluster), ns_(input.pod.ns()) {
+  for (const Volume& volume : input.pod.cls->volumes) {
     if (volume.type == Volume::Type::kDisk) disks_.push_back(&volume);
     if (volume.type != Volume::Type::kClaim) continue;
-    const auto* claim = cluster.get<PersistentVolumeClaim>(ns_, volume.source);
+    const auto* claim = cluster_.get<PersistentVolumeClaim>(ns_, volume.source);
     if (claim == nullptr) {
-      refusal_ = fmt::format("persistentvolumeclaim \"{}\" not found", volume.source);
+      prefilter_status_ = fmt::format("persistentvolumeclaim \"{}\" not found", volume.source);
       return;
     }
     if ((claim->spec.access_modes & kReadWriteOncePod) == 0) continue;
     exclusive_claims_.push_back(volume.source);
-    other_users_ += cluster.claim_users(ns_, volume.source);
+    other_users_ += cluster_.claim_users(ns_, volume.source);
   }
 }
 
-FilterStatus VolumeRestrictions::check(const NodeInfo& node_info) const {
+FilterStatus VolumeRestrictions::filter(const Node& /*node*/, const NodeInfo& node_info) const {
   for (const Volume* disk : disks_) {
     for (const PodId existing : node_info.pods) {
       const std::vector<Volume>& theirs = cluster_[existing].cls->volumes;
-      if (std::any_of(theirs.begin(), theirs.end(), [&](const Volume& other) { return disks_clash(*disk, other); })) {
+      if (std::ranges::any_of(theirs, [&](const Volume& other) { return disks_clash(*disk, other); })) {
         return FilterStatus::kDiskConflict;
       }
     }
   }
-  return other_users_ > 0 ? FilterStatus::kClaimInUse : FilterStatus::kNone;
+  return reject_if(other_users_ > 0, FilterStatus::kClaimInUse);
 }
 
-void VolumeRestrictions::count(const PodClass& pod, int sign) {
-  if (exclusive_claims_.empty() || pod.ns != ns_) return;
-  for (const Volume& volume : pod.volumes) {
+void VolumeRestrictions::update_with_pod(const Pod& pod, NodeId /*node*/, int sign) {
+  if (exclusive_claims_.empty() || pod.ns() != ns_) return;
+  for (const Volume& volume : pod.cls->volumes) {
     if (volume.type != Volume::Type::kClaim) continue;
     other_users_ +=
         sign * static_cast<int>(std::count(exclusive_claims_.begin(), exclusive_claims_.end(), volume.source));

@@ -3,20 +3,22 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/filter_status.h"
-#include "state/cluster.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
-// Volumes that pods cannot share: ReadWriteOncePod claims anywhere, and inline disks on one node.
+// Keeps pods from sharing volumes that cannot be shared: ReadWriteOncePod claims anywhere, and inline disks on one
+// node.
 class VolumeRestrictions {
  public:
-  VolumeRestrictions(const Cluster& cluster, const PodClass& pod);
+  static constexpr Plugin kPlugin = Plugin::kVolumeRestrictions;
+  explicit VolumeRestrictions(const PreFilterInput& input);
 
-  const std::string& refusal() const { return refusal_; }
-  bool has_exclusive_claims() const { return !exclusive_claims_.empty(); }
-  FilterStatus check(const NodeInfo& node_info) const;
-  void count(const PodClass& pod, int sign);
+  const std::string& prefilter_status() const { return prefilter_status_; }
+  bool is_active() const { return !disks_.empty() || !exclusive_claims_.empty(); }
+  bool depends_on_other_nodes() const { return !exclusive_claims_.empty(); }
+  FilterStatus filter(const Node& node, const NodeInfo& node_info) const;
+  void update_with_pod(const Pod& pod, NodeId node, int sign);
 
  private:
   const Cluster& cluster_;
@@ -24,7 +26,7 @@ class VolumeRestrictions {
   std::vector<const Volume*> disks_;
   std::vector<Symbol> exclusive_claims_;
   int other_users_ = 0;
-  std::string refusal_;
+  std::string prefilter_status_;
 };
 
 }  // namespace stowage::scheduler

@@ -9,7 +9,7 @@
 namespace stowage::scheduler {
 namespace {
 
-std::array<Symbol, 4> volume_place_keys() {
+std::array<Symbol, 4> volume_topology_keys() {
   return {known::kBetaZone, known::kBetaRegion, known::kZone, known::kRegion};
 }
 
@@ -26,34 +26,34 @@ std::vector<Symbol> split_zones(std::string_view text) {
 
 }  // namespace
 
-VolumeZone::VolumeZone(const Cluster& cluster, const PodClass& pod) {
-  for (const Volume& volume : pod.volumes) {
+VolumeZone::VolumeZone(const PreFilterInput& input) {
+  for (const Volume& volume : input.pod.cls->volumes) {
     if (volume.type != Volume::Type::kClaim) continue;
-    const auto* claim = cluster.get<PersistentVolumeClaim>(pod.ns, volume.source);
+    const auto* claim = input.cluster.get<PersistentVolumeClaim>(input.pod.ns(), volume.source);
     if (claim == nullptr || claim->spec.volume_name.empty()) continue;
-    const auto* bound = cluster.get<PersistentVolume>({}, claim->spec.volume_name);
+    const auto* bound = input.cluster.get<PersistentVolume>({}, claim->spec.volume_name);
     if (bound == nullptr) {
-      refusal_ = fmt::format("persistentvolume \"{}\" not found", claim->spec.volume_name);
+      prefilter_status_ = fmt::format("persistentvolume \"{}\" not found", claim->spec.volume_name);
       return;
     }
-    for (const Symbol key : volume_place_keys()) {
+    for (const Symbol key : volume_topology_keys()) {
       const Symbol value = bound->meta.labels.get(key);
-      if (!value.empty()) places_.push_back({key, Operator::kIn, split_zones(value.view())});
+      if (!value.empty()) required_.push_back({key, Operator::kIn, split_zones(value.view())});
     }
   }
 }
 
-bool VolumeZone::fits(const Node& node) const {
-  if (places_.empty()) return true;
+FilterStatus VolumeZone::filter(const Node& node, const NodeInfo& /*node_info*/) const {
   const Labels& labels = node.meta.labels;
-  const std::array<Symbol, 4> keys = volume_place_keys();
-  if (std::none_of(keys.begin(), keys.end(), [&](Symbol key) { return labels.has(key); })) return true;
-  return std::all_of(places_.begin(), places_.end(), [&](const Requirement& place) {
+  if (std::ranges::none_of(volume_topology_keys(), [&](Symbol key) { return labels.has(key); }))
+    return FilterStatus::kNone;
+  for (const Requirement& place : required_) {
     std::optional<Symbol> value = labels.find(place.key);
     if (!value && place.key == known::kBetaZone) value = labels.find(known::kZone);
     if (!value && place.key == known::kBetaRegion) value = labels.find(known::kRegion);
-    return place.accepts(value);
-  });
+    if (!place.accepts(value)) return FilterStatus::kVolumeZone;
+  }
+  return FilterStatus::kNone;
 }
 
 }  // namespace stowage::scheduler

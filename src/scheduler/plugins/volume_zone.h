@@ -3,21 +3,24 @@
 #include <string>
 #include <vector>
 
-#include "state/cluster.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
-// The zone and region labels of the pod's bound volumes, which older volumes have in place of node affinity.
+// Matches a node against the zone and region labels of the pod's bound volumes. Older volumes have those in place of
+// node affinity.
 class VolumeZone {
  public:
-  VolumeZone(const Cluster& cluster, const PodClass& pod);
+  static constexpr Plugin kPlugin = Plugin::kVolumeZone;
+  explicit VolumeZone(const PreFilterInput& input);
 
-  const std::string& refusal() const { return refusal_; }
-  bool fits(const Node& node) const;
+  const std::string& prefilter_status() const { return prefilter_status_; }
+  bool is_active() const { return !required_.empty(); }
+  FilterStatus filter(const Node& node, const NodeInfo& node_info) const;
 
  private:
-  std::vector<Requirement> places_;
-  std::string refusal_;
+  std::vector<Requirement> required_;
+  std::string prefilter_status_;
 };
 
 }  // namespace stowage::scheduler

@@ -1,14 +1,14 @@
-#include "scheduler/plugins/volume_limits.h"
+#include "scheduler/plugins/node_volume_limits.h"
 
 #include <algorithm>
 
 namespace stowage::scheduler {
 
-VolumeLimits::VolumeLimits(const Cluster& cluster, const Pod& pod) : cluster_(cluster) {
-  if (!cluster.all<CsiNode>().empty()) add_attachments(pod, wanted_);
+NodeVolumeLimits::NodeVolumeLimits(const PreFilterInput& input) : cluster_(input.cluster) {
+  if (!cluster_.all<CsiNode>().empty()) add_attachments(input.pod, required_);
 }
 
-void VolumeLimits::add_attachments(const Pod& pod, std::vector<Attachment>& attachments) const {
+void NodeVolumeLimits::add_attachments(const Pod& pod, std::vector<Attachment>& attachments) const {
   const auto add = [&](const Attachment& attachment) {
     if (std::find(attachments.begin(), attachments.end(), attachment) == attachments.end()) {
       attachments.push_back(attachment);
@@ -28,20 +28,20 @@ void VolumeLimits::add_attachments(const Pod& pod, std::vector<Attachment>& atta
   }
 }
 
-bool VolumeLimits::exceeded(const Node& node, const NodeInfo& node_info) const {
-  const CsiNode* limits = wanted_.empty() ? nullptr : cluster_.get<CsiNode>({}, node.meta.name);
-  if (limits == nullptr) return false;
+FilterStatus NodeVolumeLimits::filter(const Node& node, const NodeInfo& node_info) const {
+  const CsiNode* limits = cluster_.get<CsiNode>({}, node.meta.name);
+  if (limits == nullptr) return FilterStatus::kNone;
   std::vector<Attachment> attached;
   for (const PodId existing : node_info.pods) add_attachments(cluster_[existing], attached);
 
-  return std::any_of(limits->drivers.begin(), limits->drivers.end(), [&](const CsiNode::Driver& driver) {
+  const auto is_exceeded = [&](const CsiNode::Driver& driver) {
     const auto is_its = [&](const Attachment& attachment) { return attachment.driver == driver.name; };
-    const auto added = std::count_if(wanted_.begin(), wanted_.end(), [&](const Attachment& attachment) {
+    const auto added = std::ranges::count_if(required_, [&](const Attachment& attachment) {
       return is_its(attachment) && std::find(attached.begin(), attached.end(), attachment) == attached.end();
     });
-    return driver.max_volumes && added > 0 &&
-           added + std::count_if(attached.begin(), attached.end(), is_its) > *driver.max_volumes;
-  });
+    return driver.max_volumes && added > 0 && added + std::ranges::count_if(attached, is_its) > *driver.max_volumes;
+  };
+  return reject_if(std::ranges::any_of(limits->drivers, is_exceeded), FilterStatus::kVolumeLimit);
 }
 
 }  // namespace stowage::scheduler

@@ -4,8 +4,8 @@
 
 namespace stowage::scheduler {
 
-// Feasible nodes that the normalising plugins cannot tell apart, through one of them.
-// The plain path makes one for each node, and the fast path one for each cell.
+// A feasible node that is being scored. The reference scheduler makes one for each node. The fast path makes one for
+// each bucket, whose nodes the normalising plugins cannot tell apart.
 struct Candidate {
   uint32_t node_slot = 0;
   int32_t nodes = 1;

@@ -3,14 +3,12 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/scheduler_profile.h"
-
 namespace stowage::scheduler {
 
-// Why a node cannot take a pod. It is turned into text only when someone asks.
+// The reason why a node cannot take a pod, or kNone. It is turned into text only when someone asks.
 enum class FilterStatus : uint8_t {
   kNone,
-  kPreFilterFailed,      // no node could: see FilterPlugins::refusal
+  kPreFilterFailed,      // no node could: see FilterRunner::prefilter_status
   kNotInPreFilterNodes,  // the pod's affinity names other nodes
   kUnschedulable,
   kTaint,
@@ -30,11 +28,14 @@ enum class FilterStatus : uint8_t {
   kPodAffinity,
   kPodAntiAffinity,
   kExistingAntiAffinity,
+  kCount,
 };
 
-// Whether taking pods off the node could change the answer.
-bool preemption_may_help(FilterStatus rejection);
-// kube-scheduler's words. Empty for those that need the node to be told: see FilterPlugins::reasons.
-std::string_view message_of(FilterStatus rejection);
+inline FilterStatus reject_if(bool rejected, FilterStatus status) { return rejected ? status : FilterStatus::kNone; }
+
+// True for kube-scheduler's Unschedulable, false for its UnschedulableAndUnresolvable.
+bool preemption_may_help(FilterStatus status);
+// kube-scheduler's message. Empty where it depends on the node: see FilterRunner::reasons.
+std::string_view message_of(FilterStatus status);
 
 }  // namespace stowage::scheduler

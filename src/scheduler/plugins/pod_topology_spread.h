@@ -3,11 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "model/scheduler_profile.h"
-#include "scheduler/filter_status.h"
-#include "scheduler/plugins/candidate.h"
-#include "scheduler/plugins/domain_tally.h"
-#include "state/cluster.h"
+#include "scheduler/framework/candidate.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
@@ -42,30 +39,32 @@ class SpreadCounts {
   std::vector<Term> terms_;
 };
 
-// PodTopologySpread's filter: DoNotSchedule.
-class SpreadFilter : public SpreadCounts {
+// Rejects a node on which the pod would break a DoNotSchedule constraint.
+class PodTopologySpread : public SpreadCounts {
  public:
-  SpreadFilter(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
+  static constexpr Plugin kPlugin = Plugin::kPodTopologySpread;
+  explicit PodTopologySpread(const PreFilterInput& input);
 
-  FilterStatus check(uint32_t node_slot) const {
+  bool depends_on_other_nodes() const { return is_active(); }
+  FilterStatus filter(uint32_t node_slot) const {
     for (size_t i = 0; i < terms_.size(); ++i) {
       if (!terms_[i].pods.covers(node_slot)) return FilterStatus::kSpreadLabelMissing;
       if (skew(i, node_slot) > terms_[i].constraint->max_skew) return FilterStatus::kSpreadSkew;
     }
     return FilterStatus::kNone;
   }
-  // With the pod on that node.
+  // The skew with the pod on that node.
   int skew(size_t term, uint32_t node_slot) const {
     return terms_[term].pods.at(node_slot) + (terms_[term].selects_self ? 1 : 0) - fewest(term);
   }
-  // What the skew is measured from: the emptiest domain, or zero while there are too few domains.
+  // The count that the skew is measured from: the emptiest domain, or zero while there are too few domains.
   int fewest(size_t term) const {
     return levels_[term].domains < terms_[term].constraint->min_domains ? 0 : levels_[term].lowest;
   }
-  void count(const Pod& pod, NodeId node, int sign);
+  void update_with_pod(const Pod& pod, NodeId node, int sign);
 
  private:
-  // How many domains hold each number of pods, so that the minimum follows each change.
+  // A histogram of the domains by their number of pods, so that the minimum follows each change.
   struct Levels {
     int domains = 0;
     int lowest = 0;
@@ -79,13 +78,13 @@ class SpreadFilter : public SpreadCounts {
 };
 
 // PodTopologySpread's score: ScheduleAnyway.
-class SpreadScore : public SpreadCounts {
+class PodTopologySpreadScore : public SpreadCounts {
  public:
-  SpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
+  PodTopologySpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
 
   // Sets Candidate::spread.
   void score(std::span<Candidate> candidates);
-  void count(const Pod& pod, NodeId node, int sign);
+  void update_with_pod(const Pod& pod, NodeId node, int sign);
 
  private:
   static constexpr int64_t kIgnored = -1;

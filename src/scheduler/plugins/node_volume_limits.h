@@ -2,16 +2,18 @@
 
 #include <vector>
 
-#include "state/cluster.h"
+#include "scheduler/framework/filter_plugin.h"
 
 namespace stowage::scheduler {
 
-// How many volumes of each CSI driver a node can attach, as its CSINode says.
-class VolumeLimits {
+// Rejects a node that would attach more volumes of a CSI driver than its CSINode allows.
+class NodeVolumeLimits {
  public:
-  VolumeLimits(const Cluster& cluster, const Pod& pod);
+  static constexpr Plugin kPlugin = Plugin::kNodeVolumeLimits;
+  explicit NodeVolumeLimits(const PreFilterInput& input);
 
-  bool exceeded(const Node& node, const NodeInfo& node_info) const;
+  bool is_active() const { return !required_.empty(); }
+  FilterStatus filter(const Node& node, const NodeInfo& node_info) const;
 
  private:
   struct Attachment {
@@ -24,7 +26,7 @@ class VolumeLimits {
   void add_attachments(const Pod& pod, std::vector<Attachment>& attachments) const;
 
   const Cluster& cluster_;
-  std::vector<Attachment> wanted_;
+  std::vector<Attachment> required_;
 };
 
 }  // namespace stowage::scheduler

@@ -1,8 +1,10 @@
-#include "scheduler/plugins/topology_spread.h"
+#include "scheduler/plugins/pod_topology_spread.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+
+#include "base/check.h"
 
 namespace stowage::scheduler {
 namespace {
@@ -66,7 +68,7 @@ void SpreadCounts::list_tallies(TallyList& list) const {
 }
 
 bool SpreadCounts::has_every_key(uint32_t node_slot) const {
-  return std::all_of(terms_.begin(), terms_.end(), [&](const Term& term) { return term.pods.covers(node_slot); });
+  return std::ranges::all_of(terms_, [&](const Term& term) { return term.pods.covers(node_slot); });
 }
 
 bool SpreadCounts::includes(const Term& term, uint32_t node_slot) const {
@@ -82,7 +84,7 @@ bool SpreadCounts::includes(const Term& term, uint32_t node_slot) const {
 bool SpreadCounts::includes_every_node(const Term& term) const {
   const bool selective = !pinned_node_.empty() || !spec_.node_selector.empty() || spec_.node_affinity.required;
   if (term.constraint->honor_node_taints || (term.constraint->honor_node_affinity && selective)) return false;
-  return std::all_of(terms_.begin(), terms_.end(), [&](const Term& other) {
+  return std::ranges::all_of(terms_, [&](const Term& other) {
     return &other == &term || other.pods.topology().labelled_nodes() == cluster_.nodes().size();
   });
 }
@@ -91,8 +93,8 @@ bool SpreadCounts::counts(const Term& term, const Pod& pod) const {
   return term.counted != nullptr && !pod.is_terminating() && cluster_.pod_index().contains(*term.counted, *pod.cls);
 }
 
-SpreadFilter::SpreadFilter(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
-    : SpreadCounts(cluster, profile, pod, Strength::kHard) {
+PodTopologySpread::PodTopologySpread(const PreFilterInput& input)
+    : SpreadCounts(input.cluster, input.profile, input.pod, Strength::kHard) {
   for (size_t i = 0; i < terms_.size(); ++i) {
     const int domains = count_domains(terms_[i]);
     levels_.push_back({.domains = domains, .lowest = 0, .domains_with = {domains}});
@@ -101,7 +103,7 @@ SpreadFilter::SpreadFilter(const Cluster& cluster, const SchedulerProfile& profi
   }
 }
 
-int SpreadFilter::count_domains(const Term& term) const {
+int PodTopologySpread::count_domains(const Term& term) const {
   const Topology& topology = term.pods.topology();
   int domains = 0;
   if (includes_every_node(term)) {
@@ -119,11 +121,12 @@ int SpreadFilter::count_domains(const Term& term) const {
   return domains;
 }
 
-void SpreadFilter::add(size_t term, uint32_t node_slot, int pods) {
+void PodTopologySpread::add(size_t term, uint32_t node_slot, int pods) {
   if (pods == 0 || !includes(terms_[term], node_slot)) return;
   Levels& levels = levels_[term];
   const int before = terms_[term].pods.at(node_slot);
   const int after = before + pods;
+  STOWAGE_CHECK(after >= 0);
   terms_[term].pods.add(node_slot, pods);
   if (after >= std::ssize(levels.domains_with)) levels.domains_with.resize(after + 1);
   --levels.domains_with[before];
@@ -132,13 +135,13 @@ void SpreadFilter::add(size_t term, uint32_t node_slot, int pods) {
   while (levels.domains_with[levels.lowest] == 0) ++levels.lowest;
 }
 
-void SpreadFilter::count(const Pod& pod, NodeId node, int sign) {
+void PodTopologySpread::update_with_pod(const Pod& pod, NodeId node, int sign) {
   for (size_t i = 0; i < terms_.size(); ++i) {
     if (counts(terms_[i], pod)) add(i, node.index, sign);
   }
 }
 
-SpreadScore::SpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
+PodTopologySpreadScore::PodTopologySpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod)
     : SpreadCounts(cluster, profile, pod, Strength::kSoft), weights_(terms_.size()) {
   for (Term& term : terms_) {
     if (term.counted == nullptr) continue;
@@ -146,21 +149,22 @@ SpreadScore::SpreadScore(const Cluster& cluster, const SchedulerProfile& profile
   }
 }
 
-void SpreadScore::add(Term& term, uint32_t node_slot, int pods) {
+void PodTopologySpreadScore::add(Term& term, uint32_t node_slot, int pods) {
   if (term.constraint->topology_key == known::kHostname) {
     term.pods.add(node_slot, pods);
   } else if (includes(term, node_slot)) {
-    term.pods.covers(node_slot) ? term.pods.add(node_slot, pods) : term.pods.add_to_empty_value(pods);
+    if (!term.pods.covers(node_slot)) return term.pods.add_to_empty_value(pods);
+    term.pods.add(node_slot, pods);
   }
 }
 
-void SpreadScore::count(const Pod& pod, NodeId node, int sign) {
+void PodTopologySpreadScore::update_with_pod(const Pod& pod, NodeId node, int sign) {
   for (Term& term : terms_) {
     if (counts(term, pod)) add(term, node.index, sign);
   }
 }
 
-int SpreadScore::feasible_domains(const Term& term, std::span<const Candidate> candidates) {
+int PodTopologySpreadScore::feasible_domains(const Term& term, std::span<const Candidate> candidates) {
   const Topology& topology = term.pods.topology();
   const bool by_hostname = term.constraint->topology_key == known::kHostname;
   ++round_;
@@ -178,7 +182,7 @@ int SpreadScore::feasible_domains(const Term& term, std::span<const Candidate> c
   return domains;
 }
 
-void SpreadScore::score(std::span<Candidate> candidates) {
+void PodTopologySpreadScore::score(std::span<Candidate> candidates) {
   for (Candidate& candidate : candidates) {
     candidate.spread = needs_every_key_ && !has_every_key(candidate.node_slot) ? kIgnored : 0;
   }
