@@ -42,7 +42,7 @@ class BinPacking {
     const scheduler::FilterStatus why = check_->check(node);
     if (why == scheduler::FilterStatus::kNone) {
       cluster_.place(pod, node);
-      check_->count(cluster_[pod], node, +1);
+      check_->add_pod(cluster_[pod], node);
     }
     return why;
   }

@@ -10,7 +10,7 @@
 #include "nodepools/pools.h"
 #include "state/cluster.h"
 
-// What the autoscaler would do with the cluster as it stands, and why. Each function leaves the cluster as it was.
+// Explains the autoscaler's decisions for the cluster as it stands. Each function leaves the cluster as it was.
 namespace stowage::explain {
 
 // One thing that keeps a node, under Cluster Autoscaler's names.
@@ -38,7 +38,7 @@ struct NodeVerdict {
 
 struct ScaleDownAnswer {
   std::vector<NodeVerdict> nodes;  // by name
-  // Of the verdicts above that are `is_blocked`: how many, and what those with a known price cost.
+  // The number of verdicts that are `is_blocked`, and the cost of those with a known price.
   int blocked_nodes = 0;
   int blocked_without_price = 0;
   double blocked_cost_per_month = 0;
@@ -66,7 +66,7 @@ struct ScaleUpAnswer {
   bool awaits_upcoming_node = false;  // one that has been asked for has room for the pod
 };
 
-// For a pod that fits no node: why each pool would or would not grow.
+// Explains why each pool would or would not grow for a pod that fits no node.
 ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profiles,
                                const nodepools::AutoscalerOptions& options, PodId pod, uint64_t seed);
 

@@ -8,6 +8,8 @@
 namespace stowage::explain {
 namespace {
 
+using scheduler::FilterStatus;
+
 // Scales every request for a resource by the same factor, so that the pod as a whole asks for at most `most`.
 void shrink_requests(PodSpec& spec, Symbol resource, int64_t most) {
   const int64_t overhead = Resources::from(spec.overhead).get(resource);
@@ -36,31 +38,31 @@ class CandidateFixFinder {
  private:
   using SpecChange = std::function<void(PodSpec&)>;
 
-  void add_fixes_for(scheduler::FilterStatus status) {
+  void add_fixes_for(FilterStatus status) {
     switch (status) {
-      case scheduler::FilterStatus::kPreFilterFailed:
+      case FilterStatus::kPreFilterFailed:
         return create_missing_claim();
-      case scheduler::FilterStatus::kUnschedulable:
+      case FilterStatus::kUnschedulable:
         return uncordon();
-      case scheduler::FilterStatus::kTaint:
+      case FilterStatus::kTaint:
         return pass_taint();
-      case scheduler::FilterStatus::kNodeAffinity:
+      case FilterStatus::kNodeAffinity:
         return match_node();
-      case scheduler::FilterStatus::kHostPort:
+      case FilterStatus::kHostPort:
         return free_port();
-      case scheduler::FilterStatus::kInsufficientResources:
-      case scheduler::FilterStatus::kExceedsAllocatable:
+      case FilterStatus::kInsufficientResources:
+      case FilterStatus::kExceedsAllocatable:
         return free_resources();
-      case scheduler::FilterStatus::kClaimInUse:
+      case FilterStatus::kClaimInUse:
         return free_claim();
-      case scheduler::FilterStatus::kSpreadLabelMissing:
-      case scheduler::FilterStatus::kSpreadSkew:
+      case FilterStatus::kSpreadLabelMissing:
+      case FilterStatus::kSpreadSkew:
         return relax_spread();
-      case scheduler::FilterStatus::kPodAffinity:
+      case FilterStatus::kPodAffinity:
         return prefer(&PodSpec::pod_affinity, "podAffinity");
-      case scheduler::FilterStatus::kPodAntiAffinity:
+      case FilterStatus::kPodAntiAffinity:
         return prefer(&PodSpec::pod_anti_affinity, "podAntiAffinity");
-      case scheduler::FilterStatus::kExistingAntiAffinity:
+      case FilterStatus::kExistingAntiAffinity:
         return relax_existing_pod();
       default:
         break;

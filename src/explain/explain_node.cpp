@@ -12,7 +12,9 @@
 namespace stowage::explain {
 namespace {
 
-struct NodeCase {
+using nodepools::UnremovableReason;
+
+struct ScaleDownCandidate {
   NodeId node;
   std::vector<UnremovableCause> alone;  // what keeps it if no other node goes
   UnremovableCause verdict;             // in the pass
@@ -20,30 +22,31 @@ struct NodeCase {
   double share = 0;
   bool is_empty = false;
 
-  bool has(nodepools::UnremovableReason reason) const {
+  bool has(UnremovableReason reason) const {
     return std::ranges::find(alone, reason, &UnremovableCause::reason) != alone.end();
   }
 };
 
 // Cluster Autoscaler's own order: drains are tried on the nodes that pass the earlier checks, empty ones first, and
 // only then counted against the minimums.
-void judge_together(const nodepools::ProjectedSnapshot& snapshot, std::span<const NodeId> destinations,
-                    std::vector<NodeCase>& cases) {
+void simulate_scale_down(const nodepools::ProjectedSnapshot& snapshot, std::span<const NodeId> destinations,
+                         std::vector<ScaleDownCandidate>& cases) {
   const nodepools::ScalingContext& context = snapshot.context();
-  std::vector<NodeCase*> candidates;
-  for (NodeCase& one : cases) {
-    if (one.alone.empty() || one.alone.front().reason >= nodepools::UnremovableReason::kBlockedByPod) {
+  std::vector<ScaleDownCandidate*> candidates;
+  for (ScaleDownCandidate& one : cases) {
+    if (one.alone.empty() || one.alone.front().reason >= UnremovableReason::kBlockedByPod) {
       candidates.push_back(&one);
     } else {
       one.verdict = one.alone.front();
     }
   }
-  std::ranges::stable_sort(candidates, {}, [](const NodeCase* one) { return std::pair(!one->is_empty, one->share); });
-  nodepools::ScaleDownLimits allowance(context.cluster, snapshot.groups(), context.options);
+  std::ranges::stable_sort(candidates, {},
+                           [](const ScaleDownCandidate* one) { return std::pair(!one->is_empty, one->share); });
+  nodepools::ScaleDownLimits limits(context.cluster, snapshot.groups(), context.options);
   nodepools::RemovalSimulator trial(context, {destinations.begin(), destinations.end()});
-  for (NodeCase* one : candidates) {
+  for (ScaleDownCandidate* one : candidates) {
     // Its own blocker is the one to name, not a pod that has come to it in the pass.
-    if (one->has(nodepools::UnremovableReason::kBlockedByPod)) {
+    if (one->has(UnremovableReason::kBlockedByPod)) {
       one->verdict = one->alone.front();
       continue;
     }
@@ -52,12 +55,12 @@ void judge_together(const nodepools::ProjectedSnapshot& snapshot, std::span<cons
     one->moves = std::move(drain.moves);
     if (!drain.can_go()) continue;
     const nodepools::NodeGroupState& state = *snapshot.groups().of(one->node);
-    one->verdict.reason = allowance.unremovable_reason(state);
-    if (one->verdict.reason == nodepools::UnremovableReason::kNone) allowance.take(state);
+    one->verdict.reason = limits.unremovable_reason(state);
+    if (one->verdict.reason == UnremovableReason::kNone) limits.take(state);
   }
 }
 
-void note_how_it_goes(const nodepools::ScalingContext& context, const NodeCase& one, NodeVerdict& verdict) {
+void add_removal_notes(const nodepools::ScalingContext& context, const ScaleDownCandidate& one, NodeVerdict& verdict) {
   constexpr size_t kMaxMovesShown = 5;
   const nodepools::AutoscalerOptions& options = context.options;
   const Duration wait = context.cluster[one.node].is_ready() ? options.unneeded_time : options.unready_time;
@@ -81,34 +84,34 @@ void note_how_it_goes(const nodepools::ScalingContext& context, const NodeCase& 
 }
 
 NodeVerdict verdict_of(const nodepools::ScalingContext& context, std::span<const NodeId> destinations,
-                       const NodeCase& one) {
+                       const ScaleDownCandidate& one) {
   const Cluster& cluster = context.cluster;
   NodeVerdict verdict{.name = cluster[one.node].meta.name,
                       .pool = cluster[one.node].pool_name(),
                       .utilization = nodepools::utilization_of(cluster, one.node, context.options),
-                      .removable = one.verdict.reason == nodepools::UnremovableReason::kNone,
+                      .removable = one.verdict.reason == UnremovableReason::kNone,
                       .price = nodepools::price_of(cluster, cluster[one.node])};
   if (verdict.removable) {
-    note_how_it_goes(context, one, verdict);
+    add_removal_notes(context, one, verdict);
     return verdict;
   }
   const bool is_due_to_others = !one.has(one.verdict.reason);
   if (is_due_to_others) verdict.blockers.push_back(describe(context, destinations, one.node, one.verdict, true));
-  for (const UnremovableCause& obstacle : one.alone)
-    verdict.blockers.push_back(describe(context, destinations, one.node, obstacle, false));
+  for (const UnremovableCause& cause : one.alone)
+    verdict.blockers.push_back(describe(context, destinations, one.node, cause, false));
 
-  const bool is_needed = one.has(nodepools::UnremovableReason::kNotUnderutilized) &&
-                         one.has(nodepools::UnremovableReason::kNoPlaceToMovePods);
+  const bool is_needed =
+      one.has(UnremovableReason::kNotUnderutilized) && one.has(UnremovableReason::kNoPlaceToMovePods);
   if (is_needed) {
     verdict.notes.emplace_back("the cluster needs this node: it is busy, and its pods do not all fit elsewhere");
   } else if (!one.alone.empty()) {
     suggest_fixes(context, destinations, one.node, verdict);
   }
-  verdict.is_blocked = verdict.utilization.is_low() &&
-                       (one.verdict.reason == nodepools::UnremovableReason::kScaleDownDisabledAnnotation ||
-                        one.verdict.reason == nodepools::UnremovableReason::kDoNotDisruptAnnotation ||
-                        one.verdict.reason == nodepools::UnremovableReason::kBlockedByPod ||
-                        one.verdict.reason == nodepools::UnremovableReason::kNoPlaceToMovePods);
+  verdict.is_blocked =
+      verdict.utilization.is_low() && (one.verdict.reason == UnremovableReason::kScaleDownDisabledAnnotation ||
+                                       one.verdict.reason == UnremovableReason::kDoNotDisruptAnnotation ||
+                                       one.verdict.reason == UnremovableReason::kBlockedByPod ||
+                                       one.verdict.reason == UnremovableReason::kNoPlaceToMovePods);
   return verdict;
 }
 
@@ -123,7 +126,7 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
   const nodepools::ProjectedSnapshot snapshot(context, groups, nodepools::pods_needing_nodes(context));
   const std::vector<NodeId> destinations = snapshot.destinations();
 
-  std::vector<NodeCase> cases;
+  std::vector<ScaleDownCandidate> cases;
   cases.reserve(nodes.size());
   for (const NodeId node : nodes) {
     cases.push_back({.node = node,
@@ -132,14 +135,14 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
                      .is_empty = nodepools::pods_to_move(cluster, node).empty()});
   }
   const std::vector<NodeId> spare = weights::nodes_that_orders_would_free({context, groups}).nodes;
-  for (NodeCase& one : cases) {
-    const bool is_only_busy = one.alone.size() == 1 && one.has(nodepools::UnremovableReason::kNotUnderutilized);
+  for (ScaleDownCandidate& one : cases) {
+    const bool is_only_busy = one.alone.size() == 1 && one.has(UnremovableReason::kNotUnderutilized);
     if (is_only_busy && std::ranges::find(spare, one.node) != spare.end()) one.alone.clear();
   }
-  judge_together(snapshot, destinations, cases);
+  simulate_scale_down(snapshot, destinations, cases);
 
   ScaleDownAnswer answer;
-  for (const NodeCase& one : cases) {
+  for (const ScaleDownCandidate& one : cases) {
     NodeVerdict& verdict = answer.nodes.emplace_back(verdict_of(context, destinations, one));
     if (verdict.removable && !groups.cluster_is_healthy()) {
       verdict.notes.emplace_back("nothing is removed while so many of the cluster's nodes are unready");

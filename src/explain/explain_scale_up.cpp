@@ -15,8 +15,12 @@
 namespace stowage::explain {
 namespace {
 
+using clusterautoscaler::ExpansionOption;
+using nodepools::ScalingContext;
+
 // "needs 16 cpu; a new node offers 16, and DaemonSet logs takes 1"
-std::string shortage_detail(const nodepools::NodeTemplate& shape, const scheduler::ResourceFilter::Shortage& shortage) {
+std::string shortage_detail(const nodepools::NodeTemplate& shape,
+                            const scheduler::NodeResourcesFit::Shortage& shortage) {
   const Symbol resource = shortage.resource;
   if (resource == known::kPods) {
     return fmt::format("a new node holds {}, and its DaemonSet and static pods are {}",
@@ -36,7 +40,7 @@ std::string shortage_detail(const nodepools::NodeTemplate& shape, const schedule
 
 GroupAnswer answer_for_group(nodepools::ProjectedSnapshot& snapshot, const nodepools::ResourceLimiter& totals,
                              const nodepools::NodeGroupState& state, PodId pod) {
-  const nodepools::ScalingContext& context = snapshot.context();
+  const ScalingContext& context = snapshot.context();
   const nodepools::ClusterStateRegistry& groups = snapshot.groups();
   GroupAnswer answer{.pool = groups.pool(state).meta.name, .zone = state.zone};
   const nodepools::NodeTemplate& shape = snapshot.template_of(state);
@@ -44,13 +48,13 @@ GroupAnswer answer_for_group(nodepools::ProjectedSnapshot& snapshot, const nodep
   const NodeId node = shape.add_to(context.cluster);
   const scheduler::FilterPlugins check = context.filter_plugins(pod);
   answer.reasons = check.reasons(node);
-  if (const scheduler::FilterStatus why = check.check(node);
-      why == scheduler::FilterStatus::kInsufficientResources || why == scheduler::FilterStatus::kExceedsAllocatable) {
-    answer.detail = shortage_detail(shape, check.resources().shortages(context.cluster.node_info(node)).front());
+  if (const scheduler::FilterStatus why = check.check(node); lacks_resources(why)) {
+    answer.detail = shortage_detail(
+        shape, check.get<scheduler::NodeResourcesFit>().shortages(context.cluster.node_info(node)).front());
   } else if (why != scheduler::FilterStatus::kNone) {
-    scheduler::FilterWithNominatedPods judge(context.cluster, context.profile_of(context.cluster[pod]),
-                                             context.cluster[pod]);
-    answer.detail = rejection_detail(judge, node);
+    scheduler::FilterWithNominatedPods with_nominated(context.cluster, context.profile_of(context.cluster[pod]),
+                                                      context.cluster[pod]);
+    answer.detail = rejection_detail(with_nominated, node);
   }
   if (std::string limit = totals.why_cannot_grow(state); !limit.empty()) {
     answer.reasons.insert(answer.reasons.begin(), std::move(limit));
@@ -69,7 +73,7 @@ GroupAnswer answer_for_group(nodepools::ProjectedSnapshot& snapshot, const nodep
   return answer;
 }
 
-std::string why_pod_is_passed_over(const nodepools::ScalingContext& context, const Pod& pod) {
+std::string why_pod_is_passed_over(const ScalingContext& context, const Pod& pod) {
   if (pod.is_gated()) return "no pool grows for a pod that has scheduling gates";
   if (nodepools::is_daemon_pod(context.cluster, pod))
     return "no pool grows for a DaemonSet pod: it belongs to one node";
@@ -79,7 +83,7 @@ std::string why_pod_is_passed_over(const nodepools::ScalingContext& context, con
 }
 
 // A pod cap on EKS surprises people, since it has nothing to do with CPU or memory.
-void note_address_limit(const nodepools::ScalingContext& context, PodId pod, ScaleUpAnswer& answer) {
+void add_address_limit_note(const ScalingContext& context, PodId pod, ScaleUpAnswer& answer) {
   const Cluster& cluster = context.cluster;
   const scheduler::FilterPlugins check = context.filter_plugins(pod);
   for (const NodeId id : cluster.nodes().ids()) {
@@ -95,16 +99,16 @@ void note_address_limit(const nodepools::ScalingContext& context, PodId pod, Sca
   }
 }
 
-// For a pod that no existing pool can take. False when nothing would be provisioned for it either.
-bool weigh_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vector<nodepools::EquivalentPods> sets,
-                        PodId pod, ScaleUpAnswer& answer) {
+// Answers for a pod that no existing pool can take. Returns false when nothing would be provisioned for it either.
+bool answer_from_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vector<nodepools::EquivalentPods> sets,
+                              PodId pod, ScaleUpAnswer& answer) {
   const auto own = std::ranges::find_if(sets, [&](const nodepools::EquivalentPods& set) { return set.front() == pod; });
   if (own == sets.end())
     sets.insert(sets.begin(), {pod});
   else
     std::rotate(sets.begin(), own, own + 1);
-  nodepools::OfferingCache book;
-  const clusterautoscaler::ProvisioningPlan plan = clusterautoscaler::plan_provisioning(snapshot, book, sets);
+  nodepools::OfferingCache offerings;
+  const clusterautoscaler::ProvisioningPlan plan = clusterautoscaler::plan_provisioning(snapshot, offerings, sets);
   for (const clusterautoscaler::ProvisioningPlan::Launch& launch : plan.launches) {
     if (std::ranges::find(launch.pods, pod) == launch.pods.end()) continue;
     const NodePool& pool = launch.offering->pool;
@@ -126,18 +130,18 @@ bool weigh_provisioning(const nodepools::ProjectedSnapshot& snapshot, std::vecto
 }
 
 // Fills in the groups and the summary. False when no pool can help.
-bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t seed, ScaleUpAnswer& answer) {
+bool answer_from_groups(const ScalingContext& context, PodId pod, uint64_t seed, ScaleUpAnswer& answer) {
   const nodepools::ClusterStateRegistry groups(context.cluster, context.options);
   std::vector<PodId> waiting = nodepools::pods_needing_nodes(context);
   std::erase(waiting, pod);
   waiting.insert(waiting.begin(), pod);
   nodepools::ProjectedSnapshot snapshot(context, groups, waiting);
-  if (const Symbol seat = context.cluster[pod].node_name; !seat.empty()) {
-    answer.awaits_upcoming_node = seat.view().starts_with(nodepools::kTemplateNodePrefix);
+  if (const Symbol node_name = context.cluster[pod].node_name; !node_name.empty()) {
+    answer.awaits_upcoming_node = node_name.view().starts_with(nodepools::kTemplateNodePrefix);
     answer.summary =
         answer.awaits_upcoming_node
             ? "no pool needs to grow: a node that is already on its way has room for it"
-            : fmt::format("no pool needs to grow: {} has room for it once pods of lower priority are gone", seat);
+            : fmt::format("no pool needs to grow: {} has room for it once pods of lower priority are gone", node_name);
     return true;
   }
   const nodepools::ResourceLimiter totals(context.cluster, groups, context.options);
@@ -151,22 +155,22 @@ bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t 
   Random random(seed, "expander");
   clusterautoscaler::ScaleUpPlan plan =
       clusterautoscaler::plan_scale_up(snapshot, snapshot.still_unschedulable(), random);
-  std::vector<clusterautoscaler::ExpansionOption>& options = plan.options;
-  const auto answer_of = [&](const clusterautoscaler::ExpansionOption& option) -> GroupAnswer& {
+  std::vector<ExpansionOption>& options = plan.options;
+  const auto answer_of = [&](const ExpansionOption& option) -> GroupAnswer& {
     return answer.groups[option.group - groups.all().data()];
   };
-  std::erase_if(options, [&](const clusterautoscaler::ExpansionOption& option) { return !answer_of(option).can_help; });
+  std::erase_if(options, [&](const ExpansionOption& option) { return !answer_of(option).can_help; });
   if (options.empty()) {
     answer.summary = "no pool can grow to take it";
     std::vector<nodepools::EquivalentPods> refused;
     for (clusterautoscaler::ScaleUpPlan::NoScaleUpInfo& refusal : plan.remain_unschedulable)
       refused.push_back(std::move(refusal.pods));
     return nodepools::may_provision(context.cluster, context.options) &&
-           weigh_provisioning(snapshot, std::move(refused), pod, answer);
+           answer_from_provisioning(snapshot, std::move(refused), pod, answer);
   }
-  for (const clusterautoscaler::ExpansionOption& option : options) answer_of(option).new_nodes = option.estimate.nodes;
+  for (const ExpansionOption& option : options) answer_of(option).new_nodes = option.estimate.nodes;
   random = Random(seed, "expander");
-  const clusterautoscaler::ExpansionOption& best = clusterautoscaler::best_option(snapshot, options, random);
+  const ExpansionOption& best = clusterautoscaler::best_option(snapshot, options, random);
   GroupAnswer& chosen = answer_of(best);
   chosen.chosen = true;
   answer.summary = fmt::format("pool {} would grow by {}{}", chosen.pool, counted(chosen.new_nodes, "node"),
@@ -184,13 +188,13 @@ bool weigh_groups(const nodepools::ScalingContext& context, PodId pod, uint64_t 
 ScaleUpAnswer explain_scale_up(Cluster& cluster, const SchedulerProfiles& profiles,
                                const nodepools::AutoscalerOptions& options, PodId pod, uint64_t seed) {
   if (cluster.all<NodePool>().empty() && !nodepools::may_provision(cluster, options)) return {};
-  const nodepools::ScalingContext context{cluster, profiles, options};
+  const ScalingContext context{cluster, profiles, options};
   ScaleUpAnswer answer{.summary = why_pod_is_passed_over(context, cluster[pod])};
   if (!answer.summary.empty()) return answer;
   const WhatIf what_if(cluster);
   cluster.place(pod, {});
-  note_address_limit(context, pod, answer);
-  if (!weigh_groups(context, pod, seed, answer)) answer.fixes = find_scale_up_fixes(context, pod);
+  add_address_limit_note(context, pod, answer);
+  if (!answer_from_groups(context, pod, seed, answer)) answer.fixes = find_scale_up_fixes(context, pod);
   // The source of these pools has answered for them.
   std::erase_if(answer.groups, [&](const GroupAnswer& group) {
     const NodePool* pool = cluster.get<NodePool>({}, group.pool);

@@ -9,8 +9,8 @@
 
 namespace stowage::explain {
 
-// What keeps a pod set's pods from where its ratio or order wants them. Empty if nothing does, or they are on their
-// way.
+// The cause that keeps a pod set's pods from where its ratio or order wants them. Empty if there is none, or they are
+// on their way.
 std::string lasting_obstacle(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set);
 
 struct WeightsAnswer {
@@ -30,7 +30,7 @@ struct WeightsAnswer {
   const NodeRestriction* restriction = nullptr;  // that the pod would be given
 };
 
-// How a weighted pod's pod set stands. The pod counts in it unless `is_hypothetical`. The cluster is left as it was.
+// The state of a weighted pod's pod set. The pod counts in it unless `is_hypothetical`. The cluster is left as it was.
 WeightsAnswer explain_weights(weights::WeightsContext& context, PodId id, bool is_hypothetical);
 
 // A note for a pod whose weights are scores and look as if they were meant as shares. Usually empty.

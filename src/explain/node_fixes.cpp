@@ -14,6 +14,10 @@
 namespace stowage::explain {
 namespace {
 
+using nodepools::BlockingPodReason;
+using nodepools::UnremovableReason;
+using nodepools::Utilization;
+
 // Beyond this a node is not just over the threshold, but plainly in use.
 constexpr size_t kMaxPodsToMoveByHand = 3;
 
@@ -40,7 +44,7 @@ std::string budget_yaml(const ObjectMeta& meta, const Labels& selected, int max_
   return yaml;
 }
 
-// Clears one obstacle after another, on a what-if of the cluster and a copy of the flags.
+// Clears one cause after another, on a what-if of the cluster and a copy of the flags.
 class NodeFixer {
  public:
   NodeFixer(const nodepools::ScalingContext& context, std::span<const NodeId> destinations, NodeId node)
@@ -53,60 +57,60 @@ class NodeFixer {
         name_(cluster_[node].meta.name) {}
 
   void run(NodeVerdict& verdict) {
-    // Every step removes an obstacle, and a pod has at most a few.
+    // Every step removes a cause, and a pod has at most a few.
     for (size_t steps_left = 4 * cluster_.node_info(node_).pods.size() + 8; steps_left > 0; --steps_left) {
-      const std::vector<UnremovableCause> obstacles = unremovable_causes_of(context_, destinations_, node_);
-      if (obstacles.empty()) {
+      const std::vector<UnremovableCause> causes = unremovable_causes_of(context_, destinations_, node_);
+      if (causes.empty()) {
         verdict.fixes = std::move(steps_);
         verdict.fix_yaml = absl::StrJoin(manifests_, "---\n");
         verdict.notes.insert(verdict.notes.end(), notes_.begin(), notes_.end());
         return;
       }
-      if (!clear(obstacles.front())) return;
+      if (!clear(causes.front())) return;
     }
   }
 
  private:
-  bool clear(const UnremovableCause& obstacle) {
-    switch (obstacle.reason) {
-      case nodepools::UnremovableReason::kNotAutoscaled:
+  bool clear(const UnremovableCause& cause) {
+    switch (cause.reason) {
+      case UnremovableReason::kNotAutoscaled:
         return put_in_pool();
-      case nodepools::UnremovableReason::kNodeGroupMinSizeReached:
+      case UnremovableReason::kNodeGroupMinSizeReached:
         return lower_minimum();
-      case nodepools::UnremovableReason::kScaleDownDisabledAnnotation:
+      case UnremovableReason::kScaleDownDisabledAnnotation:
         cluster_.update(node_, [](Node& node) { node.meta.annotations.erase(nodepools::kScaleDownDisabled); });
-        return say(
+        return add_step(
             fmt::format("remove the annotation: kubectl annotate node {} {}-", name_, nodepools::kScaleDownDisabled));
-      case nodepools::UnremovableReason::kDoNotDisruptAnnotation:
+      case UnremovableReason::kDoNotDisruptAnnotation:
         return unprotect_node();
-      case nodepools::UnremovableReason::kScaleDownUnreadyDisabled:
+      case UnremovableReason::kScaleDownUnreadyDisabled:
         options_.scale_down_unready_enabled = true;
-        return say("run the autoscaler with --scale-down-unready-enabled=true");
-      case nodepools::UnremovableReason::kNotUnderutilized:
-        return move_pods_off() || ignore_initial_pod_pods() || raise_threshold();
-      case nodepools::UnremovableReason::kBlockedByPod:
-        return unblock(obstacle.pod, obstacle.block);
-      case nodepools::UnremovableReason::kNoPlaceToMovePods:
-        return do_without_still_unschedulable_pods();
+        return add_step("run the autoscaler with --scale-down-unready-enabled=true");
+      case UnremovableReason::kNotUnderutilized:
+        return move_pods_off() || ignore_daemon_and_mirror_pods() || raise_threshold();
+      case UnremovableReason::kBlockedByPod:
+        return unblock(cause.pod, cause.block);
+      case UnremovableReason::kNoPlaceToMovePods:
+        return drop_pods_without_a_place();
       default:
         return false;
     }
   }
 
-  bool say(std::string step) {
+  bool add_step(std::string step) {
     if (std::ranges::find(steps_, step) == steps_.end()) steps_.push_back(std::move(step));
     return true;
   }
-  nodepools::Utilization utilization() const { return nodepools::utilization_of(cluster_, node_, options_); }
+  Utilization utilization() const { return nodepools::utilization_of(cluster_, node_, options_); }
 
   bool put_in_pool() {
     Symbol pool = cluster_[node_].pool_name();
     if (pool.empty()) {
       pool = name_;
       cluster_.update(node_, [&](Node& node) { node.meta.labels.set(known::kPool, pool); });
-      say(fmt::format("put it in an autoscaled pool: label it {}=NAME and declare that NodePool", known::kPool));
+      add_step(fmt::format("put it in an autoscaled pool: label it {}=NAME and declare that NodePool", known::kPool));
     } else {
-      say(fmt::format("turn on autoscaling for pool {}: declare it as a NodePool", pool));
+      add_step(fmt::format("turn on autoscaling for pool {}: declare it as a NodePool", pool));
     }
     cluster_.put(
         NodePool{.meta = {.name = pool}, .groups = {{.max_nodes = 1, .target_size = 1}}, .total_max_nodes = 1});
@@ -117,7 +121,7 @@ class NodeFixer {
     const Symbol key =
         cluster_[node_].meta.annotations.get(kDoNotDisrupt) == known::kTrue ? kDoNotDisrupt : kDoNotConsolidate;
     cluster_.update(node_, [&](Node& node) { node.meta.annotations.erase(key); });
-    return say(fmt::format("remove the annotation: kubectl annotate node {} {}-", name_, key));
+    return add_step(fmt::format("remove the annotation: kubectl annotate node {} {}-", name_, key));
   }
 
   bool lower_minimum() {
@@ -131,10 +135,10 @@ class NodeFixer {
         const int least =
             std::min(pool.groups[index].target_size - 1, (total - 1) / static_cast<int>(pool.groups.size()));
         for (NodeGroup& group : pool.groups) group.min_nodes = std::min(group.min_nodes, least);
-        say(fmt::format("lower minNodes of pool {} to {}", pool.meta.name, least));
+        add_step(fmt::format("lower minNodes of pool {} to {}", pool.meta.name, least));
       }
       if (pool.spec.total_min_nodes.value_or(0) >= total)
-        say(fmt::format("lower totalMinNodes of pool {} to {}", pool.meta.name, total - 1));
+        add_step(fmt::format("lower totalMinNodes of pool {} to {}", pool.meta.name, total - 1));
       pool.total_min_nodes = std::min(pool.total_min_nodes, total - 1);
     });
     return true;
@@ -142,7 +146,7 @@ class NodeFixer {
 
   // The fewest pods, so the largest that have somewhere to go.
   bool move_pods_off() {
-    const nodepools::Utilization before = utilization();
+    const Utilization before = utilization();
     WhatIf trial(cluster_);
     std::vector<NodeId> others(destinations_.begin(), destinations_.end());
     std::erase(others, node_);
@@ -153,7 +157,7 @@ class NodeFixer {
              cluster_[id].spec().has_resource_claims;
     });
     std::vector<std::string> moved;
-    for (nodepools::Utilization use = before; !use.is_low(); use = utilization()) {
+    for (Utilization use = before; !use.is_low(); use = utilization()) {
       if (pods.empty() || moved.size() == kMaxPodsToMoveByHand) return false;
       const auto largest = std::ranges::max_element(
           pods, {}, [&](PodId id) { return cluster_[id].cls->requests.resources.get(use.resource); });
@@ -168,77 +172,77 @@ class NodeFixer {
     }
     trial.keep();
     notes_.push_back(fmt::format("to move a pod, run `kubectl cordon {}` and delete the pod", name_));
-    return say(fmt::format("{}; move {} and it is {}", utilization_detail(before), absl::StrJoin(moved, " and "),
-                           utilization().percent()));
+    return add_step(fmt::format("{}; move {} and it is {}", utilization_detail(before), absl::StrJoin(moved, " and "),
+                                utilization().percent()));
   }
 
-  bool ignore_initial_pod_pods() {
-    const nodepools::Utilization before = utilization();
+  bool ignore_daemon_and_mirror_pods() {
+    const Utilization before = utilization();
     for (const auto& [daemons, mirrors] : {std::pair(true, false), std::pair(false, true), std::pair(true, true)}) {
       nodepools::AutoscalerOptions changed = options_;
       changed.ignore_daemonsets_utilization |= daemons;
       changed.ignore_mirror_pods_utilization |= mirrors;
       if (!nodepools::utilization_of(cluster_, node_, changed).is_low()) continue;
       options_ = changed;
-      return say(fmt::format("{}; run the autoscaler with {}{}{} and it is {}", utilization_detail(before),
-                             daemons ? "--ignore-daemonsets-utilization" : "", daemons && mirrors ? " " : "",
-                             mirrors ? "--ignore-mirror-pods-utilization" : "", utilization().percent()));
+      return add_step(fmt::format("{}; run the autoscaler with {}{}{} and it is {}", utilization_detail(before),
+                                  daemons ? "--ignore-daemonsets-utilization" : "", daemons && mirrors ? " " : "",
+                                  mirrors ? "--ignore-mirror-pods-utilization" : "", utilization().percent()));
     }
     return false;
   }
 
   bool raise_threshold() {
-    const nodepools::Utilization use = utilization();
+    const Utilization use = utilization();
     const bool is_gpu = use.resource != known::kCpu && use.resource != known::kMemory;
     double percent = std::floor(use.share * 100);
     if (percent / 100 < use.share) ++percent;
     if (percent > 100) return false;
     (is_gpu ? options_.gpu_utilization_threshold : options_.utilization_threshold) = percent / 100;
-    return say(fmt::format("{}; run the autoscaler with --scale-down-{}utilization-threshold={}",
-                           utilization_detail(use), is_gpu ? "gpu-" : "", percent / 100));
+    return add_step(fmt::format("{}; run the autoscaler with --scale-down-{}utilization-threshold={}",
+                                utilization_detail(use), is_gpu ? "gpu-" : "", percent / 100));
   }
 
-  bool unblock(PodId id, nodepools::BlockingPodReason block) {
+  bool unblock(PodId id, BlockingPodReason block) {
     const Pod& pod = cluster_[id];
     const std::string whose =
         pod.owner ? "the pods of " + workload_label(cluster_, pod) : workload_label(cluster_, pod);
     switch (block) {
-      case nodepools::BlockingPodReason::kDoNotDisrupt: {
+      case BlockingPodReason::kDoNotDisrupt: {
         const Symbol key = pod.cls->annotations.get(kDoNotEvict) == known::kTrue ? kDoNotEvict : kDoNotDisrupt;
         annotate(id, key, Symbol{});
-        return say(fmt::format("remove the annotation {} from {}, if it may be interrupted", key, whose));
+        return add_step(fmt::format("remove the annotation {} from {}, if it may be interrupted", key, whose));
       }
-      case nodepools::BlockingPodReason::kResourceClaims:
+      case BlockingPodReason::kResourceClaims:
         cluster_.place(id, {});
-        return say(fmt::format("move {} to another node that has its devices", pod.key()));
-      case nodepools::BlockingPodReason::kSafeToEvictOnCompletion:
+        return add_step(fmt::format("move {} to another node that has its devices", pod.key()));
+      case BlockingPodReason::kSafeToEvictOnCompletion:
         cluster_.place(id, {});
-        return say(fmt::format("wait for {} to finish", pod.key()));
-      case nodepools::BlockingPodReason::kControllerNotFound:
-        say(fmt::format("delete the orphan: kubectl delete pod -n {} {}", pod.ns(), pod.name));
+        return add_step(fmt::format("wait for {} to finish", pod.key()));
+      case BlockingPodReason::kControllerNotFound:
+        add_step(fmt::format("delete the orphan: kubectl delete pod -n {} {}", pod.ns(), pod.name));
         cluster_.place(id, {});
         return true;
-      case nodepools::BlockingPodReason::kMinReplicasReached:
+      case BlockingPodReason::kMinReplicasReached:
         options_.min_replica_count = cluster_[pod.owner].replicas;
-        return say(fmt::format("run the autoscaler with --min-replica-count={}", options_.min_replica_count));
-      case nodepools::BlockingPodReason::kNotEnoughPdb:
+        return add_step(fmt::format("run the autoscaler with --min-replica-count={}", options_.min_replica_count));
+      case BlockingPodReason::kNotEnoughPdb:
         if (!nodepools::several_budgets_detail(cluster_, pod).empty()) return drop_further_budget(pod);
         return loosen_budget(nodepools::exhausted_budget(cluster_, pod));
-      case nodepools::BlockingPodReason::kNotSafeToEvictAnnotation:
+      case BlockingPodReason::kNotSafeToEvictAnnotation:
         annotate(id, nodepools::kSafeToEvict, Symbol{});
-        return say(fmt::format("remove the annotation {} from {}", nodepools::kSafeToEvict, whose));
-      case nodepools::BlockingPodReason::kUnmovableKubeSystemPod:
+        return add_step(fmt::format("remove the annotation {} from {}", nodepools::kSafeToEvict, whose));
+      case BlockingPodReason::kUnmovableKubeSystemPod:
         if (add_budget(pod)) return true;
         break;
       default:
         break;
     }
     const std::string_view price = !pod.owner ? ", if it may be deleted for good"
-                                   : block == nodepools::BlockingPodReason::kLocalStorageRequested
+                                   : block == BlockingPodReason::kLocalStorageRequested
                                        ? ", if their local data may be lost"
                                        : "";
     annotate(id, nodepools::kSafeToEvict, known::kTrue);
-    return say(fmt::format("annotate {} with {}: \"true\"{}", whose, nodepools::kSafeToEvict, price));
+    return add_step(fmt::format("annotate {} with {}: \"true\"{}", whose, nodepools::kSafeToEvict, price));
   }
 
   // Sets an annotation, or with no value removes it.
@@ -266,15 +270,15 @@ class NodeFixer {
     budget.status = {.disruptions_allowed = 1};
     manifests_.push_back(budget_yaml(budget.meta, labels, unavailable));
     cluster_.put(std::move(budget));
-    return say("add a PodDisruptionBudget that selects " + labels.str());
+    return add_step("add a PodDisruptionBudget that selects " + labels.str());
   }
 
   // The one that allows the most is kept.
   bool drop_further_budget(const Pod& pod) {
     const PdbId strictest = *std::ranges::min_element(cluster_.budgets_of(*pod.cls), {},
                                                       [&](PdbId id) { return cluster_[id].disruptions_allowed(); });
-    say(fmt::format("delete PodDisruptionBudget {}, or keep it from selecting {}", cluster_[strictest].meta.key(),
-                    workload_label(cluster_, pod)));
+    add_step(fmt::format("delete PodDisruptionBudget {}, or keep it from selecting {}", cluster_[strictest].meta.key(),
+                         workload_label(cluster_, pod)));
     cluster_.remove(strictest);
     return true;
   }
@@ -284,11 +288,11 @@ class NodeFixer {
     const PodDisruptionBudget::Status status = budget.status.value_or(PodDisruptionBudget::Status{});
     const int unhealthy = std::max(status.expected_pods - status.current_healthy, 0);
     if (unhealthy > 0 && status.expected_pods > status.desired_healthy) {
-      say(fmt::format("get the {} of PodDisruptionBudget {} ready", counted(unhealthy, "unhealthy pod"),
-                      budget.meta.key()));
+      add_step(fmt::format("get the {} of PodDisruptionBudget {} ready", counted(unhealthy, "unhealthy pod"),
+                           budget.meta.key()));
     } else {
-      say(fmt::format("let PodDisruptionBudget {} allow a disruption, with maxUnavailable: {}", budget.meta.key(),
-                      unhealthy + 1));
+      add_step(fmt::format("let PodDisruptionBudget {} allow a disruption, with maxUnavailable: {}", budget.meta.key(),
+                           unhealthy + 1));
       if (budget.selector && budget.selector->expressions.empty() && !budget.selector->empty()) {
         manifests_.push_back(budget_yaml(budget.meta, budget.selector->match_labels, unhealthy + 1));
       }
@@ -297,7 +301,7 @@ class NodeFixer {
     return true;
   }
 
-  bool do_without_still_unschedulable_pods() {
+  bool drop_pods_without_a_place() {
     std::vector<std::string> names;
     const std::vector<PodId> still_unschedulable =
         nodepools::RemovalSimulator(context_, {destinations_.begin(), destinations_.end()}).pods_without_a_place(node_);
@@ -307,8 +311,8 @@ class NodeFixer {
     }
     if (still_unschedulable.size() > names.size())
       names.push_back(fmt::format("{} more", still_unschedulable.size() - names.size()));
-    return say(fmt::format("make a place on another node for {}, or do without {}", absl::StrJoin(names, ", "),
-                           still_unschedulable.size() == 1 ? "it" : "them"));
+    return add_step(fmt::format("make a place on another node for {}, or do without {}", absl::StrJoin(names, ", "),
+                                still_unschedulable.size() == 1 ? "it" : "them"));
   }
 
   nodepools::AutoscalerOptions options_;

@@ -9,6 +9,8 @@
 namespace stowage::explain {
 namespace {
 
+using scheduler::FilterStatus;
+
 std::string shortage_detail(const scheduler::FilterPlugins& filters, const NodeInfo& node_info) {
   std::vector<std::string> parts;
   for (const auto& [name, wanted, used, allocatable] :
@@ -151,38 +153,38 @@ std::string rejection_detail(scheduler::FilterWithNominatedPods& with_nominated,
   const Node& row = cluster[node];
   const NodeInfo& node_info = cluster.node_info(node);
   switch (filters.check(node)) {
-    case scheduler::FilterStatus::kNone:
+    case FilterStatus::kNone:
       return "its room is promised to a nominated pod";
-    case scheduler::FilterStatus::kNotInPreFilterNodes:
+    case FilterStatus::kNotInPreFilterNodes:
       return "the pod names other nodes";
-    case scheduler::FilterStatus::kUnschedulable:
+    case FilterStatus::kUnschedulable:
       return "the node is cordoned";
-    case scheduler::FilterStatus::kTaint:
+    case FilterStatus::kTaint:
       return "taint " + first_blocking_taint(row.taints, pod.spec().tolerations)->str();
-    case scheduler::FilterStatus::kNodeAffinity:
+    case FilterStatus::kNodeAffinity:
       return node_affinity_detail(pod.spec(), row);
-    case scheduler::FilterStatus::kWrongWeightTerm:
+    case FilterStatus::kWrongWeightTerm:
       return restriction_detail(*pod.restriction, row);
-    case scheduler::FilterStatus::kHostPort: {
+    case FilterStatus::kHostPort: {
       const HostPort& port = *filters.get<scheduler::NodePorts>().clashing_port(node_info);
       return fmt::format("port {}/{} is held by {}", port.port, port.protocol,
                          cluster[port_holder(cluster, port, node)].key());
     }
-    case scheduler::FilterStatus::kInsufficientResources:
-    case scheduler::FilterStatus::kExceedsAllocatable:
+    case FilterStatus::kInsufficientResources:
+    case FilterStatus::kExceedsAllocatable:
       return shortage_detail(filters, node_info);
-    case scheduler::FilterStatus::kVolumeBinding:
+    case FilterStatus::kVolumeBinding:
       return volume_detail(filters.get<scheduler::VolumeBinding>(), row);
-    case scheduler::FilterStatus::kVolumeZone:
+    case FilterStatus::kVolumeZone:
       return fmt::format("its volume is labelled for another zone than {}", row.zone());
-    case scheduler::FilterStatus::kSpreadLabelMissing:
-    case scheduler::FilterStatus::kSpreadSkew:
+    case FilterStatus::kSpreadLabelMissing:
+    case FilterStatus::kSpreadSkew:
       return spread_detail(filters.get<scheduler::PodTopologySpread>(), node, row);
-    case scheduler::FilterStatus::kPodAffinity:
+    case FilterStatus::kPodAffinity:
       return pod_affinity_detail(pod.spec(), row);
-    case scheduler::FilterStatus::kPodAntiAffinity:
+    case FilterStatus::kPodAntiAffinity:
       return conflict_detail(cluster, pod_in_anti_affinity(cluster, *pod.cls, node), row);
-    case scheduler::FilterStatus::kExistingAntiAffinity:
+    case FilterStatus::kExistingAntiAffinity:
       return conflict_detail(cluster, pod_with_anti_affinity(cluster, *pod.cls, node), row);
     default:
       return {};

@@ -7,7 +7,7 @@
 #include "base/format.h"
 #include "clusterautoscaler/provisioning/pod_requirements.h"
 #include "explain/candidate_fixes.h"
-#include "explain/rejection_cause.h"
+#include "explain/rejection_detail.h"
 #include "model/machine_rules.h"
 #include "nodepools/drainability.h"
 #include "nodepools/node_template.h"
@@ -17,19 +17,23 @@
 namespace stowage::explain {
 namespace {
 
-constexpr size_t kMaxGrowthSteps = 3;
-constexpr size_t kMaxGrowthFixes = 4;
+using nodepools::AutoscalerOptions;
+using nodepools::ScalingContext;
+using scheduler::FilterStatus;
 
-struct GrowthStep {
+constexpr size_t kMaxScaleUpSteps = 3;
+constexpr size_t kMaxScaleUpFixes = 4;
+
+struct ScaleUpFixStep {
   std::string text;
   std::string kind;  // the same for steps that differ only in the pool or an amount
-  std::function<void(Cluster&, nodepools::AutoscalerOptions&)> apply;
+  std::function<void(Cluster&, AutoscalerOptions&)> apply;
   Symbol zone;  // set when the step moves the search to another zone
 };
 
-// The cheapest machine of the same cloud and architecture with that much room, from the same family if it has one.
-const MachineType* roomier_machine(const MachineType& present, const PoolSpec& spec, const Resources& wanted,
-                                   int64_t pods) {
+// The cheapest machine of the same cloud and architecture that offers `wanted`, from the same family if it has one.
+const MachineType* larger_machine(const MachineType& present, const PoolSpec& spec, const Resources& wanted,
+                                  int64_t pods) {
   const MachineType* best = nullptr;
   const auto rank = [&](const MachineType& machine) {
     return std::pair(machine.family() != present.family(), machine.on_demand_price.value_or(0));
@@ -37,65 +41,63 @@ const MachineType* roomier_machine(const MachineType& present, const PoolSpec& s
   for (const MachineType& machine : machine_types()) {
     if (machine.cloud != present.cloud || machine.is_arm() != present.is_arm()) continue;
     const ResourceList allocatable = room_of(machine, spec).allocatable;
-    const Resources room = Resources::from(allocatable);
-    const bool fits = room.milli_cpu >= wanted.milli_cpu && room.memory >= wanted.memory &&
-                      room.get(known::kNvidiaGpu) >= wanted.get(known::kNvidiaGpu) &&
+    const Resources offered = Resources::from(allocatable);
+    const bool fits = offered.milli_cpu >= wanted.milli_cpu && offered.memory >= wanted.memory &&
+                      offered.get(known::kNvidiaGpu) >= wanted.get(known::kNvidiaGpu) &&
                       allocatable.get(known::kPods).value() >= pods;
     if (fits && (best == nullptr || rank(machine) < rank(*best))) best = &machine;
   }
   return best;
 }
 
-// The ways past the first thing that keeps one group from growing for the pod.
-class GrowthStepFinder {
+// Finds the steps that get past the first cause that keeps one group from growing for the pod.
+class ScaleUpStepFinder {
  public:
-  GrowthStepFinder(const nodepools::ScalingContext& context, PodId pod, PoolId pool, size_t group)
+  ScaleUpStepFinder(const ScalingContext& context, PodId pod, PoolId pool, size_t group)
       : context_(context), cluster_(context.cluster), pod_(pod), pool_(cluster_[pool]), group_(pool_.groups[group]) {}
 
-  // Nothing when there is no obstacle left.
-  std::optional<std::vector<GrowthStep>> find() && {
-    if (!pod_is_refused() && !limit_is_reached()) return std::nullopt;
+  // Returns nothing when the group can grow for the pod.
+  std::optional<std::vector<ScaleUpFixStep>> find() && {
+    if (!pod_is_rejected() && !limit_is_reached()) return std::nullopt;
     return std::move(found_);
   }
 
  private:
   void on_pool(std::string text, std::string kind, std::function<void(PoolSpec&)> change, Symbol zone = {}) {
-    found_.push_back(
-        {std::move(text), std::move(kind),
-         [name = pool_.meta.name, change = std::move(change)](Cluster& cluster, nodepools::AutoscalerOptions&) {
-           NodePool pool = *cluster.get<NodePool>({}, name);
-           change(pool.spec);
-           Diagnostics unheard;
-           nodepools::apply_pool(cluster, std::move(pool), {}, unheard);
-         },
-         zone});
+    found_.push_back({std::move(text), std::move(kind),
+                      [name = pool_.meta.name, change = std::move(change)](Cluster& cluster, AutoscalerOptions&) {
+                        NodePool pool = *cluster.get<NodePool>({}, name);
+                        change(pool.spec);
+                        Diagnostics ignored;
+                        nodepools::apply_pool(cluster, std::move(pool), {}, ignored);
+                      },
+                      zone});
   }
 
-  bool pod_is_refused() {
+  bool pod_is_rejected() {
     const nodepools::NodeTemplate shape(cluster_, group_);
     const WhatIf what_if(cluster_);
     const NodeId node = shape.add_to(cluster_);
     const scheduler::FilterPlugins check = context_.filter_plugins(pod_);
-    const scheduler::FilterStatus why = check.check(node);
-    if (why == scheduler::FilterStatus::kNone) return false;
-    if (why == scheduler::FilterStatus::kInsufficientResources || why == scheduler::FilterStatus::kExceedsAllocatable) {
-      enlarge(check.resources().shortages(cluster_.node_info(node)).front(), cluster_.node_info(node));
+    const FilterStatus why = check.check(node);
+    if (why == FilterStatus::kNone) return false;
+    if (lacks_resources(why)) {
+      enlarge(check.get<scheduler::NodeResourcesFit>().shortages(cluster_.node_info(node)).front(),
+              cluster_.node_info(node));
     }
-    if (why == scheduler::FilterStatus::kNodeAffinity) add_label(cluster_[node]);
-    if (why == scheduler::FilterStatus::kNodeAffinity || why == scheduler::FilterStatus::kVolumeBinding ||
-        why == scheduler::FilterStatus::kVolumeZone)
+    if (why == FilterStatus::kNodeAffinity) add_label(cluster_[node]);
+    if (why == FilterStatus::kNodeAffinity || why == FilterStatus::kVolumeBinding || why == FilterStatus::kVolumeZone)
       add_zone();
     for (CandidateFix& fix : candidate_fixes_for(cluster_, check, pod_, node)) {
-      // What would be done to this one node is no use to a pool.
+      // A change to this one node is no use to a pool.
       if (fix.text.find(nodepools::kTemplateNodePrefix) != std::string::npos) continue;
-      found_.push_back(
-          {std::move(fix.text), std::move(fix.kind),
-           [apply = std::move(fix.apply)](Cluster& cluster, nodepools::AutoscalerOptions&) { apply(cluster); }});
+      found_.push_back({std::move(fix.text), std::move(fix.kind),
+                        [apply = std::move(fix.apply)](Cluster& cluster, AutoscalerOptions&) { apply(cluster); }});
     }
     return true;
   }
 
-  void enlarge(const scheduler::ResourceFilter::Shortage& shortage, const NodeInfo& node_info) {
+  void enlarge(const scheduler::NodeResourcesFit::Shortage& shortage, const NodeInfo& node_info) {
     const Symbol resource = shortage.resource;
     const int64_t needed = shortage.used + shortage.wanted;
     const MachineType* present = find_machine_type(pool_.spec.machine_type.view());
@@ -112,7 +114,7 @@ class GrowthStepFinder {
     }
     Resources wanted = node_info.requested;
     wanted.add(cluster_[pod_].cls->requests.resources);
-    const MachineType* machine = roomier_machine(*present, pool_.spec, wanted, std::ssize(node_info.pods) + 1);
+    const MachineType* machine = larger_machine(*present, pool_.spec, wanted, std::ssize(node_info.pods) + 1);
     if (machine == nullptr) return;
     on_pool(fmt::format("give pool {} {} machines", pool_.meta.name, machine->name), "machine",
             [machine](PoolSpec& spec) {
@@ -153,17 +155,18 @@ class GrowthStepFinder {
     const int total = nodepools::total_target(pool_);
     if (group_.target_size >= group_.max_nodes || total >= pool_.total_max_nodes) {
       const bool by_total = pool_.spec.total_max_nodes && total >= *pool_.spec.total_max_nodes;
-      const int most = (by_total ? total : group_.target_size) + 1;
-      on_pool(fmt::format("raise {} of pool {} to {}", by_total ? "totalMaxNodes" : "maxNodes", pool_.meta.name, most),
-              by_total ? "total maximum" : "maximum",
-              [by_total, most](PoolSpec& spec) { (by_total ? spec.total_max_nodes : spec.max_nodes) = most; });
+      const int raised = (by_total ? total : group_.target_size) + 1;
+      on_pool(
+          fmt::format("raise {} of pool {} to {}", by_total ? "totalMaxNodes" : "maxNodes", pool_.meta.name, raised),
+          by_total ? "total maximum" : "maximum",
+          [by_total, raised](PoolSpec& spec) { (by_total ? spec.total_max_nodes : spec.max_nodes) = raised; });
       return true;
     }
-    const nodepools::AutoscalerOptions& options = context_.options;
+    const AutoscalerOptions& options = context_.options;
     const nodepools::ClusterStateRegistry groups(cluster_, options);
-    if (const int most = groups.cluster_size() + 1; options.max_nodes_total > 0 && options.max_nodes_total < most) {
-      found_.push_back({fmt::format("run the autoscaler with --max-nodes-total={}", most), "nodes",
-                        [most](Cluster&, nodepools::AutoscalerOptions& changed) { changed.max_nodes_total = most; }});
+    if (const int raised = groups.cluster_size() + 1; options.max_nodes_total > 0 && options.max_nodes_total < raised) {
+      found_.push_back({fmt::format("run the autoscaler with --max-nodes-total={}", raised), "nodes",
+                        [raised](Cluster&, AutoscalerOptions& changed) { changed.max_nodes_total = raised; }});
       return true;
     }
     const std::vector<std::string> exceeded =
@@ -171,41 +174,40 @@ class GrowthStepFinder {
     if (exceeded.empty()) return false;
     const std::string& name = exceeded.front();
     const std::string flag = name == "cpu" ? "cores-total" : name == "memory" ? "memory-total" : "gpu-total";
-    found_.push_back({"raise the maximum of --" + flag, flag, [name](Cluster&, nodepools::AutoscalerOptions& changed) {
-                        if (name == "cpu") changed.cores_total = nodepools::AutoscalerOptions{}.cores_total;
-                        if (name == "memory")
-                          changed.memory_total_gib = nodepools::AutoscalerOptions{}.memory_total_gib;
+    found_.push_back({"raise the maximum of --" + flag, flag, [name](Cluster&, AutoscalerOptions& changed) {
+                        if (name == "cpu") changed.cores_total = AutoscalerOptions{}.cores_total;
+                        if (name == "memory") changed.memory_total_gib = AutoscalerOptions{}.memory_total_gib;
                         std::erase_if(changed.gpu_total,
                                       [&](const nodepools::GpuLimit& gpu) { return gpu.type == name; });
                       }});
     return true;
   }
 
-  const nodepools::ScalingContext& context_;
+  const ScalingContext& context_;
   Cluster& cluster_;
   PodId pod_;
   const NodePool& pool_;
   const NodeGroup& group_;
-  std::vector<GrowthStep> found_;
+  std::vector<ScaleUpFixStep> found_;
 };
 
 class ScaleUpFixSearch {
  public:
-  ScaleUpFixSearch(const nodepools::ScalingContext& context, PodId pod) : context_(context), pod_(pod) {}
+  ScaleUpFixSearch(const ScalingContext& context, PodId pod) : context_(context), pod_(pod) {}
 
   // Keeps the ways that take exactly `steps_left` more steps.
-  void search(const nodepools::AutoscalerOptions& options, PoolId pool, Symbol zone, size_t steps_left) {
+  void search(const AutoscalerOptions& options, PoolId pool, Symbol zone, size_t steps_left) {
     Cluster& cluster = context_.cluster;
     const std::vector<NodeGroup>& groups = cluster[pool].groups;
     const auto group = std::ranges::find(groups, zone, &NodeGroup::zone);
     if (group == groups.end()) return;
-    const nodepools::ScalingContext changed{cluster, context_.profiles, options};
-    const auto steps = GrowthStepFinder(changed, pod_, pool, group - groups.begin()).find();
+    const ScalingContext changed{cluster, context_.profiles, options};
+    const auto steps = ScaleUpStepFinder(changed, pod_, pool, group - groups.begin()).find();
     if (!steps && !path_.empty()) keep();
     if (!steps || steps_left == 0) return;
-    for (const GrowthStep& step : *steps) {
+    for (const ScaleUpFixStep& step : *steps) {
       const WhatIf trial(cluster);
-      nodepools::AutoscalerOptions next = options;
+      AutoscalerOptions next = options;
       step.apply(cluster, next);
       path_.push_back(&step);
       search(next, pool, step.zone.empty() ? zone : step.zone, steps_left - 1);
@@ -219,27 +221,27 @@ class ScaleUpFixSearch {
   void keep() {
     std::string kinds;
     std::string text;
-    for (const GrowthStep* step : path_) {
+    for (const ScaleUpFixStep* step : path_) {
       kinds += step->kind + "\n";
       text += step->text + ", ";
     }
-    if (fixes_.size() < kMaxGrowthFixes && seen_.insert(kinds).second)
+    if (fixes_.size() < kMaxScaleUpFixes && seen_.insert(kinds).second)
       fixes_.push_back(text + "and a new node takes the pod");
   }
 
-  const nodepools::ScalingContext& context_;
+  const ScalingContext& context_;
   PodId pod_;
-  std::vector<const GrowthStep*> path_;
+  std::vector<const ScaleUpFixStep*> path_;
   std::set<std::string> seen_;
   std::vector<std::string> fixes_;
 };
 
 }  // namespace
 
-std::vector<std::string> find_scale_up_fixes(const nodepools::ScalingContext& context, PodId pod) {
+std::vector<std::string> find_scale_up_fixes(const ScalingContext& context, PodId pod) {
   const nodepools::ClusterStateRegistry groups(context.cluster, context.options);
   ScaleUpFixSearch search(context, pod);
-  for (size_t steps = 1; steps <= kMaxGrowthSteps && search.fixes().empty(); ++steps) {
+  for (size_t steps = 1; steps <= kMaxScaleUpSteps && search.fixes().empty(); ++steps) {
     for (const nodepools::NodeGroupState& state : groups.all()) {
       // A provisioned pool is not the user's to change.
       if (provisioner_of(groups.pool(state)).empty()) search.search(context.options, state.pool, state.zone, steps);

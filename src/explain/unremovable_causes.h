@@ -6,7 +6,7 @@
 #include "nodepools/drainability.h"
 #include "nodepools/scaling_context.h"
 
-// What keeps one node, and what would free it. For `explain node`.
+// Finds the causes that keep one node, and the fixes that would free it. For `explain node`.
 namespace stowage::explain {
 
 struct UnremovableCause {
@@ -19,9 +19,9 @@ struct UnremovableCause {
 // Everything that keeps this node if no other goes, in the order of Cluster Autoscaler's checks.
 std::vector<UnremovableCause> unremovable_causes_of(const nodepools::ScalingContext& context,
                                                     std::span<const NodeId> destinations, NodeId node);
-// In words. An obstacle that only other nodes' going brings about is told as that.
+// Describes a cause. `is_due_to_others`: it arises only once other nodes have gone.
 NodeBlocker describe(const nodepools::ScalingContext& context, std::span<const NodeId> destinations, NodeId node,
-                     const UnremovableCause& obstacle, bool is_due_to_others);
+                     const UnremovableCause& cause, bool is_due_to_others);
 
 // Adds the steps that make the node removable, and nothing if none do. The cluster is left as it was.
 void suggest_fixes(const nodepools::ScalingContext& context, std::span<const NodeId> destinations, NodeId node,

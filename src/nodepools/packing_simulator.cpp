@@ -41,7 +41,7 @@ std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::s
 size_t PackingSimulator::place(std::span<const PodId> pods) {
   if (pods.empty() || nodes_.empty()) return 0;
   scheduler::FilterPlugins check = context_.filter_plugins(pods.front());
-  if (check.spread().is_active()) steps_ += std::ssize(nodes_);
+  if (check.get<scheduler::PodTopologySpread>().is_active()) steps_ += std::ssize(nodes_);
   return place(pods, check);
 }
 
@@ -56,12 +56,13 @@ size_t PackingSimulator::place(std::span<const PodId> pods, scheduler::FilterPlu
     const NodeId node = nodes_[position];
     ++steps_;
     if (!cluster.nodes().contains(node)) return false;
-    if (checks_resources && check.resources().check(cluster.node_info(node)) != scheduler::FilterStatus::kNone)
+    if (checks_resources &&
+        check.get<scheduler::NodeResourcesFit>().check(cluster.node_info(node)) != scheduler::FilterStatus::kNone)
       return false;
     if (const scheduler::FilterStatus why = check.check(node); why != scheduler::FilterStatus::kNone)
       return may_pass_later(why);
     cluster.place(pods[placed], node);
-    check.count(cluster[pods[placed++]], node, +1);
+    check.add_pod(cluster[pods[placed++]], node);
     steps_ += kStepsPerPlacement;
     next_ = position + 1;
     return true;

@@ -74,7 +74,7 @@ std::string fix_for_selector(const PodSpec& spec) {
 }
 
 LeftOut why_left_out(const Pod& pod, const scheduler::FilterPlugins& check, const std::vector<Probe>& probes) {
-  if (!check.refusal().empty()) return {.why = check.refusal()};
+  if (!check.prefilter_status().empty()) return {.why = check.prefilter_status()};
   // The filters run in the order of their rejections, so the highest is the nearest miss.
   const Probe* nearest = nullptr;
   for (const Probe& probe : probes) {
@@ -148,7 +148,7 @@ void PodGroups::survey(Offerings& offerings, const SchedulerProfiles& profiles) 
     kind.zones.assign(offerings.offers.size(), 0);
     ZoneSet anywhere = 0;
     for (const Probe& probe : probes) {
-      if (!nodepools::has_spread_keys(pod.spec(), cluster[probe.node]) || !check.refusal().empty() ||
+      if (!nodepools::has_spread_keys(pod.spec(), cluster[probe.node]) || !check.prefilter_status().empty() ||
           check.check_static(cluster[probe.node]) != scheduler::FilterStatus::kNone ||
           check.check_local(probe.node, cluster.node_info(probe.node)) != scheduler::FilterStatus::kNone)
         continue;

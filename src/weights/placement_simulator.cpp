@@ -54,7 +54,7 @@ void PlacementSimulator::restart_searches() {
 NodeId PlacementSimulator::unplace(PodId pod) {
   set_current_pod(pod);
   const NodeId node = cluster_[pod].node;
-  check_->count(cluster_[pod], node, -1);
+  check_->remove_pod(cluster_[pod], node);
   cluster_.place(pod, {});
   restart_searches();
   return node;
@@ -63,7 +63,7 @@ NodeId PlacementSimulator::unplace(PodId pod) {
 void PlacementSimulator::put(PodId pod, NodeId node) {
   set_current_pod(pod);
   cluster_.place(pod, node);
-  check_->count(cluster_[pod], node, +1);
+  check_->add_pod(cluster_[pod], node);
   restart_searches();
 }
 
@@ -106,10 +106,10 @@ bool PlacementSimulator::fits_once_freed(NodeId node) {
   std::erase_if(leaving, [&](PodId pod) { return !is_about_to_leave(cluster_[pod], cluster_.now()); });
   for (const PodId pod : leaving) {
     node_info.remove(pod, cluster_[pod].cls->requests);
-    check_->count(cluster_[pod], node, -1);
+    check_->remove_pod(cluster_[pod], node);
   }
   const bool fits = check_->check(node, node_info) == scheduler::FilterStatus::kNone;
-  for (const PodId pod : leaving) check_->count(cluster_[pod], node, +1);
+  for (const PodId pod : leaving) check_->add_pod(cluster_[pod], node);
   return fits;
 }
 

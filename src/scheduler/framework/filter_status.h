@@ -33,6 +33,10 @@ enum class FilterStatus : uint8_t {
 
 inline FilterStatus reject_if(bool rejected, FilterStatus status) { return rejected ? status : FilterStatus::kNone; }
 
+inline bool lacks_resources(FilterStatus status) {
+  return status == FilterStatus::kInsufficientResources || status == FilterStatus::kExceedsAllocatable;
+}
+
 // True for kube-scheduler's Unschedulable, false for its UnschedulableAndUnresolvable.
 bool preemption_may_help(FilterStatus status);
 // kube-scheduler's message. Empty where it depends on the node: see FilterRunner::reasons.

@@ -89,7 +89,7 @@ std::vector<NodeResourcesFit::Shortage> NodeResourcesFit::shortages(const NodeIn
 
 std::vector<std::string> NodeResourcesFit::reasons(FilterStatus status, const Node& /*node*/,
                                                    const NodeInfo& node_info) const {
-  if (status != FilterStatus::kInsufficientResources && status != FilterStatus::kExceedsAllocatable) return {};
+  if (!lacks_resources(status)) return {};
   std::vector<std::string> found;
   find_shortages(node_info, [&](const Shortage& shortage) {
     found.push_back(shortage.resource == known::kPods ? "Too many pods" : "Insufficient " + shortage.resource.str());
