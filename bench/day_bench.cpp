@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "sim/history_recorder.h"
+#include "sim/history.h"
 #include "sim/run_scenario.h"
 #include "support/manifests.h"
 

@@ -15,7 +15,7 @@
 #include "printers/summary_data.h"
 #include "printers/timeline.h"
 #include "printers/totals.h"
-#include "sim/history_recorder.h"
+#include "sim/history.h"
 #include "sim/run_scenario.h"
 
 namespace stowage::cli {

@@ -2,7 +2,7 @@
 
 #include "htmlreport/event_recorder.h"
 #include "htmlreport/frame_recorder.h"
-#include "sim/history_recorder.h"
+#include "sim/history.h"
 #include "sim/simulation.h"
 
 namespace stowage::htmlreport {

@@ -60,7 +60,7 @@ void AvailabilityRecorder::mark(WorkloadId workload) {
   if (workload) changed_.insert(workload);
 }
 
-Duration AvailabilityRecorder::Entry::below_replicas_until(Instant now) const {
+Duration AvailabilityRecorder::SampledWorkload::below_replicas_until(Instant now) const {
   const bool is_short = figures.lowest_available && figures.available < figures.replicas;
   return figures.below_replicas + (is_short ? now - sampled : Duration{0});
 }
@@ -75,7 +75,7 @@ void AvailabilityRecorder::sample() {
   for (const WorkloadId id : due) {
     const std::optional<int> replicas = wanted_pods(cluster_[id]);
     if (!replicas) continue;
-    Entry& entry = entries_[id];
+    SampledWorkload& entry = entries_[id];
     WorkloadAvailability& figures = entry.figures;
     figures.below_replicas = entry.below_replicas_until(cluster_.now());
     entry.sampled = cluster_.now();

@@ -10,7 +10,7 @@
 
 namespace stowage::sim {
 
-// How many of a workload's pods were available over a run.
+// The number of a workload's pods that were available over a run.
 struct WorkloadAvailability {
   std::string name;  // "namespace/name"
   WorkloadKind kind = WorkloadKind::kDeployment;
@@ -32,11 +32,11 @@ class AvailabilityRecorder final : public ClusterObserver {
 
   // Counts the workloads that have changed. It is called once the cluster has settled, so no passing state counts.
   void sample();
-  // Those that exist now, by name.
+  // The workloads that exist now, by name.
   std::vector<WorkloadAvailability> workloads() const;
 
  private:
-  struct Entry {
+  struct SampledWorkload {
     WorkloadAvailability figures;
     Instant sampled;
 
@@ -47,7 +47,7 @@ class AvailabilityRecorder final : public ClusterObserver {
 
   const Cluster& cluster_;
   std::set<WorkloadId> changed_;
-  std::map<WorkloadId, Entry> entries_;
+  std::map<WorkloadId, SampledWorkload> entries_;
 };
 
 }  // namespace stowage::sim

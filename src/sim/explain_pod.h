@@ -22,13 +22,12 @@ struct PodExplanation {
   std::optional<explain::WeightsAnswer> weights;     // when it has a ratio or an order
 };
 
-// Asks of a pod, or of a workload's next pod, which is added to the cluster. Throws InputError when there is none.
+// Explains a pod, or a workload's next pod, which is added to the cluster. Throws InputError when there is none.
 // A `simulation` of the input knows of its failures and outages.
 PodExplanation ask_about_pod(SimulationInput& input, const nodepools::AutoscalerOptions& options,
                              const ResourceArg& target, Simulation* simulation = nullptr);
 
-// Says so where the nodes that the answer counts on are in a stopped zone, which the autoscaler finds out only by
-// trying.
+// Adds to the answer if the nodes that it counts on are in a stopped zone, which the autoscaler learns only by trying.
 void tell_of_stopped_zones(const Cloud& cloud, explain::ScaleUpAnswer& answer);
 
 }  // namespace stowage::sim

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "model/scenario.h"
 #include "nodepools/pools.h"
+#include "state/cluster.h"
 
 namespace stowage::sim {
 
@@ -22,7 +28,7 @@ struct NodeLifetime {
   bool was_wasted() const { return was_added && left != kNever && !ran_workload; }
 };
 
-// Alike things that happened at one instant.
+// One line of the timeline: all that happened to one subject in one way at one instant.
 struct HistoryEvent {
   enum class Kind : uint8_t {
     kStep,
@@ -98,7 +104,51 @@ struct Usage {
   int final_nodes() const { return sizes.back().nodes; }
 };
 
-// Of one pool, where the empty name stands for the nodes of no pool; or without one, of all nodes.
+// The usage of one pool, or of all nodes. The empty name stands for the nodes of no pool.
 Usage usage_of(const History& history, std::optional<Symbol> pool = {});
+
+// Keeps the history of a run, from the moment it is made.
+class HistoryRecorder final : public ClusterObserver {
+ public:
+  explicit HistoryRecorder(Cluster& cluster);
+
+  void on_pod(const PodChange& change) override;
+  void on_node(const NodeChange& change) override;
+  void on_object(const ObjectChange& change) override;
+  void on_step(const Step& step);
+  // Removes the latest step from the timeline, when it was refused or unmet and the run goes on.
+  void take_back(const Step& step);
+
+  // Moves the start of the history up to `start`. The time that pods waited is then counted afresh.
+  void forget_until(Instant start);
+  size_t timeline_size() const { return history_.timeline.size(); }
+
+  // The history up to now, with the pods that are still waiting.
+  History history() const;
+
+ private:
+  struct PoolTargets {
+    int target = 0;
+    int failed = 0;
+    int failed_in_outage = 0;
+  };
+
+  void add_lifetime(NodeId id, bool was_added);
+  void add_wait(const Pod& pod, Waiting& waiting) const;
+  void record(HistoryEvent::Kind kind, Symbol subject, Symbol node = {}, int count = 1);
+  void record_pod(HistoryEvent::Kind kind, const Pod& pod);
+  void record_node_update(const Node& before, const Node& after);
+  void record_rescale(HpaId id);
+  static PoolTargets targets_of(const NodePool& pool);
+
+  const Cluster& cluster_;
+  History history_;
+  std::vector<size_t> lifetime_of_slot_;
+  std::vector<uint32_t> unschedulable_serials_;  // by pod slot: the pod that was last recorded there
+  std::map<Symbol, PoolTargets> targets_;
+  std::map<HpaId, Instant> last_rescales_;
+  // The timeline's entries since the last step or tick, which can still grow.
+  absl::flat_hash_map<std::pair<HistoryEvent::Kind, Symbol>, size_t> open_entries_;
+};
 
 }  // namespace stowage::sim

@@ -10,7 +10,7 @@ namespace stowage::sim {
 namespace {
 
 // Exponential, in whole seconds, so that the last digit of a logarithm decides nothing.
-Duration time_between_strikes(Random& random, double per_day) {
+Duration time_between_reclaims(Random& random, double per_day) {
   constexpr double kSecondsPerDay = 86'400;
   constexpr double kThousandYears = 3e10;
   const double seconds = -std::log(1 - random.fraction()) * kSecondsPerDay / per_day;
@@ -30,8 +30,8 @@ void Interruptions::on_node(const NodeChange& change) {
   const Node* before = change.before;
   if (before != nullptr && before->pool_name() == change.node.pool_name() && before->zone() == change.node.zone())
     return;
-  unseat(change.id);
-  if (change.type != Change::kRemoved) seat(change.id);
+  free_slot(change.id);
+  if (change.type != Change::kRemoved) take_slot(change.id);
 }
 
 void Interruptions::on_object(const ObjectChange& change) {
@@ -49,7 +49,7 @@ std::vector<NodeId> Interruptions::take_due() {
 bool Interruptions::stop() {
   is_stopped_ = true;
   due_.clear();
-  places_.clear();
+  slot_of_node_.clear();
   return !std::exchange(pools_, {}).empty();
 }
 
@@ -58,38 +58,38 @@ void Interruptions::set_rate(Symbol pool, double per_day) {
   if (per_day == (found == pools_.end() ? 0 : found->second.per_day)) return;
   std::vector<NodeId> nodes = nodes_by_name(cluster_);
   std::erase_if(nodes, [&](NodeId id) { return cluster_[id].pool_name() != pool; });
-  for (const NodeId id : nodes) unseat(id);
+  for (const NodeId id : nodes) free_slot(id);
   pools_.erase(pool);
   if (per_day <= 0) return;
   pools_[pool] = {per_day, cluster_.now()};
-  for (const NodeId id : nodes) seat(id);
+  for (const NodeId id : nodes) take_slot(id);
 }
 
-void Interruptions::seat(NodeId id) {
+void Interruptions::take_slot(NodeId id) {
   const Node& node = cluster_[id];
   const auto found = pools_.find(node.pool_name());
   if (found == pools_.end()) return;
-  Pool& pool = found->second;
-  Zone& zone = pool.zones[node.zone()];
-  if (zone.free_seats.empty()) {
-    const std::string stream = fmt::format("interruptions {} {} {}", node.pool_name(), node.zone(), zone.seats.size());
-    zone.free_seats.insert(zone.seats.size());
-    zone.seats.push_back({Random(seed_, stream), pool.since});
+  PoolSlots& pool = found->second;
+  ZoneSlots& zone = pool.zones[node.zone()];
+  if (zone.free_slots.empty()) {
+    const std::string stream = fmt::format("interruptions {} {} {}", node.pool_name(), node.zone(), zone.slots.size());
+    zone.free_slots.insert(zone.slots.size());
+    zone.slots.push_back({Random(seed_, stream), pool.since});
   }
-  const size_t number = zone.free_seats.extract(zone.free_seats.begin()).value();
-  Seat& taken = zone.seats[number];
-  while (taken.strike <= cluster_.now()) taken.strike += time_between_strikes(taken.random, pool.per_day);
-  places_[id] = {node.pool_name(), node.zone(), number};
-  due_.emplace(taken.strike, id);
+  const size_t number = zone.free_slots.extract(zone.free_slots.begin()).value();
+  Slot& taken = zone.slots[number];
+  while (taken.next_reclaim <= cluster_.now()) taken.next_reclaim += time_between_reclaims(taken.random, pool.per_day);
+  slot_of_node_[id] = {node.pool_name(), node.zone(), number};
+  due_.emplace(taken.next_reclaim, id);
 }
 
-void Interruptions::unseat(NodeId id) {
-  const auto entry = places_.extract(id);
+void Interruptions::free_slot(NodeId id) {
+  const auto entry = slot_of_node_.extract(id);
   if (!entry) return;
-  const Place& place = entry.mapped();
-  Zone& zone = pools_[place.pool].zones[place.zone];
-  due_.erase({zone.seats[place.seat].strike, id});
-  zone.free_seats.insert(place.seat);
+  const SlotRef& ref = entry.mapped();
+  ZoneSlots& zone = pools_[ref.pool].zones[ref.zone];
+  due_.erase({zone.slots[ref.index].next_reclaim, id});
+  zone.free_slots.insert(ref.index);
 }
 
 }  // namespace stowage::sim

@@ -10,9 +10,9 @@
 
 namespace stowage::sim {
 
-// When the cloud takes spot nodes back of its own accord.
-// A pool has numbered seats in each zone, and a node takes the lowest that is free. Each seat is struck at random
-// times that follow from the seed, its name and the rate alone, so runs that scale differently meet the same strikes.
+// Chooses when the cloud reclaims spot nodes of its own accord.
+// A pool has numbered slots in each zone, and a node takes the lowest that is free. Each slot is reclaimed at random
+// times that follow from the seed, its name and the rate alone, so runs that scale differently meet the same reclaims.
 class Interruptions final : public ClusterObserver {
  public:
   Interruptions(Cluster& cluster, uint64_t seed);
@@ -21,40 +21,40 @@ class Interruptions final : public ClusterObserver {
   void on_object(const ObjectChange& change) override;
 
   Instant next_due() const { return due_.empty() ? kNever : due_.begin()->first; }
-  // The nodes that are struck now. Each keeps its seat until it has gone.
+  // The nodes that are to be reclaimed now. Each keeps its slot until it has gone.
   std::vector<NodeId> take_due();
-  // No node is struck from now on. False if no pool has a rate.
+  // No node is reclaimed from now on. False if no pool has a rate.
   bool stop();
 
  private:
-  struct Seat {
+  struct Slot {
     Random random;
-    Instant strike;
+    Instant next_reclaim;
   };
-  struct Zone {
-    std::vector<Seat> seats;
-    std::set<size_t> free_seats;
+  struct ZoneSlots {
+    std::vector<Slot> slots;
+    std::set<size_t> free_slots;
   };
-  struct Pool {
+  struct PoolSlots {
     double per_day = 0;
     Instant since;
-    std::map<Symbol, Zone> zones;
+    std::map<Symbol, ZoneSlots> zones;
   };
-  struct Place {
+  struct SlotRef {
     Symbol pool;
     Symbol zone;
-    size_t seat = 0;
+    size_t index = 0;
   };
 
   void set_rate(Symbol pool, double per_day);
-  void seat(NodeId id);
-  void unseat(NodeId id);
+  void take_slot(NodeId id);
+  void free_slot(NodeId id);
 
   const Cluster& cluster_;
   uint64_t seed_;
   bool is_stopped_ = false;
-  std::map<Symbol, Pool> pools_;  // those with a rate
-  std::map<NodeId, Place> places_;
+  std::map<Symbol, PoolSlots> pools_;  // those with a rate
+  std::map<NodeId, SlotRef> slot_of_node_;
   std::set<std::pair<Instant, NodeId>> due_;
 };
 

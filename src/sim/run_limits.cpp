@@ -40,7 +40,7 @@ class EventForecast {
   std::string busiest;
 
  private:
-  // Whether they are the most so far.
+  // Returns true if they are the most so far.
   bool add(double events) {
     total += events;
     if (events <= most_) return false;
@@ -48,7 +48,7 @@ class EventForecast {
     return true;
   }
 
-  // From those of the first four weeks.
+  // Extrapolates from the first four weeks.
   double runs_of(const CronJobSpec& cron) {
     const auto [known, is_new] = runs_by_schedule_.try_emplace(cron.schedule);
     std::string error;
@@ -74,7 +74,7 @@ class EventForecast {
   std::map<std::string, double> runs_by_schedule_;
 };
 
-// The pods that a Job will add, if they all find room. Without a `span`, until it ends.
+// The pods that a Job will add, if they are all scheduled. Without a `span`, until it ends.
 double pods_to_come(const Workload& job, std::optional<Duration> span) {
   const JobSpec& spec = job.job;
   if (job.kind != WorkloadKind::kJob || !job.pod.spec || !spec.completions || spec.suspend || spec.parallelism == 0 ||
@@ -92,10 +92,10 @@ double pods_to_come(const Workload& job, std::optional<Duration> span) {
 }  // namespace
 
 SizeLimits::SizeLimits(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster), has_new_daemons_(true) {
-  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) { recount(id, demand_of(workload)); });
+  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) { recount(id, wanted_by(workload)); });
 }
 
-SizeLimits::Demand SizeLimits::demand_of(const Workload& workload) const {
+SizeLimits::WantedPods SizeLimits::wanted_by(const Workload& workload) const {
   if (workload.owner_state == OwnerState::kMissing) return {};
   switch (workload.kind) {
     case WorkloadKind::kDeployment:
@@ -116,12 +116,12 @@ SizeLimits::Demand SizeLimits::demand_of(const Workload& workload) const {
   }
 }
 
-void SizeLimits::recount(WorkloadId id, Demand demand) {
-  Demand& known = demands_[id];
-  total_.by_tops += demand.by_tops - known.by_tops;
-  total_.by_owners_of_pods += demand.by_owners_of_pods - known.by_owners_of_pods;
+void SizeLimits::recount(WorkloadId id, WantedPods demand) {
+  WantedPods& known = wanted_[id];
+  total_.by_top_owners += demand.by_top_owners - known.by_top_owners;
+  total_.by_direct_owners += demand.by_direct_owners - known.by_direct_owners;
   known = demand;
-  if (demand.by_tops == 0 && demand.by_owners_of_pods == 0) demands_.erase(id);
+  if (demand.by_top_owners == 0 && demand.by_direct_owners == 0) wanted_.erase(id);
 }
 
 // Counts only while the limit is in doubt.
@@ -130,10 +130,10 @@ int64_t SizeLimits::daemon_pods() const {
   cluster_.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
     if (workload.kind == WorkloadKind::kDaemonSet && workload.pod.spec) sets.push_back(&workload);
   });
-  const int64_t room = input_limits::kPods - total_.by_tops;
+  const int64_t left = input_limits::kPods - total_.by_top_owners;
   int64_t pods = 0;
-  if (static_cast<int64_t>(sets.size() * cluster_.nodes().size()) <= room) return pods;
-  for (size_t i = 0; i < sets.size() && pods <= room; ++i) {
+  if (static_cast<int64_t>(sets.size() * cluster_.nodes().size()) <= left) return pods;
+  for (size_t i = 0; i < sets.size() && pods <= left; ++i) {
     const DaemonRules rules(*sets[i]);
     cluster_.nodes().for_each([&](NodeId, const Node& node) { pods += rules.should_start_on(node) ? 1 : 0; });
   }
@@ -141,7 +141,7 @@ int64_t SizeLimits::daemon_pods() const {
 }
 
 void SizeLimits::check() {
-  int64_t wanted = std::max(total_.by_tops, total_.by_owners_of_pods);
+  int64_t wanted = std::max(total_.by_top_owners, total_.by_direct_owners);
   if (has_new_daemons_) wanted += daemon_pods();
   if (wanted > input_limits::kPods) refuse_pods(wanted);
   has_new_daemons_ = false;
@@ -152,7 +152,7 @@ void SizeLimits::refuse_pods(int64_t wanted) const {
   int64_t most = 0;
   cluster_.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
     const int64_t pods = workload.kind == WorkloadKind::kDaemonSet ? static_cast<int64_t>(cluster_.nodes().size())
-                                                                   : demand_of(workload).by_tops;
+                                                                   : wanted_by(workload).by_top_owners;
     if (pods > most) largest = &workload;
     most = std::max(most, pods);
   });
@@ -181,7 +181,7 @@ void SizeLimits::on_node(const NodeChange& change) {
 void SizeLimits::on_object(const ObjectChange& change) {
   const WorkloadId id = change.as<Workload>();
   if (!id) return;
-  recount(id, change.type == Change::kRemoved ? Demand() : demand_of(cluster_[id]));
+  recount(id, change.type == Change::kRemoved ? WantedPods() : wanted_by(cluster_[id]));
   if (change.type == Change::kAdded && cluster_[id].kind == WorkloadKind::kDaemonSet) {
     has_new_daemons_ = true;
   } else if (!has_new_daemons_) {

@@ -24,25 +24,25 @@ class SizeLimits final : public ClusterObserver {
 
  private:
   // A Deployment and its ReplicaSets ask for the same pods, so each level has its own sum.
-  struct Demand {
-    int64_t by_tops = 0;
-    int64_t by_owners_of_pods = 0;
+  struct WantedPods {
+    int64_t by_top_owners = 0;
+    int64_t by_direct_owners = 0;
   };
 
-  Demand demand_of(const Workload& workload) const;
-  void recount(WorkloadId id, Demand demand);
+  WantedPods wanted_by(const Workload& workload) const;
+  void recount(WorkloadId id, WantedPods demand);
   int64_t daemon_pods() const;
   [[noreturn]] void refuse_pods(int64_t wanted) const;
 
   const Cluster& cluster_;
-  absl::flat_hash_map<WorkloadId, Demand> demands_;
-  Demand total_;
+  absl::flat_hash_map<WorkloadId, WantedPods> wanted_;
+  WantedPods total_;
   bool has_new_daemons_ = false;
 };
 
-// Before the clock moves by `span`, or without one until all work is done. A Job's finished pods stay.
+// Checks the pods that Jobs will add, before the clock moves by `span` or, without one, until all work is done.
 void check_completions(const Cluster& cluster, std::optional<Duration> span);
-// Before the clock of a run that began at `start` moves to `end`. It counts the events that can be foreseen.
+// Checks the length and the foreseeable events of a run that began at `start`, before its clock moves to `end`.
 void check_length(const Cluster& cluster, Instant start, Instant end);
 
 }  // namespace stowage::sim

@@ -32,12 +32,6 @@ ScenarioResult take_steps(Simulation& simulation, Instant end, Diagnostics& diag
   return result;
 }
 
-std::optional<Duration> length_of_steps(const SimulationInput& input) {
-  return input.steps.empty() ? std::nullopt : std::optional(length_of_waits(input.steps));
-}
-
-}  // namespace
-
 Duration length_of_waits(const std::vector<Step>& steps) {
   // Held where it cannot overflow, which is far past any limit.
   constexpr Duration kMax = 24h * 365 * 100'000;
@@ -48,6 +42,12 @@ Duration length_of_waits(const std::vector<Step>& steps) {
   }
   return total;
 }
+
+std::optional<Duration> length_of_steps(const SimulationInput& input) {
+  return input.steps.empty() ? std::nullopt : std::optional(length_of_waits(input.steps));
+}
+
+}  // namespace
 
 ScenarioResult run_scenario(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
                             const StepListener& before_step, const FailureListener& on_failure) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "sim/history_recorder.h"
+#include "sim/history.h"
 #include "sim/simulation.h"
 
 namespace stowage::sim {
@@ -21,8 +21,6 @@ using FailureListener = std::function<void(const Diagnostic&)>;
 // With `on_failure`, an expectation that fails goes there, and does not end the run.
 ScenarioResult run_scenario(Simulation& simulation, std::optional<Duration> duration, Diagnostics& diagnostics,
                             const StepListener& before_step = {}, const FailureListener& on_failure = {});
-
-Duration length_of_waits(const std::vector<Step>& steps);
 
 // One of two runs that are to be compared.
 struct PairedRun {

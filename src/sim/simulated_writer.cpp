@@ -19,8 +19,8 @@ void SimulatedWriter::send(Action action, ActionCallback& sender) {
 }
 
 void SimulatedWriter::forget(ActionCallback& sender) {
-  for (PendingAction& pending_action : pending_) {
-    if (pending_action.sender == &sender) pending_action.sender = nullptr;
+  for (QueuedAction& queued : pending_) {
+    if (queued.sender == &sender) queued.sender = nullptr;
   }
 }
 
@@ -34,9 +34,9 @@ void SimulatedWriter::reconcile() {
   const size_t end = pending_.size();
   const bool faulty = faults_.any();
   while (delivered_ < end && !wants_restart_ && pending_[delivered_].due <= cluster_.now()) {
-    const PendingAction pending_action = std::move(pending_[delivered_++]);
-    const ActionResult outcome = faulty ? apply_with_faults(pending_action.action) : apply(pending_action.action);
-    if (pending_action.sender != nullptr) pending_action.sender->on_result(pending_action.action, outcome);
+    const QueuedAction queued = std::move(pending_[delivered_++]);
+    const ActionResult result = faulty ? apply_with_faults(queued.action) : apply(queued.action);
+    if (queued.sender != nullptr) queued.sender->on_result(queued.action, result);
   }
   if (delivered_ * 2 < pending_.size()) return;
   pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(delivered_));

@@ -10,7 +10,7 @@
 
 namespace stowage::sim {
 
-// What a real API server and network can do to the engine. Each is a chance for each action.
+// The faults of a real API server and network, each as a probability for each action.
 struct WriterFaults {
   double delay = 0;  // it holds up the actions behind it too
   double conflict = 0;
@@ -21,7 +21,7 @@ struct WriterFaults {
   bool any() const { return delay > 0 || conflict > 0 || lost_answer > 0 || restart > 0; }
 };
 
-// The port of a simulated cluster: it queues actions, and applies them in order when it is reconciled.
+// The ClusterWriter of a simulated cluster: it queues actions, and applies them in order when it is reconciled.
 class SimulatedWriter final : public ClusterWriter, public Controller {
  public:
   SimulatedWriter(Cluster& cluster, controllers::ControllerManager& controller_manager, Cloud& cloud, uint64_t seed);
@@ -35,11 +35,11 @@ class SimulatedWriter final : public ClusterWriter, public Controller {
   void set_faults(const WriterFaults& faults) { faults_ = faults; }
   // Once this is true it delivers nothing more until `drop_senders` is called.
   bool wants_restart() const { return wants_restart_; }
-  // For when every sender has ended: each waiting action takes effect now or never.
+  // Called when every sender has ended: each waiting action takes effect now or never.
   void drop_senders();
 
  private:
-  struct PendingAction {
+  struct QueuedAction {
     Action action;
     ActionCallback* sender;  // null once forgotten
     Instant due;
@@ -56,8 +56,8 @@ class SimulatedWriter final : public ClusterWriter, public Controller {
   Cloud& cloud_;
   WriterFaults faults_;
   Random random_;
-  std::vector<PendingAction> pending_;
-  size_t delivered_ = 0;  // letters before this one are done with
+  std::vector<QueuedAction> pending_;
+  size_t delivered_ = 0;  // the actions before this one have been applied
   bool wants_restart_ = false;
 };
 

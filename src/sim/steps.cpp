@@ -1,6 +1,8 @@
 #include "sim/steps.h"
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "base/format.h"
 #include "base/json_fields.h"
@@ -8,12 +10,67 @@
 #include "controllers/dry_run.h"
 #include "manifest/apply.h"
 #include "nodepools/provisioning_rules.h"
-#include "sim/expectation.h"
 #include "sim/lookup.h"
 #include "yamljson/document.h"
 
 namespace stowage::sim {
 namespace {
+
+struct Matches {
+  std::vector<std::string> misses;  // selected by label, and left out for another reason
+  std::vector<std::string> hits;
+};
+
+std::string describe_pod_state(const Cluster& cluster, const Pod& pod) {
+  const std::string_view state = pod.is_terminating() ? "Terminating" : name_of(pod.phase);
+  if (pod.has_node()) {
+    const bool is_unready = pod.phase == PodPhase::kRunning && !pod.is_ready();
+    const std::string_view trouble = is_on_dead_node(cluster, pod) ? ", which is down"
+                                     : is_unready                  ? ", and not Ready"
+                                                                   : "";
+    return fmt::format("{} is {} on {}{}", pod.key(), state, pod.node_name, trouble);
+  }
+  return fmt::format("{} is {}{}", pod.key(), state, pod.status_reason ? ": " + pod.status_reason->message : "");
+}
+
+bool counts_toward(const Cluster& cluster, const Pod& pod, const step::Expect& expect) {
+  if (pod.is_terminating() || (expect.phase && pod.phase != *expect.phase)) return false;
+  if (expect.available && is_available(cluster, pod) != *expect.available) return false;
+  const Node* node = cluster.get(pod.node);
+  return !expect.on_nodes || (node != nullptr && expect.on_nodes->matches(node->meta.labels));
+}
+
+Matches find_matches(const Cluster& cluster, const step::Expect& expect) {
+  Matches found;
+  if (expect.subject == step::Expect::Subject::kNodes) {
+    cluster.nodes().for_each([&](NodeId, const Node& node) {
+      if (expect.selector.matches(node.meta.labels)) found.hits.push_back(node.meta.name.str());
+    });
+  } else {
+    cluster.pods().for_each([&](PodId, const Pod& pod) {
+      if ((!expect.ns.empty() && pod.ns() != expect.ns) || !expect.selector.matches(pod.cls->labels)) return;
+      (counts_toward(cluster, pod, expect) ? found.hits : found.misses).push_back(describe_pod_state(cluster, pod));
+    });
+  }
+  return found;
+}
+
+// Says what was expected and what is there instead, or nothing if the expectation is met.
+std::string unmet_expectation(const Cluster& cluster, const step::Expect& expect) {
+  Matches found = find_matches(cluster, expect);
+  const int count = static_cast<int>(found.hits.size());
+  if (count >= expect.min && count <= expect.max.value_or(count)) return {};
+
+  std::string text = fmt::format("expected {}, found {}", expect.str(), count);
+  std::sort(found.misses.begin(), found.misses.end());
+  std::sort(found.hits.begin(), found.hits.end());
+  // Too few: those that did not count tell the most.
+  std::vector<std::string>& shown = count < expect.min && !found.misses.empty() ? found.misses : found.hits;
+  constexpr size_t kMaxShown = 8;
+  for (size_t i = 0; i < std::min(shown.size(), kMaxShown); ++i) text += "\n  " + shown[i];
+  if (shown.size() > kMaxShown) text += fmt::format("\n  and {} more", shown.size() - kMaxShown);
+  return text;
+}
 
 // Finds the pools that a document has added or changed.
 class PoolWatch final : public ClusterObserver {
@@ -48,9 +105,9 @@ bool concerns_claims(const std::shared_ptr<const yamljson::Document>& document) 
 }
 
 // One call operator for each kind of step.
-class StepTaker {
+class StepRunner {
  public:
-  StepTaker(Simulation& simulation, const Diagnostic& place, Diagnostics& diagnostics, Instant latest)
+  StepRunner(Simulation& simulation, const Diagnostic& place, Diagnostics& diagnostics, Instant latest)
       : simulation_(simulation),
         cluster_(simulation.cluster()),
         controller_manager_(simulation.controller_manager()),
@@ -198,7 +255,7 @@ class StepTaker {
     PoolWatch watch(cluster_);
     manifest::apply_document(document, cluster_, diagnostics_);
     const nodepools::PoolSetup& setup = simulation_.input().pool_setup;
-    // A copy, since the watch hears of these changes too.
+    // A copy, since the watch sees these changes too.
     for (const auto& [changed, is_new] : std::map(watch.is_new)) {
       const PoolId pool =
           nodepools::apply_pool(cluster_, cluster_[changed], setup, diagnostics_, document.diagnostic("", ""));
@@ -280,10 +337,10 @@ class StepTaker {
 
 std::optional<Diagnostic> take_step(Simulation& simulation, const Step& step, Diagnostics& diagnostics,
                                     Instant latest) {
-  StepTaker taker(simulation, step.place, diagnostics, latest);
-  std::visit(taker, step.action);
+  StepRunner runner(simulation, step.place, diagnostics, latest);
+  std::visit(runner, step.action);
   simulation.settle();
-  return std::move(taker.failure);
+  return std::move(runner.failure);
 }
 
 }  // namespace stowage::sim

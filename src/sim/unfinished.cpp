@@ -25,11 +25,11 @@ int Unfinished::pending_pods() const {
 int Unfinished::refused_workloads() const {
   return static_cast<int>(
       std::count_if(blocked_work.begin(), blocked_work.end(),
-                    [](const controllers::BlockedWork& blockage) { return blockage.reason == "FailedCreate"; }));
+                    [](const controllers::BlockedWork& work) { return work.reason == "FailedCreate"; }));
 }
 
 Unfinished find_unfinished(const Cluster& cluster, const controllers::ControllerManager& controller_manager) {
-  using Cause = std::tuple<Symbol, Symbol, Symbol, std::string_view>;  // namespace, family, node and message
+  using Cause = std::tuple<Symbol, Symbol, Symbol, std::string_view>;  // namespace, workload, node and message
   std::map<Cause, std::vector<PodId>> groups;
   cluster.pods().for_each([&](PodId id, const Pod& pod) {
     if (!is_stuck_pending(cluster, pod)) return;

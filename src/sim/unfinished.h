@@ -7,14 +7,14 @@
 
 namespace stowage::sim {
 
-// What has not come about at the end of a run.
+// The pods and the work that still wait at the end of a run.
 struct Unfinished {
   // The pods that are Pending and not simply starting, in groups that wait for the same reason. Largest first.
   std::vector<std::vector<PodId>> pending;
   std::vector<controllers::BlockedWork> blocked_work;
 
   int pending_pods() const;
-  // How many workloads cannot create their pods.
+  // The number of workloads that cannot create their pods.
   int refused_workloads() const;
 };
 

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "sim/history_recorder.h"
+#include "sim/history.h"
 #include "sim/run_scenario.h"
 
 namespace stowage::test {
