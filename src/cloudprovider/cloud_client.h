@@ -30,7 +30,7 @@ struct CloudMachine {
   std::string label() const { return provider_id.empty() || provider_id == id ? id : id + " (" + provider_id + ")"; }
 };
 
-// Why a group's nodes cannot be deleted now.
+// The reason that a group's nodes cannot be deleted now.
 struct ScaleDownBlock {
   std::string reason;
   bool needs_attention = false;  // it will not pass by itself
@@ -67,7 +67,7 @@ class CloudClient {
 
   virtual ~CloudClient() = default;
 
-  // Whether `groups` is complete and recent.
+  // True if `groups` is complete and recent.
   virtual bool is_current() const = 0;
   virtual CloudGroups groups() const = 0;
   // Asks the cloud itself, past every cache of ours, and gives nothing on failure. `groups` is then at least as new.
@@ -75,7 +75,7 @@ class CloudClient {
   // Takes a step from what `read` last gave. With kDone it shows in `groups`; kConflict means to read and try again.
   virtual void write(Symbol pool, const CloudGroup& as_read, const CloudStep& step, Done done) = 0;
 
-  // Whether `groups` may have changed since this was last cleared.
+  // Set when `groups` may have changed. The user clears it.
   bool has_news = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "cloudprovider/resize_plan.h"
 #include "model/well_known.h"
 #include "nodepools/node_group_builder.h"
@@ -9,7 +10,7 @@
 namespace stowage::cloudprovider {
 namespace {
 
-bool has_room(const Node& node) {
+bool has_allocatable(const Node& node) {
   return !node.allocatable.get(known::kCpu).is_zero() && !node.allocatable.get(known::kMemory).is_zero();
 }
 
@@ -33,7 +34,7 @@ void count_failures(const CloudGroup& cloud, NodeGroup& group) {
 }
 
 // Any change to a pool costs the scheduler its caches and the autoscaler a scan.
-bool looks_the_same(const NodePool& a, const NodePool& b) {
+bool has_same_state(const NodePool& a, const NodePool& b) {
   const auto facts = [](const NodePool& pool) {
     const NodeGroup& group = pool.groups.front();
     return std::tie(pool.meta.uid, pool.meta.generation, pool.meta.annotations, pool.origin, pool.price_per_hour,
@@ -83,7 +84,7 @@ void CloudPools::show(const CloudGroups& groups) {
     }
     NodePool pool = pool_for(name, group, members);
     const NodePool* shown = cluster_.get<NodePool>({}, name);
-    if (shown == nullptr || !looks_the_same(*shown, pool)) cluster_.put(std::move(pool));
+    if (shown == nullptr || !has_same_state(*shown, pool)) cluster_.put(std::move(pool));
   }
   for (const NodeId id : cluster_.nodes().ids()) {
     const Symbol pool = pools_of_nodes[id];
@@ -120,7 +121,7 @@ NodePool CloudPools::pool_for(Symbol name, const CloudGroup& cloud, std::span<co
     group.static_pods = nodepools::static_pods_of(cluster_, pool.spec, {});
   }
   group.template_node.provided_pool = name;
-  if (!has_room(group.template_node)) {
+  if (!has_allocatable(group.template_node)) {
     log_.rate_limited(
         "warning", "a node group cannot grow, as nothing says what its nodes are like",
         {{"pool", name.view()}, {"fix", "declare a NodePool of this name, with machineType or allocatable"}});
@@ -161,7 +162,7 @@ Node CloudPools::described_node(const NodePool& pool, const CloudGroup& cloud, N
       if (machine->meta.labels.has(key) && !is_guess) node.meta.labels.set(key, machine->meta.labels.get(key));
     }
   }
-  if (!has_room(node)) {
+  if (!has_allocatable(node)) {
     if (const auto last = last_healthy_.find(pool.meta.name); last != last_healthy_.end()) return last->second;
     return unhealthy_member ? nodepools::without_particulars(cluster_[unhealthy_member]) : Node{};
   }
@@ -179,6 +180,47 @@ std::optional<Node> CloudPools::declared_machine(NodePool pool) {
   if (!is_usable) return std::nullopt;
   nodepools::build_node_groups(cluster_, pool, {});
   return std::move(pool.groups.front().template_node);
+}
+
+ClusterCheck::Mismatches ClusterCheck::check(const CloudGroups& groups) {
+  Mismatches mismatches;
+  bool has_any_node = false;
+  for (const auto& [pool, group] : groups) {
+    if (std::ranges::any_of(group.machines, [](const CloudMachine& one) { return static_cast<bool>(one.node); })) {
+      has_any_node = true;
+      has_had_nodes_.insert(group.id);
+      asked_for_.erase(group.id);
+      continue;
+    }
+    const CloudMachine* machine = unexplained_machine(group);
+    if (machine == nullptr) continue;
+    const Diagnostic diagnostic{
+        .message = fmt::format("node group {} has running machines, such as {}, and none is a node of this cluster",
+                               group.id, machine->label()),
+        .fix =
+            "name the cluster of these machines with --context or --kubeconfig, or this cluster's groups with "
+            "--cloud-config or --node-group-auto-discovery. If both are right, wait until a machine has registered "
+            "with its id as the Node's spec.providerID, or delete the machines that never will"};
+    if (!mismatches.wrong_cluster) mismatches.wrong_cluster = diagnostic;
+    if (!has_had_nodes_.contains(group.id)) mismatches.foreign.emplace(pool, diagnostic);
+  }
+  if (has_any_node) mismatches.wrong_cluster.reset();
+  return mismatches;
+}
+
+const CloudMachine* ClusterCheck::unexplained_machine(const CloudGroup& group) {
+  int explained = asked_for_[group.id];
+  for (const CloudMachine& machine : group.machines) {
+    if (!machine.is_running || machine.state != CloudMachine::State::kWanted) continue;
+    // One that the cloud has seen register is a node of some other cluster, whoever asked for it.
+    if (!machine.node_name.empty() || --explained < 0) return &machine;
+  }
+  return nullptr;
+}
+
+void ClusterCheck::record_resize(const std::string& group_id, int delta) {
+  int& asked = asked_for_[group_id];
+  asked = std::max(asked + delta, 0);
 }
 
 }  // namespace stowage::cloudprovider

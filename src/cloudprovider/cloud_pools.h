@@ -2,8 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <set>
 #include <span>
 
+#include "base/diagnostics.h"
 #include "cloudprovider/cloud_client.h"
 #include "kubeclient/log.h"
 #include "state/cluster.h"
@@ -35,7 +37,7 @@ class CloudPools {
  private:
   NodePool pool_for(Symbol name, const CloudGroup& cloud, std::span<const NodeId> members);
   std::vector<Symbol> undeletable_nodes(Symbol pool, const CloudGroup& cloud);
-  // What a new node would be like, for a group that has no healthy one.
+  // The template node of a group that has no healthy one.
   Node described_node(const NodePool& pool, const CloudGroup& cloud, NodeId unhealthy_member);
   std::optional<Node> declared_machine(NodePool pool);
 
@@ -43,6 +45,29 @@ class CloudPools {
   const std::map<Symbol, NodePool>& declared_;
   kubeclient::Log& log_;
   std::map<Symbol, Node> last_healthy_;  // by pool
+};
+
+// Tells whether a cloud's groups are this cluster's. From any other cluster their running machines look like launches
+// that never registered, and would be deleted.
+class ClusterCheck {
+ public:
+  struct Mismatches {
+    std::optional<Diagnostic> wrong_cluster;  // machines are running, and none of any group is a node here
+    std::map<Symbol, Diagnostic> foreign;     // by pool: the same of one group, which has never had a node here
+  };
+
+  // The groups have their nodes linked.
+  Mismatches check(const CloudGroups& groups);
+  // A machine that this process has asked for may run for a while before it registers.
+  void record_resize(const std::string& group_id, int delta);
+
+ private:
+  // Null if all of the group's running machines may be ones that were asked for.
+  const CloudMachine* unexplained_machine(const CloudGroup& group);
+
+  // By the ids of groups.
+  std::set<std::string> has_had_nodes_;
+  std::map<std::string, int> asked_for_;  // since the group last had a node here
 };
 
 }  // namespace stowage::cloudprovider

@@ -11,7 +11,7 @@ namespace stowage::cloudprovider {
 namespace {
 
 // A request that has changed nothing yet is tried again for this long.
-constexpr Duration kRequestPatience = 1min;
+constexpr Duration kRequestTimeout = 1min;
 constexpr Duration kPauseBetweenTries = 500ms;
 // The engine stands still while its watches are broken, and a reading can grow old meanwhile.
 constexpr Duration kOldestReading = 5s;
@@ -60,18 +60,18 @@ void CloudProvider::show_groups() {
   CloudGroups groups = cloud_->groups();
   const NodeFinder finder(context_.cluster);
   for (auto& [pool, group] : groups) finder.link(group);
-  const ClusterCheck::Verdict verdict = check_.judge(groups);
-  if (verdict.wrong_cluster && context_.is_start && !has_shown_) throw InputError(*verdict.wrong_cluster);
+  const ClusterCheck::Mismatches mismatches = cluster_check_.check(groups);
+  if (mismatches.wrong_cluster && context_.is_start && !has_shown_) throw InputError(*mismatches.wrong_cluster);
 
   kubeclient::Log& log = context_.api.log();
-  if (verdict.wrong_cluster) {
+  if (mismatches.wrong_cluster) {
     log.rate_limited("error", "autoscaling is stopped, as the provider's machines seem to be another cluster's",
-                     {{"error", verdict.wrong_cluster->message}, {"fix", verdict.wrong_cluster->fix}});
+                     {{"error", mismatches.wrong_cluster->message}, {"fix", mismatches.wrong_cluster->fix}});
   } else if (is_wrong_cluster_) {
     log.info("autoscaling goes on");
   }
-  is_wrong_cluster_ = verdict.wrong_cluster.has_value();
-  for (const auto& [pool, diagnostic] : verdict.foreign) {
+  is_wrong_cluster_ = mismatches.wrong_cluster.has_value();
+  for (const auto& [pool, diagnostic] : mismatches.foreign) {
     groups.erase(pool);
     if (is_wrong_cluster_) continue;
     log.rate_limited("warning", "a node group is left alone", {{"error", diagnostic.message}, {"fix", diagnostic.fix}});
@@ -112,20 +112,20 @@ bool CloudProvider::is_whole_group_drained(Symbol pool) const {
 }
 
 void CloudProvider::enqueue(Symbol pool, Request request) {
-  request.deadline = context_.cluster.now() + kRequestPatience;
+  request.deadline = context_.cluster.now() + kRequestTimeout;
   requests_[pool].push_back(std::move(request));
 }
 
 void CloudProvider::advance(Symbol pool, Request& request) {
   const Cluster& cluster = context_.cluster;
   const NodePool* shown = cluster.get<NodePool>({}, pool);
-  if (shown == nullptr || context_.dry_run || is_wrong_cluster_) return conclude(pool, ActionResult::kRefused);
-  if (request.delta < 0 && context_.api.is_paused()) return conclude(pool, ActionResult::kRefused);
+  if (shown == nullptr || context_.dry_run || is_wrong_cluster_) return finish_request(pool, ActionResult::kRefused);
+  if (request.delta < 0 && context_.api.is_paused()) return finish_request(pool, ActionResult::kRefused);
   const Instant due = std::exchange(request.due, kNever);
   std::optional<CloudGroup> group = std::exchange(request.reading, std::nullopt);
   if (!group || due + kOldestReading < cluster.now()) {
     return cloud_->read(pool, [this, pool, &request](std::optional<CloudGroup> reading) {
-      if (!reading) return conclude(pool, ActionResult::kConflict);
+      if (!reading) return finish_request(pool, ActionResult::kConflict);
       request.reading = std::move(reading);
       // The cluster's clock is set only after the loop's callbacks.
       request.due = context_.cluster.now();
@@ -133,7 +133,7 @@ void CloudProvider::advance(Symbol pool, Request& request) {
   }
   NodeFinder(cluster).link(*group);
   const StepOrResult next = plan(*shown, request, *group);
-  if (const auto* outcome = std::get_if<ActionResult>(&next)) return conclude(pool, *outcome);
+  if (const auto* result = std::get_if<ActionResult>(&next)) return finish_request(pool, *result);
   take_step(pool, request, *group, std::get<CloudStep>(next));
 }
 
@@ -142,21 +142,21 @@ void CloudProvider::take_step(Symbol pool, const Request& request, const CloudGr
     if (machine.node) deletions_sent_[machine.node] = pool;
   }
   // The cloud may show a new machine before it answers.
-  if (request.delta > 0) check_.note_resize(group.id, step.delta);
-  cloud_->write(pool, group, step, [this, pool, id = group.id, step](ActionResult outcome) {
-    const bool may_be_done = outcome == ActionResult::kDone || outcome == ActionResult::kUnknown;
-    if (may_be_done) record_deletions(id, step, outcome);
-    if (step.delta > 0 && !may_be_done) check_.note_resize(id, -step.delta);
-    if (step.delta < 0 && outcome == ActionResult::kDone) check_.note_resize(id, step.delta);
-    if (outcome == ActionResult::kRefused) {
+  if (request.delta > 0) cluster_check_.record_resize(group.id, step.delta);
+  cloud_->write(pool, group, step, [this, pool, id = group.id, step](ActionResult result) {
+    const bool may_be_done = result == ActionResult::kDone || result == ActionResult::kUnknown;
+    if (may_be_done) record_deletions(id, step, result);
+    if (step.delta > 0 && !may_be_done) cluster_check_.record_resize(id, -step.delta);
+    if (step.delta < 0 && result == ActionResult::kDone) cluster_check_.record_resize(id, step.delta);
+    if (result == ActionResult::kRefused) {
       for (const CloudMachine& machine : step.machines) deletions_sent_.erase(machine.node);
     }
-    conclude(pool, outcome);
+    finish_request(pool, result);
   });
 }
 
 // The writer of the events logs them too.
-void CloudProvider::record_deletions(const std::string& group_id, const CloudStep& step, ActionResult outcome) {
+void CloudProvider::record_deletions(const std::string& group_id, const CloudStep& step, ActionResult result) {
   for (const CloudMachine& machine : step.machines) {
     const Node* node = context_.cluster.get(machine.node);
     const std::string why = machine.node                ? "its node has been drained"
@@ -166,7 +166,7 @@ void CloudProvider::record_deletions(const std::string& group_id, const CloudSte
         nodepools::scaling_event(node != nullptr ? ref_to(*node) : nodepools::autoscaler_status_ref(),
                                  machine.node ? "DeleteInstance" : "DeleteUnregistered",
                                  fmt::format("{} instance {} of group {}: {}",
-                                             outcome == ActionResult::kDone ? "Deleting" : "No answer on deleting",
+                                             result == ActionResult::kDone ? "Deleting" : "No answer on deleting",
                                              machine.label(), group_id, why)));
   }
 }
@@ -187,17 +187,17 @@ StepOrResult CloudProvider::plan(const NodePool& pool, const Request& request, c
   return next;
 }
 
-void CloudProvider::conclude(Symbol pool, ActionResult outcome) {
+void CloudProvider::finish_request(Symbol pool, ActionResult result) {
   std::deque<Request>& queue = requests_[pool];
   Request& request = queue.front();
-  if (outcome == ActionResult::kConflict && context_.cluster.now() < request.deadline) {
+  if (result == ActionResult::kConflict && context_.cluster.now() < request.deadline) {
     request.due = context_.cluster.now() + kPauseBetweenTries;
     return;
   }
-  if (outcome == ActionResult::kRefused) deletions_sent_.erase(request.node);
+  if (result == ActionResult::kRefused) deletions_sent_.erase(request.node);
   const Done done = std::move(request.done);
   queue.pop_front();
-  done(outcome);
+  done(result);
 }
 
 }  // namespace stowage::cloudprovider

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "cloudprovider/cloud_pools.h"
-#include "cloudprovider/cluster_check.h"
 #include "cloudprovider/provider.h"
 #include "cloudprovider/resize_plan.h"
 
@@ -46,14 +45,14 @@ class CloudProvider final : public Provider, private ClusterObserver {
   void advance(Symbol pool, Request& request);
   StepOrResult plan(const NodePool& pool, const Request& request, const CloudGroup& group) const;
   void take_step(Symbol pool, const Request& request, const CloudGroup& group, const CloudStep& step);
-  void record_deletions(const std::string& group_id, const CloudStep& step, ActionResult outcome);
+  void record_deletions(const std::string& group_id, const CloudStep& step, ActionResult result);
   // For the first request of the pool.
-  void conclude(Symbol pool, ActionResult outcome);
+  void finish_request(Symbol pool, ActionResult result);
 
   ProviderContext context_;
   std::unique_ptr<CloudClient> cloud_;
   CloudPools pools_;
-  ClusterCheck check_;
+  ClusterCheck cluster_check_;
   std::map<Symbol, std::deque<Request>> requests_;
   absl::flat_hash_map<NodeId, Symbol> deletions_sent_;  // with the pool that each node was in
   absl::flat_hash_set<NodeId> drained_;                 // their deletion has been asked for, and not called off

@@ -14,9 +14,8 @@ struct ProviderOptions {
   Kind kind = Kind::kNone;
   std::string cloud_config;    // a file: externalgrpc's settings, or the kubeconfig of Cluster API's management cluster
   std::string auto_discovery;  // Cluster API: which MachineDeployments are this cluster's
-  bool allow_real_nodes = false;  // simulated: it runs beside real nodes, and taints its own
-  nodepools::AutoscalerOptions
-      autoscaler;  // externalgrpc: how often it is asked for its groups, and their default options
+  bool allow_real_nodes = false;            // simulated: it runs beside real nodes, and taints its own
+  nodepools::AutoscalerOptions autoscaler;  // externalgrpc: the scan interval, and the groups' default options
 };
 
 // Reads what the options name, and throws InputError if that is wrong. The provider itself is made later.

@@ -11,7 +11,7 @@
 namespace stowage::cloudprovider {
 namespace {
 
-// A sample node has stowage.dev/pool, but a real one only if its owner adds it. The pool's own nodes show that best.
+// A template node has stowage.dev/pool, but a real one only if its owner adds it. The pool's own nodes show that best.
 bool new_nodes_have_pool_label(const Cluster& cluster, PoolId pool) {
   std::vector<NodeId> witnesses = cluster.nodes().ids();
   const auto is_member = [&](NodeId id) { return cluster.pool_of(cluster[id]) == pool; };
@@ -33,12 +33,16 @@ void ReadOnlyProvider::reconcile() {
   Cluster& cluster = context_.cluster;
   is_stale_ = false;
   context_.declared.empty() ? infer_pools_from_labels() : apply_declared_pools();
+  std::map<std::pair<PoolId, size_t>, int> members;
+  cluster.nodes().for_each([&](NodeId, const Node& node) {
+    const nodepools::GroupPlace group = nodepools::group_of_node(cluster, node);
+    ++members[{group.pool, group.index}];
+  });
   for (const PoolId id : cluster.all<NodePool>().ids()) {
-    const std::vector<int> members = count_members(id);
     const bool has_pool_label = new_nodes_have_pool_label(cluster, id);
     cluster.update(id, [&](NodePool& pool) {
       for (size_t index = 0; NodeGroup & group : pool.groups) {
-        group.target_size = members[index++];
+        group.target_size = members[{id, index++}];
         group.template_node.provided_pool = pool.meta.name;
         if (!has_pool_label) group.template_node.meta.labels.erase(known::kPool);
       }
@@ -61,7 +65,7 @@ void ReadOnlyProvider::apply_declared_pools(std::map<Symbol, NodePool> others) {
   }
   for (const Diagnostic& diagnostic : diagnostics.all()) context_.api.log().rate_limited("warning", diagnostic.str());
 
-  // What stands in for a pool's systemRequests is in no API server, so nothing else would remove it.
+  // The pods that stand in for a pool's systemRequests are in no API server, so nothing else would remove them.
   for (const PodId id : cluster.pods().ids()) {
     if (cluster[id].origin == nullptr && !cluster[id].node) cluster.remove(id);
   }
@@ -72,16 +76,6 @@ void ReadOnlyProvider::infer_pools_from_labels() {
   Diagnostics assumptions;
   for (NodePool& pool : nodepools::infer_pools(context_.cluster, {}, assumptions))
     context_.cluster.put(std::move(pool));
-}
-
-std::vector<int> ReadOnlyProvider::count_members(PoolId pool) const {
-  const Cluster& cluster = context_.cluster;
-  std::vector<int> members(cluster[pool].groups.size());
-  cluster.nodes().for_each([&](NodeId, const Node& node) {
-    if (const nodepools::GroupPlace place = nodepools::group_of_node(cluster, node); place.pool == pool)
-      ++members[place.index];
-  });
-  return members;
 }
 
 }  // namespace stowage::cloudprovider

@@ -24,8 +24,6 @@ class ReadOnlyProvider : public Provider, protected ClusterObserver {
   virtual bool has_real_nodes() const { return true; }
   // Gives the cluster the declared pools and these, and no others.
   void apply_declared_pools(std::map<Symbol, NodePool> others = {});
-  // For each of a pool's groups.
-  std::vector<int> count_members(PoolId pool) const;
 
   ProviderContext context_;
   bool is_stale_ = true;

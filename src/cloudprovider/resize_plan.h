@@ -5,10 +5,10 @@
 
 #include "cloudprovider/cloud_client.h"
 
-// What is left to do of a request, given the cloud's own record of the group with its nodes linked.
+// Plans what is left to do of a request, given the cloud's own record of the group with its nodes linked.
 namespace stowage::cloudprovider {
 
-// An outcome if there is no step to take. kConflict: not now.
+// A result if there is no step to take. kConflict: not now.
 using StepOrResult = std::variant<CloudStep, ActionResult>;
 
 // `wanted` is the target that the request was meant to lead to. What the cloud has done of it is not done again.

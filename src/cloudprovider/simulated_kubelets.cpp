@@ -1,7 +1,5 @@
 #include "cloudprovider/simulated_kubelets.h"
 
-#include "cloudprovider/action_result.h"
-
 namespace stowage::cloudprovider {
 namespace {
 

@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "base/json_fields.h"
-#include "cloudprovider/action_result.h"
 #include "codec/decode/decode.h"
 #include "codec/encode/encode.h"
 #include "nodepools/drainability.h"

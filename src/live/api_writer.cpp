@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "cloudprovider/action_result.h"
 #include "live/action_calls.h"
 
 namespace stowage::live {

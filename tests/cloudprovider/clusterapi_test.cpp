@@ -3,7 +3,7 @@
 
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "cloudprovider/clusterapi/scaling.h"
+#include "cloudprovider/clusterapi/objects.h"
 #include "cloudprovider/mock_groups.h"
 #include "model/well_known.h"
 

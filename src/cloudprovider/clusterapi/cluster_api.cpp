@@ -5,7 +5,7 @@
 
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "cloudprovider/action_result.h"
+#include "cloudprovider/provider.h"
 
 namespace stowage::cloudprovider::clusterapi {
 namespace {
@@ -148,11 +148,10 @@ void ClusterApi::write(Symbol pool, const CloudGroup& as_read, const CloudStep& 
   const int replicas = as_read.target + step.delta;
   if (step.delta > 0) return scale(pool, replicas, std::move(done));
   auto marks = plan_marks(readings_[pool].machines, as_read.target, step);
-  if (const auto* obstacle = std::get_if<ScaleDownHold>(&marks)) {
-    api_.log().rate_limited(obstacle->outcome == ActionResult::kConflict ? "info" : "warning",
-                            "a MachineDeployment cannot shrink now",
-                            {{"name", pool.view()}, {"reason", obstacle->reason}});
-    return done(obstacle->outcome);
+  if (const auto* hold = std::get_if<ScaleDownHold>(&marks)) {
+    api_.log().rate_limited(hold->outcome == ActionResult::kConflict ? "info" : "warning",
+                            "a MachineDeployment cannot shrink now", {{"name", pool.view()}, {"reason", hold->reason}});
+    return done(hold->outcome);
   }
   mark_then_scale(pool, std::get<std::vector<MarkChange>>(std::move(marks)), replicas, std::move(done));
 }

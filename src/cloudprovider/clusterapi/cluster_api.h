@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cloudprovider/clusterapi/scaling.h"
+#include "cloudprovider/clusterapi/objects.h"
 #include "cloudprovider/clusterapi/templates.h"
 #include "kubeclient/reflector.h"
 
@@ -37,7 +37,7 @@ class ClusterApi final : public CloudClient {
   std::optional<kubeclient::Api> management_;
   kubeclient::Api& api_;
   Discovery discovery_;
-  Templates templates_;
+  InfrastructureTemplates templates_;
   std::string api_version_;
   std::optional<kubeclient::Reflector> deployment_watch_;
   std::optional<kubeclient::Reflector> machine_watch_;

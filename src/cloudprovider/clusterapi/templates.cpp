@@ -24,28 +24,28 @@ void find_preferred_version(kubeclient::Api& api, std::string_view group,
            });
 }
 
-void Templates::follow(const json::object& deployment) {
+void InfrastructureTemplates::follow(const json::object& deployment) {
   const json::object& ref = fields::child(deployment, "spec", "template", "spec", "infrastructureRef");
   if (fields::text(ref, "kind").empty() || fields::text(ref, "name").empty()) return forget(key_of(deployment));
-  std::shared_ptr<Entry>& entry = entries_[key_of(deployment)];
+  std::shared_ptr<FollowedTemplate>& entry = entries_[key_of(deployment)];
   if (entry && entry->ref == ref) return;
-  entry = std::make_shared<Entry>(
-      Entry{std::string(fields::metadata_text(deployment, "namespace")), json::object(ref, json::storage_ptr())});
+  entry = std::make_shared<FollowedTemplate>(FollowedTemplate{
+      std::string(fields::metadata_text(deployment, "namespace")), json::object(ref, json::storage_ptr())});
   ask(entry);
 }
 
-json::object Templates::status_for(const std::string& deployment_key) const {
+json::object InfrastructureTemplates::status_for(const std::string& deployment_key) const {
   const auto found = entries_.find(deployment_key);
   return found != entries_.end() ? found->second->status.value_or(json::object()) : json::object();
 }
 
-bool Templates::is_current() const {
+bool InfrastructureTemplates::is_current() const {
   return std::ranges::all_of(entries_, [](const auto& entry) { return entry.second->status.has_value(); });
 }
 
 // v1beta1 names the template's version, and v1beta2 only its group.
-void Templates::ask(const std::weak_ptr<Entry>& followed) {
-  const std::shared_ptr<Entry> entry = followed.lock();
+void InfrastructureTemplates::ask(const std::weak_ptr<FollowedTemplate>& followed) {
+  const std::shared_ptr<FollowedTemplate> entry = followed.lock();
   if (!entry) return;
   if (!fields::has(entry->ref, "apiGroup")) return get(entry, fields::text(entry->ref, "apiVersion"));
   find_preferred_version(api_, fields::text(entry->ref, "apiGroup"),
@@ -54,20 +54,20 @@ void Templates::ask(const std::weak_ptr<Entry>& followed) {
                          });
 }
 
-void Templates::get(const std::shared_ptr<Entry>& entry, std::string_view api_version) {
+void InfrastructureTemplates::get(const std::shared_ptr<FollowedTemplate>& entry, std::string_view api_version) {
   const std::string plural = absl::AsciiStrToLower(fmt::format("{}s", fields::text(entry->ref, "kind")));
   const kubeclient::Resource resource{.api_version = api_version, .plural = plural};
   api_.call(kubeclient::Call::get(resource.path(entry->ns, fields::text(entry->ref, "name"))),
             [this, entry](kubeclient::Reply& reply) { take(entry, reply); });
 }
 
-void Templates::take(const std::shared_ptr<Entry>& entry, const kubeclient::Reply& reply) {
+void InfrastructureTemplates::take(const std::shared_ptr<FollowedTemplate>& entry, const kubeclient::Reply& reply) {
   if (reply.ok() || !entry->status) entry->status = fields::child(reply.body, "status");
   if (!reply.ok()) {
     api_.log().rate_limited("warning", "cannot read an infrastructure template",
                             {{"name", fields::text(entry->ref, "name")}, {"error", reply.error}});
   }
-  on_news_();
+  on_change_();
   api_.loop().after(kReadTemplateEvery, [this, followed = std::weak_ptr(entry)] { ask(followed); });
 }
 

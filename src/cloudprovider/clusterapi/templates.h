@@ -9,9 +9,10 @@ void find_preferred_version(kubeclient::Api& api, std::string_view group,
                             std::function<void(std::string_view version, const kubeclient::Reply&)> done);
 
 // The infrastructure templates of MachineDeployments, whose status may say how large their machines are.
-class Templates {
+class InfrastructureTemplates {
  public:
-  Templates(kubeclient::Api& api, std::function<void()> on_news) : api_(api), on_news_(std::move(on_news)) {}
+  InfrastructureTemplates(kubeclient::Api& api, std::function<void()> on_change)
+      : api_(api), on_change_(std::move(on_change)) {}
 
   // Reads its template now and then, until it is forgotten.
   void follow(const json::object& deployment);
@@ -22,19 +23,19 @@ class Templates {
   bool is_current() const;
 
  private:
-  struct Entry {
+  struct FollowedTemplate {
     std::string ns;
     json::object ref;
     std::optional<json::object> status;
   };
 
-  void ask(const std::weak_ptr<Entry>& followed);
-  void get(const std::shared_ptr<Entry>& entry, std::string_view api_version);
-  void take(const std::shared_ptr<Entry>& entry, const kubeclient::Reply& reply);
+  void ask(const std::weak_ptr<FollowedTemplate>& followed);
+  void get(const std::shared_ptr<FollowedTemplate>& entry, std::string_view api_version);
+  void take(const std::shared_ptr<FollowedTemplate>& entry, const kubeclient::Reply& reply);
 
   kubeclient::Api& api_;
-  std::function<void()> on_news_;
-  std::map<std::string, std::shared_ptr<Entry>> entries_;
+  std::function<void()> on_change_;
+  std::map<std::string, std::shared_ptr<FollowedTemplate>> entries_;
 };
 
 }  // namespace stowage::cloudprovider::clusterapi
