@@ -1,13 +1,148 @@
 #include "live/api_writer.h"
 
+#include <absl/strings/str_replace.h>
+
+#include <boost/json/serialize.hpp>
+
+#include <algorithm>
+
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "live/action_calls.h"
+#include "codec/decode/enum_names.h"
+#include "codec/encode/field_setters.h"
+#include "model/node_marks.h"
 
 namespace stowage::live {
 namespace {
 
-constexpr Duration kVolumeBindingPatience = 10min;
+using kubeclient::Call;
+
+// Each call names its object's uid, so it cannot hit a namesake. One that replaces what it read names that version.
+std::string path_of(const Pod& pod, std::string_view subresource = {}) {
+  return kubeclient::kPods.path(pod.ns().view(), pod.name, subresource);
+}
+
+json::object uid_of(const Pod& pod) { return {{"uid", pod.origin->uid}}; }
+
+json::object named(const Pod& pod) {
+  return {{"name", pod.name}, {"namespace", pod.ns().view()}, {"uid", pod.origin->uid}};
+}
+
+json::object annotated(json::object metadata, std::string_view key, std::string_view value) {
+  metadata["annotations"].emplace_object()[key] = value;
+  return metadata;
+}
+
+Call condition_call(const Pod& pod, json::object condition, json::object status = {}) {
+  status["conditions"].emplace_array().emplace_back(std::move(condition));
+  return Call::strategic_patch(path_of(pod, "status"), {{"metadata", uid_of(pod)}, {"status", std::move(status)}});
+}
+
+Call disruptive(Call call) {
+  call.disrupts_pod = true;
+  return call;
+}
+
+Call binding_call(const Pod& pod, Symbol node) {
+  return Call::post(path_of(pod, "binding"), {{"apiVersion", "v1"},
+                                              {"kind", "Binding"},
+                                              {"metadata", named(pod)},
+                                              {"target", json::object{{"kind", "Node"}, {"name", node.view()}}}});
+}
+
+Call unschedulable_call(const Pod& pod, const action::MarkUnschedulable& mark, Instant now) {
+  json::object condition{{"type", "PodScheduled"}, {"status", "False"}, {"reason", "Unschedulable"}};
+  if (mark.note) condition["message"] = mark.note->message;
+  if (!pod.status_reason) condition["lastTransitionTime"] = format_instant(now);
+  json::object status;
+  status["nominatedNodeName"] = mark.nominated_node.empty() ? json::value() : json::value(mark.nominated_node.view());
+  return condition_call(pod, std::move(condition), std::move(status));
+}
+
+Call preemption_notice_call(const Pod& victim, Instant now) {
+  return disruptive(condition_call(victim, {{"type", "DisruptionTarget"},
+                                            {"status", "True"},
+                                            {"reason", "PreemptionByScheduler"},
+                                            {"message", "stowage: preempting to accommodate a higher priority pod"},
+                                            {"lastTransitionTime", format_instant(now)}}));
+}
+
+Call victim_deletion_call(const Pod& pod) {
+  Call call = Call::post(path_of(pod), {{"preconditions", uid_of(pod)}});
+  call.method = "DELETE";
+  return disruptive(std::move(call));
+}
+
+Call eviction_call(const Pod& pod, std::optional<Duration> grace) {
+  json::object options{{"preconditions", uid_of(pod)}};
+  if (grace) options["gracePeriodSeconds"] = *grace / 1s;
+  return disruptive(Call::post(path_of(pod, "eviction"), {{"apiVersion", "policy/v1"},
+                                                          {"kind", "Eviction"},
+                                                          {"metadata", named(pod)},
+                                                          {"deleteOptions", std::move(options)}}));
+}
+
+Call volume_reservation_call(const PersistentVolume& volume, const std::string& version,
+                             const PersistentVolumeClaim& claim) {
+  const json::object reference{{"apiVersion", "v1"},
+                               {"kind", "PersistentVolumeClaim"},
+                               {"namespace", claim.meta.ns.view()},
+                               {"name", claim.meta.name.view()},
+                               {"uid", claim.meta.uid}};
+  return Call::merge_patch(
+      kubeclient::kVolumes.path({}, volume.meta.name.view()),
+      {{"metadata", annotated({{"resourceVersion", version}}, "pv.kubernetes.io/bound-by-controller", "yes")},
+       {"spec", json::object{{"claimRef", reference}}}});
+}
+
+Call selected_node_call(const PersistentVolumeClaim& claim, const std::string& version, Symbol node) {
+  return Call::merge_patch(
+      kubeclient::kClaims.path(claim.meta.ns.view(), claim.meta.name.view()),
+      {{"metadata", annotated({{"resourceVersion", version}}, "volume.kubernetes.io/selected-node", node.view())}});
+}
+
+// The version keeps the condition off a pod that is bound after all.
+Call scheduler_error_call(const Pod& pod, const std::string& version, std::string_view message) {
+  json::object status;
+  status["conditions"].emplace_array().emplace_back(
+      json::object{{"type", "PodScheduled"}, {"status", "False"}, {"reason", "SchedulerError"}, {"message", message}});
+  return Call::strategic_patch(path_of(pod, "status"), {{"metadata", json::object{{"resourceVersion", version}}},
+                                                        {"status", std::move(status)}});
+}
+
+// Marks the cordon and the taints that it adds as Stowage's, and lifts only those that are so marked.
+Call node_change_call(const Node& node, const std::string& version, const action::ChangeNode& change) {
+  Node changed{.taints = node.taints};
+  std::vector<Symbol> own = own_taint_keys(node);
+  for (const Symbol key : change.remove) {
+    if (std::erase(own, key) > 0) std::erase_if(changed.taints, [&](const Taint& taint) { return taint.key == key; });
+  }
+  bool is_anothers = false;
+  for (const Taint& taint : change.add) {
+    if (!changed.has_taint(taint.key)) own.push_back(taint.key);
+    if (std::ranges::count(own, taint.key) > 0) {
+      changed.set_taint(taint);
+    } else {
+      is_anothers = true;
+    }
+  }
+  json::object spec;
+  spec["taints"] = codec::setters::value_of(changed.taints);
+
+  bool owns_cordon = has_own_cordon(node);
+  const bool cordons = change.unschedulable == true && !node.unschedulable && !is_anothers;
+  if (cordons || (change.unschedulable == false && owns_cordon)) spec["unschedulable"] = owns_cordon = cordons;
+  // A null takes the annotation away.
+  json::object marks;
+  marks[kOwnCordonAnnotation.view()] = owns_cordon ? json::value("true") : json::value();
+  marks[kOwnTaintsAnnotation.view()] =
+      own.empty() ? json::value() : json::value(fmt::format("{}", fmt::join(own, ",")));
+  return Call::merge_patch(kubeclient::kNodes.path({}, node.meta.name.view()),
+                           {{"metadata", json::object{{"resourceVersion", version}, {"annotations", std::move(marks)}}},
+                            {"spec", std::move(spec)}});
+}
+
+constexpr Duration kVolumeBindingTimeout = 10min;
 constexpr Duration kLookAtClaimsEvery = 250ms;
 constexpr Duration kPauseAfterNodeConflict = 200ms;
 
@@ -46,6 +181,26 @@ void show_as_terminating(Cluster& cluster, PodId id, std::optional<Duration> gra
 
 }  // namespace
 
+// In a JSON patch, a test for null is one for absence.
+// Thousands may be due at once, and no binding or gate must wait for them.
+Call deletion_cost_call(const Pod& pod, int32_t cost) {
+  const auto step = [](const char* op, std::string_view annotation, json::value value) {
+    const std::string path = "/metadata/annotations/" + absl::StrReplaceAll(std::string(annotation), {{"/", "~1"}});
+    return json::object{{"op", op}, {"path", path}, {"value", std::move(value)}};
+  };
+  json::value last_written;
+  if (pod.deletion_cost_owner == CostOwner::kStowage) last_written = std::to_string(pod.deletion_cost);
+  const json::array steps{json::object{{"op", "test"}, {"path", "/metadata/uid"}, {"value", pod.origin->uid}},
+                          step("test", codec::enum_names::kDeletionCost, std::move(last_written)),
+                          step("add", codec::enum_names::kDeletionCost, json::string(std::to_string(cost))),
+                          step("add", codec::enum_names::kOwnDeletionCost, json::string(std::to_string(cost)))};
+  return {.method = "PATCH",
+          .path = path_of(pod),
+          .body = json::serialize(steps),
+          .content_type = "application/json-patch+json",
+          .urgency = Call::Urgency::kWhenIdle};
+}
+
 Requeue ApiWriter::requeue() const {
   Requeue next = AsyncWriter::requeue();
   next.include({.work = next_look_at_held_});
@@ -60,27 +215,26 @@ void ApiWriter::reconcile() {
   AsyncWriter::reconcile();
 }
 
-void ApiWriter::write(const kubeclient::Resource& resource, Symbol ns, std::string_view name, kubeclient::Call call,
-                      Done done) {
+void ApiWriter::write(const kubeclient::Resource& resource, Symbol ns, std::string_view name, Call call, Done done) {
   send_write(resource, ns, name, std::move(call),
-             [done = std::move(done)](ActionResult outcome, const std::string&) { done(outcome); });
+             [done = std::move(done)](ActionResult result, const std::string&) { done(result); });
 }
 
-void ApiWriter::send_write(const kubeclient::Resource& resource, Symbol ns, std::string_view name,
-                           kubeclient::Call call, DoneWithError done) {
+void ApiWriter::send_write(const kubeclient::Resource& resource, Symbol ns, std::string_view name, Call call,
+                           DoneWithError done) {
   const std::string object = fmt::format("{}/{}/{}", resource.plural, ns, name);
   // A write that can wait must not hold up the later ones of its object.
-  if (call.urgency != kubeclient::Call::Urgency::kWhenIdle) call.object = object;
+  if (call.urgency != Call::Urgency::kWhenIdle) call.object = object;
   const bool is_eviction = call.path.ends_with("/eviction");
   const auto on_reply = [this, resource, is_eviction, object, done = std::move(done)](kubeclient::Reply& reply) {
     if (reply.ok() && fields::text(reply.body, "kind") == resource.kind) informers_.take_update(resource, reply.body);
     // An eviction gets a 500 for a pod that two budgets select.
-    const ActionResult outcome =
+    const ActionResult result =
         is_eviction && reply.status == 500 ? ActionResult::kRefused : cloudprovider::result_of(reply);
-    if (outcome == ActionResult::kRefused || outcome == ActionResult::kUnknown) {
+    if (result == ActionResult::kRefused || result == ActionResult::kUnknown) {
       api_.log().rate_limited("warning", "a write failed", {{"object", object}, {"error", reply.error}});
     }
-    done(outcome, reply.error);
+    done(result, reply.error);
   };
   api_.call(std::move(call), on_reply);
 }
@@ -90,7 +244,7 @@ void ApiWriter::carry_out(const Action& action, Done done) {
 }
 
 void ApiWriter::take(const action::Bind& bind, Done done) {
-  HeldBinding held{bind, std::move(done), cluster_.now() + kVolumeBindingPatience};
+  HeldBinding held{bind, std::move(done), cluster_.now() + kVolumeBindingTimeout};
   if (try_binding(held)) return;
   held_.push_back(std::move(held));
   next_look_at_held_ = std::min(next_look_at_held_, cluster_.now() + kLookAtClaimsEvery);
@@ -114,18 +268,18 @@ bool ApiWriter::try_binding(HeldBinding& held) {
     held.done(ActionResult::kConflict);
     return true;
   }
-  const auto on_answer = [this, id = held.bind.pod, done = held.done](ActionResult outcome, const std::string& error) {
-    if (outcome == ActionResult::kRefused || outcome == ActionResult::kUnknown) {
+  const auto on_answer = [this, id = held.bind.pod, done = held.done](ActionResult result, const std::string& error) {
+    if (result == ActionResult::kRefused || result == ActionResult::kUnknown) {
       report_scheduler_error(id, "running Bind plugin \"DefaultBinder\": " + error);
     }
-    if (outcome == ActionResult::kDone && cluster_.get(id) != nullptr && cluster_[id].assumed) {
+    if (result == ActionResult::kDone && cluster_.get(id) != nullptr && cluster_[id].assumed) {
       cluster_.update(id, [&](Pod& bound) {
         bound.assumed = false;
         bound.scheduled = cluster_.now();
         bound.status_reason = nullptr;
       });
     }
-    done(outcome);
+    done(result);
   };
   send_write(kubeclient::kPods, pod->ns(), pod->name, binding_call(*pod, node->meta.name), on_answer);
   return true;
@@ -171,8 +325,8 @@ void ApiWriter::take(const action::MarkUnschedulable& mark, Done done) {
     return done(ActionResult::kDone);
   }
   write(*pod, unschedulable_call(*pod, mark, cluster_.now()),
-        [this, id = mark.pod, done = std::move(done)](ActionResult outcome) {
-          done(outcome);
+        [this, id = mark.pod, done = std::move(done)](ActionResult result) {
+          done(result);
           if (auto next = std::move(next_marks_.extract(id).mapped())) take(next->first, std::move(next->second));
         });
 }
@@ -181,18 +335,18 @@ void ApiWriter::take(const action::Preempt& preempt, Done done) {
   const Pod* victim = cluster_.get(preempt.victim);
   if (victim == nullptr) return done(ActionResult::kGone);
   write(*victim, preemption_notice_call(*victim, cluster_.now()), [](ActionResult) {});
-  write(*victim, victim_deletion_call(*victim), [this, preempt, done = std::move(done)](ActionResult outcome) {
-    if (outcome == ActionResult::kDone) show_as_terminating(cluster_, preempt.victim, {}, true);
-    done(outcome);
+  write(*victim, victim_deletion_call(*victim), [this, preempt, done = std::move(done)](ActionResult result) {
+    if (result == ActionResult::kDone) show_as_terminating(cluster_, preempt.victim, {}, true);
+    done(result);
   });
 }
 
 void ApiWriter::take(const action::Evict& evict, Done done) {
   const Pod* pod = cluster_.get(evict.pod);
   if (pod == nullptr) return done(ActionResult::kGone);
-  write(*pod, eviction_call(*pod, evict.grace), [this, evict, done = std::move(done)](ActionResult outcome) {
-    if (outcome == ActionResult::kDone) show_as_terminating(cluster_, evict.pod, evict.grace, false);
-    done(outcome);
+  write(*pod, eviction_call(*pod, evict.grace), [this, evict, done = std::move(done)](ActionResult result) {
+    if (result == ActionResult::kDone) show_as_terminating(cluster_, evict.pod, evict.grace, false);
+    done(result);
   });
 }
 
@@ -207,8 +361,8 @@ void ApiWriter::take(const action::ChangeNode& change, Done done, int tries_left
   if (node == nullptr) return done(ActionResult::kGone);
   write(kubeclient::kNodes, {}, node->meta.name.view(),
         node_change_call(*node, informers_.version_of(kubeclient::kNodes, node->meta), change),
-        [this, change, done = std::move(done), tries_left](ActionResult outcome) {
-          if (outcome != ActionResult::kConflict || tries_left == 0) return done(outcome);
+        [this, change, done = std::move(done), tries_left](ActionResult result) {
+          if (result != ActionResult::kConflict || tries_left == 0) return done(result);
           // By then the watch has brought the version that it lost to.
           api_.loop().after(kPauseAfterNodeConflict,
                             [this, change, done, tries_left] { take(change, done, tries_left - 1); });

@@ -8,7 +8,10 @@
 
 namespace stowage::live {
 
-// The engine's actions as patches and subresources of a real API server, and as requests to the provider.
+// Sets a pod's deletion cost, unless someone else has set one since the pod was seen.
+kubeclient::Call deletion_cost_call(const Pod& pod, int32_t cost);
+
+// Carries out the engine's actions as patches and subresources of a real API server, and as requests to the provider.
 class ApiWriter final : public AsyncWriter {
  public:
   ApiWriter(Cluster& cluster, kubeclient::Api& api, Informers& informers, cloudprovider::Provider& provider)
@@ -54,7 +57,7 @@ class ApiWriter final : public AsyncWriter {
   kubeclient::Api& api_;
   Informers& informers_;
   cloudprovider::Provider& provider_;
-  // For each pod whose mark is under way, the newest since. Every new node changes the message of every waiting pod.
+  // The newest mark of each pod whose last is under way. Every new node changes the message of every waiting pod.
   absl::flat_hash_map<PodId, std::optional<std::pair<action::MarkUnschedulable, Done>>> next_marks_;
   std::list<HeldBinding> held_;
   Instant next_look_at_held_ = kNever;

@@ -94,7 +94,7 @@ void CacheUpdater::put_pod(codec::DecodedPod& decoded, const codec::OwnerRef& ow
   drop_if_unused(old_owner);
 }
 
-// The checks are those of a pod in a file. An owner's pods are alike, so one of them gets the event.
+// The checks are those of a pod in a file. An owner's pods are equivalent, so one of them gets the event.
 void CacheUpdater::warn_of_annotations(const Pod& pod, const Labels& annotations) {
   json::object own;
   for (const Label& one : annotations) {

@@ -22,10 +22,10 @@ class CacheUpdater {
 
   // The weights of other pods are left to be scores, since their replacements would not be placed by them.
   std::function<bool(const PodTemplate&)> keeps_weights = [](const PodTemplate&) { return true; };
-  // For Node::provided_pool.
+  // Gives Node::provided_pool.
   std::function<std::optional<Symbol>(const Node&)> pool_of = [](const Node&) { return std::nullopt; };
 
-  // How many kinds of pod it has met. Each takes memory for as long as the cluster lasts.
+  // The number of pod classes that it has met. Each takes memory for as long as the cluster lasts.
   size_t classes_met() const { return classes_met_; }
 
  private:

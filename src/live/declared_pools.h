@@ -14,7 +14,7 @@ class DeclaredPools {
 
   const std::map<Symbol, NodePool>& all() const { return pools_; }
   bool is_current() const { return reflector_.is_current(); }
-  // Whether any has changed since the last call.
+  // True if any has changed since the last call.
   bool take_news() { return std::exchange(has_news_, false); }
   // Brings the custom resources' statuses up to date.
   void write_statuses(const Cluster& cluster);

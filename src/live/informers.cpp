@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "live/resources.h"
 
 namespace stowage::live {
@@ -24,8 +25,10 @@ void Informers::follow(kubeclient::Api& api, const kubeclient::Resource& resourc
 bool Informers::is_current() const { return std::ranges::all_of(reflectors_, &kubeclient::Reflector::is_current); }
 
 kubeclient::Reflector& Informers::reflector_of(const kubeclient::Resource& resource) {
-  return *std::ranges::find(reflectors_, resource.kind,
-                            [](const kubeclient::Reflector& one) { return one.resource().kind; });
+  const auto found = std::ranges::find(reflectors_, resource.kind,
+                                       [](const kubeclient::Reflector& one) { return one.resource().kind; });
+  STOWAGE_CHECK(found != reflectors_.end());
+  return *found;
 }
 
 }  // namespace stowage::live

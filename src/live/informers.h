@@ -12,7 +12,7 @@ class Informers {
  public:
   Informers(kubeclient::Api& api, Cluster& cluster);
 
-  // Whether every kind is listed and watched. Nothing may be decided while it is not.
+  // True if every kind is listed and watched. Nothing may be decided while it is not.
   bool is_current() const;
   // Shows the answer to an update at once.
   void take_update(const kubeclient::Resource& resource, json::object& object) {

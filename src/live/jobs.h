@@ -10,7 +10,9 @@
 // The jobs that `run` can have (steering, autoscaling, and scheduling under each name), and who else may hold them.
 namespace stowage::live {
 
-// One for each job, unless the options name one for all.
+inline kubeclient::Resource leases_in(std::string_view ns) { return {"coordination.k8s.io/v1", "Lease", "leases", ns}; }
+
+// One Lease for each job, unless the options name one for all.
 std::set<std::string> own_lease_names(const RunOptions& options);
 
 // A program that does one of the jobs, and the Lease that it holds meanwhile.
@@ -22,12 +24,10 @@ struct Rival {
   std::string_view lease;
   std::string_view ns;  // empty: any
 
-  kubeclient::Resource leases() const {
-    return {kubeclient::kLeases.api_version, kubeclient::kLeases.kind, kubeclient::kLeases.plural, ns};
-  }
+  kubeclient::Resource leases() const { return leases_in(ns); }
   // RBAC lets this query through on a right to the one name.
   std::string query() const { return "fieldSelector=" + http::url_escape("metadata.name=" + std::string(lease)); }
-  // What is wrong when it holds that Lease, and the remedy.
+  // The error for when it holds that Lease.
   Diagnostic diagnostic(const json::object& held) const;
 };
 

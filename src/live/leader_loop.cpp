@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "live/dry_run_writer.h"
+#include "live/async_writer.h"
 #include "live/steer/steering.h"
 #include "model/node_marks.h"
 #include "model/well_known.h"

@@ -41,7 +41,7 @@ LimitedWriter::LimitedWriter(Cluster& cluster, kubeclient::Api& api, ClusterWrit
       deletions_{"--max-node-deletions-per-minute", limits.deletions_per_minute} {}
 
 LimitedWriter::~LimitedWriter() {
-  for (Passage& passage : passages_) inner_.forget(passage);
+  for (SentDisruption& sent_one : sent_) inner_.forget(sent_one);
 }
 
 std::optional<LimitedWriter::Disruption> LimitedWriter::disruption_of(const Action& action) {
@@ -73,10 +73,10 @@ std::optional<LimitedWriter::Disruption> LimitedWriter::disruption_of(const Acti
 // A withdrawal larger than the limit would never pass whole. The autoscaler asks again for the rest.
 void LimitedWriter::trim_withdrawal(action::Resize& resize) {
   const NodePool* pool = cluster_.get(resize.pool);
-  const int room = pool == nullptr ? 0 : deletions_.left(cluster_.now()) + failed_launches(*pool, resize);
-  if (room <= 0 || -resize.delta <= room) return;
-  resize.delta = -room;
-  if (std::ssize(resize.overdue_machines) > room) resize.overdue_machines.resize(room);
+  const int left = pool == nullptr ? 0 : deletions_.left(cluster_.now()) + failed_launches(*pool, resize);
+  if (left <= 0 || -resize.delta <= left) return;
+  resize.delta = -left;
+  if (std::ssize(resize.overdue_machines) > left) resize.overdue_machines.resize(left);
 }
 
 void LimitedWriter::send(Action action, ActionCallback& sender) {
@@ -100,7 +100,7 @@ void LimitedWriter::send(Action action, ActionCallback& sender) {
     absl::erase_if(being_deleted_, [&](NodeId node) { return cluster_.get(node) == nullptr; });
     being_deleted_.insert(disruption->deleted_node);
   }
-  inner_.send(std::move(action), passages_.emplace_back(*this, std::move(*disruption), sender));
+  inner_.send(std::move(action), sent_.emplace_back(*this, std::move(*disruption), sender));
 }
 
 void LimitedWriter::send_harmless(Action action, ActionCallback& sender) {
@@ -116,11 +116,11 @@ void LimitedWriter::send_harmless(Action action, ActionCallback& sender) {
   inner_.send(std::move(action), sender);
 }
 
-void LimitedWriter::conclude(Passage& passage, const Action& action, ActionResult outcome) {
-  const Disruption& disruption = passage.disruption;
-  if (outcome != ActionResult::kDone) being_deleted_.erase(disruption.deleted_node);
-  if (outcome == ActionResult::kDone || outcome == ActionResult::kUnknown) {
-    const std::string text = outcome == ActionResult::kDone
+void LimitedWriter::on_disruption_result(SentDisruption& sent_one, const Action& action, ActionResult result) {
+  const Disruption& disruption = sent_one.disruption;
+  if (result != ActionResult::kDone) being_deleted_.erase(disruption.deleted_node);
+  if (result == ActionResult::kDone || result == ActionResult::kUnknown) {
+    const std::string text = result == ActionResult::kDone
                                  ? fmt::format("{} {}", disruption.done, disruption.what)
                                  : fmt::format("may have {} {}, but got no answer", disruption.done, disruption.what);
     api_.log().info(text);
@@ -130,26 +130,26 @@ void LimitedWriter::conclude(Passage& passage, const Action& action, ActionResul
   } else {
     // Nothing was done, so a pod that its budget keeps does not use up the others' turns.
     std::multiset<Instant>& used = disruption.allowance->used;
-    for (int i = 0; i < disruption.count; ++i) used.extract(passage.sent);
+    for (int i = 0; i < disruption.count; ++i) used.extract(sent_one.sent);
   }
-  ActionCallback* sender = passage.sender;
-  passages_.remove_if([&](const Passage& one) { return &one == &passage; });
-  if (sender != nullptr) sender->on_result(action, outcome);
+  ActionCallback* sender = sent_one.sender;
+  sent_.remove_if([&](const SentDisruption& one) { return &one == &sent_one; });
+  if (sender != nullptr) sender->on_result(action, result);
 }
 
 void LimitedWriter::forget(ActionCallback& sender) {
   inner_.forget(sender);
-  std::erase_if(held_back_, [&](const HeldBack& held) { return held.sender == &sender; });
-  for (Passage& passage : passages_) {
-    if (passage.sender == &sender) passage.sender = nullptr;
+  std::erase_if(held_back_, [&](const HeldAction& held) { return held.sender == &sender; });
+  for (SentDisruption& sent_one : sent_) {
+    if (sent_one.sender == &sender) sent_one.sender = nullptr;
   }
 }
 
 void LimitedWriter::reconcile() {
   for (size_t left = held_back_.size(); left > 0 && !held_back_.empty(); --left) {
-    const HeldBack held = std::move(held_back_.front());
+    const HeldAction held = std::move(held_back_.front());
     held_back_.pop_front();
-    held.sender->on_result(held.action, held.outcome);
+    held.sender->on_result(held.action, held.result);
   }
 }
 

@@ -12,7 +12,7 @@
 
 namespace stowage::live {
 
-// In any sixty seconds, over all workloads and pools.
+// The limits hold in any sixty seconds, over all workloads and pools.
 struct DisruptionLimits {
   int evictions_per_minute = 120;  // preemptions too
   int deletions_per_minute = 20;   // of nodes, and of machines that never became one
@@ -21,7 +21,7 @@ struct DisruptionLimits {
 // The component of the events that a LimitedWriter records, and logs itself.
 inline constexpr std::string_view kDisruptionComponent = "stowage-disruptions";
 
-// Whether the namespace kube-system has the annotation stowage.dev/paused, with any value but "false".
+// True if the namespace kube-system has the annotation stowage.dev/paused, with any value but "false".
 bool is_pause_asked(const Cluster& cluster);
 
 // The one way out for all that takes a pod or a machine away. It keeps to the limits, lets none of it pass while the
@@ -56,34 +56,36 @@ class LimitedWriter final : public ClusterWriter, public Controller {
     int count = 1;
     NodeId deleted_node;
   };
-  struct Passage final : ActionCallback {
-    Passage(LimitedWriter& its_writer, Disruption its_disruption, ActionCallback& its_sender)
+  struct SentDisruption final : ActionCallback {
+    SentDisruption(LimitedWriter& its_writer, Disruption its_disruption, ActionCallback& its_sender)
         : writer(its_writer), disruption(std::move(its_disruption)), sender(&its_sender), sent(writer.cluster_.now()) {}
-    void on_result(const Action& action, ActionResult outcome) override { writer.conclude(*this, action, outcome); }
+    void on_result(const Action& action, ActionResult result) override {
+      writer.on_disruption_result(*this, action, result);
+    }
 
     LimitedWriter& writer;
     Disruption disruption;
     ActionCallback* sender;  // null once it has ended
     Instant sent;
   };
-  struct HeldBack {
+  struct HeldAction {
     Action action;
     ActionCallback* sender;
-    ActionResult outcome;
+    ActionResult result;
   };
 
   std::optional<Disruption> disruption_of(const Action& action);
   void trim_withdrawal(action::Resize& resize);
   void send_harmless(Action action, ActionCallback& sender);
-  void conclude(Passage& passage, const Action& action, ActionResult outcome);
+  void on_disruption_result(SentDisruption& sent_one, const Action& action, ActionResult result);
 
   Cluster& cluster_;
   kubeclient::Api& api_;
   ClusterWriter& inner_;
   Allowance evictions_;
   Allowance deletions_;
-  std::list<Passage> passages_;
-  std::deque<HeldBack> held_back_;
+  std::list<SentDisruption> sent_;
+  std::deque<HeldAction> held_back_;
   absl::flat_hash_set<NodeId> being_deleted_;
   bool has_spared_victim_ = false;
 };

@@ -24,10 +24,6 @@ struct Rights : std::vector<Right> {
   }
 };
 
-kubeclient::Resource leases_in(std::string_view ns) {
-  return {kubeclient::kLeases.api_version, kubeclient::kLeases.kind, kubeclient::kLeases.plural, ns};
-}
-
 // The Helm chart's roles grant the same.
 void add_write_rights(const RunOptions& options, Rights& rights) {
   using Kind = cloudprovider::ProviderOptions::Kind;

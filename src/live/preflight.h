@@ -7,17 +7,17 @@
 
 namespace stowage::live {
 
-// What `run` checks before it writes anything. A check throws InputError with the reason and the remedy. It waits for a
-// server that is away for as long as `keeps_waiting` says, and checks no more once that has said no.
-// It must outlast the loop's last poll.
+// The checks that `run` makes before it writes anything. A check throws InputError with the reason and the remedy. It
+// waits for a server that is away for as long as `keeps_waiting` says, and checks no more once that has said no. It
+// must outlast the loop's last poll.
 class Preflight {
  public:
   Preflight(const RunOptions& options, std::function<bool()> keeps_waiting)
       : options_(options), keeps_waiting_(std::move(keeps_waiting)) {}
 
-  // The rights of this mode, and that no other program holds its jobs. A dry run is only warned of those.
+  // Checks the rights of this mode, and that no other program holds its jobs. A dry run is only warned of those.
   void check_cluster(kubeclient::Api& api);
-  // The rights of the Cluster API provider, in its management cluster.
+  // Checks the rights of the Cluster API provider, in its management cluster.
   void check_management_cluster(kubeclient::Api& api);
 
   struct Right {

@@ -22,7 +22,7 @@ class Session {
   std::optional<End> step();
   // Takes back what the engine has begun, and gives up the Leases.
   End leave(End end);
-  // For the next session.
+  // The jobs that the next session leaves to their rivals.
   const std::set<Rival::Job>& taken_jobs() const { return taken_; }
 
  private:

@@ -21,10 +21,10 @@ class IdleProvider final : public cloudprovider::Provider {
   void delete_node(NodeId /*node*/, Done done) override { done(ActionResult::kRefused); }
 };
 
-// The port and the mirror on a server that has the node "a" and the pod "p".
-struct PortOnServer : ActionCallback {
-  explicit PortOnServer(std::string_view node_annotations = "", std::string_view node_spec = "",
-                        std::string_view pod_spec = "") {
+// The writer and the informers on a server that has the node "a" and the pod "p".
+struct WriterOnServer : ActionCallback {
+  explicit WriterOnServer(std::string_view node_annotations = "", std::string_view node_spec = "",
+                          std::string_view pod_spec = "") {
     cluster.set_now(kStart);
     server.put_yaml(
         fmt::format("{{apiVersion: v1, kind: Node, metadata: {{name: a, annotations: {{{}}}}}, spec: {{{}}}, status: "
@@ -94,7 +94,7 @@ TEST(ApiWriter, MarksWhatItSetsOnANodeAndLiftsNothingElse) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    PortOnServer t(c.annotations, c.spec);
+    WriterOnServer t(c.annotations, c.spec);
     EXPECT_EQ(t.send(action::ChangeNode{.node = t.node_id(), .add = {{"going"_s}}, .unschedulable = true}),
               ActionResult::kDone);
     EXPECT_EQ(t.node_state(), c.while_held);
@@ -106,7 +106,7 @@ TEST(ApiWriter, MarksWhatItSetsOnANodeAndLiftsNothingElse) {
 }
 
 TEST(ApiWriter, ACordonThatTheWatchHasYetToShowIsNotTakenForItsOwn) {
-  PortOnServer t;
+  WriterOnServer t;
   t.server.put_yaml("{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {unschedulable: true}}");
   EXPECT_EQ(t.send(action::ChangeNode{.node = t.node_id(), .add = {{"going"_s}}, .unschedulable = true}),
             ActionResult::kDone);
@@ -119,7 +119,7 @@ TEST(ApiWriter, TellsWhatBecameOfAnEviction) {
                                                 {500, ActionResult::kRefused},  {504, ActionResult::kUnknown}};
   for (const auto& [status, outcome] : cases) {
     SCOPED_TRACE(status);
-    PortOnServer t("", "", "nodeName: a");
+    WriterOnServer t("", "", "nodeName: a");
     t.server.always("POST", "/eviction", status == 201 ? FakeReply{201} : FakeApiServer::failure(status, "no"));
     EXPECT_EQ(t.send(action::Evict{t.pod_id(), 7s}), outcome);
     EXPECT_EQ(t.cluster[t.pod_id()].is_terminating(), outcome == ActionResult::kDone);
@@ -145,7 +145,7 @@ TEST(ApiWriter, NoCallAboutAPodHitsItsNamesake) {
       },
   };
   for (const auto& make : cases) {
-    PortOnServer t;
+    WriterOnServer t;
     const Action action = make(t.pod_id(), t.node_id());
     SCOPED_TRACE(action.index());
     t.server.put_yaml("{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: default, uid: new}}");
@@ -159,7 +159,7 @@ TEST(ApiWriter, NoCallAboutAPodHitsItsNamesake) {
 TEST(ApiWriter, ABacklogOfDeletionCostsHoldsUpNoOtherWrite) {
   for (const std::string_view subresource : {"/binding", "/eviction"}) {
     SCOPED_TRACE(subresource);
-    PortOnServer t;
+    WriterOnServer t;
     t.server.api.limit_rate({.qps = 5, .burst = 10});
     for (int i = 0; i < 100; ++i) t.writer.send(action::SetDeletionCost{t.pod_id(), i}, t);
     t.send(subresource == "/binding" ? Action(action::Bind{t.pod_id(), t.node_id()})
@@ -169,7 +169,7 @@ TEST(ApiWriter, ABacklogOfDeletionCostsHoldsUpNoOtherWrite) {
 }
 
 TEST(ApiWriter, MarksAPodAsUnschedulableOnce) {
-  PortOnServer t;
+  WriterOnServer t;
   const action::MarkUnschedulable mark{
       t.pod_id(), std::make_shared<const StatusReason>(StatusReason{"Unschedulable"_s, "full"}), "a"_s};
   EXPECT_EQ(t.send(mark), ActionResult::kDone);
@@ -182,7 +182,7 @@ TEST(ApiWriter, MarksAPodAsUnschedulableOnce) {
 TEST(ApiWriter, ARefusedBindingGetsAConditionAnEventAndABackoff) {
   for (const int status : {403, 500}) {
     SCOPED_TRACE(status);
-    PortOnServer t;
+    WriterOnServer t;
     t.server.always("POST", "/binding", FakeApiServer::failure(status, "the webhook says no"));
     t.start_scheduler();
     t.run_for(20s);
@@ -200,7 +200,7 @@ TEST(ApiWriter, ARefusedBindingGetsAConditionAnEventAndABackoff) {
 }
 
 TEST(ApiWriter, APodIsBoundOnceItsVolumeIsMadeWhereThereIsRoomForIt) {
-  PortOnServer t("", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]");
+  WriterOnServer t("", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]");
   const auto claim = [](std::string_view spec, std::string_view phase) {
     return fmt::format(
         "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: c, namespace: default}}, spec: "

@@ -9,7 +9,7 @@
 namespace stowage::test {
 namespace {
 
-// Two evictions and two deletions a minute, in front of a port that answers as it is told.
+// Two evictions and two deletions a minute, in front of a writer that answers as it is told.
 struct Limited : live::AsyncWriter, ActionCallback {
   Limited() {
     cluster.set_now(kStart);

@@ -1,7 +1,7 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
-#include "live/action_calls.h"
+#include "live/api_writer.h"
 #include "live/leader_loop.h"
 #include "live/steer/affinity_patch.h"
 #include "live/steer/steering.h"

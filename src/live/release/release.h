@@ -9,7 +9,7 @@ namespace stowage::live {
 
 struct ReleaseOptions {
   bool dry_run = false;
-  // Where a `run` that is still at work would show.
+  // The Leases that a `run` holds while it is at work.
   std::string lease_namespace = "kube-system";
   std::vector<std::string> lease_names{"stowage", "stowage-autoscaler", "stowage-steer"};
   Duration timeout{0};  // for such a `run` to stop

@@ -13,16 +13,16 @@ constexpr int kMaxSweepPasses = 5;
 
 }  // namespace
 
-Sweeper::Sweeper(kubeclient::Api& api, bool dry_run, Listener listener, std::optional<Duration> time_limit)
+Sweeper::Sweeper(kubeclient::Api& api, bool dry_run, Reporter reporter, std::optional<Duration> time_limit)
     : api_(api),
       dry_run_(dry_run),
-      listener_(std::move(listener)),
+      reporter_(std::move(reporter)),
       deadline_(time_limit ? now() + *time_limit : http::EventLoop::Clock::time_point::max()) {}
 
 bool Sweeper::sweep(const kubeclient::Resource& resource, const std::string& query, const Visit& visit) {
   const std::string first_page =
       fmt::format("{}?limit={}{}{}", resource.path(), kSweepPageSize, query.empty() ? "" : "&", query);
-  std::vector<Write> conflicts;
+  std::vector<PendingChange> conflicts;
   for (int pass = 0; pass == 0 || (!conflicts.empty() && pass < kMaxSweepPasses); ++pass) {
     conflicts.clear();
     for (std::string path = first_page; !path.empty();) {
@@ -34,7 +34,7 @@ bool Sweeper::sweep(const kubeclient::Resource& resource, const std::string& que
         return false;
       }
       path = token.empty() ? "" : first_page + "&continue=" + http::url_escape(token);
-      std::vector<Write> writes;
+      std::vector<PendingChange> writes;
       fields::each(page.body, "items", [&](json::object& item) {
         item["apiVersion"] = resource.api_version;
         item["kind"] = resource.kind;
@@ -45,7 +45,7 @@ bool Sweeper::sweep(const kubeclient::Resource& resource, const std::string& que
       std::ranges::move(carry_out(std::move(writes)), std::back_inserter(conflicts));
     }
   }
-  for (const Write& write : conflicts) give_up(write, "it keeps changing");
+  for (const PendingChange& write : conflicts) give_up(write, "it keeps changing");
   return true;
 }
 
@@ -56,26 +56,26 @@ void Sweeper::sweep_one(const kubeclient::Resource& resource, std::string_view n
   if (!reply.ok()) return leave({.object = object, .message = "cannot read it: " + reply.error});
   if (std::optional<Change> change = visit(reply.body)) {
     const std::string uid(fields::metadata_text(reply.body, "uid"));
-    for (const Write& write : carry_out({{object, uid, std::move(*change)}})) give_up(write, "it has changed");
+    for (const PendingChange& write : carry_out({{object, uid, std::move(*change)}})) give_up(write, "it has changed");
   }
 }
 
-std::vector<Sweeper::Write> Sweeper::carry_out(std::vector<Write> writes) {
-  std::vector<Write> conflicts;
+std::vector<Sweeper::PendingChange> Sweeper::carry_out(std::vector<PendingChange> writes) {
+  std::vector<PendingChange> conflicts;
   std::vector<kubeclient::Call> calls;
-  for (const Write& write : writes) {
+  for (const PendingChange& write : writes) {
     if (dry_run_) {
       settled_.insert(write.uid);
-      listener_.changed(fmt::format("{}: would {}", write.object, write.change.to_do));
+      reporter_.changed(fmt::format("{}: would {}", write.object, write.change.to_do));
     } else {
       calls.push_back(write.change.call);
     }
   }
   std::vector<kubeclient::Call> events;
   for (size_t i = 0; const kubeclient::Reply& reply : call_all(std::move(calls))) {
-    Write& write = writes[i++];
+    PendingChange& write = writes[i++];
     if (reply.ok()) {
-      listener_.changed(fmt::format("{}: {}", write.object, write.change.done));
+      reporter_.changed(fmt::format("{}: {}", write.object, write.change.done));
       if (write.change.event) events.push_back(std::move(*write.change.event));
       if (write.change.then) write.change.then();
     } else if (reply.status == 409) {
@@ -104,13 +104,13 @@ std::vector<kubeclient::Reply> Sweeper::call_all(std::vector<kubeclient::Call> c
   return std::exchange(*replies, {});
 }
 
-void Sweeper::give_up(const Write& write, std::string_view why) {
+void Sweeper::give_up(const PendingChange& write, std::string_view why) {
   settled_.insert(write.uid);
   leave({.object = write.object, .message = fmt::format("cannot {}: {}", write.change.to_do, why)});
 }
 
 void Sweeper::leave(const Diagnostic& diagnostic) {
-  if (left_.insert(diagnostic.str()).second) listener_.left(diagnostic);
+  if (left_.insert(diagnostic.str()).second) reporter_.left(diagnostic);
 }
 
 void Sweeper::pause(Duration span) {

@@ -14,7 +14,7 @@ namespace stowage::live {
 // It needs no caches, and runs the loop until its calls are answered, so it must not be used from inside a poll.
 class Sweeper {
  public:
-  struct Listener {
+  struct Reporter {
     std::function<void(const std::string&)> changed;  // "Pod default/web-1: lifted the gate"
     std::function<void(const Diagnostic&)> left;      // what could not be undone
   };
@@ -29,7 +29,7 @@ class Sweeper {
   using Visit = std::function<std::optional<Change>(const json::object&)>;
 
   // Nothing is begun or waited for after `time_limit`.
-  Sweeper(kubeclient::Api& api, bool dry_run, Listener listener, std::optional<Duration> time_limit = {});
+  Sweeper(kubeclient::Api& api, bool dry_run, Reporter reporter, std::optional<Duration> time_limit = {});
 
   // After a conflict the collection is gone through again, so `visit` may see an object twice.
   // False if it could not be listed to its end.
@@ -45,7 +45,7 @@ class Sweeper {
   void pause(Duration span);
 
  private:
-  struct Write {
+  struct PendingChange {
     std::string object;
     std::string uid;
     Change change;
@@ -53,12 +53,12 @@ class Sweeper {
 
   std::vector<kubeclient::Reply> call_all(std::vector<kubeclient::Call> calls);
   // Returns those that met a conflict.
-  std::vector<Write> carry_out(std::vector<Write> writes);
-  void give_up(const Write& write, std::string_view why);
+  std::vector<PendingChange> carry_out(std::vector<PendingChange> writes);
+  void give_up(const PendingChange& write, std::string_view why);
 
   kubeclient::Api& api_;
   bool dry_run_;
-  Listener listener_;
+  Reporter reporter_;
   http::EventLoop::Clock::time_point deadline_;
   std::set<std::string, std::less<>> settled_;  // the uids of what failed, or was changed only in a dry run
   std::set<std::string> left_;

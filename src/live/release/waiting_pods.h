@@ -5,13 +5,13 @@
 // Frees the pods that steering holds back, for a process that stops and for `stowage release`.
 namespace stowage::live {
 
-// Whether a pod whose gate is lifted is marked as one that the next leader may move.
+// Says if a pod whose gate is lifted is marked as one that the next leader may move.
 enum class SteerLater : bool { kNo, kYes };
 
-// Of a pod's spec, or a template's.
+// `spec` is a pod's or a template's.
 bool has_pool_gate(const json::object& spec);
 bool is_placeholder(const json::object& pod);
-// Whether a pin narrows where a pod that still needs a node may go.
+// True if a pin narrows where a pod that still needs a node may go.
 bool waits_with_pin(const json::object& pod);
 
 // Lifts Stowage's gate, and no other, without a pin.
