@@ -22,13 +22,13 @@ bool blocks_deletion_of(const StoredObject& dependent, const std::string& owner)
 }  // namespace
 
 StoreGarbageCollector::StoreGarbageCollector(Store& store, RestStorage& objects) : store_(store), objects_(objects) {
-  store.listen([this](const WatchEvent& revision) { follow(revision); });
+  store.listen([this](const WatchEvent& event) { on_watch_event(event); });
 }
 
-void StoreGarbageCollector::follow(const WatchEvent& revision) {
-  const StoredObject* before = revision.before.get();
-  const StoredObject* after = revision.after.get();
-  const ObjectKey& key = revision.entry().key;
+void StoreGarbageCollector::on_watch_event(const WatchEvent& event) {
+  const StoredObject* before = event.before.get();
+  const StoredObject* after = event.after.get();
+  const ObjectKey& key = event.entry().key;
   if (before == nullptr || after == nullptr || before->owners != after->owners) {
     for (size_t i = 0; before != nullptr && i < before->owners.size(); ++i) {
       std::set<ObjectKey>& siblings = dependents_[before->owners[i]];
@@ -37,15 +37,14 @@ void StoreGarbageCollector::follow(const WatchEvent& revision) {
     }
     for (size_t i = 0; after != nullptr && i < after->owners.size(); ++i) dependents_[after->owners[i]].insert(key);
   }
-  if (after == nullptr && (key.kind == "Namespace" || dependents_.contains(before->uid)))
-    gone_.push_back(revision.before);
+  if (after == nullptr && (key.kind == "Namespace" || dependents_.contains(before->uid))) gone_.push_back(event.before);
   // A pod that terminates is its kubelet's business.
   if (after != nullptr && after->is_deleting && (key.kind != "Pod" || after->is_detached)) {
     deleting_.insert(key);
   } else if (before != nullptr && before->is_deleting) {
     deleting_.erase(key);
   }
-  has_news_ = has_news_ || before != nullptr || after->is_deleting;
+  has_changes_ = has_changes_ || before != nullptr || after->is_deleting;
 }
 
 std::vector<StoredObjectPtr> StoreGarbageCollector::dependents_of(const std::string& uid, Symbol kind) const {
@@ -60,21 +59,21 @@ std::vector<StoredObjectPtr> StoreGarbageCollector::dependents_of(const std::str
 }
 
 bool StoreGarbageCollector::run() {
-  if (!std::exchange(has_news_, false)) return false;
+  if (!std::exchange(has_changes_, false)) return false;
   const uint64_t version = store_.version();
-  for (const StoredObjectPtr& gone : std::exchange(gone_, {})) clear_up_after(*gone);
+  for (const StoredObjectPtr& gone : std::exchange(gone_, {})) collect_after_deletion(*gone);
   for (const ObjectKey& key : std::vector(deleting_.begin(), deleting_.end())) {
-    if (const StoredObjectPtr entry = store_.find(key); entry && entry->is_deleting) see_through(entry);
+    if (const StoredObjectPtr entry = store_.find(key); entry && entry->is_deleting) finish_deletion(entry);
   }
   return store_.version() != version;
 }
 
-void StoreGarbageCollector::clear_up_after(const StoredObject& gone) {
+void StoreGarbageCollector::collect_after_deletion(const StoredObject& gone) {
   collect_dependents(gone, false);
   if (gone.key.kind == "Namespace" && !store_.find(gone.key)) empty_namespace(gone.key.name);
 }
 
-void StoreGarbageCollector::see_through(const StoredObjectPtr& entry) {
+void StoreGarbageCollector::finish_deletion(const StoredObjectPtr& entry) {
   const json::object body = entry->parse();
   const bool is_empty = entry->key.kind != "Namespace" || empty_namespace(entry->key.name);
   const std::vector<std::string> all = finalizers::of(body);
@@ -92,7 +91,7 @@ void StoreGarbageCollector::see_through(const StoredObjectPtr& entry) {
 
 bool StoreGarbageCollector::finalize(std::string_view finalizer, const StoredObject& entry, const json::object& body) {
   if (finalizer == finalizers::kOrphan) {
-    for (const StoredObjectPtr& dependent : dependents_of(entry.uid)) disown(*dependent, entry.uid);
+    for (const StoredObjectPtr& dependent : dependents_of(entry.uid)) remove_owner_reference(*dependent, entry.uid);
     return true;
   }
   if (finalizer == finalizers::kForeground) return collect_dependents(entry, true);
@@ -106,13 +105,13 @@ bool StoreGarbageCollector::finalize(std::string_view finalizer, const StoredObj
   return finalizers::is_simulated(finalizer);
 }
 
-// Says whether none is left that holds up the owner.
+// Returns true if none is left that blocks the deletion of the owner.
 bool StoreGarbageCollector::collect_dependents(const StoredObject& owner, bool in_foreground) {
   for (const StoredObjectPtr& listed : dependents_of(owner.uid)) {
     const StoredObjectPtr dependent = store_.find(listed->key);
     if (!dependent || dependent->uid != listed->uid || dependent->is_deleting) continue;
     if (has_other_owner(*dependent, owner.uid) || !protection_of(dependent->key).empty()) {
-      disown(*dependent, owner.uid);
+      remove_owner_reference(*dependent, owner.uid);
     } else if (in_foreground && dependents_.contains(dependent->uid)) {
       objects_.remove(dependent, {.propagation = DeleteOptions::Propagation::kForeground});
     } else {
@@ -126,7 +125,7 @@ bool StoreGarbageCollector::collect_dependents(const StoredObject& owner, bool i
   });
 }
 
-bool StoreGarbageCollector::has_other_owner(const StoredObject& dependent, const std::string& but_for) const {
+bool StoreGarbageCollector::has_other_owner(const StoredObject& dependent, const std::string& except) const {
   if (dependent.owners.size() < 2) return false;
   const json::object body = dependent.parse();
   bool has_other = false;
@@ -136,12 +135,12 @@ bool StoreGarbageCollector::has_other_owner(const StoredObject& dependent, const
     StoredObjectPtr owner = store_.find(key);
     key.ns = dependent.key.ns;
     if (!owner) owner = store_.find(key);
-    has_other = has_other || (owner && owner->uid != but_for && owner->uid == fields::text(reference, "uid"));
+    has_other = has_other || (owner && owner->uid != except && owner->uid == fields::text(reference, "uid"));
   });
   return has_other;
 }
 
-void StoreGarbageCollector::disown(const StoredObject& dependent, const std::string& owner) {
+void StoreGarbageCollector::remove_owner_reference(const StoredObject& dependent, const std::string& owner) {
   objects_.rewrite(dependent, [&](json::object& body) {
     json::object& metadata = fields::ensure(body, "metadata");
     json::array others;

@@ -9,27 +9,28 @@
 
 namespace stowage::apiserver {
 
-// The garbage collector, for owners of every kind, and the controllers that see a deletion through: of a namespace,
-// a definition or a volume. The engine collects what its own workloads own, and this finds that done.
+// Collects garbage among the stored objects, of every kind, and runs the finalizers of a namespace, a definition or a
+// volume. It follows owner references by uid, and knows foreground and orphan deletion and several owners.
+// controllers::GarbageCollector runs first, since a simulation has no store. This one finds its work done.
 class StoreGarbageCollector {
  public:
   StoreGarbageCollector(Store& store, RestStorage& objects);
 
-  // Whether it changed anything.
+  // Returns true if it changed anything.
   bool run();
-  // Without a kind, those of every kind.
+  // An empty kind stands for all.
   std::vector<StoredObjectPtr> dependents_of(const std::string& uid, Symbol kind = {}) const;
 
  private:
-  void follow(const WatchEvent& revision);
-  void clear_up_after(const StoredObject& gone);
-  void see_through(const StoredObjectPtr& entry);
-  // Whether the finalizer has done its work.
+  void on_watch_event(const WatchEvent& event);
+  void collect_after_deletion(const StoredObject& gone);
+  void finish_deletion(const StoredObjectPtr& entry);
+  // Returns true once the finalizer has done its work.
   bool finalize(std::string_view finalizer, const StoredObject& entry, const json::object& body);
   bool collect_dependents(const StoredObject& owner, bool in_foreground);
-  bool has_other_owner(const StoredObject& dependent, const std::string& but_for) const;
-  void disown(const StoredObject& dependent, const std::string& owner);
-  // Whether none is left.
+  bool has_other_owner(const StoredObject& dependent, const std::string& except) const;
+  void remove_owner_reference(const StoredObject& dependent, const std::string& owner);
+  // Returns true if none is left.
   bool remove_all(const std::vector<StoredObjectPtr>& entries);
   bool empty_namespace(const std::string& name);
 
@@ -38,7 +39,7 @@ class StoreGarbageCollector {
   absl::flat_hash_map<std::string, std::set<ObjectKey>> dependents_;  // by the owner's uid
   std::set<ObjectKey> deleting_;
   std::vector<StoredObjectPtr> gone_;
-  bool has_news_ = false;
+  bool has_changes_ = false;
 };
 
 }  // namespace stowage::apiserver

@@ -5,7 +5,8 @@
 namespace stowage::controllers {
 
 // Deletes what a removed workload owned, what ran on a removed node, and what lay in a removed namespace.
-// It acts on removals that it sees, so whatever a partial dump lacks takes nothing with it.
+// It acts on removals that it sees, so whatever a partial dump lacks takes nothing with it. It knows only background
+// deletion by one controlling owner; apiserver::StoreGarbageCollector adds finalizers and all other kinds.
 class GarbageCollector : public ControllerBase {
  public:
   explicit GarbageCollector(Cluster& cluster) : cluster_(cluster) {}
