@@ -4,6 +4,7 @@
 
 #include "apimachinery/validation/rules.h"
 #include "base/format.h"
+#include "base/json_fields.h"
 #include "base/overloaded.h"
 #include "codec/redact.h"
 #include "manifest/admit_loaded.h"

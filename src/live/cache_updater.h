@@ -17,7 +17,7 @@ class CacheUpdater {
   explicit CacheUpdater(Cluster& cluster) : cluster_(cluster) { cluster.set_shared(true); }
 
   // It takes the object apart.
-  void put(json::object& body);
+  void put(boost::json::object& body);
   void remove(std::string_view api_version, std::string_view kind, Symbol ns, std::string_view name);
 
   // The weights of other pods are left to be scores, since their replacements would not be placed by them.
