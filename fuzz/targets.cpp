@@ -176,14 +176,14 @@ void try_documents(std::string_view text) {
           "a list's items are those of the whole value");
 }
 
-std::string loaded_and_written(std::string_view text, bool recognises_siblings) {
+std::string loaded_and_written(std::string_view text, bool recognises_similar_pods) {
   Cluster cluster;
   Diagnostics diagnostics;
   manifest::Loader loader(cluster, {}, diagnostics);
   manifest::read_text(
       text, "f", diagnostics, [&](yamljson::Document& document) { loader.take(document); },
       [&](const yamljson::TextTemplate& text_template, auto fillings) {
-        return recognises_siblings && loader.take_sibling(text_template, fillings);
+        return recognises_similar_pods && loader.take_similar_pod(text_template, fillings);
       });
   loader.finish();
   std::string written;

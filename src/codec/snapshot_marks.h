@@ -4,7 +4,8 @@
 
 #include <string_view>
 
-// What lets a manifest be applied over a snapshot, which lacks parts of the objects that it is compared with.
+// The annotations that let a manifest be applied over a snapshot, which lacks parts of the objects that it is compared
+// with.
 namespace stowage::codec {
 
 // On a workload whose template has been redacted. The value is the snapshot's format.
@@ -19,11 +20,11 @@ void mark_if_redacted(boost::json::object& body);
 
 // The pod template of a workload of any kind. Empty for other objects.
 const boost::json::object& pod_template_of(const boost::json::object& body);
-// Whether a defaulted object is a workload of a snapshot, and no apply has filled its template in since.
+// True if a defaulted object is a workload of a snapshot, and no apply has filled its template in since.
 bool has_redacted_template(const boost::json::object& body);
-// Whether `redacted` is such a workload, and a snapshot would show the same template of `other`.
+// True if `redacted` is such a workload, and a snapshot would show the same template of `other`.
 bool differs_only_in_redacted_parts(const boost::json::object& redacted, const boost::json::object& other);
-// What the snapshot that holds `redacted` would show of `body`, with defaults.
+// `body` as the snapshot that holds `redacted` would show it, with defaults.
 boost::json::object as_in_snapshot(boost::json::object body, const boost::json::object& redacted);
 
 }  // namespace stowage::codec

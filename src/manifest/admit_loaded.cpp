@@ -10,7 +10,7 @@
 
 namespace stowage::manifest {
 
-bool receive(yamljson::Document& document, uint64_t serial, Diagnostics& diagnostics) {
+bool normalize_incoming(yamljson::Document& document, uint64_t serial, Diagnostics& diagnostics) {
   if (json::object* metadata = fields::object(document.body, "metadata")) metadata->erase("managedFields");
   if (!apimachinery::schema::normalize(document, diagnostics)) return false;
   json::object* metadata = fields::object(document.body, "metadata");

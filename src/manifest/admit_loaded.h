@@ -6,13 +6,13 @@
 #include "state/admission.h"
 #include "yamljson/document.h"
 
-// What loading and applying both do to an object on its way into the cluster.
+// The steps that loading and applying share, for an object on its way into the cluster.
 namespace stowage::manifest {
 
 // Normalizes a document, drops its managedFields, and gives it the namespace and generated name that the API server
 // would. `serial` picks the name. False if it has errors.
-bool receive(yamljson::Document& document, uint64_t serial, Diagnostics& diagnostics);
-// Says whether it is one, and so no object of a cluster.
+bool normalize_incoming(yamljson::Document& document, uint64_t serial, Diagnostics& diagnostics);
+// Returns true for a kustomization, which is no object of a cluster.
 bool warn_if_kustomization(const yamljson::Document& document, Diagnostics& diagnostics);
 
 // kNew unless it has a uid or is a mirror.

@@ -36,16 +36,16 @@ PodSpec fixed_part(PodSpec spec, bool gated) {
   return spec;
 }
 
-class Application {
+class Applier {
  public:
-  Application(yamljson::Document document, Cluster& cluster, Diagnostics& diagnostics)
+  Applier(yamljson::Document document, Cluster& cluster, Diagnostics& diagnostics)
       : document_(std::move(document)), cluster_(cluster), diagnostics_(diagnostics) {}
 
   Applied run() {
     const uint64_t serial = cluster_.now().time_since_epoch().count() + cluster_.pods().size() +
                             cluster_.all<Workload>().size() + cluster_.all<Unstructured>().size();
     states_namespace_ = !fields::metadata_text(document_.body, "namespace").empty();
-    if (!receive(document_, serial, diagnostics_)) return Applied::kRefused;
+    if (!normalize_incoming(document_, serial, diagnostics_)) return Applied::kRefused;
     const std::string kind = codec::qualified_kind(document_.body);
     if (kind == codec::kEksctlKind) return apply_node_groups();
     if (kind == "Scenario.stowage.dev" || fields::metadata_text(document_.body, "name").empty()) {
@@ -253,8 +253,8 @@ class Application {
 
 Applied apply_document(const yamljson::Document& document, Cluster& cluster, Diagnostics& diagnostics) {
   // A plain copy would grow the caller's arena.
-  return Application({json::object(document.body, json::storage_ptr()), document.file, document.lines}, cluster,
-                     diagnostics)
+  return Applier({json::object(document.body, json::storage_ptr()), document.file, document.lines}, cluster,
+                 diagnostics)
       .run();
 }
 

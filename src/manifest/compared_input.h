@@ -24,7 +24,7 @@ struct ComparedInput {
 
   // Without Events and without the dumped objects that a controller made. Scenarios and the like count as objects.
   std::map<ObjectKey, Object> objects;
-  // What the own paths hold, with the manifests among the copies.
+  // The objects in the own paths, with the manifests among the copies.
   std::map<ObjectKey, std::vector<RawJson>> own;
   Symbol ns;  // that the manifests without one were given, unless it is `default`
   bool has_snapshot = false;

@@ -9,7 +9,7 @@
 
 namespace stowage::manifest {
 
-// What manifests make of a dumped object.
+// The result of applying manifests over a dumped object.
 struct DumpEdit {
   // The dumped object, with what a snapshot left out of its template taken from a manifest. Its pods count as made
   // from this, so only a difference between the two starts a rollout.
@@ -28,7 +28,7 @@ struct EditOptions {
 DumpEdit edit_dumped(const boost::json::object& dumped, std::span<const boost::json::object> manifests,
                      const EditOptions& options);
 
-// For a template that is the same as far as a snapshot shows it.
+// The note for a template that is the same as far as a snapshot shows it.
 Diagnostic redacted_template_assumption();
 
 }  // namespace stowage::manifest

@@ -2,28 +2,10 @@
 
 #include <functional>
 
-#include "base/format.h"
 #include "manifest/loader.h"
 #include "manifest/reader/documents.h"
 
 namespace stowage::manifest {
-
-void Provenance::remember(Symbol kind, const ObjectMeta& meta, const yamljson::Document& document) {
-  places_[{kind, meta.ns, meta.name}] = {Symbol(document.file), document.lines};
-}
-
-Diagnostic Provenance::diagnostic(std::string_view kind, const ObjectMeta& meta, std::string field, std::string message,
-                                  std::string fix) const {
-  Diagnostic diagnostic{.object = fmt::format("{} {}", kind, meta.key()),
-                        .field = std::move(field),
-                        .message = std::move(message),
-                        .fix = std::move(fix)};
-  if (const auto found = places_.find(std::tuple{Symbol(kind), meta.ns, meta.name}); found != places_.end()) {
-    diagnostic.file = found->second.file.str();
-    if (found->second.lines) diagnostic.line = found->second.lines->line_of(diagnostic.field);
-  }
-  return diagnostic;
-}
 
 LoadedInput load_input(const std::vector<std::string>& paths, const LoadOptions& options, Cluster& cluster,
                        Diagnostics& diagnostics) {
@@ -38,7 +20,7 @@ LoadedInput load_input(const std::vector<std::string>& paths, const LoadOptions&
       is_empty = false;
       loader.take(document);
     };
-    read_documents(path, diagnostics, take, std::bind_front(&Loader::take_sibling, &loader));
+    read_documents(path, diagnostics, take, std::bind_front(&Loader::take_similar_pod, &loader));
     if (is_empty && diagnostics.error_count() == errors) {
       diagnostics.warn({.file = path == "-" ? "stdin" : path, .message = "there is no object in it"});
     }
@@ -49,7 +31,7 @@ LoadedInput load_input(const std::vector<std::string>& paths, const LoadOptions&
 LoadedInput load_text(std::string_view text, const LoadOptions& options, Cluster& cluster, Diagnostics& diagnostics) {
   Loader loader(cluster, options, diagnostics);
   read_text(text, "input.yaml", diagnostics, std::bind_front(&Loader::take, &loader),
-            std::bind_front(&Loader::take_sibling, &loader));
+            std::bind_front(&Loader::take_similar_pod, &loader));
   return loader.finish();
 }
 

@@ -1,61 +1,9 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <tuple>
-#include <vector>
-
-#include "base/diagnostics.h"
-#include "model/scheduler_profile.h"
+#include "manifest/loaded_input.h"
 #include "state/cluster.h"
-#include "yamljson/document.h"
 
 namespace stowage::manifest {
-
-struct ComparedInput;
-// Where the clock starts when the input has no timestamp.
-inline constexpr Instant kDefaultStart = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
-
-struct ManifestOptions {
-  Symbol ns;                          // -n: for the manifests that state none. Empty: where the dump has their names
-  bool ns_selects = false;            // the command's -n also chooses the pods that it shows
-  ComparedInput* compared = nullptr;  // set for a side of `diff`
-};
-
-struct LoadOptions {
-  std::optional<Instant> now;  // unset: the input's newest timestamp, else `undated_start`
-  Instant undated_start = kDefaultStart;
-  ManifestOptions manifests;
-};
-
-// Where the workloads and pools of the input were written, for checks that come after loading.
-class Provenance {
- public:
-  void remember(Symbol kind, const ObjectMeta& meta, const yamljson::Document& document);
-  // A problem with the object filled in, and its file and the field's line if it was read.
-  Diagnostic diagnostic(std::string_view kind, const ObjectMeta& meta, std::string field, std::string message,
-                        std::string fix = {}) const;
-
- private:
-  struct Place {
-    Symbol file;
-    std::shared_ptr<const yamljson::SourceMap> lines;
-  };
-
-  absl::flat_hash_map<std::tuple<Symbol, Symbol, Symbol>, Place> places_;
-};
-
-// What the input holds beside the cluster's objects.
-struct LoadedInput {
-  SchedulerProfiles profiles;
-  std::string profile_documents;  // the JSON that they were read from, a line for each document
-  std::vector<std::shared_ptr<yamljson::Document>> scenarios;  // in input order, normalized and not decoded
-  Provenance provenance;
-};
 
 // Reads files, folders or "-" into an empty cluster, and sets its clock. After an error in `diagnostics` the cluster
 // holds what could be read. NodePools come as they were declared, without their groups.

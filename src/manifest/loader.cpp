@@ -9,7 +9,7 @@
 #include "codec/decode/canonical.h"
 #include "codec/decode/custom/kinds.h"
 #include "codec/decode/field_readers.h"
-#include "codec/decode/pod_origin.h"
+#include "codec/decode/pod.h"
 #include "codec/decode/scheduler_config.h"
 #include "codec/snapshot_marks.h"
 #include "manifest/admit_loaded.h"
@@ -21,13 +21,13 @@ namespace {
 
 // The later copy replaces the earlier in every way, its creation time too.
 template <class Row>
-Id<Row> put_afresh(Cluster& cluster, Row& row) {
+Id<Row> replace_row(Cluster& cluster, Row& row) {
   if (const Id<Row> earlier = cluster.all<Row>().find(key_of(row))) cluster.remove(earlier);
   return cluster.put(std::move(row));
 }
 
-// What follows when the spec of `edited` is no longer the one that was dumped.
-void note_edit(json::object before, const json::object& edited, codec::PodSpecs& specs, codec::Decoded& record) {
+// Marks a record whose spec differs from the dumped one: a budget loses its status, and a workload rolls out.
+void mark_if_edited(json::object before, const json::object& edited, codec::PodSpecs& specs, codec::Decoded& record) {
   if (fields::child(before, "spec") == fields::child(edited, "spec")) return;
   if (auto* budget = std::get_if<PodDisruptionBudget>(&record)) budget->status.reset();
   if (auto* workload = std::get_if<Workload>(&record)) {
@@ -42,7 +42,7 @@ ObjectKey object_key(const json::object& body, Symbol kind) {
   return {kind, codec::read::symbol(metadata, "namespace"), codec::read::symbol(metadata, "name")};
 }
 
-// What a controller has made follows from its owner.
+// An object that a controller made follows from its owner, and is not compared.
 bool is_worth_comparing(const json::object& dumped) {
   return fields::text(dumped, "kind") != "Event" && codec::decode_owner(dumped).kind.empty();
 }
@@ -56,13 +56,13 @@ Loader::Loader(Cluster& cluster, const LoadOptions& options, Diagnostics& diagno
 }
 
 void Loader::take(yamljson::Document& document) {
-  model_.reset();
-  can_model_ = false;
+  prototype_.reset();
+  can_be_prototype_ = false;
   const size_t problems = diagnostics_.all().size();
   const size_t pods = pods_.size();
   if (warn_if_kustomization(document, diagnostics_)) return remember_document(Symbol("Kustomization"), document.body);
   const bool states_namespace = !fields::metadata_text(document.body, "namespace").empty();
-  if (!receive(document, ++documents_, diagnostics_)) return;
+  if (!normalize_incoming(document, ++documents_, diagnostics_)) return;
   const Symbol kind{codec::qualified_kind(document.body)};
   if (kind == "Scenario.stowage.dev") {
     remember_document(kind, document.body);
@@ -77,7 +77,7 @@ void Loader::take(yamljson::Document& document) {
     if (!validate(document, diagnostics_)) return;
     diagnostics_.note(document.diagnostic("", "left out: without a name it is no object of a cluster"));
   } else if (fields::metadata_text(document.body, "uid").empty()) {
-    waiting_.push_back({object_key(document.body, kind),
+    pending_.push_back({object_key(document.body, kind),
                         {RawJson(json::serialize(document.body)), Symbol(document.file), document.lines},
                         states_namespace,
                         reads_own_paths_});
@@ -91,11 +91,12 @@ void Loader::take(yamljson::Document& document) {
       compared_->has_snapshot = true;
     }
     take_object(document, kind);
-    can_model_ = pods_.size() > pods && copies_.size() > names && !is_compared && diagnostics_.all().size() == problems;
+    can_be_prototype_ =
+        pods_.size() > pods && copies_.size() > names && !is_compared && diagnostics_.all().size() == problems;
   }
 }
 
-yamljson::Document Loader::Waiting::document() const {
+yamljson::Document Loader::PendingManifest::document() const {
   yamljson::Document document{codec::parse_raw(manifest.text), manifest.file.str(), manifest.lines};
   if (const Symbol ns = std::get<1>(key); !ns.empty())
     fields::ensure(document.body, "metadata")["namespace"] = ns.view();
@@ -107,7 +108,7 @@ void Loader::apply_manifests() {
     if (deleted_.contains({Symbol("HorizontalPodAutoscaler.autoscaling"), hpa.meta.ns, hpa.meta.name})) return;
     hpa_targets_.insert({hpa.target.kind, hpa.meta.ns, hpa.target.name});
   });
-  for (const Waiting& manifest : waiting_) {
+  for (const PendingManifest& manifest : pending_) {
     yamljson::Document document = manifest.document();
     if (manifest.is_own) {
       std::vector<RawJson>& own = compared_->own[manifest.key];
@@ -120,7 +121,7 @@ void Loader::apply_manifests() {
 
 // The second side is applied over a cluster that runs the first, so what differs between the two is a change even
 // where the dump could not tell.
-void Loader::apply_first_sides_manifests(const Waiting& manifest) {
+void Loader::apply_first_sides_manifests(const PendingManifest& manifest) {
   const auto entry = index_.find(manifest.key);
   if (compared_->before == nullptr || entry == index_.end() || !copies_[entry->second].has_live) return;
   const auto earlier = compared_->before->own.find(manifest.key);
@@ -130,7 +131,7 @@ void Loader::apply_first_sides_manifests(const Waiting& manifest) {
   copies.replacement = copies.manifests.size();
 }
 
-// Each is said once, at the first object that it concerns.
+// Each assumption is reported once, at the first object that it concerns.
 void Loader::report_assumptions() {
   std::vector<std::pair<Diagnostic, int>> distinct;
   for (const auto& [key, problems] : assumptions_) {
@@ -150,19 +151,19 @@ void Loader::report_assumptions() {
   }
 }
 
-bool Loader::take_sibling(const yamljson::TextTemplate& text_template,
-                          std::span<const yamljson::TextTemplate::Filling> fillings) {
-  if (!can_model_) return false;
-  if (!model_) model_.emplace(pods_.back(), text_template);
-  std::optional<StagedPod> pod = model_->sibling(fillings);
+bool Loader::take_similar_pod(const yamljson::TextTemplate& text_template,
+                              std::span<const yamljson::TextTemplate::Filling> fillings) {
+  if (!can_be_prototype_) return false;
+  if (!prototype_) prototype_.emplace(pods_.back(), text_template);
+  std::optional<StagedPod> pod = prototype_->similar_pod(fillings);
   static const Symbol kind("Pod");
   if (!pod ||
       !index_.try_emplace({kind, pod->decoded.shape.ns, Symbol(pod->decoded.pod.name)}, copies_.size()).second) {
     return false;
   }
   ++documents_;
-  newest_ = std::max(newest_, codec::newest_timestamp(model_->document().body));
-  unmodelled_.see(model_->document(), kind);
+  newest_ = std::max(newest_, codec::newest_timestamp(prototype_->document().body));
+  unmodelled_.see(prototype_->document(), kind);
   copies_.push_back({.has_live = true, .staged_pod = pods_.size()});
   pods_.push_back(std::move(*pod));
   return true;
@@ -220,7 +221,7 @@ void Loader::take_copy(yamljson::Document& document, const ObjectKey& key, Copie
   const RawJson merged_text = codec::canonical_json(body);
   if (compared_ != nullptr && (!is_live || is_worth_comparing(body))) compared_->objects[key] = {merged_text, is_live};
   codec::Decoded record = codec::decode(body, merged_text, specs_);
-  if (copies.has_live) note_edit(std::move(loaded), merged->body, specs_, record);
+  if (copies.has_live) mark_if_edited(std::move(loaded), merged->body, specs_, record);
   store(record, codec::decode_owner(merged->body), *merged, copies);
 }
 
@@ -266,14 +267,14 @@ void Loader::store(codec::Decoded& record, const codec::OwnerRef& owner, const y
   std::visit(Overloaded{stage_pod, [&](Event& event) { events_.push_back(std::move(event)); },
                         [&](Workload& workload) {
                           input_.provenance.remember(Symbol(workload.kind_name()), workload.meta, document);
-                          const WorkloadId id = put_afresh(cluster_, workload);
+                          const WorkloadId id = replace_row(cluster_, workload);
                           if (!owner.kind.empty()) owned_workloads_.emplace_back(id, owner);
                         },
                         [&](NodePool& pool) {
                           input_.provenance.remember(Symbol("NodePool"), pool.meta, document);
-                          put_afresh(cluster_, pool);
+                          replace_row(cluster_, pool);
                         },
-                        [&](auto& row) { put_afresh(cluster_, row); }},
+                        [&](auto& row) { replace_row(cluster_, row); }},
              record);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "manifest/compared_input.h"
-#include "manifest/input.h"
+#include "manifest/loaded_input.h"
 #include "manifest/partial_dump.h"
 #include "manifest/pod_prototype.h"
 #include "manifest/unmodelled.h"
@@ -23,8 +23,8 @@ class Loader {
 
   void take(yamljson::Document& document);
   // A SimilarPodSink.
-  bool take_sibling(const yamljson::TextTemplate& text_template,
-                    std::span<const yamljson::TextTemplate::Filling> fillings);
+  bool take_similar_pod(const yamljson::TextTemplate& text_template,
+                        std::span<const yamljson::TextTemplate::Filling> fillings);
   // The documents from here on belong to one side of `diff` alone.
   void begin_own_paths() { reads_own_paths_ = true; }
   LoadedInput finish();
@@ -35,7 +35,7 @@ class Loader {
     Symbol file;
     std::shared_ptr<const yamljson::SourceMap> lines;
   };
-  // What has been read under one name.
+  // The copies of one object that have been read.
   struct Copies {
     bool has_live = false;  // a copy with a uid
     RawJson live;           // empty for a pod, whose text is rebuilt when it is needed
@@ -44,7 +44,7 @@ class Loader {
     size_t replacement = 0;  // as in EditOptions
   };
   // A manifest that has been read, and not yet applied.
-  struct Waiting {
+  struct PendingManifest {
     ObjectKey key;
     Manifest manifest;
     bool states_namespace = false;
@@ -59,9 +59,9 @@ class Loader {
   std::optional<yamljson::Document> merge(const yamljson::Document& latest, const ObjectKey& key, Copies& copies,
                                           json::object& loaded);
   void store(codec::Decoded& record, const codec::OwnerRef& owner, const yamljson::Document& document, Copies& copies);
-  void settle_namespaces();
+  void assign_namespaces();
   void apply_manifests();
-  void apply_first_sides_manifests(const Waiting& manifest);
+  void apply_first_sides_manifests(const PendingManifest& manifest);
   void report_assumptions();
   void remember_document(Symbol kind, const json::object& body);
   void find_deleted();
@@ -79,15 +79,15 @@ class Loader {
   Unmodelled unmodelled_;
   absl::flat_hash_map<ObjectKey, uint32_t> index_;
   std::deque<Copies> copies_;
-  std::deque<Waiting> waiting_;
+  std::deque<PendingManifest> pending_;
   std::set<ObjectKey> hpa_targets_;  // of the dumped HPAs, by kinds without their group
   std::map<ObjectKey, std::vector<Diagnostic>> assumptions_;
   ComparedInput* compared_;
   bool reads_own_paths_ = false;
   std::set<ObjectKey> deleted_;
   std::deque<StagedPod> pods_;
-  bool can_model_ = false;  // the last document was a new, dumped pod, and there was nothing to say about it
-  std::optional<PodPrototype> model_;
+  bool can_be_prototype_ = false;  // the last document was a new, dumped pod, and there was nothing to say about it
+  std::optional<PodPrototype> prototype_;
   std::vector<std::pair<WorkloadId, codec::OwnerRef>> owned_workloads_;
   std::vector<Event> events_;
   std::vector<SchedulerProfile> profiles_;

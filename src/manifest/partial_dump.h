@@ -4,10 +4,10 @@
 
 #include "base/diagnostics.h"
 #include "codec/decode/decode.h"
-#include "manifest/input.h"
+#include "manifest/loaded_input.h"
 #include "state/cluster.h"
 
-// A dump may hold pods without the objects that they use. What the pods prove to exist is put back, with a note.
+// A dump may hold pods without the objects that they use. Those that the pods prove to exist are added, with a note.
 namespace stowage::manifest {
 
 struct StagedPod {
@@ -15,9 +15,9 @@ struct StagedPod {
   codec::OwnerRef owner;
 };
 
-// The PriorityClasses and RuntimeClasses of admitted pods, so that more such pods are admitted.
+// Adds the PriorityClasses and RuntimeClasses of admitted pods, so that more such pods are admitted.
 void assume_classes(const std::deque<StagedPod>& pods, Cluster& cluster, Diagnostics& diagnostics);
-// The claims and volumes of admitted pods that run, so that those pods can move.
+// Adds the claims and volumes of admitted pods that run, so that those pods can move.
 void assume_storage(Cluster& cluster, Diagnostics& diagnostics);
 // A manifest beside its dumped pods, without its own dumped copy, looks like an edit and starts no rollout.
 void warn_of_edits_without_rollout(const Cluster& cluster, const Provenance& provenance, Diagnostics& diagnostics);

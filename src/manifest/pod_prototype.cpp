@@ -7,7 +7,6 @@
 
 #include "codec/decode/field_readers.h"
 #include "codec/decode/pod.h"
-#include "codec/decode/pod_origin.h"
 
 namespace stowage::manifest {
 namespace {
@@ -141,7 +140,7 @@ bool PodPrototype::fill_document(std::span<const yamljson::TextTemplate::Filling
     const Slot& slot = slot_of(filling.blank);
     if (slot.role == Role::kFixed || (slot.is_time && !parse_instant(filling.text))) return false;
   }
-  // What the last sibling changed and this one does not goes back to the model's.
+  // A value that the last pod changed, and this one does not, goes back to the prototype's.
   auto again = fillings.begin();
   for (const size_t blank : filled_) {
     while (again != fillings.end() && again->blank < blank) ++again;
@@ -157,7 +156,7 @@ bool PodPrototype::fill_document(std::span<const yamljson::TextTemplate::Filling
   return true;
 }
 
-// Whether its token volume and its claims are named as the model's are, so that the two share a spec.
+// True if its token volume and its claims are named as the prototype's are, so that the two share a spec.
 bool PodPrototype::has_own_volumes(const codec::DecodedPod& pod, size_t claims, size_t tokens) const {
   if (tokens != 0 && tokens != token_mentions_) return false;
   if (pod_.owner.kind != "StatefulSet") return true;
@@ -166,7 +165,7 @@ bool PodPrototype::has_own_volumes(const codec::DecodedPod& pod, size_t claims, 
          absl::c_none_of(pod.shape.spec->volumes, is_own);
 }
 
-std::optional<StagedPod> PodPrototype::sibling(std::span<const yamljson::TextTemplate::Filling> fillings) {
+std::optional<StagedPod> PodPrototype::similar_pod(std::span<const yamljson::TextTemplate::Filling> fillings) {
   if (!fill_document(fillings)) return std::nullopt;
   StagedPod staged = pod_;
   Pod& pod = staged.decoded.pod;

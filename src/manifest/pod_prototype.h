@@ -11,21 +11,21 @@
 
 namespace stowage::manifest {
 
-// A dumped pod that was loaded without a complaint, from which its siblings are made. It takes only the differences
-// that no check or default depends on, so a sibling is exactly what parsing, checking and decoding it would give.
+// A dumped pod that was loaded without a complaint, from which similar pods are made. It takes only the differences
+// that no check or default depends on, so a similar pod is exactly what parsing, checking and decoding it would give.
 class PodPrototype {
  public:
-  // `text_template` was cut from the pod's text, and must outlive the model.
+  // `text_template` was cut from the pod's text, and must outlive the prototype.
   PodPrototype(StagedPod pod, const yamljson::TextTemplate& text_template);
 
   // Nothing if some difference needs the full treatment.
-  std::optional<StagedPod> sibling(std::span<const yamljson::TextTemplate::Filling> fillings);
-  // The last sibling, with the model's volumes.
+  std::optional<StagedPod> similar_pod(std::span<const yamljson::TextTemplate::Filling> fillings);
+  // The last similar pod, with the prototype's volumes.
   const yamljson::Document& document() const { return document_; }
 
  private:
   enum class Role : uint8_t {
-    kUnknown,  // no sibling has differed there yet
+    kUnknown,  // no similar pod has differed there yet
     kFixed,
     kDropped,
     kKept,  // only in the pod's origin, and in what is read from its status and annotations

@@ -4,7 +4,7 @@
 
 namespace stowage::manifest {
 
-// What the cluster, not the manifest, decides of an object.
+// Carries over to an updated object the fields that the cluster sets, and a manifest does not.
 template <class Row>
 void keep_state(const Row& /*old*/, Row& /*updated*/) {}
 

@@ -19,7 +19,7 @@ inline constexpr std::string_view kSnapshotConfigMap = "stowage-snapshot";
 // Collects what would change placement in a real cluster and is not simulated, to say each kind of thing once.
 class Unmodelled {
  public:
-  // Before decoding, which takes a pod apart.
+  // Call it before decoding, which takes a pod apart.
   void see(const yamljson::Document& document, Symbol qualified_kind);
   // Without `profiles`, scheduler names are not checked.
   void report(const Cluster& cluster, const SchedulerProfiles* profiles, Diagnostics& diagnostics) const;

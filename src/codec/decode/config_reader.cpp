@@ -99,7 +99,7 @@ ConfigField ConfigField::entry(std::string_view key) const {
   return at(fields::find(object(), key), fmt::format("{}[{}]", path_, key));
 }
 
-void ConfigField::watch_spelling(std::initializer_list<std::string_view> keys) const {
+void ConfigField::warn_of_misspellings(std::initializer_list<std::string_view> keys) const {
   for (const json::key_value_pair& member : object()) {
     if (std::find(keys.begin(), keys.end(), member.key()) != keys.end()) continue;
     if (const std::optional<std::string_view> likely = did_you_mean(member.key(), keys)) {

@@ -24,7 +24,7 @@ class ConfigField {
   // An error for each field that is not named here, and if this is no object.
   void allow(std::initializer_list<std::string_view> keys) const;
   // A warning for each field that is a likely misspelling of one of these.
-  void watch_spelling(std::initializer_list<std::string_view> keys) const;
+  void warn_of_misspellings(std::initializer_list<std::string_view> keys) const;
   const json::object& object() const;
   std::vector<ConfigField> items() const;
   std::string_view text() const;

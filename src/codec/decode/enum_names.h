@@ -39,7 +39,7 @@ inline constexpr Vocabulary<HpaMetric::Source, 6> kMetricType{
     {"", "Resource", "ContainerResource", "Pods", "Object", "External"}};
 inline constexpr Vocabulary<HpaMetric::Source, 6> kMetricField{
     {"", "resource", "containerResource", "pods", "object", "external"}};
-inline constexpr Vocabulary<OwnerState, 3> kPresence{{"", "assumed", "missing"}};
+inline constexpr Vocabulary<OwnerState, 3> kOwnerState{{"", "assumed", "missing"}};
 
 // In the order of AccessMode's bits.
 inline constexpr std::array<std::string_view, 4> kAccessModes{"ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany",

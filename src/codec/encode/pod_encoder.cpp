@@ -9,7 +9,7 @@
 #include "codec/decode/decode.h"
 #include "codec/decode/enum_names.h"
 #include "codec/decode/field_readers.h"
-#include "codec/decode/pod_origin.h"
+#include "codec/decode/pod.h"
 #include "codec/encode/field_setters.h"
 #include "yamljson/document.h"
 
@@ -222,7 +222,7 @@ json::array container_statuses(const Pod& pod, bool init) {
 void encode_ownership(const Pod& pod, const Workload& owner, json::object& body) {
   json::object& metadata = fields::ensure(body, "metadata");
   if (owner.owner_state != OwnerState::kPresent && owner.kind != WorkloadKind::kCustom) {
-    fields::ensure(metadata, "annotations")[enum_names::kAbsentOwner] = enum_names::kPresence[owner.owner_state];
+    fields::ensure(metadata, "annotations")[enum_names::kAbsentOwner] = enum_names::kOwnerState[owner.owner_state];
   }
   if (pod.origin) return;
   metadata["generateName"] = owner.meta.name.str() + "-";

@@ -24,7 +24,7 @@ std::string column_choice(const StepFields& step, std::string_view key) {
                                                : std::string(step.text(key, "cpu"));
 }
 
-// The place of the field's value among two words.
+// The index of the field's value in `words`.
 std::optional<size_t> either_word(const StepFields& step, std::string_view key, std::array<std::string_view, 2> words) {
   if (step.find(key) == nullptr) return std::nullopt;
   const auto* found = absl::c_find(words, fields::text(*step.find(key)));
@@ -33,7 +33,7 @@ std::optional<size_t> either_word(const StepFields& step, std::string_view key, 
   return std::nullopt;
 }
 
-csv::TimeSeriesOptions curve_options(const StepFields& step) {
+csv::TimeSeriesOptions time_series_options(const StepFields& step) {
   csv::TimeSeriesOptions options{column_choice(step, "column"), column_choice(step, "memoryColumn")};
   if (const json::value* factor = step.find("factor")) {
     options.factor = factor->is_number() ? factor->to_number<double>() : 0;
@@ -59,10 +59,10 @@ csv::TimeSeriesOptions curve_options(const StepFields& step) {
   return options;
 }
 
-UsageProfile load_from_file(const StepFields& step) {
+UsageProfile usage_from_file(const StepFields& step) {
   const int errors = step.diagnostics().error_count();
   const std::string_view name = step.text("curve", "traffic.csv");
-  const csv::TimeSeriesOptions options = curve_options(step);
+  const csv::TimeSeriesOptions options = time_series_options(step);
   if (step.diagnostics().error_count() > errors) return {};
   const std::string path = (std::filesystem::path(step.scenario().file).parent_path() / name).string();
   std::shared_ptr<InputText> input;
@@ -106,7 +106,7 @@ Step decode_load_step(const StepFields& step, std::string_view key) {
   UsageProfile load;
   std::vector<std::string> words;
   if (const json::value* file = step.find("curve")) {
-    load = load_from_file(step);
+    load = usage_from_file(step);
     const std::optional<TimeSeries>& curve = load.milli_cpu ? load.milli_cpu : load.memory;
     words.emplace_back(fields::text(*file));
     if (curve && curve->period) words.back() += " every " + format_duration(*curve->period);

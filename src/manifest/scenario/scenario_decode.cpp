@@ -1,21 +1,104 @@
 #include "manifest/scenario/scenario_decode.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "apimachinery/schema/hints.h"
+#include "apimachinery/schema/schema.h"
 #include "apimachinery/validation/formats.h"
 #include "base/did_you_mean.h"
 #include "base/format.h"
 #include "base/input_limits.h"
 #include "base/json_fields.h"
-#include "manifest/scenario/apply_step.h"
+#include "manifest/admit_loaded.h"
+#include "manifest/reader/documents.h"
 #include "manifest/scenario/load_step.h"
+#include "manifest/validate.h"
 
 namespace stowage::manifest {
 namespace {
+
+// The lines of an object that is written inside a Scenario.
+class InlineLines final : public yamljson::SourceMap {
+ public:
+  InlineLines(std::shared_ptr<const yamljson::SourceMap> outer, std::string path)
+      : outer_(std::move(outer)), path_(std::move(path)) {}
+
+  int line_of(std::string_view field) const override {
+    return outer_ ? outer_->line_of(field.empty() ? path_ : fmt::format("{}.{}", path_, field)) : 0;
+  }
+
+ private:
+  std::shared_ptr<const yamljson::SourceMap> outer_;
+  std::string path_;
+};
+
+void read_applied(const StepFields& step, const json::value& source, const std::string& key,
+                  const yamljson::DocumentSink& sink) {
+  const yamljson::Document& scenario = step.scenario();
+  if (source.is_object()) {
+    json::value copy = source;
+    ObjectStream(scenario.file, step.diagnostics(), sink)
+        .add(copy, std::make_shared<InlineLines>(scenario.lines, step.path_to(key)));
+    return;
+  }
+  if (fields::text(source).empty()) {
+    return step.error(key, "must be a path or an object", "write it as `apply: pdb.yaml`");
+  }
+  const std::filesystem::path path = std::filesystem::path(scenario.file).parent_path() / fields::text(source);
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored)) return read_documents(path.string(), step.diagnostics(), sink);
+  step.error(key, fmt::format("there is no file {}", path.string()), "a path starts from the Scenario's own folder");
+}
+
+void check_applied(yamljson::Document document, Diagnostics& diagnostics) {
+  const std::string_view kind = fields::text(document.body, "kind");
+  if (kind == "Scenario" || kind == "KubeSchedulerConfiguration") {
+    return diagnostics.error(document.diagnostic("kind", "cannot be applied by a step", "give its file with -f"));
+  }
+  if (!apimachinery::schema::normalize(document, diagnostics)) return;
+  apimachinery::schema::apply_defaults(document.body);
+  validate(document, diagnostics);
+}
+
+std::string applied_names(const step::Apply& apply) {
+  if (apply.documents.empty()) return "nothing";
+  const json::object& first = apply.documents.front()->body;
+  const std::string name =
+      fmt::format("{}/{}", typed_kind(fields::text(first, "kind")), fields::metadata_text(first, "name"));
+  return apply.documents.size() == 1 ? name : fmt::format("{} and {} more", name, apply.documents.size() - 1);
+}
+
+// Reads and checks the objects of an `apply` step: a path beside the Scenario, an object, or a list of either.
+Step decode_apply_step(const StepFields& step, std::string_view /*key*/) {
+  step::Apply apply;
+  const std::string_view ns = step.text("namespace", "default");
+  const yamljson::DocumentSink keep = [&](yamljson::Document& document) {
+    if (warn_if_kustomization(document, step.diagnostics())) return;
+    if (!ns.empty()) fields::fill(fields::ensure(document.body, "metadata"), "namespace", ns);
+    check_applied(document, step.diagnostics());
+    const std::string_view kind = fields::text(document.body, "kind");
+    apply.brings_nodes = apply.brings_nodes || kind == "Node" || kind == "NodePool" || kind == "ClusterConfig";
+    apply.documents.push_back(std::make_shared<const yamljson::Document>(std::move(document)));
+  };
+  const auto read = [&](const json::value& one, const std::string& key) {
+    const size_t before = apply.documents.size() + step.diagnostics().error_count();
+    read_applied(step, one, key, keep);
+    if (apply.documents.size() + step.diagnostics().error_count() > before) return;
+    step.warn(key, fmt::format("there is no object in {}", one.is_string() ? fields::text(one) : "it"),
+              "write one, or remove it from the step");
+  };
+  const json::value& source = *step.find("apply");
+  if (const json::array* list = source.if_array()) {
+    if (list->empty()) step.warn("apply", "there is no object in it", "write one, or remove the step");
+    for (size_t i = 0; i < list->size(); ++i) read((*list)[i], fmt::format("apply[{}]", i));
+  } else {
+    read(source, "apply");
+  }
+  std::string text = "apply " + (source.is_string() ? std::string(fields::text(source)) : applied_names(apply));
+  return {std::move(apply), std::move(text)};
+}
 
 using ActVerb = step::Act::Verb;
 
@@ -29,7 +112,7 @@ Step decode_scale_step(const StepFields& step, std::string_view key) {
   return {step::Scale{target, replicas}, fmt::format("scale {} to {}", target.str(), replicas)};
 }
 
-// A label or a taint.
+// Checks the key and value of a label or a taint.
 void check_key_and_value(const StepFields& step, Symbol key, Symbol value) {
   for (const auto& [text, format] : {std::pair{key, &apimachinery::validation::kQualifiedName},
                                      std::pair{value, &apimachinery::validation::kLabelValue}}) {
@@ -38,7 +121,7 @@ void check_key_and_value(const StepFields& step, Symbol key, Symbol value) {
   }
 }
 
-// What `with` holds, in the words that kubectl label takes: "key=value" and "key-".
+// The value of `with`, in the words that kubectl label takes: "key=value" and "key-".
 std::vector<std::string> label_words(const StepFields& step) {
   if (!step.require("with", "{disktype: ssd}")) return {};
   std::vector<std::string> words;
@@ -83,7 +166,7 @@ void add_taint_word(const StepFields& step, std::string_view word, step::Retaint
     constexpr std::array<std::string_view, 3> kEffects{"NoSchedule", "PreferNoSchedule", "NoExecute"};
     const bool effect_is_wrong = colon != std::string_view::npos && !parse_taint_effect(word.substr(colon + 1));
     step.error("with", fmt::format("\"{}\" is not a taint", word),
-               effect_is_wrong ? offer_words(word.substr(colon + 1), kEffects)
+               effect_is_wrong ? suggest_words(word.substr(colon + 1), kEffects)
                                : "write key=value:NoSchedule to add one, or key- to remove it");
   }
 }
@@ -147,7 +230,7 @@ std::optional<PodPhase> expected_phase(const StepFields& expect) {
   const std::string_view word = expect.text("phase", "Running");
   const auto* found = std::find(kPhases.begin(), kPhases.end(), word);
   if (found != kPhases.end()) return static_cast<PodPhase>(found - kPhases.begin());
-  if (!word.empty()) expect.error("phase", fmt::format("unknown phase \"{}\"", word), offer_words(word, kPhases));
+  if (!word.empty()) expect.error("phase", fmt::format("unknown phase \"{}\"", word), suggest_words(word, kPhases));
   return std::nullopt;
 }
 
@@ -211,7 +294,7 @@ struct StepForm {
 // A new step needs a row here, a struct in model/scenario.h, and a case in sim/steps.cpp.
 const std::vector<StepForm>& step_forms() {
   static const std::vector<StepForm> forms{
-      {"apply", [](const StepFields& step, std::string_view) { return decode_apply_step(step); }},
+      {"apply", decode_apply_step},
       {"scale", decode_scale_step, {"replicas"}},
       {"label", decode_label_step, {"with"}},
       {"taint", decode_taint_step, {"with"}},
@@ -239,7 +322,7 @@ void report_unknown_step(const StepFields& step, const json::object& body) {
   for (const json::key_value_pair& member : body) {
     if (did_you_mean(member.key(), keys)) typed = member.key();
   }
-  step.error(typed, "unknown step", offer_words(typed, keys));
+  step.error(typed, "unknown step", suggest_words(typed, keys));
 }
 
 std::optional<Step> decode_one_step(const StepFields& step, const json::object& body) {

@@ -21,7 +21,7 @@ std::string one_of_words(const Words& words) {
 
 }  // namespace
 
-std::string offer_words(std::string_view typed, std::span<const std::string_view> known) {
+std::string suggest_words(std::string_view typed, std::span<const std::string_view> known) {
   const std::optional<std::string_view> likely = did_you_mean(typed, known);
   return likely ? fmt::format("did you mean {}?", *likely) : "use " + one_of_words(known);
 }
@@ -42,7 +42,7 @@ void StepFields::allow_only(std::span<const std::string_view> keys) const {
     comma.reset();
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
     comma = apimachinery::schema::hint_for_comma(object_, member);
-    error(key, comma ? comma->message : "unknown field", comma ? comma->fix : offer_words(key, keys));
+    error(key, comma ? comma->message : "unknown field", comma ? comma->fix : suggest_words(key, keys));
   }
 }
 

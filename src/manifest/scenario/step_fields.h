@@ -50,6 +50,6 @@ class StepFields {
 };
 
 // "did you mean x?", else "use a, b or c".
-std::string offer_words(std::string_view typed, std::span<const std::string_view> known);
+std::string suggest_words(std::string_view typed, std::span<const std::string_view> known);
 
 }  // namespace stowage::manifest

@@ -51,8 +51,9 @@ void read_priority_machine(const ConfigField& item, NodeTemplateRule& rule) {
 }
 
 NodeTemplateRule read_priority(const ConfigField& item, NodeTemplateRule rule) {
-  item.watch_spelling({"machineType", "machineFamily", "minCores", "minMemoryGb", "spot", "gpu", "tpu", "nodepools",
-                       "location", "storage", "maxPodsPerNode", "reservations", "nodeLabels", "taints"});
+  item.warn_of_misspellings({"machineType", "machineFamily", "minCores", "minMemoryGb", "spot", "gpu", "tpu",
+                             "nodepools", "location", "storage", "maxPodsPerNode", "reservations", "nodeLabels",
+                             "taints"});
   rule.base.spot = item["spot"].flag();
   rule.base.max_pods = item["maxPodsPerNode"].count(1);
   rule.pools = item["nodepools"].label_values();
@@ -71,13 +72,13 @@ NodeTemplateRule read_priority(const ConfigField& item, NodeTemplateRule rule) {
 
 }  // namespace
 
-void read_compute_class(const ConfigField& body, ProvisioningPolicy& source) {
+void read_compute_class(const ConfigField& body, ProvisioningPolicy& policy) {
   const ConfigField spec = body["spec"];
-  spec.watch_spelling({"priorities", "priorityDefaults", "nodePoolAutoCreation", "nodePoolConfig", "whenUnsatisfiable",
-                       "activeMigration", "autoscalingPolicy"});
+  spec.warn_of_misspellings({"priorities", "priorityDefaults", "nodePoolAutoCreation", "nodePoolConfig",
+                             "whenUnsatisfiable", "activeMigration", "autoscalingPolicy"});
   body["metadata"]["name"].label_value();
-  source.is_manual = !spec["nodePoolAutoCreation"]["enabled"].flag() && !spec["autopilot"]["enabled"].flag();
-  if (source.is_manual) {
+  policy.is_manual = !spec["nodePoolAutoCreation"]["enabled"].flag() && !spec["autopilot"]["enabled"].flag();
+  if (policy.is_manual) {
     spec["nodePoolAutoCreation"].note(
         "it is off, so pools are made only while no pool of the input carries this class");
   }
@@ -89,9 +90,9 @@ void read_compute_class(const ConfigField& body, ProvisioningPolicy& source) {
   NodeTemplateRule common{.base = {.zones = spec["priorityDefaults"]["location"]["zones"].label_values(),
                                    .labels = spec["nodePoolConfig"]["nodeLabels"].labels(),
                                    .taints = spec["nodePoolConfig"]["taints"].taints()}};
-  common.base.labels.set(kComputeClassLabel, source.meta.name);
+  common.base.labels.set(kComputeClassLabel, policy.meta.name);
   // The class `default` is for the pods that select none.
-  if (source.meta.name != known::kDefault) common.base.taints.push_back({kComputeClassLabel, source.meta.name});
+  if (policy.meta.name != known::kDefault) common.base.taints.push_back({kComputeClassLabel, policy.meta.name});
 
   const std::vector<ConfigField> priorities = spec["priorities"].items();
   for (size_t index = 0; index < priorities.size(); ++index) {
@@ -100,13 +101,13 @@ void read_compute_class(const ConfigField& body, ProvisioningPolicy& source) {
       item["tpu"].warn("the catalogue has no TPUs, so this priority is left out");
       continue;
     }
-    common.name = Symbol(fmt::format("{}-{}", source.meta.name, index + 1));
-    source.rules.push_back(read_priority(item, common));
+    common.name = Symbol(fmt::format("{}-{}", policy.meta.name, index + 1));
+    policy.rules.push_back(read_priority(item, common));
   }
   if (spec["whenUnsatisfiable"].choice({"DoNotScaleUp", "ScaleUpAnyway"}) == 1 || priorities.empty()) {
-    common.name = Symbol(fmt::format("{}-anyway", source.meta.name));
+    common.name = Symbol(fmt::format("{}-anyway", policy.meta.name));
     common.requirements = {{kMachineFamilyLabel, Operator::kIn, {Symbol("e2")}}};
-    source.rules.push_back(std::move(common));
+    policy.rules.push_back(std::move(common));
   }
 }
 

@@ -160,9 +160,10 @@ std::vector<Symbol> read_cluster_zones(const ConfigField& config, bool is_privat
 }
 
 NodePool read_node_group(const ConfigField& config, const ConfigField& group, bool is_managed) {
-  group.watch_spelling({"name", "instanceType", "instanceTypes", "instanceName", "instanceSelector",
-                        "instancesDistribution", "minSize", "maxSize", "desiredCapacity", "availabilityZones", "spot",
-                        "labels", "taints", "tags", "volumeSize", "volumeType", "volumeName", "maxPodsPerNode"});
+  group.warn_of_misspellings({"name", "instanceType", "instanceTypes", "instanceName", "instanceSelector",
+                              "instancesDistribution", "minSize", "maxSize", "desiredCapacity", "availabilityZones",
+                              "spot", "labels", "taints", "tags", "volumeSize", "volumeType", "volumeName",
+                              "maxPodsPerNode"});
   group["name"].required_text("give the node group a name");
   const Symbol cluster = config["metadata"]["name"].label_value();
   NodePool pool{
@@ -193,7 +194,7 @@ NodePool read_node_group(const ConfigField& config, const ConfigField& group, bo
 std::vector<yamljson::Document> pools_of_eksctl(const yamljson::Document& config, Diagnostics& diagnostics) {
   const int errors_before = diagnostics.error_count();
   const ConfigField body(config, diagnostics);
-  body.watch_spelling({"nodeGroups", "managedNodeGroups", "availabilityZones"});
+  body.warn_of_misspellings({"nodeGroups", "managedNodeGroups", "availabilityZones"});
   std::vector<yamljson::Document> pools;
   std::set<Symbol> names;
   for (const bool is_managed : {false, true}) {

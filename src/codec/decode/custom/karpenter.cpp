@@ -77,15 +77,15 @@ void read_kubelet(const ConfigField& kubelet, PoolSpec& spec) {
 
 }  // namespace
 
-void read_karpenter_pool(const ConfigField& body, ProvisioningPolicy& source) {
+void read_karpenter_pool(const ConfigField& body, ProvisioningPolicy& policy) {
   const ConfigField spec = body["spec"];
   const ConfigField node = spec["template"]["spec"];
-  spec.watch_spelling({"template", "limits", "weight", "disruption", "replicas"});
-  node.watch_spelling({"requirements", "taints", "startupTaints", "nodeClassRef", "expireAfter", "kubelet"});
+  spec.warn_of_misspellings({"template", "limits", "weight", "disruption", "replicas"});
+  node.warn_of_misspellings({"requirements", "taints", "startupTaints", "nodeClassRef", "expireAfter", "kubelet"});
   body["metadata"]["name"].label_value();
   if (!spec["template"].present()) spec["template"].error("Required value", "add template.spec.requirements");
-  source.weight = spec["weight"].count(0, 100).value_or(0);
-  source.limits = spec["limits"].resources();
+  policy.weight = spec["weight"].count(0, 100).value_or(0);
+  policy.limits = spec["limits"].resources();
   if (spec["replicas"].present()) {
     spec["replicas"].warn("a fixed number of nodes is not modelled: nodes are launched for waiting pods",
                           "declare it as a stowage.dev/v1alpha1 NodePool with totalMinNodes");
@@ -98,36 +98,36 @@ void read_karpenter_pool(const ConfigField& body, ProvisioningPolicy& source) {
     return node_class["kind"].warn("only Karpenter on EC2 is modelled, so this NodePool launches nothing",
                                    "declare its nodes as a stowage.dev/v1alpha1 NodePool");
   }
-  if (!is_auto_mode) source.node_class = Symbol(node_class["name"].text());
-  source.label_prefix = Symbol(is_auto_mode ? kAutoModePrefix : kKarpenterPrefix);
+  if (!is_auto_mode) policy.node_class = Symbol(node_class["name"].text());
+  policy.label_prefix = Symbol(is_auto_mode ? kAutoModePrefix : kKarpenterPrefix);
 
   NodeTemplateRule rule{
       .base = {.labels = spec["template"]["metadata"]["labels"].labels(), .taints = node["taints"].taints()}};
-  rule.base.labels.set(kKarpenterPoolLabel, source.meta.name);
+  rule.base.labels.set(kKarpenterPoolLabel, policy.meta.name);
   if (is_auto_mode) rule.base.labels.set(Symbol("eks.amazonaws.com/compute-type"), Symbol("auto"));
   read_kubelet(node["kubelet"], rule.base);
-  read_requirements(node["requirements"], source.label_prefix.view(), rule);
+  read_requirements(node["requirements"], policy.label_prefix.view(), rule);
   // Spot wherever it is allowed, and on demand when there is none to be had.
   for (const Symbol type : {Symbol("spot"), Symbol("on-demand")}) {
     const auto forbids = [&](const Requirement& one) { return one.key == kCapacityTypeLabel && !one.accepts(type); };
     if (std::ranges::any_of(rule.requirements, forbids)) continue;
-    rule.name = Symbol(fmt::format("{}-{}", source.meta.name, type));
+    rule.name = Symbol(fmt::format("{}-{}", policy.meta.name, type));
     rule.base.spot = type == "spot";
     rule.base.labels.set(kCapacityTypeLabel, type);
-    source.rules.push_back(rule);
+    policy.rules.push_back(rule);
   }
-  if (source.rules.empty()) {
+  if (policy.rules.empty()) {
     node["requirements"].warn("capacity reservations are not modelled, so this NodePool launches nothing",
                               "allow on-demand or spot too");
   }
 }
 
-void read_node_class(const ConfigField& body, ProvisioningPolicy& source) {
-  PoolSpec& settings = source.node_settings;
+void read_node_class(const ConfigField& body, ProvisioningPolicy& policy) {
+  PoolSpec& settings = policy.node_settings;
   read_kubelet(body["spec"]["kubelet"], settings);
-  if (const ConfigField policy = body["spec"]["instanceStorePolicy"]; policy.present()) {
-    policy.warn("is not modelled: a node's ephemeral storage is that of its EBS volume",
-                "give that volume the instance store's size in blockDeviceMappings");
+  if (const ConfigField store = body["spec"]["instanceStorePolicy"]; store.present()) {
+    store.warn("is not modelled: a node's ephemeral storage is that of its EBS volume",
+               "give that volume the instance store's size in blockDeviceMappings");
   }
   // Pods use the volume that is marked as the root, else the last: Bottlerocket's first holds only the system.
   for (const ConfigField& mapping : body["spec"]["blockDeviceMappings"].items()) {

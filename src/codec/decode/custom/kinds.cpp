@@ -31,7 +31,8 @@ std::vector<Symbol> read_scaled_resources(const ConfigField& field) {
 }
 
 VerticalPodAutoscaler::ContainerPolicy read_container_policy(const ConfigField& item) {
-  item.watch_spelling({"containerName", "mode", "minAllowed", "maxAllowed", "controlledResources", "controlledValues"});
+  item.warn_of_misspellings(
+      {"containerName", "mode", "minAllowed", "maxAllowed", "controlledResources", "controlledValues"});
   VerticalPodAutoscaler::ContainerPolicy policy{
       .container = Symbol(item["containerName"].required_text("name a container, or write \"*\" for all")),
       .is_off = item["mode"].choice({"Auto", "Off"}) == 1,
@@ -64,13 +65,13 @@ void read_quietly(const json::object& body, Row& row, void (*read)(const ConfigF
 
 void read_vpa(const ConfigField& body, VerticalPodAutoscaler& vpa) {
   const ConfigField spec = body["spec"];
-  spec.watch_spelling({"targetRef", "updatePolicy", "resourcePolicy", "recommenders"});
+  spec.warn_of_misspellings({"targetRef", "updatePolicy", "resourcePolicy", "recommenders"});
   const ConfigField target = spec["targetRef"];
   vpa.target = {Symbol(target["apiVersion"].text()), Symbol(target["kind"].required_text("add kind: Deployment")),
                 Symbol(target["name"].required_text("name the workload whose pods it sizes"))};
 
   const ConfigField update = spec["updatePolicy"];
-  update.watch_spelling({"updateMode", "minReplicas", "evictionRequirements"});
+  update.warn_of_misspellings({"updateMode", "minReplicas", "evictionRequirements"});
   vpa.mode = read_update_mode(update["updateMode"]);
   vpa.min_replicas = update["minReplicas"].count(1).value_or(vpa.min_replicas);
   for (const ConfigField& item : update["evictionRequirements"].items()) {
@@ -79,7 +80,7 @@ void read_vpa(const ConfigField& body, VerticalPodAutoscaler& vpa) {
          item["changeRequirement"].choice({"TargetHigherThanRequests", "TargetLowerThanRequests"}) == 0});
   }
 
-  spec["resourcePolicy"].watch_spelling({"containerPolicies"});
+  spec["resourcePolicy"].warn_of_misspellings({"containerPolicies"});
   for (const ConfigField& item : spec["resourcePolicy"]["containerPolicies"].items()) {
     vpa.policies.push_back(read_container_policy(item));
   }

@@ -11,8 +11,8 @@ namespace stowage::codec {
 
 inline constexpr std::string_view kEksctlKind = "ClusterConfig.eksctl.io";
 
-// Reports what is wrong with a VerticalPodAutoscaler or a pool source, and passes any other kind. False after an error.
-// An object with a uid has been admitted, and gets warnings only.
+// Reports what is wrong with a VerticalPodAutoscaler or a ProvisioningPolicy, and passes any other kind. False after an
+// error. An object with a uid has been admitted, and gets warnings only.
 bool check_custom_kind(const yamljson::Document& document, Diagnostics& diagnostics);
 
 // A NodePool document for each node group of an eksctl ClusterConfig. None after an error.
@@ -20,8 +20,8 @@ std::vector<yamljson::Document> pools_of_eksctl(const yamljson::Document& config
 
 // Each fills in what its kind has beyond `meta`, which is already read.
 void read_vpa(const ConfigField& body, VerticalPodAutoscaler& vpa);
-void read_karpenter_pool(const ConfigField& body, ProvisioningPolicy& source);
-void read_node_class(const ConfigField& body, ProvisioningPolicy& source);
-void read_compute_class(const ConfigField& body, ProvisioningPolicy& source);
+void read_karpenter_pool(const ConfigField& body, ProvisioningPolicy& policy);
+void read_node_class(const ConfigField& body, ProvisioningPolicy& policy);
+void read_compute_class(const ConfigField& body, ProvisioningPolicy& policy);
 
 }  // namespace stowage::codec

@@ -4,7 +4,7 @@
 #include "codec/decode/field_readers.h"
 #include "manifest/loader.h"
 
-// What the loader does only for a side of `diff`.
+// The members of Loader that only a side of `diff` needs.
 namespace stowage::manifest {
 namespace {
 
@@ -68,7 +68,7 @@ void Loader::remember_document(Symbol kind, const json::object& body) {
 
 void Loader::find_deleted() {
   if (compared_ == nullptr) return;
-  for (const Waiting& manifest : waiting_) {
+  for (const PendingManifest& manifest : pending_) {
     if (manifest.is_own) compared_->own.try_emplace(manifest.key);
   }
   if (compared_->before == nullptr) return;
@@ -85,7 +85,7 @@ void Loader::delete_objects() {
   for (const auto& [kind, ns, name] : deleted_) {
     if (kind == "Namespace") namespaces.insert(name);
   }
-  for (const Waiting& manifest : waiting_) {
+  for (const PendingManifest& manifest : pending_) {
     if (!deleted_.contains(manifest.key)) namespaces.erase(std::get<1>(manifest.key));
   }
   std::erase_if(compared_->objects, [&](const auto& entry) {

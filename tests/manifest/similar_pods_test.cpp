@@ -40,7 +40,8 @@ status:
 using Replacements = std::vector<std::pair<std::string, std::string>>;
 
 // Five pods, as kubectl prints them.
-std::string sibling_dump(yamljson::ListFormat format, const Replacements& in_all, const Replacements& in_fourth) {
+std::string dump_of_similar_pods(yamljson::ListFormat format, const Replacements& in_all,
+                                 const Replacements& in_fourth) {
   std::string text;
   const yamljson::TextSink sink = [&](std::string_view piece) { text += piece; };
   yamljson::ListWriter writer(format, sink);
@@ -53,14 +54,14 @@ std::string sibling_dump(yamljson::ListFormat format, const Replacements& in_all
   return text;
 }
 
-struct SiblingLoad {
-  SiblingLoad(std::string_view text, bool recognises) {
+struct SimilarPodsLoad {
+  SimilarPodsLoad(std::string_view text, bool recognises) {
     manifest::Loader loader(cluster, {}, diagnostics);
     manifest::read_text(
         text, "f", diagnostics, [&](yamljson::Document& document) { loader.take(document); },
         [&](const yamljson::TextTemplate& text_template, std::span<const yamljson::TextTemplate::Filling> fillings) {
-          const bool is_taken = recognises && loader.take_sibling(text_template, fillings);
-          siblings += is_taken ? 1 : 0;
+          const bool is_taken = recognises && loader.take_similar_pod(text_template, fillings);
+          similar_pods += is_taken ? 1 : 0;
           return is_taken;
         });
     loader.finish();
@@ -77,13 +78,13 @@ struct SiblingLoad {
 
   Cluster cluster;
   Diagnostics diagnostics;
-  int siblings = 0;
+  int similar_pods = 0;
 };
 
-TEST(Siblings, HaveTheirOwnValues) {
+TEST(SimilarPods, HaveTheirOwnValues) {
   for (const yamljson::ListFormat format : {yamljson::ListFormat::kJson, yamljson::ListFormat::kYaml}) {
-    const SiblingLoad load(sibling_dump(format, {}, {}), true);
-    EXPECT_EQ(load.siblings, 3);
+    const SimilarPodsLoad load(dump_of_similar_pods(format, {}, {}), true);
+    EXPECT_EQ(load.similar_pods, 3);
     const Pod& pod = load.cluster[load.cluster.find<Pod>("shop"_s, "db-5")];
     EXPECT_EQ(pod.origin->uid, "uid-5");
     EXPECT_EQ(pod.node_name, "node-5");
@@ -96,7 +97,7 @@ TEST(Siblings, HaveTheirOwnValues) {
   }
 }
 
-TEST(Siblings, LoadAsIfTheyWereParsed) {
+TEST(SimilarPods, LoadAsIfTheyWereParsed) {
   const std::string pin =
       "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
       "[{matchFields: [{key: metadata.name, operator: In, values: [node-@]}]}]}}}";
@@ -105,7 +106,7 @@ TEST(Siblings, LoadAsIfTheyWereParsed) {
     const char* name;
     Replacements in_all;
     Replacements in_fourth;
-    int siblings;
+    int similar_pods;
   };
   const Case cases[] = {
       {"a value that goes back to the model's", {}, {{"10:00:01Z", "10:00:02Z"}}, 3},
@@ -131,22 +132,22 @@ TEST(Siblings, LoadAsIfTheyWereParsed) {
   for (const Case& c : cases) {
     for (const yamljson::ListFormat format : {yamljson::ListFormat::kJson, yamljson::ListFormat::kYaml}) {
       SCOPED_TRACE(fmt::format("{}, in {}", c.name, format == yamljson::ListFormat::kJson ? "JSON" : "YAML"));
-      const std::string text = sibling_dump(format, c.in_all, c.in_fourth);
-      const SiblingLoad fast(text, true);
-      EXPECT_EQ(fast.siblings, c.siblings);
-      EXPECT_EQ(fast.problems(), SiblingLoad(text, false).problems());
+      const std::string text = dump_of_similar_pods(format, c.in_all, c.in_fourth);
+      const SimilarPodsLoad fast(text, true);
+      EXPECT_EQ(fast.similar_pods, c.similar_pods);
+      EXPECT_EQ(fast.problems(), SimilarPodsLoad(text, false).problems());
     }
   }
 }
 
-TEST(Siblings, AreNotTakenForStringsWhereYamlReadsOtherwise) {
+TEST(SimilarPods, AreNotTakenForStringsWhereYamlReadsOtherwise) {
   for (const char* value : {"no", "0x1F", "1e3", "null", "a:", "a #b", "*a"}) {
     SCOPED_TRACE(value);
-    const std::string text = absl::StrReplaceAll(sibling_dump(yamljson::ListFormat::kYaml, {}, {}),
+    const std::string text = absl::StrReplaceAll(dump_of_similar_pods(yamljson::ListFormat::kYaml, {}, {}),
                                                  {{"nodeName: node-5", fmt::format("nodeName: {}", value)}});
-    const SiblingLoad fast(text, true);
-    EXPECT_EQ(fast.siblings, 2);
-    EXPECT_EQ(fast.problems(), SiblingLoad(text, false).problems());
+    const SimilarPodsLoad fast(text, true);
+    EXPECT_EQ(fast.similar_pods, 2);
+    EXPECT_EQ(fast.problems(), SimilarPodsLoad(text, false).problems());
   }
 }
 
