@@ -1,4 +1,4 @@
-// Talks to the `stowage up` that served the page. See src/apiserver/live_page.h.
+// Talks to the `stowage up` that served the page. See src/cli/up/live_page.h.
 
 const KEY_ITEM = 'stowage-key';
 

@@ -1,4 +1,4 @@
-// The data that src/page writes, and how it is unpacked.
+// The data that src/htmlreport writes, and how it is unpacked.
 
 /**
  * @typedef {{ns: string, family: string, kind: string, own: boolean, cpu: number, memory: number, requests: string,

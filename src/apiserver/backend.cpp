@@ -31,6 +31,19 @@ void Backend::run_until(Instant end) {
 }
 
 std::optional<Diagnostic> Backend::take(const Step& step, Diagnostics& diagnostics) {
+  if (!history) return perform(step, diagnostics);
+  history->on_step(step);
+  try {
+    std::optional<Diagnostic> unmet = perform(step, diagnostics);
+    if (unmet) history->take_back(step);
+    return unmet;
+  } catch (const InputError&) {
+    history->take_back(step);
+    throw;
+  }
+}
+
+std::optional<Diagnostic> Backend::perform(const Step& step, Diagnostics& diagnostics) {
   ++steps_taken;
   // Watchers are to see each instant of a wait, and not only its end.
   if (const auto* wait = std::get_if<step::Wait>(&step.action)) {

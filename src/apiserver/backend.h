@@ -2,6 +2,7 @@
 
 #include "apiserver/bootstrap_controller.h"
 #include "apiserver/registry.h"
+#include "sim/history.h"
 
 namespace stowage::apiserver {
 
@@ -30,6 +31,10 @@ class Backend {
   Registry registry;
   Duration skipped{0};  // by `wait` steps
   uint64_t steps_taken = 0;
+  std::shared_ptr<sim::HistoryRecorder> history;  // if it is set, it is told of each step
+
+ private:
+  std::optional<Diagnostic> perform(const Step& step, Diagnostics& diagnostics);
 };
 
 }  // namespace stowage::apiserver

@@ -1,17 +1,60 @@
 #include "apiserver/registry.h"
 
 #include <absl/strings/ascii.h>
+#include <boost/json/parse.hpp>
 
 #include <algorithm>
 #include <array>
 #include <set>
 
+#include "apimachinery/resources.h"
 #include "apimachinery/schema/schema.h"
-#include "apiserver/standard_definitions.h"
+#include "base/check.h"
 #include "base/json_fields.h"
 
 namespace stowage::apiserver {
 namespace {
+
+// The fields are checked by the kind's own reader.
+constexpr std::string_view kVpaDefinition = R"({"spec": {
+  "group": "autoscaling.k8s.io", "scope": "Namespaced",
+  "names": {"kind": "VerticalPodAutoscaler", "plural": "verticalpodautoscalers", "singular": "verticalpodautoscaler",
+            "shortNames": ["vpa"]},
+  "versions": [{"name": "v1", "served": true, "storage": true, "subresources": {"status": {}},
+    "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+    "additionalPrinterColumns": [
+      {"name": "Mode", "type": "string", "jsonPath": ".spec.updatePolicy.updateMode"},
+      {"name": "CPU", "type": "string", "jsonPath": ".status.recommendation.containerRecommendations[0].target.cpu"},
+      {"name": "Mem", "type": "string", "jsonPath": ".status.recommendation.containerRecommendations[0].target.memory"},
+      {"name": "Provided", "type": "string", "jsonPath": ".status.conditions[?(@.type=='RecommendationProvided')].status"},
+      {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}]}]}})";
+
+boost::json::object pool_source_definition(std::string_view group, std::string_view kind, std::string_view plural) {
+  boost::json::object definition = boost::json::parse(kVpaDefinition).as_object();
+  boost::json::object& spec = definition["spec"].as_object();
+  spec["group"] = group;
+  spec["scope"] = "Cluster";
+  spec["names"] = {{"kind", kind}, {"plural", plural}, {"singular", absl::AsciiStrToLower(std::string(kind))}};
+  spec["versions"].as_array()[0].as_object().erase("additionalPrinterColumns");
+  return definition;
+}
+
+// The custom resources that the engine acts on and that managed clusters come with. A definition in the store takes
+// their place.
+std::span<const apimachinery::ApiResource> standard_custom_resources() {
+  static const std::vector<apimachinery::ApiResource> resources = [] {
+    std::vector<apimachinery::ApiResource> all;
+    for (const boost::json::object& definition :
+         {boost::json::parse(kVpaDefinition).as_object(),
+          pool_source_definition("karpenter.sh", "NodePool", "nodepools"),
+          pool_source_definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
+          pool_source_definition("cloud.google.com", "ComputeClass", "computeclasses")}) {
+      all.push_back(apimachinery::custom_resources(definition).front());
+    }
+    return all;
+  }();
+  return resources;
+}
 
 bool is_served(const apimachinery::ApiSubresource& subresource) {
   constexpr std::array<std::string_view, 8> kServed{"status", "scale", "binding", "eviction",
@@ -89,9 +132,10 @@ const ApiResource& stored_resource(const ApiResource& resource) {
 
 const ApiResource& builtin_resource(std::string_view api_version, std::string_view kind) {
   const std::span<const ApiResource> all = apimachinery::builtin_resources();
-  return *std::find_if(all.begin(), all.end(), [&](const ApiResource& resource) {
-    return resource.kind == kind && resource.api_version == api_version;
-  });
+  const auto found = std::ranges::find_if(
+      all, [&](const ApiResource& resource) { return resource.kind == kind && resource.api_version == api_version; });
+  STOWAGE_CHECK(found != all.end());
+  return *found;
 }
 
 bool is_custom(const ApiResource& resource) {

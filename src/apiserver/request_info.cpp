@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/format.h"
+#include "base/strings.h"
 
 namespace stowage::apiserver {
 namespace {
@@ -25,20 +26,14 @@ std::string percent_decoded(std::string_view text, char plus) {
 
 }  // namespace
 
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), part.size() + 1));
-  return part;
-}
-
 Url::Url(std::string_view target) {
-  for (std::string_view rest = take_until(target, '?'); !rest.empty();) {
-    if (const std::string_view segment = take_until(rest, '/'); !segment.empty())
+  for (std::string_view rest = strings::take_until(target, '?'); !rest.empty();) {
+    if (const std::string_view segment = strings::take_until(rest, '/'); !segment.empty())
       path.push_back(percent_decoded(segment, '+'));
   }
   while (!target.empty()) {
-    std::string_view value = take_until(target, '&');
-    const std::string_view name = take_until(value, '=');
+    std::string_view value = strings::take_until(target, '&');
+    const std::string_view name = strings::take_until(value, '=');
     options.emplace(percent_decoded(name, ' '), percent_decoded(value, ' '));
   }
 }

@@ -9,9 +9,6 @@
 
 namespace stowage::apiserver {
 
-// Removes from `text` its start and the separator after that, and gives the start.
-std::string_view take_until(std::string_view& text, char separator);
-
 // A request's path and query, without their percent signs.
 struct Url {
   explicit Url(std::string_view target);
@@ -41,22 +38,5 @@ struct RequestInfo {
   // Throws a StatusError when there is none.
   StoredObjectPtr entry() const;
 };
-
-// reading.cpp, watch.cpp
-http::Response get_object(const RequestInfo& call);
-http::Response list_objects(const RequestInfo& call);
-http::Response watch_objects(const RequestInfo& call);
-// writing.cpp
-http::Response create_object(RequestInfo& call);
-http::Response update_object(RequestInfo& call);
-http::Response patch_object(RequestInfo& call);
-// deleting.cpp
-http::Response delete_object(RequestInfo& call);
-http::Response delete_collection(RequestInfo& call);
-// pod_actions.cpp: bindings, evictions, logs and exec.
-http::Response act_on_pod(RequestInfo& call);
-// reviews.cpp
-bool is_review(const ApiResource& resource);
-http::Response review(RequestInfo& call);
 
 }  // namespace stowage::apiserver

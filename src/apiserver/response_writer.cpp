@@ -5,6 +5,7 @@
 #include "apiserver/scale.h"
 #include "base/format.h"
 #include "base/json_fields.h"
+#include "base/strings.h"
 #include "codec/decode/canonical.h"
 
 namespace stowage::apiserver {
@@ -61,8 +62,8 @@ ResponseWriter::ResponseWriter(const RequestInfo& call)
 ResponseWriter::Form ResponseWriter::form_accepted(std::string_view accept) {
   if (accept.empty()) return Form::kWhole;
   while (!accept.empty()) {
-    std::string_view parameters = take_until(accept, ',');
-    std::string_view type = take_until(parameters, ';');
+    std::string_view parameters = strings::take_until(accept, ',');
+    std::string_view type = strings::take_until(parameters, ';');
     while (type.starts_with(' ')) type.remove_prefix(1);
     if (type != "application/json" && type != "application/*" && type != "*/*") continue;
     if (parameters.find("as=") == std::string_view::npos) return Form::kWhole;

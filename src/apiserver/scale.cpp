@@ -2,6 +2,7 @@
 
 #include "apiserver/request_info.h"
 #include "base/format.h"
+#include "base/strings.h"
 #include "codec/decode/field_readers.h"
 #include "codec/encode/field_setters.h"
 
@@ -62,7 +63,7 @@ void take_scale(const json::object& scale, json::object& body, const ApiResource
   }
   std::string_view path = scale_path(resource, "specReplicasPath", "spec.replicas");
   json::object* parent = &body;
-  while (path.find('.') != std::string_view::npos) parent = &fields::ensure(*parent, take_until(path, '.'));
+  while (path.find('.') != std::string_view::npos) parent = &fields::ensure(*parent, strings::take_until(path, '.'));
   (*parent)[path] = replicas;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apiserver/limits.h"
+#include "base/check.h"
 
 namespace stowage::apiserver {
 namespace {
@@ -76,6 +77,7 @@ void Store::erase(const ObjectKey& key) {
 
 void Store::record(WatchCache& cache, WatchEvent revision) {
   for (const Listener& listener : listeners_) listener(revision);
+  STOWAGE_CHECK(version_ == revision.version);  // no listener has changed the store
   cache.changed = revision.version;
   history_bytes_ += weight_of(revision);
   cache.history.push_back(std::move(revision));
@@ -91,11 +93,8 @@ void Store::forget_oldest() {
   changed_.pop_front();
 }
 
-void Store::forget_history() {
-  while (!changed_.empty()) forget_oldest();
-}
-
 void Store::resume(uint64_t version, const std::vector<StoredObjectPtr>& entries) {
+  STOWAGE_CHECK(changed_.empty());
   resumed_at_ = version_ = version;
   for (const StoredObjectPtr& entry : entries) {
     WatchCache& cache = cache_of(entry->key.kind);

@@ -54,8 +54,6 @@ class Store {
 
   // For an empty store: takes what an earlier one held at `version`. The listeners hear of each as new.
   void resume(uint64_t version, const std::vector<StoredObjectPtr>& entries);
-  // Watches and pages can start from here on only.
-  void forget_history();
 
  private:
   WatchCache& cache_of(Symbol kind);

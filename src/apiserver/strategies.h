@@ -12,7 +12,4 @@ void assign_fields(json::object& body, const json::object* old, const ApiResourc
 // Sets or raises metadata.generation, for the kinds that have one.
 void count_generation(json::object& body, const json::object* old, const ApiResource& resource);
 
-// A cluster IP and node ports that no other Service has.
-void assign_addresses(json::object& service, const json::object* old, Store& store);
-
 }  // namespace stowage::apiserver

@@ -5,24 +5,8 @@
 
 #include "cli/commands.h"
 #include "cli/installation.h"
-#include "cli/live_snapshot.h"
-#include "nodepools/autoscaler_args.h"
 
 namespace stowage::cli {
-
-bool Invocation::load_input() {
-  if (request.names_cluster()) {
-    LiveSnapshot(request, diagnostics).load(input, request.files, diagnostics);
-    if (!request.kubeconfig.empty()) request.input_flags += " --kubeconfig " + shell_word(request.kubeconfig);
-    if (!request.context.empty()) request.input_flags += " --context " + shell_word(request.context);
-  } else {
-    input.emplace(request.files, request.input, diagnostics);
-  }
-  if (diagnostics.has_errors()) return false;
-  request.autoscaler = nodepools::with_autoscaler_args(request.autoscaler, input->autoscaler_args);
-  printer.print_new(diagnostics);
-  return true;
-}
 
 int run_cli(const std::vector<std::string>& args, const Console& console) {
   Invocation invocation{console, {console.err, console.color_on_err, console.screen.program}};

@@ -3,8 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "cli/cli.h"
-#include "cli/diagnostic_printer.h"
+#include "cli/console.h"
 #include "cli/shared_flags.h"
 #include "sim/simulation.h"
 
@@ -50,6 +49,8 @@ extern const Command kReleaseCommand;
 extern const Command kCompletionCommand;
 
 std::span<const Command* const> all_commands();
+// Throws InputError for bad usage.
+CommandLine parse_command_line(const std::vector<std::string>& args, std::string_view program = "stowage");
 // The answer to a shell's completion script. `words` follow the program's name, and the last is at the cursor.
 std::string complete(std::span<const std::string> words);
 // The help of the program and of every command, in roff.

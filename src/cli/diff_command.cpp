@@ -11,7 +11,7 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/live_snapshot.h"
-#include "printers/comparison_views.h"
+#include "printers/comparison.h"
 #include "sim/run_scenario.h"
 
 namespace stowage::cli {
@@ -94,7 +94,7 @@ void add_problems_to(printers::Comparison::Side& side, const Diagnostics& diagno
   }
 }
 
-int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
+printers::Comparison run_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   const CommandLine& request = invocation.request;
   std::vector<printers::InputChange> changes =
       printers::find_input_changes({&sides[0].compared, &sides[1].compared}, *sides[1].input);
@@ -118,17 +118,9 @@ int compare_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
     add_problems_to(comparison.sides[i], invocation.diagnostics);
     add_problems_to(comparison.sides[i], sides[i].diagnostics);
   }
-  if (const std::optional<yamljson::ListFormat> format = request.data_format()) {
-    invocation.console.out << printers::comparison_data(comparison, *format);
-  } else if (request.format == OutputFormat::kMarkdown) {
-    invocation.console.out << printers::comparison_markdown(comparison);
-  } else {
-    invocation.console.out << printers::comparison_text(comparison, invocation.console.screen);
-  }
   // One that fails only before is what the change mends.
   for (const Diagnostic& failure : after.failed_expectations) sides[1].diagnostics.error(failure);
-  return absl::c_any_of(sides, [](const DiffSide& side) { return side.diagnostics.has_errors(); }) ? kExitCheckFailed
-                                                                                                   : kExitDone;
+  return comparison;
 }
 
 int run_diff(Invocation& invocation) {
@@ -136,7 +128,18 @@ int run_diff(Invocation& invocation) {
   const absl::Cleanup tell_problems = [&] { merge_side_problems(sides, invocation.diagnostics); };
   load_sides(invocation, sides);
   if (sides[0].diagnostics.has_errors() || sides[1].diagnostics.has_errors()) return kExitBadInput;
-  return compare_sides(invocation, sides);
+
+  const printers::Comparison comparison = run_sides(invocation, sides);
+
+  const CommandLine& request = invocation.request;
+  if (const std::optional<yamljson::ListFormat> format = request.data_format()) {
+    invocation.console.out << printers::comparison_data(comparison, *format);
+  } else if (request.format == OutputFormat::kMarkdown) {
+    invocation.console.out << printers::comparison_markdown(comparison);
+  } else {
+    invocation.console.out << printers::comparison_text(comparison, invocation.console.screen);
+  }
+  return sides[0].diagnostics.has_errors() || sides[1].diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
 void add_diff_flags(FlagSet& flags, CommandLine& request) {

@@ -27,6 +27,7 @@ int run_explain(Invocation& invocation) {
                                !request.kubeconfig.empty() && leads_to_stowage_up(request.kubeconfig);
   if (asks_stowage_up) return explain_in_running_cluster(invocation);
   if (!invocation.load_input()) return kExitBadInput;
+
   sim::SimulationInput& input = *invocation.input;
   input.cluster.events().set_keeps_routine(false);
   if (request.duration) {
@@ -38,9 +39,11 @@ int run_explain(Invocation& invocation) {
     controllers::fill_budget_statuses(input.cluster);
     controllers::bind_immediate_claims(input.cluster, input.options.seed);
   }
-  sim::Simulation* simulation = invocation.simulation ? &*invocation.simulation : nullptr;
-  invocation.console.out << printers::answer_to(request.question(invocation.console.screen), input, request.autoscaler,
-                                                simulation);
+  const ExplainRequest question = request.question(invocation.console.screen);
+  const Explanation explanation =
+      run_explanation(question, input, request.autoscaler, invocation.simulation ? &*invocation.simulation : nullptr);
+
+  invocation.console.out << format_explanation(explanation, question);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
@@ -48,7 +51,7 @@ void add_explain_flags(FlagSet& flags, CommandLine& request) {
   add_file_flag(flags, request);
   add_length_flag(flags, request, "Simulate this long first");
   add_input_flags(flags, request);
-  add_format_flag(flags, request, false);
+  add_format_flag(flags, request, {OutputFormat::kWide, OutputFormat::kJson, OutputFormat::kYaml});
   add_filter_flags(flags, request, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
   add_cluster_flags(flags, request, "Read this running cluster, and apply the files over it. Nothing is written");
 }

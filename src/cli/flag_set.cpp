@@ -126,4 +126,14 @@ void FlagSet::refuse(const std::string& typed) const {
   usage_error("unknown flag " + typed, likely ? fmt::format("did you mean --{}?", *likely) : see_help());
 }
 
+Flag text_flag(std::string name, std::string value, std::string description, std::string& target) {
+  return {std::move(name), std::move(value), std::move(description),
+          [&target](const std::string& text) { target = text; }};
+}
+
+Flag switch_flag(std::string name, std::string description, bool& target) {
+  return {std::move(name), "", std::move(description),
+          [&target](const std::string& text) { target = switch_value(text); }, true};
+}
+
 }  // namespace stowage::cli

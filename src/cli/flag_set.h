@@ -52,6 +52,10 @@ class FlagSet {
   std::unique_ptr<CLI::App> app_;
 };
 
+// These flags store their value in `target`.
+Flag text_flag(std::string name, std::string value, std::string description, std::string& target);
+Flag switch_flag(std::string name, std::string description, bool& target);
+
 // For a flag's `set`.
 bool switch_value(const std::string& text);
 const std::string& path_value(const std::string& text);

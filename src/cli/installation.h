@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cli/request.h"
+#include "cli/command_line.h"
 
 // The files that come with the program. It finds them from its own place, so an installed tree can be moved.
 namespace stowage::cli {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/request.h"
+#include "cli/command_line.h"
 
 namespace stowage::cli {
 

@@ -90,6 +90,7 @@ int run_plan(Invocation& invocation) {
   const planner::Plan plan = planner::make_plan(*invocation.input, std::move(options), invocation.diagnostics);
   bar.reset();
   if (!request.plan.format.empty()) planner::note_replaced_pools(plan, invocation.diagnostics);
+
   invocation.printer.print_new(invocation.diagnostics);
   invocation.console.out << written(plan, request.plan, invocation.console.screen);
   return kExitDone;

@@ -84,8 +84,8 @@ void add_machine_flags(FlagSet& flags, planner::Options& options) {
     set(text);
   };
   flags.add(arch);
-  flags.add({"--shared-core", "", "Also shared-core and burstable machines, such as e2-small and t3",
-             [&](const std::string& text) { limits.shared_core = switch_value(text); }, true});
+  flags.add(switch_flag("--shared-core", "Also shared-core and burstable machines, such as e2-small and t3",
+                        limits.shared_core));
 }
 
 void add_node_flags(FlagSet& flags, planner::Options& options) {
@@ -116,16 +116,15 @@ void add_planning_flags(FlagSet& flags, PlanFlags& plan) {
   flags.add(choice_flag(
       "--cloud", "Whose machines (default: the input's cloud, else gke)",
       {{"gke", [&] { options.cloud = CloudKind::kGke; }}, {"eks", [&] { options.cloud = CloudKind::kEks; }}}));
-  flags.add({"--spot", "", "Use spot machines for the pods that do not rule them out",
-             [&](const std::string& text) { options.spot = switch_value(text); }, true});
+  flags.add(switch_flag("--spot", "Use spot machines for the pods that do not rule them out", options.spot));
   flags.add(choice_flag("--survive", "Hold also after losing any one zone, any one node, or all spot nodes. It repeats",
                         {{"zone", [&] { options.survive.zone = true; }},
                          {"node", [&] { options.survive.node = true; }},
                          {"spot", [&] { options.survive.spot = true; }}}));
-  flags.add({"--peak", "", "Count every HPA at its maximum, and every CronJob as running",
-             [&](const std::string& text) { options.peak = switch_value(text); }, true});
-  flags.add({"--allow-unmodelled", "", "Plan pods with device claims without their devices, in place of refusing",
-             [&](const std::string& text) { options.allows_unmodelled = switch_value(text); }, true});
+  flags.add(switch_flag("--peak", "Count every HPA at its maximum, and every CronJob as running", options.peak));
+  flags.add(switch_flag("--allow-unmodelled",
+                        "Plan pods with device claims without their devices, in place of refusing",
+                        options.allows_unmodelled));
   flags.add({"--pools", " N", "At most this many pools (default 3, or one more than the pods ask for)",
              [&](const std::string& text) { options.most_pools = count_value(text, 100); }});
   flags.add({"--prices", " FILE", "Your own prices: a CSV table of type, price and spot",
@@ -136,8 +135,8 @@ void add_planning_flags(FlagSet& flags, PlanFlags& plan) {
   for (const char* format : {"yaml", "json", "eksctl", "gcloud"})
     formats.emplace_back(format, [&plan, format] { plan.format = format; });
   flags.add(choice_flag("-o,--output", "NodePools, an eksctl config, or gcloud commands", std::move(formats)));
-  flags.add({"--cluster-name", " NAME", "The cluster in eksctl's and gcloud's output (default my-cluster)",
-             [&](const std::string& name) { plan.cluster = name; }});
+  flags.add(text_flag("--cluster-name", " NAME", "The cluster in eksctl's and gcloud's output (default my-cluster)",
+                      plan.cluster));
 }
 
 }  // namespace stowage::cli

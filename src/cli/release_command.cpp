@@ -12,8 +12,7 @@ namespace {
 void add_release_flags(FlagSet& flags, CommandLine& request) {
   live::ReleaseOptions& release = request.release;
   add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
-  flags.add({"--dry-run", "", "Print what it would do, and write nothing",
-             [&release](const std::string& text) { release.dry_run = switch_value(text); }, true});
+  flags.add(switch_flag("--dry-run", "Print what it would do, and write nothing", release.dry_run));
   flags.add({"--timeout", "=0s", "How long to wait for a `run` that still holds its Lease",
              [&release](const std::string& text) {
                release.timeout = parsed_or(parse_duration(text), "expected a duration such as 60s");
@@ -39,11 +38,6 @@ void add_release_flags(FlagSet& flags, CommandLine& request) {
              }});
 }
 
-void read_release_words(const std::vector<std::string>& words, CommandLine& /*request*/) {
-  if (!words.empty())
-    usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
-}
-
 int run_release(Invocation& invocation) {
   const CommandLine& request = invocation.request;
   std::ostringstream unused;
@@ -56,6 +50,6 @@ int run_release(Invocation& invocation) {
 
 }  // namespace
 
-const Command kReleaseCommand{"release", help::kRelease, add_release_flags, read_release_words, run_release};
+const Command kReleaseCommand{"release", help::kRelease, add_release_flags, refuse_words_for_cluster, run_release};
 
 }  // namespace stowage::cli

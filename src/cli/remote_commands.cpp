@@ -2,12 +2,12 @@
 #include <sstream>
 
 #include "apimachinery/schema/hints.h"
-#include "apiserver/simulation_endpoints.h"
 #include "base/format.h"
 #include "base/json_fields.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/up/kubeconfig_writer.h"
+#include "cli/up/simulation_endpoints.h"
 #include "http/event_loop.h"
 #include "manifest/reader/documents.h"
 #include "manifest/scenario/scenario_decode.h"
@@ -19,7 +19,7 @@ namespace {
 std::vector<http::Request> requests_for_steps(const CommandLine& request, Diagnostics& diagnostics) {
   std::vector<http::Request> requests;
   const auto add_steps = [&](const yamljson::Document& scenario) {
-    for (http::Request& each : apiserver::step_requests(scenario, diagnostics)) requests.push_back(std::move(each));
+    for (http::Request& each : step_requests(scenario, diagnostics)) requests.push_back(std::move(each));
   };
   for (const std::string& path : request.files) {
     manifest::read_documents(path, diagnostics, [&](yamljson::Document& document) {
@@ -42,10 +42,10 @@ std::vector<http::Request> requests_for_steps(const CommandLine& request, Diagno
   return requests;
 }
 
-apiserver::ControlAnswer ask_cluster(const ServerAccess& access, http::Request request, const std::string& kubeconfig) {
+ControlAnswer ask_cluster(const ServerAccess& access, http::Request request, const std::string& kubeconfig) {
   request.authorization = "Bearer " + access.token;
   try {
-    return apiserver::read_answer(http::fetch(access.port, access.certificate, request));
+    return read_answer(http::fetch(access.port, access.certificate, request));
   } catch (const http::NetworkError& error) {
     throw InputError({.message = fmt::format("cannot reach the cluster at {}: {}", access.url(), error.what()),
                       .fix = fmt::format("is `stowage up --kubeconfig {}` running?", shell_word(kubeconfig))});
@@ -57,7 +57,7 @@ int send_all(Invocation& invocation, const std::vector<http::Request>& requests)
   const std::string& kubeconfig = invocation.request.kubeconfig;
   const ServerAccess access = read_kubeconfig(kubeconfig);
   for (const http::Request& request : requests) {
-    const apiserver::ControlAnswer answer = ask_cluster(access, request, kubeconfig);
+    const ControlAnswer answer = ask_cluster(access, request, kubeconfig);
     invocation.console.out << answer.output << std::flush;
     for (const std::string& message : answer.messages) invocation.printer.print(message);
     if (answer.is_refused) return kExitBadInput;
@@ -133,7 +133,7 @@ const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words,
 
 int explain_in_running_cluster(Invocation& invocation) {
   const CommandLine& request = invocation.request;
-  return send_all(invocation, {apiserver::question_request(request.question(invocation.console.screen))});
+  return send_all(invocation, {question_request(request.question(invocation.console.screen))});
 }
 
 }  // namespace stowage::cli

@@ -13,16 +13,6 @@ namespace {
 
 using ProviderKind = cloudprovider::ProviderOptions::Kind;
 
-Flag text_flag(std::string name, std::string value, std::string description, std::string& target) {
-  return {std::move(name), std::move(value), std::move(description),
-          [&target](const std::string& text) { target = text; }};
-}
-
-Flag switch_flag(std::string name, std::string description, bool& target) {
-  return {std::move(name), "", std::move(description),
-          [&target](const std::string& text) { target = switch_value(text); }, true};
-}
-
 Flag span_flag(std::string name, std::string description, Duration& target) {
   return {std::move(name), "=" + format_duration(target), std::move(description), [&target](const std::string& text) {
             target = parsed_or(parse_duration(text), "expected a duration such as 15s");

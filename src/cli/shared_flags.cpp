@@ -105,12 +105,6 @@ void add_format_flag(FlagSet& flags, CommandLine& request, std::initializer_list
       {.names = "-o,--output", .value = " FORMAT", .description = "One of " + listed, .set = set, .choices = names});
 }
 
-void add_format_flag(FlagSet& flags, CommandLine& request, bool has_csv) {
-  using F = OutputFormat;
-  if (has_csv) return add_format_flag(flags, request, {F::kWide, F::kCsv, F::kJson, F::kYaml});
-  add_format_flag(flags, request, {F::kWide, F::kJson, F::kYaml});
-}
-
 void add_namespace_flag(FlagSet& flags, CommandLine& request) {
   flags.add({"-n,--namespace", " NAME", "The namespace of the manifests that state none",
              [&](const std::string& name) { request.input.manifests.ns = namespace_value(name); }});
@@ -135,8 +129,8 @@ void add_kubeconfig_flag(FlagSet& flags, CommandLine& request, const std::string
 
 void add_cluster_flags(FlagSet& flags, CommandLine& request, const std::string& description) {
   add_kubeconfig_flag(flags, request, description);
-  flags.add({"--context", " NAME", "The kubeconfig's context to use (default: its current one)",
-             [&](const std::string& name) { request.context = name; }});
+  flags.add(
+      text_flag("--context", " NAME", "The kubeconfig's context to use (default: its current one)", request.context));
 }
 
 void refuse_words(const std::vector<std::string>& words) {
@@ -147,6 +141,11 @@ void require_files(CommandLine& request, std::string_view command) {
   if (request.files.empty() && request.is_plugin) request.reads_current_cluster = true;
   if (!request.files.empty() || request.names_cluster()) return;
   usage_error("no input", fmt::format("give a file, a folder or - with -f; see `stowage {} --help`", command));
+}
+
+void refuse_words_for_cluster(const std::vector<std::string>& words, CommandLine& /*request*/) {
+  if (!words.empty())
+    usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
 }
 
 }  // namespace stowage::cli

@@ -9,10 +9,8 @@
 #include "codec/encode/encode.h"
 #include "htmlreport/page.h"
 #include "printers/cluster_view.h"
-#include "printers/csv.h"
-#include "printers/kubectl_tables.h"
+#include "printers/listings.h"
 #include "printers/pending_view.h"
-#include "printers/summary_data.h"
 #include "printers/timeline.h"
 #include "printers/totals.h"
 #include "sim/history.h"
@@ -28,11 +26,12 @@ void print_for_people(Invocation& invocation, const sim::History& history,
   sim::Simulation& simulation = *invocation.simulation;
   Cluster& cluster = simulation.cluster();
   const sim::Unfinished unfinished = sim::find_unfinished(cluster, simulation.controller_manager());
+  const std::vector<sim::PendingCause> causes = sim::explain_pending(simulation, unfinished);
   const std::string explain_flags =
       fmt::format("{} --for {}", request.input_flags, format_duration(simulation.elapsed()));
   invocation.console.out << printers::cluster_view(cluster, request.filter, screen)
                          << timeline_view(history, result.failed_expectation.has_value(), screen)
-                         << pending_view(simulation, unfinished, explain_flags, screen)
+                         << pending_view(cluster, unfinished, causes, explain_flags, screen)
                          << totals_view(cluster, history, availability.workloads(), screen);
 }
 
@@ -109,9 +108,9 @@ int run_simulate(Invocation& invocation) {
   const bool wants_report = !request.report_path.empty();
   if (wants_report) check_report_path(request);
   if (!invocation.load_input()) return kExitBadInput;
+
   invocation.input->cluster.events().set_keeps_routine(request.data_format().has_value());
   sim::Simulation& simulation = invocation.simulation.emplace(*invocation.input, request.autoscaler);
-
   const bool is_for_people = request.format == OutputFormat::kText;
   const bool has_figures = is_for_people || request.format == OutputFormat::kSummary;
   const sim::AvailabilityRecorder* availability = has_figures ? &simulation.record_availability() : nullptr;
@@ -150,8 +149,8 @@ void add_simulate_flags(FlagSet& flags, CommandLine& request) {
   add_filter_flags(flags, request, "List only this namespace's pods", "List only such pods");
   flags.add({"--report", " FILE.html", "Also write the run as one page, for a browser",
              [&](const std::string& path) { request.report_path = path_value(path); }});
-  flags.add({"--fail-on-pending", "", "Exit 1 if a pod is left without a working node, or could not be created",
-             [&](const std::string& text) { request.fail_on_pending = switch_value(text); }, true});
+  flags.add(switch_flag("--fail-on-pending", "Exit 1 if a pod is left without a working node, or could not be created",
+                        request.fail_on_pending));
 }
 
 void read_simulate_words(const std::vector<std::string>& words, CommandLine& request) {

@@ -10,11 +10,6 @@ void add_snapshot_flags(FlagSet& flags, CommandLine& request) {
   add_format_flag(flags, request, {OutputFormat::kYaml, OutputFormat::kJson});
 }
 
-void read_snapshot_words(const std::vector<std::string>& words, CommandLine& /*request*/) {
-  if (!words.empty())
-    usage_error("unexpected argument \"" + words[0] + "\"", "name the cluster with --kubeconfig or --context");
-}
-
 int run_snapshot(Invocation& invocation) {
   const CommandLine& request = invocation.request;
   live::write_snapshot(
@@ -26,6 +21,6 @@ int run_snapshot(Invocation& invocation) {
 
 }  // namespace
 
-const Command kSnapshotCommand{"snapshot", help::kSnapshot, add_snapshot_flags, read_snapshot_words, run_snapshot};
+const Command kSnapshotCommand{"snapshot", help::kSnapshot, add_snapshot_flags, refuse_words_for_cluster, run_snapshot};
 
 }  // namespace stowage::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "htmlreport/compact_encoding.h"
-#include "printers/explain_request.h"
+#include "printers/explanation.h"
 #include "sim/lookup.h"
 
 namespace stowage::htmlreport {
@@ -52,14 +52,15 @@ std::string packed_lines(const std::string& text, ValueTable& lines) {
   return packed;
 }
 
-}  // namespace
-
-std::string explanation_of(sim::Simulation& simulation, const ResourceArg& target) {
-  // Asking of a pod makes the claims that it lacks.
+std::string pod_explanation(sim::Simulation& simulation, const Pod& pod) {
+  // Explaining a pod creates the claims that it lacks.
   const WhatIf undone(simulation.cluster());
-  return printers::answer_to({.target = target, .screen = kPageScreen}, simulation.input(),
-                             simulation.autoscaler_options(), &simulation);
+  const sim::PodExplanation explanation = sim::ask_about_pod(simulation.input(), simulation.autoscaler_options(),
+                                                             {Symbol("Pod"), pod.ns(), pod.name}, &simulation);
+  return printers::explanation_text(explanation, printers::Verbosity::kCapped, kPageScreen);
 }
+
+}  // namespace
 
 json::object explanations_data(sim::Simulation& simulation) {
   Cluster& cluster = simulation.cluster();
@@ -67,7 +68,7 @@ json::object explanations_data(sim::Simulation& simulation) {
   json::object pods;
   for (const PodId id : pods_worth_explaining(cluster)) {
     const Pod& pod = cluster[id];
-    const std::string packed = packed_lines(explanation_of(simulation, {Symbol("Pod"), pod.ns(), pod.name}), lines);
+    const std::string packed = packed_lines(pod_explanation(simulation, pod), lines);
     pods[pod.key()] = packed;
   }
   json::object nodes;

@@ -2,10 +2,7 @@
 
 #include <boost/json/object.hpp>
 
-#include <string>
-
-#include "model/resource_arg.h"
-#include "printers/screen.h"
+#include "printers/text.h"
 #include "sim/simulation.h"
 
 // What `explain` says of the cluster as it stands, for the page. Neither function changes the cluster.
@@ -13,9 +10,6 @@ namespace stowage::htmlreport {
 
 // The page breaks the lines itself, and turns the colours into its own.
 inline constexpr printers::Screen kPageScreen{.width = 100'000, .color = true};
-
-// Of a pod or a node. Throws InputError when there is none.
-std::string explanation_of(sim::Simulation& simulation, const ResourceArg& target);
 
 // Of as many as a few seconds allow: the type Explanations of web/record.js.
 boost::json::object explanations_data(sim::Simulation& simulation);

@@ -7,21 +7,90 @@
 #include "base/format.h"
 #include "htmlreport/compact_encoding.h"
 #include "htmlreport/explanations.h"
-#include "htmlreport/figures.h"
 #include "htmlreport/html.h"
 #include "htmlreport/record_data.h"
 #include "printers/amounts.h"
 #include "printers/pending_view.h"
+#include "printers/totals.h"
+#include "sim/history.h"
 
 namespace stowage::htmlreport {
 namespace {
+
+struct Headline {
+  std::string_view title;
+  std::string value;
+  std::string detail;
+  bool is_trouble = false;
+};
+
+// A server's clock has milliseconds, which no one wants to read.
+std::string whole_seconds(Duration duration) {
+  return format_duration(duration < 1s ? duration : std::chrono::round<std::chrono::seconds>(duration));
+}
+
+Headline pods_figure(const Cluster& cluster, bool is_live) {
+  const auto [pending, running, on_dead_nodes, succeeded, failed, terminating] = printers::count_pods(cluster);
+  return {is_live ? "Pods running" : "Pods running at the end", printers::grouped(running),
+          fmt::format(
+              "{} pending{}{}", pending > 0 ? printers::grouped(pending) : "none",
+              failed > 0 ? fmt::format(", {} failed", printers::grouped(failed)) : "",
+              on_dead_nodes > 0 ? fmt::format(", {} on nodes that are down", printers::grouped(on_dead_nodes)) : ""),
+          pending + failed + on_dead_nodes > 0};
+}
+
+Headline nodes_figure(const sim::Usage& usage, bool is_live) {
+  return {is_live ? "Nodes" : "Nodes at the end", printers::grouped(usage.final_nodes()),
+          usage.sizes.size() == 1 ? "the same throughout"
+                                  : fmt::format("{} at the peak, {} at the start", printers::grouped(usage.peak.nodes),
+                                                printers::grouped(usage.sizes.front().nodes))};
+}
+
+Headline waiting_figure(const sim::Waiting& waiting) {
+  constexpr std::string_view kTitle = "Longest wait for a node";
+  if (waiting.pods == 0) return {kTitle, "0s", "no pod waited"};
+  return {kTitle, whole_seconds(waiting.longest),
+          fmt::format("{}, {} in all", printers::many(waiting.pods, "pod"), whole_seconds(waiting.total))};
+}
+
+Headline disruption_figure(const sim::History& history) {
+  const int evicted = history.count_of(sim::HistoryEvent::Kind::kPodsEvicted);
+  const int preempted = history.count_of(sim::HistoryEvent::Kind::kPodsPreempted);
+  return {"Pods disrupted", printers::grouped(evicted + preempted),
+          fmt::format("{} evicted, {} preempted", printers::grouped(evicted), printers::grouped(preempted))};
+}
+
+void add_cost_figures(const sim::Usage& usage, bool is_live, std::vector<Headline>& figures) {
+  if (usage.priced_nodes == 0 && usage.unpriced_nodes > 0) {
+    return figures.push_back({"Cost", "unknown", "a NodePool's pricePerHour sets one"});
+  }
+  figures.push_back({is_live ? "Cost so far" : "Cost of this run", printers::dollars(usage.cost),
+                     usage.unpriced_nodes > 0
+                         ? fmt::format("without {} of unknown price", printers::many(usage.unpriced_nodes, "node"))
+                     : usage.has_list_prices ? "machines only, US list prices"
+                                             : "machines only"});
+  figures.push_back({is_live ? "A month at this size" : "A month at the final size",
+                     printers::dollars(usage.final_cost_per_hour * nodepools::kHoursPerMonth),
+                     printers::dollars(usage.final_cost_per_hour) +
+                         (usage.unpriced_nodes > 0 ? " an hour, for the priced nodes" : " an hour")});
+}
+
+// The headline figures are those of the text report. The waits are unknown once the history's start is forgotten.
+std::vector<Headline> figures_of(const Cluster& cluster, const sim::History& history, bool is_live, bool knows_waits) {
+  const sim::Usage usage = sim::usage_of(history);
+  std::vector<Headline> figures{nodes_figure(usage, is_live), pods_figure(cluster, is_live)};
+  if (knows_waits) figures.push_back(waiting_figure(history.waiting));
+  figures.push_back(disruption_figure(history));
+  add_cost_figures(usage, is_live, figures);
+  return figures;
+}
 
 json::object summary_data(const Cluster& cluster, const RunRecorder& run_recorder, const sim::History& history,
                           bool is_live) {
   json::object data{{"start", history.start.time_since_epoch().count()},
                     {"length", (history.end - history.start).count()}};
   json::array& figures = data["figures"].emplace_array();
-  for (const Headline& figure : figures_of(cluster, history, {is_live, !run_recorder.has_forgotten()})) {
+  for (const Headline& figure : figures_of(cluster, history, is_live, !run_recorder.has_forgotten())) {
     figures.push_back(json::object{
         {"title", figure.title}, {"value", figure.value}, {"detail", figure.detail}, {"trouble", figure.is_trouble}});
   }
@@ -50,8 +119,9 @@ std::string leftovers_text(sim::Simulation& simulation, const RunFacts& facts) {
   const std::string flags = facts.input_flags
                                 ? fmt::format("{} --for {}", *facts.input_flags, format_duration(simulation.elapsed()))
                                 : " --kubeconfig PATH";
-  return printers::pending_view(simulation, sim::find_unfinished(simulation.cluster(), simulation.controller_manager()),
-                                flags, kPageScreen);
+  const sim::Unfinished unfinished = sim::find_unfinished(simulation.cluster(), simulation.controller_manager());
+  return printers::pending_view(simulation.cluster(), unfinished, sim::explain_pending(simulation, unfinished), flags,
+                                kPageScreen);
 }
 
 }  // namespace

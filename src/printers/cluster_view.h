@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "printers/pod_filter.h"
-#include "printers/screen.h"
+#include "printers/listings.h"
+#include "printers/text.h"
 
 namespace stowage::printers {
 

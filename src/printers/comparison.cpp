@@ -5,7 +5,7 @@
 #include "base/format.h"
 #include "printers/data_text.h"
 #include "printers/pending_view.h"
-#include "sim/lookup.h"
+#include "printers/totals.h"
 
 namespace stowage::printers {
 namespace {
@@ -44,17 +44,6 @@ NodeFigures node_figures_of(const std::array<sim::Usage, 2>& usages) {
 struct RunEnding {
   const FinishedRun& run;
   sim::Unfinished unfinished = sim::find_unfinished(run.simulation.cluster(), run.simulation.controller_manager());
-
-  int running_pods() const {
-    int count = 0;
-    run.simulation.cluster().pods().for_each([&](PodId, const Pod& pod) {
-      count += pod.phase == PodPhase::kRunning && !pod.is_terminating() &&
-                       !sim::is_on_dead_node(run.simulation.cluster(), pod)
-                   ? 1
-                   : 0;
-    });
-    return count;
-  }
 };
 
 std::vector<Figure> pod_figures_of(const std::array<RunEnding, 2>& ends) {
@@ -62,7 +51,7 @@ std::vector<Figure> pod_figures_of(const std::array<RunEnding, 2>& ends) {
   const auto seconds = [](Duration duration) { return std::chrono::duration<double>(duration).count(); };
   return {
       measured({"runningPods", "Pods running at the end", Figure::Unit::kCount, false}, ends,
-               [](End end) { return end.running_pods(); }),
+               [](End end) { return count_pods(end.run.simulation.cluster()).running; }),
       measured({"pendingPods", "Pods left Pending"}, ends, [](End end) { return end.unfinished.pending_pods(); }),
       measured({"refusedWorkloads", "Workloads that cannot create pods"}, ends,
                [](End end) { return end.unfinished.refused_workloads(); }),
@@ -93,6 +82,46 @@ Comparison::Side side_of(const RunEnding& end, const sim::Usage& usage) {
   return side;
 }
 
+constexpr size_t kChangeColumn = kSideNames.size();
+
+boost::json::object figures_data(const std::vector<Figure>& figures, size_t column) {
+  boost::json::object data;
+  for (const Figure& figure : figures) {
+    const std::optional<double> value = column == kChangeColumn ? figure.change : figure.values[column];
+    boost::json::value& member = data[figure.key];
+    if (value && *value == std::floor(*value) && std::abs(*value) < 1e15) {
+      member = static_cast<int64_t>(*value);
+    } else if (value) {
+      member = *value;
+    }
+  }
+  return data;
+}
+
+boost::json::object column_data(const Comparison& comparison, size_t column) {
+  boost::json::array pools;
+  for (const auto& [name, figures] : comparison.pools) {
+    boost::json::object pool =
+        figures_data({figures.nodes, figures.peak, figures.monthly_cost, figures.run_cost}, column);
+    pool["name"] = name.empty() ? boost::json::value() : boost::json::value(name);
+    pools.emplace_back(std::move(pool));
+  }
+  boost::json::object data = figures_data(comparison.figures(), column);
+  data["pools"] = std::move(pools);
+  return data;
+}
+
+boost::json::array input_changes_data(const Comparison& comparison) {
+  boost::json::array changes;
+  for (const InputChange& change : comparison.input_changes) {
+    boost::json::object data{
+        {"object", change.object}, {"change", change.type_name()}, {"fields", string_array(change.fields)}};
+    data["notModelled"] = change.not_modelled.empty() ? boost::json::value() : boost::json::value(change.not_modelled);
+    changes.emplace_back(std::move(data));
+  }
+  return changes;
+}
+
 }  // namespace
 
 std::vector<Figure> Comparison::figures() const {
@@ -119,6 +148,26 @@ Comparison compare_runs(const FinishedRun& before, const FinishedRun& after) {
         {pool.str(), node_figures_of({sim::usage_of(before.history, pool), sim::usage_of(after.history, pool)})});
   }
   return comparison;
+}
+
+std::string comparison_data(const Comparison& comparison, yamljson::ListFormat format) {
+  boost::json::object data{{"seconds", std::chrono::duration<double>(comparison.span).count()},
+                           {"seed", comparison.seed},
+                           {"sharedFiles", string_array(comparison.shared_files)},
+                           {"change", column_data(comparison, kChangeColumn)}};
+  data["differences"] = input_changes_data(comparison);
+  for (size_t i = 0; i < kSideNames.size(); ++i) {
+    const Comparison::Side& side = comparison.sides[i];
+    boost::json::object column = column_data(comparison, i);
+    column["files"] = string_array(side.files);
+    column["nodesWithoutPrice"] = side.unpriced_nodes;
+    column["pending"] = string_array(side.pending);
+    column["failures"] = string_array(side.failed_expectations);
+    column["warnings"] = string_array(side.warnings);
+    column["notes"] = string_array(side.notes);
+    data[kSideNames[i]] = std::move(column);
+  }
+  return data_text(boost::json::value(std::move(data)), format);
 }
 
 }  // namespace stowage::printers

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "printers/input_changes.h"
+#include "printers/text.h"
 #include "sim/history.h"
 #include "sim/simulation.h"
+#include "yamljson/list_writer.h"
 
 // Two runs of the same length and seed, as figures.
 namespace stowage::printers {
@@ -71,5 +73,11 @@ struct FinishedRun {
 
 // Leaves the files, the changes of the input, the warnings and the notes for the caller to fill in.
 Comparison compare_runs(const FinishedRun& before, const FinishedRun& after);
+
+std::string comparison_text(const Comparison& comparison, const Screen& screen);
+// For a pull request. Whatever comes from the input is set as code.
+std::string comparison_markdown(const Comparison& comparison);
+// For programs. A field, once here, keeps its name and meaning.
+std::string comparison_data(const Comparison& comparison, yamljson::ListFormat format);
 
 }  // namespace stowage::printers

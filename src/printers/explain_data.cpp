@@ -1,6 +1,6 @@
-#include "printers/explain_data.h"
 
 #include "printers/data_text.h"
+#include "printers/explanation.h"
 
 namespace stowage::printers {
 namespace {

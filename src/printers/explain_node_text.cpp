@@ -5,7 +5,7 @@
 
 #include "base/format.h"
 #include "printers/amounts.h"
-#include "printers/explain_text.h"
+#include "printers/explanation.h"
 #include "printers/text.h"
 
 namespace stowage::printers {

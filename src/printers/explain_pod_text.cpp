@@ -1,16 +1,43 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/format.h"
+#include "explain/explain_weights.h"
 #include "printers/amounts.h"
-#include "printers/explain_text.h"
+#include "printers/explanation.h"
 #include "printers/text.h"
-#include "printers/weights_text.h"
 
 namespace stowage::printers {
 namespace {
+
+// Lists each term with its share and its pods, and what is being done about the difference.
+std::string weights_text(const explain::WeightsAnswer& answer, const Screen& screen) {
+  const bool is_ratio = answer.mode == WeightMode::kRatio;
+  TextTable table("lrrrrr");
+  table.add_header(screen, is_ratio ? TextTable::Row{"TERM", "WEIGHT", "SHARE", "WANTED", "PODS", "WAITING"}
+                                    : TextTable::Row{"TERM", "WEIGHT", "PODS", "WAITING"});
+  std::string obstacles;
+  for (const explain::WeightsAnswer::Term& term : answer.terms) {
+    TextTable::Row row{printable(term.name), term.weight > 0 ? std::to_string(term.weight) : "-"};
+    if (term.share) {
+      row.push_back(fmt::format("{:.3g}%", *term.share * 100));
+      row.push_back(fmt::format("{:g}", std::round(*term.share * answer.pods * 10) / 10));
+    }
+    row.insert(row.end(), {paint(screen, Color::kStrong, grouped(term.pods)), grouped(term.waiting)});
+    table.add(std::move(row));
+    if (term.obstacle.empty()) continue;
+    obstacles += paragraph(screen, "  " + paint(screen, Color::kWarn, "!") + " ",
+                           printable(fmt::format("{} cannot grow ({})", term.name, term.obstacle)));
+  }
+  std::string text = table.str(2, 2) + obstacles;
+  for (const std::string& action : answer.actions) text += paragraph(screen, "  → ", printable(action));
+  if (!answer.actions.empty() || answer.pods == 0) return text;
+  return text + paragraph(screen, "  " + paint(screen, Color::kGood, "✓") + " ",
+                          fmt::format("the {} holds, and nothing needs to move", name_of(answer.mode)));
+}
 
 using NodeAnswers = std::vector<const explain::NodeAnswer*>;
 

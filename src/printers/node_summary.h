@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "printers/pod_filter.h"
+#include "printers/listings.h"
 #include "printers/text.h"
 
 // What the boxes and the tables both show of a node.

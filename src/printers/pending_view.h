@@ -1,11 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 
-#include "nodepools/options.h"
-#include "printers/screen.h"
-#include "sim/simulation.h"
-#include "sim/unfinished.h"
+#include "printers/text.h"
+#include "sim/explain_pending.h"
 
 namespace stowage::printers {
 
@@ -13,7 +12,8 @@ namespace stowage::printers {
 std::string pending_line(const Cluster& cluster, const std::vector<PodId>& group);
 
 // What is pending or stuck, and why. `explain_flags` are those that let `stowage explain` see the same cluster.
-std::string pending_view(sim::Simulation& simulation, const sim::Unfinished& unfinished, std::string_view explain_flags,
+std::string pending_view(const Cluster& cluster, const sim::Unfinished& unfinished,
+                         std::span<const sim::PendingCause> causes, std::string_view explain_flags,
                          const Screen& screen);
 
 }  // namespace stowage::printers

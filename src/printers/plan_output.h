@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "planner/plan.h"
-#include "printers/screen.h"
+#include "printers/text.h"
 #include "yamljson/list_writer.h"
 
 namespace stowage::printers {

@@ -5,10 +5,15 @@
 #include <string_view>
 #include <vector>
 
-#include "printers/screen.h"
-
 // Laying out text for a terminal. Widths count characters, and colour codes take none.
 namespace stowage::printers {
+
+// Where text for people goes. The defaults are for a pipe or a file.
+struct Screen {
+  int width = 100;
+  bool color = false;
+  const char* program = "stowage";  // as the user types it, for the commands that are suggested
+};
 
 enum class Color : uint8_t { kPlain, kStrong, kFaint, kGood, kWarn, kBad, kAccent };
 

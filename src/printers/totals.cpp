@@ -8,25 +8,22 @@
 
 #include "base/format.h"
 #include "printers/amounts.h"
+#include "printers/data_text.h"
 #include "printers/text.h"
 #include "sim/lookup.h"
 
 namespace stowage::printers {
 namespace {
 
-std::string pod_totals(const Cluster& cluster) {
-  constexpr std::array<std::string_view, 6> kStates{"pending", "running",     "succeeded",
-                                                    "failed",  "terminating", "on nodes that are down"};
-  constexpr size_t kTerminating = 4;
-  constexpr size_t kOnDeadNode = 5;
-  std::array<int64_t, kStates.size()> counts{};
-  cluster.pods().for_each([&](PodId, const Pod& pod) {
-    const bool is_lost = pod.phase == PodPhase::kRunning && sim::is_on_dead_node(cluster, pod);
-    ++counts[pod.is_terminating() ? kTerminating : is_lost ? kOnDeadNode : static_cast<size_t>(pod.phase)];
-  });
+std::string pod_totals(const PodCounts& pods) {
   std::vector<std::string> parts;
-  for (const size_t state : {1, 5, 0, 2, 3, 4}) {
-    if (counts[state] > 0) parts.push_back(fmt::format("{} {}", grouped(counts[state]), kStates[state]));
+  for (const auto& [count, state] : {std::pair{pods.running, "running"},
+                                     {pods.on_dead_nodes, "on nodes that are down"},
+                                     {pods.pending, "pending"},
+                                     {pods.succeeded, "succeeded"},
+                                     {pods.failed, "failed"},
+                                     {pods.terminating, "terminating"}}) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", grouped(count), state));
   }
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -129,7 +126,47 @@ std::string pool_totals(const sim::History& history, const sim::Usage& all, cons
   return "\n" + table.str(2, 2);
 }
 
+boost::json::value seconds_data(Duration duration) {
+  if (duration % 1s == 0s) return duration / 1s;
+  return std::chrono::duration<double>(duration).count();
+}
+
+boost::json::object availability_data(const sim::WorkloadAvailability& workload) {
+  boost::json::object data{{"name", workload.name},         {"kind", name_of(workload.kind)},
+                           {"replicas", workload.replicas}, {"available", workload.available},
+                           {"lowestAvailable", nullptr},    {"secondsBelowReplicas", nullptr}};
+  if (workload.lowest_available) {
+    data["lowestAvailable"] = *workload.lowest_available;
+    data["secondsBelowReplicas"] = seconds_data(workload.below_replicas);
+  }
+  return data;
+}
+
+std::vector<std::string> problem_texts(std::span<const Diagnostic> problems, Severity severity) {
+  std::vector<std::string> texts;
+  for (const Diagnostic& diagnostic : problems) {
+    if (diagnostic.severity == severity) texts.push_back(diagnostic.str());
+  }
+  return texts;
+}
+
 }  // namespace
+
+PodCounts count_pods(const Cluster& cluster) {
+  PodCounts pods;
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (pod.is_terminating()) {
+      ++pods.terminating;
+    } else if (pod.phase == PodPhase::kRunning) {
+      ++(sim::is_on_dead_node(cluster, pod) ? pods.on_dead_nodes : pods.running);
+    } else {
+      ++(pod.phase == PodPhase::kPending  ? pods.pending
+         : pod.phase == PodPhase::kFailed ? pods.failed
+                                          : pods.succeeded);
+    }
+  });
+  return pods;
+}
 
 std::string totals_view(const Cluster& cluster, const sim::History& history,
                         std::span<const sim::WorkloadAvailability> workloads, const Screen& screen) {
@@ -138,7 +175,7 @@ std::string totals_view(const Cluster& cluster, const sim::History& history,
   const auto add = [&](std::string_view title, const std::string& figure) {
     if (!figure.empty()) text += paragraph(screen, "  " + padded(paint(screen, Color::kFaint, title), 11), figure);
   };
-  add("Pods", pod_totals(cluster));
+  add("Pods", pod_totals(count_pods(cluster)));
   add("Nodes", node_totals(usage, history.start));
   if (usage.wasted_nodes > 0) {
     add("Wasted", fmt::format("{} added only to be removed, without ever running a workload's pod",
@@ -149,6 +186,35 @@ std::string totals_view(const Cluster& cluster, const sim::History& history,
   add("Available", availability_totals(workloads));
   add("Cost", cost_totals(usage, screen));
   return text + pool_totals(history, usage, screen);
+}
+
+std::string summary_json(const sim::History& history, std::span<const sim::WorkloadAvailability> workloads,
+                         const sim::Unfinished& unfinished, std::span<const Diagnostic> problems) {
+  const sim::Usage usage = sim::usage_of(history);
+  std::vector<std::string> warnings = problem_texts(problems, Severity::kWarning);
+  if (usage.unpriced_nodes > 0) {
+    const Diagnostic unpriced{
+        .message = fmt::format("the costs leave out {} of unknown price", counted(usage.unpriced_nodes, "node")),
+        .fix = "set pricePerHour in a NodePool",
+        .severity = Severity::kWarning};
+    warnings.push_back(unpriced.str());
+  }
+  const auto dollars_data = [&](double amount, double parts) {
+    const bool is_unknown = usage.priced_nodes == 0 && usage.unpriced_nodes > 0;
+    return is_unknown ? boost::json::value() : boost::json::value(rounded_to(amount, parts));
+  };
+  boost::json::object data{{"seconds", seconds_data(history.end - history.start)},
+                           {"nodes", usage.final_nodes()},
+                           {"peakNodes", usage.peak.nodes},
+                           {"cost", dollars_data(usage.cost, 1e6)},
+                           {"costPerMonth", dollars_data(usage.final_cost_per_hour * nodepools::kHoursPerMonth, 100)},
+                           {"pendingPods", unfinished.pending_pods()},
+                           {"errors", string_array(problem_texts(problems, Severity::kError))},
+                           {"warnings", string_array(warnings)},
+                           {"notes", string_array(problem_texts(problems, Severity::kNote))}};
+  boost::json::array& items = data["workloads"].emplace_array();
+  for (const sim::WorkloadAvailability& workload : workloads) items.push_back(availability_data(workload));
+  return data_text(data, yamljson::ListFormat::kJson);
 }
 
 }  // namespace stowage::printers

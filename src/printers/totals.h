@@ -3,14 +3,31 @@
 #include <span>
 #include <string>
 
-#include "printers/screen.h"
+#include "base/diagnostics.h"
+#include "printers/text.h"
 #include "sim/availability.h"
 #include "sim/history.h"
+#include "sim/unfinished.h"
 
 namespace stowage::printers {
+
+// Each pod counts once.
+struct PodCounts {
+  int pending = 0;
+  int running = 0;
+  int on_dead_nodes = 0;  // Running, on a node that is stopped or not Ready
+  int succeeded = 0;
+  int failed = 0;
+  int terminating = 0;
+};
+PodCounts count_pods(const Cluster& cluster);
 
 // The run in figures: pods and their availability, peak and final size, time spent Pending, evictions and cost.
 std::string totals_view(const Cluster& cluster, const sim::History& history,
                         std::span<const sim::WorkloadAvailability> workloads, const Screen& screen);
+
+// The JSON of `simulate -o summary`.
+std::string summary_json(const sim::History& history, std::span<const sim::WorkloadAvailability> workloads,
+                         const sim::Unfinished& unfinished, std::span<const Diagnostic> problems);
 
 }  // namespace stowage::printers

@@ -2,13 +2,14 @@
 #include <boost/json/serialize.hpp>
 
 #include "apiserver/served.h"
+#include "cli/up/live_page.h"
 
 namespace stowage::test {
 namespace {
 
 TEST(LivePage, ItsKeyOpensNothingElse) {
   Served served;
-  const std::string key = "Bearer " + apiserver::page_key("secret");
+  const std::string key = "Bearer " + cli::page_key("secret");
   struct Case {
     const char* target;
     std::string authorization;
@@ -22,7 +23,7 @@ TEST(LivePage, ItsKeyOpensNothingElse) {
       {"/report", "", false},
       {"/report/data", "", false},
       {"/report/explain", "", false},
-      {"/report/data", "Bearer " + apiserver::page_key("other"), false},
+      {"/report/data", "Bearer " + cli::page_key("other"), false},
       {"/api/v1/secrets", key, false},
       {"/stowage/v1/step", key, false},
   };

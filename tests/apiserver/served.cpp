@@ -3,9 +3,10 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "apiserver/simulation_endpoints.h"
 #include "base/format.h"
 #include "base/json_fields.h"
+#include "cli/up/live_page.h"
+#include "cli/up/simulation_endpoints.h"
 #include "manifest/reader/documents.h"
 
 namespace stowage::test {
@@ -54,10 +55,10 @@ Served::Served(const std::string& input, const std::string& folder) {
     input_.emplace(sim::SimulationInput::Text{input}, sim::SimulationInputOptions{}, diagnostics);
   }
   if (diagnostics.has_errors()) throw InputError(diagnostics.all().back());
-  server_.emplace(
-      *input_,
-      apiserver::ServerSetup{{}, "secret", [this] { return wall_clock_; }, persistence_ ? &*persistence_ : nullptr},
-      diagnostics);
+  apiserver::Backend& backend = backend_.emplace(*input_, nodepools::AutoscalerOptions{});
+  apiserver::ServerSetup setup{"secret", [this] { return wall_clock_; }, persistence_ ? &*persistence_ : nullptr};
+  setup.extra_handlers = {cli::live_page(backend, setup.token), cli::simulation_endpoints(backend)};
+  server_.emplace(backend, std::move(setup), diagnostics);
   server_->tick();
 }
 
@@ -103,7 +104,7 @@ Reply Served::step(const std::string& yaml) {
   std::vector<http::Request> requests;
   manifest::read_text(
       yaml::scenario(yaml), STOWAGE_SOURCE_DIR "/scenario.yaml", diagnostics,
-      [&](const yamljson::Document& scenario) { requests = apiserver::step_requests(scenario, diagnostics); });
+      [&](const yamljson::Document& scenario) { requests = cli::step_requests(scenario, diagnostics); });
   if (diagnostics.has_errors()) throw InputError(diagnostics.all().back());
   return send(requests.at(0));
 }

@@ -65,6 +65,7 @@ class Served {
   Duration wall_clock_{0};
   std::optional<apiserver::Persistence> persistence_;
   std::optional<sim::SimulationInput> input_;
+  std::optional<apiserver::Backend> backend_;
   std::optional<apiserver::ApiServer> server_;
 };
 

@@ -1,4 +1,4 @@
-#include "apiserver/simulation_endpoints.h"
+#include "cli/up/simulation_endpoints.h"
 
 #include "apiserver/served.h"
 
@@ -28,9 +28,9 @@ TEST(Control, TakesStepsAndSaysWhatWentWrong) {
 TEST(Control, ExplainingLeavesNoTrace) {
   Served api(kTwoNodes + yaml::deployment("web", 2, "1500m"));
   const Reply before = api.get("/api/v1/pods");
-  const printers::ExplainRequest question{.target = *ResourceArg::of("deployment", "web"),
-                                          .format = yamljson::ListFormat::kJson};
-  EXPECT_THAT(api.send(apiserver::question_request(question))["/output"], HasSubstr("2 Insufficient cpu"));
+  const cli::ExplainRequest question{.target = *ResourceArg::of("deployment", "web"),
+                                     .format = yamljson::ListFormat::kJson};
+  EXPECT_THAT(api.send(cli::question_request(question))["/output"], HasSubstr("2 Insufficient cpu"));
   EXPECT_TRUE(api.get("/api/v1/pods").body == before.body);
 }
 

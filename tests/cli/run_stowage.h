@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "printers/screen.h"
+#include "printers/text.h"
 
 namespace stowage::test {
 

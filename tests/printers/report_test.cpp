@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "printers/amounts.h"
-#include "printers/csv.h"
+#include "printers/listings.h"
 #include "printers/text.h"
 #include "printers/timeline.h"
 #include "support/builders.h"

@@ -1,6 +1,7 @@
 #include "apimachinery/patch/ownership.h"
 #include "apimachinery/patch/patch.h"
 #include "apimachinery/strategy.h"
+#include "apiserver/handlers/handlers.h"
 #include "apiserver/request_body.h"
 #include "apiserver/response_writer.h"
 #include "apiserver/scale.h"

@@ -1,4 +1,4 @@
-#include "apiserver/handlers/get_list.h"
+#include "apiserver/handlers/handlers.h"
 #include "apiserver/request_body.h"
 #include "apiserver/response_writer.h"
 #include "base/json_fields.h"

@@ -1,3 +1,4 @@
+#include "apiserver/handlers/handlers.h"
 #include "apiserver/request_body.h"
 #include "base/format.h"
 #include "codec/decode/field_readers.h"

@@ -1,5 +1,6 @@
 #include <boost/json/parse.hpp>
 
+#include "apiserver/handlers/handlers.h"
 #include "apiserver/request_body.h"
 #include "base/json_fields.h"
 

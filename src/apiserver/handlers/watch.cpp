@@ -1,6 +1,6 @@
 #include <boost/json/serialize.hpp>
 
-#include "apiserver/handlers/get_list.h"
+#include "apiserver/handlers/handlers.h"
 #include "apiserver/limits.h"
 #include "apiserver/response_writer.h"
 

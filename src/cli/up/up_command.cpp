@@ -5,6 +5,8 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/up/kubeconfig_writer.h"
+#include "cli/up/live_page.h"
+#include "cli/up/simulation_endpoints.h"
 #include "http/https.h"
 #include "nodepools/autoscaler_args.h"
 
@@ -41,7 +43,7 @@ void announce_server(const Invocation& invocation, const ServerAccess& access) {
                                         counted(static_cast<int64_t>(cluster.pods().size()), "pod"), access.url(),
                                         shell_word(path))
                          << fmt::format("Watch it in a browser:\n  http://127.0.0.1:{}{}#key={}\n", access.port,
-                                        apiserver::kPagePath, apiserver::page_key(access.token))
+                                        kPagePath, page_key(access.token))
                          << std::flush;
 }
 
@@ -57,19 +59,19 @@ int run_up(Invocation& invocation) {
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
 
   const http::Identity identity = http::make_identity();
-  apiserver::ApiServer server(*invocation.input,
-                              {nodepools::with_autoscaler_args(request.autoscaler, invocation.input->autoscaler_args),
-                               identity.token, steady_time, persistence ? &*persistence : nullptr},
-                              invocation.diagnostics);
+  apiserver::Backend backend(*invocation.input,
+                             nodepools::with_autoscaler_args(request.autoscaler, invocation.input->autoscaler_args));
+  apiserver::ServerSetup setup{identity.token, steady_time, persistence ? &*persistence : nullptr};
+  setup.extra_handlers = {live_page(backend, identity.token), simulation_endpoints(backend)};
+  apiserver::ApiServer server(backend, std::move(setup), invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitCheckFailed;
   invocation.printer.print_new(invocation.diagnostics);
   const auto on_listening = [&](uint16_t port) {
     announce_server(invocation, {port, identity.certificate, identity.token});
   };
   try {
-    http::serve(
-        server, identity,
-        {.port = request.port, .on_listening = on_listening, .plain_prefix = std::string(apiserver::kPagePath)});
+    http::serve(server, identity,
+                {.port = request.port, .on_listening = on_listening, .plain_prefix = std::string(kPagePath)});
   } catch (const http::NetworkError& error) {
     throw InputError({.message = error.what(), .fix = "give --port another number, or leave it out for any free port"});
   }

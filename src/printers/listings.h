@@ -1,8 +1,10 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "state/cluster.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::printers {
 
@@ -17,5 +19,11 @@ struct PodFilter {
 
 // By namespace, then name.
 std::vector<const Pod*> listed_pods(const Cluster& cluster, const PodFilter& filter);
+
+// namespace,pod,node,phase
+void write_csv(const Cluster& cluster, const PodFilter& filter, const yamljson::TextSink& sink);
+
+// As `kubectl get nodes -o wide`, then `kubectl get pods -A -o wide`, and `kubectl get hpa -A` if there are any.
+std::string wide_tables(const Cluster& cluster, const PodFilter& filter);
 
 }  // namespace stowage::printers

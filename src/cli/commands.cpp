@@ -1,6 +1,4 @@
-#include <absl/strings/str_replace.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/did_you_mean.h"
@@ -8,6 +6,8 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/installation.h"
+#include "cli/live_snapshot.h"
+#include "nodepools/autoscaler_args.h"
 
 namespace stowage::cli {
 namespace {
@@ -34,14 +34,6 @@ const Command& command_named(const std::string& typed) {
 
 std::span<const Command* const> all_commands() { return kCommands; }
 
-std::string as_typed(const std::string& text, std::string_view program) {
-  std::vector<std::pair<std::string, std::string>> beginnings;
-  for (const char* lead : {"\n  ", "`", "| "}) {
-    beginnings.emplace_back(fmt::format("{}stowage ", lead), fmt::format("{}{} ", lead, program));
-  }
-  return absl::StrReplaceAll(text, beginnings);
-}
-
 CommandLine parse_command_line(const std::vector<std::string>& args, std::string_view program) {
   const std::string name = args.empty() ? "help" : args[0];
   if (name == "__complete") return {.text = complete(std::span(args).subspan(1))};
@@ -61,6 +53,20 @@ CommandLine parse_command_line(const std::vector<std::string>& args, std::string
   if (!words) return {.text = as_typed(command.help + flags.help(), program)};
   command.read_words(*words, request);
   return request;
+}
+
+bool Invocation::load_input() {
+  if (request.names_cluster()) {
+    LiveSnapshot(request, diagnostics).load(input, request.files, diagnostics);
+    if (!request.kubeconfig.empty()) request.input_flags += " --kubeconfig " + shell_word(request.kubeconfig);
+    if (!request.context.empty()) request.input_flags += " --context " + shell_word(request.context);
+  } else {
+    input.emplace(request.files, request.input, diagnostics);
+  }
+  if (diagnostics.has_errors()) return false;
+  request.autoscaler = nodepools::with_autoscaler_args(request.autoscaler, input->autoscaler_args);
+  printer.print_new(diagnostics);
+  return true;
 }
 
 }  // namespace stowage::cli

@@ -4,8 +4,9 @@
 #include <string>
 
 #include "explain/autoscaler_answers.h"
-#include "printers/screen.h"
+#include "printers/text.h"
 #include "sim/explain_pod.h"
+#include "yamljson/list_writer.h"
 
 // The answers of `explain` for people: the verdict first, then the reasons, then what to do.
 namespace stowage::printers {
@@ -14,5 +15,8 @@ enum class Verbosity : uint8_t { kCapped, kEveryNode };
 
 std::string explanation_text(const sim::PodExplanation& explanation, Verbosity extent, const Screen& screen);
 std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity extent, const Screen& screen);
+
+std::string explanation_data(const sim::PodExplanation& explanation, yamljson::ListFormat format);
+std::string explanation_data(const explain::ScaleDownAnswer& answer, yamljson::ListFormat format);
 
 }  // namespace stowage::printers

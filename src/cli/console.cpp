@@ -1,11 +1,11 @@
-#include "cli/diagnostic_printer.h"
+#include "cli/console.h"
+
+#include <absl/strings/str_replace.h>
 
 #include <array>
 #include <span>
 
 #include "base/format.h"
-#include "cli/request.h"
-#include "printers/text.h"
 
 namespace stowage::cli {
 namespace {
@@ -46,6 +46,14 @@ void DiagnosticPrinter::print(std::string text) {
     break;
   }
   err_ << text << '\n';
+}
+
+std::string as_typed(const std::string& text, std::string_view program) {
+  std::vector<std::pair<std::string, std::string>> beginnings;
+  for (const char* lead : {"\n  ", "`", "| "}) {
+    beginnings.emplace_back(fmt::format("{}stowage ", lead), fmt::format("{}{} ", lead, program));
+  }
+  return absl::StrReplaceAll(text, beginnings);
 }
 
 }  // namespace stowage::cli

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "cli/explain_request.h"
 #include "cli/plan_flags.h"
 #include "live/options.h"
 #include "live/release/release.h"
 #include "nodepools/options.h"
-#include "printers/explain_request.h"
 #include "sim/simulation_input.h"
 
 namespace stowage::cli {
@@ -54,19 +54,10 @@ struct CommandLine {
     if (format == OutputFormat::kJson) return yamljson::ListFormat::kJson;
     return format == OutputFormat::kYaml ? std::optional(yamljson::ListFormat::kYaml) : std::nullopt;
   }
-  printers::ExplainRequest question(const printers::Screen& screen) const {
+  ExplainRequest question(const printers::Screen& screen) const {
     return {target, filter, data_format(),
             format == OutputFormat::kWide ? printers::Verbosity::kEveryNode : printers::Verbosity::kCapped, screen};
   }
 };
-
-// As a shell takes it.
-std::string shell_word(const std::string& word);
-
-// Help or advice, with its commands begun as the user begins them.
-std::string as_typed(const std::string& text, std::string_view program);
-
-// Throws InputError for bad usage.
-CommandLine parse_command_line(const std::vector<std::string>& args, std::string_view program = "stowage");
 
 }  // namespace stowage::cli

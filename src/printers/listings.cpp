@@ -1,8 +1,9 @@
-#include "printers/kubectl_tables.h"
+#include "printers/listings.h"
 
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <array>
 
 #include "apimachinery/go_text.h"
 #include "apimachinery/table/table_printer.h"
@@ -13,6 +14,38 @@
 
 namespace stowage::printers {
 namespace {
+
+// A pod with the start of its name as numbers, so that sorting seldom has to follow the pointer.
+struct ListedPod {
+  Symbol ns;
+  std::array<uint64_t, 2> prefix{};
+  const Pod* pod;
+
+  explicit ListedPod(const Pod& row) : ns(row.ns()), pod(&row) {
+    for (size_t i = 0; i < std::min(row.name.size(), sizeof(prefix)); ++i) {
+      prefix[i / 8] |= uint64_t{static_cast<unsigned char>(row.name[i])} << (56 - i % 8 * 8);
+    }
+  }
+
+  friend bool operator<(const ListedPod& a, const ListedPod& b) {
+    if (a.ns != b.ns) return a.ns < b.ns;
+    if (a.prefix[0] != b.prefix[0]) return a.prefix[0] < b.prefix[0];
+    if (a.prefix[1] != b.prefix[1]) return a.prefix[1] < b.prefix[1];
+    return a.pod->name < b.pod->name;
+  }
+};
+
+void append_csv_field(std::string& out, std::string_view field, char after) {
+  // Only names that the API server would have refused need quotes.
+  if (std::none_of(field.begin(), field.end(), [](char c) { return c <= ','; })) {
+    out += field;
+  } else {
+    out += '"';
+    for (const char c : field) out.append(c == '"' ? 2 : 1, c);
+    out += '"';
+  }
+  out += after;
+}
 
 // What kubectl prints of the API's table for one kind.
 class WideTable {
@@ -41,6 +74,34 @@ class WideTable {
 };
 
 }  // namespace
+
+std::vector<const Pod*> listed_pods(const Cluster& cluster, const PodFilter& filter) {
+  std::vector<ListedPod> listed;
+  listed.reserve(cluster.pods().size());
+  const bool filters = filter.is_set();
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (!filters || filter.accepts(pod)) listed.emplace_back(pod);
+  });
+  std::sort(listed.begin(), listed.end());
+  std::vector<const Pod*> pods(listed.size());
+  std::transform(listed.begin(), listed.end(), pods.begin(), [](const ListedPod& entry) { return entry.pod; });
+  return pods;
+}
+
+void write_csv(const Cluster& cluster, const PodFilter& filter, const yamljson::TextSink& sink) {
+  constexpr size_t kChunk = size_t{64} * 1024;
+  std::string out = "namespace,pod,node,phase\n";
+  for (const Pod* pod : listed_pods(cluster, filter)) {
+    append_csv_field(out, pod->ns().view(), ',');
+    append_csv_field(out, pod->name, ',');
+    append_csv_field(out, pod->node_name.view(), ',');
+    append_csv_field(out, name_of(pod->phase), '\n');
+    if (out.size() < kChunk) continue;
+    sink(out);
+    out.clear();
+  }
+  sink(out);
+}
 
 std::string wide_tables(const Cluster& cluster, const PodFilter& filter) {
   WideTable nodes("Node", false);

@@ -1,0 +1,69 @@
+#include "cli/explain_request.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "printers/explanation.h"
+#include "sim/lookup.h"
+
+namespace stowage::cli {
+namespace {
+
+// The pod that -l selects: one that waits, if there is one.
+ResourceArg selected_pod(const Cluster& cluster, const ExplainRequest& request) {
+  const std::vector<const Pod*> pods = printers::listed_pods(cluster, request.filter);
+  if (pods.empty()) throw InputError({.message = "no pod matches " + request.filter.selector.str()});
+  const auto waiting = std::find_if(pods.begin(), pods.end(), [](const Pod* pod) { return pod->awaits_node(); });
+  const Pod& pod = waiting != pods.end() ? **waiting : *pods.front();
+  return {request.target.kind, pod.ns(), pod.name};
+}
+
+explain::ScaleDownAnswer explain_selected_nodes(sim::SimulationInput& input,
+                                                const nodepools::AutoscalerOptions& autoscaler,
+                                                const ExplainRequest& request) {
+  Cluster& cluster = input.cluster;
+  const NodeId only = request.target.name.empty() ? NodeId{} : sim::find_nodes(cluster, request.target).front();
+  explain::ScaleDownAnswer answer = explain::explain_nodes(cluster, input.profiles, autoscaler, only);
+  const std::string_view flag = !input.options.autoscale         ? "--autoscale"
+                                : !autoscaler.scale_down_enabled ? "--scale-down-enabled"
+                                                                 : "";
+  for (explain::NodeVerdict& verdict : answer.nodes) {
+    if (flag.empty() || !verdict.removable) continue;
+    verdict.removable = false;
+    verdict.blockers = {{.reason = "NotAutoscaled", .detail = fmt::format("it could go, but {} is false", flag)}};
+    verdict.notes.clear();
+  }
+  const auto is_left_out = [&](const explain::NodeVerdict& verdict) {
+    return !request.filter.selector.matches(cluster[cluster.find_node(verdict.name)].meta.labels);
+  };
+  for (const explain::NodeVerdict& verdict : answer.nodes) {
+    if (!verdict.is_blocked || !is_left_out(verdict)) continue;
+    --answer.blocked_nodes;
+    if (verdict.price) {
+      answer.blocked_cost_per_month -= verdict.price->per_hour * nodepools::kHoursPerMonth;
+    } else {
+      --answer.blocked_without_price;
+    }
+  }
+  std::erase_if(answer.nodes, is_left_out);
+  return answer;
+}
+
+}  // namespace
+
+Explanation run_explanation(const ExplainRequest& request, sim::SimulationInput& input,
+                            const nodepools::AutoscalerOptions& autoscaler, sim::Simulation* simulation) {
+  if (request.target.kind == "Node") return explain_selected_nodes(input, autoscaler, request);
+  const ResourceArg target = request.target.name.empty() ? selected_pod(input.cluster, request) : request.target;
+  return sim::ask_about_pod(input, autoscaler, target, simulation);
+}
+
+std::string format_explanation(const Explanation& explanation, const ExplainRequest& request) {
+  const auto print = [&](const auto& answer) {
+    return request.format ? printers::explanation_data(answer, *request.format)
+                          : printers::explanation_text(answer, request.extent, request.screen);
+  };
+  return std::visit(print, explanation);
+}
+
+}  // namespace stowage::cli
