@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "cli/commands.h"
-#include "planner/notes.h"
 #include "printers/amounts.h"
 #include "printers/plan_output.h"
 #include "printers/text.h"

@@ -126,7 +126,7 @@ void add_planning_flags(FlagSet& flags, PlanFlags& plan) {
                         "Plan pods with device claims without their devices, in place of refusing",
                         options.allows_unmodelled));
   flags.add({"--pools", " N", "At most this many pools (default 3, or one more than the pods ask for)",
-             [&](const std::string& text) { options.most_pools = count_value(text, 100); }});
+             [&](const std::string& text) { options.max_pools = count_value(text, 100); }});
   flags.add({"--prices", " FILE", "Your own prices: a CSV table of type, price and spot",
              [&](const std::string& path) { plan.prices_path = path_value(path); }});
   add_machine_flags(flags, options);

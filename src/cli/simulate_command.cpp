@@ -77,7 +77,7 @@ std::string title_of(const CommandLine& request) {
     names.push_back(file == "-" ? "standard input"
                                 : (path.has_filename() ? path : path.parent_path()).filename().string());
   }
-  return printers::some_of(names, 3);
+  return some_of(names, 3);
 }
 
 void write_report(Invocation& invocation, const htmlreport::RunRecorder& run_recorder,

@@ -118,13 +118,9 @@ class RecordWriter {
       annotations.emplace_back(pair_number(note.key, printers::shortened(note.value.view(), kMaxAnnotation)));
     }
     const Resources& requests = cast.cls->requests.resources;
-    json::object data{{"ns", cast.cls->ns.view()},
-                      {"family", cast.family.view()},
-                      {"kind", cast.owner_kind.view()},
-                      {"own", cast.belongs_to_node},
-                      {"cpu", requests.milli_cpu},
-                      {"memory", requests.memory},
-                      {"requests", printers::listed_requests(requests)}};
+    json::object data{{"ns", cast.cls->ns.view()},   {"family", cast.family.view()}, {"kind", cast.owner_kind.view()},
+                      {"own", cast.belongs_to_node}, {"cpu", requests.milli_cpu},    {"memory", requests.memory},
+                      {"requests", requests.str()}};
     data["labels"] = std::move(labels);
     data["annotations"] = std::move(annotations);
     return data;

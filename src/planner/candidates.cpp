@@ -4,17 +4,19 @@
 #include <array>
 #include <set>
 
+#include "base/check.h"
 #include "planner/enumerator.h"
 
 namespace stowage::planner {
 namespace {
 
-constexpr size_t kMaxNewLots = 3;
-// By the number of new lots.
-constexpr std::array<int, kMaxNewLots + 1> kSizesTried{0, 1, 48, 8};
+constexpr size_t kMaxNewPools = 3;
+// The number of sizes to try for each pool, by the number of new pools.
+constexpr std::array<int, kMaxNewPools + 1> kSizesTried{0, 1, 48, 8};
 constexpr int64_t kStepsForAll = 400'000;
 constexpr int64_t kStepsForAPart = 30'000;
-// Each failure of a mix makes it this much riskier, since arithmetic does not see how well the scheduler fills it.
+// Each failed simulation makes a set of offerings this much riskier, since the constraints do not see how well the
+// scheduler fills its nodes.
 constexpr double kRiskOfAFailure = 1.5;
 
 class CandidateFinder {
@@ -23,21 +25,21 @@ class CandidateFinder {
       : evaluator_(evaluator), constraints_(constraints), offerings_(constraints.offerings()), query_(query) {}
 
   Candidates run() {
-    PoolMix best = evaluator_.best()->end;
-    std::erase_if(best, [](const PoolSize& pool_size) { return pool_size.nodes == 0; });
-    bool is_complete = complete({}, every_offer(offerings_), query_.every_size, kStepsForAll);
-    is_complete = is_complete && query_.most_pools <= kMaxNewLots;
-    if (!is_complete && query_.every_size) complete({}, every_offer(offerings_), false, kStepsForAll);
+    PoolMix best = without_empty_pools(evaluator_.best()->end);
+    bool is_complete = complete({}, every_offering(offerings_), query_.every_size, kStepsForAll);
+    is_complete = is_complete && query_.max_pools <= kMaxNewPools;
+    if (!is_complete && query_.every_size) complete({}, every_offering(offerings_), false, kStepsForAll);
     for (size_t i = 0; i < best.size() && !is_complete; ++i) {
       for (size_t j = i; j < best.size(); ++j) replace(best, i, j);
     }
 
     Candidates found{.is_complete = is_complete && !has_dropped_};
-    std::set<MixEvaluator::Mix> mixes;
+    std::set<MixEvaluator::OfferingSet> offering_sets;
     for (const Ranked& entry : ranked_) {
-      if (query_.every_size || mixes.insert(mix_of(entry.second)).second) found.pool_mixes.push_back(entry.second);
+      if (query_.every_size || offering_sets.insert(offerings_of(entry.second)).second)
+        found.mixes.push_back(entry.second);
     }
-    found.pool_mixes.resize(std::min(found.pool_mixes.size(), query_.count));
+    found.mixes.resize(std::min(found.mixes.size(), query_.count));
     return found;
   }
 
@@ -50,41 +52,40 @@ class CandidateFinder {
       if (i != one && i != other) kept.push_back(best[i]);
     }
     if (kept.empty()) return;
-    std::vector<size_t> offers = every_offer(offerings_);
-    std::erase_if(offers, [&](size_t offer) {
-      const size_t role = offerings_.offers[offer].role;
-      return role != 0 && role != offerings_.offers[best[one].offer].role &&
-             role != offerings_.offers[best[other].offer].role;
+    std::vector<size_t> allowed = every_offering(offerings_);
+    std::erase_if(allowed, [&](size_t offering) {
+      const size_t requirements = offerings_[offering].requirements;
+      return requirements != 0 && requirements != offerings_[best[one].offering].requirements &&
+             requirements != offerings_[best[other].offering].requirements;
     });
     if (offerings_.cost(kept) < query_.below) consider(kept);
-    complete(kept, std::move(offers), false, kStepsForAPart);
+    complete(kept, std::move(allowed), false, kStepsForAPart);
   }
 
-  bool complete(const PoolMix& kept, std::vector<size_t> offers, bool every_size, int64_t steps) {
-    Enumerator enumerator(constraints_, std::move(offers));
-    const Enumerator::Visitor visit = [&](const PoolMix& pool_mix, Enumerator::Task&) { consider(pool_mix); };
+  bool complete(const PoolMix& kept, std::vector<size_t> allowed, bool every_size, int64_t steps) {
+    MixEnumerator enumerator(constraints_, std::move(allowed));
+    const MixEnumerator::Visitor visit = [&](const PoolMix& mix, MixEnumerator::Task&) { consider(mix); };
     bool is_complete = true;
-    for (size_t pool_sizes = 1; pool_sizes <= kMaxNewLots && kept.size() + pool_sizes <= query_.most_pools;
-         ++pool_sizes) {
-      Enumerator::Task task{kept, pool_sizes, query_.below, every_size ? 0 : kSizesTried[pool_sizes], steps};
+    for (size_t new_pools = 1; new_pools <= kMaxNewPools && kept.size() + new_pools <= query_.max_pools; ++new_pools) {
+      MixEnumerator::Task task{kept, new_pools, query_.below, every_size ? 0 : kSizesTried[new_pools], steps};
       is_complete = enumerator.run(task, visit) && is_complete;
     }
     return is_complete;
   }
 
-  void consider(PoolMix pool_mix) {
-    // Room for several sizes of each mix, of which only the first may be wanted.
+  void consider(PoolMix mix) {
+    // Several sizes of each set of offerings are kept, of which only the first may be wanted.
     constexpr size_t kSizesOfAMix = 40;
-    const size_t room = query_.count * (query_.every_size ? 1 : kSizesOfAMix);
-    std::ranges::sort(pool_mix);
-    const CapacityConstraints::Verdict verdict = constraints_.judge(pool_mix);
-    if (verdict.shortfall > 0 || !offerings_.can_name(pool_mix) || !offerings_.is_within_totals(pool_mix)) return;
-    const bool is_full = ranked_.size() == room;
+    const size_t capacity = query_.count * (query_.every_size ? 1 : kSizesOfAMix);
+    std::ranges::sort(mix);
+    const CapacityConstraints::Assessment assessment = constraints_.assess(mix);
+    if (assessment.shortfall > 0 || !offerings_.can_name(mix) || !offerings_.is_within_totals(mix)) return;
+    const bool is_full = ranked_.size() == capacity;
     has_dropped_ = has_dropped_ || is_full;
-    if ((is_full && verdict.risk > ranked_.rbegin()->first) || evaluator_.has_examined(pool_mix)) return;
-    const double risk = verdict.risk * std::pow(kRiskOfAFailure, evaluator_.failures_of(pool_mix));
-    ranked_.emplace(risk, std::move(pool_mix));
-    if (ranked_.size() > room) ranked_.erase(std::prev(ranked_.end()));
+    if ((is_full && assessment.risk > ranked_.rbegin()->first) || evaluator_.has_evaluated(mix)) return;
+    const double risk = assessment.risk * std::pow(kRiskOfAFailure, evaluator_.failures_of(mix));
+    ranked_.emplace(risk, std::move(mix));
+    if (ranked_.size() > capacity) ranked_.erase(std::prev(ranked_.end()));
   }
 
   const MixEvaluator& evaluator_;
@@ -99,6 +100,7 @@ class CandidateFinder {
 
 Candidates find_candidates(const MixEvaluator& evaluator, const CapacityConstraints& constraints,
                            const CandidateQuery& query) {
+  STOWAGE_CHECK(evaluator.best() != nullptr);
   return CandidateFinder(evaluator, constraints, query).run();
 }
 

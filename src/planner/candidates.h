@@ -7,20 +7,21 @@
 namespace stowage::planner {
 
 struct CandidateQuery {
-  double below = 0;  // their cost
+  double below = 0;  // the cost that a candidate must undercut
   size_t count = 0;
-  size_t most_pools = 0;
-  // Else a few sizes of each pool, and only the likeliest pool mix of each mix of offers.
+  size_t max_pools = 0;
+  // If it is false, only a few sizes of each pool are tried, and only the likeliest mix of each set of offerings is
+  // kept.
   bool every_size = false;
 };
 
 struct Candidates {
-  std::vector<PoolMix> pool_mixes;  // the likeliest to hold first
-  bool is_complete = false;         // there is no other
+  std::vector<PoolMix> mixes;  // the likeliest to be feasible first
+  bool is_complete = false;    // there is no other
 };
 
-// Designs not yet examined that lack in no constraint. Where there may be more than three pools, they are the
-// evaluator's best with one or two of its pools replaced.
+// Finds mixes that meet every constraint and have not been simulated yet. Where there may be more than three pools,
+// they are the evaluator's best with one or two of its pools replaced.
 Candidates find_candidates(const MixEvaluator& evaluator, const CapacityConstraints& constraints,
                            const CandidateQuery& query);
 

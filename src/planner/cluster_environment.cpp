@@ -10,7 +10,6 @@
 #include "nodepools/input_cloud.h"
 #include "nodepools/node_group_builder.h"
 #include "nodepools/provisioning_rules.h"
-#include "planner/hardware.h"
 
 namespace stowage::planner {
 namespace {
@@ -57,10 +56,9 @@ CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics
   const std::vector<nodepools::CloudSign> signs = nodepools::cloud_signs(input);
   const auto asked = cloud_asked_for(options);
   if (!asked) {
-    if (std::optional<Diagnostic> obstacle = nodepools::obstacle_to_choosing_cloud(signs)) {
-      obstacle->fix =
-          "compare NodePools of your own with `stowage diff`, or plan a move with --cloud gke or --cloud eks";
-      throw InputError(*obstacle);
+    if (std::optional<Diagnostic> error = nodepools::obstacle_to_choosing_cloud(signs)) {
+      error->fix = "compare NodePools of your own with `stowage diff`, or plan a move with --cloud gke or --cloud eks";
+      throw InputError(*error);
     }
     if (!signs.empty()) return nodepools::catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
     const std::vector<nodepools::ActiveRule> rules = nodepools::active_rules(input, options.autoscaler.provisioning);
@@ -169,7 +167,7 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
   return {found.begin(), found.end()};
 }
 
-// What the input's pools declare, else what the static pods of its middle node take.
+// Returns the system requests that the input's pools declare, else those of its median node's static pods.
 ResourceList own_system_requests(const Cluster& input) {
   ResourceList declared;
   input.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { declared.raise_to(pool.spec.system_requests); });
@@ -185,17 +183,17 @@ ResourceList own_system_requests(const Cluster& input) {
   return by_node[(by_node.size() - 1) / 2];
 }
 
-std::vector<LabelsAndTaints> marks_of(const Cluster& input) {
-  std::map<std::string, LabelsAndTaints> marks;
+std::vector<LabelsAndTaints> labels_and_taints_of(const Cluster& input) {
+  std::map<std::string, LabelsAndTaints> distinct;
   for_each_own_node(input, [&](const Node& node) {
     Node plain = nodepools::without_particulars(node);
     std::string key = plain.meta.labels.str();
     for (const Taint& taint : plain.taints) key += " " + taint.str();
-    marks.try_emplace(key, LabelsAndTaints{node.pool_name(), std::move(plain.meta.labels), std::move(plain.taints)});
+    distinct.try_emplace(key, LabelsAndTaints{node.pool_name(), std::move(plain.meta.labels), std::move(plain.taints)});
   });
   std::vector<LabelsAndTaints> list;
-  list.reserve(marks.size());
-  for (auto& entry : marks) list.push_back(std::move(entry.second));
+  list.reserve(distinct.size());
+  for (auto& entry : distinct) list.push_back(std::move(entry.second));
   return list;
 }
 
@@ -222,7 +220,8 @@ std::vector<Symbol> values_asked_for(const PodSpec& spec, bool (*is_key)(Symbol)
 }
 
 ClusterEnvironment environment_of(const Cluster& input, const Options& options, Diagnostics& diagnostics) {
-  ClusterEnvironment environment{.cloud = choose_cloud(input, options, diagnostics), .own_marks = marks_of(input)};
+  ClusterEnvironment environment{.cloud = choose_cloud(input, options, diagnostics),
+                                 .own_nodes = labels_and_taints_of(input)};
   check_zones(options.zones, environment.cloud);
   environment.zones = options.zones.empty() ? zones_for(input, environment.cloud, options) : options.zones;
   if (environment.zones.size() > kMaxZones) {
@@ -241,6 +240,11 @@ ClusterEnvironment environment_of(const Cluster& input, const Options& options, 
   environment.every_pool.disk_size = options.disk_size;
   environment.every_pool.max_pods = options.max_pods;
   return environment;
+}
+
+bool describes_ec2_machine(Symbol key) {
+  return key == kCapacityTypeLabel || is_karpenter_machine_label(key, kKarpenterPrefix) ||
+         is_karpenter_machine_label(key, kAutoModePrefix);
 }
 
 }  // namespace stowage::planner

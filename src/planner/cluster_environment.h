@@ -7,7 +7,7 @@
 
 namespace stowage::planner {
 
-// A set of a site's zones, by their places.
+// A set of the environment's zones, as bits by their indexes.
 using ZoneSet = uint32_t;
 inline constexpr size_t kMaxZones = 8;
 
@@ -18,24 +18,27 @@ struct LabelsAndTaints {
   std::vector<Taint> taints;
 };
 
-// Where the cluster will stand, and what all its nodes have in common.
+// The cloud and zones of the planned cluster, and the settings that all its pools share.
 struct ClusterEnvironment {
   CloudKind cloud = CloudKind::kGke;
   std::vector<Symbol> zones;
   PoolSpec every_pool;
-  std::vector<LabelsAndTaints> own_marks;
+  std::vector<LabelsAndTaints> own_nodes;
   std::vector<Symbol> machine_keys;  // Karpenter's labels of a machine that pods select by, which every pool gets
   std::vector<ProvisioningPolicy> compute_classes;
 
   ZoneSet all_zones() const { return (ZoneSet{1} << zones.size()) - 1; }
 };
 
-// From the options, else the input's nodes and pools, else its pods and volumes. Throws InputError for what cannot be
-// planned.
+// Takes the environment from the options, else the input's nodes and pools, else its pods and volumes. Throws
+// InputError for an input that cannot be planned.
 ClusterEnvironment environment_of(const Cluster& input, const Options& options, Diagnostics& diagnostics);
 
 bool is_zone_key(Symbol key);
 // The values that a pod's nodeSelector and required node affinity name for the keys that pass `is_key`.
 std::vector<Symbol> values_asked_for(const PodSpec& spec, bool (*is_key)(Symbol));
+
+// Returns whether Karpenter or EKS Auto Mode derives this label from a node's machine type or capacity type.
+bool describes_ec2_machine(Symbol key);
 
 }  // namespace stowage::planner

@@ -9,10 +9,10 @@
 namespace stowage::planner {
 namespace {
 
-// Which pods the workload has, and what they ask for as one figure.
-class RequestWatch final : public ClusterObserver {
+// Tracks the workload's pods by equivalence group, and their total requests as one figure.
+class RequestTracker final : public ClusterObserver {
  public:
-  explicit RequestWatch(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster) {
+  explicit RequestTracker(Cluster& cluster) : ClusterObserver(cluster), cluster_(cluster) {
     cluster.pods().for_each([&](PodId id, const Pod& pod) { count(id, &pod); });
   }
 
@@ -21,17 +21,17 @@ class RequestWatch final : public ClusterObserver {
   }
 
   int64_t total = 0;
-  std::vector<TransientPods> kinds;
+  std::vector<TransientPods> groups;
 
  private:
   struct Counted {
     int64_t size = 0;
-    size_t kind = 0;
+    size_t group = 0;
   };
 
-  size_t kind_of(const Pod& pod) {
-    const auto [entry, is_new] = places_.try_emplace(pod.cls, kinds.size());
-    if (is_new) kinds.push_back({workload_of(cluster_, pod), pod});
+  size_t group_of(const Pod& pod) {
+    const auto [entry, is_new] = places_.try_emplace(pod.cls, groups.size());
+    if (is_new) groups.push_back({workload_of(cluster_, pod), pod});
     return entry->second;
   }
 
@@ -40,14 +40,14 @@ class RequestWatch final : public ClusterObserver {
     constexpr int64_t kBytesLikeAMilliCpu = (int64_t{8} << 30) / 1000;
     if (id.index >= counted_.size()) counted_.resize(id.index + 1);
     Counted& counted = counted_[id.index];
-    if (counted.size > 0) --kinds[counted.kind].now;
+    if (counted.size > 0) --groups[counted.group].now;
     total -= std::exchange(counted.size, 0);
     if (pod == nullptr || !is_workload_pod(cluster_, *pod)) return;
     const Resources& requests = pod->cls->requests.resources;
-    counted = {1 + requests.milli_cpu + requests.memory / kBytesLikeAMilliCpu, kind_of(*pod)};
+    counted = {1 + requests.milli_cpu + requests.memory / kBytesLikeAMilliCpu, group_of(*pod)};
     total += counted.size;
-    TransientPods& kind = kinds[counted.kind];
-    kind.most = std::max(kind.most, ++kind.now);
+    TransientPods& group = groups[counted.group];
+    group.most = std::max(group.most, ++group.now);
   }
 
   const Cluster& cluster_;
@@ -55,18 +55,18 @@ class RequestWatch final : public ClusterObserver {
   absl::flat_hash_map<const PodClass*, size_t> places_;
 };
 
-Baseline bill_of(const Cluster& cluster, const csv::PriceList& prices) {
-  Baseline bill{.nodes = static_cast<int>(cluster.nodes().size())};
+Baseline baseline_of(const Cluster& cluster, const csv::PriceList& prices) {
+  Baseline baseline{.nodes = static_cast<int>(cluster.nodes().size())};
   cluster.nodes().for_each([&](NodeId, const Node& node) {
     const std::optional<nodepools::NodePrice> price = nodepools::price_of(cluster, node);
     const MachineType* machine = find_machine_type(node.instance_type().view());
     const bool is_pools_own = price && !price->is_list_price;
     const std::optional<double> own =
         machine != nullptr && !is_pools_own ? prices.own_price(*machine, node.is_spot()) : std::nullopt;
-    bill.cost += own.value_or(price ? price->per_hour : 0);
-    bill.unpriced_nodes += own || price ? 0 : 1;
+    baseline.cost += own.value_or(price ? price->per_hour : 0);
+    baseline.unpriced_nodes += own || price ? 0 : 1;
   });
-  return bill;
+  return baseline;
 }
 
 std::vector<std::string> declared_pools(const Cluster& cluster) {
@@ -86,7 +86,7 @@ Demand demand_of(sim::SimulationInput& input, const Options& options) {
   const bool has_own = provisions || !cluster.nodes().empty() || !cluster.all<NodePool>().empty();
   const bool has_scenario = !input.steps.empty();
   if (!has_scenario && demand.declared_pools.empty() && !(provisions && cluster.nodes().empty())) {
-    if (has_own) demand.baseline = bill_of(cluster, options.prices);
+    if (has_own) demand.baseline = baseline_of(cluster, options.prices);
     return demand;
   }
 
@@ -94,10 +94,10 @@ Demand demand_of(sim::SimulationInput& input, const Options& options) {
   // An HPA needs its pods to run somewhere.
   if (!has_own) nodepools::prepare_pools(cluster, {}, of_other_pools);
   cluster.events().set_keeps_routine(false);
-  RequestWatch requests(cluster);
+  RequestTracker requests(cluster);
   sim::Simulation simulation(input, options.autoscaler);
   int64_t most_requested = 0;
-  uint64_t billed_stamp = 0;
+  uint64_t priced_generation = 0;
   Baseline dearest;
   simulation.on_settled([&] {
     if (has_scenario && requests.total > most_requested) {
@@ -105,24 +105,24 @@ Demand demand_of(sim::SimulationInput& input, const Options& options) {
       demand.workload_snapshot = WorkloadSnapshot(input, options.peak);
       demand.workload_snapshot.drop_autoscalers();
       demand.busiest_at = simulation.elapsed();
-      for (TransientPods& kind : requests.kinds) kind.are_in_workload_snapshot = kind.now > 0;
+      for (TransientPods& group : requests.groups) group.are_in_workload_snapshot = group.now > 0;
     }
-    if (std::exchange(billed_stamp, cluster.nodes_generation()) == cluster.nodes_generation()) return;
-    const Baseline bill = bill_of(cluster, options.prices);
-    if (std::pair(bill.cost, bill.nodes) > std::pair(dearest.cost, dearest.nodes)) dearest = bill;
+    if (std::exchange(priced_generation, cluster.nodes_generation()) == cluster.nodes_generation()) return;
+    const Baseline baseline = baseline_of(cluster, options.prices);
+    if (std::pair(baseline.cost, baseline.nodes) > std::pair(dearest.cost, dearest.nodes)) dearest = baseline;
   });
   // A failed expectation is about the input's own pools, and would end the run before its peak.
   std::erase_if(input.steps, [](const Step& step) { return std::holds_alternative<step::Expect>(step.action); });
   sim::run_scenario(simulation, std::nullopt, of_other_pools);
 
   if (has_scenario) {
-    std::ranges::remove_copy_if(requests.kinds, std::back_inserter(demand.at_other_moments),
+    std::ranges::remove_copy_if(requests.groups, std::back_inserter(demand.at_other_moments),
                                 &TransientPods::are_in_workload_snapshot);
   }
   // Its pools were never asked for that peak.
   if (!has_own || options.peak) return demand;
   demand.baseline =
-      has_scenario || demand.workload_snapshot.has_finite_work() ? dearest : bill_of(cluster, options.prices);
+      has_scenario || demand.workload_snapshot.has_finite_work() ? dearest : baseline_of(cluster, options.prices);
   demand.baseline->pending_pods = sim::find_unfinished(cluster, simulation.controller_manager()).pending_pods();
   return demand;
 }

@@ -6,11 +6,11 @@
 
 namespace stowage::planner {
 
-// What the input's own nodes and pools come to.
+// The size and cost of the input's own nodes and pools, which the plan is compared with.
 struct Baseline {
   int nodes = 0;
   int unpriced_nodes = 0;
-  double cost = 0;  // of an hour, for the others
+  double cost = 0;  // of an hour, for the nodes with a price
   int pending_pods = 0;
 };
 

@@ -33,8 +33,8 @@ bool would_a_node_help(sim::SimulationInput& input, const ClusterEnvironment& en
   return false;
 }
 
-void sort_out(sim::SimulationInput& input, const ClusterEnvironment& environment, const std::vector<PodId>& waiting,
-              Symbol lost_zone, bool has_spot, FailureResult& failure) {
+void classify_unplaced(sim::SimulationInput& input, const ClusterEnvironment& environment,
+                       const std::vector<PodId>& waiting, Symbol lost_zone, bool has_spot, FailureResult& failure) {
   const Cluster& cluster = input.cluster;
   std::map<WorkloadName, int> stranded;
   for (size_t i = 0; i < waiting.size(); ++i) {
@@ -54,7 +54,7 @@ FailureResult failure_in(sim::Simulation& simulation, const ClusterEnvironment& 
   std::vector<PodId> waiting = cluster.pods().ids();
   std::erase_if(waiting, [&](PodId id) { return !is_workload_pod(cluster, cluster[id]) || cluster[id].has_node(); });
   FailureResult failure;
-  sort_out(simulation.input(), environment, waiting, lost_zone, has_spot, failure);
+  classify_unplaced(simulation.input(), environment, waiting, lost_zone, has_spot, failure);
   return failure;
 }
 
@@ -66,7 +66,7 @@ class FailureSimulation {
         environment_(environment),
         scheduler_(cluster_, input.profiles, input.options.seed) {}
 
-  // False if it does not hold.
+  // Returns whether the cluster survives.
   bool lose(const std::vector<NodeId>& nodes, Symbol zone) {
     const WhatIf what_if(cluster_);
     failure.work += kWorkOfALoss;
@@ -75,7 +75,7 @@ class FailureSimulation {
       failure.work += kWorkOfAMove * std::ssize(waiting);
       // A pod that must be near another may fit once that one has moved.
       while (std::erase_if(waiting, [&](PodId id) { return place(id); }) > 0) continue;
-      sort_out(input_, environment_, waiting, zone, true, failure);
+      classify_unplaced(input_, environment_, waiting, zone, true, failure);
       if (failure.unplaced) return false;
     }
     return true;
@@ -84,7 +84,7 @@ class FailureSimulation {
   FailureResult failure;
 
  private:
-  // Within a priority, replacements come in any order. Small ones first is the worst: they break up the room.
+  // Within a priority, replacements come in any order. Small ones first is the worst: they fragment the free resources.
   std::vector<std::vector<PodId>> orders_of_arrival(std::vector<PodId> pods) const {
     std::vector<std::vector<PodId>> orders;
     const auto add_order = [&](auto rank) {
@@ -129,24 +129,24 @@ class FailureSimulation {
 }  // namespace
 
 FailureResult lose_each_node(sim::SimulationInput& input, const ClusterEnvironment& environment) {
-  FailureSimulation trial(input, environment);
+  FailureSimulation simulation(input, environment);
   for (const NodeId node : input.cluster.nodes().ids()) {
-    if (!trial.lose({node}, {})) break;
+    if (!simulation.lose({node}, {})) break;
   }
-  return trial.failure;
+  return simulation.failure;
 }
 
 FailureResult lose_each_zone(sim::SimulationInput& input, const ClusterEnvironment& environment) {
-  FailureSimulation trial(input, environment);
+  FailureSimulation simulation(input, environment);
   for (const Symbol zone : environment.zones) {
-    if (!trial.lose(nodes_in(input.cluster, zone), zone)) break;
+    if (!simulation.lose(nodes_in(input.cluster, zone), zone)) break;
   }
-  return trial.failure;
+  return simulation.failure;
 }
 
-FailureResult play_loss(sim::Simulation& simulation, const ClusterEnvironment& environment,
-                        const std::vector<NodeId>& nodes, Symbol zone) {
-  run_out(simulation, [] { return false; });
+FailureResult simulate_loss(sim::Simulation& simulation, const ClusterEnvironment& environment,
+                            const std::vector<NodeId>& nodes, Symbol zone) {
+  run_until_idle(simulation, [] { return false; });
   for (const NodeId node : nodes) simulation.controller_manager().stop_node(node);
   // Pods leave a stopped node after five minutes, unless they say otherwise.
   simulation.run_until(simulation.cluster().now() + 15min);
@@ -161,7 +161,7 @@ std::vector<NodeId> nodes_in(const Cluster& cluster, Symbol zone) {
 
 FailureResult lose_spot(sim::Simulation& simulation, const ClusterEnvironment& environment) {
   Cluster& cluster = simulation.cluster();
-  run_out(simulation, [] { return false; });
+  run_until_idle(simulation, [] { return false; });
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) {
     if (pool.spec.spot) simulation.cloud().stock_out(pool.meta.name, {});
   });
@@ -170,7 +170,7 @@ FailureResult lose_spot(sim::Simulation& simulation, const ClusterEnvironment& e
   }
   // The stock-out never ends, so the autoscaler is never done.
   const Instant end = cluster.now() + 3h;
-  run_out(simulation, [&] { return cluster.now() > end; });
+  run_until_idle(simulation, [&] { return cluster.now() > end; });
   return failure_in(simulation, environment, {}, false);
 }
 

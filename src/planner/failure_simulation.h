@@ -6,24 +6,24 @@
 #include "planner/pod_groups.h"
 #include "sim/simulation.h"
 
-// What becomes of a settled cluster's pods when it loses some of its nodes.
+// Simulates the loss of some of a settled cluster's nodes, for --survive.
 namespace stowage::planner {
 
 struct FailureResult {
-  // A pod that found no room, though an empty node would take it. No id if the cluster holds.
+  // A pod that fits nowhere, though an empty node would take it. It is unset if the cluster survives.
   PodId unplaced;
-  // By family, the most pods that one loss leaves where no further node would help them.
+  // By workload, the most pods that one loss leaves where no further node would help them.
   std::map<WorkloadName, int> stranded;
   int64_t work = 0;  // as MixSimulation counts it
 };
 
-// Each tries every such loss as a what-if, without new nodes, up to the first that does not hold.
+// Each tries every such loss as a what-if, without new nodes, up to the first that the cluster does not survive.
 FailureResult lose_each_node(sim::SimulationInput& input, const ClusterEnvironment& environment);
 FailureResult lose_each_zone(sim::SimulationInput& input, const ClusterEnvironment& environment);
 
 // Stops these nodes as a Scenario would, in an input that cannot grow. `zone` is empty unless they are all of one.
-FailureResult play_loss(sim::Simulation& simulation, const ClusterEnvironment& environment,
-                        const std::vector<NodeId>& nodes, Symbol zone);
+FailureResult simulate_loss(sim::Simulation& simulation, const ClusterEnvironment& environment,
+                            const std::vector<NodeId>& nodes, Symbol zone);
 
 std::vector<NodeId> nodes_in(const Cluster& cluster, Symbol zone);
 

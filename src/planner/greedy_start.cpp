@@ -6,46 +6,46 @@
 namespace stowage::planner {
 namespace {
 
-// Kinds with what their pods are worth: the least that they could cost, each on machines of its own.
+// A group that has no pool yet. Its worth is the least that its pods could cost on machines of their own.
 struct UnplacedPods {
-  const PodEquivalenceGroup* kind = nullptr;
+  const PodEquivalenceGroup* group = nullptr;
   double worth = 0;
   int choices = 0;
 };
 
-struct Share {
+struct PoolEstimate {
   int nodes = 0;
   double worth = 0;
 };
 
-Share share_of(const Offerings& offerings, size_t offer, const std::vector<UnplacedPods>& waiting) {
-  const std::vector<int64_t>& room = offerings.offers[offer].room;
-  std::vector<double> demand(room.size());
+PoolEstimate estimate_pool(const Offerings& offerings, size_t offering, const std::vector<UnplacedPods>& waiting) {
+  const std::vector<int64_t>& available = offerings[offering].available;
+  std::vector<double> demand(available.size());
   double nodes = 1;
   double worth = 0;
   for (const UnplacedPods& entry : waiting) {
-    const PodEquivalenceGroup& kind = *entry.kind;
-    if (kind.zones[offer] == 0) continue;
+    const PodEquivalenceGroup& group = *entry.group;
+    if (group.zones[offering] == 0) continue;
     worth += entry.worth;
-    nodes = std::max(nodes, kind.count / static_cast<double>(kind.per_node(offerings, offer)));
-    for (size_t r = 0; r < room.size(); ++r) demand[r] += static_cast<double>(kind.requests[r]) * kind.count;
+    nodes = std::max(nodes, group.count / static_cast<double>(group.per_node(offerings, offering)));
+    for (size_t r = 0; r < available.size(); ++r) demand[r] += static_cast<double>(group.requests[r]) * group.count;
   }
-  for (size_t r = 0; r < room.size(); ++r) {
-    if (room[r] > 0) nodes = std::max(nodes, demand[r] / static_cast<double>(room[r]));
+  for (size_t r = 0; r < available.size(); ++r) {
+    if (available[r] > 0) nodes = std::max(nodes, demand[r] / static_cast<double>(available[r]));
   }
   return {static_cast<int>(std::ceil(nodes - kRounding)), worth};
 }
 
 std::vector<UnplacedPods> waiting_for(const Offerings& offerings, const PodGroups& pod_groups,
-                                      std::span<const size_t> offers) {
+                                      std::span<const size_t> allowed) {
   std::vector<UnplacedPods> waiting;
-  for (const PodEquivalenceGroup& kind : pod_groups.kinds) {
-    UnplacedPods& entry = waiting.emplace_back(UnplacedPods{&kind, HUGE_VAL});
-    for (const size_t offer : offers) {
-      if (kind.zones[offer] == 0) continue;
+  for (const PodEquivalenceGroup& group : pod_groups.groups) {
+    UnplacedPods& entry = waiting.emplace_back(UnplacedPods{&group, HUGE_VAL});
+    for (const size_t offering : allowed) {
+      if (group.zones[offering] == 0) continue;
       ++entry.choices;
-      const auto per_node = static_cast<double>(kind.per_node(offerings, offer));
-      entry.worth = std::min(entry.worth, offerings.offers[offer].price * kind.count / per_node);
+      const auto per_node = static_cast<double>(group.per_node(offerings, offering));
+      entry.worth = std::min(entry.worth, offerings[offering].price * group.count / per_node);
     }
   }
   std::ranges::stable_sort(waiting, {}, &UnplacedPods::choices);
@@ -54,53 +54,54 @@ std::vector<UnplacedPods> waiting_for(const Offerings& offerings, const PodGroup
 
 }  // namespace
 
-std::optional<PoolMix> cover(const Offerings& offerings, const PodGroups& pod_groups, std::span<const size_t> offers,
-                             Guess guess) {
-  std::vector<UnplacedPods> waiting = waiting_for(offerings, pod_groups, offers);
-  PoolMix pool_mix;
+std::optional<PoolMix> greedy_mix(const Offerings& offerings, const PodGroups& pod_groups,
+                                  std::span<const size_t> allowed, GreedyGoal goal) {
+  std::vector<UnplacedPods> waiting = waiting_for(offerings, pod_groups, allowed);
+  PoolMix mix;
   while (!waiting.empty()) {
-    std::optional<PoolSize> best;
+    std::optional<SizedPool> best;
     std::pair<double, double> best_rank;
-    for (const size_t offer : offers) {
-      PoolMix with = pool_mix;
-      with.push_back({offer});
-      if (waiting[0].kind->zones[offer] == 0 || !offerings.can_name(with)) continue;
-      const Share share = share_of(offerings, offer, waiting);
-      const double price = offerings.offers[offer].price;
+    for (const size_t offering : allowed) {
+      PoolMix with = mix;
+      with.push_back({offering});
+      if (waiting[0].group->zones[offering] == 0 || !offerings.can_name(with)) continue;
+      const PoolEstimate share = estimate_pool(offerings, offering, waiting);
+      const double price = offerings[offering].price;
       // A pool that pods name is the only one for all of them.
-      const bool must_take_all = guess == Guess::kRoomy || !offerings.role_of(offer).pool_name.empty();
+      const bool must_take_all =
+          goal == GreedyGoal::kFewestPools || !offerings.requirements_of(offering).pool_name.empty();
       const std::pair rank(must_take_all ? -share.worth : 0,
-                           guess == Guess::kRoomy ? -price : share.nodes * price / share.worth);
+                           goal == GreedyGoal::kFewestPools ? -price : share.nodes * price / share.worth);
       if (best && rank >= best_rank) continue;
-      best = {offer, share.nodes};
+      best = {offering, share.nodes};
       best_rank = rank;
     }
     if (!best) return std::nullopt;
-    pool_mix.push_back(*best);
-    std::erase_if(waiting, [&](const UnplacedPods& entry) { return entry.kind->zones[best->offer] != 0; });
+    mix.push_back(*best);
+    std::erase_if(waiting, [&](const UnplacedPods& entry) { return entry.group->zones[best->offering] != 0; });
   }
-  std::ranges::sort(pool_mix);
-  return pool_mix;
+  std::ranges::sort(mix);
+  return mix;
 }
 
-std::optional<PoolMix> filled(const CapacityConstraints& constraints, PoolMix pool_mix) {
+std::optional<PoolMix> grown_to_meet(const CapacityConstraints& constraints, PoolMix mix) {
   // Where the next node of each pool lands in the wrong zone, a few more may be needed before any helps.
   constexpr int kMaxIdleRounds = 2 * kMaxZones;
   for (int idle = 0; idle < kMaxIdleRounds;) {
-    const double shortfall = constraints.judge(pool_mix).shortfall;
-    if (shortfall == 0) return pool_mix;
-    PoolSize* best = nullptr;
+    const double shortfall = constraints.assess(mix).shortfall;
+    if (shortfall == 0) return mix;
+    SizedPool* best = nullptr;
     double best_gain = kRounding;
-    for (PoolSize& pool_size : pool_mix) {
-      ++pool_size.nodes;
+    for (SizedPool& pool : mix) {
+      ++pool.nodes;
       const double gain =
-          (shortfall - constraints.judge(pool_mix).shortfall) / constraints.offerings().offers[pool_size.offer].price;
-      --pool_size.nodes;
+          (shortfall - constraints.assess(mix).shortfall) / constraints.offerings()[pool.offering].price;
+      --pool.nodes;
       if (gain <= best_gain) continue;
-      best = &pool_size;
+      best = &pool;
       best_gain = gain;
     }
-    for (PoolSize& pool_size : pool_mix) pool_size.nodes += best == nullptr || best == &pool_size ? 1 : 0;
+    for (SizedPool& pool : mix) pool.nodes += best == nullptr || best == &pool ? 1 : 0;
     idle += best == nullptr ? 1 : 0;
   }
   return std::nullopt;

@@ -5,17 +5,17 @@
 
 #include "planner/capacity_constraints.h"
 
-// First guesses at a pool mix.
+// Greedy first mixes, from which the search starts.
 namespace stowage::planner {
 
-enum class Guess : uint8_t { kCheap, kRoomy };
+enum class GreedyGoal : uint8_t { kCheapest, kFewestPools };
 
-// A few of these offers that leave no pod without a machine, the choosiest pods first, at the sizes that perfect
-// packing needs. Nothing if they cannot.
-std::optional<PoolMix> cover(const Offerings& offerings, const PodGroups& pod_groups, std::span<const size_t> offers,
-                             Guess guess);
+// Chooses a few of the `allowed` offerings so that every pod has a machine, the most constrained pods first, at the
+// sizes that perfect packing needs. Returns nothing if they cannot.
+std::optional<PoolMix> greedy_mix(const Offerings& offerings, const PodGroups& pod_groups,
+                                  std::span<const size_t> allowed, GreedyGoal goal);
 
-// Adds nodes until the pool mix lacks in no constraint. Nothing if more of the same never does.
-std::optional<PoolMix> filled(const CapacityConstraints& constraints, PoolMix pool_mix);
+// Adds nodes until the mix meets every constraint. Returns nothing if more of the same never does.
+std::optional<PoolMix> grown_to_meet(const CapacityConstraints& constraints, PoolMix mix);
 
 }  // namespace stowage::planner

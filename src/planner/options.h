@@ -11,7 +11,7 @@
 
 namespace stowage::planner {
 
-// The losses that the cluster must outlast, one at a time.
+// The losses that the cluster must survive, one at a time.
 struct Survival {
   bool node = false;
   bool zone = false;
@@ -20,7 +20,7 @@ struct Survival {
   bool needs_spare_room() const { return node || zone; }
 };
 
-// What is unset comes from the input.
+// The options of `plan`. One that is unset is derived from the input.
 struct Options {
   std::optional<CloudKind> cloud;
   MachineLimits limits;
@@ -29,7 +29,7 @@ struct Options {
   Survival survive;
   bool peak = false;  // HPAs at their maximum, and every CronJob running
   bool allows_unmodelled = false;
-  std::optional<int> most_pools;
+  std::optional<int> max_pools;
   std::vector<Symbol> zones;
   std::optional<ResourceList> system_requests;
   std::optional<Quantity> disk_size;

@@ -30,9 +30,9 @@ std::vector<Node> sample_in_each_zone(const ClusterEnvironment& environment) {
 std::optional<Diagnostic> first_device_claim(const Demand& demand, const PodGroups& pod_groups) {
   std::vector<std::pair<WorkloadName, const PodSpec*>> pods;
   const std::vector<const PodSpec*> specs = pod_groups.specs();
-  for (size_t i = 0; i < specs.size(); ++i) pods.emplace_back(pod_groups.kinds[i].workload, specs[i]);
-  for (const TransientPods& visitors : demand.at_other_moments)
-    pods.emplace_back(visitors.workload, &visitors.sample.spec());
+  for (size_t i = 0; i < specs.size(); ++i) pods.emplace_back(pod_groups.groups[i].workload, specs[i]);
+  for (const TransientPods& transient : demand.at_other_moments)
+    pods.emplace_back(transient.workload, &transient.sample.spec());
   const auto found = std::ranges::find_if(pods, [](const auto& pod) { return pod.second->has_resource_claims; });
   if (found == pods.end()) return std::nullopt;
   return Diagnostic{
@@ -56,20 +56,21 @@ void refuse_device_claims(std::optional<Diagnostic> diagnostic, const Options& o
   throw InputError(*diagnostic);
 }
 
-// Some pods stay Pending however much room there is: a fourth replica that wants a zone of its own.
+// Some pods stay Pending however many nodes there are: a fourth replica that wants a zone of its own.
 void leave_out_hopeless_pods(const WorkloadSnapshot& workload_snapshot, const Offerings& offerings,
                              const Options& options, PodGroups& pod_groups) {
-  std::optional<PoolMix> roomy = cover(offerings, pod_groups, every_offer(offerings), Guess::kRoomy);
-  if (!roomy || roomy->empty()) return;
+  std::optional<PoolMix> oversized =
+      greedy_mix(offerings, pod_groups, every_offering(offerings), GreedyGoal::kFewestPools);
+  if (!oversized || oversized->empty()) return;
   const int zones = static_cast<int>(offerings.environment().zones.size());
-  for (PoolSize& pool_size : *roomy) pool_size.nodes = (pool_size.nodes * 5 / 4 / zones + 2) * zones;
+  for (SizedPool& pool : *oversized) pool.nodes = (pool.nodes * 5 / 4 / zones + 2) * zones;
   const MixSimulation::Setup setup{workload_snapshot, offerings, options, pod_groups.pods()};
-  const MixSimulation trial(setup, *roomy, open_limits(*roomy, true));
-  if (trial.placed_all()) return;
+  const MixSimulation simulation(setup, *oversized, open_limits(*oversized, true));
+  if (simulation.placed_all()) return;
 
   std::map<WorkloadName, LeftOut> missing;
-  for (const PodEquivalenceGroup& kind : pod_groups.kinds) missing[kind.workload].pods += kind.count;
-  const Cluster& cluster = trial.cluster();
+  for (const PodEquivalenceGroup& group : pod_groups.groups) missing[group.workload].pods += group.count;
+  const Cluster& cluster = simulation.cluster();
   cluster.pods().for_each([&](PodId, const Pod& pod) {
     if (!is_workload_pod(cluster, pod)) return;
     LeftOut& out = missing[workload_of(cluster, pod)];
@@ -86,23 +87,23 @@ void leave_out_hopeless_pods(const WorkloadSnapshot& workload_snapshot, const Of
 }
 
 // Twice the size, for rollouts and for whatever order the pods really come in.
-std::vector<int> limits_with_headroom(const FeasibleMix& answer, const ClusterEnvironment& environment,
+std::vector<int> limits_with_headroom(const FeasibleMix& solution, const ClusterEnvironment& environment,
                                       bool autoscale) {
-  if (!autoscale) return open_limits(answer.start, false);
+  if (!autoscale) return open_limits(solution.start, false);
   const int zones = static_cast<int>(environment.zones.size());
   std::vector<int> limits;
-  for (size_t i = 0; i < answer.end.size(); ++i)
-    limits.push_back((2 * std::max(answer.peaks[i], 1) + zones - 1) / zones * zones);
+  for (size_t i = 0; i < solution.end.size(); ++i)
+    limits.push_back((2 * std::max(solution.peaks[i], 1) + zones - 1) / zones * zones);
   return limits;
 }
 
-void describe_pools(const MixSimulation& trial, const PoolMix& start, Plan& plan) {
-  const Cluster& cluster = trial.cluster();
-  for (const NodePool& pool : trial.pools()) {
+void describe_pools(const MixSimulation& simulation, const PoolMix& start, Plan& plan) {
+  const Cluster& cluster = simulation.cluster();
+  for (const NodePool& pool : simulation.pools()) {
     const size_t place = plan.pools.size();
     PlannedPool& planned = plan.pools.emplace_back(PlannedPool{pool});
     planned.first_nodes = place < start.size() ? start[place].nodes : 0;
-    planned.peak_nodes = trial.peaks()[place];
+    planned.peak_nodes = simulation.peaks()[place];
     planned.price = cluster.get<NodePool>({}, pool.meta.name)->price_per_hour.value_or(0);
     cluster.nodes().for_each([&](NodeId id, const Node& node) {
       if (node.pool_name() != pool.meta.name) return;
@@ -114,45 +115,42 @@ void describe_pools(const MixSimulation& trial, const PoolMix& start, Plan& plan
 }
 
 // Simulates the very pools that will be printed.
-void confirm(const MixSimulation::Setup& setup, const FeasibleMix& answer, bool autoscale, Plan& plan) {
-  const std::vector<int> limits = limits_with_headroom(answer, setup.offerings.environment(), autoscale);
-  MixSimulation trial(setup, answer.start, limits);
-  bool holds = trial.placed_all() && trial.outlasts_losses();
-  plan.cost = trial.cost();
-  describe_pools(trial, answer.start, plan);
-  if (holds && setup.options.survive.spot) {
-    holds = trial.outlasts_spot();
-    plan.cost_without_spot = trial.cost();
+void confirm(const MixSimulation::Setup& setup, const FeasibleMix& solution, bool autoscale, Plan& plan) {
+  const std::vector<int> limits = limits_with_headroom(solution, setup.offerings.environment(), autoscale);
+  MixSimulation simulation(setup, solution.start, limits);
+  bool is_feasible = simulation.placed_all() && simulation.survives_losses();
+  plan.cost = simulation.cost();
+  describe_pools(simulation, solution.start, plan);
+  if (is_feasible && setup.options.survive.spot) {
+    is_feasible = simulation.survives_spot_loss();
+    plan.cost_without_spot = simulation.cost();
   }
-  if (!holds) {
+  if (!is_feasible) {
     throw InputError({.message = "the cheapest design does not hold when it is simulated once more",
                       .fix = "check the autoscaler's limits among the flags, or report this with the input"});
   }
-  plan.stranded = trial.stranded();
-  plan.seed_sensitivity = seed_sensitivity_of(setup, answer, limits);
+  plan.stranded = simulation.stranded();
+  plan.seed_sensitivity = seed_sensitivity_of(setup, solution, limits);
 }
 
-std::vector<RunnerUp> runners_up(const MixEvaluator& evaluator, const Offerings& offerings,
-                                 const SearchResult& findings,
+std::vector<RunnerUp> runners_up(const MixEvaluator& evaluator, const Offerings& offerings, const SearchResult& result,
                                  const std::function<bool(const FeasibleMix&)>& is_steadier) {
-  std::vector<const FeasibleMix*> answers;
-  for (const auto& entry : evaluator.answers()) answers.push_back(&entry.second);
-  std::ranges::stable_sort(answers, {}, &FeasibleMix::cost);
+  std::vector<const FeasibleMix*> solutions;
+  for (const auto& entry : evaluator.solutions()) solutions.push_back(&entry.second);
+  std::ranges::stable_sort(solutions, {}, &FeasibleMix::cost);
   std::vector<RunnerUp> list;
-  std::vector<PoolMix> shown{evaluator.best()->end};
-  std::erase_if(shown[0], [](const PoolSize& pool_size) { return pool_size.nodes == 0; });
-  for (const FeasibleMix* answer : answers) {
-    PoolMix pool_mix = answer->end;
-    std::erase_if(pool_mix, [](const PoolSize& pool_size) { return pool_size.nodes == 0; });
-    const bool is_single = findings.best_of_one_type && mix_of(findings.best_of_one_type->end) == mix_of(answer->end);
-    if ((list.size() >= kRunnersUpShown && !is_single) || std::ranges::count(shown, pool_mix) > 0) continue;
-    RunnerUp& entry = list.emplace_back(RunnerUp{.cost = answer->cost, .is_best_of_one_type = is_single});
-    entry.is_steadier = std::ranges::none_of(list, &RunnerUp::is_steadier) && is_steadier(*answer);
-    for (const PoolSize& pool_size : pool_mix) {
-      entry.parts.push_back(
-          {offerings.offers[pool_size.offer].machine->name, offerings.offers[pool_size.offer].spot, pool_size.nodes});
+  std::vector<PoolMix> shown{without_empty_pools(evaluator.best()->end)};
+  for (const FeasibleMix* solution : solutions) {
+    PoolMix mix = without_empty_pools(solution->end);
+    const bool is_single =
+        result.best_of_one_type && offerings_of(result.best_of_one_type->end) == offerings_of(solution->end);
+    if ((list.size() >= kRunnersUpShown && !is_single) || std::ranges::count(shown, mix) > 0) continue;
+    RunnerUp& entry = list.emplace_back(RunnerUp{.cost = solution->cost, .is_best_of_one_type = is_single});
+    entry.is_steadier = std::ranges::none_of(list, &RunnerUp::is_steadier) && is_steadier(*solution);
+    for (const SizedPool& pool : mix) {
+      entry.parts.push_back({offerings[pool.offering].machine->name, offerings[pool.offering].spot, pool.nodes});
     }
-    shown.push_back(std::move(pool_mix));
+    shown.push_back(std::move(mix));
   }
   return list;
 }
@@ -167,19 +165,49 @@ std::vector<LeftOut> without_a_pool(sim::SimulationInput& input, const Demand& d
     for (const NodeGroup& group : pool.groups) samples.push_back(group.template_node);
   }
   std::vector<LeftOut> left_out;
-  for (const TransientPods& visitors : demand.at_other_moments) {
-    const scheduler::FilterPlugins check(input.cluster, input.profiles.of(visitors.sample.spec().scheduler_name),
-                                         visitors.sample);
+  for (const TransientPods& transient : demand.at_other_moments) {
+    const scheduler::FilterPlugins check(input.cluster, input.profiles.of(transient.sample.spec().scheduler_name),
+                                         transient.sample);
     const auto takes_one = [&](const Node& node) {
       return check.check_static(node) == scheduler::FilterStatus::kNone &&
-             nodepools::how_many_fit(visitors.sample.cls->requests.resources, Resources::from(node.allocatable), 1) > 0;
+             nodepools::how_many_fit(transient.sample.cls->requests.resources, Resources::from(node.allocatable), 1) >
+                 0;
     };
     if (std::ranges::any_of(samples, takes_one)) continue;
-    left_out.push_back({visitors.workload, visitors.most,
+    left_out.push_back({transient.workload, transient.most,
                         "they run only at other moments of the Scenario, and none of these pools takes them",
                         "plan for them on their own, and add that pool with a minimum of 0"});
   }
   return left_out;
+}
+
+void note_results(const Plan& plan, const Options& options, Diagnostics& diagnostics) {
+  for (const PlannedPool& planned : plan.pools) {
+    const PoolSpec& spec = planned.pool.spec;
+    if (!std::ranges::all_of(spec.labels, [](const Label& label) { return describes_ec2_machine(label.key); })) {
+      diagnostics.note(
+          {.message = fmt::format("pool {} gets {} because pods select it; if that stands for hardware, the "
+                                  "plan neither chooses nor prices it",
+                                  planned.pool.meta.name, spec.labels.str())});
+    }
+    if (!options.prices.empty() && !spec.price_per_hour) {
+      diagnostics.note({.message = fmt::format("your prices lack {}{}, so it is at its list price", spec.machine_type,
+                                               spec.spot ? " as spot" : ""),
+                        .fix = "add it, or limit the machines with --families"});
+    }
+  }
+  if (const SeedSensitivity& runs = plan.seed_sensitivity; runs.failing > 0) {
+    diagnostics.warn({.message = fmt::format("the plan is tight: with {} of {} other seeds, a pod stays Pending",
+                                             runs.failing, runs.seeds),
+                      .fix = "add a node to the pool of the largest pods, or take a runner-up that holds with them"});
+  }
+  if (plan.stranded.empty()) return;
+  std::vector<std::string> names;
+  for (const auto& [workload, pods] : plan.stranded) names.push_back(fmt::format("{} ({})", name_of(workload), pods));
+  diagnostics.warn(
+      {.message = "no spare room helps these pods after such a loss, since their volumes or rules tie them "
+                  "to what is lost: " +
+                  some_of(names, kNamesInANote)});
 }
 
 }  // namespace
@@ -188,31 +216,32 @@ Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagno
   const ClusterEnvironment environment = environment_of(input.cluster, options, diagnostics);
   const bool autoscale = input.options.autoscale;
   Demand demand = demand_of(input, options);
-  // A pool mix must hold with its own pools alone.
+  // A mix must be feasible with its own pools alone.
   options.autoscaler.provisioning.enabled = false;
   const int moved_volumes = demand.workload_snapshot.free_volumes_beyond(sample_in_each_zone(environment));
 
   PodGroups pod_groups(demand.workload_snapshot, environment, diagnostics);
   warn_of_unmodelled(manifest::unmodelled_demand(input.cluster), diagnostics);
   refuse_device_claims(first_device_claim(demand, pod_groups), options, diagnostics);
-  if (pod_groups.kinds.empty()) {
+  if (pod_groups.groups.empty()) {
     throw InputError({.message = "there are no pods to plan for",
                       .fix = demand.workload_snapshot.idle_cron_jobs() > 0
                                  ? "count each CronJob as running with --peak"
                                  : "add Deployments, StatefulSets, Jobs or Pods"});
   }
-  Offerings offerings(environment, roles_for(pod_groups.specs(), environment), options);
+  Offerings offerings(environment, pool_requirements_for(pod_groups.specs(), environment), options);
   note_assumptions(demand, moved_volumes, pod_groups, environment, options, diagnostics);
-  pod_groups.survey(offerings, input.profiles);
+  pod_groups.match_offerings(offerings, input.profiles);
   leave_out_hopeless_pods(demand.workload_snapshot, offerings, options, pod_groups);
   warn_of_left_out(pod_groups.left_out, diagnostics);
-  if (pod_groups.kinds.empty()) throw InputError({.message = "every pod is left out, so there is nothing to plan for"});
+  if (pod_groups.groups.empty())
+    throw InputError({.message = "every pod is left out, so there is nothing to plan for"});
 
   const CapacityConstraints constraints(offerings, pod_groups, options.survive);
   const MixSimulation::Setup setup{demand.workload_snapshot, offerings, options, pod_groups.pods()};
   // Spare nodes are idle, so only a pool's minimum keeps them.
   MixEvaluator evaluator(setup, constraints, autoscale && !options.survive.needs_spare_room());
-  const SearchResult findings = search(evaluator, constraints, pod_groups, options);
+  const SearchResult result = search(evaluator, constraints, pod_groups, options);
   if (evaluator.best() == nullptr) {
     throw InputError({.message = "no pools were found that run the workload",
                       .fix = "raise any limit such as --cores-total, or look for pods whose rules contradict each "
@@ -228,12 +257,12 @@ Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagno
             .left_out = pod_groups.left_out,
             .survives = options.survive,
             .machine_types = offerings.machines(),
-            .most_pools = findings.most_pools,
-            .trials = evaluator.trials(),
-            .is_exhaustive = findings.is_exhaustive};
-  if (findings.best_of_one_type) plan.cost_of_one_type = findings.best_of_one_type->cost;
+            .max_pools = result.max_pools,
+            .mixes_simulated = evaluator.mixes_simulated(),
+            .is_exhaustive = result.is_exhaustive};
+  if (result.best_of_one_type) plan.cost_of_one_type = result.best_of_one_type->cost;
   confirm(setup, *evaluator.best(), autoscale, plan);
-  plan.runners_up = runners_up(evaluator, offerings, findings, [&](const FeasibleMix& other) {
+  plan.runners_up = runners_up(evaluator, offerings, result, [&](const FeasibleMix& other) {
     const bool may_be_better = plan.seed_sensitivity.failing > 0 || other.cost < plan.seed_sensitivity.highest_cost;
     return !plan.seed_sensitivity.is_steady() && may_be_better &&
            seed_sensitivity_of(setup, other, limits_with_headroom(other, environment, autoscale)).is_steady();
@@ -247,6 +276,12 @@ Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagno
     if (diagnostic.severity == Severity::kWarning) plan.warnings.push_back(diagnostic.str());
   }
   return plan;
+}
+
+void note_replaced_pools(const Plan& plan, Diagnostics& diagnostics) {
+  if (plan.replaced_pools.empty()) return;
+  diagnostics.note({.message = "these pools replace the input's own: " + some_of(plan.replaced_pools, kNamesInANote),
+                    .fix = "leave those out when you simulate the plan"});
 }
 
 }  // namespace stowage::planner

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "planner/demand.h"
+#include "planner/mix_evaluator.h"
 #include "planner/pod_groups.h"
-#include "planner/seed_sensitivity.h"
 
 namespace stowage::planner {
 
@@ -20,7 +20,7 @@ struct PlannedPool {
   Resources allocatable;
 };
 
-// Another pool mix that holds.
+// Another feasible mix.
 struct RunnerUp {
   struct Part {
     std::string_view machine_type;
@@ -31,7 +31,7 @@ struct RunnerUp {
   std::vector<Part> parts;
   double cost = 0;
   bool is_best_of_one_type = false;
-  bool is_steadier = false;  // it holds at its cost under other seeds, and the plan does not
+  bool is_steadier = false;  // it is feasible at its cost under other seeds, and the plan is not
 };
 
 // Costs are US dollars for an hour.
@@ -52,16 +52,19 @@ struct Plan {
   std::vector<LeftOut> left_out;
   std::vector<std::string> warnings;
   Survival survives;
-  std::map<WorkloadName, int> stranded;  // by some loss, whatever room there is
+  std::map<WorkloadName, int> stranded;  // by some loss, however many nodes there are
 
   size_t machine_types = 0;
-  size_t most_pools = 0;
-  int trials = 0;
+  size_t max_pools = 0;
+  int mixes_simulated = 0;
   bool is_exhaustive = false;
 };
 
-// The cheapest pools that it finds for the input's workload, confirmed by a simulation of those very pools. It may run
-// the input. Throws InputError if there is nothing to plan for, or no pool mix holds.
+// Searches for the cheapest pools that run the input's workload, and confirms them by a simulation of those very pools.
+// It may run the input. Throws InputError if there is nothing to plan for, or no mix is feasible.
 Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagnostics);
+
+// Tells the user that the plan's pools, once exported, take the place of those that the input declares.
+void note_replaced_pools(const Plan& plan, Diagnostics& diagnostics);
 
 }  // namespace stowage::planner

@@ -1,48 +1,52 @@
 #include "planner/pod_groups.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <set>
 
 #include "base/format.h"
 #include "model/well_known.h"
+#include "nodepools/node_group_builder.h"
+#include "nodepools/node_template.h"
 #include "planner/run.h"
+#include "scheduler/filter_plugins.h"
 #include "sim/lookup.h"
 
 namespace stowage::planner {
 namespace {
 
-bool repels_its_like(const PodClass& cls, const PodAffinityTerm& term) {
+bool repels_itself(const PodClass& cls, const PodAffinityTerm& term) {
   return term.namespaces.empty() && !term.namespace_selector && term.selector && term.selector->matches(cls.labels);
 }
 
-void read_rules(const PodClass& cls, PodEquivalenceGroup& kind) {
+void read_rules(const PodClass& cls, PodEquivalenceGroup& group) {
   const PodSpec& spec = *cls.spec;
   for (const HostPort& port : cls.requests.host_ports) {
-    kind.exclusive.push_back(fmt::format("{}:{}/{}", port.ip, port.port, port.protocol));
+    group.exclusive.push_back(fmt::format("{}:{}/{}", port.ip, port.port, port.protocol));
   }
-  kind.is_weighted = cls.weights != nullptr;
+  group.is_weighted = cls.weights != nullptr;
   bool needs_several_zones = false;
   for (const PodAffinityTerm& term : spec.pod_anti_affinity.required) {
     const bool is_zonal = is_zone_key(term.topology_key);
     needs_several_zones = needs_several_zones || term.topology_key != known::kHostname;
-    if (!repels_its_like(cls, term) || (!is_zonal && term.topology_key != known::kHostname)) continue;
-    kind.exclusive.push_back(fmt::format("{} {}", cls.ns, term.selector->str()));
-    kind.spreads_over_zones = kind.spreads_over_zones || is_zonal;
+    if (!repels_itself(cls, term) || (!is_zonal && term.topology_key != known::kHostname)) continue;
+    group.exclusive.push_back(fmt::format("{} {}", cls.ns, term.selector->str()));
+    group.spreads_over_zones = group.spreads_over_zones || is_zonal;
   }
   for (const SpreadConstraint& rule : spec.spread) {
     if (!rule.hard || !is_zone_key(rule.topology_key)) continue;
-    kind.spreads_over_zones = true;
+    group.spreads_over_zones = true;
     needs_several_zones = needs_several_zones || rule.min_domains > 1;
   }
-  std::ranges::sort(kind.exclusive);
-  kind.exclusive.erase(std::unique(kind.exclusive.begin(), kind.exclusive.end()), kind.exclusive.end());
+  std::ranges::sort(group.exclusive);
+  group.exclusive.erase(std::unique(group.exclusive.begin(), group.exclusive.end()), group.exclusive.end());
 
   const bool has_disks = std::ranges::any_of(cls.volumes, [](const Volume& volume) {
     return volume.type == Volume::Type::kClaim || volume.type == Volume::Type::kEphemeral;
   });
-  kind.outlasts_node = !has_disks && spec.pod_affinity.required.empty();
-  kind.outlasts_zone = kind.outlasts_node && !needs_several_zones;
+  group.survives_node = !has_disks && spec.pod_affinity.required.empty();
+  group.survives_zone = group.survives_node && !needs_several_zones;
 }
 
 // GKE admits pods differently once it has a pool with GPUs.
@@ -53,18 +57,143 @@ std::vector<NodePool> pools_for_admission(const ClusterEnvironment& environment)
            .spec = {.machine_type = Symbol(machine->name), .zones = environment.zones}}};
 }
 
+// An empty node of one offering in one zone.
+struct Probe {
+  size_t offering = 0;
+  ZoneSet zone = 0;
+  NodeId node;
+};
+
+std::vector<Probe> add_probes(Cluster& cluster, Offerings& offerings, const std::vector<Symbol>& resources) {
+  const std::vector<Symbol>& zones = offerings.environment().zones;
+  std::vector<Probe> probes;
+  for (size_t offering = 0; offering < offerings.size(); ++offering) {
+    NodePool pool = offerings.pool_of(offering);
+    nodepools::build_node_groups(cluster, pool, {});
+    std::vector<int64_t>& available = offerings.all[offering].available;
+    available.assign(resources.size(), 0);
+    for (const NodeGroup& group : pool.groups) {
+      const nodepools::NodeTemplate shape(cluster, group);
+      Resources left = Resources::from(group.template_node.allocatable);
+      left.add(shape.initial_pod_requests(), -1);
+      const int64_t pods = group.template_node.allocatable.get(known::kPods).value() - std::ssize(shape.initial_pods());
+      if (pods <= 0 || left.milli_cpu < 0 || left.memory < 0 || left.ephemeral_storage < 0) continue;
+      for (size_t r = 0; r < resources.size(); ++r) {
+        available[r] = std::max(available[r], r == kPodsResource ? pods : left.get(resources[r]));
+      }
+      probes.push_back(
+          {offering, ZoneSet{1} << (std::ranges::find(zones, group.zone) - zones.begin()), shape.add_to(cluster)});
+    }
+  }
+  return probes;
+}
+
+bool is_arch_key(Symbol key) { return key.view().ends_with("kubernetes.io/arch"); }
+
+bool asks_for_spot(const PodSpec& spec) {
+  const auto is_spot_key = [](Symbol key) {
+    return std::ranges::any_of(std::array{"true", "spot", "SPOT"}, [&](const char* value) {
+      return Node{.meta = {.labels = {{key.view(), value}}}}.is_spot();
+    });
+  };
+  return !values_asked_for(spec, is_spot_key).empty() ||
+         spec.requires_label(Symbol("cloud.google.com/gke-provisioning"), Symbol("spot"));
+}
+
+std::string fix_for_selector(const PodSpec& spec) {
+  if (std::ranges::count(values_asked_for(spec, is_arch_key), Symbol("arm64")) > 0) {
+    return "allow Arm machines with --arch amd64,arm64; on GKE the pod must tolerate kubernetes.io/arch=arm64";
+  }
+  if (asks_for_spot(spec)) return "allow spot machines with --spot";
+  if (spec.requires_label(known::kOs, Symbol("windows"))) {
+    return "the catalogue has only Linux prices; write a Windows pool and simulate it";
+  }
+  if (std::ranges::any_of(spec.values_asked_of(kAcceleratorLabel), is_attached_accelerator)) {
+    return "the catalogue has no price for a card that is attached to N1 machines; write that pool and simulate it";
+  }
+  if (!spec.values_asked_of(kComputeClassLabel).empty()) {
+    return "its ComputeClass allows none of these machines; a spot priority needs --spot";
+  }
+  return "change what the pod asks for, or widen any --families, --exclude or --zones";
+}
+
+LeftOut why_left_out(const Pod& pod, const scheduler::FilterPlugins& check, const std::vector<Probe>& probes) {
+  if (!check.prefilter_status().empty()) return {.why = check.prefilter_status()};
+  // The filters run in the order of their rejections, so the highest is the nearest miss.
+  const Probe* nearest = nullptr;
+  for (const Probe& probe : probes) {
+    const auto rank = [&](const Probe& p) {
+      return std::pair(check.check(p.node), -std::ssize(check.reasons(p.node)));
+    };
+    if (nearest == nullptr || rank(probe) > rank(*nearest)) nearest = &probe;
+  }
+  if (nearest == nullptr) return {.why = "the DaemonSets and system requests fill every machine"};
+  LeftOut out{.why = fmt::format("no machine takes one: {}", fmt::join(check.reasons(nearest->node), ", ")),
+              .fix = fix_for_selector(pod.spec())};
+  if (out.why.find("Insufficient") != std::string::npos) {
+    out.why += "; it asks for " + pod.cls->requests.resources.str();
+  } else if (!pod.spec().node_selector.empty()) {
+    out.why += "; it selects " + pod.spec().node_selector.str();
+  }
+  if (out.why.find("Insufficient ephemeral") != std::string::npos) out.fix = "give the nodes a larger --disk-size";
+  return out;
+}
+
+// With more of a resource than all pods ask for, more is worth nothing.
+std::vector<int64_t> total_requests(const PodGroups& pod_groups) {
+  std::vector<int64_t> totals(pod_groups.resources.size());
+  for (size_t r = 0; r < totals.size(); ++r) {
+    double total = 0;
+    for (const PodEquivalenceGroup& group : pod_groups.groups)
+      total += static_cast<double>(group.requests[r]) * group.count;
+    totals[r] = static_cast<int64_t>(std::min(total, 0x1p62));
+  }
+  return totals;
+}
+
+void drop_dominated_offerings(Offerings& offerings, PodGroups& pod_groups) {
+  std::set<std::vector<ZoneSet>> reaches;
+  for (const PodEquivalenceGroup& group : pod_groups.groups) reaches.insert(group.zones);
+  const std::vector<int64_t> totals = total_requests(pod_groups);
+  const auto is_as_good = [&](size_t a, size_t b) {
+    const PoolOffering& one = offerings[a];
+    const PoolOffering& other = offerings[b];
+    if (one.requirements != other.requirements || one.price > other.price) return false;
+    for (size_t r = 0; r < totals.size(); ++r) {
+      if (one.available[r] < std::min(other.available[r], totals[r])) return false;
+    }
+    return std::ranges::all_of(reaches, [&](const std::vector<ZoneSet>& zones) { return (zones[b] & ~zones[a]) == 0; });
+  };
+  std::vector<size_t> kept;
+  for (size_t b = 0; b < offerings.size(); ++b) {
+    bool is_dominated = std::ranges::all_of(reaches, [&](const std::vector<ZoneSet>& zones) { return zones[b] == 0; });
+    for (size_t a = 0; a < offerings.size() && !is_dominated; ++a) {
+      is_dominated = a != b && is_as_good(a, b) && (a < b || !is_as_good(b, a));
+    }
+    if (!is_dominated) kept.push_back(b);
+  }
+  const auto keep = [&](auto& list) {
+    for (size_t i = 0; i < kept.size(); ++i) list[i] = list[kept[i]];
+    list.resize(kept.size());
+  };
+  keep(offerings.all);
+  for (PodEquivalenceGroup& group : pod_groups.groups) keep(group.zones);
+}
+
 }  // namespace
+
+std::string name_of(const WorkloadName& workload) { return fmt::format("{}/{}", workload.first, workload.second); }
 
 WorkloadName workload_of(const Cluster& cluster, const Pod& pod) {
   return {pod.ns(), sim::workload_name(cluster, pod)};
 }
 
-int64_t PodEquivalenceGroup::per_node(const Offerings& offerings, size_t offer) const {
-  if (zones[offer] == 0) return 0;
-  const std::vector<int64_t>& room = offerings.offers[offer].room;
-  int64_t most = exclusive.empty() ? room[kPodsResource] : 1;
+int64_t PodEquivalenceGroup::per_node(const Offerings& offerings, size_t offering) const {
+  if (zones[offering] == 0) return 0;
+  const std::vector<int64_t>& available = offerings[offering].available;
+  int64_t most = exclusive.empty() ? available[kPodsResource] : 1;
   for (size_t r = 0; r < requests.size(); ++r) {
-    if (requests[r] > 0) most = std::min(most, room[r] / requests[r]);
+    if (requests[r] > 0) most = std::min(most, available[r] / requests[r]);
   }
   // A profile may have its scheduler overlook a resource.
   return std::max<int64_t>(most, 1);
@@ -74,7 +203,7 @@ PodGroups::PodGroups(const WorkloadSnapshot& workload_snapshot, const ClusterEnv
                      Diagnostics& diagnostics)
     : input_(workload_snapshot.build(pools_for_admission(environment), false)) {
   sim::Simulation simulation(*input_, {});
-  run_out(simulation, [] { return false; });
+  run_until_idle(simulation, [] { return false; });
   for (const controllers::BlockedWork& blockage : simulation.controller_manager().blocked_work()) {
     if (blockage.reason != "FailedCreate") continue;
     diagnostics.warn({.object = fmt::format("{} {}/{}", blockage.about.kind, blockage.about.ns, blockage.about.name),
@@ -86,19 +215,19 @@ PodGroups::PodGroups(const WorkloadSnapshot& workload_snapshot, const ClusterEnv
 void PodGroups::count_pods() {
   const Cluster& cluster = input_->cluster;
   absl::flat_hash_map<std::pair<const PodClass*, WorkloadName>, size_t> places;
-  std::map<WorkloadId, std::pair<size_t, int>> stateful_sets;  // a kind of each, and how many pods it has so far
+  std::map<WorkloadId, std::pair<size_t, int>> stateful_sets;  // a group of each, and how many pods it has so far
   std::set<Symbol> others;
   cluster.pods().for_each([&](PodId id, const Pod& pod) {
     if (!is_workload_pod(cluster, pod)) return;
     const WorkloadName workload = workload_of(cluster, pod);
-    const auto [entry, is_new] = places.try_emplace({pod.cls, workload}, kinds.size());
+    const auto [entry, is_new] = places.try_emplace({pod.cls, workload}, groups.size());
     if (is_new) {
-      read_rules(*pod.cls, kinds.emplace_back(PodEquivalenceGroup{.workload = workload, .sample = id}));
+      read_rules(*pod.cls, groups.emplace_back(PodEquivalenceGroup{.workload = workload, .sample = id}));
       const Resources& requests = pod.cls->requests.resources;
       if (requests.ephemeral_storage > 0) others.insert(known::kEphemeralStorage);
       for (const Resources::Scalar& scalar : requests.scalars) others.insert(scalar.name);
     }
-    ++kinds[entry->second].count;
+    ++groups[entry->second].count;
     const Workload* owner = cluster.get(pod.owner);
     if (owner == nullptr || owner->kind != WorkloadKind::kStatefulSet || owner->owner_state != OwnerState::kPresent)
       return;
@@ -106,39 +235,69 @@ void PodGroups::count_pods() {
   });
   // Each pod of a StatefulSet waits for the one before it to run.
   for (const auto& [id, made] : stateful_sets) {
-    if (!cluster[id].stateful.parallel) kinds[made.first].count += std::max(0, cluster[id].replicas - made.second);
+    if (!cluster[id].stateful.parallel) groups[made.first].count += std::max(0, cluster[id].replicas - made.second);
   }
 
   resources = {known::kPods, known::kCpu, known::kMemory};
   resources.insert(resources.end(), others.begin(), others.end());
-  for (PodEquivalenceGroup& kind : kinds) {
-    const Resources& requests = cluster[kind.sample].cls->requests.resources;
-    for (const Symbol name : resources) kind.requests.push_back(name == known::kPods ? 1 : requests.get(name));
+  for (PodEquivalenceGroup& group : groups) {
+    const Resources& requests = cluster[group.sample].cls->requests.resources;
+    for (const Symbol name : resources) group.requests.push_back(name == known::kPods ? 1 : requests.get(name));
   }
 }
 
 std::vector<const PodSpec*> PodGroups::specs() const {
   std::vector<const PodSpec*> specs;
-  specs.reserve(kinds.size());
-  for (const PodEquivalenceGroup& kind : kinds) specs.push_back(&input_->cluster[kind.sample].spec());
+  specs.reserve(groups.size());
+  for (const PodEquivalenceGroup& group : groups) specs.push_back(&input_->cluster[group.sample].spec());
   return specs;
 }
 
 void PodGroups::leave_out(const LeftOut& pods) {
   int owed = pods.pods;
-  for (size_t i = kinds.size(); i-- > 0 && owed > 0;) {
-    if (kinds[i].workload != pods.workload) continue;
-    const int taken = std::min(owed, kinds[i].count);
-    kinds[i].count -= taken;
+  for (size_t i = groups.size(); i-- > 0 && owed > 0;) {
+    if (groups[i].workload != pods.workload) continue;
+    const int taken = std::min(owed, groups[i].count);
+    groups[i].count -= taken;
     owed -= taken;
   }
-  std::erase_if(kinds, [](const PodEquivalenceGroup& kind) { return kind.count == 0; });
+  std::erase_if(groups, [](const PodEquivalenceGroup& group) { return group.count == 0; });
   left_out.push_back(pods);
 }
 
 int PodGroups::pods() const {
-  return std::accumulate(kinds.begin(), kinds.end(), 0,
-                         [](int sum, const PodEquivalenceGroup& kind) { return sum + kind.count; });
+  return std::accumulate(groups.begin(), groups.end(), 0,
+                         [](int sum, const PodEquivalenceGroup& group) { return sum + group.count; });
+}
+
+void PodGroups::match_offerings(Offerings& offerings, const SchedulerProfiles& profiles) {
+  Cluster& cluster = input_->cluster;
+  const std::vector<Probe> probes = add_probes(cluster, offerings, resources);
+  std::map<WorkloadName, LeftOut> unplaced;
+  for (PodEquivalenceGroup& group : groups) {
+    const Pod& pod = cluster[group.sample];
+    const scheduler::FilterPlugins check(cluster, profiles.of(pod.spec().scheduler_name), pod);
+    group.zones.assign(offerings.size(), 0);
+    ZoneSet anywhere = 0;
+    for (const Probe& probe : probes) {
+      if (!nodepools::has_spread_keys(pod.spec(), cluster[probe.node]) || !check.prefilter_status().empty() ||
+          check.check_static(cluster[probe.node]) != scheduler::FilterStatus::kNone ||
+          check.check_local(probe.node, cluster.node_info(probe.node)) != scheduler::FilterStatus::kNone)
+        continue;
+      group.zones[probe.offering] |= probe.zone;
+      anywhere |= probe.zone;
+    }
+    group.survives_zone = group.survives_zone && std::popcount(anywhere) > 1;
+    if (anywhere != 0) continue;
+    if (!unplaced.contains(group.workload)) unplaced[group.workload] = why_left_out(pod, check, probes);
+    unplaced[group.workload].pods += std::exchange(group.count, 0);
+  }
+  std::erase_if(groups, [](const PodEquivalenceGroup& group) { return group.count == 0; });
+  for (auto& [workload, pods] : unplaced) {
+    pods.workload = workload;
+    left_out.push_back(pods);
+  }
+  drop_dominated_offerings(offerings, *this);
 }
 
 }  // namespace stowage::planner

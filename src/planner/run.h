@@ -7,7 +7,7 @@ namespace stowage::planner {
 // Runs a workload snapshot's input until `is_decided()`, or until nothing is left to do but for pods to end, which they
 // never do.
 template <class Test>
-void run_out(sim::Simulation& simulation, Test is_decided) {
+void run_until_idle(sim::Simulation& simulation, Test is_decided) {
   constexpr int kMaxInstants = 100'000;
   const Instant horizon = simulation.cluster().now() + 72h;
   simulation.settle();

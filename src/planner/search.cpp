@@ -6,98 +6,174 @@
 #include "planner/candidates.h"
 #include "planner/enumerator.h"
 #include "planner/greedy_start.h"
-#include "planner/sizing.h"
+#include "planner/mix_evaluator.h"
 
 namespace stowage::planner {
 namespace {
 
+constexpr int kMaxDoublings = 14;
+
+// The mix that lies that share of the way from one to the other, rounded up.
+PoolMix between(const PoolMix& small, const PoolMix& large, double share) {
+  PoolMix mix = small;
+  for (size_t i = 0; i < mix.size(); ++i) {
+    mix[i].nodes += static_cast<int>(std::ceil((large[i].nodes - small[i].nodes) * share));
+  }
+  return mix;
+}
+
+void size_without_growth(MixEvaluator& evaluator, const CapacityConstraints& constraints, const PoolMix& least,
+                         double give_up_at) {
+  const Offerings& offerings = constraints.offerings();
+  PoolMix infeasible = least;
+  PoolMix feasible = least;
+  for (int round = 0; !evaluator.evaluate(feasible, HUGE_VAL).is_feasible; ++round) {
+    if (round == kMaxDoublings || offerings.cost(feasible) >= give_up_at) return;
+    infeasible = feasible;
+    const std::vector<bool>& wanted = evaluator.evaluate(infeasible, HUGE_VAL).wanted_pools;
+    const bool wants_any = std::ranges::count(wanted, true) > 0;
+    for (size_t i = 0; i < feasible.size(); ++i) {
+      if (wanted[i] || !wants_any) feasible[i].nodes += (least[i].nodes / 32 + 1) << std::max(0, round - 1);
+    }
+  }
+  for (PoolMix middle = between(infeasible, feasible, 0.5); middle != feasible;
+       middle = between(infeasible, feasible, 0.5)) {
+    if (offerings.cost(infeasible) >= give_up_at) return;
+    (evaluator.evaluate(middle, HUGE_VAL).is_feasible ? feasible : infeasible) = middle;
+  }
+}
+
+// Takes single nodes away for as long as the rest is feasible without growing.
+void trim(MixEvaluator& evaluator, const CapacityConstraints& constraints, PoolMix mix) {
+  for (size_t i = 0; i < mix.size(); ++i) {
+    for (; mix[i].nodes > 1; --mix[i].nodes) {
+      PoolMix smaller = mix;
+      --smaller[i].nodes;
+      const double cost = constraints.offerings().cost(mix);
+      if (constraints.assess(smaller).shortfall > 0 || !evaluator.evaluate(smaller, cost * (1 - kRounding)).is_feasible)
+        break;
+      if (evaluator.evaluate(smaller, cost).cost >= cost * (1 - kRounding)) break;
+    }
+  }
+}
+
+// Grows `least` until it is feasible, trims it, and leaves the result with the evaluator. It gives up at a cost of
+// `give_up_at`.
+void find_sizes(MixEvaluator& evaluator, const CapacityConstraints& constraints, const PoolMix& least,
+                double give_up_at) {
+  if (evaluator.may_grow()) {
+    const MixEvaluator::Result& first = evaluator.evaluate(least, HUGE_VAL);
+    if (first.is_feasible && first.cost <= constraints.offerings().cost(least) * (1 + kRounding)) return;
+    PoolMix none = least;
+    for (SizedPool& pool : none) pool.nodes = 0;
+    evaluator.evaluate(none, HUGE_VAL);
+  }
+  if (!evaluator.may_grow() || evaluator.best_of(least) == nullptr)
+    size_without_growth(evaluator, constraints, least, give_up_at);
+  const FeasibleMix* solution = evaluator.best_of(least);
+  if (solution != nullptr && solution->cost < give_up_at) trim(evaluator, constraints, solution->end);
+}
+
+// Tries a mix that the autoscaler had to finish at its final sizes from the start, and at smaller starts.
+void retry_without_growth(MixEvaluator& evaluator, const CapacityConstraints& constraints,
+                          const FeasibleMix& solution) {
+  if (!solution.has_grown()) return;
+  const double same_cost = solution.cost * (1 + 2 * kRounding);
+  PoolMix end = without_empty_pools(solution.end);
+  if (constraints.assess(end).shortfall == 0) evaluator.evaluate(end, same_cost);
+  // The scheduler spreads the first pods over all the nodes that there are, which can leave none free for large ones.
+  PoolMix none = end;
+  for (SizedPool& pool : none) pool.nodes = 0;
+  for (const double share : {0.85, 0.7, 0.5}) evaluator.evaluate(between(none, end, share), same_cost);
+}
+
 constexpr size_t kUsualPools = 3;
 constexpr size_t kRunnersUp = 3;
 constexpr size_t kTriesForACost = 5;
-// In pods placed. A large workload gets at least a number of trials.
-constexpr int64_t kWork = 300'000;
-constexpr int64_t kFewestTrials = 20;
+// The search's budget, in pods placed. A large workload gets at least a number of simulations.
+constexpr int64_t kBudget = 300'000;
+constexpr int64_t kMinSimulations = 20;
 // Below this share of the cost, halving the saving that is tried for ends.
 constexpr double kSmallestSaving = 0.002;
 
-class Search {
+class MixSearch {
  public:
-  Search(MixEvaluator& evaluator, const CapacityConstraints& constraints, const PodGroups& pod_groups,
-         const Options& options)
+  MixSearch(MixEvaluator& evaluator, const CapacityConstraints& constraints, const PodGroups& pod_groups,
+            const Options& options)
       : evaluator_(evaluator),
         constraints_(constraints),
         offerings_(constraints.offerings()),
         pod_groups_(pod_groups),
         options_(options),
-        allowance_(std::max(kWork, kFewestTrials * pod_groups.pods())) {}
+        budget_(std::max(kBudget, kMinSimulations * pod_groups.pods())) {}
 
   SearchResult run() {
-    const std::vector<size_t> offers = every_offer(offerings_);
-    const std::optional<PoolMix> fewest = cover(offerings_, pod_groups_, offers, Guess::kRoomy);
-    if (!fewest) return findings_;
-    findings_.most_pools =
-        options_.most_pools ? static_cast<size_t>(*options_.most_pools) : std::max(kUsualPools, fewest->size() + 1);
-    if (fewest->size() > findings_.most_pools) {
+    const std::vector<size_t> allowed = every_offering(offerings_);
+    const std::optional<PoolMix> fewest = greedy_mix(offerings_, pod_groups_, allowed, GreedyGoal::kFewestPools);
+    if (!fewest) return result_;
+    result_.max_pools =
+        options_.max_pools ? static_cast<size_t>(*options_.max_pools) : std::max(kUsualPools, fewest->size() + 1);
+    if (fewest->size() > result_.max_pools) {
       throw InputError({.message = fmt::format("--pools: the pods' selectors and tolerations ask for {}",
                                                counted(std::ssize(*fewest), "pool")),
                         .fix = "raise --pools, or leave it out"});
     }
     try_single_types();
-    for (const Guess guess : {Guess::kCheap, Guess::kRoomy}) {
-      const std::optional<PoolMix> first = least_pool_mix(offers, guess);
-      if (first && offerings_.cost(*first) < best_cost()) size(evaluator_, constraints_, *first, best_cost());
+    for (const GreedyGoal goal : {GreedyGoal::kCheapest, GreedyGoal::kFewestPools}) {
+      const std::optional<PoolMix> first = least_mix(allowed, goal);
+      if (first && offerings_.cost(*first) < best_cost()) find_sizes(evaluator_, constraints_, *first, best_cost());
     }
-    if (evaluator_.best() == nullptr) return findings_;
+    if (evaluator_.best() == nullptr) return result_;
     // However long the single types took, mixes get half of the allowance.
-    allowance_ = std::max(allowance_, evaluator_.work() + allowance_ / 2);
+    budget_ = std::max(budget_, evaluator_.work() + budget_ / 2);
     try_large_savings();
     try_all_savings();
-    restart(evaluator_, constraints_, FeasibleMix(*evaluator_.best()));
-    return findings_;
+    retry_without_growth(evaluator_, constraints_, FeasibleMix(*evaluator_.best()));
+    return result_;
   }
 
  private:
   double best_cost() const { return evaluator_.best() != nullptr ? evaluator_.best()->cost : HUGE_VAL; }
-  bool has_work_left() const { return evaluator_.work() < allowance_; }
+  bool has_work_left() const { return evaluator_.work() < budget_; }
 
   void report_progress() const {
     if (!options_.on_progress) return;
-    const double share = static_cast<double>(evaluator_.work()) / static_cast<double>(allowance_);
+    const double share = static_cast<double>(evaluator_.work()) / static_cast<double>(budget_);
     options_.on_progress(std::min(share, 1.0), evaluator_.best() != nullptr ? best_cost() : 0);
   }
 
-  std::optional<PoolMix> least_pool_mix(std::span<const size_t> offers, Guess guess) const {
-    const std::optional<PoolMix> first = cover(offerings_, pod_groups_, offers, guess);
-    return first && first->size() <= findings_.most_pools ? filled(constraints_, *first) : std::nullopt;
+  std::optional<PoolMix> least_mix(std::span<const size_t> allowed, GreedyGoal goal) const {
+    const std::optional<PoolMix> first = greedy_mix(offerings_, pod_groups_, allowed, goal);
+    return first && first->size() <= result_.max_pools ? grown_to_meet(constraints_, *first) : std::nullopt;
   }
 
-  // Every type that arithmetic does not rule out, whatever that takes.
+  // Simulates every single machine type that the constraints do not rule out, whatever the budget.
   void try_single_types() {
     std::map<std::pair<std::string_view, bool>, std::vector<size_t>> types;
-    for (const size_t offer : every_offer(offerings_)) {
-      types[{offerings_.offers[offer].machine->name, offerings_.offers[offer].spot}].push_back(offer);
+    for (const size_t offering : every_offering(offerings_)) {
+      types[{offerings_[offering].machine->name, offerings_[offering].spot}].push_back(offering);
     }
-    std::vector<PoolMix> pool_mixes;
+    std::vector<PoolMix> mixes;
     for (const auto& type : types) {
-      if (std::optional<PoolMix> least = least_pool_mix(type.second, Guess::kCheap))
-        pool_mixes.push_back(std::move(*least));
+      if (std::optional<PoolMix> least = least_mix(type.second, GreedyGoal::kCheapest))
+        mixes.push_back(std::move(*least));
     }
-    std::ranges::stable_sort(pool_mixes, {}, [&](const PoolMix& pool_mix) { return offerings_.cost(pool_mix); });
-    for (const PoolMix& least : pool_mixes) {
-      const bool wants_runners_up = evaluator_.answers().size() < kRunnersUp && has_work_left();
+    std::ranges::stable_sort(mixes, {}, [&](const PoolMix& mix) { return offerings_.cost(mix); });
+    for (const PoolMix& least : mixes) {
+      const bool wants_runners_up = evaluator_.solutions().size() < kRunnersUp && has_work_left();
       if (offerings_.cost(least) >= best_cost() && !wants_runners_up) break;
-      size(evaluator_, constraints_, least, wants_runners_up ? HUGE_VAL : best_cost());
+      find_sizes(evaluator_, constraints_, least, wants_runners_up ? HUGE_VAL : best_cost());
       report_progress();
     }
-    if (evaluator_.best() != nullptr) findings_.best_of_one_type = *evaluator_.best();
+    if (evaluator_.best() != nullptr) result_.best_of_one_type = *evaluator_.best();
   }
 
-  // Until one is cheaper than the best so far.
-  bool try_each(const std::vector<PoolMix>& pool_mixes) {
+  // Simulates the mixes until one is cheaper than the best so far, and returns whether one was.
+  bool try_each(const std::vector<PoolMix>& mixes) {
     const double to_beat = best_cost() * (1 - kRounding);
-    for (const PoolMix& pool_mix : pool_mixes) {
+    for (const PoolMix& mix : mixes) {
       if (!has_work_left()) break;
-      evaluator_.examine(pool_mix, to_beat);
+      evaluator_.evaluate(mix, to_beat);
       report_progress();
       if (best_cost() < to_beat) return true;
     }
@@ -105,7 +181,7 @@ class Search {
   }
 
   Candidates candidates(double below, size_t count, bool every_size) const {
-    return find_candidates(evaluator_, constraints_, {below, count, findings_.most_pools, every_size});
+    return find_candidates(evaluator_, constraints_, {below, count, result_.max_pools, every_size});
   }
 
   // Tries for half of what could still be saved, and for less each time that fails.
@@ -113,19 +189,19 @@ class Search {
     for (double share = 0.5; has_work_left();) {
       const double saving = (best_cost() - constraints_.least_cost()) * share;
       if (saving < kSmallestSaving * best_cost()) return;
-      if (!try_each(candidates(best_cost() - saving, kTriesForACost, false).pool_mixes)) share /= 2;
+      if (!try_each(candidates(best_cost() - saving, kTriesForACost, false).mixes)) share /= 2;
     }
   }
 
   void try_all_savings() {
     while (has_work_left()) {
-      const int64_t per_trial = evaluator_.work() / evaluator_.trials();
-      const auto affordable = static_cast<size_t>((allowance_ - evaluator_.work()) / per_trial + 1);
+      const int64_t per_simulation = evaluator_.work() / evaluator_.mixes_simulated();
+      const auto affordable = static_cast<size_t>((budget_ - evaluator_.work()) / per_simulation + 1);
       const Candidates found = candidates(best_cost(), affordable, true);
-      if (try_each(found.pool_mixes)) continue;
-      const auto is_examined = [&](const PoolMix& pool_mix) { return evaluator_.has_examined(pool_mix); };
-      findings_.is_exhaustive = found.is_complete && std::ranges::all_of(found.pool_mixes, is_examined);
-      if (found.pool_mixes.size() < affordable) return;
+      if (try_each(found.mixes)) continue;
+      const auto is_evaluated = [&](const PoolMix& mix) { return evaluator_.has_evaluated(mix); };
+      result_.is_exhaustive = found.is_complete && std::ranges::all_of(found.mixes, is_evaluated);
+      if (found.mixes.size() < affordable) return;
     }
   }
 
@@ -134,15 +210,15 @@ class Search {
   const Offerings& offerings_;
   const PodGroups& pod_groups_;
   const Options& options_;
-  int64_t allowance_;
-  SearchResult findings_;
+  int64_t budget_;
+  SearchResult result_;
 };
 
 }  // namespace
 
 SearchResult search(MixEvaluator& evaluator, const CapacityConstraints& constraints, const PodGroups& pod_groups,
                     const Options& options) {
-  return Search(evaluator, constraints, pod_groups, options).run();
+  return MixSearch(evaluator, constraints, pod_groups, options).run();
 }
 
 }  // namespace stowage::planner

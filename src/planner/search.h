@@ -8,12 +8,12 @@ namespace stowage::planner {
 
 struct SearchResult {
   std::optional<FeasibleMix> best_of_one_type;
-  size_t most_pools = 0;
-  // Every cheaper pool mix within `most_pools` was ruled out by arithmetic or simulated.
+  size_t max_pools = 0;
+  // Every cheaper mix within `max_pools` was ruled out by the constraints or simulated.
   bool is_exhaustive = false;
 };
 
-// Leaves the cheapest pool mix that it finds with the evaluator. Its effort is counted in pods, not in time, so the
+// Leaves the cheapest mix that it finds with the evaluator. Its effort is counted in pods, not in time, so the
 // same input gives the same answer. Throws InputError if --pools is too few.
 SearchResult search(MixEvaluator& evaluator, const CapacityConstraints& constraints, const PodGroups& pod_groups,
                     const Options& options);

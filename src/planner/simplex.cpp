@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "base/check.h"
+
 namespace stowage::planner {
 namespace {
 
@@ -28,10 +30,12 @@ void pivot(std::vector<std::vector<double>>& table, size_t row, size_t column) {
 }  // namespace
 
 std::vector<double> solve_packing_lp(std::vector<std::vector<double>> rows) {
+  STOWAGE_CHECK(!rows.empty());
   const size_t limits = rows.size();
   const size_t columns = rows.front().size();
   double largest = 0;
   for (const std::vector<double>& row : rows) largest = std::max(largest, *std::ranges::max_element(row));
+  STOWAGE_CHECK(largest > 0);
   for (std::vector<double>& row : rows) {
     for (double& entry : row) entry /= largest;
     row.push_back(1);

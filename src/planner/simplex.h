@@ -4,8 +4,8 @@
 
 namespace stowage::planner {
 
-// The weights, none negative, with the largest sum such that no row's weighted sum is above one.
-// No entry is negative, and every column has one that is not zero.
+// Maximises the sum of x subject to `rows` * x <= 1 and x >= 0, by the simplex method, and returns x. No entry may be
+// negative, and every column needs one that is not zero.
 std::vector<double> solve_packing_lp(std::vector<std::vector<double>> rows);
 
 }  // namespace stowage::planner

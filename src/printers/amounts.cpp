@@ -50,18 +50,4 @@ std::string fraction_of(Symbol resource, int64_t part, int64_t total) {
                      resource == known::kMemory ? "Gi" : "");
 }
 
-std::string listed_requests(const Resources& requests) {
-  std::vector<std::string> parts;
-  const auto add = [&](Symbol name, int64_t amount) {
-    constexpr int64_t kMiB = int64_t{1} << 20;
-    // A VPA asks for odd numbers of bytes.
-    const bool is_odd = name == known::kMemory && amount > kMiB && amount % 1000 != 0 && amount % 1024 != 0;
-    if (is_odd) return parts.push_back(fmt::format("about {}Mi {}", (amount + kMiB / 2) / kMiB, name));
-    if (amount > 0) parts.push_back(fmt::format("{} {}", quantity_of(name, amount).str(), name));
-  };
-  for (const Symbol name : {known::kCpu, known::kMemory, known::kEphemeralStorage}) add(name, requests.get(name));
-  for (const Resources::Scalar& scalar : requests.scalars) add(scalar.name, scalar.amount);
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
 }  // namespace stowage::printers

@@ -18,7 +18,5 @@ std::string dollars(double amount);
 std::string percent(int64_t part, int64_t total);
 // "1.2/1.93" cores, "0.9/5.5Gi", "1/4" of anything else.
 std::string fraction_of(Symbol resource, int64_t part, int64_t total);
-// "500m cpu, 1Gi memory"; empty when there are none.
-std::string listed_requests(const Resources& requests);
 
 }  // namespace stowage::printers

@@ -141,7 +141,7 @@ class PodExplainer {
     out_ += paragraph(screen_, paint(screen_, found.ink, mark) + " ",
                       paint(screen_, Color::kStrong, printable(subject + " " + found.words)));
     if (!answer_.message.empty()) out_ += paragraph(screen_, "  ", printable(answer_.message));
-    const std::string requests = listed_requests(explanation_.demand.resources);
+    const std::string requests = explanation_.demand.resources.str();
     out_ +=
         paragraph(screen_, "  ", fmt::format("It requests {}.", requests.empty() ? "nothing" : printable(requests)));
   }

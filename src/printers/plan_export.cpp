@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "codec/encode/encode.h"
 #include "model/machine_rules.h"
-#include "planner/notes.h"
 #include "printers/data_text.h"
 #include "printers/plan_output.h"
 #include "yamljson/yaml_writer.h"
@@ -81,7 +80,7 @@ json::object figures_of(const planner::Plan& plan) {
                        {"costPerHour", rounded(plan.cost)},
                        {"lowerBoundPerHour", rounded(plan.lower_bound)},
                        {"exhaustive", plan.is_exhaustive},
-                       {"designsSimulated", plan.trials},
+                       {"designsSimulated", plan.mixes_simulated},
                        {"runnersUp", runners_up_data(plan)},
                        {"leftOut", std::move(left_out)},
                        {"stranded", std::move(stranded)},

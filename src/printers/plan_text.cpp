@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "planner/notes.h"
 #include "printers/amounts.h"
 #include "printers/plan_output.h"
 #include "printers/text.h"
@@ -144,7 +143,7 @@ std::string plan_text(const planner::Plan& plan, const Screen& screen) {
   add("Left out", left_out_line(plan, screen));
   add("Searched",
       fmt::format("{} in up to {}; {} simulated{}", many(static_cast<int64_t>(plan.machine_types), "machine type"),
-                  many(static_cast<int64_t>(plan.most_pools), "pool"), many(plan.trials, "design"),
+                  many(static_cast<int64_t>(plan.max_pools), "pool"), many(plan.mixes_simulated, "design"),
                   plan.is_exhaustive ? ", and every cheaper one ruled out" : ""));
   return text + runner_up_table(plan, screen);
 }

@@ -89,13 +89,6 @@ std::string paragraph(const Screen& screen, std::string_view lead, std::string_v
   return out + "\n";
 }
 
-std::string some_of(const std::vector<std::string>& items, size_t most) {
-  // "and 1 more" would be no shorter than the one.
-  const size_t shown = items.size() <= most + 1 ? items.size() : most;
-  std::string text = fmt::format("{}", fmt::join(items.begin(), items.begin() + static_cast<ptrdiff_t>(shown), ", "));
-  return shown == items.size() ? text : fmt::format("{} and {} more", text, items.size() - shown);
-}
-
 void TextTable::add_header(const Screen& screen, const Row& titles) {
   Row& row = rows_.emplace_back();
   for (const std::string& title : titles) row.push_back(paint(screen, Color::kFaint, title));

@@ -29,8 +29,6 @@ std::string shortened(std::string_view text, int width);
 
 // `lead`, then the text broken at spaces to fit the screen, its further lines indented as far. It ends the line.
 std::string paragraph(const Screen& screen, std::string_view lead, std::string_view text);
-// "a, b, c and 4 more"
-std::string some_of(const std::vector<std::string>& items, size_t most);
 
 // Rows in aligned columns.
 class TextTable {

@@ -120,7 +120,7 @@ TEST(Plan, GivesPodsTheNodesThatTheySelect) {
   EXPECT_EQ(running_pods(trial.cluster()), 5);
 
   planner::Options two = only({"e2-standard-2", "g2-standard-4"});
-  two.most_pools = 2;
+  two.max_pools = 2;
   EXPECT_THROW(plan_for(yaml, two), InputError);
 }
 

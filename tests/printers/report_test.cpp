@@ -12,7 +12,7 @@ namespace stowage::test {
 namespace {
 
 TEST(Amounts, KeepTheDigitsThatMatter) {
-  EXPECT_EQ(printers::listed_requests({.milli_cpu = 587, .memory = 1238659775}), "587m cpu, about 1181Mi memory");
+  EXPECT_EQ((Resources{.milli_cpu = 587, .memory = 1238659775}).str(), "587m cpu, about 1181Mi memory");
   const std::pair<double, const char*> cases[] = {
       {0, "$0"},          {0.0001, "<$0.001"}, {0.095, "$0.095"},        {0.19, "$0.19"},
       {69.349, "$69.35"}, {999.999, "$1,000"}, {1234567.8, "$1,234,568"}};

@@ -1,4 +1,4 @@
-#include "planner/pool_constraints.h"
+#include "planner/pool_requirements.h"
 
 #include <absl/strings/numbers.h>
 
@@ -34,22 +34,22 @@ std::optional<Symbol> value_that_meets(const Requirement& rule) {
   return Symbol(std::to_string(std::clamp(number, -kFar, kFar) + (rule.op == Operator::kGt ? 1 : -1)));
 }
 
-class PoolConstraintsFinder {
+class PoolRequirementsFinder {
  public:
-  explicit PoolConstraintsFinder(const ClusterEnvironment& environment)
+  explicit PoolRequirementsFinder(const ClusterEnvironment& environment)
       : environment_(environment), given_(given_by_cloud(environment)) {}
 
-  // Of a pod's alternative terms, the one that asks for least.
-  PoolConstraints role_of(const PodSpec& spec) const {
-    PoolConstraints best = with_term(spec, {});
+  // Takes, of a pod's alternative terms, the one that asks for least.
+  PoolRequirements requirements_of(const PodSpec& spec) const {
+    PoolRequirements best = with_term(spec, {});
     if (spec.node_affinity.required) {
-      const auto weight = [](const PoolConstraints& role) {
-        return role.labels.size() + (role.pool_name.empty() ? 0 : 1);
+      const auto weight = [](const PoolRequirements& requirements) {
+        return requirements.labels.size() + (requirements.pool_name.empty() ? 0 : 1);
       };
       bool is_first = true;
       for (const NodeSelectorTerm& term : spec.node_affinity.required->terms) {
-        PoolConstraints role = with_term(spec, term);
-        if (std::exchange(is_first, false) || weight(role) < weight(best)) best = std::move(role);
+        PoolRequirements requirements = with_term(spec, term);
+        if (std::exchange(is_first, false) || weight(requirements) < weight(best)) best = std::move(requirements);
       }
     }
     add_taints(spec, best);
@@ -63,43 +63,44 @@ class PoolConstraintsFinder {
   }
 
  private:
-  PoolConstraints with_term(const PodSpec& spec, const NodeSelectorTerm& term) const {
-    PoolConstraints role;
-    for (const Label& label : spec.node_selector) ask(role, label.key, label.value);
+  PoolRequirements with_term(const PodSpec& spec, const NodeSelectorTerm& term) const {
+    PoolRequirements requirements;
+    for (const Label& label : spec.node_selector) ask(requirements, label.key, label.value);
     for (const Requirement& rule : term.expressions) {
-      if (role.labels.has(rule.key) && rule.matches(role.labels)) continue;
+      if (requirements.labels.has(rule.key) && rule.matches(requirements.labels)) continue;
       const std::optional<Symbol> value = value_that_meets(rule);
-      if (value && (rule.op == Operator::kIn || !names_the_pool(rule.key, environment_))) ask(role, rule.key, *value);
+      if (value && (rule.op == Operator::kIn || !names_the_pool(rule.key, environment_)))
+        ask(requirements, rule.key, *value);
     }
-    return role;
+    return requirements;
   }
 
-  void ask(PoolConstraints& role, Symbol key, Symbol value) const {
+  void ask(PoolRequirements& requirements, Symbol key, Symbol value) const {
     if (names_the_pool(key, environment_)) {
-      role.pool_name = value;
+      requirements.pool_name = value;
     } else if (!given_.has(key)) {
-      role.labels.set(key, value);
+      requirements.labels.set(key, value);
     }
   }
 
   // Dedicated nodes stay dedicated: as the input's own are, else where a pod tolerates the label that it selects.
-  void add_taints(const PodSpec& spec, PoolConstraints& role) const {
-    if (role == PoolConstraints{}) return;
-    for (const LabelsAndTaints& own : environment_.own_marks) {
-      const bool is_selected =
-          own.labels.includes(role.labels) && (role.pool_name.empty() || own.pool == role.pool_name);
+  void add_taints(const PodSpec& spec, PoolRequirements& requirements) const {
+    if (requirements == PoolRequirements{}) return;
+    for (const LabelsAndTaints& own : environment_.own_nodes) {
+      const bool is_selected = own.labels.includes(requirements.labels) &&
+                               (requirements.pool_name.empty() || own.pool == requirements.pool_name);
       if (!is_selected || first_blocking_taint(own.taints, spec.tolerations) != nullptr) continue;
       for (const Taint& taint : own.taints) {
         const bool is_clouds = taint.key == known::kNvidiaGpu || taint.key == known::kArch;
-        if (!is_clouds) role.taints.push_back({taint.key, taint.value, taint.effect});
+        if (!is_clouds) requirements.taints.push_back({taint.key, taint.value, taint.effect});
       }
       return;
     }
-    for (const Label& label : role.labels) {
+    for (const Label& label : requirements.labels) {
       const auto names_it = [&](const Toleration& toleration) {
         return toleration.key == label.key && toleration.tolerates({label.key, label.value});
       };
-      if (std::ranges::any_of(spec.tolerations, names_it)) role.taints.push_back({label.key, label.value});
+      if (std::ranges::any_of(spec.tolerations, names_it)) requirements.taints.push_back({label.key, label.value});
     }
   }
 
@@ -109,22 +110,24 @@ class PoolConstraintsFinder {
 
 }  // namespace
 
-std::vector<PoolConstraints> roles_for(std::span<const PodSpec* const> pods, const ClusterEnvironment& environment) {
-  std::vector<PoolConstraints> roles(1);
-  const auto include = [&](const PoolConstraints& role) {
-    if (std::ranges::find(roles, role) == roles.end()) roles.push_back(role);
+std::vector<PoolRequirements> pool_requirements_for(std::span<const PodSpec* const> pods,
+                                                    const ClusterEnvironment& environment) {
+  std::vector<PoolRequirements> requirement_sets(1);
+  const auto include = [&](const PoolRequirements& requirements) {
+    if (std::ranges::find(requirement_sets, requirements) == requirement_sets.end())
+      requirement_sets.push_back(requirements);
   };
-  const PoolConstraintsFinder finder(environment);
+  const PoolRequirementsFinder finder(environment);
   for (const PodSpec* spec : pods) {
-    PoolConstraints role = finder.role_of(*spec);
-    include(role);
+    PoolRequirements requirements = finder.requirements_of(*spec);
+    include(requirements);
     const std::vector<Symbol> zones = values_asked_for(*spec, is_zone_key);
     if (zones.size() != 1 || environment.zones.size() == 1 || std::ranges::count(environment.zones, zones[0]) == 0)
       continue;
-    role.zone = zones[0];
-    include(role);
+    requirements.zone = zones[0];
+    include(requirements);
   }
-  return roles;
+  return requirement_sets;
 }
 
 }  // namespace stowage::planner
