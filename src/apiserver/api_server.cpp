@@ -15,7 +15,7 @@ namespace stowage::apiserver {
 namespace {
 
 // /api/v1/[namespaces/NS/]RESOURCE[/NAME[/SUBRESOURCE]], and the same under /apis/GROUP/VERSION.
-RequestInfo call_of(Backend& backend, const http::Request& request, const Url& url) {
+RequestInfo request_info_of(Backend& backend, const http::Request& request, const Url& url) {
   std::span<const std::string> path = url.path;
   const size_t prefix = path[0] == "api" ? 2 : 3;
   if ((path[0] != "api" && path[0] != "apis") || path.size() <= prefix) throw no_such_path();
@@ -34,35 +34,35 @@ RequestInfo call_of(Backend& backend, const http::Request& request, const Url& u
   return {backend, request, url, *resource, ns, path.size() > 1 ? path[1] : "", path.size() > 2 ? path[2] : ""};
 }
 
-std::string_view verb_of(const RequestInfo& call) {
-  const std::string& method = call.http.method;
-  const bool is_named = !call.name.empty();
-  if (method == "GET" || method == "HEAD") return call.url.is_on("watch") ? "watch" : is_named ? "get" : "list";
-  if (method == "POST") return !is_named || !call.subresource.empty() ? "create" : "";
+std::string_view verb_of(const RequestInfo& info) {
+  const std::string& method = info.http.method;
+  const bool is_named = !info.name.empty();
+  if (method == "GET" || method == "HEAD") return info.url.is_on("watch") ? "watch" : is_named ? "get" : "list";
+  if (method == "POST") return !is_named || !info.subresource.empty() ? "create" : "";
   if (method == "DELETE") return is_named ? "delete" : "deletecollection";
   if (!is_named) return "";
   return method == "PUT" ? "update" : method == "PATCH" ? "patch" : "";
 }
 
-http::Response dispatch(RequestInfo& call) {
-  const apimachinery::ApiSubresource* subresource = find_subresource(call.resource, call.subresource);
-  if (!call.subresource.empty() && subresource == nullptr) throw no_such_path();
-  const std::vector<std::string>& verbs = subresource != nullptr ? subresource->verbs : call.resource.verbs;
-  const std::string_view verb = verb_of(call);
+http::Response dispatch(RequestInfo& info) {
+  const apimachinery::ApiSubresource* subresource = find_subresource(info.resource, info.subresource);
+  if (!info.subresource.empty() && subresource == nullptr) throw no_such_path();
+  const std::vector<std::string>& verbs = subresource != nullptr ? subresource->verbs : info.resource.verbs;
+  const std::string_view verb = verb_of(info);
   if (std::find(verbs.begin(), verbs.end(), verb) == verbs.end()) throw no_such_method();
 
-  const bool is_action = subresource != nullptr && call.subresource != "status" && call.subresource != "scale";
-  if (is_action || call.kind() == "Binding") return act_on_pod(call);
-  if (is_review(call.resource)) return review(call);
-  if (verb == "get") return get_object(call);
-  if (verb == "list") return list_objects(call);
-  if (verb == "watch") return watch_objects(call);
+  const bool is_action = subresource != nullptr && info.subresource != "status" && info.subresource != "scale";
+  if (is_action || info.kind() == "Binding") return act_on_pod(info);
+  if (is_review(info.resource)) return review(info);
+  if (verb == "get") return get_object(info);
+  if (verb == "list") return list_objects(info);
+  if (verb == "watch") return watch_objects(info);
   // A write whose answer could not be given must not be made.
-  ResponseWriter::require_acceptable(call.http);
-  if (verb == "create") return create_object(call);
-  if (verb == "update") return update_object(call);
-  if (verb == "patch") return patch_object(call);
-  return verb == "delete" ? delete_object(call) : delete_collection(call);
+  ResponseWriter::require_acceptable(info.http);
+  if (verb == "create") return create_object(info);
+  if (verb == "update") return update_object(info);
+  if (verb == "patch") return patch_object(info);
+  return verb == "delete" ? delete_object(info) : delete_collection(info);
 }
 
 void add_warnings(const std::vector<std::string>& warnings, http::Response& response) {
@@ -83,18 +83,18 @@ http::Response route(Backend& backend, const http::Request& request) {
     if (request.method != "GET" && request.method != "HEAD") throw no_such_method();
     return std::move(*document);
   }
-  RequestInfo call = call_of(backend, request, url);
-  if (call.kind() == "Endpoints") {
-    call.warnings.emplace_back("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice");
+  RequestInfo info = request_info_of(backend, request, url);
+  if (info.kind() == "Endpoints") {
+    info.warnings.emplace_back("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice");
   }
   http::Response response;
   try {
-    response = dispatch(call);
-  } catch (const StatusError& refusal) {
+    response = dispatch(info);
+  } catch (const StatusError& error) {
     // An unknown field, which is only warned of, is often why a required one is missing.
-    response = failure_response(refusal);
+    response = failure_response(error);
   }
-  add_warnings(call.warnings, response);
+  add_warnings(info.warnings, response);
   return response;
 }
 
@@ -105,8 +105,8 @@ http::Response internal_error(const std::string& message) {
 http::Response answer(Backend& backend, const ExtraHandler* extra, const http::Request& request) {
   try {
     return extra != nullptr ? extra->handle(request) : route(backend, request);
-  } catch (const StatusError& refusal) {
-    return failure_response(refusal);
+  } catch (const StatusError& error) {
+    return failure_response(error);
   } catch (const std::exception& error) {
     return internal_error(error.what());
   }

@@ -26,8 +26,8 @@ struct ServerSetup {
   std::vector<ExtraHandler> extra_handlers;
 };
 
-// An input as a Kubernetes API. It knows no sockets. Each request finds the cluster settled, and what a request
-// changes is kept before it is answered.
+// Serves a simulation as a Kubernetes API. It knows no sockets. Each request finds the cluster settled, and what a
+// request changes is saved before it is answered.
 class ApiServer final : public http::Handler {
  public:
   // Takes the input's steps first: an `expect` that fails is an error in `diagnostics`, and nothing is then kept.
@@ -40,7 +40,7 @@ class ApiServer final : public http::Handler {
   Duration tick() override;
   bool has_failed() const override { return failure_.has_value(); }
 
-  // Why it cannot go on: the cluster does not settle, or cannot be kept.
+  // The error that stopped the server: the cluster does not settle, or cannot be saved.
   const std::optional<InputError>& failure() const { return failure_; }
 
  private:

@@ -11,9 +11,9 @@ Backend::Backend(sim::SimulationInput& input, const nodepools::AutoscalerOptions
       autoscaler(autoscaler_options),
       simulation(input, autoscaler_options),
       store_sync(cluster, store),
-      objects(simulation, store, store_sync),
-      collector(store, objects),
-      bootstrap(cluster, store, objects, collector),
+      storage(simulation, store, store_sync),
+      collector(store, storage),
+      bootstrap(cluster, store, storage, collector),
       registry(store) {}
 
 void Backend::settle() {

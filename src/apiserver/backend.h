@@ -6,7 +6,7 @@
 
 namespace stowage::apiserver {
 
-// A simulation, and the store that shows it.
+// A simulation, the store that serves its objects, and the controllers that work on the store.
 class Backend {
  public:
   // `input` must outlive it.
@@ -15,7 +15,7 @@ class Backend {
   // Does all that is due now, and brings the store up to date. Both throw InputError if the cluster never settles.
   void settle();
   void run_until(Instant end);
-  // Gives what was found instead, for an `expect` that fails. Throws InputError for a step that cannot be taken.
+  // Takes a Scenario's step, and returns the failure of an `expect`. Throws InputError for a step that cannot be taken.
   std::optional<Diagnostic> take(const Step& step, Diagnostics& diagnostics);
 
   Instant now() const { return cluster.now(); }
@@ -25,7 +25,7 @@ class Backend {
   sim::Simulation simulation;
   Store store;
   StoreSync store_sync;
-  RestStorage objects;
+  RestStorage storage;
   StoreGarbageCollector collector;
   BootstrapController bootstrap;
   Registry registry;

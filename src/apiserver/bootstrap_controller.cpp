@@ -48,15 +48,14 @@ json::object& add_owner(json::object& body, const StoredObject& owner) {
 
 }  // namespace
 
-BootstrapController::BootstrapController(Cluster& cluster, Store& store, RestStorage& objects,
+BootstrapController::BootstrapController(Cluster& cluster, Store& store, RestStorage& storage,
                                          const StoreGarbageCollector& collector)
-    : cluster_(cluster), store_(store), objects_(objects), collector_(collector) {
-  store.listen([this](const WatchEvent& revision) {
-    const Symbol kind = revision.entry().key.kind;
+    : cluster_(cluster), store_(store), storage_(storage), collector_(collector) {
+  store.listen([this](const WatchEvent& change) {
+    const Symbol kind = change.object().key.kind;
     const bool needs_once = kind == "Namespace" || kind == "Node" || kind == "Service" ||
                             kind == "PersistentVolumeClaim" || kind == kDefinitionKind;
-    if (revision.after && (has_revisions(kind) || (needs_once && !revision.before)))
-      waiting_.push_back(revision.after->key);
+    if (change.after && (has_revisions(kind) || (needs_once && !change.before))) waiting_.push_back(change.after->key);
   });
 }
 
@@ -68,19 +67,19 @@ void BootstrapController::add_built_in_objects() {
 bool BootstrapController::run() {
   if (waiting_.empty()) return false;
   for (const ObjectKey& key : std::exchange(waiting_, {})) {
-    if (const StoredObjectPtr entry = store_.find(key); entry && !entry->is_deleting) furnish(*entry);
+    if (const StoredObjectPtr stored = store_.find(key); stored && !stored->is_deleting) add_companions(*stored);
   }
   return true;
 }
 
-void BootstrapController::furnish(const StoredObject& entry) {
-  const Symbol kind = entry.key.kind;
-  if (kind == "Namespace") return add(object_named("v1", "ServiceAccount", entry.key.name, "default"));
-  if (kind == "Node") return add_lease(entry);
-  if (kind == "PersistentVolumeClaim") return offer_default_class(entry);
-  if (has_revisions(kind)) return record_revision(entry);
-  if (kind == kDefinitionKind) move_to_default_namespace(entry);
-  assign_missing_fields(entry);
+void BootstrapController::add_companions(const StoredObject& stored) {
+  const Symbol kind = stored.key.kind;
+  if (kind == "Namespace") return add(object_named("v1", "ServiceAccount", stored.key.name, "default"));
+  if (kind == "Node") return add_lease(stored);
+  if (kind == "PersistentVolumeClaim") return offer_default_class(stored);
+  if (has_revisions(kind)) return record_revision(stored);
+  if (kind == kDefinitionKind) move_to_default_namespace(stored);
+  assign_missing_fields(stored);
 }
 
 // Nothing depends on it, so it is left out when the cluster will not have it, as in a namespace that is going.
@@ -89,7 +88,7 @@ void BootstrapController::add(json::object body) {
   const ApiResource& resource = builtin_resource(fields::text(body, "apiVersion"), fields::text(body, "kind"));
   try {
     apimachinery::prune_and_coerce(body, resource);
-    objects_.create(std::move(body), resource);
+    storage_.create(std::move(body), resource);
   } catch (const StatusError&) {
     return;
   }
@@ -122,9 +121,9 @@ void BootstrapController::move_to_default_namespace(const StoredObject& definiti
   const json::object body = definition.parse();
   const Symbol kind = defined_kind(body);
   if (kind.empty() || fields::text(fields::child(body, "spec"), "scope") != "Namespaced") return;
-  for (const StoredObjectPtr& entry : store_.cache(kind).all()) {
-    const auto id = cluster_.all<Unstructured>().find({{}, entry->key.name, kind});
-    if (!id || store_.find({kind, "default", entry->key.name})) continue;
+  for (const StoredObjectPtr& stored : store_.cache(kind).all()) {
+    const auto id = cluster_.all<Unstructured>().find({{}, stored->key.name, kind});
+    if (!id || store_.find({kind, "default", stored->key.name})) continue;
     Unstructured moved = cluster_[id];
     moved.meta.ns = Symbol("default");
     cluster_.remove(id);
@@ -132,15 +131,15 @@ void BootstrapController::move_to_default_namespace(const StoredObject& definiti
   }
 }
 
-void BootstrapController::assign_missing_fields(const StoredObject& entry) {
-  const json::object old = entry.parse();
+void BootstrapController::assign_missing_fields(const StoredObject& stored) {
+  const json::object old = stored.parse();
   const apimachinery::schema::KindInfo& kind =
-      *apimachinery::schema::find_kind(entry.api_version.view(), fields::text(old, "kind"));
+      *apimachinery::schema::find_kind(stored.api_version.view(), fields::text(old, "kind"));
   const bool is_assigned =
       value_at(old, "spec.clusterIP") != nullptr || value_at(old, "status.acceptedNames.listKind") != nullptr;
-  if (is_assigned || entry.api_version != kind.api_version) return;
+  if (is_assigned || stored.api_version != kind.api_version) return;
   const ApiResource& resource = builtin_resource(kind.api_version, kind.kind);
-  objects_.rewrite(entry, [&](json::object& body) { assign_fields(body, &old, resource, store_, cluster_.now()); });
+  storage_.rewrite(stored, [&](json::object& body) { assign_fields(body, &old, resource, store_, cluster_.now()); });
 }
 
 // `kubectl rollout history` and `undo` read these.
@@ -162,7 +161,7 @@ void BootstrapController::record_revision(const StoredObject& workload) {
   if (same && same == history.back().second) return;
   const int64_t number = history.empty() ? 1 : history.back().first + 1;
   if (same)
-    return static_cast<void>(objects_.rewrite(*same, [&](json::object& revision) { revision["revision"] = number; }));
+    return static_cast<void>(storage_.rewrite(*same, [&](json::object& revision) { revision["revision"] = number; }));
 
   std::string hash;
   append_name_suffix(hash, stable_hash(codec::canonical_text(data)), 10);
@@ -180,7 +179,7 @@ void BootstrapController::record_revision(const StoredObject& workload) {
   revision["revision"] = number;
   add(std::move(revision));
   const int kept = codec::read::count(fields::child(body, "spec"), "revisionHistoryLimit").value_or(10);
-  for (int i = 0; i + kept < std::ssize(history); ++i) objects_.remove(history[i].second);
+  for (int i = 0; i + kept < std::ssize(history); ++i) storage_.remove(history[i].second);
 }
 
 }  // namespace stowage::apiserver

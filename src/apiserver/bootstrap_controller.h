@@ -11,24 +11,24 @@ namespace stowage::apiserver {
 // also gives what was loaded from a manifest the fields that the API would have assigned.
 class BootstrapController {
  public:
-  BootstrapController(Cluster& cluster, Store& store, RestStorage& objects, const StoreGarbageCollector& collector);
+  BootstrapController(Cluster& cluster, Store& store, RestStorage& storage, const StoreGarbageCollector& collector);
 
   void add_built_in_objects();
-  // Whether it may have changed anything.
+  // Returns whether it may have changed anything.
   bool run();
 
  private:
-  void furnish(const StoredObject& entry);
+  void add_companions(const StoredObject& stored);
   void add(json::object body);
   void add_lease(const StoredObject& node);
   void offer_default_class(const StoredObject& claim);
   void move_to_default_namespace(const StoredObject& definition);
-  void assign_missing_fields(const StoredObject& entry);
+  void assign_missing_fields(const StoredObject& stored);
   void record_revision(const StoredObject& workload);
 
   Cluster& cluster_;
   Store& store_;
-  RestStorage& objects_;
+  RestStorage& storage_;
   const StoreGarbageCollector& collector_;
   std::vector<ObjectKey> waiting_;
 };

@@ -28,9 +28,9 @@ class Database {
   // Makes the folder and the file if need be.
   explicit Database(const std::string& folder);
 
-  // In the order of the keys. Each record is checked against its checksum.
+  // Visits the records in the order of their keys, and checks each against its checksum.
   void read(const std::function<void(std::string_view key, std::string_view body)>& visit);
-  // All or none. Once it returns, the end of the process loses nothing.
+  // Writes in one transaction. Once it returns, the end of the process loses nothing.
   void write(const std::vector<Write>& writes);
   [[noreturn]] void fail_as_damaged(std::string_view why) const;
 
@@ -39,9 +39,9 @@ class Database {
 
   void check_format();
   Statement prepare(const char* sql);
-  // The first cell of its result.
+  // Returns the first cell of the result.
   std::string query(const char* sql);
-  // Whether it gave a row.
+  // Returns whether the statement gave a row.
   bool step(const Statement& statement);
   void check(int code) const;
 

@@ -124,7 +124,7 @@ json::object loads_state(const Cluster& cluster) {
   json::object loads;
   cluster.all<Workload>().for_each([&](WorkloadId, const Workload& workload) {
     if (!workload.usage) return;
-    json::object load = load_json(*workload.usage);
+    json::object load = usage_profile_json(*workload.usage);
     load["since"] = milliseconds_of(workload.usage_since);
     loads[uid_of(workload.kind_name(), workload.meta)] = std::move(load);
   });
@@ -136,7 +136,7 @@ void resume_loads(const json::object& state, Cluster& cluster) {
     const json::value* load = state.if_contains(cluster[id].meta.uid);
     if (load == nullptr) continue;
     cluster.update(id, [&](Workload& workload) {
-      workload.usage = load_from(*load);
+      workload.usage = usage_profile_from(*load);
       workload.usage_since = instant_from(load->at("since"));
     });
   }

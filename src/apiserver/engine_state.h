@@ -4,7 +4,7 @@
 
 #include "sim/simulation.h"
 
-// What a simulation knows and no object shows, to be kept beside the objects. Those that read it throw
+// The simulation's state that no object shows, which is saved beside the objects. The functions that read it throw
 // std::exception for anything that their counterpart would not write.
 namespace stowage::apiserver {
 
@@ -15,7 +15,7 @@ void resume_machines(const boost::json::object& state, sim::Simulation& simulati
 boost::json::object loads_state(const Cluster& cluster);
 void resume_loads(const boost::json::object& state, Cluster& cluster);
 
-// What the VerticalPodAutoscalers have measured.
+// The usage that the VerticalPodAutoscalers have measured.
 json::object usage_state(const Cluster& cluster);
 void resume_usage(const json::object& state, Cluster& cluster);
 

@@ -20,8 +20,8 @@ const apimachinery::schema::Kind* kind_named(Symbol name) {
 }  // namespace
 
 EventFeed::EventFeed(Cluster& cluster, Store& store) : cluster_(cluster), store_(store) {
-  store.listen([this](const WatchEvent& revision) {
-    if (!revision.before && revision.after->key.kind == "Event") arrivals_.push_back({revision.after->key});
+  store.listen([this](const WatchEvent& change) {
+    if (!change.before && change.after->key.kind == "Event") arrivals_.push_back({change.after->key});
   });
 }
 

@@ -18,7 +18,7 @@ std::vector<std::string> of(const boost::json::object& body);
 bool has(const boost::json::object& body, std::string_view finalizer);
 // Adds or removes one.
 void set(boost::json::object& body, std::string_view finalizer, bool is_wanted);
-// Whether it belongs to a controller or a storage driver that the engine stands in for, and so waits for no user.
+// Returns whether the engine stands in for the finalizer's controller or storage driver, so that it waits for no user.
 bool is_simulated(std::string_view finalizer);
 
 }  // namespace stowage::apiserver::finalizers

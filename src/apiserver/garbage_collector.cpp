@@ -21,14 +21,14 @@ bool blocks_deletion_of(const StoredObject& dependent, const std::string& owner)
 
 }  // namespace
 
-StoreGarbageCollector::StoreGarbageCollector(Store& store, RestStorage& objects) : store_(store), objects_(objects) {
+StoreGarbageCollector::StoreGarbageCollector(Store& store, RestStorage& storage) : store_(store), storage_(storage) {
   store.listen([this](const WatchEvent& event) { on_watch_event(event); });
 }
 
 void StoreGarbageCollector::on_watch_event(const WatchEvent& event) {
   const StoredObject* before = event.before.get();
   const StoredObject* after = event.after.get();
-  const ObjectKey& key = event.entry().key;
+  const ObjectKey& key = event.object().key;
   if (before == nullptr || after == nullptr || before->owners != after->owners) {
     for (size_t i = 0; before != nullptr && i < before->owners.size(); ++i) {
       std::set<ObjectKey>& siblings = dependents_[before->owners[i]];
@@ -48,14 +48,14 @@ void StoreGarbageCollector::on_watch_event(const WatchEvent& event) {
 }
 
 std::vector<StoredObjectPtr> StoreGarbageCollector::dependents_of(const std::string& uid, Symbol kind) const {
-  std::vector<StoredObjectPtr> entries;
+  std::vector<StoredObjectPtr> objects;
   const auto found = dependents_.find(uid);
-  if (found == dependents_.end()) return entries;
+  if (found == dependents_.end()) return objects;
   const std::set<ObjectKey>& keys = found->second;
   for (auto key = keys.lower_bound({kind}); key != keys.end() && (kind.empty() || key->kind == kind); ++key) {
-    entries.push_back(store_.find(*key));
+    objects.push_back(store_.find(*key));
   }
-  return entries;
+  return objects;
 }
 
 bool StoreGarbageCollector::run() {
@@ -63,7 +63,7 @@ bool StoreGarbageCollector::run() {
   const uint64_t version = store_.version();
   for (const StoredObjectPtr& gone : std::exchange(gone_, {})) collect_after_deletion(*gone);
   for (const ObjectKey& key : std::vector(deleting_.begin(), deleting_.end())) {
-    if (const StoredObjectPtr entry = store_.find(key); entry && entry->is_deleting) finish_deletion(entry);
+    if (const StoredObjectPtr stored = store_.find(key); stored && stored->is_deleting) finish_deletion(stored);
   }
   return store_.version() != version;
 }
@@ -73,33 +73,34 @@ void StoreGarbageCollector::collect_after_deletion(const StoredObject& gone) {
   if (gone.key.kind == "Namespace" && !store_.find(gone.key)) empty_namespace(gone.key.name);
 }
 
-void StoreGarbageCollector::finish_deletion(const StoredObjectPtr& entry) {
-  const json::object body = entry->parse();
-  const bool is_empty = entry->key.kind != "Namespace" || empty_namespace(entry->key.name);
+void StoreGarbageCollector::finish_deletion(const StoredObjectPtr& stored) {
+  const json::object body = stored->parse();
+  const bool is_empty = stored->key.kind != "Namespace" || empty_namespace(stored->key.name);
   const std::vector<std::string> all = finalizers::of(body);
   std::vector<std::string> done;
   std::copy_if(all.begin(), all.end(), std::back_inserter(done),
-               [&](const std::string& finalizer) { return finalize(finalizer, *entry, body); });
-  const StoredObjectPtr now = store_.find(entry->key);
-  if (!now || now->uid != entry->uid) return;
-  if (done.size() == all.size() && is_empty) return objects_.remove_now(*now);
+               [&](const std::string& finalizer) { return finalize(finalizer, *stored, body); });
+  const StoredObjectPtr now = store_.find(stored->key);
+  if (!now || now->uid != stored->uid) return;
+  if (done.size() == all.size() && is_empty) return storage_.remove_now(*now);
   if (done.empty()) return;
-  objects_.rewrite(*now, [&](json::object& changed) {
+  storage_.rewrite(*now, [&](json::object& changed) {
     for (const std::string& finalizer : done) finalizers::set(changed, finalizer, false);
   });
 }
 
-bool StoreGarbageCollector::finalize(std::string_view finalizer, const StoredObject& entry, const json::object& body) {
+bool StoreGarbageCollector::finalize(std::string_view finalizer, const StoredObject& stored, const json::object& body) {
   if (finalizer == finalizers::kOrphan) {
-    for (const StoredObjectPtr& dependent : dependents_of(entry.uid)) remove_owner_reference(*dependent, entry.uid);
+    for (const StoredObjectPtr& dependent : dependents_of(stored.uid)) remove_owner_reference(*dependent, stored.uid);
     return true;
   }
-  if (finalizer == finalizers::kForeground) return collect_dependents(entry, true);
-  if (finalizer == finalizers::kCustomResources && entry.key.kind == kDefinitionKind) {
+  if (finalizer == finalizers::kForeground) return collect_dependents(stored, true);
+  if (finalizer == finalizers::kCustomResources && stored.key.kind == kDefinitionKind) {
     return remove_all(store_.cache(defined_kind(body)).all());
   }
   // The engine removes a claim when no pod uses it.
-  if (finalizer == finalizers::kClaimProtection) return entry.key.kind != "PersistentVolumeClaim" || entry.is_detached;
+  if (finalizer == finalizers::kClaimProtection)
+    return stored.key.kind != "PersistentVolumeClaim" || stored.is_detached;
   if (finalizer == finalizers::kVolumeProtection)
     return fields::text(fields::child(body, "status"), "phase") != "Bound";
   return finalizers::is_simulated(finalizer);
@@ -113,9 +114,9 @@ bool StoreGarbageCollector::collect_dependents(const StoredObject& owner, bool i
     if (has_other_owner(*dependent, owner.uid) || !protection_of(dependent->key).empty()) {
       remove_owner_reference(*dependent, owner.uid);
     } else if (in_foreground && dependents_.contains(dependent->uid)) {
-      objects_.remove(dependent, {.propagation = DeleteOptions::Propagation::kForeground});
+      storage_.remove(dependent, {.propagation = DeleteOptions::Propagation::kForeground});
     } else {
-      objects_.remove(dependent);
+      storage_.remove(dependent);
     }
   }
   if (!in_foreground) return true;
@@ -141,7 +142,7 @@ bool StoreGarbageCollector::has_other_owner(const StoredObject& dependent, const
 }
 
 void StoreGarbageCollector::remove_owner_reference(const StoredObject& dependent, const std::string& owner) {
-  objects_.rewrite(dependent, [&](json::object& body) {
+  storage_.rewrite(dependent, [&](json::object& body) {
     json::object& metadata = fields::ensure(body, "metadata");
     json::array others;
     fields::each(metadata, "ownerReferences", [&](const json::object& reference) {
@@ -151,14 +152,14 @@ void StoreGarbageCollector::remove_owner_reference(const StoredObject& dependent
   });
 }
 
-bool StoreGarbageCollector::remove_all(const std::vector<StoredObjectPtr>& entries) {
+bool StoreGarbageCollector::remove_all(const std::vector<StoredObjectPtr>& objects) {
   bool is_all_gone = true;
-  for (const StoredObjectPtr& listed : entries) {
-    const StoredObjectPtr entry = store_.find(listed->key);
+  for (const StoredObjectPtr& listed : objects) {
+    const StoredObjectPtr stored = store_.find(listed->key);
     // A static pod would come back for ever.
     const bool is_static =
-        entry && entry->key.kind == "Pod" && entry->text.find("kubernetes.io/config.mirror") != std::string::npos;
-    if (entry && !is_static && (entry->is_deleting || objects_.remove(entry))) is_all_gone = false;
+        stored && stored->key.kind == "Pod" && stored->text.find("kubernetes.io/config.mirror") != std::string::npos;
+    if (stored && !is_static && (stored->is_deleting || storage_.remove(stored))) is_all_gone = false;
   }
   return is_all_gone;
 }
@@ -166,8 +167,8 @@ bool StoreGarbageCollector::remove_all(const std::vector<StoredObjectPtr>& entri
 bool StoreGarbageCollector::empty_namespace(const std::string& name) {
   std::vector<StoredObjectPtr> content;
   for (const auto& cache : store_.caches()) {
-    const std::vector<StoredObjectPtr> entries = cache.second.all(name);
-    content.insert(content.end(), entries.begin(), entries.end());
+    const std::vector<StoredObjectPtr> objects = cache.second.all(name);
+    content.insert(content.end(), objects.begin(), objects.end());
   }
   return remove_all(content);
 }

@@ -9,11 +9,9 @@
 // Maps the store's keys to the cluster's rows and back.
 namespace stowage::apiserver {
 
-using AnyRow = ObjectId;
-
 // Nothing when the engine has no such object, or only stands in for it.
-std::optional<AnyRow> find_row(const Cluster& cluster, const ObjectKey& key);
-ObjectKey key_of_row(const Cluster& cluster, const AnyRow& row);
-std::vector<AnyRow> all_rows(const Cluster& cluster);
+std::optional<ObjectId> find_row(const Cluster& cluster, const ObjectKey& key);
+ObjectKey key_of_row(const Cluster& cluster, const ObjectId& row);
+std::vector<ObjectId> all_rows(const Cluster& cluster);
 
 }  // namespace stowage::apiserver

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
-// They are stated in docs/up.md, with those of net/https.h.
+// docs/up.md states these limits, with those of the HTTP server.
 namespace stowage::apiserver::limits {
 
-// Of a request's body, and of the object that it makes.
+// These two apply to a request's body, and to the object that it makes.
 inline constexpr size_t kNesting = 128;
 inline constexpr size_t kObjectBytes = size_t{3} << 20;
 // The changes that are kept for watches and pages.

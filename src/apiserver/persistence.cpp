@@ -18,18 +18,18 @@ constexpr std::string_view kStatePrefix = "state/";
 constexpr std::string_view kDetachedPrefix = "detached/";
 constexpr Duration kClockSavingInterval = 5s;
 
-std::string record_key(const StoredObject& entry) {
-  return fmt::format("{}{}/{}", entry.is_detached ? kDetachedPrefix : "object/", entry.key.kind, entry.key.path());
+std::string record_key(const StoredObject& stored) {
+  return fmt::format("{}{}/{}", stored.is_detached ? kDetachedPrefix : "object/", stored.key.kind, stored.key.path());
 }
 
-bool is_custom_kind(const StoredObject& entry) {
-  const std::string_view kind = entry.key.kind.view();
-  return apimachinery::schema::find_kind(entry.api_version.view(), kind.substr(0, kind.find('.'))) == nullptr;
+bool is_custom_kind(const StoredObject& stored) {
+  const std::string_view kind = stored.key.kind.view();
+  return apimachinery::schema::find_kind(stored.api_version.view(), kind.substr(0, kind.find('.'))) == nullptr;
 }
 
 // The loader would take some names of custom kinds for misspellings.
-void add_custom_object(const StoredObject& entry, Cluster& cluster) {
-  json::object body = entry.parse();
+void add_custom_object(const StoredObject& stored, Cluster& cluster) {
+  json::object body = stored.parse();
   fields::ensure(body, "metadata").erase("managedFields");
   codec::PodSpecs none;
   codec::Decoded record = codec::decode(body, codec::canonical_json(body), none);
@@ -42,10 +42,10 @@ void add_custom_object(const StoredObject& entry, Cluster& cluster) {
 
 Persistence::Persistence(const std::string& folder) : database_(folder) {
   database_.read([this](std::string_view key, std::string_view body) { read_record(key, body); });
-  if (state_.empty() && entries_.empty()) return;
+  if (state_.empty() && objects_.empty()) return;
   const std::optional<int64_t> objects = fields::integer(state("clock").as_object(), "objects");
-  if (objects != std::ssize(entries_)) database_.fail_as_damaged("objects are missing");
-  std::sort(entries_.begin(), entries_.end(),
+  if (objects != std::ssize(objects_)) database_.fail_as_damaged("objects are missing");
+  std::sort(objects_.begin(), objects_.end(),
             [](const StoredObjectPtr& a, const StoredObjectPtr& b) { return a->version < b->version; });
 }
 
@@ -56,9 +56,9 @@ void Persistence::read_record(std::string_view key, std::string_view body) {
   }
   json::object object = StoredObject{.text = std::string(body)}.parse();
   const uint64_t version = std::stoull(std::string(fields::metadata_text(object, "resourceVersion")));
-  StoredObject entry = make_entry(std::move(object), version);
-  entry.is_detached = key.starts_with(kDetachedPrefix);
-  entries_.push_back(std::make_shared<const StoredObject>(std::move(entry)));
+  StoredObject stored = make_stored_object(std::move(object), version);
+  stored.is_detached = key.starts_with(kDetachedPrefix);
+  objects_.push_back(std::make_shared<const StoredObject>(std::move(stored)));
 }
 
 json::value Persistence::state(const std::string& name) const {
@@ -77,8 +77,8 @@ void Persistence::load(std::optional<sim::SimulationInput>& input, sim::Simulati
 
   std::string text(fields::text(state("profiles")));
   for (const json::value& sample : samples.as_array()) text.append(json::serialize(sample)).append("\n");
-  for (const StoredObjectPtr& entry : entries_) {
-    if (!entry->is_detached && !is_custom_kind(*entry)) text.append(entry->text).append("\n");
+  for (const StoredObjectPtr& stored : objects_) {
+    if (!stored->is_detached && !is_custom_kind(*stored)) text.append(stored->text).append("\n");
   }
   Diagnostics diagnostics;
   input.emplace(sim::SimulationInput::Text{text}, options, diagnostics);
@@ -87,8 +87,8 @@ void Persistence::load(std::optional<sim::SimulationInput>& input, sim::Simulati
     database_.fail_as_damaged(fmt::format("{}: {}: {}", diagnostic.object, diagnostic.field, diagnostic.message));
   }
   remove_sample_nodes(samples.as_array(), input->cluster);
-  for (const StoredObjectPtr& entry : entries_) {
-    if (!entry->is_detached && is_custom_kind(*entry)) add_custom_object(*entry, input->cluster);
+  for (const StoredObjectPtr& stored : objects_) {
+    if (!stored->is_detached && is_custom_kind(*stored)) add_custom_object(*stored, input->cluster);
   }
   resume_loads(state("loads").as_object(), input->cluster);
   if (state_.contains("usage")) resume_usage(state("usage").as_object(), input->cluster);
@@ -96,12 +96,12 @@ void Persistence::load(std::optional<sim::SimulationInput>& input, sim::Simulati
 
 void Persistence::attach(Backend& backend) {
   if (holds_cluster()) {
-    backend.store.resume(state("clock").at("version").to_number<uint64_t>(), std::exchange(entries_, {}));
+    backend.store.resume(state("clock").at("version").to_number<uint64_t>(), std::exchange(objects_, {}));
     resume_machines(state("machines").as_object(), backend.simulation);
   }
-  backend.store.listen([this](const WatchEvent& revision) {
-    if (revision.before) unsaved_[record_key(*revision.before)] = nullptr;
-    if (revision.after) unsaved_[record_key(*revision.after)] = revision.after;
+  backend.store.listen([this](const WatchEvent& change) {
+    if (change.before) unsaved_[record_key(*change.before)] = nullptr;
+    if (change.after) unsaved_[record_key(*change.after)] = change.after;
   });
 }
 
@@ -109,8 +109,8 @@ void Persistence::save(Backend& backend) {
   const bool has_taken_steps = steps_saved_ != backend.steps_taken;
   if (unsaved_.empty() && !has_taken_steps && backend.now() < clock_saved_ + kClockSavingInterval) return;
   std::vector<Database::Write> writes;
-  for (const auto& [key, entry] : unsaved_) {
-    writes.push_back({key, entry ? std::optional<std::string_view>(entry->text) : std::nullopt});
+  for (const auto& [key, stored] : unsaved_) {
+    writes.push_back({key, stored ? std::optional<std::string_view>(stored->text) : std::nullopt});
   }
   std::sort(writes.begin(), writes.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
   const auto keep = [&](const std::string& name, const json::value& value) {
@@ -124,7 +124,7 @@ void Persistence::save(Backend& backend) {
   if (!backend.cluster.all<VerticalPodAutoscaler>().empty()) keep("usage", usage_state(backend.cluster));
   keep("machines", machines_state(backend.simulation));
   size_t objects = 0;
-  for (const auto& cache : backend.store.caches()) objects += cache.second.entries.size();
+  for (const auto& cache : backend.store.caches()) objects += cache.second.objects.size();
   keep("clock", json::object{{"now", backend.now().time_since_epoch().count()},
                              {"version", backend.store.version()},
                              {"objects", objects}});

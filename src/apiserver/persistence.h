@@ -10,7 +10,7 @@
 
 namespace stowage::apiserver {
 
-// A cluster in the folder of --data. Whatever goes wrong is an InputError.
+// Saves and restores a cluster in the folder of --data. Whatever goes wrong is an InputError.
 class Persistence {
  public:
   explicit Persistence(const std::string& folder);
@@ -18,9 +18,9 @@ class Persistence {
   bool holds_cluster() const { return !state_.empty(); }
   // Builds the input that it holds.
   void load(std::optional<sim::SimulationInput>& input, sim::SimulationInputOptions options);
-  // For a backend that has not run yet: gives it all else that is held, and follows its changes from then on.
+  // Restores the rest of the saved state into a backend that has not run yet, and follows its changes from then on.
   void attach(Backend& backend);
-  // Keeps what has changed. The clock alone is worth a write only now and then.
+  // Saves what has changed. The clock alone is worth a write only now and then.
   void save(Backend& backend);
 
  private:
@@ -28,7 +28,7 @@ class Persistence {
   json::value state(const std::string& name) const;
 
   Database database_;
-  std::vector<StoredObjectPtr> entries_;                       // as read, until `attach`
+  std::vector<StoredObjectPtr> objects_;                       // as read, until `attach`
   std::map<std::string, std::string> state_;                   // as last read or written
   absl::flat_hash_map<std::string, StoredObjectPtr> unsaved_;  // null: removed
   std::optional<uint64_t> steps_saved_;

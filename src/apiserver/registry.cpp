@@ -29,7 +29,7 @@ constexpr std::string_view kVpaDefinition = R"({"spec": {
       {"name": "Provided", "type": "string", "jsonPath": ".status.conditions[?(@.type=='RecommendationProvided')].status"},
       {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}]}]}})";
 
-boost::json::object pool_source_definition(std::string_view group, std::string_view kind, std::string_view plural) {
+boost::json::object cluster_scoped_definition(std::string_view group, std::string_view kind, std::string_view plural) {
   boost::json::object definition = boost::json::parse(kVpaDefinition).as_object();
   boost::json::object& spec = definition["spec"].as_object();
   spec["group"] = group;
@@ -46,9 +46,9 @@ std::span<const apimachinery::ApiResource> standard_custom_resources() {
     std::vector<apimachinery::ApiResource> all;
     for (const boost::json::object& definition :
          {boost::json::parse(kVpaDefinition).as_object(),
-          pool_source_definition("karpenter.sh", "NodePool", "nodepools"),
-          pool_source_definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
-          pool_source_definition("cloud.google.com", "ComputeClass", "computeclasses")}) {
+          cluster_scoped_definition("karpenter.sh", "NodePool", "nodepools"),
+          cluster_scoped_definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
+          cluster_scoped_definition("cloud.google.com", "ComputeClass", "computeclasses")}) {
       all.push_back(apimachinery::custom_resources(definition).front());
     }
     return all;
@@ -110,8 +110,8 @@ void Registry::add_undefined_kinds() {
     if (defined.insert(stored_kind(resource.api_version, resource.kind)).second) served_.push_back(resource);
   }
   for (const auto& [kind, cache] : store_.caches()) {
-    if (cache.entries.empty() || defined.contains(kind)) continue;
-    served_.push_back(guessed_resource(*cache.entries.begin()->second));
+    if (cache.objects.empty() || defined.contains(kind)) continue;
+    served_.push_back(guessed_resource(*cache.objects.begin()->second));
   }
 }
 

@@ -37,7 +37,7 @@ const ApiResource& stored_resource(const ApiResource& resource);
 // The kind must be built in.
 const ApiResource& builtin_resource(std::string_view api_version, std::string_view kind);
 bool is_custom(const ApiResource& resource);
-// What the objects of a definition are stored as. Empty if it names a built-in kind, which it then does not define.
+// Returns the stored kind of a definition's objects. It is empty for a built-in kind, which cannot be redefined.
 Symbol defined_kind(const json::object& definition);
 const apimachinery::ApiSubresource* find_subresource(const ApiResource& resource, std::string_view name);
 

@@ -21,13 +21,13 @@ StatusError cannot_be_handled(const ApiResource& type, std::string_view kind, st
       fmt::format("{} in version \"{}\" cannot be handled as a {}: {}", kind, version, type.kind, why));
 }
 
-// What a patch has made wrong is blamed on the patch.
-[[noreturn]] void refuse_decoding(const RequestInfo& call, const ApiResource& type, const json::object& body,
+// A fault that a patch brought in is blamed on the patch.
+[[noreturn]] void refuse_decoding(const RequestInfo& info, const ApiResource& type, const json::object& body,
                                   const std::string& why) {
-  if (call.http.method != "PATCH") throw cannot_be_handled(type, type.kind, why);
-  const bool is_strategic = media_type(call.http) == "application/strategic-merge-patch+json";
+  if (info.http.method != "PATCH") throw cannot_be_handled(type, type.kind, why);
+  const bool is_strategic = media_type(info.http) == "application/strategic-merge-patch+json";
   const std::string shown = json::serialize(
-      json::string_view(is_strategic ? apimachinery::go_value(parse_json(call.http.body)) : json::serialize(body)));
+      json::string_view(is_strategic ? apimachinery::go_value(parse_json(info.http.body)) : json::serialize(body)));
   throw invalid({}, "", {{"FieldValueInvalid", "patch", fmt::format("Invalid value: {}: {}", shown, why)}});
 }
 
@@ -43,20 +43,20 @@ void check_type(json::object& body, const ApiResource& type) {
   }
 }
 
-void check_against_url(json::object& body, const RequestInfo& call) {
+void check_against_url(json::object& body, const RequestInfo& info) {
   json::object& metadata = fields::ensure(body, "metadata");
-  if (call.ns.empty()) {
+  if (info.ns.empty()) {
     metadata.erase("namespace");
   } else {
-    fields::fill(metadata, "namespace", call.ns);
+    fields::fill(metadata, "namespace", info.ns);
   }
-  if (fields::text(metadata, "namespace") != call.ns) {
+  if (fields::text(metadata, "namespace") != info.ns) {
     throw StatusError::bad_request(
         "the namespace of the provided object does not match the namespace sent on the request");
   }
-  if (const std::string_view name = fields::text(metadata, "name"); !call.name.empty() && name != call.name) {
+  if (const std::string_view name = fields::text(metadata, "name"); !info.name.empty() && name != info.name) {
     throw StatusError::bad_request(
-        fmt::format("the name of the object ({}) does not match the name on the URL ({})", name, call.name));
+        fmt::format("the name of the object ({}) does not match the name on the URL ({})", name, info.name));
   }
 }
 
@@ -109,26 +109,26 @@ json::object body_object(const http::Request& request) {
   return std::move(value.get_object());
 }
 
-void take_in(json::object& body, const ApiResource& type, RequestInfo& call) {
+void decode_as(json::object& body, const ApiResource& type, RequestInfo& info) {
   check_type(body, type);
-  const json::object as_patched = call.http.method == "PATCH" ? body : json::object();
+  const json::object as_patched = info.http.method == "PATCH" ? body : json::object();
   std::vector<std::string> complaints;
   try {
     complaints = apimachinery::prune_and_coerce(body, type);
   } catch (const StatusError& refusal) {
     if (refusal.code != 400) throw;
-    refuse_decoding(call, type, as_patched, refusal.what());
+    refuse_decoding(info, type, as_patched, refusal.what());
   }
-  const std::string_view strictness = call.url.option("fieldValidation");
+  const std::string_view strictness = info.url.option("fieldValidation");
   if (strictness == "Strict" && !complaints.empty()) {
-    refuse_decoding(call, type, as_patched, fmt::format("strict decoding error: {}", fmt::join(complaints, ", ")));
+    refuse_decoding(info, type, as_patched, fmt::format("strict decoding error: {}", fmt::join(complaints, ", ")));
   }
-  if (strictness != "Ignore") call.warnings.insert(call.warnings.end(), complaints.begin(), complaints.end());
-  check_against_url(body, call);
+  if (strictness != "Ignore") info.warnings.insert(info.warnings.end(), complaints.begin(), complaints.end());
+  check_against_url(body, info);
 }
 
-WriteOptions write_options(const RequestInfo& call, std::string_view kind) {
-  const std::string_view strictness = call.url.option("fieldValidation");
+WriteOptions write_options(const RequestInfo& info, std::string_view kind) {
+  const std::string_view strictness = info.url.option("fieldValidation");
   if (!strictness.empty() && strictness != "Ignore" && strictness != "Strict" && strictness != "Warn") {
     throw invalid_options(
         kind,
@@ -136,32 +136,32 @@ WriteOptions write_options(const RequestInfo& call, std::string_view kind) {
          fmt::format(R"(Unsupported value: "{}": supported values: "", "Ignore", "Strict", "Warn")", strictness)});
   }
   constexpr size_t kMaxManager = 128;
-  std::string_view manager = call.url.option("fieldManager");
+  std::string_view manager = info.url.option("fieldManager");
   if (manager.size() > kMaxManager) {
     throw invalid_options(kind, {"FieldValueTooLong", "fieldManager", "Too long: may not be more than 128 bytes"});
   }
   if (manager.empty())
-    manager = std::string_view(call.http.user_agent).substr(0, std::min(kMaxManager, call.http.user_agent.find('/')));
-  return {std::string(manager.empty() ? "unknown" : manager), call.subresource,
-          is_dry_run(call.url.option("dryRun"), kind)};
+    manager = std::string_view(info.http.user_agent).substr(0, std::min(kMaxManager, info.http.user_agent.find('/')));
+  return {std::string(manager.empty() ? "unknown" : manager), info.subresource,
+          is_dry_run(info.url.option("dryRun"), kind)};
 }
 
-DeleteOptions delete_options(const RequestInfo& call, const json::object& stated) {
+DeleteOptions delete_options(const RequestInfo& info, const json::object& stated) {
   using Propagation = DeleteOptions::Propagation;
   const json::array* dry_run = fields::array(stated, "dryRun");
   DeleteOptions options{.dry_run = is_dry_run(dry_run != nullptr && !dry_run->empty() ? fields::text(dry_run->front())
-                                                                                      : call.url.option("dryRun"),
+                                                                                      : info.url.option("dryRun"),
                                               "DeleteOptions")};
   std::optional<int64_t> grace = fields::integer(stated, "gracePeriodSeconds");
-  if (!grace) grace = call.url.number("gracePeriodSeconds");
+  if (!grace) grace = info.url.number("gracePeriodSeconds");
   // As in Kubernetes, a negative period is one second.
   if (grace) options.grace = std::chrono::seconds(*grace < 0 ? 1 : std::min<int64_t>(*grace, INT32_MAX));
 
   std::string_view policy = fields::text(stated, "propagationPolicy");
-  if (policy.empty()) policy = call.url.option("propagationPolicy");
+  if (policy.empty()) policy = info.url.option("propagationPolicy");
   if (policy.empty() && fields::has(stated, "orphanDependents"))
     policy = fields::is_true(stated, "orphanDependents") ? "Orphan" : "Background";
-  if (policy.empty() && (call.kind() == "Job.batch" || call.kind() == "ReplicationController")) policy = "Orphan";
+  if (policy.empty() && (info.kind() == "Job.batch" || info.kind() == "ReplicationController")) policy = "Orphan";
   if (policy == "Background") options.propagation = Propagation::kBackground;
   if (policy == "Foreground") options.propagation = Propagation::kForeground;
   if (policy == "Orphan") options.propagation = Propagation::kOrphan;
@@ -173,19 +173,19 @@ DeleteOptions delete_options(const RequestInfo& call, const json::object& stated
                    policy)});
 }
 
-void check_delete_preconditions(const RequestInfo& call, const json::object& stated, const StoredObject& entry) {
+void check_delete_preconditions(const RequestInfo& info, const json::object& stated, const StoredObject& stored) {
   const json::object& wanted = fields::child(stated, "preconditions");
   const auto check = [&](std::string_view key, std::string_view label, const std::string& actual,
                          std::string_view hint) {
     if (!fields::has(wanted, key) || fields::text(wanted, key) == actual) return;
     throw conflict(
-        {.api_version = call.resource.api_version, .plural = call.resource.kind}, entry.key.name,
+        {.api_version = info.resource.api_version, .plural = info.resource.kind}, stored.key.name,
         fmt::format(
             "the {0} in the precondition ({1}) does not match the {0} in record ({2}). The object might have been {3}",
             label, fields::text(wanted, key), actual, hint));
   };
-  check("uid", "UID", entry.uid, "deleted and then recreated");
-  check("resourceVersion", "ResourceVersion", std::to_string(entry.version), "modified");
+  check("uid", "UID", stored.uid, "deleted and then recreated");
+  check("resourceVersion", "ResourceVersion", std::to_string(stored.version), "modified");
 }
 
 }  // namespace stowage::apiserver

@@ -57,7 +57,7 @@ std::optional<int64_t> Url::number(std::string_view name) const {
   throw StatusError::bad_request(fmt::format("{}: Invalid value: \"{}\": must be a whole number", name, text));
 }
 
-StoredObjectPtr RequestInfo::entry() const {
+StoredObjectPtr RequestInfo::object() const {
   StoredObjectPtr found = backend.store.find({kind(), ns, name});
   if (!found) throw not_found(resource, name);
   return found;

@@ -23,7 +23,7 @@ struct Url {
   std::map<std::string, std::string, std::less<>> options;
 };
 
-// A request for a resource.
+// A request for a resource, with its path parsed, as k8s.io/apiserver's RequestInfo.
 struct RequestInfo {
   Backend& backend;
   const http::Request& http;
@@ -36,7 +36,7 @@ struct RequestInfo {
 
   Symbol kind() const { return stored_kind(resource.api_version, resource.kind); }
   // Throws a StatusError when there is none.
-  StoredObjectPtr entry() const;
+  StoredObjectPtr object() const;
 };
 
 }  // namespace stowage::apiserver

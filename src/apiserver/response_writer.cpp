@@ -14,48 +14,48 @@ namespace {
 constexpr std::string_view kMetadataOpening =
     R"({"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":)";
 
-void write_metadata(const StoredObject& entry, std::string& out) {
-  out.append(kMetadataOpening).append(entry.metadata_text()).append("}");
+void write_metadata(const StoredObject& stored, std::string& out) {
+  out.append(kMetadataOpening).append(stored.metadata_text()).append("}");
 }
 
-const ApiResource& shown_by(const RequestInfo& call) {
-  return call.subresource == "scale" ? scale_resource() : call.resource;
+const ApiResource& shown_by(const RequestInfo& info) {
+  return info.subresource == "scale" ? scale_resource() : info.resource;
 }
 
 class ListStream final : public http::BodyStream {
  public:
-  ListStream(ResponseWriter response_writer, std::vector<StoredObjectPtr> entries)
-      : response_writer_(std::move(response_writer)), entries_(std::move(entries)) {}
+  ListStream(ResponseWriter response_writer, std::vector<StoredObjectPtr> objects)
+      : response_writer_(std::move(response_writer)), objects_(std::move(objects)) {}
 
   State next(std::string& out) override {
-    for (; sent_ < entries_.size() && out.size() < http::kPieceBytes; ++sent_) {
+    for (; sent_ < objects_.size() && out.size() < http::kPieceBytes; ++sent_) {
       if (sent_ > 0) out += ',';
-      response_writer_.write_item(*entries_[sent_], out);
+      response_writer_.write_item(*objects_[sent_], out);
     }
-    if (sent_ < entries_.size()) return State::kOpen;
+    if (sent_ < objects_.size()) return State::kOpen;
     out += "]}\n";
     return State::kEnded;
   }
 
  private:
   ResponseWriter response_writer_;
-  std::vector<StoredObjectPtr> entries_;
+  std::vector<StoredObjectPtr> objects_;
   size_t sent_ = 0;
 };
 
 }  // namespace
 
-ResponseWriter::ResponseWriter(const RequestInfo& call)
-    : cluster_(call.backend.cluster),
-      api_version_(shown_by(call).api_version),
-      kind_(shown_by(call).kind),
-      form_(form_accepted(call.http.accept)),
-      row_object_(call.url.option("includeObject")) {
+ResponseWriter::ResponseWriter(const RequestInfo& info)
+    : cluster_(info.backend.cluster),
+      api_version_(shown_by(info).api_version),
+      kind_(shown_by(info).kind),
+      form_(form_accepted(info.http.accept)),
+      row_object_(info.url.option("includeObject")) {
   if (form_ != Form::kTable) return;
-  if (call.subresource == "scale") {
+  if (info.subresource == "scale") {
     printer_.emplace(kind_);
   } else {
-    printer_.emplace(stored_resource(call.resource));
+    printer_.emplace(stored_resource(info.resource));
   }
 }
 
@@ -95,56 +95,57 @@ std::string ResponseWriter::list_opening(const json::object& metadata) const {
   return text + R"("items":[)";
 }
 
-void ResponseWriter::write_whole(const StoredObject& entry, std::string& out) const {
-  if (entry.api_version == api_version_) {
-    out += entry.text;
+void ResponseWriter::write_whole(const StoredObject& stored, std::string& out) const {
+  if (stored.api_version == api_version_) {
+    out += stored.text;
     return;
   }
-  json::object body = entry.parse();
+  json::object body = stored.parse();
   apimachinery::convert(body, api_version_);
   out += codec::canonical_text(body);
 }
 
-void ResponseWriter::write_item(const StoredObject& entry, std::string& out) const {
-  if (form_ == Form::kWhole) return write_whole(entry, out);
-  if (!printer_) return write_metadata(entry, out);
+void ResponseWriter::write_item(const StoredObject& stored, std::string& out) const {
+  if (form_ == Form::kWhole) return write_whole(stored, out);
+  if (!printer_) return write_metadata(stored, out);
   out.append(R"({"cells":)")
-      .append(json::serialize(printer_->cells(entry.glance(), cluster_.now())))
+      .append(json::serialize(printer_->cells(stored.parse_without_managed_fields(), cluster_.now())))
       .append(R"(,"object":)");
   if (row_object_ == "Object") {
-    write_whole(entry, out);
+    write_whole(stored, out);
   } else if (row_object_ == "None") {
     out += "null";
   } else {
-    write_metadata(entry, out);
+    write_metadata(stored, out);
   }
   out += '}';
 }
 
-void ResponseWriter::write_one(const StoredObject& entry, std::string& out) {
-  if (form_ != Form::kTable) return write_item(entry, out);
+void ResponseWriter::write_one(const StoredObject& stored, std::string& out) {
+  if (form_ != Form::kTable) return write_item(stored, out);
   out +=
-      table_opening({{"resourceVersion", std::to_string(entry.version)}}, !std::exchange(has_defined_columns_, true));
-  write_item(entry, out);
+      table_opening({{"resourceVersion", std::to_string(stored.version)}}, !std::exchange(has_defined_columns_, true));
+  write_item(stored, out);
   out += "]}";
 }
 
-http::Response object_response(const RequestInfo& call, const StoredObject& entry, int status) {
+http::Response object_response(const RequestInfo& info, const StoredObject& stored, int status) {
   http::Response response{status};
-  if (call.subresource == "scale") {
-    ResponseWriter(call).write_one(make_entry(scale_of(entry.parse(), call.resource), entry.version), response.body);
+  if (info.subresource == "scale") {
+    ResponseWriter(info).write_one(make_stored_object(scale_of(stored.parse(), info.resource), stored.version),
+                                   response.body);
   } else {
-    ResponseWriter(call).write_one(entry, response.body);
+    ResponseWriter(info).write_one(stored, response.body);
   }
   response.body += '\n';
   return response;
 }
 
-http::Response list_response(const RequestInfo& call, std::vector<StoredObjectPtr> entries,
+http::Response list_response(const RequestInfo& info, std::vector<StoredObjectPtr> objects,
                              const json::object& metadata) {
-  ResponseWriter response_writer(call);
+  ResponseWriter response_writer(info);
   http::Response response{200, response_writer.list_opening(metadata)};
-  response.rest = std::make_unique<ListStream>(std::move(response_writer), std::move(entries));
+  response.rest = std::make_unique<ListStream>(std::move(response_writer), std::move(objects));
   if (response.rest->next(response.body) == http::BodyStream::State::kEnded) response.rest.reset();
   return response;
 }

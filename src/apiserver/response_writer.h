@@ -12,15 +12,15 @@ namespace stowage::apiserver {
 class ResponseWriter {
  public:
   // Throws a StatusError when the request accepts no JSON.
-  explicit ResponseWriter(const RequestInfo& call);
+  explicit ResponseWriter(const RequestInfo& info);
   static void require_acceptable(const http::Request& request) { form_accepted(request.accept); }
 
-  // An object on its own. Of the Tables of one watch, only the first defines the columns.
-  void write_one(const StoredObject& entry, std::string& out);
+  // Writes a single object. Of the Tables of one watch, only the first defines the columns.
+  void write_one(const StoredObject& stored, std::string& out);
   // A list is its opening, its items with commas between them, and "]}".
   std::string list_opening(const json::object& metadata) const;
-  void write_item(const StoredObject& entry, std::string& out) const;
-  // Of what write_one writes.
+  void write_item(const StoredObject& stored, std::string& out) const;
+  // Returns the apiVersion and kind of what write_one writes.
   json::object type() const;
 
  private:
@@ -28,7 +28,7 @@ class ResponseWriter {
 
   static Form form_accepted(std::string_view accept);
   std::string table_opening(const json::object& metadata, bool with_columns) const;
-  void write_whole(const StoredObject& entry, std::string& out) const;
+  void write_whole(const StoredObject& stored, std::string& out) const;
 
   const Cluster& cluster_;
   std::string api_version_;
@@ -39,9 +39,9 @@ class ResponseWriter {
   bool has_defined_columns_ = false;
 };
 
-// For the scale subresource, the object's Scale.
-http::Response object_response(const RequestInfo& call, const StoredObject& entry, int status = 200);
-http::Response list_response(const RequestInfo& call, std::vector<StoredObjectPtr> entries,
+// Answers with the object, or for the scale subresource with its Scale.
+http::Response object_response(const RequestInfo& info, const StoredObject& stored, int status = 200);
+http::Response list_response(const RequestInfo& info, std::vector<StoredObjectPtr> objects,
                              const json::object& metadata);
 
 }  // namespace stowage::apiserver

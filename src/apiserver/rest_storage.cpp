@@ -20,7 +20,7 @@
 namespace stowage::apiserver {
 namespace {
 
-// Also for a field that `from` lacks.
+// Copies a field, or erases it if `from` lacks it.
 void mirror_field(const json::object& from, std::string_view key, json::object& to) {
   if (const json::value* value = fields::find(from, key)) {
     to[key] = *value;
@@ -60,12 +60,13 @@ void check_storable(const json::object& body) {
   if (error) throw StatusError::bad_request("the object holds text that is not valid UTF-8");
 }
 
-void check_preconditions(const json::object& body, const StoredObject& entry, const ApiResource& resource) {
-  const std::string& name = entry.key.name;
+void check_preconditions(const json::object& body, const StoredObject& stored, const ApiResource& resource) {
+  const std::string& name = stored.key.name;
   const std::string_view uid = fields::metadata_text(body, "uid");
-  if (!uid.empty() && uid != entry.uid) {
-    throw conflict(resource, name,
-                   fmt::format("Precondition failed: UID in precondition: {}, UID in object meta: {}", uid, entry.uid));
+  if (!uid.empty() && uid != stored.uid) {
+    throw conflict(
+        resource, name,
+        fmt::format("Precondition failed: UID in precondition: {}, UID in object meta: {}", uid, stored.uid));
   }
   const std::string_view version = fields::metadata_text(body, "resourceVersion");
   const bool needs_version = is_custom(resource) || resource.kind == "CustomResourceDefinition" ||
@@ -76,7 +77,7 @@ void check_preconditions(const json::object& body, const StoredObject& entry, co
         by_plural, name,
         {{"FieldValueInvalid", "metadata.resourceVersion", "Invalid value: 0: must be specified for an update"}});
   }
-  if (version.empty() || version == "0" || version == std::to_string(entry.version)) return;
+  if (version.empty() || version == "0" || version == std::to_string(stored.version)) return;
   throw conflict(resource, name,
                  "the object has been modified; please apply your changes to the latest version and try again");
 }
@@ -127,9 +128,9 @@ void check_nesting(const json::object& body) {
   if (!nests_within(body, limits::kNesting)) throw nested_too_deeply();
 }
 
-json::object live_object(const StoredObject& entry, const ApiResource& resource) {
-  json::object body = entry.parse();
-  if (entry.api_version != resource.api_version) apimachinery::convert(body, resource.api_version);
+json::object live_object(const StoredObject& stored, const ApiResource& resource) {
+  json::object body = stored.parse();
+  if (stored.api_version != resource.api_version) apimachinery::convert(body, resource.api_version);
   apimachinery::prune_and_coerce(body, resource);
   if (&stored_resource(resource) == &resource) apimachinery::fill_defaults(body, resource);
   return body;
@@ -142,7 +143,7 @@ RestStorage::RestStorage(sim::Simulation& simulation, Store& store, StoreSync& s
       admission_(simulation, store_sync),
       names_(simulation.input().options.seed, "generated names") {}
 
-Written RestStorage::create(json::object body, const ApiResource& resource, const WriteOptions& options) {
+WriteResult RestStorage::create(json::object body, const ApiResource& resource, const WriteOptions& options) {
   if (!fields::metadata_text(body, "resourceVersion").empty() && !options.dry_run) {
     throw StatusError::unclassified("resourceVersion should not be set on objects to be created");
   }
@@ -178,12 +179,12 @@ void RestStorage::require_open_namespace(const ApiResource& resource, const json
   const StoredObjectPtr ns = store_.find({Symbol("Namespace"), "", name});
   if (!ns) throw not_found(builtin_resource("v1", "Namespace"), name);
   if (!ns->is_deleting) return;
-  ObjectStatusError refusal =
+  ObjectStatusError error =
       forbidden(resource, fields::metadata_text(body, "name"),
                 fmt::format("unable to create new content in namespace {} because it is being terminated", name));
-  refusal.causes = {
+  error.causes = {
       {"NamespaceTerminating", "metadata.namespace", fmt::format("namespace {} is being terminated", name)}};
-  throw ObjectStatusError(refusal);
+  throw ObjectStatusError(error);
 }
 
 void RestStorage::give_identity(json::object& body, const ApiResource& resource) {
@@ -207,9 +208,9 @@ void RestStorage::give_identity(json::object& body, const ApiResource& resource)
   metadata["creationTimestamp"] = format_instant(cluster_.now());
 }
 
-Written RestStorage::update(json::object body, const StoredObjectPtr& entry, const json::object& old,
-                            const ApiResource& resource, const WriteOptions& options) {
-  check_preconditions(body, *entry, resource);
+WriteResult RestStorage::update(json::object body, const StoredObjectPtr& stored, const json::object& old,
+                                const ApiResource& resource, const WriteOptions& options) {
+  check_preconditions(body, *stored, resource);
   apimachinery::fill_defaults(body, resource);
   if (!options.manager.empty()) {
     apimachinery::patch::record_update(&old, body, resource, {options.manager, options.subresource, cluster_.now()});
@@ -217,38 +218,39 @@ Written RestStorage::update(json::object body, const StoredObjectPtr& entry, con
   confine_to_part(body, old, resource, options.subresource);
   assign_fields(body, &old, resource, store_, cluster_.now());
   count_generation(body, &old, resource);
-  if (body == old) return {entry};
+  if (body == old) return {stored};
   if (std::vector<apimachinery::Cause> causes = apimachinery::check_update(body, old, resource); !causes.empty()) {
-    throw invalid(resource, entry->key.name, std::move(causes));
+    throw invalid(resource, stored->key.name, std::move(causes));
   }
   check_storable(body);
-  return write(body, entry.get(), &old, options.dry_run);
+  return write(body, stored.get(), &old, options.dry_run);
 }
 
-StoredObjectPtr RestStorage::rewrite(const StoredObject& entry, const std::function<void(json::object&)>& change) {
-  const json::object old = entry.parse();
+StoredObjectPtr RestStorage::rewrite(const StoredObject& stored, const std::function<void(json::object&)>& change) {
+  const json::object old = stored.parse();
   json::object body = old;
   change(body);
-  return write(body, &entry, &old, false).entry;
+  return write(body, &stored, &old, false).stored;
 }
 
-Written RestStorage::write(const json::object& body, const StoredObject* entry, const json::object* old, bool dry_run) {
+WriteResult RestStorage::write(const json::object& body, const StoredObject* stored, const json::object* old,
+                               bool dry_run) {
   const ObjectKey key = ObjectKey::of(body);
-  const bool is_detached = entry != nullptr ? entry->is_detached : key.kind == "Event";
-  AdmittedWrite draft = is_detached ? AdmittedWrite{body} : admission_.draft(body, old);
+  const bool is_detached = stored != nullptr ? stored->is_detached : key.kind == "Event";
+  AdmittedWrite admitted = is_detached ? AdmittedWrite{body} : admission_.prepare(body, old);
   for (const std::string_view as_written : {"ownerReferences", "managedFields"}) {
-    mirror_field(fields::child(body, "metadata"), as_written, fields::ensure(draft.body, "metadata"));
+    mirror_field(fields::child(body, "metadata"), as_written, fields::ensure(admitted.body, "metadata"));
   }
-  store_sync_.server_fields().dress(draft.body, body);
+  store_sync_.server_fields().fill(admitted.body, body);
   if (dry_run) {
-    return {
-        std::make_shared<const StoredObject>(make_entry(std::move(draft.body), entry != nullptr ? entry->version : 0)),
-        std::move(draft.warnings)};
+    return {std::make_shared<const StoredObject>(
+                make_stored_object(std::move(admitted.body), stored != nullptr ? stored->version : 0)),
+            std::move(admitted.warnings)};
   }
-  if (draft.commit) draft.commit();
+  if (admitted.commit) admitted.commit();
   // A pool's status follows from what the cloud then does.
   if (key.kind != "NodePool.stowage.dev") store_sync_.mark_as_stored(key);
-  return {store_.put(std::move(draft.body), is_detached), std::move(draft.warnings)};
+  return {store_.put(std::move(admitted.body), is_detached), std::move(admitted.warnings)};
 }
 
 std::string_view protection_of(const ObjectKey& key) {
@@ -260,16 +262,16 @@ std::string_view protection_of(const ObjectKey& key) {
   return is_system_class ? "this is a system priority class and cannot be deleted" : "";
 }
 
-StoredObjectPtr RestStorage::remove(const StoredObjectPtr& entry, const DeleteOptions& options) {
-  const ObjectKey& key = entry->key;
+StoredObjectPtr RestStorage::remove(const StoredObjectPtr& stored, const DeleteOptions& options) {
+  const ObjectKey& key = stored->key;
   const bool is_namespace = key.kind == "Namespace";
-  if (key.kind == "Pod" && !entry->is_detached) return remove_pod(entry, options);
+  if (key.kind == "Pod" && !stored->is_detached) return remove_pod(stored, options);
 
-  const json::object old = entry->parse();
+  const json::object old = stored->parse();
   json::object body = old;
-  if (!entry->is_deleting || options.propagation) add_finalizers(body, key, options);
+  if (!stored->is_deleting || options.propagation) add_finalizers(body, key, options);
   if (finalizers::of(body).empty() && !is_namespace) {
-    if (!options.dry_run) remove_now(*entry);
+    if (!options.dry_run) remove_now(*stored);
     return nullptr;
   }
   mark_as_deleting(body, cluster_.now(), 0s);
@@ -277,35 +279,35 @@ StoredObjectPtr RestStorage::remove(const StoredObjectPtr& entry, const DeleteOp
     fields::ensure(body, "metadata").erase("deletionGracePeriodSeconds");
     fields::ensure(body, "status")["phase"] = "Terminating";
   }
-  return write(body, entry.get(), &old, options.dry_run).entry;
+  return write(body, stored.get(), &old, options.dry_run).stored;
 }
 
-StoredObjectPtr RestStorage::remove_pod(const StoredObjectPtr& entry, const DeleteOptions& options) {
-  const PodId id = cluster_.find<Pod>(Symbol(entry->key.ns), entry->key.name);
+StoredObjectPtr RestStorage::remove_pod(const StoredObjectPtr& stored, const DeleteOptions& options) {
+  const PodId id = cluster_.find<Pod>(Symbol(stored->key.ns), stored->key.name);
   if (options.dry_run) {
-    json::object body = entry->parse();
+    json::object body = stored->parse();
     const Pod& pod = cluster_[id];
     const Duration grace =
         pod.is_bound() && !pod.is_finished() ? options.grace.value_or(pod.spec().termination_grace) : 0s;
     mark_as_deleting(body, cluster_.now() + grace, grace);
-    return std::make_shared<const StoredObject>(make_entry(std::move(body), entry->version));
+    return std::make_shared<const StoredObject>(make_stored_object(std::move(body), stored->version));
   }
   if (options.propagation.value_or(DeleteOptions::Propagation::kBackground) !=
       DeleteOptions::Propagation::kBackground) {
-    rewrite(*entry, [&](json::object& body) { add_finalizers(body, entry->key, options); });
+    rewrite(*stored, [&](json::object& body) { add_finalizers(body, stored->key, options); });
   }
   admission_.remove(id, options.grace);
   store_sync_.flush();
-  const StoredObjectPtr now = store_.find(entry->key);
-  return now && now->uid == entry->uid ? now : nullptr;
+  const StoredObjectPtr now = store_.find(stored->key);
+  return now && now->uid == stored->uid ? now : nullptr;
 }
 
-void RestStorage::remove_now(const StoredObject& entry) {
-  const std::optional<AnyRow> row = entry.is_detached ? std::nullopt : find_row(cluster_, entry.key);
+void RestStorage::remove_now(const StoredObject& stored) {
+  const std::optional<ObjectId> row = stored.is_detached ? std::nullopt : find_row(cluster_, stored.key);
   if (row) admission_.remove(*row, 0s);
   // So that the events of its going can still name it.
   store_sync_.flush();
-  if (const StoredObjectPtr left = store_.find(entry.key); left && left->uid == entry.uid) store_.erase(entry.key);
+  if (const StoredObjectPtr left = store_.find(stored.key); left && left->uid == stored.uid) store_.erase(stored.key);
 }
 
 }  // namespace stowage::apiserver

@@ -23,8 +23,8 @@ struct DeleteOptions {
   bool dry_run = false;
 };
 
-struct Written {
-  StoredObjectPtr entry;
+struct WriteResult {
+  StoredObjectPtr stored;
   std::vector<std::string> warnings;
 };
 
@@ -34,24 +34,25 @@ class RestStorage {
  public:
   RestStorage(sim::Simulation& simulation, Store& store, StoreSync& store_sync);
 
-  // For both, `body` is conformed, and of the stored version.
-  Written create(json::object body, const ApiResource& resource, const WriteOptions& options = {});
-  // `old` is the entry as `live_object` gives it.
-  Written update(json::object body, const StoredObjectPtr& entry, const json::object& old, const ApiResource& resource,
-                 const WriteOptions& options);
-  // The server's own change, which nothing checks.
-  StoredObjectPtr rewrite(const StoredObject& entry, const std::function<void(json::object&)>& change);
+  // For both, `body` is pruned and coerced, and of the stored version.
+  WriteResult create(json::object body, const ApiResource& resource, const WriteOptions& options = {});
+  // `old` is the stored object as `live_object` gives it.
+  WriteResult update(json::object body, const StoredObjectPtr& stored, const json::object& old,
+                     const ApiResource& resource, const WriteOptions& options);
+  // Makes a change of the server's own, which is not validated.
+  StoredObjectPtr rewrite(const StoredObject& stored, const std::function<void(json::object&)>& change);
 
-  // Gives the object if something keeps it for now, and else null.
-  StoredObjectPtr remove(const StoredObjectPtr& entry, const DeleteOptions& options = {});
-  // Whatever its finalizers say.
-  void remove_now(const StoredObject& entry);
+  // Deletes gracefully, as rest.BeforeDelete does. Returns the object if a finalizer or a grace period keeps it, else
+  // null.
+  StoredObjectPtr remove(const StoredObjectPtr& stored, const DeleteOptions& options = {});
+  // Removes the object whatever its finalizers say.
+  void remove_now(const StoredObject& stored);
 
  private:
   void require_open_namespace(const ApiResource& resource, const json::object& body) const;
   void give_identity(json::object& body, const ApiResource& resource);
-  Written write(const json::object& body, const StoredObject* entry, const json::object* old, bool dry_run);
-  StoredObjectPtr remove_pod(const StoredObjectPtr& entry, const DeleteOptions& options);
+  WriteResult write(const json::object& body, const StoredObject* stored, const json::object* old, bool dry_run);
+  StoredObjectPtr remove_pod(const StoredObjectPtr& stored, const DeleteOptions& options);
 
   Cluster& cluster_;
   Store& store_;
@@ -60,10 +61,10 @@ class RestStorage {
   Random names_;
 };
 
-// Why Kubernetes lets no one delete the object; empty for any other.
+// Returns the reason for which Kubernetes lets no one delete the object; empty for any other object.
 std::string_view protection_of(const ObjectKey& key);
 // The object as a client would send it back, at the version of `resource`.
-json::object live_object(const StoredObject& entry, const ApiResource& resource);
+json::object live_object(const StoredObject& stored, const ApiResource& resource);
 // Throws a StatusError for a body that is nested too deeply.
 void check_nesting(const json::object& body);
 StatusError nested_too_deeply();

@@ -5,7 +5,7 @@
 // The scale subresource, of built-in and of custom kinds.
 namespace stowage::apiserver {
 
-// What a Scale's body is read as.
+// The type that a Scale's body is read as.
 const ApiResource& scale_resource();
 json::object scale_of(const json::object& body, const ApiResource& resource);
 // Gives the object the Scale's replicas and preconditions. Throws a StatusError for a negative count.

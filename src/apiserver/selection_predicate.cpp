@@ -68,15 +68,15 @@ int SelectionPredicate::field_labelled(Symbol kind, std::string_view label) {
           : fmt::format("field label not supported: {}", label));
 }
 
-bool SelectionPredicate::matches(const StoredObject& entry) const {
+bool SelectionPredicate::matches(const StoredObject& stored) const {
   const auto holds = [&](const Term& term) {
-    const std::string_view value = term.field == kName        ? entry.key.name
-                                   : term.field == kNamespace ? entry.key.ns
-                                                              : nth_field_value(entry.field_values, term.field);
+    const std::string_view value = term.field == kName        ? stored.key.name
+                                   : term.field == kNamespace ? stored.key.ns
+                                                              : nth_field_value(stored.field_values, term.field);
     return (value == term.value) == term.is_equal;
   };
-  return (ns_.empty() || entry.key.ns == ns_) && std::all_of(terms_.begin(), terms_.end(), holds) &&
-         labels_.matches(entry.labels);
+  return (ns_.empty() || stored.key.ns == ns_) && std::all_of(terms_.begin(), terms_.end(), holds) &&
+         labels_.matches(stored.labels);
 }
 
 }  // namespace stowage::apiserver

@@ -8,13 +8,13 @@
 
 namespace stowage::apiserver {
 
-// Which objects of a kind a list or a watch is about.
+// The namespace, label selector and field selector of a list or a watch, as storage.SelectionPredicate.
 class SelectionPredicate {
  public:
   // An empty `ns` stands for all. Throws a StatusError for a selector that cannot be read.
   SelectionPredicate(Symbol kind, std::string ns, std::string_view label_selector, std::string_view field_selector);
 
-  bool matches(const StoredObject& entry) const;
+  bool matches(const StoredObject& stored) const;
   const std::string& ns() const { return ns_; }
   void require_name(std::string name) { terms_.push_back({kName, std::move(name), true}); }
 

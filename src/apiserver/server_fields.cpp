@@ -21,7 +21,7 @@ std::string address_from(std::string_view name, int first) {
 
 }  // namespace
 
-void ServerFields::dress(json::object& body, const json::object& previous) {
+void ServerFields::fill(json::object& body, const json::object& previous) {
   json::object& metadata = fields::ensure(body, "metadata");
   const json::object& earlier = fields::child(previous, "metadata");
   // The engine knows only who the controller is, and not how the reference was written.
@@ -30,14 +30,14 @@ void ServerFields::dress(json::object& body, const json::object& previous) {
     copy_field(earlier, "ownerReferences", metadata);
   }
   if (fields::text(body, "apiVersion") != "v1") return;
-  if (fields::text(body, "kind") == "Pod") dress_pod(body, previous);
-  if (fields::text(body, "kind") == "Node") dress_node(body, previous);
+  if (fields::text(body, "kind") == "Pod") fill_pod(body, previous);
+  if (fields::text(body, "kind") == "Node") fill_node(body, previous);
   if (fields::text(body, "kind") == "Namespace") {
     fields::fill(fields::ensure(body, "spec"), "finalizers", json::array(1, json::value("kubernetes")));
   }
 }
 
-void ServerFields::dress_pod(json::object& body, const json::object& previous) const {
+void ServerFields::fill_pod(json::object& body, const json::object& previous) const {
   json::object& metadata = fields::ensure(body, "metadata");
   const json::object& earlier = fields::child(previous, "metadata");
   fields::fill(metadata, "generation", 1);
@@ -65,7 +65,7 @@ void ServerFields::dress_pod(json::object& body, const json::object& previous) c
        fields::is_true(spec, "hostNetwork") ? host->second : address_from(fields::text(metadata, "uid"), 192));
 }
 
-void ServerFields::dress_node(json::object& body, const json::object& previous) {
+void ServerFields::fill_node(json::object& body, const json::object& previous) {
   const Symbol name(fields::metadata_text(body, "name"));
   json::object& status = fields::ensure(body, "status");
   // A heartbeat alone is no news.

@@ -61,20 +61,20 @@ ObjectStatusError invalid_options(std::string_view kind, apimachinery::Cause cau
   return invalid({.api_version = "meta.k8s.io/v1", .kind = std::string(kind)}, "", {std::move(cause)});
 }
 
-json::object failure_status(const StatusError& refusal) {
+json::object failure_status(const StatusError& error) {
   json::object status = success_status();
   status["status"] = "Failure";
-  status["message"] = refusal.what();
-  if (!refusal.reason.empty()) status["reason"] = refusal.reason;
-  if (const auto* named = dynamic_cast<const ObjectStatusError*>(&refusal)) status["details"] = named->details;
+  status["message"] = error.what();
+  if (!error.reason.empty()) status["reason"] = error.reason;
+  if (const auto* named = dynamic_cast<const ObjectStatusError*>(&error)) status["details"] = named->details;
   json::array causes;
-  for (const apimachinery::Cause& cause : refusal.causes) {
+  for (const apimachinery::Cause& cause : error.causes) {
     json::object item{{"reason", cause.reason}, {"message", cause.message}};
     if (!cause.field.empty()) item["field"] = cause.field;
     causes.push_back(std::move(item));
   }
   if (!causes.empty()) fields::ensure(status, "details")["causes"] = std::move(causes);
-  status["code"] = refusal.code;
+  status["code"] = error.code;
   return status;
 }
 

@@ -17,11 +17,11 @@ namespace json = boost::json;
 using apimachinery::ApiResource;
 using apimachinery::StatusError;
 
-// A refusal that names its object.
+// A StatusError that names its object.
 class ObjectStatusError : public StatusError {
  public:
-  ObjectStatusError(StatusError refusal, json::object status_details)
-      : StatusError(std::move(refusal)), details(std::move(status_details)) {}
+  ObjectStatusError(StatusError error, json::object status_details)
+      : StatusError(std::move(error)), details(std::move(status_details)) {}
 
   json::object details;
 };
@@ -37,15 +37,15 @@ ObjectStatusError already_exists(const ApiResource& resource, std::string_view n
 ObjectStatusError conflict(const ApiResource& resource, std::string_view name, std::string_view why);
 ObjectStatusError forbidden(const ApiResource& resource, std::string_view name, std::string_view why);
 ObjectStatusError invalid(const ApiResource& resource, std::string_view name, std::vector<apimachinery::Cause> causes);
-// For the query's options, whose kind is such as "PatchOptions".
+// Refuses the query's options, whose kind is such as "PatchOptions".
 ObjectStatusError invalid_options(std::string_view kind, apimachinery::Cause cause);
 
-json::object failure_status(const StatusError& refusal);
+json::object failure_status(const StatusError& error);
 json::object success_status();
 
 http::Response json_response(const json::object& body, int status = 200);
-inline http::Response failure_response(const StatusError& refusal) {
-  return json_response(failure_status(refusal), refusal.code);
+inline http::Response failure_response(const StatusError& error) {
+  return json_response(failure_status(error), error.code);
 }
 
 }  // namespace stowage::apiserver

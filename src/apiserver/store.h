@@ -15,12 +15,12 @@ struct WatchEvent {
   StoredObjectPtr before;
   StoredObjectPtr after;
 
-  const StoredObject& entry() const { return after ? *after : *before; }
+  const StoredObject& object() const { return after ? *after : *before; }
 };
 
 // The objects of one kind, and their recent past.
 struct WatchCache {
-  std::map<std::string, StoredObjectPtr, std::less<>> entries;  // by path
+  std::map<std::string, StoredObjectPtr, std::less<>> objects;  // by path
   std::deque<WatchEvent> history;                               // all that came after `forgotten`, oldest first
   uint64_t forgotten = 0;
   uint64_t changed = 0;  // the version of its last change
@@ -30,7 +30,7 @@ struct WatchCache {
   // `after`, as they were at a version that is not forgotten.
   void scan(std::string_view ns, std::string_view after, uint64_t version,
             const std::function<bool(const StoredObjectPtr&)>& visit) const;
-  // As they are now.
+  // Returns the current objects of a namespace, or of all.
   std::vector<StoredObjectPtr> all(std::string_view ns = {}) const;
 };
 
@@ -40,7 +40,7 @@ class Store {
   using Listener = std::function<void(const WatchEvent&)>;
 
   uint64_t version() const { return version_; }
-  // It keeps its address.
+  // A cache keeps its address.
   const WatchCache& cache(Symbol kind) { return cache_of(kind); }
   const std::map<Symbol, WatchCache>& caches() const { return caches_; }
   // Null when there is none.
@@ -52,16 +52,16 @@ class Store {
   // A listener must not change the store.
   void listen(Listener listener) { listeners_.push_back(std::move(listener)); }
 
-  // For an empty store: takes what an earlier one held at `version`. The listeners hear of each as new.
-  void resume(uint64_t version, const std::vector<StoredObjectPtr>& entries);
+  // Fills an empty store with what an earlier one held at `version`. The listeners hear of each object as new.
+  void resume(uint64_t version, const std::vector<StoredObjectPtr>& objects);
 
  private:
   WatchCache& cache_of(Symbol kind);
-  void record(WatchCache& cache, WatchEvent revision);
+  void record(WatchCache& cache, WatchEvent change);
   void forget_oldest();
 
   std::map<Symbol, WatchCache> caches_;
-  std::deque<WatchCache*> changed_;  // one for each revision in any history, oldest first
+  std::deque<WatchCache*> changed_;  // one for each event in any history, oldest first
   size_t history_bytes_ = 0;
   uint64_t version_ = 1;
   uint64_t resumed_at_ = 0;

@@ -16,10 +16,10 @@ StoreSync::StoreSync(Cluster& cluster, Store& store)
       server_fields_(cluster),
       pods_(cluster),
       events_(cluster, store) {
-  for (const AnyRow& row : all_rows(cluster)) mark(row);
+  for (const ObjectId& row : all_rows(cluster)) mark(row);
 }
 
-void StoreSync::mark(const AnyRow& row) {
+void StoreSync::mark(const ObjectId& row) {
   ObjectKey key = key_of_row(cluster_, row);
   if (is_changed_.insert(key).second) changed_.push_back(std::move(key));
 }
@@ -45,7 +45,7 @@ void StoreSync::flush() {
   std::vector<ObjectKey> gone;
   for (ObjectKey& key : std::exchange(changed_, {})) {
     if (is_changed_.erase(key) == 0) continue;
-    if (const std::optional<AnyRow> row = find_row(cluster_, key)) {
+    if (const std::optional<ObjectId> row = find_row(cluster_, key)) {
       publish(key, *row);
     } else {
       gone.push_back(std::move(key));
@@ -56,18 +56,18 @@ void StoreSync::flush() {
   for (const ObjectKey& key : gone) withdraw(key);
 }
 
-void StoreSync::publish(const ObjectKey& key, const AnyRow& row) {
+void StoreSync::publish(const ObjectKey& key, const ObjectId& row) {
   json::object body = std::visit(Overloaded{[&](PodId id) { return pods_.encode(cluster_[id]); },
                                             [&](auto id) { return codec::encode(cluster_, cluster_[id]); }},
                                  row);
   const StoredObjectPtr stored = store_.find(key);
   const bool is_same_object = stored && stored->uid == fields::metadata_text(body, "uid");
   if (stored && !is_same_object) store_.erase(key);
-  const json::object previous = is_same_object ? stored->glance() : json::object();
+  const json::object previous = is_same_object ? stored->parse_without_managed_fields() : json::object();
   if (const PodId* pod = std::get_if<PodId>(&row); pod != nullptr && cluster_[*pod].owner) {
     if (cluster_.get(cluster_[*pod].owner) == nullptr) keep_ownership(body, previous);
   }
-  server_fields_.dress(body, previous);
+  server_fields_.fill(body, previous);
   store_.put(std::move(body), false, is_same_object ? stored->managed_fields() : "");
 }
 

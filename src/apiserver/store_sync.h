@@ -23,15 +23,15 @@ class StoreSync final : public ClusterObserver {
 
   // Encodes what has changed since the last call.
   void flush();
-  // For an object that its writer has just stored.
+  // Skips an object that its writer has just stored.
   void mark_as_stored(const ObjectKey& key) { is_changed_.erase(key); }
 
   ServerFields& server_fields() { return server_fields_; }
   codec::PodEncoder& pod_encoder() { return pods_; }
 
  private:
-  void mark(const AnyRow& row);
-  void publish(const ObjectKey& key, const AnyRow& row);
+  void mark(const ObjectId& row);
+  void publish(const ObjectKey& key, const ObjectId& row);
   void withdraw(const ObjectKey& key);
 
   Cluster& cluster_;

@@ -14,11 +14,11 @@
 namespace stowage::apiserver {
 namespace {
 
-std::string opening_of(const StoredObject& entry, uint64_t version) {
-  const std::string_view kind = entry.key.kind.view();
+std::string opening_of(const StoredObject& stored, uint64_t version) {
+  const std::string_view kind = stored.key.kind.view();
   std::string text =
       fmt::format(R"({{"kind":{},"apiVersion":{},"metadata":{{)", json::serialize(kind.substr(0, kind.find('.'))),
-                  json::serialize(entry.api_version.view()));
+                  json::serialize(stored.api_version.view()));
   if (version != 0) text += fmt::format(R"("resourceVersion":"{}",)", version);
   return text;
 }
@@ -54,7 +54,7 @@ json::object StoredObject::parse() const {
   return std::move(json::parse(text, {}, {.max_depth = 2 * input_limits::kNesting}).as_object());
 }
 
-json::object StoredObject::glance() const {
+json::object StoredObject::parse_without_managed_fields() const {
   const std::string shorter = text.substr(0, content).append(text, content + managed_bytes);
   const json::storage_ptr arena = json::make_shared_resource<json::monotonic_resource>(4 * shorter.size());
   return std::move(json::parse(shorter, arena, {.max_depth = 2 * input_limits::kNesting}).as_object());
@@ -79,21 +79,21 @@ StoredObject StoredObject::at_version(uint64_t new_version) const {
   return copy;
 }
 
-StoredObject make_entry(json::object body, uint64_t version, std::string_view managed_fields) {
-  StoredObject entry{
+StoredObject make_stored_object(json::object body, uint64_t version, std::string_view managed_fields) {
+  StoredObject stored{
       .key = ObjectKey::of(body), .api_version = codec::read::symbol(body, "apiVersion"), .version = version};
-  entry.field_values = field_values_of(body, entry.key.kind);
+  stored.field_values = field_values_of(body, stored.key.kind);
   json::object& metadata = fields::ensure(body, "metadata");
   metadata.erase("resourceVersion");
-  metadata["name"] = entry.key.name;
-  entry.uid = fields::text(metadata, "uid");
-  entry.labels = codec::read::labels(metadata, "labels");
-  entry.is_deleting = fields::has(metadata, "deletionTimestamp");
+  metadata["name"] = stored.key.name;
+  stored.uid = fields::text(metadata, "uid");
+  stored.labels = codec::read::labels(metadata, "labels");
+  stored.is_deleting = fields::has(metadata, "deletionTimestamp");
   fields::each(metadata, "ownerReferences",
-               [&](const json::object& owner) { entry.owners.emplace_back(fields::text(owner, "uid")); });
+               [&](const json::object& owner) { stored.owners.emplace_back(fields::text(owner, "uid")); });
 
-  std::string head = opening_of(entry, version);
-  entry.content = head.size();
+  std::string head = opening_of(stored, version);
+  stored.content = head.size();
   if (json::value* managed = fields::find(metadata, "managedFields")) {
     json::object alone(body.storage());
     alone["managedFields"] = std::move(*managed);
@@ -102,14 +102,14 @@ StoredObject make_entry(json::object body, uint64_t version, std::string_view ma
   } else {
     head += managed_fields;
   }
-  entry.managed_bytes = head.size() - entry.content;
+  stored.managed_bytes = head.size() - stored.content;
   head += codec::canonical_text(metadata).substr(1);
-  entry.other_metadata_bytes = head.size() - entry.content - entry.managed_bytes;
+  stored.other_metadata_bytes = head.size() - stored.content - stored.managed_bytes;
   for (const std::string_view key : {"kind", "apiVersion", "metadata"}) body.erase(key);
   const std::string_view rest = codec::canonical_text(body).substr(1);
-  entry.text.reserve(head.size() + 1 + rest.size());
-  entry.text.append(head).append(body.empty() ? "" : ",").append(rest);
-  return entry;
+  stored.text.reserve(head.size() + 1 + rest.size());
+  stored.text.append(head).append(body.empty() ? "" : ",").append(rest);
+  return stored;
 }
 
 std::span<const SelectableField> selectable_fields(Symbol kind) {

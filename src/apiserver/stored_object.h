@@ -26,7 +26,7 @@ struct ObjectKey {
   std::string name;
 
   static ObjectKey of(const json::object& body);
-  // What orders the objects of a kind.
+  // The objects of a kind are ordered by this path.
   std::string path() const { return ns + "/" + name; }
 
   friend bool operator==(const ObjectKey&, const ObjectKey&) = default;
@@ -59,18 +59,18 @@ struct StoredObject {
   bool is_detached = false;
 
   json::object parse() const;
-  // Much quicker, for reading only: it lacks the managedFields, which are often half of the text.
-  json::object glance() const;
+  // Parses much faster, for reading only: the managedFields are often half of the text.
+  json::object parse_without_managed_fields() const;
   std::string_view managed_fields() const { return std::string_view(text).substr(content, managed_bytes); }
-  // With its braces.
+  // Returns the metadata with its braces.
   std::string_view metadata_text() const;
   bool has_content_of(const StoredObject& other) const;
   StoredObject at_version(uint64_t new_version) const;
 };
 using StoredObjectPtr = std::shared_ptr<const StoredObject>;
 
-// A body that has no managedFields gets `managed_fields`, which are another entry's.
-StoredObject make_entry(json::object body, uint64_t version, std::string_view managed_fields = {});
+// A body that has no managedFields gets `managed_fields`, which are another stored object's.
+StoredObject make_stored_object(json::object body, uint64_t version, std::string_view managed_fields = {});
 
 // A field that a selector may name, beside metadata.name and metadata.namespace.
 struct SelectableField {

@@ -29,7 +29,7 @@ class AddressAssignment {
         old_spec_(old != nullptr ? fields::child(*old, "spec") : json::object()),
         type_(fields::text(spec_, "type")),
         others_(store.cache(key_.kind)),
-        luck_(stable_hash(key_.path())) {}
+        hash_(stable_hash(key_.path())) {}
 
   void assign_cluster_ip() {
     if (type_ == "ExternalName") {
@@ -95,7 +95,7 @@ class AddressAssignment {
   // The cluster IP is a Service's first selectable field.
   std::string claim(const std::string& asked) const {
     absl::flat_hash_set<std::string_view> taken;
-    for (const auto& other : others_.entries) {
+    for (const auto& other : others_.objects) {
       if (other.second->key != key_) taken.insert(other.second->field_values.c_str());
     }
     if (!asked.empty() && !taken.contains(asked)) return asked;
@@ -107,7 +107,7 @@ class AddressAssignment {
     // The lowest addresses are left for those who ask for one.
     constexpr uint64_t kAddresses = 65536 - 257;
     for (uint64_t i = 0; i < kAddresses; ++i) {
-      const uint64_t offset = 256 + (luck_ % kAddresses + i) % kAddresses;
+      const uint64_t offset = 256 + (hash_ % kAddresses + i) % kAddresses;
       if (std::string address = fmt::format("10.96.{}.{}", offset / 256, offset % 256); !taken.contains(address))
         return address;
     }
@@ -125,7 +125,7 @@ class AddressAssignment {
 
   absl::flat_hash_set<int64_t> node_ports_of_others() const {
     absl::flat_hash_set<int64_t> taken;
-    for (const auto& other : others_.entries) {
+    for (const auto& other : others_.objects) {
       if (other.second->key == key_ || other.second->text.find(R"("nodePort":)") == std::string::npos) continue;
       const json::object body = other.second->parse();
       fields::each(fields::child(body, "spec"), "ports",
@@ -145,7 +145,7 @@ class AddressAssignment {
 
   int64_t free_node_port(absl::flat_hash_set<int64_t>& taken) const {
     for (int64_t i = 0; i < kNodePorts; ++i) {
-      const int64_t port = kFirstNodePort + (static_cast<int64_t>(luck_ % kNodePorts) + i) % kNodePorts;
+      const int64_t port = kFirstNodePort + (static_cast<int64_t>(hash_ % kNodePorts) + i) % kNodePorts;
       if (taken.insert(port).second) return port;
     }
     throw StatusError(500, "InternalError", "Internal error occurred: failed to allocate a nodePort: range is full");
@@ -156,7 +156,7 @@ class AddressAssignment {
   const json::object old_spec_;
   std::string type_;
   const WatchCache& others_;
-  uint64_t luck_;
+  uint64_t hash_;
 };
 
 void assign_addresses(json::object& service, const json::object* old, Store& store) {
@@ -194,11 +194,12 @@ void accept_definition(json::object& definition, Instant now) {
   json::object status = fields::child(definition, "status");
   status["acceptedNames"] = names;
   if (fields::array(status, "storedVersions") == nullptr) status["storedVersions"].emplace_array();
-  json::array& stored = *fields::array(status, "storedVersions");
+  json::array& stored_versions = *fields::array(status, "storedVersions");
   fields::each(spec, "versions", [&](const json::object& version) {
     const json::value name(fields::text(version, "name"));
-    if (fields::is_true(version, "storage") && std::find(stored.begin(), stored.end(), name) == stored.end())
-      stored.push_back(name);
+    if (fields::is_true(version, "storage") &&
+        std::find(stored_versions.begin(), stored_versions.end(), name) == stored_versions.end())
+      stored_versions.push_back(name);
   });
   codec::setters::condition(status, {"NamesAccepted", "True", now, "NoConflicts", "no conflicts found"});
   codec::setters::condition(

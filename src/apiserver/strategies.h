@@ -4,7 +4,8 @@
 #include "apiserver/store.h"
 #include "base/time.h"
 
-// What Kubernetes assigns to an object on its way in, kind by kind.
+// The fields that Kubernetes assigns on a write, kind by kind, as its registry strategies do in PrepareForCreate and
+// PrepareForUpdate.
 namespace stowage::apiserver {
 
 // `body` has its defaults, name and uid, and `old` is null for a new object. Throws a StatusError.

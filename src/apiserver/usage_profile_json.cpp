@@ -10,46 +10,47 @@ namespace {
 
 namespace json = boost::json;
 
-json::object curve_json(const TimeSeries& curve) {
+json::object time_series_json(const TimeSeries& series) {
   json::array points;
-  for (const TimeSeries::Point& point : curve.points) points.push_back(json::array{point.offset.count(), point.value});
-  json::object out{{"interpolate", curve.interpolate}};
+  for (const TimeSeries::Point& point : series.points) points.push_back(json::array{point.offset.count(), point.value});
+  json::object out{{"interpolate", series.interpolate}};
   out["points"] = std::move(points);
-  if (curve.period) out["period"] = curve.period->count();
+  if (series.period) out["period"] = series.period->count();
   return out;
 }
 
-TimeSeries curve_from(const json::object& object) {
-  constexpr Duration kMaxCurve = std::chrono::years(1000);
-  TimeSeries curve{.interpolate = fields::is_true(object, "interpolate")};
+TimeSeries time_series_from(const json::object& object) {
+  constexpr Duration kMaxSeries = std::chrono::years(1000);
+  TimeSeries series{.interpolate = fields::is_true(object, "interpolate")};
   Duration last{-1};
   bool is_sound = true;
   for (const json::value& item : object.at("points").as_array()) {
     const TimeSeries::Point point{Duration(item.at(0).as_int64()), item.at(1).as_int64()};
     is_sound = is_sound && point.offset > last && point.value >= 0 && point.value <= Resources::kMax;
-    last = curve.points.emplace_back(point).offset;
+    last = series.points.emplace_back(point).offset;
   }
-  if (const std::optional<int64_t> period = fields::integer(object, "period")) curve.period = Duration(*period);
-  const Duration end = curve.period.value_or(kMaxCurve);
-  if (!is_sound || curve.points.empty() || end <= 0s || end < last || end > kMaxCurve) {
+  if (const std::optional<int64_t> period = fields::integer(object, "period")) series.period = Duration(*period);
+  const Duration end = series.period.value_or(kMaxSeries);
+  if (!is_sound || series.points.empty() || end <= 0s || end < last || end > kMaxSeries) {
     throw std::invalid_argument("a curve needs points at rising times, within its period");
   }
-  return curve;
+  return series;
 }
 
 }  // namespace
 
-json::object load_json(const UsageProfile& load) {
+json::object usage_profile_json(const UsageProfile& load) {
   json::object out;
-  if (load.milli_cpu) out["milliCpu"] = curve_json(*load.milli_cpu);
-  if (load.memory) out["memory"] = curve_json(*load.memory);
+  if (load.milli_cpu) out["milliCpu"] = time_series_json(*load.milli_cpu);
+  if (load.memory) out["memory"] = time_series_json(*load.memory);
   return out;
 }
 
-std::shared_ptr<const UsageProfile> load_from(const json::value& value) {
+std::shared_ptr<const UsageProfile> usage_profile_from(const json::value& value) {
   UsageProfile load;
-  if (const json::object* curve = fields::object(value.as_object(), "milliCpu")) load.milli_cpu = curve_from(*curve);
-  if (const json::object* curve = fields::object(value.as_object(), "memory")) load.memory = curve_from(*curve);
+  if (const json::object* series = fields::object(value.as_object(), "milliCpu"))
+    load.milli_cpu = time_series_from(*series);
+  if (const json::object* series = fields::object(value.as_object(), "memory")) load.memory = time_series_from(*series);
   return std::make_shared<const UsageProfile>(std::move(load));
 }
 

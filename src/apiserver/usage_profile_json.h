@@ -6,11 +6,11 @@
 
 #include "model/usage_profile.h"
 
-// A load with its curves written out, to be sent or kept.
+// A usage profile as JSON with its time series written out, to be sent or saved.
 namespace stowage::apiserver {
 
-boost::json::object load_json(const UsageProfile& load);
-// Throws std::exception for anything that load_json would not write.
-std::shared_ptr<const UsageProfile> load_from(const boost::json::value& value);
+boost::json::object usage_profile_json(const UsageProfile& load);
+// Throws std::exception for anything that usage_profile_json would not write.
+std::shared_ptr<const UsageProfile> usage_profile_from(const boost::json::value& value);
 
 }  // namespace stowage::apiserver

@@ -35,7 +35,7 @@ void take_status(const Pod& from, Pod& pod) {
   throw forbidden(pods, name, why);
 }
 
-// What the webhooks of these kinds would do. Returns the warnings.
+// Checks an object as the webhooks of its kind would. Returns the warnings.
 std::vector<std::string> check_as_webhook(const json::object& body) {
   yamljson::Document document{json::object(body, json::storage_ptr())};
   fields::ensure(document.body, "metadata").erase("uid");
@@ -64,7 +64,7 @@ bool WriteAdmission::Edit::keeps(std::string_view path) const {
 }
 
 template <class Row>
-AdmittedWrite WriteAdmission::draft_row(Row& row, const Edit& edit) {
+AdmittedWrite WriteAdmission::prepare_row(Row& row, const Edit& edit) {
   const Row* old = cluster_.get(cluster_.all<Row>().find(key_of(row)));
   row.meta.created = old != nullptr ? old->meta.created : cluster_.now();
   if (old != nullptr && (edit.keeps("status") || std::is_same_v<Row, NodePool>)) manifest::keep_state(*old, row);
@@ -74,7 +74,7 @@ AdmittedWrite WriteAdmission::draft_row(Row& row, const Edit& edit) {
     assign_default_class(cluster_, row);
     row.meta.uid = uid;
   }
-  if constexpr (std::is_same_v<Row, NodePool>) return draft_pool(row);
+  if constexpr (std::is_same_v<Row, NodePool>) return prepare_pool(row);
   const bool moves_node = fields::text(edit.body, "kind") == "Node" && !edit.keeps("metadata.labels");
   std::vector<std::string> warnings;
   if constexpr (std::is_same_v<Row, VerticalPodAutoscaler> || std::is_same_v<Row, ProvisioningPolicy>) {
@@ -86,24 +86,25 @@ AdmittedWrite WriteAdmission::draft_row(Row& row, const Edit& edit) {
           }};
 }
 
-AdmittedWrite WriteAdmission::draft(const json::object& written, const json::object* old) {
+AdmittedWrite WriteAdmission::prepare(const json::object& written, const json::object* old) {
   const Edit edit{written, old};
   json::object body(written, json::make_shared_resource<json::monotonic_resource>(size_t{16} << 10));
   json::object& metadata = fields::ensure(body, "metadata");
   for (const std::string_view own : {"managedFields", "resourceVersion"}) metadata.erase(own);
   if (ObjectKey::of(body).kind == "Pod") {
     codec::DecodedPod pod = codec::decode_pod(body, specs_);
-    return old != nullptr ? draft_changed_pod(pod, edit) : draft_new_pod(pod, edit);
+    return old != nullptr ? prepare_changed_pod(pod, edit) : prepare_new_pod(pod, edit);
   }
   codec::Decoded record = codec::decode(body, codec::canonical_json(body), specs_);
   // Pods were taken above, and Events never reach the engine.
-  return std::visit(Overloaded{[&](Workload& workload) { return draft_workload(workload, edit); },
-                               [](codec::DecodedPod&) { return AdmittedWrite{}; },
-                               [](Event&) { return AdmittedWrite{}; }, [&](auto& row) { return draft_row(row, edit); }},
-                    record);
+  return std::visit(
+      Overloaded{[&](Workload& workload) { return prepare_workload(workload, edit); },
+                 [](codec::DecodedPod&) { return AdmittedWrite{}; }, [](Event&) { return AdmittedWrite{}; },
+                 [&](auto& row) { return prepare_row(row, edit); }},
+      record);
 }
 
-AdmittedWrite WriteAdmission::draft_workload(Workload& workload, const Edit& edit) {
+AdmittedWrite WriteAdmission::prepare_workload(Workload& workload, const Edit& edit) {
   const WorkloadId id = cluster_.all<Workload>().find(key_of(workload));
   if (edit.old != nullptr) {
     const Workload& old = cluster_[id];
@@ -146,34 +147,34 @@ void WriteAdmission::share_spec_with_a_set(WorkloadId deployment, Workload& work
   }
 }
 
-AdmittedWrite WriteAdmission::draft_pool(NodePool& pool) {
-  AdmittedWrite draft;
+AdmittedWrite WriteAdmission::prepare_pool(NodePool& pool) {
+  AdmittedWrite prepare;
   Diagnostics diagnostics;
   {
     const WhatIf trial(cluster_);
     if (const PoolId id = nodepools::apply_pool(cluster_, pool, simulation_.input().pool_setup, diagnostics)) {
-      draft.body = codec::encode(cluster_, cluster_[id]);
+      prepare.body = codec::encode(cluster_, cluster_[id]);
     }
   }
   std::vector<apimachinery::Cause> causes;
   for (const Diagnostic& diagnostic : diagnostics.all()) {
     const std::string text = diagnostic.fix.empty() ? diagnostic.message : diagnostic.message + "; " + diagnostic.fix;
     if (diagnostic.severity == Severity::kError) causes.push_back({"FieldValueInvalid", diagnostic.field, text});
-    if (diagnostic.severity == Severity::kWarning) draft.warnings.push_back(text);
+    if (diagnostic.severity == Severity::kWarning) prepare.warnings.push_back(text);
   }
   if (!causes.empty())
     throw invalid(builtin_resource("stowage.dev/v1alpha1", "NodePool"), pool.meta.name.view(), causes);
-  draft.commit = [this, row = std::move(pool)] {
+  prepare.commit = [this, row = std::move(pool)] {
     const bool is_new = !cluster_.find<NodePool>({}, row.meta.name.view());
     Diagnostics told_already;
     const PoolId id = nodepools::apply_pool(cluster_, row, simulation_.input().pool_setup, told_already);
     simulation_.cloud().recount();
     simulation_.cloud().adopt(id, is_new);
   };
-  return draft;
+  return prepare;
 }
 
-AdmittedWrite WriteAdmission::draft_new_pod(codec::DecodedPod& decoded, const Edit& edit) {
+AdmittedWrite WriteAdmission::prepare_new_pod(codec::DecodedPod& decoded, const Edit& edit) {
   Pod& pod = decoded.pod;
   Admission admission = admit(cluster_, decoded.shape, pod.mirror ? PodAge::kAdmitted : PodAge::kNew);
   if (!admission.refusal.empty()) refuse_pod(pod.name, admission.refusal);
@@ -190,7 +191,7 @@ AdmittedWrite WriteAdmission::draft_new_pod(codec::DecodedPod& decoded, const Ed
           }};
 }
 
-AdmittedWrite WriteAdmission::draft_changed_pod(codec::DecodedPod& decoded, const Edit& edit) {
+AdmittedWrite WriteAdmission::prepare_changed_pod(codec::DecodedPod& decoded, const Edit& edit) {
   const PodId id = cluster_.find<Pod>(decoded.shape.ns, decoded.pod.name);
   Pod pod = cluster_[id];
   const bool keeps_owner = edit.keeps("metadata.ownerReferences");
@@ -221,7 +222,7 @@ WorkloadId WriteAdmission::owner_named(Symbol ns, const codec::OwnerRef& owner) 
   return found ? found : manifest::Owners(cluster_).of_workload(ns, owner);
 }
 
-void WriteAdmission::remove(const AnyRow& row, std::optional<Duration> grace) {
+void WriteAdmission::remove(const ObjectId& row, std::optional<Duration> grace) {
   const auto remove_pod = [&](PodId id) {
     if (!cluster_[id].mirror) return static_cast<void>(simulation_.controller_manager().delete_pod(id, grace));
     // Its kubelet puts it back, as a new object.

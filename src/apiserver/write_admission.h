@@ -26,12 +26,12 @@ class WriteAdmission {
 
   // `old` is null for a new object, and else the one that `written` was made from. Throws a StatusError for what
   // admission or the cloud would not take.
-  AdmittedWrite draft(const json::object& written, const json::object* old);
-  // At once, or for a pod gracefully.
-  void remove(const AnyRow& row, std::optional<Duration> grace);
+  AdmittedWrite prepare(const json::object& written, const json::object* old);
+  // Removes the row at once, or a pod gracefully.
+  void remove(const ObjectId& row, std::optional<Duration> grace);
 
  private:
-  // What a write does to the object.
+  // An object before and after a write.
   struct Edit {
     const json::object& body;
     const json::object* old;
@@ -40,11 +40,11 @@ class WriteAdmission {
   };
 
   template <class Row>
-  AdmittedWrite draft_row(Row& row, const Edit& edit);
-  AdmittedWrite draft_workload(Workload& workload, const Edit& edit);
-  AdmittedWrite draft_pool(NodePool& pool);
-  AdmittedWrite draft_new_pod(codec::DecodedPod& decoded, const Edit& edit);
-  AdmittedWrite draft_changed_pod(codec::DecodedPod& decoded, const Edit& edit);
+  AdmittedWrite prepare_row(Row& row, const Edit& edit);
+  AdmittedWrite prepare_workload(Workload& workload, const Edit& edit);
+  AdmittedWrite prepare_pool(NodePool& pool);
+  AdmittedWrite prepare_new_pod(codec::DecodedPod& decoded, const Edit& edit);
+  AdmittedWrite prepare_changed_pod(codec::DecodedPod& decoded, const Edit& edit);
   void share_spec_with_a_set(WorkloadId deployment, Workload& workload, const json::object& body) const;
   WorkloadId owner_named(Symbol ns, const codec::OwnerRef& owner);
 

@@ -11,22 +11,22 @@ namespace stowage::cli {
 int run_cli(const std::vector<std::string>& args, const Console& console) {
   Invocation invocation{console, {console.err, console.color_on_err, console.screen.program}};
   int status = kExitBadInput;
-  std::string last_words;
+  std::string fatal_error;
   try {
-    invocation.request = parse_command_line(args, console.screen.program);
-    find_installed_examples(invocation.request, invocation.diagnostics);
-    console.out << invocation.request.text;
-    status = invocation.request.command != nullptr ? invocation.request.command->run(invocation) : kExitDone;
+    invocation.command_line = parse_command_line(args, console.screen.program);
+    find_installed_examples(invocation.command_line, invocation.diagnostics);
+    console.out << invocation.command_line.text;
+    status = invocation.command_line.command != nullptr ? invocation.command_line.command->run(invocation) : kExitDone;
   } catch (const InputError& error) {
-    last_words = error.what();
+    fatal_error = error.what();
   }
   // A reader that has had enough, such as `head`, is no error.
   if (!console.out.flush() && !(console.reader_has_left && console.reader_has_left())) {
-    last_words = std::string("error: cannot write the output: ") + std::strerror(errno);
+    fatal_error = std::string("error: cannot write the output: ") + std::strerror(errno);
     status = kExitBadInput;
   }
   invocation.printer.print_new(invocation.diagnostics);
-  if (!last_words.empty()) invocation.printer.print(last_words);
+  if (!fatal_error.empty()) invocation.printer.print(fatal_error);
   if (console.on_done) console.on_done(status);
   return status;
 }

@@ -7,7 +7,7 @@
 
 namespace stowage::cli {
 
-// The whole program. `args` are those after its name. Returns the exit status.
+// Runs the whole program. `args` are those after its name. Returns the exit status.
 int run_cli(const std::vector<std::string>& args, const Console& console);
 
 }  // namespace stowage::cli

@@ -19,7 +19,7 @@ struct Command;
 
 enum class OutputFormat : uint8_t { kText, kWide, kJson, kYaml, kCsv, kMarkdown, kSummary };
 
-// What the command line asks for.
+// The parsed command line. Each command reads the members that its flags fill in.
 struct CommandLine {
   const Command* command = nullptr;
   std::string text;  // what needs only to be printed, such as the help
@@ -30,7 +30,7 @@ struct CommandLine {
   sim::SimulationInputOptions input;
   nodepools::AutoscalerOptions autoscaler;
   std::optional<Duration> duration;
-  // The flags above but --for, as a shell takes them, for suggesting the next command.
+  // The flags above except --for, quoted for a shell, for suggesting the next command.
   std::string input_flags;
 
   OutputFormat format = OutputFormat::kText;
@@ -54,7 +54,7 @@ struct CommandLine {
     if (format == OutputFormat::kJson) return yamljson::ListFormat::kJson;
     return format == OutputFormat::kYaml ? std::optional(yamljson::ListFormat::kYaml) : std::nullopt;
   }
-  ExplainRequest question(const printers::Screen& screen) const {
+  ExplainRequest explain_request(const printers::Screen& screen) const {
     return {target, filter, data_format(),
             format == OutputFormat::kWide ? printers::Verbosity::kEveryNode : printers::Verbosity::kCapped, screen};
   }

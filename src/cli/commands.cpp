@@ -46,25 +46,26 @@ CommandLine parse_command_line(const std::vector<std::string>& args, std::string
   if (name == "version" || name == "--version") return {.text = "stowage " STOWAGE_VERSION "\n"};
 
   const Command& command = command_named(name);
-  CommandLine request{.command = &command, .is_plugin = program == kPluginProgram};
+  CommandLine command_line{.command = &command, .is_plugin = program == kPluginProgram};
   FlagSet flags(name);
-  command.add_flags(flags, request);
+  command.add_flags(flags, command_line);
   const std::optional<std::vector<std::string>> words = flags.parse({args.begin() + 1, args.end()});
   if (!words) return {.text = as_typed(command.help + flags.help(), program)};
-  command.read_words(*words, request);
-  return request;
+  command.read_words(*words, command_line);
+  return command_line;
 }
 
 bool Invocation::load_input() {
-  if (request.names_cluster()) {
-    LiveSnapshot(request, diagnostics).load(input, request.files, diagnostics);
-    if (!request.kubeconfig.empty()) request.input_flags += " --kubeconfig " + shell_word(request.kubeconfig);
-    if (!request.context.empty()) request.input_flags += " --context " + shell_word(request.context);
+  if (command_line.names_cluster()) {
+    LiveSnapshot(command_line, diagnostics).load(input, command_line.files, diagnostics);
+    if (!command_line.kubeconfig.empty())
+      command_line.input_flags += " --kubeconfig " + shell_word(command_line.kubeconfig);
+    if (!command_line.context.empty()) command_line.input_flags += " --context " + shell_word(command_line.context);
   } else {
-    input.emplace(request.files, request.input, diagnostics);
+    input.emplace(command_line.files, command_line.input, diagnostics);
   }
   if (diagnostics.has_errors()) return false;
-  request.autoscaler = nodepools::with_autoscaler_args(request.autoscaler, input->autoscaler_args);
+  command_line.autoscaler = nodepools::with_autoscaler_args(command_line.autoscaler, input->autoscaler_args);
   printer.print_new(diagnostics);
   return true;
 }

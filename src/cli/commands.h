@@ -13,26 +13,27 @@ namespace stowage::cli {
 struct Invocation {
   const Console& console;
   DiagnosticPrinter printer;
-  CommandLine request;
+  CommandLine command_line;
   Diagnostics diagnostics;
   std::optional<sim::SimulationInput> input;
   std::optional<sim::Simulation> simulation;
 
-  // Reads the request's files, over a snapshot of its cluster if it names one, and prints what there is to say of them.
-  // False if they have errors.
+  // Loads the files, over a snapshot of the cluster if one is named, and prints their diagnostics. Returns false if
+  // they have errors.
   bool load_input();
 };
 
-// Each part throws InputError for bad usage or input.
+// A subcommand. Its `run` loads the input, runs the engine and prints, in that order. Each function throws InputError
+// for bad usage or input.
 struct Command {
   std::string_view name;
   const char* help;
-  void (*add_flags)(FlagSet& flags, CommandLine& request);
-  // Takes the words that are no flags, and checks the request as a whole.
-  void (*read_words)(const std::vector<std::string>& words, CommandLine& request);
+  void (*add_flags)(FlagSet& flags, CommandLine& command_line);
+  // Takes the positional arguments, and checks the command line as a whole.
+  void (*read_words)(const std::vector<std::string>& words, CommandLine& command_line);
   // Returns the exit status.
   int (*run)(Invocation& invocation);
-  // For completion: what the first word that is no flag may be.
+  // Lists the values of the first positional argument, for completion.
   std::vector<std::string_view> (*first_words)() = nullptr;
 };
 
@@ -56,7 +57,7 @@ std::string complete(std::span<const std::string> words);
 // The help of the program and of every command, in roff.
 std::string man_page();
 
-// Asks the `stowage up` that the request's kubeconfig names. Returns the exit status.
+// Asks the `stowage up` that the kubeconfig names. Returns the exit status.
 int explain_in_running_cluster(Invocation& invocation);
 
 }  // namespace stowage::cli

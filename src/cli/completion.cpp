@@ -26,9 +26,9 @@ constexpr std::pair<std::string_view, std::string_view> kCompletionScripts[] = {
     },
 };
 
-class Offers {
+class Completions {
  public:
-  explicit Offers(std::string_view typed) : typed_(typed) {}
+  explicit Completions(std::string_view typed) : typed_(typed) {}
 
   void add(std::string_view word, std::string_view description = {}) {
     if (word.starts_with(typed_)) lines_ += fmt::format("{}{}{}\n", word, description.empty() ? "" : "\t", description);
@@ -51,21 +51,21 @@ const Flag* flag_named(const FlagSet& flags, std::string_view name) {
 }
 
 std::string complete_value(const Flag* flag, std::string_view typed) {
-  Offers offers(typed);
-  if (flag == nullptr) return offers.answer();
+  Completions completions(typed);
+  if (flag == nullptr) return completions.answer();
   std::vector<std::string> choices = flag->choices;
   if (flag->is_switch) choices = {"true", "false"};
   if (choices.empty() && flag->value.find('|') != std::string::npos)
     choices = absl::StrSplit(flag->value.substr(1), '|');
-  for (const std::string& choice : choices) offers.add(choice);
-  return offers.answer(flag->value.starts_with(" FILE") || flag->value == " PATH" || flag->value == " DIR");
+  for (const std::string& choice : choices) completions.add(choice);
+  return completions.answer(flag->value.starts_with(" FILE") || flag->value == " PATH" || flag->value == " DIR");
 }
 
 // `words` lie between the command's name and the word at the cursor.
 std::string complete_argument(const Command& command, std::span<const std::string> words, std::string_view typed) {
-  CommandLine request;
+  CommandLine command_line;
   FlagSet flags(command.name);
-  command.add_flags(flags, request);
+  command.add_flags(flags, command_line);
   const Flag* awaits_value = nullptr;
   int plain_words = 0;
   for (const std::string& word : words) {
@@ -79,18 +79,18 @@ std::string complete_argument(const Command& command, std::span<const std::strin
     return complete_value(flag_named(flags, typed.substr(0, equals)), typed.substr(equals + 1));
   }
 
-  Offers offers(typed);
+  Completions completions(typed);
   if (typed.starts_with('-')) {
     for (const Flag& flag : flags.all()) {
-      for (const std::string_view name : flag.spellings()) offers.add(name, first_sentence(flag.description));
+      for (const std::string_view name : flag.spellings()) completions.add(name, first_sentence(flag.description));
     }
-    offers.add("--help", "Print the command's help");
-    return offers.answer();
+    completions.add("--help", "Print the command's help");
+    return completions.answer();
   }
   if (plain_words == 0 && command.first_words != nullptr) {
-    for (const std::string_view word : command.first_words()) offers.add(word);
+    for (const std::string_view word : command.first_words()) completions.add(word);
   }
-  return offers.answer(&command == &kDiffCommand && plain_words < 2);
+  return completions.answer(&command == &kDiffCommand && plain_words < 2);
 }
 
 std::vector<std::string_view> completed_shells() {
@@ -99,11 +99,11 @@ std::vector<std::string_view> completed_shells() {
   return shells;
 }
 
-void read_completion_words(const std::vector<std::string>& words, CommandLine& request) {
+void read_completion_words(const std::vector<std::string>& words, CommandLine& command_line) {
   for (const auto& [shell, script] : kCompletionScripts) {
-    if (words.size() == 1 && words[0] == shell) request.text = script;
+    if (words.size() == 1 && words[0] == shell) command_line.text = script;
   }
-  if (request.text.empty()) usage_error("completion for which shell?", "name bash, zsh or fish");
+  if (command_line.text.empty()) usage_error("completion for which shell?", "name bash, zsh or fish");
 }
 
 }  // namespace
@@ -117,20 +117,20 @@ const Command kCompletionCommand{"completion",
 
 std::string complete(std::span<const std::string> words) {
   const std::string_view typed = words.empty() ? std::string_view() : words.back();
-  Offers offers(typed);
+  Completions completions(typed);
   if (words.size() <= 1 || (words.size() == 2 && words[0] == "help")) {
-    for (const Command* command : all_commands()) offers.add(command->name, first_sentence(command->help));
-    offers.add("help", "Prints the help of the program, or of a command");
-    offers.add("version", "Prints the version");
+    for (const Command* command : all_commands()) completions.add(command->name, first_sentence(command->help));
+    completions.add("help", "Prints the help of the program, or of a command");
+    completions.add("version", "Prints the version");
     if (typed.starts_with('-')) {
-      for (const char* flag : {"--help", "--version"}) offers.add(flag);
+      for (const char* flag : {"--help", "--version"}) completions.add(flag);
     }
-    return offers.answer();
+    return completions.answer();
   }
   for (const Command* command : all_commands()) {
     if (command->name == words[0]) return complete_argument(*command, words.subspan(1, words.size() - 2), typed);
   }
-  return offers.answer();
+  return completions.answer();
 }
 
 }  // namespace stowage::cli

@@ -13,7 +13,7 @@ namespace {
 struct SeverityStyle {
   Severity severity;
   std::string_view word;
-  printers::Color ink;
+  printers::Color color;
 };
 
 constexpr std::array<SeverityStyle, 3> kSeverityStyles{{{Severity::kNote, "note", printers::Color::kAccent},
@@ -42,7 +42,7 @@ void DiagnosticPrinter::print(std::string text) {
   for (const SeverityStyle& style : kSeverityStyles) {
     const size_t place = text.find(fmt::format("{}: ", style.word));
     if (!color_ || place == std::string::npos) continue;
-    text.replace(place, style.word.size(), printers::paint({.color = true}, style.ink, style.word));
+    text.replace(place, style.word.size(), printers::paint({.color = true}, style.color, style.word));
     break;
   }
   err_ << text << '\n';

@@ -22,13 +22,13 @@ struct Console {
   printers::Screen screen;
   bool color_on_err = false;
   bool err_is_terminal = false;
-  // Whether `out` is a pipe that its reader has closed.
+  // Returns whether `out` is a pipe that its reader has closed.
   std::function<bool()> reader_has_left;
   // Called with the exit status once all is written, and before the cluster is freed, which a process can skip.
   std::function<void(int status)> on_done;
 };
 
-// Help or advice, with its commands begun as the user begins them.
+// Rewrites the commands in a help text or a hint to begin with `program`, as the user types it.
 std::string as_typed(const std::string& text, std::string_view program);
 
 // Prints diagnostics as they gather. A long list is cut short, errors last.
@@ -36,9 +36,9 @@ class DiagnosticPrinter {
  public:
   DiagnosticPrinter(std::ostream& err, bool color, const char* program) : err_(err), color_(color), program_(program) {}
 
-  // Those that came since the last call.
+  // Prints the diagnostics that were added since the last call.
   void print_new(const Diagnostics& diagnostics);
-  // A problem's text.
+  // Prints the text of one diagnostic.
   void print(std::string text);
 
  private:

@@ -41,14 +41,14 @@ void keep_standard_input() {
 }
 
 void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   for (size_t i = 0; i < sides.size(); ++i) {
-    sides[i].files = request.files;
-    absl::c_copy(request.side_files[i], std::back_inserter(sides[i].files));
-    sides[i].compared.own_paths = request.side_files[i].size();
+    sides[i].files = command_line.files;
+    absl::c_copy(command_line.side_files[i], std::back_inserter(sides[i].files));
+    sides[i].compared.own_paths = command_line.side_files[i].size();
   }
   // Without --after, the second side is what both have, and nothing is deleted from it.
-  if (!request.side_files[1].empty()) sides[1].compared.before = &sides[0].compared;
+  if (!command_line.side_files[1].empty()) sides[1].compared.before = &sides[0].compared;
   bool shares_stdin = false;
   for (const std::string& path : sides[0].files) {
     if (!absl::c_linear_search(sides[1].files, path)) continue;
@@ -59,21 +59,21 @@ void load_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   }
   if (shares_stdin) keep_standard_input();
   std::optional<LiveSnapshot> snapshot;
-  if (request.names_cluster()) snapshot.emplace(request, invocation.diagnostics);
+  if (command_line.names_cluster()) snapshot.emplace(command_line, invocation.diagnostics);
   for (DiffSide& side : sides) {
     if (shares_stdin) lseek(STDIN_FILENO, 0, SEEK_SET);
     if (snapshot) {
       snapshot->load(side.input, side.files, side.diagnostics, &side.compared);
     } else {
-      sim::SimulationInputOptions options = request.input;
+      sim::SimulationInputOptions options = command_line.input;
       options.manifests.compared = &side.compared;
       side.input.emplace(side.files, options, side.diagnostics);
     }
   }
 }
 
-// What both sides have to say is said once, and the rest names its side.
-void merge_side_problems(const std::array<DiffSide, 2>& sides, Diagnostics& merged) {
+// A diagnostic of both sides is reported once, and any other names its side.
+void merge_side_diagnostics(const std::array<DiffSide, 2>& sides, Diagnostics& merged) {
   for (size_t i = 0; i < sides.size(); ++i) {
     std::set<std::string> of_other;
     for (const Diagnostic& diagnostic : sides[1 - i].diagnostics.all()) of_other.insert(diagnostic.str());
@@ -87,7 +87,7 @@ void merge_side_problems(const std::array<DiffSide, 2>& sides, Diagnostics& merg
   }
 }
 
-void add_problems_to(printers::Comparison::Side& side, const Diagnostics& diagnostics) {
+void add_diagnostics_to(printers::Comparison::Side& side, const Diagnostics& diagnostics) {
   for (const Diagnostic& diagnostic : diagnostics.all()) {
     if (diagnostic.severity == Severity::kWarning) side.warnings.push_back(diagnostic.str());
     if (diagnostic.severity == Severity::kNote) side.notes.push_back(diagnostic.str());
@@ -95,46 +95,46 @@ void add_problems_to(printers::Comparison::Side& side, const Diagnostics& diagno
 }
 
 printers::Comparison run_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   std::vector<printers::InputChange> changes =
       printers::find_input_changes({&sides[0].compared, &sides[1].compared}, *sides[1].input);
-  sim::PairedRun before(*sides[0].input, request.autoscaler, sides[0].diagnostics);
-  sim::PairedRun after(*sides[1].input, request.autoscaler, sides[1].diagnostics);
+  sim::PairedRun before(*sides[0].input, command_line.autoscaler, sides[0].diagnostics);
+  sim::PairedRun after(*sides[1].input, command_line.autoscaler, sides[1].diagnostics);
   if (before.simulation.start() != after.simulation.start()) {
     invocation.diagnostics.note(
         {.message = fmt::format("the clocks start at different times, {} and {}",
                                 format_instant(before.simulation.start()), format_instant(after.simulation.start())),
          .fix = "--now starts both at one, which matters for CronJobs and the age of pods"});
   }
-  sim::run_pair(before, after, request.duration);
+  sim::run_pair(before, after, command_line.duration);
 
   printers::Comparison comparison =
       printers::compare_runs({before.simulation, before.recorder.history(), before.failed_expectations},
                              {after.simulation, after.recorder.history(), after.failed_expectations});
-  comparison.shared_files = request.files;
+  comparison.shared_files = command_line.files;
   comparison.input_changes = std::move(changes);
   for (size_t i = 0; i < sides.size(); ++i) {
-    comparison.sides[i].files = request.side_files[i];
-    add_problems_to(comparison.sides[i], invocation.diagnostics);
-    add_problems_to(comparison.sides[i], sides[i].diagnostics);
+    comparison.sides[i].files = command_line.side_files[i];
+    add_diagnostics_to(comparison.sides[i], invocation.diagnostics);
+    add_diagnostics_to(comparison.sides[i], sides[i].diagnostics);
   }
-  // One that fails only before is what the change mends.
+  // An expectation that fails only before is no error: the change mends it.
   for (const Diagnostic& failure : after.failed_expectations) sides[1].diagnostics.error(failure);
   return comparison;
 }
 
 int run_diff(Invocation& invocation) {
   std::array<DiffSide, 2> sides;
-  const absl::Cleanup tell_problems = [&] { merge_side_problems(sides, invocation.diagnostics); };
+  const absl::Cleanup report_diagnostics = [&] { merge_side_diagnostics(sides, invocation.diagnostics); };
   load_sides(invocation, sides);
   if (sides[0].diagnostics.has_errors() || sides[1].diagnostics.has_errors()) return kExitBadInput;
 
   const printers::Comparison comparison = run_sides(invocation, sides);
 
-  const CommandLine& request = invocation.request;
-  if (const std::optional<yamljson::ListFormat> format = request.data_format()) {
+  const CommandLine& command_line = invocation.command_line;
+  if (const std::optional<yamljson::ListFormat> format = command_line.data_format()) {
     invocation.console.out << printers::comparison_data(comparison, *format);
-  } else if (request.format == OutputFormat::kMarkdown) {
+  } else if (command_line.format == OutputFormat::kMarkdown) {
     invocation.console.out << printers::comparison_markdown(comparison);
   } else {
     invocation.console.out << printers::comparison_text(comparison, invocation.console.screen);
@@ -142,23 +142,23 @@ int run_diff(Invocation& invocation) {
   return sides[0].diagnostics.has_errors() || sides[1].diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
-void add_diff_flags(FlagSet& flags, CommandLine& request) {
+void add_diff_flags(FlagSet& flags, CommandLine& command_line) {
   flags.add({"-f,--filename", " FILE", "A file, a folder or - that both sides have, under their own. It repeats",
-             [&](const std::string& path) { request.files.push_back(path); }});
+             [&](const std::string& path) { command_line.files.push_back(path); }});
   for (size_t i = 0; i < printers::kSideNames.size(); ++i) {
     flags.add({fmt::format("--{}", printers::kSideNames[i]), " FILE",
                fmt::format("A file or folder of the {} side alone. It repeats", i == 0 ? "first" : "second"),
-               [&files = request.side_files[i]](const std::string& path) { files.push_back(path_value(path)); }});
+               [&files = command_line.side_files[i]](const std::string& path) { files.push_back(path_value(path)); }});
   }
-  add_cluster_flags(flags, request, "Start both sides from this running cluster. Nothing is written");
-  add_namespace_flag(flags, request);
-  add_length_flag(flags, request, "Run each side this long, such as 90s, 2h or 7d");
-  add_input_flags(flags, request);
-  add_format_flag(flags, request, {OutputFormat::kMarkdown, OutputFormat::kJson, OutputFormat::kYaml});
+  add_cluster_flags(flags, command_line, "Start both sides from this running cluster. Nothing is written");
+  add_namespace_flag(flags, command_line);
+  add_duration_flag(flags, command_line, "Run each side this long, such as 90s, 2h or 7d");
+  add_input_flags(flags, command_line);
+  add_format_flag(flags, command_line, {OutputFormat::kMarkdown, OutputFormat::kJson, OutputFormat::kYaml});
 }
 
-void read_diff_words(const std::vector<std::string>& words, CommandLine& request) {
-  auto& [before, after] = request.side_files;
+void read_diff_words(const std::vector<std::string>& words, CommandLine& command_line) {
+  auto& [before, after] = command_line.side_files;
   if (words.size() == 2 && before.empty() && after.empty()) {
     before = {words[0]};
     after = {words[1]};
@@ -166,9 +166,9 @@ void read_diff_words(const std::vector<std::string>& words, CommandLine& request
     usage_error("name two inputs to compare",
                 "write `stowage diff BEFORE AFTER`, or put --before or --after in front of each file");
   }
-  if (!request.files.empty() || request.names_cluster() || (!before.empty() && !after.empty())) return;
-  request.reads_current_cluster = request.is_plugin;
-  if (request.is_plugin) return;
+  if (!command_line.files.empty() || command_line.names_cluster() || (!before.empty() && !after.empty())) return;
+  command_line.reads_current_cluster = command_line.is_plugin;
+  if (command_line.is_plugin) return;
   usage_error(
       fmt::format("nothing for the side {}", printers::kSideNames[before.empty() ? 0 : 1]),
       fmt::format("add --{} FILE, or with -f what both sides have", printers::kSideNames[before.empty() ? 0 : 1]));

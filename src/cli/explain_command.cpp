@@ -21,42 +21,43 @@ void note_what_has_not_run(const sim::SimulationInput& input, Diagnostics& diagn
 }
 
 int run_explain(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
-  // It knows its own flags and what its autoscaler has been through, which no snapshot would show.
-  const bool asks_stowage_up = request.context.empty() && request.input_flags.empty() && !request.duration &&
-                               !request.kubeconfig.empty() && leads_to_stowage_up(request.kubeconfig);
+  const CommandLine& command_line = invocation.command_line;
+  // A running `stowage up` knows its own flags and its autoscaler's history, which no snapshot would show.
+  const bool asks_stowage_up = command_line.context.empty() && command_line.input_flags.empty() &&
+                               !command_line.duration && !command_line.kubeconfig.empty() &&
+                               leads_to_stowage_up(command_line.kubeconfig);
   if (asks_stowage_up) return explain_in_running_cluster(invocation);
   if (!invocation.load_input()) return kExitBadInput;
 
   sim::SimulationInput& input = *invocation.input;
   input.cluster.events().set_keeps_routine(false);
-  if (request.duration) {
-    sim::Simulation& simulation = invocation.simulation.emplace(input, request.autoscaler);
-    const sim::ScenarioResult result = sim::run_scenario(simulation, request.duration, invocation.diagnostics);
+  if (command_line.duration) {
+    sim::Simulation& simulation = invocation.simulation.emplace(input, command_line.autoscaler);
+    const sim::ScenarioResult result = sim::run_scenario(simulation, command_line.duration, invocation.diagnostics);
     if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
   } else {
     note_what_has_not_run(input, invocation.diagnostics);
     controllers::fill_budget_statuses(input.cluster);
     controllers::bind_immediate_claims(input.cluster, input.options.seed);
   }
-  const ExplainRequest question = request.question(invocation.console.screen);
-  const Explanation explanation =
-      run_explanation(question, input, request.autoscaler, invocation.simulation ? &*invocation.simulation : nullptr);
+  const ExplainRequest request = command_line.explain_request(invocation.console.screen);
+  const Explanation explanation = run_explanation(request, input, command_line.autoscaler,
+                                                  invocation.simulation ? &*invocation.simulation : nullptr);
 
-  invocation.console.out << format_explanation(explanation, question);
+  invocation.console.out << format_explanation(explanation, request);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
-void add_explain_flags(FlagSet& flags, CommandLine& request) {
-  add_file_flag(flags, request);
-  add_length_flag(flags, request, "Simulate this long first");
-  add_input_flags(flags, request);
-  add_format_flag(flags, request, {OutputFormat::kWide, OutputFormat::kJson, OutputFormat::kYaml});
-  add_filter_flags(flags, request, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
-  add_cluster_flags(flags, request, "Read this running cluster, and apply the files over it. Nothing is written");
+void add_explain_flags(FlagSet& flags, CommandLine& command_line) {
+  add_file_flag(flags, command_line);
+  add_duration_flag(flags, command_line, "Simulate this long first");
+  add_input_flags(flags, command_line);
+  add_format_flag(flags, command_line, {OutputFormat::kWide, OutputFormat::kJson, OutputFormat::kYaml});
+  add_filter_flags(flags, command_line, "The namespace of the pod or workload", "Choose the pod or the nodes by label");
+  add_cluster_flags(flags, command_line, "Read this running cluster, and apply the files over it. Nothing is written");
 }
 
-void read_explain_target(std::vector<std::string> words, CommandLine& request) {
+void read_explain_target(std::vector<std::string> words, CommandLine& command_line) {
   if (words.empty()) usage_error("explain what?", "name a pod, a workload or `node`, as in `stowage explain pod NAME`");
   if (const size_t slash = words[0].find('/'); slash != std::string::npos) {
     words.insert(words.begin() + 1, words[0].substr(slash + 1));
@@ -65,7 +66,7 @@ void read_explain_target(std::vector<std::string> words, CommandLine& request) {
   if (words.size() > 2)
     usage_error(fmt::format("unexpected argument \"{}\"", words[2]), "explain one object at a time");
   const std::optional<ResourceArg> target =
-      ResourceArg::of(words[0], words.size() > 1 ? words[1] : "", request.filter.ns);
+      ResourceArg::of(words[0], words.size() > 1 ? words[1] : "", command_line.filter.ns);
   const bool is_workload = parse_workload_kind(words[0]).has_value();
   if (!target || (target->kind != "Pod" && target->kind != "Node" && !is_workload)) {
     const std::optional<std::string> likely = target ? std::nullopt : likely_kind(words[0]);
@@ -73,8 +74,8 @@ void read_explain_target(std::vector<std::string> words, CommandLine& request) {
                 likely ? fmt::format("did you mean {}?", *likely)
                        : "begin with pod, node or a workload's kind, as in `stowage explain deployment NAME`");
   }
-  request.target = *target;
-  const bool by_label = !request.filter.selector.empty();
+  command_line.target = *target;
+  const bool by_label = !command_line.filter.selector.empty();
   if (by_label && (is_workload || !target->name.empty())) usage_error("-l chooses pods or nodes in place of a name");
   if (target->kind != "Node" && target->name.empty() && !by_label) {
     const std::string kind = typed_kind(target->kind.view());
@@ -82,9 +83,9 @@ void read_explain_target(std::vector<std::string> words, CommandLine& request) {
   }
 }
 
-void read_explain_words(const std::vector<std::string>& words, CommandLine& request) {
-  read_explain_target(words, request);
-  require_files(request, "explain");
+void read_explain_words(const std::vector<std::string>& words, CommandLine& command_line) {
+  read_explain_target(words, command_line);
+  require_files(command_line, "explain");
 }
 
 std::vector<std::string_view> explained_kinds() {

@@ -61,7 +61,7 @@ Explanation run_explanation(const ExplainRequest& request, sim::SimulationInput&
 std::string format_explanation(const Explanation& explanation, const ExplainRequest& request) {
   const auto print = [&](const auto& answer) {
     return request.format ? printers::explanation_data(answer, *request.format)
-                          : printers::explanation_text(answer, request.extent, request.screen);
+                          : printers::explanation_text(answer, request.verbosity, request.screen);
   };
   return std::visit(print, explanation);
 }

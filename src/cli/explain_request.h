@@ -10,12 +10,12 @@
 
 namespace stowage::cli {
 
-// What `explain` is asked, and how it is to answer.
+// The object that `explain` is asked about, and the form of its answer.
 struct ExplainRequest {
   ResourceArg target;  // without a name: the pod or the nodes that the filter selects
   printers::PodFilter filter;
   std::optional<yamljson::ListFormat> format;  // unset: text for people
-  printers::Verbosity extent = printers::Verbosity::kCapped;
+  printers::Verbosity verbosity = printers::Verbosity::kCapped;
   printers::Screen screen;
 };
 

@@ -56,7 +56,7 @@ class FlagSet {
 Flag text_flag(std::string name, std::string value, std::string description, std::string& target);
 Flag switch_flag(std::string name, std::string description, bool& target);
 
-// For a flag's `set`.
+// These parse a value within a flag's `set`.
 bool switch_value(const std::string& text);
 const std::string& path_value(const std::string& text);
 std::optional<uint64_t> parse_whole_number(std::string_view text);

@@ -32,9 +32,10 @@ std::string where_files_are() {
       folder->string());
 }
 
-void find_installed_examples(CommandLine& request, Diagnostics& diagnostics) {
+void find_installed_examples(CommandLine& command_line, Diagnostics& diagnostics) {
   std::error_code ignored;
-  for (std::vector<std::string>* files : {&request.files, &request.side_files[0], &request.side_files[1]}) {
+  for (std::vector<std::string>* files :
+       {&command_line.files, &command_line.side_files[0], &command_line.side_files[1]}) {
     for (std::string& path : *files) {
       if (!path.starts_with("examples/") || std::filesystem::exists("examples", ignored)) continue;
       const std::optional<std::filesystem::path> folder = share_folder();

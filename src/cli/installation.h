@@ -11,6 +11,6 @@ namespace stowage::cli {
 std::string where_files_are();
 
 // Lets `-f examples/shop`, as the manual writes it, work in any folder that has no examples of its own.
-void find_installed_examples(CommandLine& request, Diagnostics& diagnostics);
+void find_installed_examples(CommandLine& command_line, Diagnostics& diagnostics);
 
 }  // namespace stowage::cli

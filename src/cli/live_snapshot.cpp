@@ -20,9 +20,9 @@ LiveSnapshot::Folder::~Folder() {
   if (exists) std::filesystem::remove_all(path, ignored);
 }
 
-LiveSnapshot::LiveSnapshot(const CommandLine& request, Diagnostics& diagnostics)
-    : path_(folder_.path + "/snapshot.json"), options_(request.input) {
-  const kubeclient::RestConfig access = kubeclient::find_access(request.kubeconfig, request.context);
+LiveSnapshot::LiveSnapshot(const CommandLine& command_line, Diagnostics& diagnostics)
+    : path_(folder_.path + "/snapshot.json"), options_(command_line.input) {
+  const kubeclient::RestConfig access = kubeclient::find_access(command_line.kubeconfig, command_line.context);
   std::ofstream file(path_);
   if (file) {
     live::write_snapshot(

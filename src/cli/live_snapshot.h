@@ -7,11 +7,11 @@
 
 namespace stowage::cli {
 
-// The request's cluster in a temporary file. A file is read item by item, so a large cluster is never in memory as
-// text.
+// A snapshot of the named cluster in a temporary file. A file is read item by item, so a large cluster is never in
+// memory as text.
 class LiveSnapshot {
  public:
-  LiveSnapshot(const CommandLine& request, Diagnostics& diagnostics);
+  LiveSnapshot(const CommandLine& command_line, Diagnostics& diagnostics);
 
   // Loads the snapshot, with `files` applied over it.
   void load(std::optional<sim::SimulationInput>& input, std::vector<std::string> files, Diagnostics& diagnostics,

@@ -61,9 +61,9 @@ std::string man_page() {
   page += roff_of_help(help::kProgram, true) + ".SH COMMANDS\n";
   std::map<std::string, std::string> autoscaler_entries;
   for (const Command* command : all_commands()) {
-    CommandLine request;
+    CommandLine command_line;
     FlagSet flags(command->name);
-    command->add_flags(flags, request);
+    command->add_flags(flags, command_line);
     page += fmt::format(".SS stowage {}\n{}", command->name, roff_of_help(command->help, false));
     bool has_autoscaler = false;
     for (const Flag& flag : flags.all()) {

@@ -65,7 +65,7 @@ std::string gcloud_script(const planner::Plan& plan, const std::string& cluster)
   return text;
 }
 
-std::string written(const planner::Plan& plan, const PlanFlags& flags, const printers::Screen& screen) {
+std::string format_plan(const planner::Plan& plan, const PlanFlags& flags, const printers::Screen& screen) {
   if (flags.format.empty()) return printers::plan_text(plan, screen);
   if (flags.format == "eksctl") return printers::eksctl_config(plan, flags.cluster);
   if (flags.format == "gcloud") return gcloud_script(plan, flags.cluster);
@@ -73,12 +73,12 @@ std::string written(const planner::Plan& plan, const PlanFlags& flags, const pri
 }
 
 int run_plan(Invocation& invocation) {
-  CommandLine& request = invocation.request;
-  planner::Options options = request.plan.options;
-  options.autoscaler = request.autoscaler;
-  if (!request.plan.prices_path.empty())
-    options.prices = csv::load_price_list(request.plan.prices_path, invocation.diagnostics);
-  request.input.assume_pool = false;
+  CommandLine& command_line = invocation.command_line;
+  planner::Options options = command_line.plan.options;
+  options.autoscaler = command_line.autoscaler;
+  if (!command_line.plan.prices_path.empty())
+    options.prices = csv::load_price_list(command_line.plan.prices_path, invocation.diagnostics);
+  command_line.input.assume_pool = false;
   if (!invocation.load_input()) return kExitBadInput;
 
   std::optional<ProgressBar> bar;
@@ -88,33 +88,33 @@ int run_plan(Invocation& invocation) {
   }
   const planner::Plan plan = planner::make_plan(*invocation.input, std::move(options), invocation.diagnostics);
   bar.reset();
-  if (!request.plan.format.empty()) planner::note_replaced_pools(plan, invocation.diagnostics);
+  if (!command_line.plan.format.empty()) planner::note_replaced_pools(plan, invocation.diagnostics);
 
   invocation.printer.print_new(invocation.diagnostics);
-  invocation.console.out << written(plan, request.plan, invocation.console.screen);
+  invocation.console.out << format_plan(plan, command_line.plan, invocation.console.screen);
   return kExitDone;
 }
 
-void add_plan_flags(FlagSet& flags, CommandLine& request) {
-  add_file_flag(flags, request);
-  add_namespace_flag(flags, request);
-  add_cluster_flags(flags, request,
+void add_plan_flags(FlagSet& flags, CommandLine& command_line) {
+  add_file_flag(flags, command_line);
+  add_namespace_flag(flags, command_line);
+  add_cluster_flags(flags, command_line,
                     "Plan for this running cluster, with the files applied over it. Nothing is written");
-  add_planning_flags(flags, request.plan);
-  add_input_flags(flags, request);
+  add_planning_flags(flags, command_line.plan);
+  add_input_flags(flags, command_line);
 }
 
-void read_plan_words(const std::vector<std::string>& words, CommandLine& request) {
+void read_plan_words(const std::vector<std::string>& words, CommandLine& command_line) {
   refuse_words(words);
-  require_files(request, "plan");
-  planner::Options& options = request.plan.options;
-  if (const std::string& format = request.plan.format; format == "eksctl" || format == "gcloud") {
+  require_files(command_line, "plan");
+  planner::Options& options = command_line.plan.options;
+  if (const std::string& format = command_line.plan.format; format == "eksctl" || format == "gcloud") {
     const CloudKind cloud = format == "eksctl" ? CloudKind::kEks : CloudKind::kGke;
     if (options.cloud.value_or(cloud) != cloud)
       usage_error(fmt::format("-o {} is for the other cloud", format), "change -o or --cloud");
     options.cloud = cloud;
   }
-  if (options.survive.spot && !request.input.autoscale) {
+  if (options.survive.spot && !command_line.input.autoscale) {
     usage_error("--survive spot relies on the autoscaler", "leave out --autoscale=false");
   }
   // Without spot nodes there are none to lose.

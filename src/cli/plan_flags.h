@@ -8,7 +8,7 @@ namespace stowage::cli {
 
 class FlagSet;
 
-// What only `plan` is told.
+// The flags that only `plan` has.
 struct PlanFlags {
   planner::Options options;
   std::string prices_path;
@@ -16,7 +16,7 @@ struct PlanFlags {
   std::string cluster = "my-cluster";
 };
 
-// They fill in `plan`, which must outlive the set.
+// The flags fill in `plan`, which must outlive the set.
 void add_planning_flags(FlagSet& flags, PlanFlags& plan);
 
 }  // namespace stowage::cli

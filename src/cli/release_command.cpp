@@ -9,9 +9,9 @@
 namespace stowage::cli {
 namespace {
 
-void add_release_flags(FlagSet& flags, CommandLine& request) {
-  live::ReleaseOptions& release = request.release;
-  add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
+void add_release_flags(FlagSet& flags, CommandLine& command_line) {
+  live::ReleaseOptions& release = command_line.release;
+  add_cluster_flags(flags, command_line, "The cluster (default: as kubectl finds it, else the pod's service account)");
   flags.add(switch_flag("--dry-run", "Print what it would do, and write nothing", release.dry_run));
   flags.add({"--timeout", "=0s", "How long to wait for a `run` that still holds its Lease",
              [&release](const std::string& text) {
@@ -39,12 +39,12 @@ void add_release_flags(FlagSet& flags, CommandLine& request) {
 }
 
 int run_release(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   std::ostringstream unused;
   kubeclient::Log log(unused);
   http::EventLoop loop;
-  kubeclient::Api api(loop, kubeclient::find_access(request.kubeconfig, request.context), log);
-  live::release(api, request.release, invocation.console.out, invocation.diagnostics);
+  kubeclient::Api api(loop, kubeclient::find_access(command_line.kubeconfig, command_line.context), log);
+  live::release(api, command_line.release, invocation.console.out, invocation.diagnostics);
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 

@@ -16,19 +16,19 @@
 namespace stowage::cli {
 namespace {
 
-std::vector<http::Request> requests_for_steps(const CommandLine& request, Diagnostics& diagnostics) {
+std::vector<http::Request> requests_for_steps(const CommandLine& command_line, Diagnostics& diagnostics) {
   std::vector<http::Request> requests;
   const auto add_steps = [&](const yamljson::Document& scenario) {
     for (http::Request& each : step_requests(scenario, diagnostics)) requests.push_back(std::move(each));
   };
-  for (const std::string& path : request.files) {
+  for (const std::string& path : command_line.files) {
     manifest::read_documents(path, diagnostics, [&](yamljson::Document& document) {
       if (fields::text(document.body, "kind") == "Scenario") return add_steps(document);
       diagnostics.error(document.diagnostic("kind", "`stowage step -f` takes only Scenarios",
                                             "send objects with `kubectl apply -f`"));
     });
   }
-  for (const std::string& text : request.steps) {
+  for (const std::string& text : command_line.steps) {
     try {
       const json::value step = yamljson::parse_yaml(text);
       yamljson::Document scenario;
@@ -42,7 +42,7 @@ std::vector<http::Request> requests_for_steps(const CommandLine& request, Diagno
   return requests;
 }
 
-ControlAnswer ask_cluster(const ServerAccess& access, http::Request request, const std::string& kubeconfig) {
+EndpointAnswer ask_cluster(const ServerAccess& access, http::Request request, const std::string& kubeconfig) {
   request.authorization = "Bearer " + access.token;
   try {
     return read_answer(http::fetch(access.port, access.certificate, request));
@@ -54,10 +54,10 @@ ControlAnswer ask_cluster(const ServerAccess& access, http::Request request, con
 
 // Stops at the first that is refused, or fails.
 int send_all(Invocation& invocation, const std::vector<http::Request>& requests) {
-  const std::string& kubeconfig = invocation.request.kubeconfig;
+  const std::string& kubeconfig = invocation.command_line.kubeconfig;
   const ServerAccess access = read_kubeconfig(kubeconfig);
   for (const http::Request& request : requests) {
-    const ControlAnswer answer = ask_cluster(access, request, kubeconfig);
+    const EndpointAnswer answer = ask_cluster(access, request, kubeconfig);
     invocation.console.out << answer.output << std::flush;
     for (const std::string& message : answer.messages) invocation.printer.print(message);
     if (answer.is_refused) return kExitBadInput;
@@ -66,7 +66,7 @@ int send_all(Invocation& invocation, const std::vector<http::Request>& requests)
   return kExitDone;
 }
 
-// Of the files that $KUBECONFIG lists, the one of `stowage up`, else the first.
+// Picks from the files that $KUBECONFIG lists the one of `stowage up`, else the first.
 std::string kubeconfig_of_environment() {
   const char* listed = std::getenv("KUBECONFIG");
   std::istringstream paths(listed != nullptr ? listed : "");
@@ -79,30 +79,30 @@ std::string kubeconfig_of_environment() {
 }
 
 int run_steps(Invocation& invocation) {
-  if (invocation.request.kubeconfig.empty()) invocation.request.kubeconfig = kubeconfig_of_environment();
-  if (invocation.request.kubeconfig.empty())
+  if (invocation.command_line.kubeconfig.empty()) invocation.command_line.kubeconfig = kubeconfig_of_environment();
+  if (invocation.command_line.kubeconfig.empty())
     usage_error("no --kubeconfig", "name the file that `stowage up` wrote, or set KUBECONFIG");
-  const std::vector<http::Request> requests = requests_for_steps(invocation.request, invocation.diagnostics);
+  const std::vector<http::Request> requests = requests_for_steps(invocation.command_line, invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
   invocation.printer.print_new(invocation.diagnostics);
   return send_all(invocation, requests);
 }
 
-void add_advance_flags(FlagSet& flags, CommandLine& request) {
-  add_kubeconfig_flag(flags, request, "The file that `stowage up` wrote (default: $KUBECONFIG)");
+void add_advance_flags(FlagSet& flags, CommandLine& command_line) {
+  add_kubeconfig_flag(flags, command_line, "The file that `stowage up` wrote (default: $KUBECONFIG)");
 }
 
-void add_step_flags(FlagSet& flags, CommandLine& request) {
-  add_file_flag(flags, request);
-  add_advance_flags(flags, request);
+void add_step_flags(FlagSet& flags, CommandLine& command_line) {
+  add_file_flag(flags, command_line);
+  add_advance_flags(flags, command_line);
 }
 
-void read_advance_words(const std::vector<std::string>& words, CommandLine& request) {
+void read_advance_words(const std::vector<std::string>& words, CommandLine& command_line) {
   const std::optional<Duration> duration = words.size() == 1 ? parse_duration(words[0]) : std::nullopt;
   if (const auto excess = apimachinery::schema::excess_of_duration(words.empty() ? "" : words[0]))
     usage_error(excess->message, excess->fix);
   if (!duration || *duration < 0s) usage_error("advance by how long?", "give one duration, such as 90s, 10m, 2h or 7d");
-  request.steps = {fmt::format("wait: {}ms", duration->count())};
+  command_line.steps = {fmt::format("wait: {}ms", duration->count())};
 }
 
 // `stop node/a` is short for `{stop: node/a}`, and `scale deployment/web replicas=3` for a step with two fields.
@@ -119,11 +119,11 @@ std::string step_in_yaml(const std::vector<std::string>& words) {
   return text;
 }
 
-void read_step_words(const std::vector<std::string>& words, CommandLine& request) {
-  if (words.empty() == request.files.empty()) {
+void read_step_words(const std::vector<std::string>& words, CommandLine& command_line) {
+  if (words.empty() == command_line.files.empty()) {
     usage_error("give one step, or a Scenario with -f", "as in `stowage step stop node/worker-1 --kubeconfig PATH`");
   }
-  if (!words.empty()) request.steps = {step_in_yaml(words)};
+  if (!words.empty()) command_line.steps = {step_in_yaml(words)};
 }
 
 }  // namespace
@@ -132,8 +132,8 @@ const Command kAdvanceCommand{"advance", help::kAdvance, add_advance_flags, read
 const Command kStepCommand{"step", help::kStep, add_step_flags, read_step_words, run_steps, manifest::step_keys};
 
 int explain_in_running_cluster(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
-  return send_all(invocation, {question_request(request.question(invocation.console.screen))});
+  const CommandLine& command_line = invocation.command_line;
+  return send_all(invocation, {http_request_for(command_line.explain_request(invocation.console.screen))});
 }
 
 }  // namespace stowage::cli

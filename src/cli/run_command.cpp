@@ -81,10 +81,10 @@ void add_election_flags(FlagSet& flags, live::RunOptions& run) {
   flags.add(span_flag("--leader-elect-retry-period", "The time between renewals", election.retry_period));
 }
 
-void add_run_flags(FlagSet& flags, CommandLine& request) {
-  live::RunOptions& run = request.run;
-  add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it, else the pod's service account)");
-  add_file_flag(flags, request);
+void add_run_flags(FlagSet& flags, CommandLine& command_line) {
+  live::RunOptions& run = command_line.run;
+  add_cluster_flags(flags, command_line, "The cluster (default: as kubectl finds it, else the pod's service account)");
+  add_file_flag(flags, command_line);
   flags.add({"--scheduler-name", " NAME", "Bind the pods with this schedulerName (default stowage). It repeats",
              [&run](const std::string& name) { run.scheduler_names.emplace_back(name); }});
   add_provider_flags(flags, run.provider);
@@ -99,12 +99,12 @@ void add_run_flags(FlagSet& flags, CommandLine& request) {
              }});
   add_limit_flags(flags, run);
   add_election_flags(flags, run);
-  add_autoscaler_flags(flags, request);
+  add_autoscaler_flags(flags, command_line);
 }
 
-void read_run_words(const std::vector<std::string>& words, CommandLine& request) {
+void read_run_words(const std::vector<std::string>& words, CommandLine& command_line) {
   refuse_words(words);
-  const live::RunOptions& run = request.run;
+  const live::RunOptions& run = command_line.run;
   if (run.steer && (run.provider.kind != ProviderKind::kNone || !run.scheduler_names.empty())) {
     usage_error("--steer leaves scheduling and autoscaling to the stock programs",
                 "leave out --provider and --scheduler-name");
@@ -117,10 +117,10 @@ void read_run_words(const std::vector<std::string>& words, CommandLine& request)
   }
 }
 
-// Its pools, and the profiles of a KubeSchedulerConfiguration.
-void read_run_files(const CommandLine& request, live::RunOptions& options, Diagnostics& diagnostics) {
+// Reads the pools, and the profiles of a KubeSchedulerConfiguration.
+void read_run_files(const CommandLine& command_line, live::RunOptions& options, Diagnostics& diagnostics) {
   Cluster cluster;
-  manifest::LoadedInput input = manifest::load_input(request.files, {}, cluster, diagnostics);
+  manifest::LoadedInput input = manifest::load_input(command_line.files, {}, cluster, diagnostics);
   options.profiles = std::move(input.profiles);
   if (!cluster.pods().empty() || !cluster.nodes().empty() || !cluster.all<Workload>().empty() ||
       !input.scenarios.empty()) {
@@ -142,13 +142,13 @@ void read_run_files(const CommandLine& request, live::RunOptions& options, Diagn
 }
 
 int run_live(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
-  live::RunOptions options = request.run;
-  options.autoscaler = request.autoscaler;
-  if (!request.files.empty()) read_run_files(request, options, invocation.diagnostics);
+  const CommandLine& command_line = invocation.command_line;
+  live::RunOptions options = command_line.run;
+  options.autoscaler = command_line.autoscaler;
+  if (!command_line.files.empty()) read_run_files(command_line, options, invocation.diagnostics);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
   invocation.printer.print_new(invocation.diagnostics);
-  const kubeclient::RestConfig access = kubeclient::find_access(request.kubeconfig, request.context);
+  const kubeclient::RestConfig access = kubeclient::find_access(command_line.kubeconfig, command_line.context);
   return live::run(access, std::move(options), invocation.console.err) ? kExitDone : kExitCheckFailed;
 }
 

@@ -21,30 +21,30 @@ namespace {
 
 void print_for_people(Invocation& invocation, const sim::History& history,
                       const sim::AvailabilityRecorder& availability, const sim::ScenarioResult& result) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   const printers::Screen& screen = invocation.console.screen;
   sim::Simulation& simulation = *invocation.simulation;
   Cluster& cluster = simulation.cluster();
   const sim::Unfinished unfinished = sim::find_unfinished(cluster, simulation.controller_manager());
   const std::vector<sim::PendingCause> causes = sim::explain_pending(simulation, unfinished);
   const std::string explain_flags =
-      fmt::format("{} --for {}", request.input_flags, format_duration(simulation.elapsed()));
-  invocation.console.out << printers::cluster_view(cluster, request.filter, screen)
+      fmt::format("{} --for {}", command_line.input_flags, format_duration(simulation.elapsed()));
+  invocation.console.out << printers::cluster_view(cluster, command_line.filter, screen)
                          << timeline_view(history, result.failed_expectation.has_value(), screen)
                          << pending_view(cluster, unfinished, causes, explain_flags, screen)
                          << totals_view(cluster, history, availability.workloads(), screen);
 }
 
 void print_list(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   const Cluster& cluster = invocation.input->cluster;
   const yamljson::TextSink sink = [&](std::string_view text) { invocation.console.out << text; };
-  if (const std::optional<yamljson::ListFormat> format = request.data_format()) {
+  if (const std::optional<yamljson::ListFormat> format = command_line.data_format()) {
     codec::write_cluster(cluster, *format, sink);
-  } else if (request.format == OutputFormat::kCsv) {
-    printers::write_csv(cluster, request.filter, sink);
+  } else if (command_line.format == OutputFormat::kCsv) {
+    printers::write_csv(cluster, command_line.filter, sink);
   } else {
-    sink(printers::wide_tables(cluster, request.filter));
+    sink(printers::wide_tables(cluster, command_line.filter));
   }
 }
 
@@ -55,24 +55,25 @@ void refuse_report_if(const std::error_code& error, const std::string& path) {
                     .fix = "give --report the path of a file, in a folder that exists and that you may write to"});
 }
 
-// Before a run that may be long.
-void check_report_path(const CommandLine& request) {
-  const std::string& path = request.report_path;
+// Fails early, since the run may be long.
+void check_report_path(const CommandLine& command_line) {
+  const std::string& path = command_line.report_path;
   const std::filesystem::path extension = std::filesystem::path(path).extension();
   std::error_code ignored;
   const auto is_same = [&](const std::string& source) { return std::filesystem::equivalent(source, path, ignored); };
   if (extension == ".yaml" || extension == ".yml" || extension == ".json" || extension == ".csv" ||
-      std::any_of(request.files.begin(), request.files.end(), is_same)) {
+      std::any_of(command_line.files.begin(), command_line.files.end(), is_same)) {
     usage_error(fmt::format("--report would write a page over {}, which looks like input", path),
                 "name a page, as in `--report out.html`");
   }
   refuse_report_if(obstacle_to_replacing(path), path);
 }
 
-std::string title_of(const CommandLine& request) {
+std::string title_of(const CommandLine& command_line) {
   std::vector<std::string> names;
-  if (request.names_cluster()) names.push_back(request.context.empty() ? "a running cluster" : request.context);
-  for (const std::string& file : request.files) {
+  if (command_line.names_cluster())
+    names.push_back(command_line.context.empty() ? "a running cluster" : command_line.context);
+  for (const std::string& file : command_line.files) {
     const std::filesystem::path path(file);
     names.push_back(file == "-" ? "standard input"
                                 : (path.has_filename() ? path : path.parent_path()).filename().string());
@@ -82,14 +83,14 @@ std::string title_of(const CommandLine& request) {
 
 void write_report(Invocation& invocation, const htmlreport::RunRecorder& run_recorder,
                   const sim::ScenarioResult& result) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   invocation.console.out.flush();
-  const htmlreport::RunFacts facts{title_of(request), request.input_flags, invocation.diagnostics.all(),
+  const htmlreport::RunFacts facts{title_of(command_line), command_line.input_flags, invocation.diagnostics.all(),
                                    result.failed_expectation.has_value()};
   const std::string html = htmlreport::report_page(*invocation.simulation, run_recorder, facts);
   // A limit on the size of files then fails the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
-  refuse_report_if(replace_file(request.report_path, html, Readers::kAsUsual), request.report_path);
+  refuse_report_if(replace_file(command_line.report_path, html, Readers::kAsUsual), command_line.report_path);
 }
 
 void fail_on_pending(sim::Simulation& simulation, Diagnostics& diagnostics) {
@@ -104,15 +105,15 @@ void fail_on_pending(sim::Simulation& simulation, Diagnostics& diagnostics) {
 }
 
 int run_simulate(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
-  const bool wants_report = !request.report_path.empty();
-  if (wants_report) check_report_path(request);
+  const CommandLine& command_line = invocation.command_line;
+  const bool wants_report = !command_line.report_path.empty();
+  if (wants_report) check_report_path(command_line);
   if (!invocation.load_input()) return kExitBadInput;
 
-  invocation.input->cluster.events().set_keeps_routine(request.data_format().has_value());
-  sim::Simulation& simulation = invocation.simulation.emplace(*invocation.input, request.autoscaler);
-  const bool is_for_people = request.format == OutputFormat::kText;
-  const bool has_figures = is_for_people || request.format == OutputFormat::kSummary;
+  invocation.input->cluster.events().set_keeps_routine(command_line.data_format().has_value());
+  sim::Simulation& simulation = invocation.simulation.emplace(*invocation.input, command_line.autoscaler);
+  const bool is_for_people = command_line.format == OutputFormat::kText;
+  const bool has_figures = is_for_people || command_line.format == OutputFormat::kSummary;
   const sim::AvailabilityRecorder* availability = has_figures ? &simulation.record_availability() : nullptr;
   std::optional<htmlreport::RunRecorder> run_recorder;
   std::optional<sim::HistoryRecorder> own_recorder;
@@ -120,11 +121,11 @@ int run_simulate(Invocation& invocation) {
                                    : has_figures ? &own_recorder.emplace(simulation.cluster())
                                                  : nullptr;
   const sim::ScenarioResult result =
-      sim::run_scenario(simulation, request.duration, invocation.diagnostics, [&](const Step& step) {
+      sim::run_scenario(simulation, command_line.duration, invocation.diagnostics, [&](const Step& step) {
         if (recorder != nullptr) recorder->on_step(step);
       });
   if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
-  if (request.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
+  if (command_line.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
 
   if (is_for_people) {
     print_for_people(invocation, recorder->history(), *availability, result);
@@ -139,31 +140,32 @@ int run_simulate(Invocation& invocation) {
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 
-void add_simulate_flags(FlagSet& flags, CommandLine& request) {
-  add_file_flag(flags, request);
-  add_cluster_flags(flags, request, "Start from this running cluster, and apply the files over it. Nothing is written");
-  add_length_flag(flags, request, "Stop after this long, such as 90s, 2h or 7d");
-  add_input_flags(flags, request);
+void add_simulate_flags(FlagSet& flags, CommandLine& command_line) {
+  add_file_flag(flags, command_line);
+  add_cluster_flags(flags, command_line,
+                    "Start from this running cluster, and apply the files over it. Nothing is written");
+  add_duration_flag(flags, command_line, "Stop after this long, such as 90s, 2h or 7d");
+  add_input_flags(flags, command_line);
   using F = OutputFormat;
-  add_format_flag(flags, request, {F::kWide, F::kCsv, F::kJson, F::kYaml, F::kSummary});
-  add_filter_flags(flags, request, "List only this namespace's pods", "List only such pods");
+  add_format_flag(flags, command_line, {F::kWide, F::kCsv, F::kJson, F::kYaml, F::kSummary});
+  add_filter_flags(flags, command_line, "List only this namespace's pods", "List only such pods");
   flags.add({"--report", " FILE.html", "Also write the run as one page, for a browser",
-             [&](const std::string& path) { request.report_path = path_value(path); }});
+             [&](const std::string& path) { command_line.report_path = path_value(path); }});
   flags.add(switch_flag("--fail-on-pending", "Exit 1 if a pod is left without a working node, or could not be created",
-                        request.fail_on_pending));
+                        command_line.fail_on_pending));
 }
 
-void read_simulate_words(const std::vector<std::string>& words, CommandLine& request) {
+void read_simulate_words(const std::vector<std::string>& words, CommandLine& command_line) {
   refuse_words(words);
-  if (!request.filter.selector.empty() && request.data_format()) {
+  if (!command_line.filter.selector.empty() && command_line.data_format()) {
     usage_error("-l does not apply to -o json and -o yaml, which hold the whole cluster", "use -o wide or -o csv");
   }
-  if (!request.filter.selector.empty() && request.format == OutputFormat::kSummary)
+  if (!command_line.filter.selector.empty() && command_line.format == OutputFormat::kSummary)
     usage_error("-l does not apply to -o summary, which is of the whole cluster", "leave it out");
-  if (request.report_path.starts_with('-')) {
+  if (command_line.report_path.starts_with('-')) {
     usage_error("--report needs the path of a file", "name a page, as in `--report out.html`");
   }
-  require_files(request, "simulate");
+  require_files(command_line, "simulate");
 }
 
 }  // namespace

@@ -5,16 +5,16 @@
 namespace stowage::cli {
 namespace {
 
-void add_snapshot_flags(FlagSet& flags, CommandLine& request) {
-  add_cluster_flags(flags, request, "The cluster (default: as kubectl finds it)");
-  add_format_flag(flags, request, {OutputFormat::kYaml, OutputFormat::kJson});
+void add_snapshot_flags(FlagSet& flags, CommandLine& command_line) {
+  add_cluster_flags(flags, command_line, "The cluster (default: as kubectl finds it)");
+  add_format_flag(flags, command_line, {OutputFormat::kYaml, OutputFormat::kJson});
 }
 
 int run_snapshot(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   live::write_snapshot(
-      kubeclient::find_access(request.kubeconfig, request.context),
-      request.data_format().value_or(yamljson::ListFormat::kYaml),
+      kubeclient::find_access(command_line.kubeconfig, command_line.context),
+      command_line.data_format().value_or(yamljson::ListFormat::kYaml),
       [&](std::string_view text) { invocation.console.out << text; }, invocation.diagnostics);
   return kExitDone;
 }

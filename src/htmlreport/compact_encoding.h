@@ -1,14 +1,13 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-
 #include <boost/json/array.hpp>
 
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-// What keeps the page's data small. web/record.js reads it.
+// The encodings that keep the page's data small. web/record.js decodes them.
 namespace stowage::htmlreport {
 
 namespace json = boost::json;

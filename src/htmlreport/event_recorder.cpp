@@ -21,16 +21,16 @@ bool is_routine(const Event& event) {
 
 void EventRecorder::on_event(const Event& event) {
   if (is_routine(event)) return;
-  Event remark = event;
-  remark.first = cluster_.now();
-  const bool holds_for_family = event.reason == "TriggeredScaleUp" || event.reason == "NotTriggerScaleUp";
-  const Pod* pod = holds_for_family ? cluster_.get(cluster_.find<Pod>(event.about.ns, event.about.name)) : nullptr;
+  Event recorded = event;
+  recorded.first = cluster_.now();
+  const bool is_about_workload = event.reason == "TriggeredScaleUp" || event.reason == "NotTriggerScaleUp";
+  const Pod* pod = is_about_workload ? cluster_.get(cluster_.find<Pod>(event.about.ns, event.about.name)) : nullptr;
   if (pod != nullptr && cluster_.get(pod->owner) != nullptr) {
-    remark.about = {Symbol("Pods"), pod->ns(), sim::workload_name(cluster_, *pod).str()};
-    if (std::exchange(told_at_, remark.first) != remark.first) told_.clear();
-    if (!told_.insert(fmt::format("{}/{} {}", remark.about.ns, remark.about.name, remark.message)).second) return;
+    recorded.about = {Symbol("Pods"), pod->ns(), sim::workload_name(cluster_, *pod).str()};
+    if (std::exchange(seen_at_, recorded.first) != recorded.first) seen_.clear();
+    if (!seen_.insert(fmt::format("{}/{} {}", recorded.about.ns, recorded.about.name, recorded.message)).second) return;
   }
-  events_.push_back(std::move(remark));
+  events_.push_back(std::move(recorded));
   ++added_;
   if (events_.size() <= most_) return;
   lost_until_ = events_.front().first;

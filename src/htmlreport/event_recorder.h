@@ -6,20 +6,20 @@
 
 namespace stowage::htmlreport {
 
-// The Events that say why something happened, each time that they are recorded. Routine ones are left out.
+// Records the Events that say why something happened, each time that they occur. Routine ones are left out.
 class EventRecorder final : public ClusterObserver {
  public:
-  // Beyond `most`, the oldest go.
+  // Beyond `most` Events, the oldest are dropped.
   EventRecorder(Cluster& cluster, size_t most) : ClusterObserver(cluster), cluster_(cluster), most_(most) {}
 
   void on_event(const Event& event) override;
 
-  // What the autoscaler says of a waiting pod is about the kind "Pods" and the name of its family. Whether Events are
-  // made for each of them or only for the first depends on the output's format.
+  // The autoscaler's Events for a waiting pod are filed under the kind "Pods" and the name of its workload, since the
+  // output's format decides whether they are made for each pod or only for the first.
   const std::deque<Event>& all() const { return events_; }
-  // When the latest of those that have gone was recorded.
+  // The time of the latest Event that was dropped.
   std::optional<Instant> lost_until() const { return lost_until_; }
-  // Rises with each that is added.
+  // Counts every Event ever added.
   uint64_t added() const { return added_; }
 
  private:
@@ -28,9 +28,9 @@ class EventRecorder final : public ClusterObserver {
   std::deque<Event> events_;
   std::optional<Instant> lost_until_;
   uint64_t added_ = 0;
-  // Those about families, at the latest instant.
-  Instant told_at_ = kNever;
-  absl::flat_hash_set<std::string> told_;
+  // The Events about workloads that were recorded at the latest instant.
+  Instant seen_at_ = kNever;
+  absl::flat_hash_set<std::string> seen_;
 };
 
 }  // namespace stowage::htmlreport

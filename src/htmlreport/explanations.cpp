@@ -11,12 +11,12 @@
 namespace stowage::htmlreport {
 namespace {
 
-// They are stated in docs/report.md. A pod's explanation judges every node.
+// docs/report.md states these limits. A pod's explanation runs the filters on every node.
 constexpr size_t kMaxNodesExplained = 10'000;
 constexpr size_t kMaxPodsExplained = 1000;
-constexpr size_t kMaxJudgements = 2'000'000;
-constexpr size_t kMaxJudgementsForAlikePods = 200'000;
-// That of a pod without a node tries fixes and pools too.
+constexpr size_t kMaxFilterRuns = 2'000'000;
+constexpr size_t kMaxFilterRunsForEquivalentPods = 200'000;
+// The explanation of a pod without a node tries fixes and pools too.
 constexpr size_t kCostOfWaitingPod = 4;
 
 // First one of each workload and state, those that wait before the others, then a second of each, and so on.
@@ -34,11 +34,11 @@ std::vector<PodId> pods_worth_explaining(const Cluster& cluster) {
   std::partial_sort(ranks.begin(), ranks.begin() + static_cast<ptrdiff_t>(most), ranks.end());
 
   std::vector<PodId> pods;
-  size_t judgements = 0;
+  size_t filter_runs = 0;
   for (size_t i = 0; i < most; ++i) {
-    if (judgements >= (std::get<int>(ranks[i]) == 0 ? kMaxJudgements : kMaxJudgementsForAlikePods)) break;
+    if (filter_runs >= (std::get<int>(ranks[i]) == 0 ? kMaxFilterRuns : kMaxFilterRunsForEquivalentPods)) break;
     pods.push_back(std::get<PodId>(ranks[i]));
-    judgements += cluster.nodes().size() * (cluster[pods.back()].has_node() ? 1 : kCostOfWaitingPod);
+    filter_runs += cluster.nodes().size() * (cluster[pods.back()].has_node() ? 1 : kCostOfWaitingPod);
   }
   return pods;
 }

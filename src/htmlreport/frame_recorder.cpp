@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/check.h"
 #include "nodepools/pools.h"
 #include "printers/node_summary.h"
 #include "sim/lookup.h"
@@ -17,7 +18,7 @@ PodState state_of(const Cluster& cluster, const Pod& pod) {
   return sim::is_available(cluster, pod) ? PodState::kReady : PodState::kNotReady;
 }
 
-TerminationCause fate_of(const Pod& pod) {
+TerminationCause termination_of(const Pod& pod) {
   return pod.preempted ? TerminationCause::kPreempted
          : pod.evicted ? TerminationCause::kEvicted
                        : TerminationCause::kNone;
@@ -28,7 +29,7 @@ bool looks_the_same(const Node& a, const Node& b) {
          a.taints == b.taints && a.meta.labels == b.meta.labels && a.allocatable == b.allocatable;
 }
 
-NodeDelta shot_of(const Cluster& cluster, NodeId id) {
+NodeDelta delta_of(const Cluster& cluster, NodeId id) {
   const Node& node = cluster[id];
   const NodeInfo& node_info = cluster.node_info(id);
   const std::optional<nodepools::NodePrice> price = nodepools::price_of(cluster, node);
@@ -59,8 +60,8 @@ void FrameRecorder::on_pod(const PodChange& change) {
   if (change.type != Change::kRemoved || last.state == PodState::kGone) return;
   // Its slot may be another pod's by the next frame.
   last.state = PodState::kGone;
-  last.fate = fate_of(change.pod);
-  last.note = 0;
+  last.termination = termination_of(change.pod);
+  last.reason = 0;
   recording_.pods.push_back(last);
 }
 
@@ -79,17 +80,17 @@ void FrameRecorder::mark(PodId id) {
   if (!std::exchange(slots_[id.index].has_changed, true)) changed_slots_.push_back(id.index);
 }
 
-void FrameRecorder::shoot() {
+void FrameRecorder::capture() {
   std::sort(changed_nodes_.begin(), changed_nodes_.end());
   changed_nodes_.erase(std::unique(changed_nodes_.begin(), changed_nodes_.end()), changed_nodes_.end());
   for (const NodeId id : changed_nodes_) {
-    if (cluster_.nodes().contains(id)) recording_.nodes.push_back(shot_of(cluster_, id));
+    if (cluster_.nodes().contains(id)) recording_.nodes.push_back(delta_of(cluster_, id));
   }
   changed_nodes_.clear();
 
   for (const uint32_t slot : changed_slots_) {
     slots_[slot].has_changed = false;
-    if (const Pod* pod = cluster_.get(cluster_.pods().id_at(slot))) shoot_pod(*pod, slots_[slot].last);
+    if (const Pod* pod = cluster_.get(cluster_.pods().id_at(slot))) capture_pod(*pod, slots_[slot].last);
   }
   changed_slots_.clear();
 
@@ -100,48 +101,50 @@ void FrameRecorder::shoot() {
   }
 }
 
-void FrameRecorder::shoot_pod(const Pod& pod, PodDelta& last) {
+void FrameRecorder::capture_pod(const Pod& pod, PodDelta& last) {
   const bool is_new = last.state == PodState::kGone;
   if (is_new) recording_.pod_names.push_back(pod.name);
   // A pod that outlives its owner stays one of its kind.
-  const bool keeps_cast = !is_new && recording_.casts[last.cast].cls == pod.cls;
-  const PodDelta shot{.pod = is_new ? static_cast<uint32_t>(recording_.pod_names.size() - 1) : last.pod,
-                      .cast = keeps_cast ? last.cast : cast_of(pod),
-                      .note = note_of(pod),
-                      .node = pod.is_bound() ? pod.node_name : Symbol{},
-                      .state = state_of(cluster_, pod),
-                      .fate = fate_of(pod)};
-  if (std::exchange(last, shot) != shot) recording_.pods.push_back(shot);
+  const bool keeps_group = !is_new && recording_.groups[last.group].cls == pod.cls;
+  const PodDelta delta{.pod = is_new ? static_cast<uint32_t>(recording_.pod_names.size() - 1) : last.pod,
+                       .group = keeps_group ? last.group : group_of(pod),
+                       .reason = reason_of(pod),
+                       .node = pod.is_bound() ? pod.node_name : Symbol{},
+                       .state = state_of(cluster_, pod),
+                       .termination = termination_of(pod)};
+  if (std::exchange(last, delta) != delta) recording_.pods.push_back(delta);
 }
 
-uint32_t FrameRecorder::cast_of(const Pod& pod) {
+uint32_t FrameRecorder::group_of(const Pod& pod) {
   const Workload* owner = cluster_.get(cluster_.top_owner(pod.owner));
-  const PodGroupInfo cast{.cls = pod.cls,
-                          .family = owner != nullptr || pod.mirror ? sim::workload_name(cluster_, pod) : Symbol{},
-                          .owner_kind = owner != nullptr ? Symbol(owner->kind_name()) : Symbol{},
-                          .belongs_to_node = sim::belongs_to_node(cluster_, pod)};
-  const auto [entry, is_new] = cast_numbers_.try_emplace({cast.cls, cast.family, cast.owner_kind},
-                                                         static_cast<uint32_t>(recording_.casts.size()));
-  if (is_new) recording_.casts.push_back(cast);
+  const PodGroupInfo group{
+      .cls = pod.cls,
+      .workload_name = owner != nullptr || pod.mirror ? sim::workload_name(cluster_, pod) : Symbol{},
+      .owner_kind = owner != nullptr ? Symbol(owner->kind_name()) : Symbol{},
+      .belongs_to_node = sim::belongs_to_node(cluster_, pod)};
+  const auto [entry, is_new] = group_numbers_.try_emplace({group.cls, group.workload_name, group.owner_kind},
+                                                          static_cast<uint32_t>(recording_.groups.size()));
+  if (is_new) recording_.groups.push_back(group);
   return entry->second;
 }
 
-uint32_t FrameRecorder::note_of(const Pod& pod) {
+uint32_t FrameRecorder::reason_of(const Pod& pod) {
   if (!pod.status_reason || !(pod.is_unschedulable() || pod.phase == PodPhase::kFailed)) return 0;
   const auto [entry, is_new] =
-      note_numbers_.try_emplace(pod.status_reason.get(), static_cast<uint32_t>(recording_.notes.size()));
-  if (is_new) recording_.notes.push_back(pod.status_reason);
+      reason_numbers_.try_emplace(pod.status_reason.get(), static_cast<uint32_t>(recording_.reasons.size()));
+  if (is_new) recording_.reasons.push_back(pod.status_reason);
   return entry->second;
 }
 
 void FrameRecorder::merge(const std::vector<bool>& is_kept, Instant start) {
+  STOWAGE_CHECK(changed_slots_.empty() && changed_nodes_.empty());
   const Renumbering numbers = merge_frames(recording_, is_kept);
   recording_.frames.front().time = std::max(recording_.frames.front().time, start);
   for (PodSlot& slot : slots_) {
     if (slot.last.state != PodState::kGone) numbers.apply(slot.last);
   }
-  note_numbers_.clear();
-  for (uint32_t i = 1; i < recording_.notes.size(); ++i) note_numbers_[recording_.notes[i].get()] = i;
+  reason_numbers_.clear();
+  for (uint32_t i = 1; i < recording_.reasons.size(); ++i) reason_numbers_[recording_.reasons[i].get()] = i;
 }
 
 }  // namespace stowage::htmlreport

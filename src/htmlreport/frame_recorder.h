@@ -19,30 +19,30 @@ class FrameRecorder final : public ClusterObserver {
   void on_node(const NodeChange& change) override;
 
   // Adds a frame, if it would show anything new.
-  void shoot();
-  // As merge_frames, and only straight after `shoot`. The first frame is then dated `start`, if that is later.
+  void capture();
+  // Calls merge_frames, and only straight after `capture`. The first frame is then dated `start`, if that is later.
   void merge(const std::vector<bool>& is_kept, Instant start);
 
   const Recording& recording() const { return recording_; }
 
  private:
   struct PodSlot {
-    PodDelta last;  // gone: the pod that is there now has not been shot yet
+    PodDelta last;  // gone: the pod that is there now has not been captured yet
     bool has_changed = false;
   };
 
   void mark(PodId id);
-  void shoot_pod(const Pod& pod, PodDelta& last);
-  uint32_t cast_of(const Pod& pod);
-  uint32_t note_of(const Pod& pod);
+  void capture_pod(const Pod& pod, PodDelta& last);
+  uint32_t group_of(const Pod& pod);
+  uint32_t reason_of(const Pod& pod);
 
   const Cluster& cluster_;
   Recording recording_;
   std::vector<PodSlot> slots_;
   std::vector<uint32_t> changed_slots_;
   std::vector<NodeId> changed_nodes_;
-  absl::flat_hash_map<std::tuple<const PodClass*, Symbol, Symbol>, uint32_t> cast_numbers_;
-  absl::flat_hash_map<const StatusReason*, uint32_t> note_numbers_;
+  absl::flat_hash_map<std::tuple<const PodClass*, Symbol, Symbol>, uint32_t> group_numbers_;
+  absl::flat_hash_map<const StatusReason*, uint32_t> reason_numbers_;
 };
 
 }  // namespace stowage::htmlreport

@@ -98,24 +98,24 @@ json::object summary_data(const Cluster& cluster, const RunRecorder& run_recorde
 }
 
 // The gravest first.
-json::array problems_data(std::vector<Diagnostic> problems) {
-  constexpr size_t kMaxProblems = 100;
-  std::stable_sort(problems.begin(), problems.end(),
+json::array diagnostics_data(std::vector<Diagnostic> diagnostics) {
+  constexpr size_t kMaxDiagnostics = 100;
+  std::stable_sort(diagnostics.begin(), diagnostics.end(),
                    [](const Diagnostic& a, const Diagnostic& b) { return a.severity > b.severity; });
-  if (problems.size() > kMaxProblems) {
-    const auto left_out = static_cast<int64_t>(problems.size() - kMaxProblems);
-    problems.resize(kMaxProblems);
-    problems.push_back(
+  if (diagnostics.size() > kMaxDiagnostics) {
+    const auto left_out = static_cast<int64_t>(diagnostics.size() - kMaxDiagnostics);
+    diagnostics.resize(kMaxDiagnostics);
+    diagnostics.push_back(
         {.message = fmt::format("and {} more", printers::grouped(left_out)), .severity = Severity::kNote});
   }
   json::array data;
-  for (const Diagnostic& diagnostic : problems) {
+  for (const Diagnostic& diagnostic : diagnostics) {
     data.push_back(json::object{{"text", diagnostic.str()}, {"error", diagnostic.severity == Severity::kError}});
   }
   return data;
 }
 
-std::string leftovers_text(sim::Simulation& simulation, const RunFacts& facts) {
+std::string unfinished_text(sim::Simulation& simulation, const RunFacts& facts) {
   const std::string flags = facts.input_flags
                                 ? fmt::format("{} --for {}", *facts.input_flags, format_duration(simulation.elapsed()))
                                 : " --kubeconfig PATH";
@@ -131,8 +131,8 @@ std::string report_page(sim::Simulation& simulation, const RunRecorder& run_reco
   json::object data = summary_data(simulation.cluster(), run_recorder, history, false);
   data["title"] = facts.title;
   if (facts.input_flags) data["inputFlags"] = *facts.input_flags;
-  data["problems"] = problems_data(facts.problems);
-  data["leftovers"] = leftovers_text(simulation, facts);
+  data["problems"] = diagnostics_data(facts.diagnostics);
+  data["leftovers"] = unfinished_text(simulation, facts);
   data["record"] = record_data(run_recorder, history, facts.last_expectation_failed);
   data["explanations"] = explanations_data(simulation);
   return page_with(json::serialize(data));

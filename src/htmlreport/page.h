@@ -10,16 +10,16 @@
 // The report as a page. See docs/report.md.
 namespace stowage::htmlreport {
 
-// What the page tells of a run beside what happened in it.
+// The facts of a run that the page shows beside its history.
 struct RunFacts {
   std::string title;
-  // Those that let `stowage explain` run the same simulation, each after a space. Unset when none do.
+  // The flags that let `stowage explain` run the same simulation, each after a space. Unset when none do.
   std::optional<std::string> input_flags;
-  std::vector<Diagnostic> problems;
+  std::vector<Diagnostic> diagnostics;
   bool last_expectation_failed = false;
 };
 
-// The whole page, of a simulation that has settled. The cluster is left as it was.
+// Makes the whole page for a simulation that has settled. The cluster is left as it was.
 std::string report_page(sim::Simulation& simulation, const RunRecorder& run_recorder, const RunFacts& facts);
 
 // The JSON that a live page asks for. The record is left out if the page has it at `revision` already.

@@ -35,7 +35,10 @@ json::object packed_names(const std::vector<std::string>& names) {
 class RecordWriter {
  public:
   RecordWriter(const Recording& recording, Instant start)
-      : recording_(recording), start_(start), last_rows_(recording.pod_names.size()), casts_(recording.casts.size()) {
+      : recording_(recording),
+        start_(start),
+        last_rows_(recording.pod_names.size()),
+        group_numbers_(recording.groups.size()) {
     texts_.number_of_text("");
     node_numbers_[Symbol{}] = 0;
     node_names_.emplace_back();
@@ -54,22 +57,22 @@ class RecordWriter {
     for (size_t i = 0; i < last.pods_end; ++i) add_pod(recording_.pods[i]);
   }
 
-  void add_remark(const Event& event) {
+  void add_event(const Event& event) {
     if (event.first < start_) return;
-    pack((event.first - start_).count(), event_recorder_);
+    pack((event.first - start_).count(), events_);
     const ObjectRef& about = event.about;
     for (const std::string_view text : std::array<std::string_view, 5>{about.kind.view(), about.ns.view(), about.name,
                                                                        event.reason.view(), event.message}) {
-      pack(texts_.number_of_text(text), event_recorder_);
+      pack(texts_.number_of_text(text), events_);
     }
-    pack(event.warning ? 1 : 0, event_recorder_);
+    pack(event.warning ? 1 : 0, events_);
   }
 
   json::object take() {
-    json::object data{{"frames", frames_}, {"nodes", nodes_}, {"pods", pods_}, {"remarks", event_recorder_}};
+    json::object data{{"frames", frames_}, {"nodes", nodes_}, {"pods", pods_}, {"remarks", events_}};
     data["podNames"] = packed_names(recording_.pod_names);
     data["nodeNames"] = packed_names(node_names_);
-    data["casts"] = std::move(cast_rows_);
+    data["casts"] = std::move(group_rows_);
     data["shapes"] = shapes_.take();
     data["texts"] = texts_.take();
     return data;
@@ -78,18 +81,19 @@ class RecordWriter {
  private:
   using PodRow = std::array<uint32_t, 4>;
 
-  void add_node(const NodeDelta& shot) {
-    pack(node_number(shot.name), nodes_);
-    pack(shot.is_gone ? 0 : shapes_.number_of(shape_of(shot)), nodes_);
+  void add_node(const NodeDelta& delta) {
+    pack(node_number(delta.name), nodes_);
+    pack(delta.is_gone ? 0 : shapes_.number_of(shape_of(delta)), nodes_);
   }
 
-  // The pod as a difference from the one before, and the rest as differences from its own last shot.
-  void add_pod(const PodDelta& shot) {
-    pack(int64_t{shot.pod} - std::exchange(last_pod_, shot.pod), pods_);
-    const StatusReason* note = recording_.notes[shot.note].get();
-    const PodRow row{static_cast<uint32_t>(shot.state) + 16 * static_cast<uint32_t>(shot.fate), cast_number(shot.cast),
-                     node_number(shot.node), note != nullptr ? texts_.number_of_text(note->message) : 0};
-    const PodRow last = std::exchange(last_rows_[shot.pod], row);
+  // The pod's number is a difference from the one before, and the rest are differences from its own last delta.
+  void add_pod(const PodDelta& delta) {
+    pack(int64_t{delta.pod} - std::exchange(last_pod_, delta.pod), pods_);
+    const StatusReason* reason = recording_.reasons[delta.reason].get();
+    const PodRow row{static_cast<uint32_t>(delta.state) + 16 * static_cast<uint32_t>(delta.termination),
+                     group_number(delta.group), node_number(delta.node),
+                     reason != nullptr ? texts_.number_of_text(reason->message) : 0};
+    const PodRow last = std::exchange(last_rows_[delta.pod], row);
     for (size_t i = 0; i < row.size(); ++i) pack(int64_t{row[i]} - last[i], pods_);
   }
 
@@ -99,46 +103,48 @@ class RecordWriter {
     return entry->second;
   }
 
-  uint32_t cast_number(uint32_t place) {
-    std::optional<uint32_t>& number = casts_[place];
+  uint32_t group_number(uint32_t place) {
+    std::optional<uint32_t>& number = group_numbers_[place];
     if (!number) {
-      number = static_cast<uint32_t>(cast_rows_.size());
-      cast_rows_.push_back(cast_data(recording_.casts[place]));
+      number = static_cast<uint32_t>(group_rows_.size());
+      group_rows_.push_back(group_data(recording_.groups[place]));
     }
     return *number;
   }
 
-  json::object cast_data(const PodGroupInfo& cast) {
+  json::object group_data(const PodGroupInfo& group) {
     json::array labels;
-    for (const Label& label : cast.cls->labels) labels.emplace_back(pair_number(label.key, label.value.view()));
+    for (const Label& label : group.cls->labels) labels.emplace_back(pair_number(label.key, label.value.view()));
     json::array annotations;
-    for (const Label& note : cast.cls->annotations) {
+    for (const Label& annotation : group.cls->annotations) {
       // It holds the whole manifest, with the values of its environment.
-      if (note.key == "kubectl.kubernetes.io/last-applied-configuration") continue;
-      annotations.emplace_back(pair_number(note.key, printers::shortened(note.value.view(), kMaxAnnotation)));
+      if (annotation.key == "kubectl.kubernetes.io/last-applied-configuration") continue;
+      annotations.emplace_back(
+          pair_number(annotation.key, printers::shortened(annotation.value.view(), kMaxAnnotation)));
     }
-    const Resources& requests = cast.cls->requests.resources;
-    json::object data{{"ns", cast.cls->ns.view()},   {"family", cast.family.view()}, {"kind", cast.owner_kind.view()},
-                      {"own", cast.belongs_to_node}, {"cpu", requests.milli_cpu},    {"memory", requests.memory},
+    const Resources& requests = group.cls->requests.resources;
+    json::object data{{"ns", group.cls->ns.view()},      {"family", group.workload_name.view()},
+                      {"kind", group.owner_kind.view()}, {"own", group.belongs_to_node},
+                      {"cpu", requests.milli_cpu},       {"memory", requests.memory},
                       {"requests", requests.str()}};
     data["labels"] = std::move(labels);
     data["annotations"] = std::move(annotations);
     return data;
   }
 
-  json::object shape_of(const NodeDelta& shot) {
+  json::object shape_of(const NodeDelta& delta) {
     json::array labels;
-    for (const Label& label : shot.labels) {
+    for (const Label& label : delta.labels) {
       // A key alone has the node's name for its value, so that a pool's nodes share a shape.
-      labels.emplace_back(label.value == shot.name ? texts_.number_of_text(label.key.view())
-                                                   : pair_number(label.key, label.value.view()));
+      labels.emplace_back(label.value == delta.name ? texts_.number_of_text(label.key.view())
+                                                    : pair_number(label.key, label.value.view()));
     }
     json::array taints;
-    for (const Taint& taint : shot.taints) taints.emplace_back(texts_.number_of_text(taint.str()));
-    json::object data{{"state", shot.state},   {"pool", shot.pool.view()},       {"zone", shot.zone.view()},
-                      {"spot", shot.is_spot},  {"machine", shot.machine.view()}, {"cpu", shot.milli_cpu},
-                      {"memory", shot.memory}, {"maxPods", shot.max_pods}};
-    data["price"] = shot.price ? json::value(*shot.price) : json::value();
+    for (const Taint& taint : delta.taints) taints.emplace_back(texts_.number_of_text(taint.str()));
+    json::object data{{"state", delta.state},   {"pool", delta.pool.view()},       {"zone", delta.zone.view()},
+                      {"spot", delta.is_spot},  {"machine", delta.machine.view()}, {"cpu", delta.milli_cpu},
+                      {"memory", delta.memory}, {"maxPods", delta.max_pods}};
+    data["price"] = delta.price ? json::value(*delta.price) : json::value();
     data["labels"] = std::move(labels);
     data["taints"] = std::move(taints);
     return data;
@@ -153,11 +159,11 @@ class RecordWriter {
   std::string frames_;
   std::string nodes_;
   std::string pods_;
-  std::string event_recorder_;
+  std::string events_;
   uint32_t last_pod_ = 0;
   std::vector<PodRow> last_rows_;
-  std::vector<std::optional<uint32_t>> casts_;  // only those in use get a number
-  json::array cast_rows_;
+  std::vector<std::optional<uint32_t>> group_numbers_;  // only those in use get a number
+  json::array group_rows_;
   absl::flat_hash_map<Symbol, uint32_t> node_numbers_;
   std::vector<std::string> node_names_;
   ValueTable shapes_;
@@ -171,7 +177,7 @@ json::array timeline_data(const sim::History& history, bool last_expectation_fai
        printers::timeline_entries(history, last_expectation_failed, kMaxTimelineEntries)) {
     entries.push_back(json::object{{"time", (entry.time - history.start).count()},
                                    {"mark", entry.mark},
-                                   {"tone", kTones[static_cast<size_t>(entry.ink)]},
+                                   {"tone", kTones[static_cast<size_t>(entry.color)]},
                                    {"text", entry.text},
                                    {"detail", entry.detail},
                                    {"step", entry.is_step}});
@@ -202,7 +208,7 @@ json::array caveats_of(const RunRecorder& run_recorder, Instant start) {
 json::object record_data(const RunRecorder& run_recorder, const sim::History& history, bool last_expectation_failed) {
   RecordWriter writer(run_recorder.recording(), history.start);
   writer.add_frames();
-  for (const Event& event : run_recorder.event_recorder().all()) writer.add_remark(event);
+  for (const Event& event : run_recorder.event_recorder().all()) writer.add_event(event);
   json::object data = writer.take();
   data["timeline"] = timeline_data(history, last_expectation_failed);
   data["caveats"] = caveats_of(run_recorder, history.start);

@@ -6,8 +6,8 @@
 
 namespace stowage::htmlreport {
 
-// The past, as the type PackedRecord of web/record.js describes it. Times count from the history's start.
-// With `last_expectation_failed`, the run ended at an `expect`.
+// Encodes the recording as the type PackedRecord of web/record.js. Times count from the history's start. With
+// `last_expectation_failed`, the run ended at an `expect`.
 boost::json::object record_data(const RunRecorder& run_recorder, const sim::History& history,
                                 bool last_expectation_failed);
 

@@ -5,17 +5,19 @@
 
 #include <span>
 
+#include "base/check.h"
+
 namespace stowage::htmlreport {
 namespace {
 
 // Builds a recording from stretches of another, each of which becomes one frame.
 class FrameMerger {
  public:
-  explicit FrameMerger(Recording& source) : source_(source), last_shots_(source.pod_names.size()) {
+  explicit FrameMerger(Recording& source) : source_(source), last_deltas_(source.pod_names.size()) {
     numbers_.pods.resize(source.pod_names.size(), kUnnumbered);
-    numbers_.notes.resize(source.notes.size(), kUnnumbered);
-    numbers_.notes[0] = 0;
-    merged_.casts = std::move(source.casts);
+    numbers_.reasons.resize(source.reasons.size(), kUnnumbered);
+    numbers_.reasons[0] = 0;
+    merged_.groups = std::move(source.groups);
   }
 
   void add(const Frame& after, const Frame& until) {
@@ -39,31 +41,31 @@ class FrameMerger {
     table.push_back(std::move(row));
   }
 
-  void add_pods(std::span<const PodDelta> shots) {
-    for (const PodDelta& shot : shots) last_shots_[shot.pod] = &shot;
-    for (const PodDelta& shot : shots) {
-      const bool was_never_shown = shot.state == PodState::kGone && numbers_.pods[shot.pod] == kUnnumbered;
-      if (last_shots_[shot.pod] != &shot || was_never_shown) continue;
-      carry_over(source_.pod_names[shot.pod], numbers_.pods[shot.pod], merged_.pod_names);
-      carry_over(source_.notes[shot.note], numbers_.notes[shot.note], merged_.notes);
-      numbers_.apply(merged_.pods.emplace_back(shot));
+  void add_pods(std::span<const PodDelta> deltas) {
+    for (const PodDelta& delta : deltas) last_deltas_[delta.pod] = &delta;
+    for (const PodDelta& delta : deltas) {
+      const bool was_never_shown = delta.state == PodState::kGone && numbers_.pods[delta.pod] == kUnnumbered;
+      if (last_deltas_[delta.pod] != &delta || was_never_shown) continue;
+      carry_over(source_.pod_names[delta.pod], numbers_.pods[delta.pod], merged_.pod_names);
+      carry_over(source_.reasons[delta.reason], numbers_.reasons[delta.reason], merged_.reasons);
+      numbers_.apply(merged_.pods.emplace_back(delta));
     }
   }
 
-  void add_nodes(std::span<NodeDelta> shots) {
-    absl::flat_hash_map<Symbol, const NodeDelta*> last_shots;
-    for (const NodeDelta& shot : shots) last_shots[shot.name] = &shot;
-    for (NodeDelta& shot : shots) {
-      if (last_shots[shot.name] != &shot || (shot.is_gone && shown_nodes_.erase(shot.name) == 0)) continue;
-      if (!shot.is_gone) shown_nodes_.insert(shot.name);
-      merged_.nodes.push_back(std::move(shot));
+  void add_nodes(std::span<NodeDelta> deltas) {
+    absl::flat_hash_map<Symbol, const NodeDelta*> last_deltas;
+    for (const NodeDelta& delta : deltas) last_deltas[delta.name] = &delta;
+    for (NodeDelta& delta : deltas) {
+      if (last_deltas[delta.name] != &delta || (delta.is_gone && shown_nodes_.erase(delta.name) == 0)) continue;
+      if (!delta.is_gone) shown_nodes_.insert(delta.name);
+      merged_.nodes.push_back(std::move(delta));
     }
   }
 
   Recording& source_;
   Recording merged_;
   Renumbering numbers_;
-  std::vector<const PodDelta*> last_shots_;  // by pod
+  std::vector<const PodDelta*> last_deltas_;  // by pod
   absl::flat_hash_set<Symbol> shown_nodes_;
 };
 
@@ -75,6 +77,7 @@ size_t Recording::weight_after(size_t frame) const {
 }
 
 Renumbering merge_frames(Recording& recording, const std::vector<bool>& is_kept) {
+  STOWAGE_CHECK(is_kept.size() == recording.frames.size() && is_kept.back());
   FrameMerger merger(recording);
   Frame last_kept;
   for (size_t i = 0; i < recording.frames.size(); ++i) {

@@ -9,7 +9,7 @@
 #include "model/node.h"
 #include "model/pod.h"
 
-// Where every pod and node was at each moment of a run, as the changes from one moment to the next.
+// The state of every pod and node at each moment of a run, as the changes from one moment to the next.
 namespace stowage::htmlreport {
 
 // web/record.js has the same numbers for these two.
@@ -26,27 +26,27 @@ enum class PodState : uint8_t {
 };
 enum class TerminationCause : uint8_t { kNone, kEvicted, kPreempted };
 
-// What equivalent pods share.
+// The facts that equivalent pods share.
 struct PodGroupInfo {
   const PodClass* cls = nullptr;
-  Symbol family;      // empty for a pod that stands alone
-  Symbol owner_kind;  // of its outermost owner
+  Symbol workload_name;  // empty for a pod that stands alone
+  Symbol owner_kind;     // of its outermost owner
   bool belongs_to_node = false;
 };
 
-// A pod from some moment on.
+// A pod's state from some moment on.
 struct PodDelta {
-  uint32_t pod = 0;  // this and the next are places in the recording's tables
-  uint32_t cast = 0;
-  uint32_t note = 0;
+  uint32_t pod = 0;  // this and the next two are indexes of the recording's tables
+  uint32_t group = 0;
+  uint32_t reason = 0;
   Symbol node;
   PodState state = PodState::kGone;
-  TerminationCause fate = TerminationCause::kNone;
+  TerminationCause termination = TerminationCause::kNone;
 
   friend bool operator==(const PodDelta&, const PodDelta&) = default;
 };
 
-// A node from some moment on. Nodes are known by their names.
+// A node's state from some moment on. Nodes are known by their names.
 struct NodeDelta {
   Symbol name;
   bool is_gone = false;
@@ -63,7 +63,7 @@ struct NodeDelta {
   std::vector<Taint> taints;
 };
 
-// A moment at which the cluster had settled. Its shots end here, and begin where those of the frame before end.
+// A moment at which the cluster had settled. Its deltas end here, and begin where those of the frame before end.
 struct Frame {
   Instant time;
   size_t pods_end = 0;
@@ -80,21 +80,21 @@ struct Recording {
   std::vector<NodeDelta> nodes;
 
   std::vector<std::string> pod_names;  // in the order in which the pods first appear
-  std::vector<PodGroupInfo> casts;
-  std::vector<std::shared_ptr<const StatusReason>> notes{nullptr};
+  std::vector<PodGroupInfo> groups;
+  std::vector<std::shared_ptr<const StatusReason>> reasons{nullptr};
 
-  // Of the frames that follow this one.
+  // Returns the weight of the frames that follow this one.
   size_t weight_after(size_t frame) const;
 };
 
-// The new place of each pod and note that a merge has kept, by its old one.
+// The new index of each pod and status reason that a merge has kept, by its old one.
 struct Renumbering {
   std::vector<uint32_t> pods;
-  std::vector<uint32_t> notes;
+  std::vector<uint32_t> reasons;
 
-  void apply(PodDelta& shot) const {
-    shot.pod = pods[shot.pod];
-    shot.note = notes[shot.note];
+  void apply(PodDelta& delta) const {
+    delta.pod = pods[delta.pod];
+    delta.reason = reasons[delta.reason];
   }
 };
 

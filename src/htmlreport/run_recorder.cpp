@@ -21,7 +21,7 @@ RunRecorder::RunRecorder(sim::Simulation& simulation, const Retention& retention
       retention_(retention),
       recorder_(simulation.cluster()),
       frame_recorder_(simulation.cluster()),
-      event_recorder_(simulation.cluster(), retention.event_recorder) {
+      event_recorder_(simulation.cluster(), retention.events) {
   simulation.on_settled([this] { on_settled(); });
 }
 
@@ -33,7 +33,7 @@ std::string RunRecorder::revision() const {
 }
 
 void RunRecorder::on_settled() {
-  frame_recorder_.shoot();
+  frame_recorder_.capture();
   const Cluster& cluster = simulation_.cluster();
   peak_weight_ = std::max(peak_weight_, cluster.pods().size() + Recording::kNodeWeight * cluster.nodes().size());
   const size_t most = retention_.changes + 2 * peak_weight_;
@@ -42,7 +42,7 @@ void RunRecorder::on_settled() {
   const bool has_long_timeline = !thins && recorder_.timeline_size() > most;
   if (recording().weight_after(0) <= most && !has_long_timeline) return;
   ++trims_;
-  // With room to spare, so that it is seldom needed.
+  // Trimming goes well below the limit, so that it is seldom needed.
   if (thins) return thin(most - retention_.changes / 4);
   forget(has_long_timeline ? 0 : most / 2);
 }

@@ -7,7 +7,7 @@
 
 namespace stowage::htmlreport {
 
-// How much of a run is kept. The values are stated in docs/report.md.
+// The limits on what is kept of a run. docs/report.md states the values.
 struct Retention {
   enum class Beyond : uint8_t {
     kThin,    // moments are left out evenly, over the whole run
@@ -17,13 +17,14 @@ struct Retention {
   // In Recording's weights. Twice the weight of the cluster at its largest is added.
   size_t changes = 0;
   Beyond beyond = Beyond::kThin;
-  size_t event_recorder = 0;
+  size_t events = 0;
 };
 
 inline constexpr Retention kForFile{1'000'000, Retention::Beyond::kThin, 50'000};
 inline constexpr Retention kForServer{100'000, Retention::Beyond::kForget, 10'000};
 
-// All that the page shows of a simulation's past, from the moment it is made. It takes the simulation's `on_settled`.
+// Records all that the page shows of a simulation's past, from its construction on. It takes the simulation's
+// `on_settled`.
 class RunRecorder {
  public:
   RunRecorder(sim::Simulation& simulation, const Retention& retention);
@@ -31,17 +32,17 @@ class RunRecorder {
   RunRecorder(const RunRecorder&) = delete;
   RunRecorder& operator=(const RunRecorder&) = delete;
 
-  // It is to be told of each step.
+  // The caller tells this recorder of each step.
   sim::HistoryRecorder& recorder() { return recorder_; }
   sim::History history() const { return recorder_.history(); }
-  // It has a frame once the simulation has settled.
+  // The recording has a frame once the simulation has settled.
   const Recording& recording() const { return frame_recorder_.recording(); }
   const EventRecorder& event_recorder() const { return event_recorder_; }
 
   // Zero, or the length of the stretches of which thinning has left one moment each.
   Duration step() const { return step_; }
   bool has_forgotten() const { return has_forgotten_; }
-  // Differs whenever the recording, the remarks or the timeline do.
+  // Changes whenever the recording, the Events or the timeline do.
   std::string revision() const;
 
  private:

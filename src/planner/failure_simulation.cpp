@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kWorkOfALoss = 10;
 constexpr int64_t kWorkOfAMove = 2;
 
-// Whether an empty node of one of the cluster's pools, in a zone that is left, would take the pod.
+// Returns whether an empty node of one of the cluster's pools, in a zone that is left, would take the pod.
 bool would_a_node_help(sim::SimulationInput& input, const ClusterEnvironment& environment, PodId id, Symbol lost_zone,
                        bool has_spot) {
   Cluster& cluster = input.cluster;

@@ -65,15 +65,15 @@ std::optional<PoolMix> greedy_mix(const Offerings& offerings, const PodGroups& p
       PoolMix with = mix;
       with.push_back({offering});
       if (waiting[0].group->zones[offering] == 0 || !offerings.can_name(with)) continue;
-      const PoolEstimate share = estimate_pool(offerings, offering, waiting);
+      const PoolEstimate estimate = estimate_pool(offerings, offering, waiting);
       const double price = offerings[offering].price;
       // A pool that pods name is the only one for all of them.
       const bool must_take_all =
           goal == GreedyGoal::kFewestPools || !offerings.requirements_of(offering).pool_name.empty();
-      const std::pair rank(must_take_all ? -share.worth : 0,
-                           goal == GreedyGoal::kFewestPools ? -price : share.nodes * price / share.worth);
+      const std::pair rank(must_take_all ? -estimate.worth : 0,
+                           goal == GreedyGoal::kFewestPools ? -price : estimate.nodes * price / estimate.worth);
       if (best && rank >= best_rank) continue;
-      best = {offering, share.nodes};
+      best = {offering, estimate.nodes};
       best_rank = rank;
     }
     if (!best) return std::nullopt;

@@ -63,7 +63,7 @@ class WorkloadSnapshot {
   int growing_workloads_ = 0;
 };
 
-// Whether the plan must find a node for this pod.
+// Returns whether the plan must find a node for this pod.
 bool is_workload_pod(const Cluster& cluster, const Pod& pod);
 
 }  // namespace stowage::planner

@@ -18,7 +18,7 @@ namespace stowage::printers {
 namespace {
 
 constexpr int kNarrowestBox = 32;
-constexpr int kRoomyBox = 38;
+constexpr int kPreferredBox = 38;
 constexpr int kWidestBox = 56;
 constexpr int kBoxFrame = 4;  // a border and a space on each side
 
@@ -90,8 +90,10 @@ class BoxPainter {
 
     const std::vector<PodSummary> summaries = pod_summaries_of(cluster_, node, filter_);
     for (const PodSummary& summary : summaries) {
-      const Color ink = !summary.state.empty() ? Color::kWarn : summary.belongs_to_node ? Color::kFaint : Color::kPlain;
-      lines.push_back(paint(screen_, ink, (summary.belongs_to_node ? "◦ " : "• ") + summary.str(inner_ - 2)));
+      const Color color = !summary.state.empty()    ? Color::kWarn
+                          : summary.belongs_to_node ? Color::kFaint
+                                                    : Color::kPlain;
+      lines.push_back(paint(screen_, color, (summary.belongs_to_node ? "◦ " : "• ") + summary.str(inner_ - 2)));
     }
     if (node_info.pods.empty()) lines.push_back(faint("no pods"));
     return lines;
@@ -114,7 +116,7 @@ int box_width(const Cluster& cluster, std::span<const NodeId> nodes, const PodFi
   }
   needed = std::min({needed, kWidestBox, screen.width});
   const int per_row = std::min((screen.width + 1) / (needed + 1), static_cast<int>(nodes.size()));
-  return std::max(needed, std::min(kRoomyBox, (screen.width + 1) / per_row - 1));
+  return std::max(needed, std::min(kPreferredBox, (screen.width + 1) / per_row - 1));
 }
 
 // Draws nodes side by side as boxes with their pods, in as many rows as the screen's width needs.
@@ -170,7 +172,7 @@ std::string pool_heading(const Cluster& cluster, Symbol name, std::span<const No
     } else if (spot > 0 || pool->spec.spot || (count == 0 && sample.is_spot())) {
       facts.emplace_back("spot");
     }
-    // What bounds such a pool is the limits of its source.
+    // Such a pool is bounded by the limits of its provisioning policy instead.
     if (!is_grown_by_rules(*pool))
       facts.push_back(fmt::format("min {}, max {}", grouped(pool->total_min_nodes), grouped(pool->total_max_nodes)));
     if (pool->origin != NodePool::Origin::kDeclared) {
@@ -181,7 +183,7 @@ std::string pool_heading(const Cluster& cluster, Symbol name, std::span<const No
   return paragraph(screen, paint(screen, Color::kStrong, title) + "  ", fmt::format("{}", fmt::join(facts, " · ")));
 }
 
-// As many as fit.
+// Lists as many workloads as fit the width.
 std::string summary_list(const std::vector<PodSummary>& summaries, int width) {
   std::vector<std::string> names;
   for (const PodSummary& summary : summaries) {
@@ -193,7 +195,7 @@ std::string summary_list(const std::vector<PodSummary>& summaries, int width) {
   return names.empty() ? "" : many(static_cast<int64_t>(names.size()), "workload");
 }
 
-TextTable::Row load_cells(const Cluster& cluster, std::span<const NodeId> nodes, const Screen& screen) {
+TextTable::Row usage_cells(const Cluster& cluster, std::span<const NodeId> nodes, const Screen& screen) {
   Resources requested;
   Resources allocatable;
   int64_t pods = 0;
@@ -215,17 +217,17 @@ std::string table_of_nodes(const Cluster& cluster, std::span<const NodeId> nodes
     const std::string_view state = node_state(node);
     std::string name = shortened(printable(node.meta.name.view()), std::max(16, screen.width / 3 + 8));
     if (!state.empty()) name += " " + paint(screen, node.is_up() ? Color::kWarn : Color::kBad, state);
-    TextTable::Row& row = rows.emplace_back(load_cells(cluster, {&id, 1}, screen));
+    TextTable::Row& row = rows.emplace_back(usage_cells(cluster, {&id, 1}, screen));
     row.insert(row.begin(), {name, printable(node.zone().view())});
     taken = std::max(taken, width_of(row[0]) + std::max(4, width_of(row[1])));
   }
   constexpr int kOtherColumns = 2 * (kTableBarCells + 5) + 4 + 6 * 2;
-  const int room = screen.width - taken - kOtherColumns;
-  const bool lists_pods = room >= 14;
+  const int width_left = screen.width - taken - kOtherColumns;
+  const bool lists_pods = width_left >= 14;
   TextTable table("llllr");
   table.add_header(screen, {"NODE", "ZONE", "CPU", "MEMORY", "PODS", lists_pods ? "WORKLOADS" : ""});
   for (size_t i = 0; i < nodes.size(); ++i) {
-    if (lists_pods) rows[i].push_back(summary_list(pod_summaries_of(cluster, nodes[i], filter), room));
+    if (lists_pods) rows[i].push_back(summary_list(pod_summaries_of(cluster, nodes[i], filter), width_left));
     table.add(std::move(rows[i]));
   }
   return table.str(2, 2);
@@ -237,7 +239,7 @@ std::string table_of_zones(const Cluster& cluster, std::span<const NodeId> nodes
   TextTable table("lrllr");
   table.add_header(screen, {"ZONE", "NODES", "CPU", "MEMORY", "PODS"});
   for (const auto& [zone, members] : zones) {
-    TextTable::Row row = load_cells(cluster, members, screen);
+    TextTable::Row row = usage_cells(cluster, members, screen);
     row.insert(row.begin(),
                {zone.empty() ? "none" : printable(zone.view()), grouped(static_cast<int64_t>(members.size()))});
     std::map<std::string_view, int> states;

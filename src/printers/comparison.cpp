@@ -141,7 +141,7 @@ Comparison compare_runs(const FinishedRun& before, const FinishedRun& after) {
                         .has_list_prices = usages[0].has_list_prices || usages[1].has_list_prices};
   std::set<Symbol> pools;
   for (const RunEnding& end : ends) {
-    for (const sim::NodeLifetime& stay : end.run.history.stays) pools.insert(stay.pool);
+    for (const sim::NodeLifetime& lifetime : end.run.history.stays) pools.insert(lifetime.pool);
   }
   for (const Symbol pool : pools) {
     comparison.pools.push_back(

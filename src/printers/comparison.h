@@ -61,7 +61,7 @@ struct Comparison {
   std::vector<Pool> pools;  // that have a node on either side, by name
   bool has_list_prices = false;
 
-  // Of the whole cluster, in the order in which they are shown.
+  // Returns the figures of the whole cluster, in the order in which they are shown.
   std::vector<Figure> figures() const;
 };
 
@@ -75,9 +75,9 @@ struct FinishedRun {
 Comparison compare_runs(const FinishedRun& before, const FinishedRun& after);
 
 std::string comparison_text(const Comparison& comparison, const Screen& screen);
-// For a pull request. Whatever comes from the input is set as code.
+// Writes Markdown for a pull request. Whatever comes from the input is set as code.
 std::string comparison_markdown(const Comparison& comparison);
-// For programs. A field, once here, keeps its name and meaning.
+// Writes JSON or YAML. A field, once here, keeps its name and meaning.
 std::string comparison_data(const Comparison& comparison, yamljson::ListFormat format);
 
 }  // namespace stowage::printers

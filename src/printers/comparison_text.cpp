@@ -47,7 +47,7 @@ struct ComparisonStyle {
   std::function<std::string(std::vector<TextTable::Row>)> table;
   std::function<std::string(const std::string&)> item;
   std::function<std::string(const std::string&)> paragraph;
-  bool lists_problems = false;  // a terminal has them on the standard error
+  bool lists_diagnostics = false;  // a terminal has them on the standard error
 };
 
 std::string figure_amount(const Figure& figure, std::optional<double> value) {
@@ -68,8 +68,8 @@ std::string change_cell(const Figure& figure, const ComparisonStyle& style) {
   constexpr double kLeastShown = 0.0005;
   if (std::abs(figure.change.value_or(0)) < kLeastShown) return {};
   const bool grew = *figure.change > 0;
-  const Color ink = !figure.less_is_better ? Color::kPlain : grew ? Color::kWarn : Color::kGood;
-  return style.stress(ink,
+  const Color color = !figure.less_is_better ? Color::kPlain : grew ? Color::kWarn : Color::kGood;
+  return style.stress(color,
                       (grew ? "+" : "-") + figure_amount(figure, std::abs(*figure.change)) + relative_change(figure));
 }
 
@@ -177,9 +177,9 @@ void add_input_changes(const Comparison& comparison, const ComparisonStyle& styl
   if (!modelled.empty()) parts.push_back(trouble_list("Differences", modelled, style, kMaxListedLines));
 }
 
-// What both sides have is listed once.
-void add_problem_lists(std::string_view title, const std::array<std::vector<std::string>, 2>& sides,
-                       const ComparisonStyle& style, std::vector<std::string>& parts) {
+// A line that both sides have is listed once.
+void add_diagnostic_lists(std::string_view title, const std::array<std::vector<std::string>, 2>& sides,
+                          const ComparisonStyle& style, std::vector<std::string>& parts) {
   std::array<std::vector<std::string>, 3> lists;  // before, after, both
   for (const std::string& line : sides[0]) lists[absl::c_linear_search(sides[1], line) ? 2 : 0].push_back(line);
   for (const std::string& line : sides[1]) {
@@ -210,10 +210,10 @@ std::string styled_comparison(const Comparison& comparison, const ComparisonStyl
     caveats.push_back(
         fmt::format("The cost {} leaves out {} of unknown price.", kSideNames[i], many(side.unpriced_nodes, "node")));
   }
-  if (style.lists_problems) {
+  if (style.lists_diagnostics) {
     const auto& [before, after] = comparison.sides;
-    add_problem_lists("Warnings", {before.warnings, after.warnings}, style, parts);
-    add_problem_lists("Notes", {before.notes, after.notes}, style, parts);
+    add_diagnostic_lists("Warnings", {before.warnings, after.warnings}, style, parts);
+    add_diagnostic_lists("Notes", {before.notes, after.notes}, style, parts);
   }
   if (comparison.has_list_prices) caveats.emplace_back("Costs are US list prices for the machines alone.");
   if (!caveats.empty()) {
@@ -234,7 +234,7 @@ std::string comparison_text(const Comparison& comparison, const Screen& screen) 
   };
   return styled_comparison(comparison,
                            {.quote = printable,
-                            .stress = [&](Color ink, std::string_view text) { return paint(screen, ink, text); },
+                            .stress = [&](Color color, std::string_view text) { return paint(screen, color, text); },
                             .table = table,
                             .item = [&](const std::string& text) { return paragraph(screen, "  ", text); },
                             .paragraph = [&](const std::string& text) { return paragraph(screen, "", text); }});
@@ -255,7 +255,7 @@ std::string comparison_markdown(const Comparison& comparison) {
                             .table = table,
                             .item = [](const std::string& text) { return "- " + text + "\n"; },
                             .paragraph = [&](const std::string& text) { return plain(text) + "\n"; },
-                            .lists_problems = true});
+                            .lists_diagnostics = true});
 }
 
 }  // namespace stowage::printers

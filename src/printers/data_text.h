@@ -10,7 +10,7 @@
 #include "yamljson/list_writer.h"
 #include "yamljson/yaml_writer.h"
 
-// What the answers for programs share.
+// Helpers for JSON and YAML output.
 namespace stowage::printers {
 
 inline boost::json::array string_array(const std::vector<std::string>& texts) {

@@ -38,11 +38,11 @@ std::string indented_lines(std::string_view text, int indent) {
   return out;
 }
 
-std::string verdict_text(const explain::NodeVerdict& verdict, Verbosity extent, const Screen& screen) {
-  const Color ink = verdict.removable ? Color::kGood : verdict.is_blocked ? Color::kWarn : Color::kFaint;
+std::string verdict_text(const explain::NodeVerdict& verdict, Verbosity verbosity, const Screen& screen) {
+  const Color color = verdict.removable ? Color::kGood : verdict.is_blocked ? Color::kWarn : Color::kFaint;
   const std::string words = verdict.removable ? "can go" : "stays: " + blocker_name(verdict.blockers.front());
   std::string text = paragraph(screen,
-                               paint(screen, ink,
+                               paint(screen, color,
                                      verdict.removable    ? "✓"
                                      : verdict.is_blocked ? "!"
                                                           : "•") +
@@ -51,12 +51,12 @@ std::string verdict_text(const explain::NodeVerdict& verdict, Verbosity extent, 
   if (const std::string facts = verdict_facts(verdict); !facts.empty()) {
     text += paragraph(screen, "  ", paint(screen, Color::kFaint, facts));
   }
-  const auto add = [&](std::string_view title, Color title_ink, std::string_view line) {
-    text += paragraph(screen, "  " + padded(paint(screen, title_ink, title), 6), printable(line));
+  const auto add = [&](std::string_view title, Color title_color, std::string_view line) {
+    text += paragraph(screen, "  " + padded(paint(screen, title_color, title), 6), printable(line));
   };
   constexpr size_t kMaxBlockers = 8;
   const size_t shown =
-      extent == Verbosity::kCapped ? std::min(verdict.blockers.size(), kMaxBlockers) : verdict.blockers.size();
+      verbosity == Verbosity::kCapped ? std::min(verdict.blockers.size(), kMaxBlockers) : verdict.blockers.size();
   for (size_t i = 0; i < shown; ++i) {
     const explain::NodeBlocker& blocker = verdict.blockers[i];
     add(i == 0 ? "why" : "also", Color::kFaint,
@@ -107,7 +107,7 @@ std::string folded_verdicts(std::span<const explain::NodeVerdict* const> verdict
 
 }  // namespace
 
-std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity extent, const Screen& screen) {
+std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity verbosity, const Screen& screen) {
   if (answer.nodes.empty()) return "There are no nodes.\n";
   if (answer.nodes.size() == 1) return verdict_text(answer.nodes.front(), Verbosity::kEveryNode, screen);
 
@@ -119,9 +119,10 @@ std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity e
     return std::pair(a->is_blocked, a->removable) > std::pair(b->is_blocked, b->removable);
   });
   constexpr size_t kMaxInFull = 8;
-  const size_t shown = extent == Verbosity::kCapped && verdicts.size() > kMaxInFull + 2 ? kMaxInFull : verdicts.size();
+  const size_t shown =
+      verbosity == Verbosity::kCapped && verdicts.size() > kMaxInFull + 2 ? kMaxInFull : verdicts.size();
   std::string text = scale_down_summary(answer, screen);
-  for (size_t i = 0; i < shown; ++i) text += "\n" + verdict_text(*verdicts[i], extent, screen);
+  for (size_t i = 0; i < shown; ++i) text += "\n" + verdict_text(*verdicts[i], verbosity, screen);
   return shown == verdicts.size() ? text : text + folded_verdicts(std::span(verdicts).subspan(shown), screen);
 }
 

@@ -68,12 +68,12 @@ const explain::GroupAnswer* growing_group(const sim::PodExplanation& explanation
   return chosen == groups.end() ? nullptr : &*chosen;
 }
 
-class PodExplainer {
+class PodExplanationPrinter {
  public:
-  PodExplainer(const sim::PodExplanation& explanation, Verbosity extent, const Screen& screen)
+  PodExplanationPrinter(const sim::PodExplanation& explanation, Verbosity verbosity, const Screen& screen)
       : explanation_(explanation),
         answer_(explanation.scheduler),
-        is_capped_(extent == Verbosity::kCapped),
+        is_capped_(verbosity == Verbosity::kCapped),
         screen_(screen) {
     for (const explain::NodeAnswer& node : answer_.nodes) (node.feasible ? fitting_ : rejected_).push_back(&node);
     std::stable_sort(fitting_.begin(), fitting_.end(), [&](const explain::NodeAnswer* a, const explain::NodeAnswer* b) {
@@ -105,7 +105,7 @@ class PodExplainer {
 
  private:
   struct Verdict {
-    Color ink;
+    Color color;
     std::string words;
   };
 
@@ -137,8 +137,8 @@ class PodExplainer {
     const Verdict found = verdict();
     const std::string subject =
         explanation_.workload.empty() ? "Pod " + answer_.pod : "The next pod of " + explanation_.workload;
-    const std::string_view mark = found.ink == Color::kGood ? "✓" : found.ink == Color::kWarn ? "!" : "✗";
-    out_ += paragraph(screen_, paint(screen_, found.ink, mark) + " ",
+    const std::string_view mark = found.color == Color::kGood ? "✓" : found.color == Color::kWarn ? "!" : "✗";
+    out_ += paragraph(screen_, paint(screen_, found.color, mark) + " ",
                       paint(screen_, Color::kStrong, printable(subject + " " + found.words)));
     if (!answer_.message.empty()) out_ += paragraph(screen_, "  ", printable(answer_.message));
     const std::string requests = explanation_.demand.resources.str();
@@ -156,7 +156,7 @@ class PodExplainer {
                        grouped(static_cast<int64_t>(answer_.nodes.size())));
   }
 
-  // How many of `count` to show.
+  // Returns how many of `count` to show.
   size_t cap(size_t count, size_t most) {
     if (!is_capped_ || count <= most + 1) return count;
     left_out_ = true;
@@ -278,8 +278,8 @@ class PodExplainer {
 
 }  // namespace
 
-std::string explanation_text(const sim::PodExplanation& explanation, Verbosity extent, const Screen& screen) {
-  return PodExplainer(explanation, extent, screen).text();
+std::string explanation_text(const sim::PodExplanation& explanation, Verbosity verbosity, const Screen& screen) {
+  return PodExplanationPrinter(explanation, verbosity, screen).text();
 }
 
 }  // namespace stowage::printers

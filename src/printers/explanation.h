@@ -8,13 +8,14 @@
 #include "sim/explain_pod.h"
 #include "yamljson/list_writer.h"
 
-// The answers of `explain` for people: the verdict first, then the reasons, then what to do.
+// The answers of `explain`. The text gives the verdict first, then the reasons, then what to do. A field of the data,
+// once here, keeps its name and meaning.
 namespace stowage::printers {
 
 enum class Verbosity : uint8_t { kCapped, kEveryNode };
 
-std::string explanation_text(const sim::PodExplanation& explanation, Verbosity extent, const Screen& screen);
-std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity extent, const Screen& screen);
+std::string explanation_text(const sim::PodExplanation& explanation, Verbosity verbosity, const Screen& screen);
+std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity verbosity, const Screen& screen);
 
 std::string explanation_data(const sim::PodExplanation& explanation, yamljson::ListFormat format);
 std::string explanation_data(const explain::ScaleDownAnswer& answer, yamljson::ListFormat format);

@@ -78,7 +78,7 @@ void compare_values(const json::value& before, const json::value& after, const s
   changes.push_back({path, is_plain ? fmt::format("{} → {}", shown(before), shown(after)) : ""});
 }
 
-// What an author decides of an object.
+// Returns the fields of an object that its author decides.
 json::object authored_part(json::object body) {
   json::object& metadata = fields::ensure(body, "metadata");
   json::object annotations = fields::child(metadata, "annotations");
@@ -170,7 +170,7 @@ std::vector<std::string> changed_fields(const manifest::ObjectKey& key,
   std::array bodies{with_defaults(objects[0].text), with_defaults(objects[1].text)};
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i]->has_snapshot || !objects[i].is_dumped) continue;
-    // What a snapshot leaves out is unknown, and so no difference.
+    // A field that a snapshot leaves out is unknown, and so no difference.
     bodies[1 - i] = codec::as_in_snapshot(bodies[1 - i], bodies[i]);
     bodies[i] = codec::as_in_snapshot(bodies[i], bodies[i]);
     break;

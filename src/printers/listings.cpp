@@ -47,7 +47,7 @@ void append_csv_field(std::string& out, std::string_view field, char after) {
   out += after;
 }
 
-// What kubectl prints of the API's table for one kind.
+// The API's Table for one kind, as kubectl prints it.
 class WideTable {
  public:
   WideTable(std::string_view kind, bool shows_namespace) : printer_(kind), shows_namespace_(shows_namespace) {

@@ -8,7 +8,7 @@
 
 namespace stowage::printers {
 
-// Which pods a listing shows: kubectl's -n and -l.
+// Selects the pods of a listing, as kubectl's -n and -l do.
 struct PodFilter {
   Symbol ns;  // empty: every namespace
   LabelSelector selector;
@@ -17,10 +17,10 @@ struct PodFilter {
   bool accepts(const Pod& pod) const { return (ns.empty() || pod.ns() == ns) && selector.matches(pod.cls->labels); }
 };
 
-// By namespace, then name.
+// Returns the pods by namespace, then name.
 std::vector<const Pod*> listed_pods(const Cluster& cluster, const PodFilter& filter);
 
-// namespace,pod,node,phase
+// Writes the columns namespace, pod, node and phase.
 void write_csv(const Cluster& cluster, const PodFilter& filter, const yamljson::TextSink& sink);
 
 // As `kubectl get nodes -o wide`, then `kubectl get pods -A -o wide`, and `kubectl get hpa -A` if there are any.

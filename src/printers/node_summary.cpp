@@ -56,8 +56,8 @@ std::string_view node_state(const Node& node) {
 std::string usage_bar(const Screen& screen, int64_t used, int64_t total, int cells) {
   const double share = total > 0 ? static_cast<double>(used) / static_cast<double>(total) : 0;
   const int full = std::clamp(static_cast<int>(std::lround(std::min(share, 1.0) * cells)), used > 0 ? 1 : 0, cells);
-  const Color ink = share > 1 ? Color::kBad : share >= 0.9 ? Color::kWarn : Color::kGood;
-  return fmt::format("{}{} {:>4}", paint(screen, ink, repeated("█", full)),
+  const Color color = share > 1 ? Color::kBad : share >= 0.9 ? Color::kWarn : Color::kGood;
+  return fmt::format("{}{} {:>4}", paint(screen, color, repeated("█", full)),
                      paint(screen, Color::kFaint, repeated("░", cells - full)), percent(used, total));
 }
 

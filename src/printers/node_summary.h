@@ -6,7 +6,7 @@
 #include "printers/listings.h"
 #include "printers/text.h"
 
-// What the boxes and the tables both show of a node.
+// The facts about a node that both the boxes and the tables show.
 namespace stowage::printers {
 
 // The pods of one workload on a node.

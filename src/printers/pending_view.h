@@ -8,10 +8,11 @@
 
 namespace stowage::printers {
 
-// One group of the leftovers: "web ×3: 0/2 nodes are available: 2 Insufficient cpu."
+// Describes one group of pending pods: "web ×3: 0/2 nodes are available: 2 Insufficient cpu."
 std::string pending_line(const Cluster& cluster, const std::vector<PodId>& group);
 
-// What is pending or stuck, and why. `explain_flags` are those that let `stowage explain` see the same cluster.
+// Lists the pending pods and the stuck workloads with their causes. `explain_flags` let `stowage explain` see the same
+// cluster.
 std::string pending_view(const Cluster& cluster, const sim::Unfinished& unfinished,
                          std::span<const sim::PendingCause> causes, std::string_view explain_flags,
                          const Screen& screen);

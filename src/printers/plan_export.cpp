@@ -14,12 +14,12 @@ int64_t gibibytes_of(const Quantity& size) { return (size.value() - 1) / (int64_
 
 boost::json::object node_group_of(const NodePool& pool) {
   const PoolSpec& spec = pool.spec;
-  const Limits limits = limits_of(spec);
+  const PoolLimits limits = limits_of(spec);
   json::array zones;
   for (const Symbol zone : spec.zones) zones.emplace_back(zone.view());
   json::object group{{"name", pool.meta.name.view()},         {"instanceType", spec.machine_type.view()},
-                     {"availabilityZones", std::move(zones)}, {"minSize", limits.least},
-                     {"desiredCapacity", limits.least},       {"maxSize", limits.most}};
+                     {"availabilityZones", std::move(zones)}, {"minSize", limits.min},
+                     {"desiredCapacity", limits.min},         {"maxSize", limits.max}};
   if (spec.spot) group["spot"] = true;
   if (spec.disk_size) group["volumeSize"] = gibibytes_of(*spec.disk_size);
   if (spec.max_pods) group["maxPodsPerNode"] = *spec.max_pods;
@@ -38,15 +38,15 @@ boost::json::object node_group_of(const NodePool& pool) {
 }
 
 void add_gcloud_sizes(const PoolSpec& spec, std::vector<std::string>& words) {
-  const Limits limits = limits_of(spec);
+  const PoolLimits limits = limits_of(spec);
   const int zones = static_cast<int>(spec.zones.size());
   // gcloud starts as many nodes in every zone.
-  words.push_back(fmt::format("--num-nodes={}", std::min((limits.least + zones - 1) / zones, limits.most / zones)));
-  if (spec.min_nodes && limits.least == limits.most) return;
+  words.push_back(fmt::format("--num-nodes={}", std::min((limits.min + zones - 1) / zones, limits.max / zones)));
+  if (spec.min_nodes && limits.min == limits.max) return;
   const std::string_view total = spec.min_nodes ? "" : "total-";
   words.emplace_back("--enable-autoscaling");
-  words.push_back(fmt::format("--{}min-nodes={}", total, spec.min_nodes.value_or(limits.least)));
-  words.push_back(fmt::format("--{}max-nodes={}", total, spec.max_nodes.value_or(limits.most)));
+  words.push_back(fmt::format("--{}min-nodes={}", total, spec.min_nodes.value_or(limits.min)));
+  words.push_back(fmt::format("--{}max-nodes={}", total, spec.max_nodes.value_or(limits.max)));
 }
 
 // Prices have six decimals, and sums of them should show no more.
@@ -100,7 +100,7 @@ json::object figures_of(const planner::Plan& plan) {
 
 }  // namespace
 
-Limits limits_of(const PoolSpec& spec) {
+PoolLimits limits_of(const PoolSpec& spec) {
   const int zones = static_cast<int>(spec.zones.size());
   return {spec.total_min_nodes.value_or(spec.min_nodes.value_or(0) * zones),
           spec.total_max_nodes.value_or(spec.max_nodes.value_or(0) * zones)};

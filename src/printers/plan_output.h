@@ -9,7 +9,6 @@
 
 namespace stowage::printers {
 
-// For people.
 std::string plan_text(const planner::Plan& plan, const Screen& screen);
 // A List of NodePools, with the figures under `plan`.
 std::string plan_list(const planner::Plan& plan, yamljson::ListFormat format);
@@ -19,10 +18,10 @@ std::string eksctl_config(const planner::Plan& plan, const std::string& cluster)
 std::vector<std::vector<std::string>> gcloud_commands(const planner::Plan& plan, const std::string& cluster);
 
 // A pool's limits over all its zones.
-struct Limits {
-  int least = 0;
-  int most = 0;
+struct PoolLimits {
+  int min = 0;
+  int max = 0;
 };
-Limits limits_of(const PoolSpec& spec);
+PoolLimits limits_of(const PoolSpec& spec);
 
 }  // namespace stowage::printers

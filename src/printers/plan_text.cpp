@@ -14,33 +14,33 @@ std::string above(double cost, double base) { return fmt::format("{:.1f}%", std:
 std::string pool_table(const planner::Plan& plan, const Screen& screen) {
   TextTable table("llrrrrr");
   table.add_header(screen, {"POOL", "MACHINE", "NODES", "MIN-MAX", "CPU", "MEMORY", "A MONTH"});
-  std::string event_recorder;
+  std::string notes;
   for (const planner::PlannedPool& planned : plan.pools) {
     const PoolSpec& spec = planned.pool.spec;
     const std::string name = printable(planned.pool.meta.name.view());
-    const Limits limits = limits_of(spec);
+    const PoolLimits limits = limits_of(spec);
     table.add({paint(screen, Color::kAccent, name), spec.machine_type.str() + (spec.spot ? " spot" : ""),
-               grouped(planned.nodes), fmt::format("{}-{}", limits.least, limits.most),
+               grouped(planned.nodes), fmt::format("{}-{}", limits.min, limits.max),
                percent(planned.requested.milli_cpu, planned.allocatable.milli_cpu),
                percent(planned.requested.memory, planned.allocatable.memory), monthly(planned.nodes * planned.price)});
-    std::vector<std::string> marks;
-    if (spec.zones.size() < plan.zones.size()) marks.push_back(fmt::format("only in {}", spec.zones.front()));
-    if (!spec.labels.empty()) marks.push_back("labelled " + spec.labels.str());
-    for (const Taint& taint : spec.taints) marks.push_back("tainted " + taint.str());
+    std::vector<std::string> facts;
+    if (spec.zones.size() < plan.zones.size()) facts.push_back(fmt::format("only in {}", spec.zones.front()));
+    if (!spec.labels.empty()) facts.push_back("labelled " + spec.labels.str());
+    for (const Taint& taint : spec.taints) facts.push_back("tainted " + taint.str());
     if (planned.nodes > planned.first_nodes) {
-      marks.push_back(fmt::format("starts with {}, and the autoscaler adds {}", many(planned.first_nodes, "node"),
+      facts.push_back(fmt::format("starts with {}, and the autoscaler adds {}", many(planned.first_nodes, "node"),
                                   grouped(planned.nodes - planned.first_nodes)));
     }
     if (planned.peak_nodes > planned.nodes) {
-      marks.push_back(fmt::format("has {} for a while, until the autoscaler has packed the pods closer",
+      facts.push_back(fmt::format("has {} for a while, until the autoscaler has packed the pods closer",
                                   many(planned.peak_nodes, "node")));
     }
     if (planned.nodes == 0 && plan.survives.spot && !spec.spot)
-      marks.emplace_back("empty until the spot nodes are lost");
-    if (!marks.empty())
-      event_recorder += paragraph(screen, "  " + name + ": ", printable(fmt::format("{}", fmt::join(marks, "; "))));
+      facts.emplace_back("empty until the spot nodes are lost");
+    if (!facts.empty())
+      notes += paragraph(screen, "  " + name + ": ", printable(fmt::format("{}", fmt::join(facts, "; "))));
   }
-  return table.str(2) + (event_recorder.empty() ? "" : "\n" + event_recorder);
+  return table.str(2) + (notes.empty() ? "" : "\n" + notes);
 }
 
 std::string cost_line(const planner::Plan& plan, const Screen& screen) {
@@ -96,11 +96,11 @@ std::string chance_line(const planner::SeedSensitivity& runs) {
                      fmt::join(parts, ", and "));
 }
 
-std::string remark_on(const planner::RunnerUp& other) {
-  std::vector<std::string_view> event_recorder;
-  if (other.is_best_of_one_type) event_recorder.emplace_back("the best single type");
-  if (other.is_steadier) event_recorder.emplace_back("the same with other seeds");
-  return event_recorder.empty() ? "" : fmt::format(" ({})", fmt::join(event_recorder, "; "));
+std::string runner_up_note(const planner::RunnerUp& other) {
+  std::vector<std::string_view> notes;
+  if (other.is_best_of_one_type) notes.emplace_back("the best single type");
+  if (other.is_steadier) notes.emplace_back("the same with other seeds");
+  return notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, "; "));
 }
 
 std::string left_out_line(const planner::Plan& plan, const Screen& screen) {
@@ -119,7 +119,7 @@ std::string runner_up_table(const planner::Plan& plan, const Screen& screen) {
       parts.push_back(fmt::format("{} × {}{}", grouped(part.nodes), part.machine_type, part.spot ? " spot" : ""));
     }
     table.add({monthly(other.cost), "+" + above(other.cost, plan.cost),
-               fmt::format("{}{}", fmt::join(parts, ", "), paint(screen, Color::kFaint, remark_on(other)))});
+               fmt::format("{}{}", fmt::join(parts, ", "), paint(screen, Color::kFaint, runner_up_note(other)))});
   }
   return "\n" + paint(screen, Color::kStrong, "Runners-up") + "\n" + table.str(2);
 }

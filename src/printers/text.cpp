@@ -11,7 +11,7 @@ namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
-// Where the character with this number starts.
+// Returns the offset of the character with this number.
 size_t offset_of_character(std::string_view text, int number) {
   size_t offset = 0;
   for (; offset < text.size(); ++offset) {
@@ -22,10 +22,10 @@ size_t offset_of_character(std::string_view text, int number) {
 
 }  // namespace
 
-std::string paint(const Screen& screen, Color ink, std::string_view text) {
-  if (!screen.color || ink == Color::kPlain || text.empty()) return std::string(text);
+std::string paint(const Screen& screen, Color color, std::string_view text) {
+  if (!screen.color || color == Color::kPlain || text.empty()) return std::string(text);
   constexpr std::array<std::string_view, 7> kCodes{"0", "1", "2", "32", "33", "31", "36"};
-  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<size_t>(ink)], text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<size_t>(color)], text);
 }
 
 std::string printable(std::string_view text) {
@@ -104,11 +104,11 @@ std::string TextTable::str(int indent, int gap) const {
   for (const Row& row : rows_) {
     int spaces = indent;  // owed before the next cell that is not empty
     for (size_t i = 0; i < row.size(); ++i) {
-      const int room = widths[i] - width_of(row[i]);
+      const int padding = widths[i] - width_of(row[i]);
       const bool right = i < alignment_.size() && alignment_[i] == 'r';
-      if (right) spaces += room;
+      if (right) spaces += padding;
       if (!row[i].empty()) out.append(std::exchange(spaces, 0), ' ').append(row[i]);
-      spaces += (right ? 0 : room) + (widths[i] > 0 ? gap : 0);
+      spaces += (right ? 0 : padding) + (widths[i] > 0 ? gap : 0);
     }
     out += '\n';
   }

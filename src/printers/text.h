@@ -8,7 +8,7 @@
 // Laying out text for a terminal. Widths count characters, and colour codes take none.
 namespace stowage::printers {
 
-// Where text for people goes. The defaults are for a pipe or a file.
+// The terminal that text is laid out for. The defaults are for a pipe or a file.
 struct Screen {
   int width = 100;
   bool color = false;
@@ -17,7 +17,7 @@ struct Screen {
 
 enum class Color : uint8_t { kPlain, kStrong, kFaint, kGood, kWarn, kBad, kAccent };
 
-std::string paint(const Screen& screen, Color ink, std::string_view text);
+std::string paint(const Screen& screen, Color color, std::string_view text);
 // Text from the input, with the control characters that could drive a terminal replaced. Newlines stay.
 std::string printable(std::string_view text);
 

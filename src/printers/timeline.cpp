@@ -22,7 +22,7 @@ struct TimelineLine {
   std::vector<int> sizes;  // that an HPA went through
 };
 
-// A happening joins an earlier line of its kind within `span`. Up to a minute, nothing is moved past a change of
+// An event joins an earlier line of its kind within `span`. Up to a minute, nothing is moved past a change of
 // nodes or a step, so that causes stay before their effects.
 std::vector<TimelineLine> fold_timeline(const std::vector<sim::HistoryEvent>& timeline, Duration span) {
   std::vector<TimelineLine> lines;
@@ -78,7 +78,7 @@ std::string rescales_of(const TimelineLine& line) {
 
 struct Wording {
   std::string_view mark;
-  Color ink;
+  Color color;
   std::string_view pattern;  // {0} is how many of what, {1} the subject, and {2} " of POOL" if there is one
 };
 
@@ -142,7 +142,7 @@ TimelineEntry worded_line(const TimelineLine& line, Instant start, bool failed, 
   } else if (entry.count == 1 && width_of(entry.node.view()) <= room) {
     detail = printable(entry.node.view());
   }
-  return {entry.time, wording.mark, wording.ink, std::move(text), std::move(detail), entry.is_step()};
+  return {entry.time, wording.mark, wording.color, std::move(text), std::move(detail), entry.is_step()};
 }
 
 // At most `most` lines. `left_out` more belong after the first half.
@@ -196,7 +196,7 @@ std::string timeline_view(const sim::History& history, bool last_expectation_fai
     const TimelineEntry entry = worded_line(lines[i], history.start, failed, screen.width - lead_width);
     const std::string time = fmt::format("{:>{}}", format_duration(entry.time - history.start), time_width);
     const std::string lead =
-        fmt::format("  {}  {} ", paint(screen, Color::kFaint, time), paint(screen, entry.ink, entry.mark));
+        fmt::format("  {}  {} ", paint(screen, Color::kFaint, time), paint(screen, entry.color, entry.mark));
     const std::string detail = entry.detail.empty() ? "" : paint(screen, Color::kFaint, ": " + entry.detail);
     text += entry.is_step ? paragraph(screen, lead, entry.text) : fmt::format("{}{}{}\n", lead, entry.text, detail);
   }

@@ -8,15 +8,15 @@
 
 namespace stowage::printers {
 
-// What happened when. Alike happenings are folded, over longer spans the more there are.
-// With `last_expectation_failed`, the run ended at an `expect`.
+// Lists the history's events by time. Similar events are folded, over longer spans the more there are. With
+// `last_expectation_failed`, the run ended at an `expect`.
 std::string timeline_view(const sim::History& history, bool last_expectation_failed, const Screen& screen);
 
 // One line of that view, for a page to lay out.
 struct TimelineEntry {
   Instant time;
   std::string_view mark;
-  Color ink = Color::kPlain;  // of the mark
+  Color color = Color::kPlain;  // of the mark
   std::string text;
   std::string detail;  // the workloads or the node that it concerns
   bool is_step = false;

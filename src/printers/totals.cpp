@@ -46,7 +46,7 @@ std::string waiting_totals(const sim::Waiting& waiting) {
                      format_duration(waiting.longest), format_duration(waiting.total));
 }
 
-// Those that were short for longest. A DaemonSet is short whenever a node joins, which is no news.
+// Names the workloads that were short for longest. A DaemonSet is short whenever a node joins, which is no news.
 std::string availability_totals(std::span<const sim::WorkloadAvailability> workloads) {
   constexpr size_t kMaxWorkloadsShown = 3;
   std::vector<sim::WorkloadAvailability> dipped;
@@ -108,7 +108,7 @@ std::string size_sparkline(const sim::Usage& usage, const sim::History& history,
 
 std::string pool_totals(const sim::History& history, const sim::Usage& all, const Screen& screen) {
   std::set<Symbol> pools;
-  for (const sim::NodeLifetime& stay : history.stays) pools.insert(stay.pool);
+  for (const sim::NodeLifetime& lifetime : history.stays) pools.insert(lifetime.pool);
   const bool has_shape = all.sizes.size() > 2;
   if (pools.size() < 2 && !has_shape) return {};
 
@@ -142,9 +142,9 @@ boost::json::object availability_data(const sim::WorkloadAvailability& workload)
   return data;
 }
 
-std::vector<std::string> problem_texts(std::span<const Diagnostic> problems, Severity severity) {
+std::vector<std::string> diagnostic_texts(std::span<const Diagnostic> diagnostics, Severity severity) {
   std::vector<std::string> texts;
-  for (const Diagnostic& diagnostic : problems) {
+  for (const Diagnostic& diagnostic : diagnostics) {
     if (diagnostic.severity == severity) texts.push_back(diagnostic.str());
   }
   return texts;
@@ -189,9 +189,9 @@ std::string totals_view(const Cluster& cluster, const sim::History& history,
 }
 
 std::string summary_json(const sim::History& history, std::span<const sim::WorkloadAvailability> workloads,
-                         const sim::Unfinished& unfinished, std::span<const Diagnostic> problems) {
+                         const sim::Unfinished& unfinished, std::span<const Diagnostic> diagnostics) {
   const sim::Usage usage = sim::usage_of(history);
-  std::vector<std::string> warnings = problem_texts(problems, Severity::kWarning);
+  std::vector<std::string> warnings = diagnostic_texts(diagnostics, Severity::kWarning);
   if (usage.unpriced_nodes > 0) {
     const Diagnostic unpriced{
         .message = fmt::format("the costs leave out {} of unknown price", counted(usage.unpriced_nodes, "node")),
@@ -209,9 +209,9 @@ std::string summary_json(const sim::History& history, std::span<const sim::Workl
                            {"cost", dollars_data(usage.cost, 1e6)},
                            {"costPerMonth", dollars_data(usage.final_cost_per_hour * nodepools::kHoursPerMonth, 100)},
                            {"pendingPods", unfinished.pending_pods()},
-                           {"errors", string_array(problem_texts(problems, Severity::kError))},
+                           {"errors", string_array(diagnostic_texts(diagnostics, Severity::kError))},
                            {"warnings", string_array(warnings)},
-                           {"notes", string_array(problem_texts(problems, Severity::kNote))}};
+                           {"notes", string_array(diagnostic_texts(diagnostics, Severity::kNote))}};
   boost::json::array& items = data["workloads"].emplace_array();
   for (const sim::WorkloadAvailability& workload : workloads) items.push_back(availability_data(workload));
   return data_text(data, yamljson::ListFormat::kJson);

@@ -28,6 +28,6 @@ std::string totals_view(const Cluster& cluster, const sim::History& history,
 
 // The JSON of `simulate -o summary`.
 std::string summary_json(const sim::History& history, std::span<const sim::WorkloadAvailability> workloads,
-                         const sim::Unfinished& unfinished, std::span<const Diagnostic> problems);
+                         const sim::Unfinished& unfinished, std::span<const Diagnostic> diagnostics);
 
 }  // namespace stowage::printers

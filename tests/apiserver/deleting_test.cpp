@@ -1,4 +1,4 @@
-#include "apiserver/served.h"
+#include "apiserver/test_server.h"
 
 namespace stowage::test {
 namespace {
@@ -11,8 +11,8 @@ std::string reference_to(const Reply& owner) {
 }
 
 TEST(Deleting, AFinalizerKeepsAnObjectOfAnyKindUntilItIsRemoved) {
-  Served api(kTwoNodes + yaml::deployment("web", 1, "1") + config_map("m") + bare_pod("p") +
-             bare_pod("q", "", "nodeSelector: {disk: none}"));
+  TestServer api(kTwoNodes + yaml::deployment("web", 1, "1") + config_map("m") + bare_pod("p") +
+                 bare_pod("q", "", "nodeSelector: {disk: none}"));
   api.let_pass(1min);
   for (const std::string& path : Texts{kCore + "/configmaps/m", kCore + "/pods/p", kCore + "/pods/q",
                                        kApps + "/deployments/web", "/api/v1/nodes/b"}) {
@@ -35,7 +35,7 @@ TEST(Deleting, CascadesInTheBackgroundInTheForegroundOrNotAtAll) {
   };
   for (const Case& c : {Case{"Background", 404, 0, 0}, Case{"Foreground", 200, 0, 0}, Case{"Orphan", 404, 1, 2}}) {
     SCOPED_TRACE(c.policy);
-    Served api(kTwoNodes + yaml::deployment("web", 2, "1"));
+    TestServer api(kTwoNodes + yaml::deployment("web", 2, "1"));
     api.let_pass(1min);
     api.remove(kApps + "/deployments/web?propagationPolicy=" + c.policy);
     EXPECT_EQ(api.get(kApps + "/deployments/web").status, c.deployment_at_once);
@@ -50,7 +50,7 @@ TEST(Deleting, CascadesInTheBackgroundInTheForegroundOrNotAtAll) {
 
 TEST(Deleting, OrphanedPodsRunOnAndAreAdoptedAgain) {
   const std::string set = yaml::workload("StatefulSet", "db", "replicas: 2", "1");
-  Served api(kTwoNodes + set);
+  TestServer api(kTwoNodes + set);
   api.let_pass(1min);
   const Texts uids = api.get(kCore + "/pods").each("/metadata/uid");
   api.remove(kApps + "/statefulsets/db?propagationPolicy=Orphan");
@@ -62,7 +62,7 @@ TEST(Deleting, OrphanedPodsRunOnAndAreAdoptedAgain) {
 }
 
 TEST(Deleting, ADaemonSetTakesBackAndReplacesAPodThatWasDisowned) {
-  Served api(yaml::node("a", "1") + yaml::workload("DaemonSet", "logs", "", "2"));
+  TestServer api(yaml::node("a", "1") + yaml::workload("DaemonSet", "logs", "", "2"));
   const Reply before = api.get(kCore + "/pods");
   const std::string pod = kCore + "/pods/" + before.each().at(0);
   api.patch(pod, R"({"metadata": {"ownerReferences": null}})");
@@ -73,7 +73,7 @@ TEST(Deleting, ADaemonSetTakesBackAndReplacesAPodThatWasDisowned) {
 }
 
 TEST(Deleting, ADependentGoesWithItsLastOwner) {
-  Served api(kTwoNodes + config_map("one") + config_map("two"));
+  TestServer api(kTwoNodes + config_map("one") + config_map("two"));
   const std::string maps = kCore + "/configmaps";
   api.post(kCore + "/pods", bare_pod("p", "ownerReferences: [" + reference_to(api.get(maps + "/one")) + ", " +
                                               reference_to(api.get(maps + "/two")) + "]"));
@@ -85,8 +85,8 @@ TEST(Deleting, ADependentGoesWithItsLastOwner) {
 }
 
 TEST(Deleting, ANamespaceEmptiesFirst) {
-  Served api(kTwoNodes + bare_pod("p", "namespace: team") +
-             config_map("m", "namespace: team, finalizers: [example.com/keep]"));
+  TestServer api(kTwoNodes + bare_pod("p", "namespace: team") +
+                 config_map("m", "namespace: team, finalizers: [example.com/keep]"));
   const std::string team = "/api/v1/namespaces/team";
   api.let_pass(1min);
   EXPECT_EQ(api.remove(team)["/status/phase"], "Terminating");
@@ -100,7 +100,7 @@ TEST(Deleting, ANamespaceEmptiesFirst) {
 }
 
 TEST(Deleting, ADefinitionTakesItsObjectsAndItsPath) {
-  Served api(kTwoNodes + kWidgetDefinition);
+  TestServer api(kTwoNodes + kWidgetDefinition);
   const Reply widget = api.post(kWidgets, "{metadata: {name: w}}");
   api.post(kCore + "/configmaps", config_map("m", "ownerReferences: [" + reference_to(widget) + "]"));
   api.remove(kDefinitions + "/widgets.example.com");
@@ -110,7 +110,7 @@ TEST(Deleting, ADefinitionTakesItsObjectsAndItsPath) {
 }
 
 TEST(Deleting, AClaimWaitsForItsPodAndAVolumeForItsClaim) {
-  Served api;
+  TestServer api;
   const std::string size = "accessModes: [ReadWriteOnce], storageClassName: hand";
   const std::string claim = kCore + "/persistentvolumeclaims/c";
   const std::string volume = "/api/v1/persistentvolumes/v";
@@ -129,7 +129,7 @@ TEST(Deleting, AClaimWaitsForItsPodAndAVolumeForItsClaim) {
 }
 
 TEST(Deleting, WhatAControllerMakesAgainIsAnotherObject) {
-  Served api(kTwoNodes + yaml::deployment("web", 1, "1"));
+  TestServer api(kTwoNodes + yaml::deployment("web", 1, "1"));
   const Reply before = api.get(kApps + "/replicasets");
   Watch watch = api.watch(kApps + "/replicasets?resourceVersion=" + before["/metadata/resourceVersion"]);
   api.let_pass(5ms);

@@ -1,14 +1,14 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "apiserver/served.h"
+#include "apiserver/test_server.h"
 #include "cli/up/live_page.h"
 
 namespace stowage::test {
 namespace {
 
 TEST(LivePage, ItsKeyOpensNothingElse) {
-  Served served;
+  TestServer api;
   const std::string key = "Bearer " + cli::page_key("secret");
   struct Case {
     const char* target;
@@ -29,37 +29,36 @@ TEST(LivePage, ItsKeyOpensNothingElse) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.target + (" " + c.authorization));
-    const auto refusal =
-        served.server().screen({.method = "GET", .target = c.target, .authorization = c.authorization});
+    const auto refusal = api.server().screen({.method = "GET", .target = c.target, .authorization = c.authorization});
     EXPECT_EQ(refusal ? refusal->status : 0, c.is_let_in ? 0 : 401);
   }
-  EXPECT_EQ(served.get("/report/../api/v1/secrets").status, 404);
-  EXPECT_EQ(served.post("/report/data", "{}").status, 405);
+  EXPECT_EQ(api.get("/report/../api/v1/secrets").status, 404);
+  EXPECT_EQ(api.post("/report/data", "{}").status, 405);
 }
 
 TEST(LivePage, SendsTheRecordOnlyWhenItHasChanged) {
-  Served served(kTwoNodes + yaml::deployment("web", 1, "100m"));
+  TestServer api(kTwoNodes + yaml::deployment("web", 1, "100m"));
   const auto news = [&](const std::string& revision) {
-    return json::parse(served.get("/report/data?revision=" + revision)["/text"]).as_object();
+    return json::parse(api.get("/report/data?revision=" + revision)["/text"]).as_object();
   };
-  served.let_pass(10s);
+  api.let_pass(10s);
   const std::string revision(news("").at("revision").as_string());
-  served.let_pass(5s);
-  served.step("expect: {pods: app=web, count: 7}");
-  served.step("{scale: deployment/none, replicas: 2}");
+  api.let_pass(5s);
+  api.step("expect: {pods: app=web, count: 7}");
+  api.step("{scale: deployment/none, replicas: 2}");
   EXPECT_FALSE(news(revision).contains("record"));
   EXPECT_EQ(news(revision).at("length"), 15'000);
 
-  served.step("{scale: deployment/web, replicas: 2}");
+  api.step("{scale: deployment/web, replicas: 2}");
   EXPECT_THAT(json::serialize(news(revision).at("record").at("timeline")), HasSubstr("scale deployment/web"));
 }
 
 TEST(LivePage, ExplainsPodsAndNodes) {
-  Served served(kTwoNodes + bare_pod("lone"));
-  EXPECT_THAT(served.get("/report/explain?kind=Pod&namespace=default&name=lone")["/text"], HasSubstr("is on"));
-  EXPECT_THAT(served.get("/report/explain?kind=Node&name=a")["/text"], HasSubstr("a stays"));
-  EXPECT_EQ(served.get("/report/explain?kind=Node&name=c").status, 404);
-  EXPECT_EQ(served.get("/report/explain?kind=Secret&name=a").status, 400);
+  TestServer api(kTwoNodes + bare_pod("lone"));
+  EXPECT_THAT(api.get("/report/explain?kind=Pod&namespace=default&name=lone")["/text"], HasSubstr("is on"));
+  EXPECT_THAT(api.get("/report/explain?kind=Node&name=a")["/text"], HasSubstr("a stays"));
+  EXPECT_EQ(api.get("/report/explain?kind=Node&name=c").status, 404);
+  EXPECT_EQ(api.get("/report/explain?kind=Secret&name=a").status, 400);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 #include "apiserver/limits.h"
-#include "apiserver/served.h"
+#include "apiserver/test_server.h"
 
 namespace stowage::test {
 namespace {
@@ -7,9 +7,9 @@ namespace {
 const std::string kAsTable = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
 
 TEST(Reading, SelectsByLabelAndField) {
-  Served api(kTwoNodes + bare_pod("x", "labels: {tier: db}", "nodeName: a") +
-             bare_pod("w", "labels: {tier: web}", "nodeName: b") +
-             bare_pod("z", "namespace: other", "nodeSelector: {disk: none}"));
+  TestServer api(kTwoNodes + bare_pod("x", "labels: {tier: db}", "nodeName: a") +
+                 bare_pod("w", "labels: {tier: web}", "nodeName: b") +
+                 bare_pod("z", "namespace: other", "nodeSelector: {disk: none}"));
   const std::pair<std::string, Texts> cases[] = {
       {"/api/v1/pods", {"w", "x", "z"}},
       {kCore + "/pods", {"w", "x"}},
@@ -26,7 +26,7 @@ TEST(Reading, SelectsByLabelAndField) {
 }
 
 TEST(Reading, RefusesInKubernetesWords) {
-  Served api;
+  TestServer api;
   const std::tuple<std::string, int, std::string> cases[] = {
       {kApps + "/deployments/x", 404, "deployments.apps \"x\" not found"},
       {kCore + "/nodes", 404, "could not find the requested resource"},
@@ -46,7 +46,8 @@ TEST(Reading, RefusesInKubernetesWords) {
 }
 
 TEST(Reading, PagesShowOneMomentWhateverChangesBetweenThem) {
-  Served api(kTwoNodes + config_map("a") + config_map("b") + config_map("c", "", "data: {k: old}") + config_map("e"));
+  TestServer api(kTwoNodes + config_map("a") + config_map("b") + config_map("c", "", "data: {k: old}") +
+                 config_map("e"));
   const std::string maps = kCore + "/configmaps";
   const Reply first = api.get(maps + "?limit=1");
   api.remove(maps + "/b");
@@ -61,7 +62,7 @@ TEST(Reading, PagesShowOneMomentWhateverChangesBetweenThem) {
 }
 
 TEST(Reading, GivesTablesAndOtherVersions) {
-  Served api;
+  TestServer api;
   const Reply table = api.get("/api/v1/nodes", kAsTable);
   EXPECT_EQ(table["/columnDefinitions/1/name"], "Status");
   EXPECT_EQ(table["/rows/1/cells/1"], "Ready");
@@ -77,25 +78,25 @@ TEST(Reading, GivesTablesAndOtherVersions) {
 }
 
 TEST(Reading, ServesACustomKindThatWasLoadedWithoutItsDefinition) {
-  Served api(kTwoNodes +
-             "{apiVersion: example.com/v1, kind: Policy, metadata: {name: p, namespace: default}, spec: {a: 1}}");
+  TestServer api(kTwoNodes +
+                 "{apiVersion: example.com/v1, kind: Policy, metadata: {name: p, namespace: default}, spec: {a: 1}}");
   EXPECT_EQ(api.get("/apis/example.com/v1")["/resources/0/name"], "policies");
   EXPECT_EQ(api.get("/apis/example.com/v1/namespaces/default/policies/p")["/spec/a"], "1");
 }
 
 TEST(Reading, ACustomKindDoesNotGetTheColumnsOfItsNamesake) {
-  Served api(kTwoNodes + "{apiVersion: example.com/v1, kind: Service, metadata: {name: s, namespace: default}}");
+  TestServer api(kTwoNodes + "{apiVersion: example.com/v1, kind: Service, metadata: {name: s, namespace: default}}");
   EXPECT_THAT(api.get("/apis/example.com/v1/services", kAsTable)["/columnDefinitions/1/name"], "Created At");
 }
 
 TEST(Reading, ALoadedCustomObjectIsInTheDefaultNamespaceIfItNamesNone) {
-  Served api(kTwoNodes + kWidgetDefinition + "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}");
+  TestServer api(kTwoNodes + kWidgetDefinition + "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}}");
   EXPECT_THAT(api.get("/apis/example.com/v1/widgets").each("/metadata/namespace"), ElementsAre("default"));
   EXPECT_EQ(api.get(kWidgets + "/w/scale", kAsTable)["/columnDefinitions/1/name"], "Desired");
 }
 
 TEST(Watching, StartsFromNowOrFromAVersion) {
-  Served api(kTwoNodes + config_map("old"));
+  TestServer api(kTwoNodes + config_map("old"));
   const std::string maps = kCore + "/configmaps";
   const std::string before = api.get(maps)["/metadata/resourceVersion"];
   api.post(maps, config_map("new"));
@@ -113,7 +114,7 @@ TEST(Watching, StartsFromNowOrFromAVersion) {
 }
 
 TEST(Watching, AnObjectEntersAndLeavesASelector) {
-  Served api(kTwoNodes + config_map("m"));
+  TestServer api(kTwoNodes + config_map("m"));
   Watch watch = api.watch(kCore + "/configmaps?labelSelector=on");
   for (const std::string value : {"\"1\"", "\"1\"", "\"2\"", "null"}) {
     api.patch(kCore + "/configmaps/m", R"({"metadata": {"labels": {"on": )" + value + "}}}");
@@ -122,7 +123,7 @@ TEST(Watching, AnObjectEntersAndLeavesASelector) {
 }
 
 TEST(Watching, OneThatFallsBehindIsToldSoAndTheOthersGoOn) {
-  Served api;
+  TestServer api;
   const std::string maps = kCore + "/configmaps";
   api.send({"POST", maps, R"({"metadata": {"name": "big"}, "data": {"k": ")" + std::string(1'000'000, 'x') + "\"}}"});
   const std::string since = "?resourceVersion=" + api.get("/api/v1/nodes")["/metadata/resourceVersion"];
@@ -139,9 +140,9 @@ TEST(Watching, OneThatFallsBehindIsToldSoAndTheOthersGoOn) {
 }
 
 TEST(Watching, TheEventsOfAWaitAddUpToTheList) {
-  Served api(yaml::pool("p", "machineType: e2-standard-2, zones: [us-central1-a], maxNodes: 9") +
-             yaml::deployment("web", 6, "900m") +
-             yaml::workload("CronJob", "tick", "schedule: '*/5 * * * *'", "1", "restartPolicy: Never"));
+  TestServer api(yaml::pool("p", "machineType: e2-standard-2, zones: [us-central1-a], maxNodes: 9") +
+                 yaml::deployment("web", 6, "900m") +
+                 yaml::workload("CronJob", "tick", "schedule: '*/5 * * * *'", "1", "restartPolicy: Never"));
   std::map<std::string, Watch> watches;
   for (const std::string& path : Texts{"/api/v1/pods", "/api/v1/nodes", "/api/v1/events", "/apis/batch/v1/jobs"}) {
     watches.emplace(path, api.watch(path));

@@ -1,4 +1,4 @@
-#include "apiserver/served.h"
+#include "apiserver/test_server.h"
 
 namespace stowage::test {
 namespace {
@@ -6,7 +6,7 @@ namespace {
 const std::string kWeb = kApps + "/deployments/web";
 
 TEST(Writing, RefusesAndChangesNothing) {
-  Served api(kTwoNodes + yaml::deployment("web", 1, "1") + config_map("m"));
+  TestServer api(kTwoNodes + yaml::deployment("web", 1, "1") + config_map("m"));
   const std::string maps = kCore + "/configmaps";
   const std::string classes = "/apis/scheduling.k8s.io/v1/priorityclasses";
   api.post(classes, "{metadata: {name: first}, globalDefault: true}");
@@ -69,7 +69,7 @@ TEST(Writing, RefusesAndChangesNothing) {
 }
 
 TEST(Writing, ADryRunOrAWriteOfNothingNewLeavesNoTrace) {
-  Served api(kTwoNodes + yaml::deployment("web", 1, "1") + bare_pod("p"));
+  TestServer api(kTwoNodes + yaml::deployment("web", 1, "1") + bare_pod("p"));
   api.let_pass(1min);
   const std::string version = api.get(kCore + "/pods")["/metadata/resourceVersion"];
   EXPECT_EQ(api.post(kCore + "/pods?dryRun=All", bare_pod("q"))["/spec/tolerations/0/tolerationSeconds"], "300");
@@ -87,7 +87,7 @@ TEST(Writing, ADryRunOrAWriteOfNothingNewLeavesNoTrace) {
 }
 
 TEST(Writing, WhatAUserWroteOutlastsTheEnginesChanges) {
-  Served api(kTwoNodes + config_map("owner"));
+  TestServer api(kTwoNodes + config_map("owner"));
   const std::string metadata =
       "annotations: {note: hi, stowage.dev/start-time: 9s}, finalizers: [example.com/keep], generateName: p-, "
       "ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, controller: true, uid: " +
@@ -105,7 +105,7 @@ TEST(Writing, WhatAUserWroteOutlastsTheEnginesChanges) {
 }
 
 TEST(Writing, StatusAndSpecAreWrittenApart) {
-  Served api;
+  TestServer api;
   api.post(kDefinitions, kWidgetDefinition);
   EXPECT_EQ(api.post(kWidgets, "{metadata: {name: w}, spec: {size: 1}, status: {size: 9}}")["/status"], "");
   const std::string both = R"({"spec": {"size": 2}, "status": {"size": 3}})";
@@ -122,7 +122,7 @@ TEST(Writing, StatusAndSpecAreWrittenApart) {
 }
 
 TEST(Writing, ServerSideApplyCreatesAndKnowsWhoOwnsAField) {
-  Served api;
+  TestServer api;
   EXPECT_EQ(api.patch(kWeb + "?fieldManager=one", yaml::deployment("web", 1, "1"), "apply").status, 201);
   api.let_pass(1min);
   const std::string settled = api.get(kWeb)["/metadata/resourceVersion"];
@@ -136,7 +136,7 @@ TEST(Writing, ServerSideApplyCreatesAndKnowsWhoOwnsAField) {
 }
 
 TEST(Writing, OnlyANewTemplateRollsALoadedDeploymentAndGoingBackFindsTheOldSet) {
-  Served api(kTwoNodes + yaml::deployment("web", 1, "", "hostIPC: false"));
+  TestServer api(kTwoNodes + yaml::deployment("web", 1, "", "hostIPC: false"));
   const std::string sets = kApps + "/replicasets";
   api.patch(kWeb, R"({"metadata": {"annotations": {"kubernetes.io/change-cause": "first"}}})");
   EXPECT_THAT(api.get(sets).each("/metadata/annotations/kubernetes.io~1change-cause"), ElementsAre("first"));
@@ -151,7 +151,7 @@ TEST(Writing, OnlyANewTemplateRollsALoadedDeploymentAndGoingBackFindsTheOldSet) 
 }
 
 TEST(Writing, ADaemonSetKeepsItsRevisions) {
-  Served api(kTwoNodes + yaml::workload("DaemonSet", "logs", "", "1"));
+  TestServer api(kTwoNodes + yaml::workload("DaemonSet", "logs", "", "1"));
   for (const std::string value : {"\"1\"", "null"}) {
     api.patch(kApps + "/daemonsets/logs", R"({"spec": {"template": {"metadata": {"labels": {"v": )" + value + "}}}}}");
   }
@@ -159,7 +159,7 @@ TEST(Writing, ADaemonSetKeepsItsRevisions) {
 }
 
 TEST(Writing, ServicesGetAddressesThatAreTheirOwn) {
-  Served api(kTwoNodes + "{apiVersion: v1, kind: Service, metadata: {name: loaded}, spec: {ports: [{port: 80}]}}");
+  TestServer api(kTwoNodes + "{apiVersion: v1, kind: Service, metadata: {name: loaded}, spec: {ports: [{port: 80}]}}");
   const std::string services = kCore + "/services";
   EXPECT_THAT(api.get(services + "/loaded")["/spec/clusterIP"], testing::StartsWith("10.96."));
   const Reply first = api.post(services, "{metadata: {name: one}, spec: {type: NodePort, ports: [{port: 80}]}}");
@@ -179,21 +179,21 @@ TEST(Writing, ServicesGetAddressesThatAreTheirOwn) {
 }
 
 TEST(Writing, APodKeepsTheTolerationsThatAdmissionGaveIt) {
-  Served api(kTwoNodes + bare_pod("p"));
+  TestServer api(kTwoNodes + bare_pod("p"));
   EXPECT_EQ(api.patch(kCore + "/pods/p",
                       R"({"spec": {"tolerations": [{"key": "a", "operator": "Exists"}]}})")["/spec/tolerations/2/key"],
             "node.kubernetes.io/unreachable");
 }
 
 TEST(Writing, AQuotaRefusesAPod) {
-  Served api(kTwoNodes + "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: 1}}}");
+  TestServer api(kTwoNodes + "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: 1}}}");
   EXPECT_EQ(api.post(kCore + "/pods", bare_pod("p")).status, 201);
   EXPECT_THAT(api.post(kCore + "/pods", bare_pod("q"))["/message"], HasSubstr("is forbidden: exceeded quota: q"));
 }
 
 TEST(Writing, BindsAndEvicts) {
-  Served api(kTwoNodes + bare_pod("p", "labels: {app: p}", "nodeSelector: {disk: none}") +
-             yaml::deployment("web", 2, "1") + yaml::budget("web", "minAvailable: 1"));
+  TestServer api(kTwoNodes + bare_pod("p", "labels: {app: p}", "nodeSelector: {disk: none}") +
+                 yaml::deployment("web", 2, "1") + yaml::budget("web", "minAvailable: 1"));
   const std::string binding = "{metadata: {name: p}, target: {name: elsewhere}}";
   EXPECT_EQ(api.post(kCore + "/pods/p/binding", binding).status, 201);
   EXPECT_THAT(api.post(kCore + "/bindings", binding)["/message"], HasSubstr("already assigned to node \"elsewhere\""));
@@ -212,7 +212,7 @@ TEST(Writing, BindsAndEvicts) {
 }
 
 TEST(Writing, APoolMakesNodesAndACloudHasAStorageClass) {
-  Served api;
+  TestServer api;
   const std::string pools = "/apis/stowage.dev/v1alpha1/nodepools";
   api.post(pools, yaml::pool("p", "machineType: e2-standard-2, zones: [us-central1-a], minNodes: 2"));
   EXPECT_EQ(api.get(pools + "/p")["/status"], R"({"nodes":0,"targetNodes":2})");
@@ -228,7 +228,7 @@ TEST(Writing, APoolMakesNodesAndACloudHasAStorageClass) {
 }
 
 TEST(Writing, WarnsOfAnUnknownField) {
-  EXPECT_THAT(Served().post(kCore + "/configmaps", config_map("m", "", "dota: {}")).warnings,
+  EXPECT_THAT(TestServer().post(kCore + "/configmaps", config_map("m", "", "dota: {}")).warnings,
               ElementsAre(R"(299 - "unknown field \"dota\"")"));
 }
 

@@ -26,7 +26,8 @@ TEST(UserReports, APodAsLargeAsTheMachineDoesNotFitBesideADaemon) {
   const std::string input = yaml::pool("big", "allocatable: {cpu: 16, memory: 64Gi}, zones: [a], maxNodes: 5") +
                             yaml::workload("DaemonSet", "logs", "", "1") + yaml::deployment("web", 1, "16");
   expect_output("simulate", input, {"0 throughout", "1 pending", "DaemonSet"});
-  expect_output("explain deployment web", input, {"fits no node", "Insufficient cpu", "DaemonSet", "logs"});
+  expect_output("explain deployment web", input,
+                {"fits no node", "Insufficient cpu", "of which DaemonSet logs takes 1"});
 }
 
 TEST(UserReports, APodWithoutRequestsMeetsThePodLimit) {
@@ -34,7 +35,8 @@ TEST(UserReports, APodWithoutRequestsMeetsThePodLimit) {
       yaml::pool("workers", "machineType: t3.medium, zones: [us-east-1a], minNodes: 1, maxNodes: 1") +
       yaml::deployment("web", 18, "");
   expect_output("simulate", input, {"17 running, 1 pending", "Too many pods", "17/17"});
-  expect_output("explain pod -l app=web --for 1m", input, {"Too many pods", "17", "max node group size reached"});
+  expect_output("explain pod -l app=web --for 1m", input,
+                {"Too many pods", "it already has 17 of at most 17 pods", "max node group size reached"});
 }
 
 TEST(UserReports, ZonesWithoutNodesAreNoSpreadDomains) {

@@ -76,10 +76,11 @@ std::map<Instant, Picture> pictures_of(const htmlreport::Recording& recording) {
     }
     for (size_t i = last.pods_end; i < frame.pods_end; ++i) pods[recording.pods[i].pod] = recording.pods[i];
     Picture& picture = pictures[frame.time] = nodes;
-    for (const auto& [pod, shot] : pods) {
-      if (shot.state == PodState::kGone) continue;
-      picture[recording.pod_names[pod]] = fmt::format("{} {} {}", shot.node, shot.state == PodState::kReady,
-                                                      shot.note != 0 ? recording.notes[shot.note]->message : "");
+    for (const auto& [pod, delta] : pods) {
+      if (delta.state == PodState::kGone) continue;
+      picture[recording.pod_names[pod]] =
+          fmt::format("{} {} {}", delta.node, delta.state == PodState::kReady,
+                      delta.reason != 0 ? recording.reasons[delta.reason]->message : "");
     }
     last = frame;
   }
@@ -138,7 +139,7 @@ TEST(RunRecorder, ForgetsATimelineThatGrowsWhileNothingChanges) {
   EXPECT_LE(run.run_recorder.history().timeline.size(), 40U);
 }
 
-TEST(RunRecorder, HearsTheSameRemarksWhetherOrNotRoutineEventsAreKept) {
+TEST(RunRecorder, RecordsTheSameEventsWhetherOrNotRoutineOnesAreKept) {
   std::vector<std::string> heard[2];
   for (const bool keeps_routine : {false, true}) {
     Chronicled run(churning_cluster(2), htmlreport::kForFile);

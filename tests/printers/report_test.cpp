@@ -45,7 +45,7 @@ TEST(Csv, IsSortedFilteredAndQuoted) {
             "default,a-name-that-is-long-2,,Pending\n");
 }
 
-TEST(Timeline, FoldsAlikeHappeningsButNotAcrossAChangeOfNodes) {
+TEST(Timeline, FoldsSimilarEventsButNotAcrossAChangeOfNodes) {
   using Kind = sim::HistoryEvent::Kind;
   const sim::History history{.start = kStart,
                              .timeline = {{kStart, Kind::kPodsPlaced, "db"_s, {}, 1},

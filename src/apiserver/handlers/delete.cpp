@@ -6,8 +6,8 @@
 namespace stowage::apiserver {
 namespace {
 
-json::object stated_options(const RequestInfo& call) {
-  return call.http.body.empty() ? json::object() : body_object(call.http);
+json::object stated_options(const RequestInfo& info) {
+  return info.http.body.empty() ? json::object() : body_object(info.http);
 }
 
 // For the other kinds, Kubernetes answers with a Status.
@@ -18,30 +18,31 @@ bool answers_with_deleted_object(Symbol kind) {
 
 }  // namespace
 
-http::Response delete_object(RequestInfo& call) {
-  const json::object stated = stated_options(call);
-  const DeleteOptions options = delete_options(call, stated);
-  const StoredObjectPtr entry = call.entry();
-  check_delete_preconditions(call, stated, *entry);
-  if (const std::string_view why = protection_of(entry->key); !why.empty())
-    throw forbidden(call.resource, call.name, why);
-  if (const StoredObjectPtr left = call.backend.objects.remove(entry, options)) return object_response(call, *left);
-  if (answers_with_deleted_object(entry->key.kind)) return object_response(call, *entry);
+http::Response delete_object(RequestInfo& info) {
+  const json::object stated = stated_options(info);
+  const DeleteOptions options = delete_options(info, stated);
+  const StoredObjectPtr stored = info.object();
+  check_delete_preconditions(info, stated, *stored);
+  if (const std::string_view why = protection_of(stored->key); !why.empty())
+    throw forbidden(info.resource, info.name, why);
+  if (const StoredObjectPtr left = info.backend.storage.remove(stored, options)) return object_response(info, *left);
+  if (answers_with_deleted_object(stored->key.kind)) return object_response(info, *stored);
   json::object status = success_status();
-  status["details"] = details_of(call.resource, call.name);
-  fields::ensure(status, "details")["uid"] = entry->uid;
+  status["details"] = details_of(info.resource, info.name);
+  fields::ensure(status, "details")["uid"] = stored->uid;
   return json_response(status);
 }
 
-http::Response delete_collection(RequestInfo& call) {
-  const DeleteOptions options = delete_options(call, stated_options(call));
-  std::vector<StoredObjectPtr> entries = selected_entries(call, selection_of(call));
-  std::erase_if(entries, [](const StoredObjectPtr& entry) { return !protection_of(entry->key).empty(); });
-  for (const StoredObjectPtr& listed : entries) {
+http::Response delete_collection(RequestInfo& info) {
+  const DeleteOptions options = delete_options(info, stated_options(info));
+  std::vector<StoredObjectPtr> objects = selected_objects(info, selection_of(info));
+  std::erase_if(objects, [](const StoredObjectPtr& stored) { return !protection_of(stored->key).empty(); });
+  for (const StoredObjectPtr& listed : objects) {
     // One deletion can change the others.
-    if (const StoredObjectPtr entry = call.backend.store.find(listed->key)) call.backend.objects.remove(entry, options);
+    if (const StoredObjectPtr stored = info.backend.store.find(listed->key))
+      info.backend.storage.remove(stored, options);
   }
-  return list_response(call, std::move(entries), {{"resourceVersion", std::to_string(call.backend.store.version())}});
+  return list_response(info, std::move(objects), {{"resourceVersion", std::to_string(info.backend.store.version())}});
 }
 
 }  // namespace stowage::apiserver

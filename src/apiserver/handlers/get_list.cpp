@@ -20,9 +20,9 @@ json::object usage_object(int64_t milli_cpu, int64_t memory) {
   return {{"cpu", Quantity::from_milli(milli_cpu).str()}, {"memory", Quantity::from_bytes(memory).str()}};
 }
 
-bool measure_node(const Cluster& cluster, const StoredObject& entry, controllers::UsageMeter& meter,
+bool measure_node(const Cluster& cluster, const StoredObject& stored, controllers::UsageMeter& meter,
                   json::object& body) {
-  const NodeId node = cluster.find_node(Symbol(entry.key.name));
+  const NodeId node = cluster.find_node(Symbol(stored.key.name));
   if (!node || !cluster[node].is_ready()) return false;
   int64_t milli_cpu = 0;
   int64_t memory = 0;
@@ -34,9 +34,9 @@ bool measure_node(const Cluster& cluster, const StoredObject& entry, controllers
   return true;
 }
 
-bool measure_pod(const Cluster& cluster, const StoredObject& entry, controllers::UsageMeter& meter,
+bool measure_pod(const Cluster& cluster, const StoredObject& stored, controllers::UsageMeter& meter,
                  json::object& body) {
-  const Pod* pod = cluster.get(cluster.find<Pod>(Symbol(entry.key.ns), entry.key.name));
+  const Pod* pod = cluster.get(cluster.find<Pod>(Symbol(stored.key.ns), stored.key.name));
   if (pod == nullptr || pod->phase != PodPhase::kRunning || (pod->node && !cluster[pod->node].is_ready())) return false;
   json::array& containers = body["containers"].emplace_array();
   for (const Container* container : controllers::lasting_containers(pod->spec())) {
@@ -56,21 +56,21 @@ std::vector<StoredObjectPtr> measure(Backend& backend, const ApiResource& resour
   controllers::UsageMeter meter(backend.cluster);
   const std::string now = format_instant(backend.now());
   std::vector<StoredObjectPtr> measured;
-  for (const StoredObjectPtr& entry : backend.store.cache(Symbol(resource.namespaced ? "Pod" : "Node")).all(ns)) {
+  for (const StoredObjectPtr& stored : backend.store.cache(Symbol(resource.namespaced ? "Pod" : "Node")).all(ns)) {
     json::object body{
         {"apiVersion", resource.api_version}, {"kind", resource.kind}, {"timestamp", now}, {"window", "15s"}};
-    if (!(resource.namespaced ? measure_pod : measure_node)(backend.cluster, *entry, meter, body)) continue;
+    if (!(resource.namespaced ? measure_pod : measure_node)(backend.cluster, *stored, meter, body)) continue;
     json::object& metadata = fields::ensure(body, "metadata");
-    metadata["name"] = entry->key.name;
+    metadata["name"] = stored->key.name;
     metadata["creationTimestamp"] = now;
-    codec::setters::put(metadata, "namespace", entry->key.ns);
-    codec::setters::put(metadata, "labels", entry->labels);
-    measured.push_back(std::make_shared<const StoredObject>(make_entry(std::move(body), 0)));
+    codec::setters::put(metadata, "namespace", stored->key.ns);
+    codec::setters::put(metadata, "labels", stored->labels);
+    measured.push_back(std::make_shared<const StoredObject>(make_stored_object(std::move(body), 0)));
   }
   return measured;
 }
 
-// Where a page starts. A client holds it as the `continue` token.
+// The start of a page of a list. A client holds it as the `continue` token.
 struct Bookmark {
   uint64_t version = 0;
   std::string after;
@@ -90,9 +90,9 @@ struct Bookmark {
   }
 };
 
-Bookmark start_of_page(const RequestInfo& call, const WatchCache& cache) {
-  const uint64_t asked = version_asked_for(call);
-  if (const std::string_view token = call.url.option("continue"); !token.empty()) {
+Bookmark start_of_page(const RequestInfo& info, const WatchCache& cache) {
+  const uint64_t asked = version_asked_for(info);
+  if (const std::string_view token = info.url.option("continue"); !token.empty()) {
     Bookmark bookmark = Bookmark::from(token);
     if (bookmark.version >= cache.forgotten) return bookmark;
     throw StatusError(
@@ -100,28 +100,28 @@ Bookmark start_of_page(const RequestInfo& call, const WatchCache& cache) {
         "The provided continue parameter is too old to display a consistent list result. You can start a new "
         "list without the continue parameter.");
   }
-  if (call.url.option("resourceVersionMatch") != "Exact" || asked == 0) return {call.backend.store.version()};
+  if (info.url.option("resourceVersionMatch") != "Exact" || asked == 0) return {info.backend.store.version()};
   if (asked < cache.forgotten) throw expired(asked, cache);
   return {asked};
 }
 
 }  // namespace
 
-SelectionPredicate selection_of(const RequestInfo& call) {
-  return {call.kind(), call.ns, call.url.option("labelSelector"), call.url.option("fieldSelector")};
+SelectionPredicate selection_of(const RequestInfo& info) {
+  return {info.kind(), info.ns, info.url.option("labelSelector"), info.url.option("fieldSelector")};
 }
 
-std::vector<StoredObjectPtr> selected_entries(const RequestInfo& call, const SelectionPredicate& selection) {
-  std::vector<StoredObjectPtr> entries = call.resource.api_version == kMetricsVersion
-                                             ? measure(call.backend, call.resource, call.ns)
-                                             : call.backend.store.cache(call.kind()).all(call.ns);
-  std::erase_if(entries, [&](const StoredObjectPtr& entry) { return !selection.matches(*entry); });
-  return entries;
+std::vector<StoredObjectPtr> selected_objects(const RequestInfo& info, const SelectionPredicate& selection) {
+  std::vector<StoredObjectPtr> objects = info.resource.api_version == kMetricsVersion
+                                             ? measure(info.backend, info.resource, info.ns)
+                                             : info.backend.store.cache(info.kind()).all(info.ns);
+  std::erase_if(objects, [&](const StoredObjectPtr& stored) { return !selection.matches(*stored); });
+  return objects;
 }
 
-uint64_t version_asked_for(const RequestInfo& call) {
-  const auto asked = static_cast<uint64_t>(call.url.number("resourceVersion").value_or(0));
-  const uint64_t current = call.backend.store.version();
+uint64_t version_asked_for(const RequestInfo& info) {
+  const auto asked = static_cast<uint64_t>(info.url.number("resourceVersion").value_or(0));
+  const uint64_t current = info.backend.store.version();
   if (asked <= current) return asked;
   throw StatusError(504, "Timeout", fmt::format("Timeout: Too large resource version: {}, current: {}", asked, current),
                     {{"ResourceVersionTooLarge", "", "Too large resource version"}});
@@ -131,32 +131,32 @@ StatusError expired(uint64_t version, const WatchCache& cache) {
   return {410, "Expired", fmt::format("too old resource version: {} ({})", version, cache.forgotten)};
 }
 
-http::Response get_object(const RequestInfo& call) {
-  if (call.resource.api_version != kMetricsVersion) return object_response(call, *call.entry());
-  SelectionPredicate selection = selection_of(call);
-  selection.require_name(call.name);
-  const std::vector<StoredObjectPtr> measured = selected_entries(call, selection);
-  if (measured.empty()) throw not_found(call.resource, call.name);
-  return object_response(call, *measured.front());
+http::Response get_object(const RequestInfo& info) {
+  if (info.resource.api_version != kMetricsVersion) return object_response(info, *info.object());
+  SelectionPredicate selection = selection_of(info);
+  selection.require_name(info.name);
+  const std::vector<StoredObjectPtr> measured = selected_objects(info, selection);
+  if (measured.empty()) throw not_found(info.resource, info.name);
+  return object_response(info, *measured.front());
 }
 
-http::Response list_objects(const RequestInfo& call) {
-  const SelectionPredicate selection = selection_of(call);
-  if (call.resource.api_version == kMetricsVersion) return list_response(call, selected_entries(call, selection), {});
-  const WatchCache& cache = call.backend.store.cache(call.kind());
-  const Bookmark start = start_of_page(call, cache);
-  const auto limit = static_cast<size_t>(call.url.number("limit").value_or(0));
+http::Response list_objects(const RequestInfo& info) {
+  const SelectionPredicate selection = selection_of(info);
+  if (info.resource.api_version == kMetricsVersion) return list_response(info, selected_objects(info, selection), {});
+  const WatchCache& cache = info.backend.store.cache(info.kind());
+  const Bookmark start = start_of_page(info, cache);
+  const auto limit = static_cast<size_t>(info.url.number("limit").value_or(0));
 
   json::object metadata{{"resourceVersion", std::to_string(start.version)}};
   std::vector<StoredObjectPtr> page;
-  cache.scan(call.ns, start.after, start.version, [&](const StoredObjectPtr& entry) {
-    if (!selection.matches(*entry)) return true;
+  cache.scan(info.ns, start.after, start.version, [&](const StoredObjectPtr& stored) {
+    if (!selection.matches(*stored)) return true;
     const bool is_full = limit != 0 && page.size() == limit;
     if (is_full) metadata["continue"] = Bookmark{start.version, page.back()->key.path()}.token();
-    if (!is_full) page.push_back(entry);
+    if (!is_full) page.push_back(stored);
     return !is_full;
   });
-  return list_response(call, std::move(page), metadata);
+  return list_response(info, std::move(page), metadata);
 }
 
 }  // namespace stowage::apiserver

@@ -12,8 +12,8 @@ json::value the_user() {
   return json::parse(R"({"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]})");
 }
 
-json::value review_status(const RequestInfo& call, const json::object& body) {
-  const std::string& kind = call.resource.kind;
+json::value review_status(const RequestInfo& info, const json::object& body) {
+  const std::string& kind = info.resource.kind;
   if (kind == "SelfSubjectReview") return json::object{{"userInfo", the_user()}};
   if (kind == "SelfSubjectRulesReview") {
     return json::parse(R"({"resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
@@ -21,7 +21,7 @@ json::value review_status(const RequestInfo& call, const json::object& body) {
   }
   if (kind != "TokenReview") return json::object{{"allowed", true}};
   const bool is_known =
-      call.http.authorization == "Bearer " + std::string(fields::text(fields::child(body, "spec"), "token"));
+      info.http.authorization == "Bearer " + std::string(fields::text(fields::child(body, "spec"), "token"));
   return is_known ? json::object{{"authenticated", true}, {"user", the_user()}}
                   : json::object{{"user", json::object()}};
 }
@@ -32,10 +32,10 @@ bool is_review(const ApiResource& resource) {
   return resource.api_version == "authentication.k8s.io/v1" || resource.api_version == "authorization.k8s.io/v1";
 }
 
-http::Response review(RequestInfo& call) {
-  json::object body = body_object(call.http);
-  take_in(body, call.resource, call);
-  json::value status = review_status(call, body);
+http::Response review(RequestInfo& info) {
+  json::object body = body_object(info.http);
+  decode_as(body, info.resource, info);
+  json::value status = review_status(info, body);
   body["status"] = std::move(status);
   return json_response(body, 201);
 }

@@ -7,19 +7,19 @@
 namespace stowage::apiserver {
 namespace {
 
-// It holds only its place in the shelf's history. One that falls behind all that is kept is told so, and ends.
+// A watch holds only its place in the cache's history. One that falls behind all that is kept gets 410 Gone, and ends.
 class WatchStream final : public http::BodyStream {
  public:
-  WatchStream(const RequestInfo& call, SelectionPredicate selection)
-      : cache_(call.backend.store.cache(call.kind())),
+  WatchStream(const RequestInfo& info, SelectionPredicate selection)
+      : cache_(info.backend.store.cache(info.kind())),
         selection_(std::move(selection)),
-        response_writer_(call),
-        seen_(version_asked_for(call)),
-        owes_bookmark_(call.url.is_on("sendInitialEvents")) {
+        response_writer_(info),
+        seen_(version_asked_for(info)),
+        owes_bookmark_(info.url.is_on("sendInitialEvents")) {
     const bool starts_afresh = seen_ == 0 || owes_bookmark_;
     if (!starts_afresh) return;
-    seen_ = call.backend.store.version();
-    if (owes_bookmark_ || call.url.option("sendInitialEvents").empty()) initial_ = selected_entries(call, selection_);
+    seen_ = info.backend.store.version();
+    if (owes_bookmark_ || info.url.option("sendInitialEvents").empty()) initial_ = selected_objects(info, selection_);
     std::reverse(initial_.begin(), initial_.end());
   }
 
@@ -39,10 +39,10 @@ class WatchStream final : public http::BodyStream {
       return State::kEnded;
     }
     if (seen_ >= cache_.changed) return State::kOpen;
-    for (auto revision = cache_.first_after(seen_); revision != cache_.history.end() && out.size() < http::kPieceBytes;
-         ++revision) {
-      write_change(*revision, out);
-      seen_ = revision->version;
+    for (auto change = cache_.first_after(seen_); change != cache_.history.end() && out.size() < http::kPieceBytes;
+         ++change) {
+      write_change(*change, out);
+      seen_ = change->version;
     }
     return State::kOpen;
   }
@@ -54,18 +54,18 @@ class WatchStream final : public http::BodyStream {
     out.append(json::serialize(event)).append("\n");
   }
 
-  void write_event(std::string_view type, const StoredObject& entry, std::string& out) {
+  void write_event(std::string_view type, const StoredObject& stored, std::string& out) {
     out.append(R"({"type":")").append(type).append(R"(","object":)");
-    response_writer_.write_one(entry, out);
+    response_writer_.write_one(stored, out);
     out += "}\n";
   }
 
-  void write_change(const WatchEvent& revision, std::string& out) {
-    const bool was_in = revision.before && selection_.matches(*revision.before);
-    if (revision.after && selection_.matches(*revision.after)) {
-      write_event(was_in ? "MODIFIED" : "ADDED", *revision.after, out);
+  void write_change(const WatchEvent& change, std::string& out) {
+    const bool was_in = change.before && selection_.matches(*change.before);
+    if (change.after && selection_.matches(*change.after)) {
+      write_event(was_in ? "MODIFIED" : "ADDED", *change.after, out);
     } else if (was_in) {
-      write_event("DELETED", revision.before->at_version(revision.version), out);
+      write_event("DELETED", change.before->at_version(change.version), out);
     }
   }
 
@@ -79,11 +79,11 @@ class WatchStream final : public http::BodyStream {
 
 }  // namespace
 
-http::Response watch_objects(const RequestInfo& call) {
-  SelectionPredicate selection = selection_of(call);
-  if (!call.name.empty()) selection.require_name(call.name);
-  const int64_t seconds = call.url.number("timeoutSeconds").value_or(0);
-  return {.rest = std::make_unique<WatchStream>(call, std::move(selection)),
+http::Response watch_objects(const RequestInfo& info) {
+  SelectionPredicate selection = selection_of(info);
+  if (!info.name.empty()) selection.require_name(info.name);
+  const int64_t seconds = info.url.number("timeoutSeconds").value_or(0);
+  return {.rest = std::make_unique<WatchStream>(info, std::move(selection)),
           .lifetime = seconds > 0 ? std::min(std::chrono::seconds(seconds), limits::kMaxWatch) : limits::kMaxWatch};
 }
 

@@ -8,7 +8,7 @@ namespace stowage::cli {
 
 inline constexpr std::string_view kPagePath = "/report";
 
-// What opens the page and nothing else. It follows from the token, and can be shown without giving that away.
+// The key opens the page and nothing else. It follows from the token, and can be shown without giving that away.
 std::string page_key(std::string_view token);
 
 // Serves the report of a running cluster at kPagePath. It records from now on, so make it before the backend settles.

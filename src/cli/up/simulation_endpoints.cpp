@@ -16,7 +16,7 @@
 namespace stowage::cli {
 namespace {
 
-constexpr std::string_view kControlPath = "/stowage/v1/";
+constexpr std::string_view kEndpointPath = "/stowage/v1/";
 
 bool names_a_file(const json::object& step) {
   const json::value* applied = fields::find(step, "apply");
@@ -38,7 +38,7 @@ std::optional<Step> sent_step(const json::object& request, Diagnostics& diagnost
   if (fields::has(request, "text")) step.text = fields::text(request, "text");
   if (auto* load = std::get_if<step::SetUsage>(&step.action); load != nullptr && fields::has(request, "load")) {
     try {
-      load->load = apiserver::load_from(request.at("load"));
+      load->load = apiserver::usage_profile_from(request.at("load"));
     } catch (const std::exception& error) {
       throw apiserver::StatusError::bad_request(fmt::format("the load cannot be read: {}", error.what()));
     }
@@ -59,7 +59,7 @@ void take_sent_step(apiserver::Backend& backend, const json::object& request, Di
   }
 }
 
-ExplainRequest sent_question(const json::object& request) {
+ExplainRequest sent_explain_request(const json::object& request) {
   const Symbol ns = codec::read::symbol(request, "namespace");
   const std::string_view kind = fields::text(request, "kind");
   const std::optional<ResourceArg> target = ResourceArg::of(kind, fields::text(request, "name"), ns);
@@ -77,41 +77,42 @@ ExplainRequest sent_question(const json::object& request) {
            fields::is_true(request, "color")}};
 }
 
-std::string answer_sent_question(apiserver::Backend& backend, const json::object& request) {
+std::string explain_as_sent(apiserver::Backend& backend, const json::object& request) {
   // Asking of a workload's next pod adds that pod.
   const WhatIf undone(backend.cluster);
-  const ExplainRequest question = sent_question(request);
+  const ExplainRequest explain_request = sent_explain_request(request);
   return format_explanation(
-      run_explanation(question, backend.simulation.input(), backend.autoscaler, &backend.simulation), question);
+      run_explanation(explain_request, backend.simulation.input(), backend.autoscaler, &backend.simulation),
+      explain_request);
 }
 
 http::Response serve_endpoint(apiserver::Backend& backend, const http::Request& request) {
-  const std::string_view name = std::string_view(request.target).substr(kControlPath.size());
+  const std::string_view name = std::string_view(request.target).substr(kEndpointPath.size());
   if (name != "step" && name != "explain") throw apiserver::no_such_path();
   if (request.method != "POST") throw apiserver::no_such_method();
   const json::object body = apiserver::body_object(request);
   Diagnostics diagnostics;
   json::object answer;
-  std::string last_words;
+  std::string fatal_error;
   try {
     if (name == "step") {
       take_sent_step(backend, body, diagnostics, answer);
     } else {
-      answer["output"] = answer_sent_question(backend, body);
+      answer["output"] = explain_as_sent(backend, body);
     }
   } catch (const InputError& error) {
     answer["refused"] = true;
-    last_words = error.what();
+    fatal_error = error.what();
   }
   json::array& messages = answer["messages"].emplace_array();
   for (const Diagnostic& diagnostic : diagnostics.all()) messages.emplace_back(diagnostic.str());
-  if (!last_words.empty()) messages.emplace_back(last_words);
+  if (!fatal_error.empty()) messages.emplace_back(fatal_error);
   return apiserver::json_response(answer);
 }
 
-http::Request control_request(std::string_view name, const json::object& body) {
+http::Request endpoint_request(std::string_view name, const json::object& body) {
   return {.method = "POST",
-          .target = fmt::format("{}{}", kControlPath, name),
+          .target = fmt::format("{}{}", kEndpointPath, name),
           .body = json::serialize(body),
           .content_type = "application/json"};
 }
@@ -126,10 +127,10 @@ http::Request step_request(const Step& step, json::object written) {
   if (const auto* load = std::get_if<step::SetUsage>(&step.action)) {
     for (const std::string_view key : manifest::load_step_keys()) written.erase(key);
     written["cpu"] = 0;
-    body["load"] = apiserver::load_json(*load->load);
+    body["load"] = apiserver::usage_profile_json(*load->load);
   }
   body["step"] = std::move(written);
-  return control_request("step", body);
+  return endpoint_request("step", body);
 }
 
 }  // namespace
@@ -143,20 +144,20 @@ std::vector<http::Request> step_requests(const yamljson::Document& scenario, Dia
   return requests;
 }
 
-http::Request question_request(const ExplainRequest& question) {
-  return control_request("explain", {{"kind", question.target.kind.view()},
-                                     {"name", question.target.name},
-                                     {"namespace", question.filter.ns.view()},
-                                     {"selector", question.filter.selector.str()},
-                                     {"format", !question.format                                  ? ""
-                                                : *question.format == yamljson::ListFormat::kJson ? "json"
-                                                                                                  : "yaml"},
-                                     {"everyNode", question.extent == printers::Verbosity::kEveryNode},
-                                     {"width", question.screen.width},
-                                     {"color", question.screen.color}});
+http::Request http_request_for(const ExplainRequest& explain_request) {
+  return endpoint_request("explain", {{"kind", explain_request.target.kind.view()},
+                                      {"name", explain_request.target.name},
+                                      {"namespace", explain_request.filter.ns.view()},
+                                      {"selector", explain_request.filter.selector.str()},
+                                      {"format", !explain_request.format                                  ? ""
+                                                 : *explain_request.format == yamljson::ListFormat::kJson ? "json"
+                                                                                                          : "yaml"},
+                                      {"everyNode", explain_request.verbosity == printers::Verbosity::kEveryNode},
+                                      {"width", explain_request.screen.width},
+                                      {"color", explain_request.screen.color}});
 }
 
-ControlAnswer read_answer(const http::Response& response) {
+EndpointAnswer read_answer(const http::Response& response) {
   json::error_code error;
   const json::value value = json::parse(response.body, error);
   const json::object body = value.is_object() ? value.get_object() : json::object();
@@ -164,9 +165,9 @@ ControlAnswer read_answer(const http::Response& response) {
     throw InputError(
         {.message = fmt::format("the cluster answers {}: {}", response.status, fields::text(body, "message"))});
   }
-  ControlAnswer answer{.output = std::string(fields::text(body, "output")),
-                       .is_refused = fields::is_true(body, "refused"),
-                       .has_failed_expectation = fields::is_true(body, "failedExpectation")};
+  EndpointAnswer answer{.output = std::string(fields::text(body, "output")),
+                        .is_refused = fields::is_true(body, "refused"),
+                        .has_failed_expectation = fields::is_true(body, "failedExpectation")};
   if (const json::array* messages = fields::array(body, "messages")) {
     for (const json::value& message : *messages) answer.messages.emplace_back(fields::text(message));
   }
@@ -174,7 +175,7 @@ ControlAnswer read_answer(const http::Response& response) {
 }
 
 apiserver::ExtraHandler simulation_endpoints(apiserver::Backend& backend) {
-  return {kControlPath, [&backend](const http::Request& request) { return serve_endpoint(backend, request); }};
+  return {kEndpointPath, [&backend](const http::Request& request) { return serve_endpoint(backend, request); }};
 }
 
 }  // namespace stowage::cli

@@ -14,24 +14,24 @@ namespace stowage::cli {
 namespace {
 
 void load_input_to_serve(Invocation& invocation, std::optional<apiserver::Persistence>& persistence) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   if (persistence && persistence->holds_cluster()) {
-    persistence->load(invocation.input, request.input);
-    const bool has_input = !request.files.empty() || request.input.now;
-    invocation.diagnostics.note({.file = request.data_folder,
+    persistence->load(invocation.input, command_line.input);
+    const bool has_input = !command_line.files.empty() || command_line.input.now;
+    invocation.diagnostics.note({.file = command_line.data_folder,
                                  .message = fmt::format("the cluster that is kept here goes on from {}{}",
                                                         format_instant(invocation.input->cluster.now()),
                                                         has_input ? ", so -f and --now are not read" : "")});
     return;
   }
-  sim::SimulationInputOptions options = request.input;
+  sim::SimulationInputOptions options = command_line.input;
   // Clients work out some ages by their own clock.
   options.undated_start = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  invocation.input.emplace(request.files, options, invocation.diagnostics);
+  invocation.input.emplace(command_line.files, options, invocation.diagnostics);
 }
 
 void announce_server(const Invocation& invocation, const ServerAccess& access) {
-  const std::string& path = invocation.request.kubeconfig;
+  const std::string& path = invocation.command_line.kubeconfig;
   const WrittenContext context = write_kubeconfig(path, access);
   if (!context.former.empty()) {
     invocation.console.err << fmt::format("note: the current context of {} is now {}, and was {}\n", path, context.name,
@@ -50,17 +50,17 @@ void announce_server(const Invocation& invocation, const ServerAccess& access) {
 Duration steady_time() { return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()); }
 
 int run_up(Invocation& invocation) {
-  const CommandLine& request = invocation.request;
+  const CommandLine& command_line = invocation.command_line;
   // A limit on the size of files then fails the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
   std::optional<apiserver::Persistence> persistence;
-  if (!request.data_folder.empty()) persistence.emplace(request.data_folder);
+  if (!command_line.data_folder.empty()) persistence.emplace(command_line.data_folder);
   load_input_to_serve(invocation, persistence);
   if (invocation.diagnostics.has_errors()) return kExitBadInput;
 
   const http::Identity identity = http::make_identity();
-  apiserver::Backend backend(*invocation.input,
-                             nodepools::with_autoscaler_args(request.autoscaler, invocation.input->autoscaler_args));
+  apiserver::Backend backend(
+      *invocation.input, nodepools::with_autoscaler_args(command_line.autoscaler, invocation.input->autoscaler_args));
   apiserver::ServerSetup setup{identity.token, steady_time, persistence ? &*persistence : nullptr};
   setup.extra_handlers = {live_page(backend, identity.token), simulation_endpoints(backend)};
   apiserver::ApiServer server(backend, std::move(setup), invocation.diagnostics);
@@ -71,7 +71,7 @@ int run_up(Invocation& invocation) {
   };
   try {
     http::serve(server, identity,
-                {.port = request.port, .on_listening = on_listening, .plain_prefix = std::string(kPagePath)});
+                {.port = command_line.port, .on_listening = on_listening, .plain_prefix = std::string(kPagePath)});
   } catch (const http::NetworkError& error) {
     throw InputError({.message = error.what(), .fix = "give --port another number, or leave it out for any free port"});
   }
@@ -79,23 +79,23 @@ int run_up(Invocation& invocation) {
   return kExitDone;
 }
 
-void add_up_flags(FlagSet& flags, CommandLine& request) {
-  add_file_flag(flags, request);
-  add_namespace_flag(flags, request);
-  add_kubeconfig_flag(flags, request, "Where to write the cluster's context, once it answers");
+void add_up_flags(FlagSet& flags, CommandLine& command_line) {
+  add_file_flag(flags, command_line);
+  add_namespace_flag(flags, command_line);
+  add_kubeconfig_flag(flags, command_line, "Where to write the cluster's context, once it answers");
   flags.add({"--port", " N", "The port on 127.0.0.1 (default: any that is free)", [&](const std::string& text) {
                const uint64_t port = parse_whole_number(text).value_or(UINT64_MAX);
                if (port > UINT16_MAX) throw std::invalid_argument("expected a number from 0 to 65535");
-               request.port = static_cast<uint16_t>(port);
+               command_line.port = static_cast<uint16_t>(port);
              }});
   flags.add({"--data", " DIR", "Keep the cluster in this folder, and go on with the one that is there",
-             [&](const std::string& path) { request.data_folder = path_value(path); }});
-  add_input_flags(flags, request);
+             [&](const std::string& path) { command_line.data_folder = path_value(path); }});
+  add_input_flags(flags, command_line);
 }
 
-void read_up_words(const std::vector<std::string>& words, CommandLine& request) {
+void read_up_words(const std::vector<std::string>& words, CommandLine& command_line) {
   refuse_words(words);
-  if (!request.kubeconfig.empty()) return;
+  if (!command_line.kubeconfig.empty()) return;
   usage_error("no --kubeconfig", "name the file to write, as in `stowage up --kubeconfig sim.kubeconfig`");
 }
 

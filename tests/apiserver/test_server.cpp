@@ -1,4 +1,4 @@
-#include "apiserver/served.h"
+#include "apiserver/test_server.h"
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
@@ -46,7 +46,7 @@ Texts Watch::news() {
   return texts;
 }
 
-Served::Served(const std::string& input, const std::string& folder) {
+TestServer::TestServer(const std::string& input, const std::string& folder) {
   Diagnostics diagnostics;
   if (!folder.empty()) persistence_.emplace(folder);
   if (persistence_ && persistence_->holds_cluster()) {
@@ -62,7 +62,7 @@ Served::Served(const std::string& input, const std::string& folder) {
   server_->tick();
 }
 
-Reply Served::send(http::Request request) {
+Reply TestServer::send(http::Request request) {
   request.user_agent = "test/1";
   http::Response response = server_->handle(request);
   for (bool is_open = response.rest != nullptr; is_open;) {
@@ -77,29 +77,29 @@ Reply Served::send(http::Request request) {
   return reply;
 }
 
-Reply Served::get(const std::string& target, const std::string& accept) {
+Reply TestServer::get(const std::string& target, const std::string& accept) {
   return send({.method = "GET", .target = target, .accept = accept});
 }
-Reply Served::post(const std::string& target, const std::string& yaml) {
+Reply TestServer::post(const std::string& target, const std::string& yaml) {
   return send({"POST", target, yaml, "application/yaml"});
 }
-Reply Served::put(const std::string& target, const json::object& body) {
+Reply TestServer::put(const std::string& target, const json::object& body) {
   return send({"PUT", target, json::serialize(body)});
 }
-Reply Served::remove(const std::string& target) { return send({"DELETE", target}); }
+Reply TestServer::remove(const std::string& target) { return send({"DELETE", target}); }
 
-Reply Served::patch(const std::string& target, const std::string& body, const std::string& type) {
+Reply TestServer::patch(const std::string& target, const std::string& body, const std::string& type) {
   return send({"PATCH", target, body, fmt::format("application/{}-patch+{}", type, type == "apply" ? "yaml" : "json")});
 }
 
-Watch Served::watch(const std::string& target, const std::string& accept) {
+Watch TestServer::watch(const std::string& target, const std::string& accept) {
   const std::string with_watch = target + (target.find('?') == std::string::npos ? "?" : "&") + "watch=true";
   http::Response response = server_->handle({.method = "GET", .target = with_watch, .accept = accept});
   if (!response.rest) throw std::runtime_error(response.body);
   return Watch(std::move(response.rest));
 }
 
-Reply Served::step(const std::string& yaml) {
+Reply TestServer::step(const std::string& yaml) {
   Diagnostics diagnostics;
   std::vector<http::Request> requests;
   manifest::read_text(
@@ -109,7 +109,7 @@ Reply Served::step(const std::string& yaml) {
   return send(requests.at(0));
 }
 
-void Served::let_pass(Duration time) {
+void TestServer::let_pass(Duration time) {
   wall_clock_ += time;
   server_->tick();
 }

@@ -6,14 +6,14 @@
 #include <filesystem>
 #include <fstream>
 
-#include "apiserver/served.h"
+#include "apiserver/test_server.h"
 
 namespace stowage::test {
 namespace {
 
-class Keeping : public testing::Test {
+class Persistence : public testing::Test {
  protected:
-  ~Keeping() override { std::filesystem::remove_all(folder_); }
+  ~Persistence() override { std::filesystem::remove_all(folder_); }
 
   void start(const std::string& input = "") {
     api_.reset();
@@ -54,10 +54,10 @@ class Keeping : public testing::Test {
 
   const std::string folder_ = testing::TempDir() + "stowage-data-" + std::to_string(getpid());
   const std::string file_ = folder_ + "/cluster.db";
-  std::optional<Served> api_;
+  std::optional<TestServer> api_;
 };
 
-TEST_F(Keeping, EveryObjectComesBackAsItWas) {
+TEST_F(Persistence, EveryObjectComesBackAsItWas) {
   start(yaml::pool("p",
                    "machineType: e2-standard-4, zones: [us-central1-a], initialNodes: 4, maxNodes: 9, systemRequests: "
                    "{cpu: 100m}") +
@@ -84,7 +84,7 @@ TEST_F(Keeping, EveryObjectComesBackAsItWas) {
   EXPECT_EQ(std::filesystem::status(file_).permissions(), std::filesystem::perms(0600));
 }
 
-TEST_F(Keeping, WhatTheCloudAndTheKubeletsWereDoingGoesOn) {
+TEST_F(Persistence, WhatTheCloudAndTheKubeletsWereDoingGoesOn) {
   const std::string machine = "machineType: e2-standard-2, zones: [us-central1-a], ";
   start(kTwoNodes + yaml::pool("dry", machine + "maxNodes: 3") + yaml::pool("slow", machine + "maxNodes: 3") +
         yaml::deployment("web", 1, "1", "nodeName: b"));
@@ -111,7 +111,7 @@ TEST_F(Keeping, WhatTheCloudAndTheKubeletsWereDoingGoesOn) {
   EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("1", "1"));
 }
 
-TEST_F(Keeping, AZoneStaysStopped) {
+TEST_F(Persistence, AZoneStaysStopped) {
   start(yaml::pool("p", "machineType: e2-standard-2, zones: [us-central1-a], minNodes: 1") +
         yaml::deployment("web", 1, "1"));
   for (const char* step : {"wait: 1m", "stop: zone/us-central1-a"}) api_->step(step);
@@ -128,7 +128,7 @@ TEST_F(Keeping, AZoneStaysStopped) {
   EXPECT_THAT(api_->get(pools).each("/status/nodes"), ElementsAre("2"));
 }
 
-TEST_F(Keeping, ProvisionedPoolsAndWhatAVpaHasMeasuredGoOn) {
+TEST_F(Persistence, ProvisionedPoolsAndWhatAVpaHasMeasuredGoOn) {
   start(yaml::node("tiny", "100m") + yaml::deployment("web", 1, "1"));
   EXPECT_EQ(api_->post("/apis/karpenter.sh/v1/nodepools",
                        "{metadata: {name: k}, spec: {template: {spec: {requirements: "
@@ -155,7 +155,7 @@ TEST_F(Keeping, ProvisionedPoolsAndWhatAVpaHasMeasuredGoOn) {
   EXPECT_THAT(api_->get(pools).each(), IsEmpty());
 }
 
-TEST_F(Keeping, APoolThatCopiesItsNodesStillGrowsAfterItHasLostThem) {
+TEST_F(Persistence, APoolThatCopiesItsNodesStillGrowsAfterItHasLostThem) {
   start(yaml::node("old-1", "7", "stowage.dev/pool: old") + yaml::pool("old", "maxNodes: 3"));
   api_->step("wait: 30m");
   start();
@@ -165,7 +165,7 @@ TEST_F(Keeping, APoolThatCopiesItsNodesStillGrowsAfterItHasLostThem) {
   EXPECT_THAT(api_->get("/api/v1/nodes").each("/status/allocatable/cpu"), ElementsAre("7"));
 }
 
-TEST_F(Keeping, TheSchedulersConfigurationIsKept) {
+TEST_F(Persistence, TheSchedulersConfigurationIsKept) {
   start(kTwoNodes +
         "{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, "
         "profiles: [{schedulerName: default-scheduler, plugins: {filter: {disabled: [{name: NodeAffinity}]}, "
@@ -175,7 +175,7 @@ TEST_F(Keeping, TheSchedulersConfigurationIsKept) {
   EXPECT_NE(api_->get(kCore + "/pods/p")["/spec/nodeName"], "");
 }
 
-TEST_F(Keeping, RefusesDataThatItCannotTrust) {
+TEST_F(Persistence, RefusesDataThatItCannotTrust) {
   const std::pair<const char*, const char*> cases[] = {
       {"PRAGMA user_version = 2", "format 2, and this program reads format 1"},
       {"PRAGMA application_id = 1", "not Stowage's"},
@@ -200,7 +200,7 @@ TEST_F(Keeping, RefusesDataThatItCannotTrust) {
   EXPECT_THAT(refusal_to_start(), HasSubstr("damaged"));
 }
 
-TEST_F(Keeping, AWriteThatFindsNoRoomIsNotAcknowledgedAndEndsTheServer) {
+TEST_F(Persistence, AWriteThatFindsNoRoomIsNotAcknowledgedAndEndsTheServer) {
   start(kTwoNodes);
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);

@@ -42,10 +42,10 @@ class Watch {
 };
 
 // A server without sockets, whose wall clock stands still until it is moved.
-class Served {
+class TestServer {
  public:
   // With a folder that holds a cluster, `input` is not read.
-  explicit Served(const std::string& input = kTwoNodes, const std::string& folder = "");
+  explicit TestServer(const std::string& input = kTwoNodes, const std::string& folder = "");
 
   Reply send(http::Request request);
   Reply get(const std::string& target, const std::string& accept = "");
