@@ -3,10 +3,12 @@ project(stowage VERSION 0.1.0 LANGUAGES CXX)
 
 option(STOWAGE_TESTS "Build the tests and benchmarks" OFF)
 option(STOWAGE_WERROR "Treat compiler warnings as errors" OFF)
+option(STOWAGE_CHECKS "Evaluate each STOWAGE_CHECK" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/layers.cmake)
+include(cmake/embedded_files.cmake)
 
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
@@ -15,8 +17,16 @@ find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(CURL REQUIRED)
-find_library(HTTPLIB_LIBRARY cpp-httplib REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
+
+# A unity build compiles each of these bundles as one file, so that the library headers and templates that its layers
+# share are compiled once. -O1 halves the optimiser's time, and is for what mostly waits for a person or a network.
+stowage_bundle(core LAYERS base model state scheduler)
+stowage_bundle(autoscaling LAYERS nodepools weights clusterautoscaler engine explain)
+stowage_bundle(formats LAYERS yamljson csv apimachinery codec manifest)
+stowage_bundle(simulation LAYERS controllers sim planner)
+stowage_bundle(servers LAYERS http apiserver kubeclient cloudprovider live RELEASE_OPTIONS -O1)
+stowage_bundle(commands LAYERS printers htmlreport cli RELEASE_OPTIONS -O1)
 
 # A layer is a folder under src/. It may include only those that it names here: scripts/check_layers.py checks that.
 stowage_layer(base LIBRARIES fmt::fmt Boost::json absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
@@ -26,7 +36,7 @@ stowage_layer(state USES base model)
 
 # The engine.
 stowage_layer(scheduler USES base model state)
-stowage_layer(nodepools USES base model state scheduler)
+stowage_layer(nodepools USES base model state scheduler LIBRARIES re2)
 stowage_layer(weights USES base model state nodepools)
 stowage_layer(clusterautoscaler USES base model state nodepools)
 stowage_layer(engine USES base model state scheduler nodepools weights clusterautoscaler)
@@ -47,7 +57,7 @@ stowage_layer(printers USES base model state nodepools explain yamljson apimachi
 stowage_layer(htmlreport USES base model state nodepools sim printers)
 
 # Servers and clients.
-stowage_layer(http USES base LIBRARIES Boost::headers OpenSSL::SSL CURL::libcurl ${HTTPLIB_LIBRARY})
+stowage_layer(http USES base LIBRARIES Boost::headers OpenSSL::SSL CURL::libcurl cpp-httplib)
 stowage_layer(apiserver USES base model state yamljson apimachinery codec manifest controllers sim http
               LIBRARIES SQLite::SQLite3)
 stowage_layer(kubeclient USES base yamljson http)
@@ -59,12 +69,13 @@ stowage_layer(cli USES base model state nodepools explain yamljson csv apimachin
                        printers htmlreport http apiserver kubeclient cloudprovider live)
 
 # The fast path's loops are written for the vectoriser. Neither option changes a result.
-target_compile_options(stowage_scheduler PRIVATE -fno-trapping-math
-                       $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+target_compile_options(${scheduler_target} PRIVATE $<$<CONFIG:Release>:-fno-trapping-math>
+                       $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fvect-cost-model=dynamic>)
 
 add_executable(stowage src/main.cpp)
 target_link_libraries(stowage PRIVATE stowage_cli)
-target_compile_definitions(stowage_cli PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
+stowage_link_lowest_first(stowage)
+target_compile_definitions(${cli_target} PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
 include(cmake/install.cmake)
 

@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all run install deb test sanitize fuzz lint format bench clean
+.PHONY: all run install deb dev test sanitize fuzz lint format bench clean
 
 all:
 	@scripts/install-packages.sh build
@@ -21,6 +21,12 @@ install: all
 deb: all
 	@scripts/install-packages.sh package
 	cd build && cpack
+
+dev:
+	@scripts/install-packages.sh build test dev
+	@cmake --preset dev --log-level=WARNING
+	@cmake --build --preset dev -j $(JOBS) --target $(if $(LAYER),$(LAYER)_test,stowage)
+	$(if $(LAYER),build-dev/tests/$(LAYER)_test --gtest_brief=1)
 
 test:
 	@scripts/install-packages.sh build package test
@@ -56,4 +62,4 @@ bench:
 	build/bench/stowage_bench $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-sanitize build-fuzz build-lint
+	rm -rf build build-dev build-sanitize build-fuzz build-lint

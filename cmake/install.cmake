@@ -4,7 +4,7 @@ set(share ${CMAKE_INSTALL_DATADIR}/stowage)
 set(staged ${PROJECT_BINARY_DIR}/installed)
 
 file(RELATIVE_PATH share_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/stowage)
-target_compile_definitions(stowage_cli PRIVATE STOWAGE_SHARE_FROM_BIN="${share_from_bin}")
+target_compile_definitions(${cli_target} PRIVATE STOWAGE_SHARE_FROM_BIN="${share_from_bin}")
 
 install(TARGETS stowage)
 # kubectl finds a plugin and its completion by these names, and the program acts on the name that it is called by.

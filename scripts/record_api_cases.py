@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Asks a new, real API server, by dry run, about each case of tests/apimachinery/validation/api_cases.yaml.
 
-usage: scripts/record_api_cases.py KUBECONFIG > tests/apimachinery/validation/api_cases.json    (kubectl must be on the PATH)
+usage: scripts/record_api_cases.py KUBECONFIG > tests/apimachinery/validation/api_cases.json
+It needs kubectl on the PATH.
 Prints one case a line, with the server's reasons to refuse it or with the object that it would store.
 """
 import copy

@@ -1,25 +1,32 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# The tests themselves are not worth optimising, and compile much sooner without.
+add_compile_options(-O0)
+add_compile_definitions(STOWAGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC stowage_cluster)
+target_link_libraries(test_support PUBLIC stowage_state GTest::gmock)
+if(NOT CMAKE_UNITY_BUILD)
+  target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <gtest/gtest.h> <boost/json/value.hpp>
+                            ${PROJECT_SOURCE_DIR}/src/base/format.h ${PROJECT_SOURCE_DIR}/src/state/cluster.h)
+endif()
 
-# The tests themselves are not worth optimising, and compile much sooner without.
-add_compile_options(-O0)
-
-# One program for each layer, from the folder of its name.
-foreach(layer base model cluster scheduler autoscaler workloads codec sim report plan page net apiserver kube cloud live cli)
+# Makes the folder of a layer's name the program LAYER_test. Further arguments are other layers that its tests use.
+function(stowage_test layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  if(NOT sources)
-    continue()
-  endif()
   add_executable(${layer}_test ${sources})
-  target_link_libraries(${layer}_test PRIVATE stowage_${layer} test_support GTest::gmock GTest::gtest_main)
-  target_compile_definitions(${layer}_test PRIVATE STOWAGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  list(TRANSFORM ARGN PREPEND stowage_ OUTPUT_VARIABLE others)
+  target_link_libraries(${layer}_test PRIVATE stowage_${layer} ${others} test_support GTest::gtest_main)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${layer}_test REUSE_FROM test_support)
+  endif()
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST)
-endforeach()
+endfunction()
+
+#TESTS
 
 # Real clients against `stowage up`, and `stowage run` on a real control plane. Without them (scripts/install-peers.sh) these are skipped.
 # The system's Python has the gRPC packages.

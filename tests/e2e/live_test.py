@@ -8,6 +8,8 @@ import control_plane
 import live_cluster
 from live_cluster import POOL, deployment, node, pod_spec, pool, thing, weighted
 
+DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost'
+
 
 def scale(replicas):
     return {'scale': 'deployment/web', 'replicas': replicas}
@@ -35,6 +37,8 @@ class Live(live_cluster.LiveTest):
             for step in steps:
                 self.take(step)
             self.until(self.counts, (pods, nodes))
+            # Deletion costs are written after all else, and a scale-in that comes before them costs a move.
+            self.until(lambda: all(DELETION_COST in pod['metadata']['annotations'] for pod in self.pods()))
 
     def take(self, step):
         verb, target = next(iter(step.items()))
