@@ -17,6 +17,8 @@ find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Protobuf REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
 # A unity build compiles each of these bundles as one file, so that the library headers and templates that its layers
@@ -36,7 +38,7 @@ stowage_layer(state USES base model)
 
 # The engine.
 stowage_layer(scheduler USES base model state)
-stowage_layer(nodepools USES base model state scheduler LIBRARIES re2)
+stowage_layer(nodepools USES base model state scheduler LIBRARIES ${RE2_LIBRARY})
 stowage_layer(weights USES base model state nodepools)
 stowage_layer(clusterautoscaler USES base model state nodepools)
 stowage_layer(engine USES base model state scheduler nodepools weights clusterautoscaler)
@@ -57,7 +59,7 @@ stowage_layer(printers USES base model state nodepools explain yamljson apimachi
 stowage_layer(htmlreport USES base model state nodepools sim printers)
 
 # Servers and clients.
-stowage_layer(http USES base LIBRARIES Boost::headers OpenSSL::SSL CURL::libcurl cpp-httplib)
+stowage_layer(http USES base LIBRARIES Boost::headers OpenSSL::SSL CURL::libcurl)
 stowage_layer(apiserver USES base model state yamljson apimachinery codec manifest controllers sim http
               LIBRARIES SQLite::SQLite3)
 stowage_layer(kubeclient USES base yamljson http)
@@ -67,6 +69,19 @@ stowage_layer(live USES base model state nodepools weights engine yamljson apima
 
 stowage_layer(cli USES base model state nodepools explain yamljson csv apimachinery codec manifest controllers sim planner
                        printers htmlreport http apiserver kubeclient cloudprovider live)
+
+# The messages of the externalgrpc provider. Generated code is spared our warnings.
+set(messages ${PROJECT_BINARY_DIR}/generated/cloudprovider/externalgrpc/externalgrpc.pb)
+add_custom_command(OUTPUT ${messages}.cc ${messages}.h VERBATIM
+                   COMMAND protobuf::protoc -I src --cpp_out=${PROJECT_BINARY_DIR}/generated
+                           src/cloudprovider/externalgrpc/externalgrpc.proto
+                   DEPENDS src/cloudprovider/externalgrpc/externalgrpc.proto WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_library(externalgrpc_messages STATIC ${messages}.cc)
+set_target_properties(externalgrpc_messages PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(externalgrpc_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(externalgrpc_messages PRIVATE -w -O0)
+target_link_libraries(externalgrpc_messages PUBLIC protobuf::libprotobuf-lite)
+target_link_libraries(${cloudprovider_target} PUBLIC externalgrpc_messages)
 
 # The fast path's loops are written for the vectoriser. Neither option changes a result.
 target_compile_options(${scheduler_target} PRIVATE $<$<CONFIG:Release>:-fno-trapping-math>

@@ -16,7 +16,7 @@ endforeach()
 
 # Laid out as in the source, so that the manual's links and commands hold.
 install(DIRECTORY charts docs examples schemas DESTINATION ${share})
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${share})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${share})
 install(FILES data/README.md data/machine-types.csv DESTINATION ${share}/data)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 

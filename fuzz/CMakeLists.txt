@@ -2,7 +2,7 @@
 option(STOWAGE_FUZZ "Link the fuzzers to libFuzzer; `make fuzz` also instruments the code for it" OFF)
 
 add_executable(stowage_fuzz targets.cpp)
-target_link_libraries(stowage_fuzz PRIVATE stowage_codec stowage_workloads)
+target_link_libraries(stowage_fuzz PRIVATE stowage_manifest stowage_controllers)
 if(STOWAGE_FUZZ)
   target_sources(stowage_fuzz PRIVATE libfuzzer.cpp)
   target_link_options(stowage_fuzz PRIVATE -fsanitize=fuzzer)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that the named groups need and this machine lacks.
-#   install-packages.sh [build] [package] [test] [sanitize] [lint]
+#   install-packages.sh [build] [package] [test] [dev] [sanitize] [lint]
 set -euo pipefail
 
 declare -A groups=(
@@ -11,6 +11,7 @@ declare -A groups=(
   [test]="libgtest-dev libgmock-dev libbenchmark-dev python3 openssl tmux
           python3-grpcio python3-protobuf chromium chromium-driver python3-selenium
           python3-jsonschema python3-yaml zsh fish groff-base"
+  [dev]="clang mold"
   [sanitize]="clang libclang-rt-14-dev"
   [lint]="clang clang-format clang-tidy shellcheck flake8 mypy python3-typeshed python3-yaml nodejs node-typescript eslint"
 )
