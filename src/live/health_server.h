@@ -6,6 +6,9 @@
 #include <string>
 
 #include "http/https.h"
+#include "kubeclient/api.h"
+#include "model/scheduler_profile.h"
+#include "state/cluster.h"
 
 namespace stowage::live {
 
@@ -26,5 +29,15 @@ class HealthServer final : http::Handler {
   std::chrono::steady_clock::time_point published_ = std::chrono::steady_clock::now();
   std::optional<http::BackgroundServer> server_;  // last, since its thread reads the members above
 };
+
+struct ProcessState {
+  bool leads = false;
+  bool is_current = false;
+  int64_t dropped_events = 0;
+};
+
+// In Prometheus' text format.
+std::string metrics_text(const Cluster& cluster, const SchedulerProfiles& profiles, const kubeclient::Api& api,
+                         const ProcessState& state);
 
 }  // namespace stowage::live
