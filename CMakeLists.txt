@@ -32,7 +32,7 @@ stowage_bundle(commands LAYERS printers htmlreport cli RELEASE_OPTIONS -O1)
 
 # A layer is a folder under src/. It may include only those that it names here: scripts/check_layers.py checks that.
 stowage_layer(base LIBRARIES fmt::fmt Boost::json absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
-                             absl::strings absl::time)
+              absl::strings absl::time)
 stowage_layer(model USES base)
 stowage_layer(state USES base model)
 
@@ -41,7 +41,7 @@ stowage_layer(scheduler USES base model state)
 stowage_layer(nodepools USES base model state scheduler LIBRARIES ${RE2_LIBRARY})
 stowage_layer(weights USES base model state nodepools)
 stowage_layer(clusterautoscaler USES base model state nodepools)
-stowage_layer(engine USES base model state scheduler nodepools weights clusterautoscaler)
+stowage_layer(engine USES state scheduler weights clusterautoscaler)
 stowage_layer(explain USES base model state scheduler nodepools weights clusterautoscaler)
 
 # Input and output formats.
@@ -54,21 +54,21 @@ stowage_layer(manifest USES base model state yamljson csv apimachinery codec)
 # Simulation.
 stowage_layer(controllers USES base model state)
 stowage_layer(sim USES base model state nodepools engine explain yamljson codec manifest controllers)
-stowage_layer(planner USES base model state scheduler nodepools clusterautoscaler csv manifest sim)
-stowage_layer(printers USES base model state nodepools explain yamljson apimachinery codec manifest controllers sim planner)
+stowage_layer(planner USES base model state scheduler nodepools csv manifest sim)
+stowage_layer(printers USES base model state explain yamljson apimachinery codec manifest sim planner)
 stowage_layer(htmlreport USES base model state nodepools sim printers)
 
 # Servers and clients.
 stowage_layer(http USES base LIBRARIES Boost::headers OpenSSL::SSL CURL::libcurl)
-stowage_layer(apiserver USES base model state yamljson apimachinery codec manifest controllers sim http
-              LIBRARIES SQLite::SQLite3)
+stowage_layer(apiserver USES base model state yamljson apimachinery codec manifest controllers sim http LIBRARIES
+              SQLite::SQLite3)
 stowage_layer(kubeclient USES base yamljson http)
 stowage_layer(cloudprovider USES base model state nodepools yamljson apimachinery codec controllers http kubeclient)
 stowage_layer(live USES base model state nodepools weights engine yamljson apimachinery codec manifest http kubeclient
-                        cloudprovider)
+              cloudprovider)
 
-stowage_layer(cli USES base model state nodepools explain yamljson csv apimachinery codec manifest controllers sim planner
-                       printers htmlreport http apiserver kubeclient cloudprovider live)
+stowage_layer(cli USES base model nodepools yamljson apimachinery codec manifest controllers sim planner printers
+              htmlreport http apiserver kubeclient live)
 
 # The messages of the externalgrpc provider. Generated code is spared our warnings.
 set(messages ${PROJECT_BINARY_DIR}/generated/cloudprovider/externalgrpc/externalgrpc.pb)

@@ -26,7 +26,27 @@ function(stowage_test layer)
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-#TESTS
+stowage_test(base)
+stowage_test(model)
+stowage_test(state)
+stowage_test(scheduler explain)
+stowage_test(clusterautoscaler explain)
+stowage_test(yamljson manifest)
+stowage_test(csv sim)
+stowage_test(apimachinery manifest)
+stowage_test(codec manifest)
+stowage_test(manifest)
+stowage_test(controllers)
+stowage_test(sim)
+stowage_test(planner printers)
+stowage_test(printers)
+stowage_test(htmlreport)
+stowage_test(http)
+stowage_test(apiserver cli)
+stowage_test(kubeclient manifest)
+stowage_test(cloudprovider clusterautoscaler manifest)
+stowage_test(live sim)
+stowage_test(cli)
 
 # Real clients against `stowage up`, and `stowage run` on a real control plane. Without them (scripts/install-peers.sh) these are skipped.
 # The system's Python has the gRPC packages.

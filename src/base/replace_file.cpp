@@ -77,7 +77,7 @@ std::error_code replace_file(const std::string& path, std::string_view text, Rea
   return error_unless(write_whole(descriptor, text) && (!exists || fsync(descriptor) == 0) && draft.put_in_place());
 }
 
-std::error_code obstacle_to_replacing(const std::string& path) {
+std::error_code check_replaceable(const std::string& path) {
   struct stat old {};
   if (stat(path.c_str(), &old) == 0) {
     if (S_ISDIR(old.st_mode)) return std::make_error_code(std::errc::is_a_directory);

@@ -17,6 +17,6 @@ enum class Readers : uint8_t {
 std::error_code replace_file(const std::string& path, std::string_view text, Readers readers);
 
 // The error that replace_file would give now. Nothing is changed.
-std::error_code obstacle_to_replacing(const std::string& path);
+std::error_code check_replaceable(const std::string& path);
 
 }  // namespace stowage

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "printers/explanation.h"
 #include "sim/lookup.h"
 
 namespace stowage::cli {

@@ -66,7 +66,7 @@ void check_report_path(const CommandLine& command_line) {
     usage_error(fmt::format("--report would write a page over {}, which looks like input", path),
                 "name a page, as in `--report out.html`");
   }
-  refuse_report_if(obstacle_to_replacing(path), path);
+  refuse_report_if(check_replaceable(path), path);
 }
 
 std::string title_of(const CommandLine& command_line) {

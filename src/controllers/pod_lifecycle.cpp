@@ -1,7 +1,5 @@
 #include "controllers/pod_lifecycle.h"
 
-#include <algorithm>
-
 #include "base/format.h"
 #include "model/well_known.h"
 

@@ -1,7 +1,6 @@
 #include "controllers/volumes.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/format.h"
 #include "controllers/events.h"

@@ -86,7 +86,7 @@ bool exclude_each_other(const NodeSelectorTerm& a, const NodeSelectorTerm& b) {
 
 }  // namespace
 
-std::string lasting_obstacle(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set) {
+std::string why_pods_stay(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set) {
   context.groups.refresh();
   const weights::MovePlan plan = plan_all_moves(context, pod_set, weights::TermCounts(context.cluster, pod_set));
   return plan.is_misplaced && plan.moves.empty() ? plan.blocked_reason : "";

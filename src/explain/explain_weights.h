@@ -11,7 +11,7 @@ namespace stowage::explain {
 
 // The cause that keeps a pod set's pods from where its ratio or order wants them. Empty if there is none, or they are
 // on their way.
-std::string lasting_obstacle(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set);
+std::string why_pods_stay(const weights::WeightsContext& context, const weights::WeightedPodSet& pod_set);
 
 struct WeightsAnswer {
   struct Term {

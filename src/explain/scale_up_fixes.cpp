@@ -40,7 +40,7 @@ const MachineType* larger_machine(const MachineType& present, const PoolSpec& sp
   };
   for (const MachineType& machine : machine_types()) {
     if (machine.cloud != present.cloud || machine.is_arm() != present.is_arm()) continue;
-    const ResourceList allocatable = room_of(machine, spec).allocatable;
+    const ResourceList allocatable = machine_resources(machine, spec).allocatable;
     const Resources offered = Resources::from(allocatable);
     const bool fits = offered.milli_cpu >= wanted.milli_cpu && offered.memory >= wanted.memory &&
                       offered.get(known::kNvidiaGpu) >= wanted.get(known::kNvidiaGpu) &&

@@ -134,7 +134,7 @@ void CacheUpdater::put_node(Node& node) {
 WorkloadId CacheUpdater::owner_for(Symbol ns, const codec::OwnerRef& ref) {
   if (ref.kind.empty()) return {};
   if (const WorkloadId found = manifest::find_owner(cluster_, ns, ref)) return found;
-  Workload stand_in = manifest::stand_in_for(ns, ref);
+  Workload stand_in = manifest::placeholder_owner(ns, ref);
   if (stand_in.kind == WorkloadKind::kCustom) stand_in.owner_state = OwnerState::kAssumed;
   return cluster_.put(std::move(stand_in));
 }

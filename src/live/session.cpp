@@ -6,7 +6,6 @@
 #include <random>
 
 #include "base/format.h"
-#include "live/health_server.h"
 #include "live/steer/affinity_patch.h"
 #include "model/well_known.h"
 

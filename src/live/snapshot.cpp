@@ -11,7 +11,6 @@
 #include "live/resources.h"
 #include "manifest/unmodelled.h"
 #include "nodepools/autoscaler_args.h"
-#include "yamljson/list_writer.h"
 
 namespace stowage::live {
 namespace {

@@ -99,7 +99,7 @@ WorkloadId find_owner(const Cluster& cluster, Symbol ns, const codec::OwnerRef& 
   return cluster.all<Workload>().find({ns, ref.name.view(), ref.kind});
 }
 
-Workload stand_in_for(Symbol ns, const codec::OwnerRef& ref) {
+Workload placeholder_owner(Symbol ns, const codec::OwnerRef& ref) {
   Workload stand_in{.meta = {.name = ref.name, .ns = ns, .uid = ref.uid.str()},
                     .kind = codec::workload_kind(ref.api_version.view(), ref.kind.view()),
                     .owner_state = OwnerState::kMissing,
@@ -121,7 +121,7 @@ Owners::Owners(Cluster& cluster) : cluster_(cluster) {
 
 WorkloadId Owners::find_or_add(Symbol ns, const codec::OwnerRef& ref) {
   if (const WorkloadId found = find_owner(cluster_, ns, ref)) return found;
-  return cluster_.put(stand_in_for(ns, ref));
+  return cluster_.put(placeholder_owner(ns, ref));
 }
 
 // An absent owner of workloads stays kMissing, and so does nothing: its workloads look after their own pods.

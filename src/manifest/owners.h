@@ -31,5 +31,5 @@ class Owners {
 // The owner that `ref` names; no id when the cluster lacks it.
 WorkloadId find_owner(const Cluster& cluster, Symbol ns, const codec::OwnerRef& ref);
 // A placeholder, in the state kMissing, for an owner that the cluster lacks.
-Workload stand_in_for(Symbol ns, const codec::OwnerRef& ref);
+Workload placeholder_owner(Symbol ns, const codec::OwnerRef& ref);
 }  // namespace stowage::manifest

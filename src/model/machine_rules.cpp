@@ -98,8 +98,8 @@ Labels eks_labels(Symbol pool_name, const PoolSpec& pool, Symbol zone) {
 
 }  // namespace
 
-MachineRoom room_of(const MachineType& machine, const PoolSpec& pool) {
-  MachineRoom room;
+MachineResources machine_resources(const MachineType& machine, const PoolSpec& pool) {
+  MachineResources room;
   const auto offer = [&](Symbol resource, int64_t capacity, int64_t reserved) {
     room.capacity.set(resource, quantity_of(resource, capacity));
     room.allocatable.set(resource, quantity_of(resource, std::max<int64_t>(capacity - reserved, 0)));

@@ -6,14 +6,14 @@
 // The resources, labels and taints that GKE and EKS give the node of a machine type.
 namespace stowage {
 
-struct MachineRoom {
+struct MachineResources {
   ResourceList capacity;
   ResourceList allocatable;
 };
 
 // A node's resources, less the kernel, the kubelet's reservations and the eviction thresholds. The pool gives the disk
 // size, the pod cap and the GPUs.
-MachineRoom room_of(const MachineType& machine, const PoolSpec& pool);
+MachineResources machine_resources(const MachineType& machine, const PoolSpec& pool);
 // The labels that the cloud gives a node of this pool, but for the hostname.
 Labels cloud_labels(const MachineType& machine, Symbol pool_name, const PoolSpec& pool, Symbol zone);
 std::vector<Taint> cloud_taints(const MachineType& machine, const PoolSpec& pool);

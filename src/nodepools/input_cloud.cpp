@@ -294,7 +294,7 @@ std::optional<Platform> platform_of_place(Symbol place) {
 
 std::vector<CloudSign> cloud_signs(const Cluster& cluster) { return SignFinder(cluster).find(); }
 
-std::optional<Diagnostic> obstacle_to_choosing_cloud(const std::vector<CloudSign>& signs) {
+std::optional<Diagnostic> check_cloud_choice(const std::vector<CloudSign>& signs) {
   if (signs.empty()) return std::nullopt;
   const CloudSign& first = signs.front();
   if (!catalogue_cloud(first.platform)) {
@@ -316,7 +316,7 @@ std::optional<Diagnostic> obstacle_to_choosing_cloud(const std::vector<CloudSign
 AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options) {
   if (!options.provisioning.enabled || options.provisioning.cloud) return options;
   const std::vector<CloudSign> signs = cloud_signs(cluster);
-  if (const std::optional<Diagnostic> obstacle = obstacle_to_choosing_cloud(signs)) {
+  if (const std::optional<Diagnostic> obstacle = check_cloud_choice(signs)) {
     throw InputError({.message = "node auto-provisioning cannot choose a cloud: " + obstacle->message,
                       .fix = "declare NodePools instead, or name a cloud with --autoprovisioning-cloud"});
   }

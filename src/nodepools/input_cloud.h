@@ -33,7 +33,7 @@ struct CloudSign {
 // nodes.
 std::vector<CloudSign> cloud_signs(const Cluster& cluster);
 // Reports signs that disagree, or that name a cloud outside the catalogue. The caller adds the fix.
-std::optional<Diagnostic> obstacle_to_choosing_cloud(const std::vector<CloudSign>& signs);
+std::optional<Diagnostic> check_cloud_choice(const std::vector<CloudSign>& signs);
 
 // Gives node auto-provisioning the input's cloud, if no flag names one. Throws InputError if none can be chosen.
 AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options);

@@ -38,7 +38,7 @@ void move_to_zone(Node& node, Symbol zone) {
 }
 
 Node catalogue_sample(const MachineType& machine, const NodePool& pool, Symbol zone, const Node* member) {
-  MachineRoom free = room_of(machine, pool.spec);
+  MachineResources free = machine_resources(machine, pool.spec);
   Node node{.meta = {.labels = cloud_labels(machine, pool.meta.name, pool.spec, zone)},
             .taints = cloud_taints(machine, pool.spec),
             .provider_id = machine.cloud == CloudKind::kGke ? "gce://stowage/" : "aws:///",

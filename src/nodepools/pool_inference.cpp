@@ -200,7 +200,7 @@ NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics) {
   const CloudKind cloud =
       signs.empty() ? CloudKind::kGke : catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
   const NeededZones needed = zones_needed_by(cluster, cloud);
-  std::optional<Diagnostic> obstacle = obstacle_to_choosing_cloud(signs);
+  std::optional<Diagnostic> obstacle = check_cloud_choice(signs);
   if (!obstacle && !needed.conflict.empty())
     obstacle = {.message = "a cluster is in one region, but " + needed.conflict};
 

@@ -56,7 +56,7 @@ CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics
   const std::vector<nodepools::CloudSign> signs = nodepools::cloud_signs(input);
   const auto asked = cloud_asked_for(options);
   if (!asked) {
-    if (std::optional<Diagnostic> error = nodepools::obstacle_to_choosing_cloud(signs)) {
+    if (std::optional<Diagnostic> error = nodepools::check_cloud_choice(signs)) {
       error->fix = "compare NodePools of your own with `stowage diff`, or plan a move with --cloud gke or --cloud eks";
       throw InputError(*error);
     }

@@ -31,7 +31,8 @@ Labels ec2_labels(const MachineType& machine, bool spot, std::span<const Symbol>
 
 bool is_in_compute_class(const ProvisioningPolicy& compute_class, const MachineType& machine, bool spot) {
   const PoolSpec spec{.spot = spot};
-  const Node node{.meta = {.labels = cloud_labels(machine, {}, spec, {})}, .capacity = room_of(machine, spec).capacity};
+  const Node node{.meta = {.labels = cloud_labels(machine, {}, spec, {})},
+                  .capacity = machine_resources(machine, spec).capacity};
   return std::ranges::any_of(compute_class.rules, [&](const NodeTemplateRule& rule) {
     // A priority that names pools says nothing of their machines.
     return !rule.pools.empty() || rule.describes(node, &machine);

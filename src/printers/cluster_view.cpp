@@ -9,9 +9,7 @@
 #include "base/format.h"
 #include "model/well_known.h"
 #include "printers/amounts.h"
-#include "printers/listings.h"
 #include "printers/node_summary.h"
-#include "printers/text.h"
 #include "sim/lookup.h"
 
 namespace stowage::printers {

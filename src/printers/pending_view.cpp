@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "model/well_known.h"
 #include "printers/amounts.h"
-#include "printers/text.h"
 #include "sim/lookup.h"
 
 namespace stowage::printers {

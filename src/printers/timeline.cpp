@@ -6,7 +6,6 @@
 
 #include "base/format.h"
 #include "printers/amounts.h"
-#include "printers/text.h"
 
 namespace stowage::printers {
 namespace {

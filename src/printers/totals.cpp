@@ -9,7 +9,6 @@
 #include "base/format.h"
 #include "printers/amounts.h"
 #include "printers/data_text.h"
-#include "printers/text.h"
 #include "sim/lookup.h"
 
 namespace stowage::printers {

@@ -87,7 +87,7 @@ void note_stuck_weights(Simulation& simulation, Diagnostics& diagnostics) {
         !seen.insert(weights::WeightedPodSet::key_of(pod.owner, *pod.cls)).second)
       continue;
     const std::string obstacle =
-        explain::lasting_obstacle(simulation.weights(), weights::WeightedPodSet(pod.owner, *pod.cls));
+        explain::why_pods_stay(simulation.weights(), weights::WeightedPodSet(pod.owner, *pod.cls));
     if (obstacle.empty()) continue;
     if (diagnostics.count_mention("stuck weights") > kMaxNotesOfAKind) return;
     const ObjectRef about = weights::ref_to_pod_set(cluster, pod);

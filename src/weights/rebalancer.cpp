@@ -4,7 +4,6 @@
 
 #include "base/check.h"
 #include "base/format.h"
-#include "weights/move_plan.h"
 
 namespace stowage::weights {
 

@@ -9,8 +9,8 @@
 namespace stowage::test {
 namespace {
 
-MachineRoom room_of_type(std::string_view name, const PoolSpec& pool = {}) {
-  return room_of(*find_machine_type(name), pool);
+MachineResources room_of_type(std::string_view name, const PoolSpec& pool = {}) {
+  return machine_resources(*find_machine_type(name), pool);
 }
 
 TEST(MachineRules, MatchRealNodes) {
@@ -28,7 +28,7 @@ TEST(MachineRules, MatchRealNodes) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.type);
-    const MachineRoom room = room_of_type(c.type);
+    const MachineResources room = room_of_type(c.type);
     const int64_t capacity = room.capacity.get(known::kMemory).value();
     EXPECT_EQ(room.allocatable.get(known::kCpu).milli(), c.milli_cpu);
     EXPECT_LE(std::abs(capacity / 1024 - c.capacity_kib), 26 * 1024);

@@ -6,8 +6,6 @@
 #include <deque>
 #include <utility>
 
-#include "base/strings.h"
-
 namespace stowage::apimachinery::schema {
 namespace {
 

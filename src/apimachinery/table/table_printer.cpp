@@ -5,7 +5,6 @@
 #include <array>
 
 #include "apimachinery/schema/types.h"
-#include "apimachinery/table/columns.h"
 
 namespace stowage::apimachinery {
 namespace {

@@ -3,7 +3,6 @@
 #include "apimachinery/schema/types.h"
 #include "apimachinery/validation/rules.h"
 #include "apimachinery/validation/validate.h"
-#include "yamljson/document.h"
 
 namespace stowage::apimachinery::validation {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "base/format.h"
 #include "base/json_fields.h"
-#include "cloudprovider/clusterapi/objects.h"
 #include "cloudprovider/provider.h"
 
 namespace stowage::cloudprovider::clusterapi {

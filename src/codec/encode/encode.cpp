@@ -10,7 +10,6 @@
 #include "codec/encode/field_setters.h"
 #include "codec/encode/pod_encoder.h"
 #include "yamljson/document.h"
-#include "yamljson/list_writer.h"
 
 namespace stowage::codec {
 namespace {

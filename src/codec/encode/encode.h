@@ -29,7 +29,7 @@ json::object encode(const Cluster& cluster, const CsiDriver& driver);
 json::object encode(const Cluster& cluster, const CsiStorageCapacity& capacity);
 json::object encode(const Cluster& cluster, const HorizontalPodAutoscaler& hpa);
 json::object encode(const Cluster& cluster, const VerticalPodAutoscaler& vpa);
-json::object encode(const Cluster& cluster, const ProvisioningPolicy& source);
+json::object encode(const Cluster& cluster, const ProvisioningPolicy& policy);
 json::object encode(const Cluster& cluster, const Unstructured& object);
 // `serial` is the event's place in the log, which makes its name unique.
 json::object encode(const Event& event, size_t serial);

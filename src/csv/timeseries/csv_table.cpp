@@ -7,9 +7,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
-#include <vector>
 
-#include "csv/csv.h"
 #include "csv/timeseries/parsed_time.h"
 #include "csv/timeseries/times.h"
 #include "csv/timeseries/units.h"

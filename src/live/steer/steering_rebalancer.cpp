@@ -6,7 +6,6 @@
 #include "base/format.h"
 #include "live/steer/affinity_patch.h"
 #include "live/steer/pin_rules.h"
-#include "weights/move_plan.h"
 #include "weights/move_rules.h"
 #include "weights/term_targets.h"
 
