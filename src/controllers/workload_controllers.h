@@ -1,11 +1,39 @@
 #pragma once
 
+#include <deque>
+#include <map>
+
 #include "controllers/daemon_sets.h"
 #include "controllers/jobs.h"
-#include "controllers/placeholder_owners.h"
 #include "controllers/stateful_set.h"
+#include "controllers/workload_context.h"
 
 namespace stowage::controllers {
+
+// Acts for owners that the input names and lacks, and for custom controllers: each pod that is deleted gets a
+// copy, and nothing else happens. DaemonSets follow nodes, and have their own controller even then.
+class PlaceholderOwners : public ControllerBase {
+ public:
+  explicit PlaceholderOwners(WorkloadContext& context) : context_(context) {}
+
+  void on_pod(const PodChange& change) {
+    if (change.type == Change::kRemoved || change.after.terminating != change.before.terminating) pod_leaves(change);
+  }
+
+  Requeue sync(WorkloadId id);
+  void forget(WorkloadId id) { replacements_.erase(id); }
+
+ private:
+  struct Replacement {
+    const PodClass* cls;
+    PodIdentity identity;
+  };
+
+  void pod_leaves(const PodChange& change);
+
+  WorkloadContext& context_;
+  std::map<WorkloadId, std::deque<Replacement>> replacements_;
+};
 
 // Hands each workload that needs a sync to the controller of its kind.
 class WorkloadControllers : public ControllerBase {

@@ -23,7 +23,6 @@
 #include <utility>
 
 namespace stowage::http {
-namespace {
 
 namespace asio = boost::asio;
 namespace beast = boost::beast::http;
@@ -254,8 +253,6 @@ void allow_all_descriptors() {
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
 }
-
-}  // namespace
 
 class Listener {
  public:

@@ -194,7 +194,7 @@ void Reflector::fail(std::string_view step, const std::string& error, Duration r
   backoff_ = std::clamp(2 * backoff_, kFirstWatchBackoff, kMaxWatchBackoff);
   api_.log().warn(fmt::format("cannot {} {}", step, resource_.plural), {{"error", error}});
   // Jitter keeps the clients of a server that comes back from all arriving at once.
-  const Duration jitter(std::random_device()() % backoff_.count());
+  const Duration jitter = Duration(std::random_device{}() % backoff_.count());
   api_.loop().after(std::max(backoff_ + jitter, retry_after), [this, next] { (this->*next)(); });
 }
 

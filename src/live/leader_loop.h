@@ -5,7 +5,7 @@
 #include <optional>
 #include "engine/engine.h"
 #include "live/api_writer.h"
-#include "live/declared_pools.h"
+#include "live/informers.h"
 #include "live/options.h"
 
 namespace stowage::live {
