@@ -11,10 +11,10 @@ namespace {
 
 // amount * times / over, rounded down to a thousandth of a core or to a byte.
 Quantity in_proportion(Symbol resource, Quantity amount, Quantity times, Quantity over) {
-  __extension__ using Wide = __int128;
+  __extension__ using Product = __int128;
   const auto units = [&](Quantity quantity) { return resource == known::kCpu ? quantity.milli() : quantity.value(); };
-  const Wide scaled = Wide{units(amount)} * units(times) / units(over);
-  return quantity_of(resource, static_cast<int64_t>(std::min<Wide>(scaled, Resources::kMax)));
+  const Product scaled = Product{units(amount)} * units(times) / units(over);
+  return quantity_of(resource, static_cast<int64_t>(std::min<Product>(scaled, Resources::kMax)));
 }
 
 }  // namespace

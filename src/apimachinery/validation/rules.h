@@ -35,9 +35,6 @@ enum class PodRole : uint8_t { kPod, kTemplate };
 void check_pod(const FieldValidator& pod, PodRole role, const json::array* claims = nullptr);
 void check_port_reference(const FieldValidator& parent, std::string_view key);
 
-// containers.cpp
-void check_containers(const FieldValidator& spec, PodRole role, std::span<const std::string_view> volumes);
-
 // storage.cpp
 void check_pod_volume(const FieldValidator& volume);
 void check_claim_spec(const FieldValidator& spec);

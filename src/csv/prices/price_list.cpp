@@ -23,8 +23,7 @@
 namespace stowage::csv {
 namespace {
 
-// Finds a price list's header and columns. The functions throw CsvError.
-
+// A price list's header and columns. The functions that find them throw CsvError.
 struct PriceTable {
   char separator = ',';
   std::string titles;     // the text above the header
@@ -39,6 +38,10 @@ struct PriceTable {
 
 const MachineType* machine_in(std::string_view cell) {
   return find_machine_type(absl::AsciiStrToLower(std::string(cell)));
+}
+
+bool has_amount(const Row& row) {
+  return absl::c_any_of(row.cells, [](const std::string& cell) { return is_number(amount_in(cell).number); });
 }
 
 bool holds_only_units(const Row& row, size_t type_column) {
@@ -73,10 +76,6 @@ std::optional<size_t> find_header(std::span<const Row> above, const Row& first, 
 bool is_machine_row(const Row& row) { return row.cells.size() > 1 && absl::c_any_of(row.cells, machine_in); }
 
 const MachineType* PriceTable::machine_of(const Row& row) const { return machine_in(row[type_column]); }
-
-bool has_amount(const Row& row) {
-  return absl::c_any_of(row.cells, [](const std::string& cell) { return is_number(amount_in(cell).number); });
-}
 
 PriceTable find_table(std::string_view text) {
   SplitText split = split_table(text, {}, [](const auto& all) { return absl::c_any_of(all, is_machine_row); });
