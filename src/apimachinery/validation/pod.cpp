@@ -153,6 +153,16 @@ void check_container(const FieldValidator& container, PodContext& pod, bool is_i
   check_probes_and_hooks(container, is_init && !sidecar);
 }
 
+void check_containers(const FieldValidator& spec, PodRole role, std::span<const std::string_view> volumes) {
+  PodContext pod{role, volumes, fields::is_true(spec.object(), "hostNetwork")};
+  spec.require("containers", "add at least one container, with a name and an image");
+  spec.each("containers", [&](const FieldValidator& container) { check_container(container, pod, false); });
+  spec.each("initContainers", [&](const FieldValidator& container) {
+    pod.host_ports.clear();
+    check_container(container, pod, true);
+  });
+}
+
 void check_pod_settings(const FieldValidator& spec, PodRole role) {
   spec.one_of("dnsPolicy", {"ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"});
   if (spec.text("dnsPolicy") == "None")
@@ -208,16 +218,6 @@ void check_port_reference(const FieldValidator& parent, std::string_view key) {
   parent.require(key, "add the port's number or name");
   parent.in_range(key, 1, kHighestPort);
   parent.format(key, kPortName);
-}
-
-void check_containers(const FieldValidator& spec, PodRole role, std::span<const std::string_view> volumes) {
-  PodContext pod{role, volumes, fields::is_true(spec.object(), "hostNetwork")};
-  spec.require("containers", "add at least one container, with a name and an image");
-  spec.each("containers", [&](const FieldValidator& container) { check_container(container, pod, false); });
-  spec.each("initContainers", [&](const FieldValidator& container) {
-    pod.host_ports.clear();
-    check_container(container, pod, true);
-  });
 }
 
 }  // namespace stowage::apimachinery::validation
