@@ -66,7 +66,7 @@ int send_all(Invocation& invocation, const std::vector<http::Request>& requests)
   return kExitDone;
 }
 
-// Picks from the files that $KUBECONFIG lists the one of `stowage up`, else the first.
+// Of the files that $KUBECONFIG lists, picks that of `stowage up`, or else the first.
 std::string kubeconfig_of_environment() {
   const char* listed = std::getenv("KUBECONFIG");
   std::istringstream paths(listed != nullptr ? listed : "");

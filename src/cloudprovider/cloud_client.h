@@ -30,7 +30,7 @@ struct CloudMachine {
   std::string label() const { return provider_id.empty() || provider_id == id ? id : id + " (" + provider_id + ")"; }
 };
 
-// The reason that a group's nodes cannot be deleted now.
+// The reason why a group's nodes cannot be deleted now.
 struct ScaleDownBlock {
   std::string reason;
   bool needs_attention = false;  // it will not pass by itself

@@ -20,7 +20,7 @@ class FrameRecorder final : public ClusterObserver {
 
   // Adds a frame, if it would show anything new.
   void capture();
-  // Calls merge_frames, and only straight after `capture`. The first frame is then dated `start`, if that is later.
+  // Runs merge_frames; call it only straight after `capture`. The first frame is then dated `start`, if that is later.
   void merge(const std::vector<bool>& is_kept, Instant start);
 
   const Recording& recording() const { return recording_; }

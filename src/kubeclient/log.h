@@ -21,7 +21,7 @@ class Log {
   void info(std::string_view message, const boost::json::object& fields = {}) { write("info", message, fields); }
   void warn(std::string_view message, const boost::json::object& fields = {}) { write("warning", message, fields); }
   void error(std::string_view message, const boost::json::object& fields = {}) { write("error", message, fields); }
-  // Writes a message that may repeat about once in ten minutes.
+  // Writes a repeated message only about once in ten minutes.
   void rate_limited(std::string_view level, std::string_view message, const boost::json::object& fields = {});
 
  private:

@@ -86,7 +86,7 @@ void read_cluster_entry(const ConfigEntry& cluster, RestConfig& access) {
   access.accepts_gzip = !fields::is_true(cluster.body, "disable-compression");
 }
 
-// The cluster as a plugin is told of it, as in client-go's ConfigToExecCluster.
+// What a plugin is told of the cluster, as in client-go's ConfigToExecCluster.
 json::object cluster_for_plugin(const ConfigEntry& cluster, const RestConfig& access) {
   json::object told{{"server", access.server}};
   if (!access.tls.authority.empty()) told["certificate-authority-data"] = absl::Base64Escape(access.tls.authority);

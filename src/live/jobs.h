@@ -27,7 +27,7 @@ struct Rival {
   kubeclient::Resource leases() const { return leases_in(ns); }
   // RBAC lets this query through on a right to the one name.
   std::string query() const { return "fieldSelector=" + http::url_escape("metadata.name=" + std::string(lease)); }
-  // The error for when it holds that Lease.
+  // The error to report when it holds that Lease.
   Diagnostic diagnostic(const json::object& held) const;
 };
 

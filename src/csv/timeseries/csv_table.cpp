@@ -33,7 +33,7 @@ bool has_digit(std::string_view cell) { return absl::c_any_of(cell, absl::ascii_
 bool is_date_or_clock(const std::string& cell) { return parse_time(cell).has_value(); }
 bool is_comment(const Row& row) { return row[0].starts_with('#'); }
 
-// The strength with which a name says that its column is the time.
+// How strongly a name says that its column is the time.
 enum class TimeName : uint8_t { kNot, kMentions, kUnit, kStarts, kIs };
 
 TimeName time_name(std::string_view name) {
