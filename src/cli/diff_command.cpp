@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/live_snapshot.h"
+#include "manifest/dump_edit.h"
 #include "printers/comparison.h"
 #include "sim/run_scenario.h"
 
@@ -94,6 +95,14 @@ void add_diagnostics_to(printers::Comparison::Side& side, const Diagnostics& dia
   }
 }
 
+// The message counts the objects, so the sides' differ if one has a manifest more.
+std::string note_of_redacted_templates(const Diagnostics& diagnostics) {
+  const std::string start = manifest::redacted_template_assumption().message;
+  const auto note =
+      absl::c_find_if(diagnostics.all(), [&](const Diagnostic& one) { return one.message.starts_with(start); });
+  return note != diagnostics.all().end() ? note->message : "";
+}
+
 printers::Comparison run_sides(Invocation& invocation, std::array<DiffSide, 2>& sides) {
   const CommandLine& command_line = invocation.command_line;
   std::vector<printers::InputChange> changes =
@@ -113,6 +122,8 @@ printers::Comparison run_sides(Invocation& invocation, std::array<DiffSide, 2>& 
                              {after.simulation, after.recorder.history(), after.failed_expectations});
   comparison.shared_files = command_line.files;
   comparison.input_changes = std::move(changes);
+  comparison.may_hide_changes =
+      note_of_redacted_templates(sides[0].diagnostics) != note_of_redacted_templates(sides[1].diagnostics);
   for (size_t i = 0; i < sides.size(); ++i) {
     comparison.sides[i].files = command_line.side_files[i];
     add_diagnostics_to(comparison.sides[i], invocation.diagnostics);

@@ -104,6 +104,18 @@ void fail_on_pending(sim::Simulation& simulation, Diagnostics& diagnostics) {
   }
 }
 
+void warn_of_outages_left_out(sim::Simulation& simulation, Diagnostics& diagnostics) {
+  const auto& cloud = simulation.cloud().state();
+  const auto looks_ready = [&](const auto& stopped) { return simulation.cluster()[stopped.first].is_ready(); };
+  if (cloud.stopped_zones.empty() && cloud.stock_outs.empty() &&
+      std::ranges::none_of(simulation.controller_manager().stopped_nodes(), looks_ready))
+    return;
+  diagnostics.warn(
+      {.message =
+           "no object shows a stopped zone, a stock-out or a node that has only just stopped, so this List lacks them",
+       .fix = "repeat the `stop` and `stockOut` steps when you read it again"});
+}
+
 int run_simulate(Invocation& invocation) {
   const CommandLine& command_line = invocation.command_line;
   const bool wants_report = !command_line.report_path.empty();
@@ -125,6 +137,7 @@ int run_simulate(Invocation& invocation) {
         if (recorder != nullptr) recorder->on_step(step);
       });
   if (result.failed_expectation) invocation.diagnostics.error(*result.failed_expectation);
+  if (command_line.data_format()) warn_of_outages_left_out(simulation, invocation.diagnostics);
   if (command_line.fail_on_pending) fail_on_pending(simulation, invocation.diagnostics);
 
   if (is_for_people) {

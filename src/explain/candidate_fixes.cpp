@@ -237,7 +237,9 @@ class CandidateFixFinder {
       if (claim != nullptr && cluster_.get<PersistentVolume>({}, claim->spec.volume_name) != nullptr) continue;
       const std::string text =
           claim == nullptr ? fmt::format("create the PersistentVolumeClaim {}", name)
-                           : fmt::format("give claim {} a PersistentVolume, or a StorageClass that makes one", name);
+          : !claim->spec.volume_name.empty()
+              ? fmt::format("add the PersistentVolume {}, which claim {} names", claim->spec.volume_name, name)
+              : fmt::format("give claim {} a PersistentVolume, or a StorageClass that makes one", name);
       found_.push_back({text, text, [ns = pod_.ns(), name](Cluster& cluster) {
                           const Symbol made(fmt::format("volume for {}/{}", ns, name));
                           cluster.put(

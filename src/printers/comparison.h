@@ -60,6 +60,7 @@ struct Comparison {
   std::vector<Figure> pod_figures;
   std::vector<Pool> pools;  // that have a node on either side, by name
   bool has_list_prices = false;
+  bool may_hide_changes = false;  // a manifest of one side alone was compared with a snapshot's redacted template
 
   // Returns the figures of the whole cluster, in the order in which they are shown.
   std::vector<Figure> figures() const;

@@ -80,18 +80,19 @@ std::string more_or_less(const Figure& cost, std::string_view period) {
 }
 
 std::string run_cost_clause(const Comparison& comparison) {
-  Figure cost = comparison.total.run_cost;
+  const Figure& cost = comparison.total.run_cost;
   if (!cost.values[0] || !cost.values[1]) return "The cost is unknown";
-  const std::string_view scope = cost.change ? "" : " for the nodes with a price";
-  cost.change = *cost.values[1] - *cost.values[0];
-  return fmt::format("{} over {}{}", *cost.change == 0 ? "The same cost" : more_or_less(cost, ""),
-                     format_duration(comparison.span), scope);
+  if (!cost.change) return "The change in cost is unknown (some nodes have no price)";
+  return fmt::format("{} over {}", *cost.change == 0 ? "The same cost" : more_or_less(cost, ""),
+                     format_duration(comparison.span));
 }
 
 std::string totals_headline(const Comparison& comparison) {
   const std::vector<Figure> figures = comparison.figures();
   if (std::ranges::all_of(figures, [](const Figure& figure) { return figure.values[0] == figure.values[1]; })) {
     const int64_t changes = std::ssize(comparison.input_changes);
+    if (changes == 0 && comparison.may_hide_changes)
+      return "The totals are the same, but a snapshot cannot show a change to env values, commands or probes";
     return changes == 0 ? "No change in the totals"
                         : fmt::format("The inputs differ in {}, and the totals are the same", many(changes, "object"));
   }

@@ -45,7 +45,7 @@ class SimulationInput {
   std::vector<Step> steps;                   // of every Scenario, in input order
 
  private:
-  void prepare(manifest::LoadedInput input, Diagnostics& diagnostics);
+  void prepare(manifest::LoadedInput loaded, Diagnostics& diagnostics);
 };
 
 }  // namespace stowage::sim

@@ -194,5 +194,14 @@ TEST(Assumptions, APlanConfirmsOnlyWhatIsModelled) {
   });
 }
 
+TEST(Explain, NamesTheVolumeThatAClaimLacks) {
+  const CliRun run = run_stowage(
+      "explain deployment web",
+      yaml::node("a") + yaml::deployment("web", 1, "1", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]") +
+          "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {volumeName: nope, accessModes: "
+          "[ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n");
+  EXPECT_TRUE(mentions(run.out, "add the PersistentVolume nope, which claim c names"));
+}
+
 }  // namespace
 }  // namespace stowage::test

@@ -1,4 +1,5 @@
 #include <absl/strings/str_replace.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <boost/json/parse.hpp>
@@ -171,6 +172,31 @@ TEST(Diff, SeesNoDifferenceInADefaultThatOneSideSpellsOut) {
   const CliRun run = run_diff_of(inputs_with("minReadySeconds: 0, updateStrategy: {type: RollingUpdate}", ""),
                                  inputs_with("", "disruption: {consolidateAfter: 0s, budgets: [{nodes: 10%}]}"), "");
   EXPECT_TRUE(run.out.starts_with("No change in the totals\n")) << run.out << run.err;
+}
+
+TEST(Diff, ClaimsNoSavingWhileSomeNodesHaveNoPrice) {
+  const std::string unpriced = yaml::node("own", "1");
+  const CliRun run = run_diff_of(unpriced + web_in_priced_pool(3), unpriced + web_in_priced_pool(1), "--for 1h");
+  EXPECT_TRUE(run.out.starts_with("The change in cost is unknown")) << run.out;
+}
+
+TEST(Diff, SaysWhatASnapshotCannotShow) {
+  const auto web = [](std::string_view metadata, std::string_view container) {
+    return fmt::format(
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, namespace: default, {}}}, spec: {{selector: "
+        "{{matchLabels: {{app: web}}}}, template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: "
+        "c, "
+        "image: i, {}}}]}}}}}}}}\n---\n",
+        metadata, container);
+  };
+  const std::string node = yaml::node("a");
+  const std::string snapshot = web("uid: u, annotations: {stowage.dev/scrubbed: '2'}", "");
+  const std::string manifest = web("", "env: [{name: MODE, value: fast}]");
+  const CliRun edited = run_diff_of(node, node + manifest, "", snapshot);
+  EXPECT_TRUE(edited.out.starts_with("The totals are the same, but a snapshot cannot show"))
+      << edited.out << edited.err;
+  const CliRun same = run_diff_of(node + manifest, node + manifest, "", snapshot);
+  EXPECT_TRUE(same.out.starts_with("No change in the totals\n")) << same.out;
 }
 
 TEST(Diff, BeginsWithTheCostOfTheRun) {

@@ -15,6 +15,20 @@ std::string web_in_two_zones() {
          yaml::deployment("web", 4, "900m");
 }
 
+TEST(Outage, AnExportSaysThatItLacksOne) {
+  const std::pair<const char*, bool> cases[] = {
+      {"stop: zone/a, wait: 5m", true},
+      {"stockOut: pool/p", true},
+      {"stop: pool/p, wait: 10s", true},
+      {"stop: pool/p, wait: 2m", false},
+      {"stop: zone/a, wait: 1m, start: zone/a", false},
+  };
+  for (const auto& [steps, is_lacking] : cases) {
+    const CliRun run = run_stowage("simulate -o yaml", web_in_two_zones() + yaml::scenario(steps));
+    EXPECT_EQ(static_cast<bool>(mentions(run.err, "this List lacks them")), is_lacking) << steps << run.err;
+  }
+}
+
 TEST(Outage, AStoppedZoneLaunchesNothingUntilItIsStarted) {
   const std::string pinned = yaml::deployment("web", 1, "1", "nodeSelector: {topology.kubernetes.io/zone: us-east-1a}");
   const std::string pool = yaml::pool("p", "machineType: m6i.large, zones: [us-east-1a]");

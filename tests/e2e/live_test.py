@@ -37,8 +37,12 @@ class Live(live_cluster.LiveTest):
             for step in steps:
                 self.take(step)
             self.until(self.counts, (pods, nodes))
-            # Deletion costs are written after all else, and a scale-in that comes before them costs a move.
-            self.until(lambda: all(DELETION_COST in pod['metadata']['annotations'] for pod in self.pods()))
+            self.until(self.ratio_has_its_costs)
+
+    def ratio_has_its_costs(self):
+        """Deletion costs are written after all else, and a scale-in that comes before them costs a move."""
+        annotations = [pod['metadata']['annotations'] for pod in self.pods()]
+        return all(DELETION_COST in one for one in annotations if one['stowage.dev/weights'] == 'ratio')
 
     def take(self, step):
         verb, target = next(iter(step.items()))
