@@ -176,7 +176,7 @@ AdmittedWrite WriteAdmission::prepare_pool(NodePool& pool) {
 
 AdmittedWrite WriteAdmission::prepare_new_pod(codec::DecodedPod& decoded, const Edit& edit) {
   Pod& pod = decoded.pod;
-  Admission admission = admit(cluster_, decoded.shape, pod.mirror ? PodAge::kAdmitted : PodAge::kNew);
+  AdmissionResult admission = admit(cluster_, decoded.shape, pod.mirror ? PodAge::kAdmitted : PodAge::kNew);
   if (!admission.refusal.empty()) refuse_pod(pod.name, admission.refusal);
   pod.cls = cluster_.intern(std::move(admission.pod));
   if (const std::string why = simulation_.controller_manager().quota_refusal(*pod.cls); !why.empty())

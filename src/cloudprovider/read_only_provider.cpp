@@ -35,7 +35,7 @@ void ReadOnlyProvider::reconcile() {
   context_.declared.empty() ? infer_pools_from_labels() : apply_declared_pools();
   std::map<std::pair<PoolId, size_t>, int> members;
   cluster.nodes().for_each([&](NodeId, const Node& node) {
-    const nodepools::GroupPlace group = nodepools::group_of_node(cluster, node);
+    const nodepools::NodeGroupRef group = nodepools::group_of_node(cluster, node);
     ++members[{group.pool, group.index}];
   });
   for (const PoolId id : cluster.all<NodePool>().ids()) {

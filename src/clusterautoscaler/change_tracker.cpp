@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "model/disruption.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 #include "model/well_known.h"
 #include "nodepools/drainability.h"
 #include "nodepools/projected_snapshot.h"

@@ -80,7 +80,7 @@ std::vector<UnneededNodes::Entry> UnneededNodes::list_candidates() {
 std::vector<UnneededNodes::Entry> UnneededNodes::list_extra_candidates() {
   std::vector<Entry> extra;
   extra_.clear();
-  const nodepools::ExtraCandidates listed = hooks_.extra_candidates();
+  const nodepools::ExtraScaleDownCandidates listed = hooks_.extra_candidates();
   for (const NodeId node : listed.nodes) {
     if (utilization(node).is_low() || !may_go(node)) continue;
     extra.push_back({node, unneeded_since(node)});

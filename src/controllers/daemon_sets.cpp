@@ -78,7 +78,7 @@ void DaemonSetSyncer::follow_template() {
   if (pod_.spec && !is_new_revision && min_ready_ == set_.min_ready && owner_state_ == set_.owner_state) return;
   min_ready_ = set_.min_ready;
   owner_state_ = set_.owner_state;
-  rules_ = DaemonRules(set_);
+  rules_ = DaemonSetRules(set_);
   pod_ = RevisionHistory::Revision{revisions_.latest().hash, rules_.pod_template()}.labelled();
   cluster_.nodes().for_each([&](NodeId, const Node& node) { mark(node.meta.name); });
 }

@@ -70,7 +70,7 @@ class DaemonSetSyncer {
   const Workload& set_;
   OwnerState owner_state_;
   RevisionHistory revisions_;
-  DaemonRules rules_;
+  DaemonSetRules rules_;
   PodTemplate pod_;
   Duration min_ready_;
   absl::node_hash_map<Symbol, NodeState> nodes_;  // by node name

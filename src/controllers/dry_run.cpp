@@ -86,8 +86,8 @@ std::vector<std::string> start_new_daemon_sets(Cluster& cluster, WorkloadId exce
     const Workload& set = cluster[id];
     const bool is_new = set.meta.uid.empty() && set.pod.spec && cluster.pods_of(id).empty();
     if (set.kind != WorkloadKind::kDaemonSet || id == except || !is_new) continue;
-    const DaemonRules rules(set);
-    Admission admitted = admit(cluster, rules.pod_template(), PodAge::kNew, id);
+    const DaemonSetRules rules(set);
+    AdmissionResult admitted = admit(cluster, rules.pod_template(), PodAge::kNew, id);
     if (!admitted.refusal.empty()) continue;
     const PodClass* cls = cluster.intern(std::move(admitted.pod));
     for (const NodeId node : cluster.nodes().ids()) {

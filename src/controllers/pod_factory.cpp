@@ -121,7 +121,7 @@ PodFactory::Admitted& PodFactory::admitted(WorkloadId owner, const PodTemplate& 
   if (entry.epoch == epoch_ && entry.asked == pod) return entry;
   // The pods of an owner that the input lacks are copies of pods that were admitted.
   const PodAge age = cluster_[owner].owner_state == OwnerState::kPresent ? PodAge::kNew : PodAge::kAdmitted;
-  Admission admission = admit(cluster_, pod, age, owner);
+  AdmissionResult admission = admit(cluster_, pod, age, owner);
   if (!pod.spec->node_name.empty()) admission.pod = admission.pod.with_spec([](PodSpec& spec) { spec.node_name = {}; });
   return entry = {pod, std::move(admission.pod), nullptr, std::move(admission.refusal), epoch_};
 }

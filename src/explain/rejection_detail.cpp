@@ -97,11 +97,11 @@ std::string volume_detail(const scheduler::VolumeBinding& binding, const Node& n
 
 // The first pod, on a node that shares the domain, that `wanted` accepts.
 template <class Wanted>
-PodId find_in_domain(const Cluster& cluster, NodeId node, Symbol topology_key, const NodeCounts& where,
+PodId find_in_domain(const Cluster& cluster, NodeId node, Symbol topology_key, const PodCountsByNode& where,
                      Wanted&& wanted) {
-  const Topology& topology = cluster.node_index().topology(topology_key);
+  const TopologyDomains& topology = cluster.node_index().topology(topology_key);
   const int32_t domain = topology.domain_of(node.index);
-  if (domain == Topology::kNoDomain) return {};
+  if (domain == TopologyDomains::kNoDomain) return {};
   uint32_t first_slot = UINT32_MAX;
   if (where.on(node.index).all > 0) {
     first_slot = node.index;
@@ -119,7 +119,7 @@ PodId find_in_domain(const Cluster& cluster, NodeId node, Symbol topology_key, c
 std::optional<ConflictingPod> pod_in_anti_affinity(const Cluster& cluster, const PodClass& pod, NodeId node) {
   PodIndex& index = cluster.pod_index();
   for (const PodAffinityTerm& term : pod.spec->pod_anti_affinity.required) {
-    const PodSet& selected = index.select({PodMatcher::of(term, pod.ns)});
+    const SelectedPods& selected = index.select({PodMatcher::of(term, pod.ns)});
     const PodId other = find_in_domain(cluster, node, term.topology_key, selected.placed,
                                        [&](const PodClass& cls) { return index.contains(selected, cls); });
     if (other) return ConflictingPod{other, term.topology_key};
@@ -223,7 +223,7 @@ size_t failed_spread_term(const scheduler::PodTopologySpread& spread, NodeId nod
 
 std::optional<ConflictingPod> pod_with_anti_affinity(const Cluster& cluster, const PodClass& pod, NodeId node) {
   const PodIndex& index = cluster.pod_index();
-  for (const PodSet* set : index.sets_of(pod)) {
+  for (const SelectedPods* set : index.sets_of(pod)) {
     for (const ExistingAffinityTerm* term : set->terms) {
       if (term->role != ExistingAffinityTerm::Role::kRequiredAntiAffinity) continue;
       const PodId other = find_in_domain(cluster, node, term->topology_key, term->carriers, [&](const PodClass& cls) {

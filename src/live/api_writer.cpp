@@ -10,7 +10,7 @@
 #include "base/json_fields.h"
 #include "codec/decode/enum_names.h"
 #include "codec/encode/field_setters.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 
 namespace stowage::live {
 namespace {

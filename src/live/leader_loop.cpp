@@ -4,7 +4,7 @@
 
 #include "live/async_writer.h"
 #include "live/steer/steering.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 #include "model/well_known.h"
 
 namespace stowage::live {

@@ -204,7 +204,7 @@ class Applier {
     std::optional<codec::DecodedPod> decoded = resolve<codec::DecodedPod>(nullptr);
     if (!decoded) return Applied::kRefused;
     Pod& pod = decoded->pod;
-    Admission admission = admit(cluster_, decoded->shape, age_of(pod));
+    AdmissionResult admission = admit(cluster_, decoded->shape, age_of(pod));
     if (!admission.refusal.empty()) {
       const Diagnostic why = refusal_of(admission.refusal);
       return refuse(why.field, why.message, why.fix);

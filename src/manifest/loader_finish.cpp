@@ -116,7 +116,7 @@ class PodClasses {
   const Entry& admit_once(const PodTemplate& shape, PodAge age) {
     Entry& last = by_spec_[{shape.spec.get(), age}];
     if (last.cls != nullptr && last.shape == shape) return last;
-    Admission admission = admit(cluster_, shape, age);
+    AdmissionResult admission = admit(cluster_, shape, age);
     const std::shared_ptr<const PodSpec>& known = last.cls != nullptr ? last.cls->spec : shape.spec;
     if (*admission.pod.spec == *known) admission.pod.spec = known;
     last = {shape, cluster_.intern(std::move(admission.pod)), std::move(admission.refusal)};

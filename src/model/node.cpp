@@ -1,5 +1,7 @@
 #include "model/node.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <array>
 
@@ -14,6 +16,21 @@ Symbol label_or_beta(const Labels& labels, Symbol key, Symbol beta_key) {
 }
 
 }  // namespace
+
+bool has_own_cordon(const Node& node) {
+  return node.unschedulable && node.meta.annotations.get(kOwnCordonAnnotation) == known::kTrue;
+}
+
+std::vector<Symbol> own_taint_keys(const Node& node) {
+  std::vector<Symbol> keys;
+  const std::vector<std::string> listed = absl::StrSplit(node.meta.annotations.get(kOwnTaintsAnnotation).str(), ',');
+  for (const std::string& key : listed) {
+    if (node.has_taint(Symbol(key))) keys.emplace_back(key);
+  }
+  return keys;
+}
+
+bool has_own_taint(const Node& node, Symbol key) { return std::ranges::count(own_taint_keys(node), key) > 0; }
 
 bool Node::has_taint(Symbol key) const {
   return std::any_of(taints.begin(), taints.end(), [&](const Taint& taint) { return taint.key == key; });

@@ -9,7 +9,7 @@
 #include "base/check.h"
 #include "base/format.h"
 #include "model/disruption.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 #include "model/well_known.h"
 #include "nodepools/pools.h"
 

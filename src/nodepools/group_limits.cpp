@@ -4,7 +4,7 @@
 
 namespace stowage::nodepools {
 
-GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
+NodeGroupRef group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
   const NodePool* pool = cluster.get(id);
   for (size_t index = 0; pool != nullptr && index < pool->groups.size(); ++index) {
     if (pool->groups[index].zone == zone) return {id, index};
@@ -12,10 +12,10 @@ GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone) {
   return {};
 }
 
-GroupPlace group_of_node(const Cluster& cluster, const Node& node) {
+NodeGroupRef group_of_node(const Cluster& cluster, const Node& node) {
   const PoolId pool = cluster.pool_of(node);
   const std::optional<size_t> index = pool ? group_index(cluster[pool], node) : std::nullopt;
-  return index ? GroupPlace{pool, *index} : GroupPlace{};
+  return index ? NodeGroupRef{pool, *index} : NodeGroupRef{};
 }
 
 int above_minimum(const NodePool& pool, size_t group) {

@@ -5,15 +5,15 @@
 // Finds a pool's node groups, and how far their limits let them move.
 namespace stowage::nodepools {
 
-struct GroupPlace {
+struct NodeGroupRef {
   PoolId pool;  // no id: there is no such group
   size_t index = 0;
 };
 
 // Returns the index in `pool.groups` of the group that a node of this pool belongs to.
 std::optional<size_t> group_index(const NodePool& pool, const Node& node);
-GroupPlace group_in_zone(const Cluster& cluster, PoolId id, Symbol zone);
-GroupPlace group_of_node(const Cluster& cluster, const Node& node);
+NodeGroupRef group_in_zone(const Cluster& cluster, PoolId id, Symbol zone);
+NodeGroupRef group_of_node(const Cluster& cluster, const Node& node);
 
 int total_target(const NodePool& pool);
 // Returns how far the group may shrink: negative when it, or its pool, is short of the minimum.

@@ -16,7 +16,7 @@
 namespace stowage::nodepools {
 namespace {
 
-using SignSource = CloudSign::Source;
+using SignSource = PlatformEvidence::Source;
 
 bool holds_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
@@ -110,11 +110,11 @@ class SignFinder {
  public:
   explicit SignFinder(const Cluster& cluster) : cluster_(cluster) {}
 
-  std::vector<CloudSign> find() {
+  std::vector<PlatformEvidence> find() {
     see_machines();
     see_pods();
     see_storage();
-    std::ranges::stable_sort(signs_, {}, &CloudSign::source);
+    std::ranges::stable_sort(signs_, {}, &PlatformEvidence::source);
     return std::move(signs_);
   }
 
@@ -122,7 +122,9 @@ class SignFinder {
   // False without a platform.
   template <class... Args>
   bool add(SignSource source, std::optional<Platform> platform, fmt::format_string<Args...> cause, Args&&... args) {
-    const auto is_same = [&](const CloudSign& sign) { return sign.source == source && sign.platform == platform; };
+    const auto is_same = [&](const PlatformEvidence& sign) {
+      return sign.source == source && sign.platform == platform;
+    };
     if (platform && std::ranges::none_of(signs_, is_same))
       signs_.push_back({source, *platform, fmt::format(cause, std::forward<Args>(args)...)});
     return platform.has_value();
@@ -229,7 +231,7 @@ class SignFinder {
 
   const Cluster& cluster_;
   Symbol default_class_ = default_storage_class(cluster_);
-  std::vector<CloudSign> signs_;
+  std::vector<PlatformEvidence> signs_;
 };
 
 // Zones or regions, of which one will do.
@@ -292,17 +294,17 @@ std::optional<Platform> platform_of_place(Symbol place) {
   return has_number && words[0].size() == 2 ? std::optional(Platform::kEks) : std::nullopt;
 }
 
-std::vector<CloudSign> cloud_signs(const Cluster& cluster) { return SignFinder(cluster).find(); }
+std::vector<PlatformEvidence> cloud_signs(const Cluster& cluster) { return SignFinder(cluster).find(); }
 
-std::optional<Diagnostic> check_cloud_choice(const std::vector<CloudSign>& signs) {
+std::optional<Diagnostic> check_cloud_choice(const std::vector<PlatformEvidence>& signs) {
   if (signs.empty()) return std::nullopt;
-  const CloudSign& first = signs.front();
+  const PlatformEvidence& first = signs.front();
   if (!catalogue_cloud(first.platform)) {
     return Diagnostic{.message =
                           fmt::format("the input is for {} ({}), and the catalogue has machines only of GKE and EKS",
                                       name_of(first.platform), first.cause)};
   }
-  for (const CloudSign& sign : signs) {
+  for (const PlatformEvidence& sign : signs) {
     // Volumes may be left over from elsewhere, so nodes overrule them.
     const bool is_overruled =
         sign.source == SignSource::kHint || (sign.source == SignSource::kStorage && first.source == SignSource::kNodes);
@@ -315,7 +317,7 @@ std::optional<Diagnostic> check_cloud_choice(const std::vector<CloudSign>& signs
 
 AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options) {
   if (!options.provisioning.enabled || options.provisioning.cloud) return options;
-  const std::vector<CloudSign> signs = cloud_signs(cluster);
+  const std::vector<PlatformEvidence> signs = cloud_signs(cluster);
   if (const std::optional<Diagnostic> obstacle = check_cloud_choice(signs)) {
     throw InputError({.message = "node auto-provisioning cannot choose a cloud: " + obstacle->message,
                       .fix = "declare NodePools instead, or name a cloud with --autoprovisioning-cloud"});

@@ -20,7 +20,7 @@ std::optional<CloudKind> catalogue_cloud(Platform platform);
 // Goes by the form of a zone's or a region's name. It returns nothing for a name such as "zone-a".
 std::optional<Platform> platform_of_place(Symbol place);
 
-struct CloudSign {
+struct PlatformEvidence {
   // The strongest first. A hint binds nothing: it is a class that no claim uses, or just a name.
   enum class Source : uint8_t { kNodes, kPods, kStorage, kHint };
 
@@ -31,9 +31,9 @@ struct CloudSign {
 
 // Returns the first sign of each platform from each source, the strongest first. Pools and their sources count as
 // nodes.
-std::vector<CloudSign> cloud_signs(const Cluster& cluster);
+std::vector<PlatformEvidence> cloud_signs(const Cluster& cluster);
 // Reports signs that disagree, or that name a cloud outside the catalogue. The caller adds the fix.
-std::optional<Diagnostic> check_cloud_choice(const std::vector<CloudSign>& signs);
+std::optional<Diagnostic> check_cloud_choice(const std::vector<PlatformEvidence>& signs);
 
 // Gives node auto-provisioning the input's cloud, if no flag names one. Throws InputError if none can be chosen.
 AutoscalerOptions with_cloud_of(const Cluster& cluster, AutoscalerOptions options);

@@ -29,14 +29,14 @@ class NodeAutoscaler : public Controller {
 };
 
 // Nodes that scale-down tries to remove however busy they are, the likeliest first.
-struct ExtraCandidates {
+struct ExtraScaleDownCandidates {
   std::vector<NodeId> nodes;
   Instant recheck_at = kNever;  // when the list may differ although the cluster has not changed
 };
 
 // The calls that a node autoscaler makes to the layers beside it.
 struct AutoscalerHooks {
-  std::function<ExtraCandidates()> extra_candidates = [] { return ExtraCandidates{}; };
+  std::function<ExtraScaleDownCandidates()> extra_candidates = [] { return ExtraScaleDownCandidates{}; };
   // It is called after each step, since a step may back a group off without changing the cluster.
   std::function<void()> after_step = [] {};
 };

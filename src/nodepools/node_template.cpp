@@ -33,9 +33,9 @@ NodeTemplate::NodeTemplate(Cluster& cluster, const NodeGroup& group) : template_
   cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& workload) {
     if (workload.kind != WorkloadKind::kDaemonSet || workload.owner_state == OwnerState::kMissing || !workload.pod.spec)
       return;
-    const DaemonRules rules(workload);
+    const DaemonSetRules rules(workload);
     if (workload.meta.deleted != kNever || !rules.should_start_on(unnamed)) return;
-    Admission admitted = admit(cluster, rules.pod_template(), PodAge::kNew, id);
+    AdmissionResult admitted = admit(cluster, rules.pod_template(), PodAge::kNew, id);
     initial_pods_.push_back({cluster.intern(std::move(admitted.pod)), id, workload.meta.name});
   });
 }

@@ -12,7 +12,7 @@ namespace stowage::nodepools {
 namespace {
 
 // Pools that differ in any of this have different names.
-std::string variant_fingerprint(const ActiveRule& rule, const PoolSpec& spec) {
+std::string variant_fingerprint(const ResolvedRule& rule, const PoolSpec& spec) {
   std::string text = fmt::format("{} {} {} {} {} {}", rule.name, spec.labels.str(), spec.spot, spec.gpus,
                                  spec.max_pods.value_or(0), spec.disk_size.value_or(Quantity{}).value());
   for (const Taint& taint : spec.taints) text += " " + taint.str();
@@ -21,7 +21,7 @@ std::string variant_fingerprint(const ActiveRule& rule, const PoolSpec& spec) {
 }
 
 // "nap-e2-standard-4-x7k2", short enough for a label.
-Symbol provisioned_pool_name(const ActiveRule& rule, const MachineType& machine, const std::string& fingerprint) {
+Symbol provisioned_pool_name(const ResolvedRule& rule, const MachineType& machine, const std::string& fingerprint) {
   constexpr size_t kMaxRuleName = 36;
   const Symbol stem = rule.is_karpenters() ? rule.provisioner() : rule.name;
   std::string name = fmt::format("{}-{}-", stem.view().substr(0, kMaxRuleName), machine.name);
@@ -30,7 +30,7 @@ Symbol provisioned_pool_name(const ActiveRule& rule, const MachineType& machine,
   return Symbol(name);
 }
 
-bool may_serve(const ActiveRule& rule, const PoolSpec& variant, const MachineType& machine) {
+bool may_serve(const ResolvedRule& rule, const PoolSpec& variant, const MachineType& machine) {
   if (machine.cloud != rule.cloud || !machine.on_demand_price) return false;
   if (variant.gpus > 0 && machine.family() != "n1") return false;
   const bool is_compute_class = rule.source != nullptr && !rule.is_karpenters();
@@ -39,7 +39,7 @@ bool may_serve(const ActiveRule& rule, const PoolSpec& variant, const MachineTyp
   return !is_compute_class || names_type || !is_shared_core(machine);
 }
 
-std::vector<Offering> list_offerings(const Cluster& cluster, const ActiveRule& rule, const PoolSpec& variant,
+std::vector<Offering> list_offerings(const Cluster& cluster, const ResolvedRule& rule, const PoolSpec& variant,
                                      Symbol zone) {
   // The catalogue has no prices for attached cards. A T4's tells how much a node that is not needed wastes.
   constexpr double kAttachedCardPrice = 0.35;
@@ -83,7 +83,7 @@ int64_t how_many_fit(const Resources& requests, const Resources& free, int64_t m
   return std::max<int64_t>(most, 0);
 }
 
-std::vector<Offering>& OfferingCache::offerings_for(const Cluster& cluster, const ActiveRule& rule,
+std::vector<Offering>& OfferingCache::offerings_for(const Cluster& cluster, const ResolvedRule& rule,
                                                     const PoolSpec& variant, Symbol zone) {
   const uint64_t version = rule.source != nullptr ? stable_hash(rule.source->meta.source.view()) : 0;
   const auto [entry, is_new] =
@@ -104,7 +104,7 @@ Offering& OfferingCache::add_template(Cluster& cluster, Offering& offering) cons
 }
 
 bool offers_some_machine(const Cluster& cluster, const ProvisioningPolicy& source) {
-  return std::ranges::any_of(active_rules(cluster, {}), [&](const ActiveRule& rule) {
+  return std::ranges::any_of(active_rules(cluster, {}), [&](const ResolvedRule& rule) {
     return rule.source == &source && !list_offerings(cluster, rule, rule.base, rule.base.zones.front()).empty();
   });
 }

@@ -32,7 +32,7 @@ int64_t how_many_fit(const Resources& requests, const Resources& free, int64_t m
 class OfferingCache {
  public:
   // Returns the machines that meet the rule's requirements, cheapest first.
-  std::vector<Offering>& offerings_for(const Cluster& cluster, const ActiveRule& rule, const PoolSpec& variant,
+  std::vector<Offering>& offerings_for(const Cluster& cluster, const ResolvedRule& rule, const PoolSpec& variant,
                                        Symbol zone);
   Offering& add_template(Cluster& cluster, Offering& offering) const;
   // Call it when the DaemonSets may have changed.

@@ -196,7 +196,7 @@ std::vector<NodePool> pools_of_karpenters_nodes(const Cluster& cluster, Diagnost
 }
 
 NodePool assume_pool(const Cluster& cluster, Diagnostics& diagnostics) {
-  const std::vector<CloudSign> signs = cloud_signs(cluster);
+  const std::vector<PlatformEvidence> signs = cloud_signs(cluster);
   const CloudKind cloud =
       signs.empty() ? CloudKind::kGke : catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
   const NeededZones needed = zones_needed_by(cluster, cloud);

@@ -42,11 +42,11 @@ struct ClusterDefaults {
   }
 };
 
-void fill_from_cluster(ActiveRule& rule, const ClusterDefaults& cluster) {
+void fill_from_cluster(ResolvedRule& rule, const ClusterDefaults& cluster) {
   rule.base.system_requests = cluster.system_requests;
   if (cluster.provision_time) rule.base.provision_time = *cluster.provision_time;
   if (!rule.base.zones.empty()) return;
-  rule.zones_are = cluster.zones.empty() ? ActiveRule::Zones::kAssumed : ActiveRule::Zones::kOfCluster;
+  rule.zones_are = cluster.zones.empty() ? ResolvedRule::Zones::kAssumed : ResolvedRule::Zones::kOfCluster;
   rule.base.zones.assign(cluster.zones.begin(), cluster.zones.end());
   if (!cluster.zones.empty()) return;
   Symbol region = region_of_zone(default_zone(rule.cloud));
@@ -56,7 +56,7 @@ void fill_from_cluster(ActiveRule& rule, const ClusterDefaults& cluster) {
   rule.base.zones = usual_zones(rule.cloud, region);
 }
 
-void fill_from_node_class(ActiveRule& rule, const ProvisioningPolicy* node_class) {
+void fill_from_node_class(ResolvedRule& rule, const ProvisioningPolicy* node_class) {
   const PoolSpec settings = node_class != nullptr ? node_class->node_settings : PoolSpec{};
   constexpr int64_t kKarpentersDisk = int64_t{20} << 30;
   rule.base.disk_size = settings.disk_size.value_or(Quantity::from_bytes(kKarpentersDisk));
@@ -77,18 +77,18 @@ CloudKind cloud_to_provision_in(const ProvisioningOptions& options, const Cluste
 
 }  // namespace
 
-std::string ActiveRule::title() const {
+std::string ResolvedRule::title() const {
   if (source == nullptr) return "node auto-provisioning";
   return fmt::format("{} {}", is_karpenters() ? "Karpenter NodePool" : "ComputeClass", source->meta.name);
 }
 
-bool ActiveRule::concerns(const PodSpec& pod) const {
+bool ResolvedRule::concerns(const PodSpec& pod) const {
   if (source == nullptr || is_karpenters()) return true;
   const std::vector<Symbol> classes = pod.values_asked_of(kComputeClassLabel);
   return classes.empty() ? source->meta.name == known::kDefault : std::ranges::count(classes, source->meta.name) > 0;
 }
 
-std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options) {
+std::vector<ResolvedRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options) {
   const ClusterDefaults defaults(cluster);
   std::vector<const ProvisioningPolicy*> sources;
   cluster.all<ProvisioningPolicy>().for_each([&](Id<ProvisioningPolicy>, const ProvisioningPolicy& source) {
@@ -99,7 +99,7 @@ std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningO
     return std::tuple(-source->weight, source->meta.name.view(), source->kind.view());
   });
 
-  std::vector<ActiveRule> rules;
+  std::vector<ResolvedRule> rules;
   for (const ProvisioningPolicy* source : sources) {
     for (const NodeTemplateRule& rule : source->rules) {
       if (!rule.pools.empty()) continue;
@@ -114,7 +114,7 @@ std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningO
     for (const std::string& zone : options.zones) any.base.zones.emplace_back(zone);
     rules.push_back({std::move(any), nullptr, cloud_to_provision_in(options, defaults)});
   }
-  for (ActiveRule& rule : rules) fill_from_cluster(rule, defaults);
+  for (ResolvedRule& rule : rules) fill_from_cluster(rule, defaults);
   return rules;
 }
 

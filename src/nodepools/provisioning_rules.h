@@ -9,7 +9,7 @@
 namespace stowage::nodepools {
 
 // A rule with all that it leaves to the cluster filled in.
-struct ActiveRule : NodeTemplateRule {
+struct ResolvedRule : NodeTemplateRule {
   enum class Zones : uint8_t { kStated, kOfCluster, kAssumed };
 
   const ProvisioningPolicy* source = nullptr;  // null: node auto-provisioning
@@ -29,7 +29,7 @@ inline bool may_provision(const Cluster& cluster, const AutoscalerOptions& optio
 }
 
 // Returns the rules in the order in which they are tried. They point into the cluster's provisioning policies.
-std::vector<ActiveRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options);
+std::vector<ResolvedRule> active_rules(const Cluster& cluster, const ProvisioningOptions& options);
 
 const ProvisioningPolicy* find_provisioning_policy(const Cluster& cluster, Symbol kind, Symbol name);
 // Returns the index of the first priority of the node's ComputeClass that describes it; zero without a class.

@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 #include "base/format.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 #include "nodepools/drainability.h"
 #include "nodepools/events.h"
 #include "nodepools/pools.h"

@@ -15,12 +15,12 @@ bool stocks_overlap(const SimulatedCloud::GroupKey& a, const SimulatedCloud::Gro
 
 }  // namespace
 
-SimulatedCloud::GroupKey SimulatedCloud::key_of(GroupPlace group) const {
+SimulatedCloud::GroupKey SimulatedCloud::key_of(NodeGroupRef group) const {
   return {cluster_[group.pool].meta.name, cluster_[group.pool].groups[group.index].zone};
 }
 
 ActionResult SimulatedCloud::resize(const action::Resize& resize) {
-  const GroupPlace group = group_in_zone(cluster_, resize.pool, resize.zone);
+  const NodeGroupRef group = group_in_zone(cluster_, resize.pool, resize.zone);
   if (!group.pool) return ActionResult::kGone;
   if (resize.delta < 0) {
     withdraw(group, -resize.delta);
@@ -33,12 +33,12 @@ ActionResult SimulatedCloud::resize(const action::Resize& resize) {
 
 ActionResult SimulatedCloud::check_deletion(NodeId node) const {
   if (cluster_.get(node) == nullptr) return ActionResult::kGone;
-  const GroupPlace group = group_of_node(cluster_, cluster_[node]);
+  const NodeGroupRef group = group_of_node(cluster_, cluster_[node]);
   return group.pool && above_minimum(cluster_[group.pool], group.index) > 0 ? ActionResult::kDone
                                                                             : ActionResult::kRefused;
 }
 
-void SimulatedCloud::launch(GroupPlace group, int count, std::optional<Duration> delay) {
+void SimulatedCloud::launch(NodeGroupRef group, int count, std::optional<Duration> delay) {
   if (count <= 0) return;
   const Instant due = cluster_.now() + delay.value_or(cluster_[group.pool].spec.provision_time);
   std::multiset<Instant>& times = state_.launches[key_of(group)];
@@ -46,7 +46,7 @@ void SimulatedCloud::launch(GroupPlace group, int count, std::optional<Duration>
   cluster_.update(group.pool, [&](NodePool& pool) { pool.groups[group.index].target_size += count; });
 }
 
-void SimulatedCloud::withdraw(GroupPlace group, int count) {
+void SimulatedCloud::withdraw(NodeGroupRef group, int count) {
   const int failed = std::min(count, cluster_[group.pool].groups[group.index].failed);
   int withdrawn = failed;
   if (const auto entry = state_.launches.find(key_of(group)); entry != state_.launches.end()) {
@@ -86,7 +86,7 @@ void SimulatedCloud::finish_due_launches() {
 }
 
 void SimulatedCloud::finish_launch(const GroupKey& key) {
-  const GroupPlace group = group_in_zone(cluster_, cluster_.find<NodePool>({}, key.first.view()), key.second);
+  const NodeGroupRef group = group_in_zone(cluster_, cluster_.find<NodePool>({}, key.first.view()), key.second);
   if (!group.pool) return;
   const bool is_stopped = state_.stopped_zones.contains(key.second);
   if (!is_stopped && !is_out_of_stock(key))
@@ -106,7 +106,7 @@ void SimulatedCloud::recount(std::map<GroupKey, int> unseen) {
   std::map<GroupKey, int> machines = std::move(unseen);
   for (const auto& [key, times] : state_.launches) machines[key] += static_cast<int>(times.size());
   cluster_.nodes().for_each([&](NodeId, const Node& node) {
-    if (const GroupPlace group = group_of_node(cluster_, node); group.pool) ++machines[key_of(group)];
+    if (const NodeGroupRef group = group_of_node(cluster_, node); group.pool) ++machines[key_of(group)];
   });
   for (const PoolId id : cluster_.all<NodePool>().ids()) {
     for (size_t index = 0; index < cluster_[id].groups.size(); ++index) {
@@ -146,7 +146,7 @@ void SimulatedCloud::start_zone(Symbol zone) {
 
 void SimulatedCloud::relaunch_failed(const GroupKey& within) {
   for (const PoolId id : cluster_.all<NodePool>().ids()) {
-    for (GroupPlace group{id}; group.index < cluster_[id].groups.size(); ++group.index) {
+    for (NodeGroupRef group{id}; group.index < cluster_[id].groups.size(); ++group.index) {
       if (!covers(within, key_of(group))) continue;
       const int failed = cluster_[id].groups[group.index].failed;
       withdraw(group, failed);

@@ -56,7 +56,7 @@ class SimulatedCloud {
   virtual bool is_out_of_stock(const GroupKey& key) const;
 
   // `delay` defaults to the pool's provision time.
-  void launch(GroupPlace group, int count, std::optional<Duration> delay = {});
+  void launch(NodeGroupRef group, int count, std::optional<Duration> delay = {});
   Instant next_launch_due() const;
   void finish_due_launches();
   void finish_launch(const GroupKey& key);
@@ -68,8 +68,8 @@ class SimulatedCloud {
   State state_;
 
  private:
-  GroupKey key_of(GroupPlace group) const;
-  void withdraw(GroupPlace group, int count);
+  GroupKey key_of(NodeGroupRef group) const;
+  void withdraw(NodeGroupRef group, int count);
   void relaunch_failed(const GroupKey& within);
   // `wide` may also name the provisioning policy or the rule that made the pool.
   bool covers(const GroupKey& wide, const GroupKey& narrow) const;

@@ -53,7 +53,7 @@ std::optional<std::pair<CloudKind, std::string>> cloud_asked_for(const Options& 
 
 // Nodes can be replaced and data moved, so a flag may ask for another cloud than theirs. A pod's selector stays.
 CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics& diagnostics) {
-  const std::vector<nodepools::CloudSign> signs = nodepools::cloud_signs(input);
+  const std::vector<nodepools::PlatformEvidence> signs = nodepools::cloud_signs(input);
   const auto asked = cloud_asked_for(options);
   if (!asked) {
     if (std::optional<Diagnostic> error = nodepools::check_cloud_choice(signs)) {
@@ -61,18 +61,18 @@ CloudKind choose_cloud(const Cluster& input, const Options& options, Diagnostics
       throw InputError(*error);
     }
     if (!signs.empty()) return nodepools::catalogue_cloud(signs.front().platform).value_or(CloudKind::kGke);
-    const std::vector<nodepools::ActiveRule> rules = nodepools::active_rules(input, options.autoscaler.provisioning);
+    const std::vector<nodepools::ResolvedRule> rules = nodepools::active_rules(input, options.autoscaler.provisioning);
     return rules.empty() ? CloudKind::kGke : rules.front().cloud;
   }
   const nodepools::Platform platform = nodepools::platform_of(asked->first);
-  for (const nodepools::CloudSign& sign : signs) {
-    if (sign.source != nodepools::CloudSign::Source::kPods || sign.platform == platform) continue;
+  for (const nodepools::PlatformEvidence& sign : signs) {
+    if (sign.source != nodepools::PlatformEvidence::Source::kPods || sign.platform == platform) continue;
     throw InputError({.message = fmt::format("{} asks for {}, where the input cannot run: {}, which is of {}",
                                              asked->second, name_of(platform), sign.cause, name_of(sign.platform)),
                       .fix = "change that in the input, or the flag"});
   }
   if (!signs.empty() && signs.front().platform != platform &&
-      signs.front().source != nodepools::CloudSign::Source::kHint) {
+      signs.front().source != nodepools::PlatformEvidence::Source::kHint) {
     diagnostics.warn({.message = fmt::format("the input is for {} ({}); the plan is for a move to {}, with its volumes "
                                              "and StorageClasses taken as moved",
                                              name_of(signs.front().platform), signs.front().cause, name_of(platform))});
@@ -135,9 +135,9 @@ std::vector<Symbol> zones_for(const Cluster& input, CloudKind cloud, const Optio
   for_each_own_node(input, [&](const Node& node) {
     if (is_node_of(node, cloud) && !node.zone().empty()) found.insert(node.zone());
   });
-  for (const nodepools::ActiveRule& rule : nodepools::active_rules(input, options.autoscaler.provisioning)) {
+  for (const nodepools::ResolvedRule& rule : nodepools::active_rules(input, options.autoscaler.provisioning)) {
     if (rule.cloud != cloud) continue;
-    if (rule.zones_are == nodepools::ActiveRule::Zones::kStated)
+    if (rule.zones_are == nodepools::ResolvedRule::Zones::kStated)
       found.insert(rule.base.zones.begin(), rule.base.zones.end());
     if (std::ranges::count(rule.requirements, known::kRegion, &Requirement::key) > 0) {
       regions.insert(region_of_zone(rule.base.zones.front()));

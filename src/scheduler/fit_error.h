@@ -9,7 +9,7 @@ namespace stowage::scheduler {
 // The result of a scheduling cycle in which no node fits, with that of PostFilter.
 struct FitError {
   std::string message;  // the FailedScheduling text
-  Preemption preemption;
+  PreemptionResult preemption;
   bool may_fit_when_pods_leave = false;
   bool may_fit_when_pods_come = false;
 };

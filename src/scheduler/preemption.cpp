@@ -134,8 +134,8 @@ std::vector<PreemptionCandidate> dry_run_preemption(FilterWithNominatedPods& fil
 
 }  // namespace
 
-Preemption plan_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
-                           std::span<const NodeId> resolvable_nodes, uint64_t seed) {
+PreemptionResult plan_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
+                                 std::span<const NodeId> resolvable_nodes, uint64_t seed) {
   const Cluster& cluster = filters.cluster();
   if (filters.pod().spec().preemption_policy == PreemptionPolicy::kNever) {
     return {.why_not = "not eligible due to preemptionPolicy=Never.", .keeps_nomination = true};

@@ -8,7 +8,7 @@
 
 namespace stowage::scheduler {
 
-struct Preemption {
+struct PreemptionResult {
   NodeId node;                 // none when preemption cannot help
   std::vector<PodId> victims;  // the most important first
   std::string why_not;
@@ -16,7 +16,7 @@ struct Preemption {
 };
 
 // DefaultPreemption's PostFilter. `resolvable_nodes` are those where preemption may help, in slot order.
-Preemption plan_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
-                           std::span<const NodeId> resolvable_nodes, uint64_t seed);
+PreemptionResult plan_preemption(FilterWithNominatedPods& filters, const SchedulerProfile& profile,
+                                 std::span<const NodeId> resolvable_nodes, uint64_t seed);
 
 }  // namespace stowage::scheduler

@@ -20,8 +20,8 @@ Ranking rank_nodes(FilterWithNominatedPods& filters, Scorer& scorer, uint64_t se
   if (ranking.feasible.empty()) return ranking;
 
   scorer.finish(ranking.feasible);
-  const auto node_of = [&](const Candidate& candidate) { return cluster.nodes().id_at(candidate.node_slot); };
-  const auto is_better = [&](const Candidate& a, const Candidate& b) {
+  const auto node_of = [&](const ScoredNode& candidate) { return cluster.nodes().id_at(candidate.node_slot); };
+  const auto is_better = [&](const ScoredNode& a, const ScoredNode& b) {
     if (a.total != b.total) return a.total > b.total;
     return tie_rank(cluster[node_of(a)], seed) < tie_rank(cluster[node_of(b)], seed);
   };

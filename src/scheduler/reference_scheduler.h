@@ -9,8 +9,8 @@ namespace stowage::scheduler {
 
 // One scheduling cycle, node by node and without caches. It serves `explain`, and is the fast path's oracle.
 struct Ranking {
-  std::vector<Candidate> feasible;  // finished, in slot order
-  NodeId best;                      // none when nothing fits
+  std::vector<ScoredNode> feasible;  // finished, in slot order
+  NodeId best;                       // none when nothing fits
 };
 
 Ranking rank_nodes(FilterWithNominatedPods& filters, Scorer& scorer, uint64_t seed);

@@ -123,7 +123,7 @@ class Scheduler final : public Controller, ClusterObserver, ActionCallback {
   }
 
   // The next pod has to see the nomination and the victims' end, so these too hold up the queue.
-  void preempt(PodId id, const Preemption& preemption, const std::shared_ptr<const StatusReason>& reason) {
+  void preempt(PodId id, const PreemptionResult& preemption, const std::shared_ptr<const StatusReason>& reason) {
     const Pod& pod = cluster_[id];
     const Symbol node = cluster_[preemption.node].meta.name;
     record_failure(pod, reason->message);

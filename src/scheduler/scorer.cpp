@@ -24,23 +24,23 @@ int64_t Scorer::resource_score(const NodeInfo& node_info) const {
          balance_weight_ * balance_score(profile_.balanced_resources, cls_.requests, node_info);
 }
 
-Candidate Scorer::candidate(NodeId node) const {
+ScoredNode Scorer::candidate(NodeId node) const {
   return {.node_slot = node.index,
           .taints = untolerated_soft_taints(*cls_.spec, cluster_[node]),
           .node_affinity = node_preference(profile_, *cls_.spec, cluster_[node])};
 }
 
-void Scorer::finish(std::span<Candidate> candidates) {
+void Scorer::finish(std::span<ScoredNode> candidates) {
   if (spread_.is_active()) spread_.score(candidates);
   if (inter_pod_.is_active()) inter_pod_.score(candidates);
 
   int64_t max_taints = 0;
   int64_t max_affinity = 0;
-  for (const Candidate& candidate : candidates) {
+  for (const ScoredNode& candidate : candidates) {
     max_taints = std::max(max_taints, candidate.taints);
     max_affinity = std::max(max_affinity, candidate.node_affinity);
   }
-  for (Candidate& candidate : candidates) {
+  for (ScoredNode& candidate : candidates) {
     candidate.taints = max_taints == 0 ? 100 : 100 - 100 * candidate.taints / max_taints;
     candidate.node_affinity = max_affinity == 0 ? 0 : 100 * candidate.node_affinity / max_affinity;
     candidate.total = candidate.own_score + weight(Plugin::kTaintToleration) * candidate.taints +
@@ -50,7 +50,7 @@ void Scorer::finish(std::span<Candidate> candidates) {
   }
 }
 
-std::vector<std::pair<Plugin, int64_t>> Scorer::breakdown(const Candidate& candidate) const {
+std::vector<std::pair<Plugin, int64_t>> Scorer::breakdown(const ScoredNode& candidate) const {
   const NodeInfo& node_info = cluster_.node_info(cluster_.nodes().id_at(candidate.node_slot));
   std::vector<std::pair<Plugin, int64_t>> parts;
   const auto add = [&](Plugin plugin, bool scored, int64_t score) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/random.h"
-#include "scheduler/framework/candidate.h"
+#include "scheduler/framework/scored_node.h"
 #include "scheduler/plugins/image_locality.h"
 #include "scheduler/plugins/inter_pod_affinity.h"
 #include "scheduler/plugins/pod_topology_spread.h"
@@ -30,11 +30,11 @@ class Scorer {
 
   // Has the raw scores that follow from the node itself, and no own score yet. They are cached under the static
   // filters' key, so they may read no more of the pod than those filters do.
-  Candidate candidate(NodeId node) const;
+  ScoredNode candidate(NodeId node) const;
   // Normalises over the candidates, which must cover every feasible node, and sets their totals.
-  void finish(std::span<Candidate> candidates);
+  void finish(std::span<ScoredNode> candidates);
   // The weighted parts of a finished candidate's total, for each plugin that scored.
-  std::vector<std::pair<Plugin, int64_t>> breakdown(const Candidate& candidate) const;
+  std::vector<std::pair<Plugin, int64_t>> breakdown(const ScoredNode& candidate) const;
 
   void add_pod(const Pod& pod, NodeId node);
   void list_tallies(TallyList& list) const;

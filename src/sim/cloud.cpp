@@ -56,7 +56,7 @@ void Cloud::reconcile() {
   for (const NodeId node : interruptions_.take_due()) reclaim(node);
   for (const NodeId node : reclaims_.take_due(cluster_.now())) {
     if (cluster_.get(node) == nullptr) continue;
-    const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
+    const nodepools::NodeGroupRef group = nodepools::group_of_node(cluster_, cluster_[node]);
     remove_machine(node);
     // An instance group refills itself. Karpenter has none, and launches only what the pods need.
     if (group.pool && !cluster_[group.pool].spec.labels.has(kKarpenterPoolLabel)) launch(group, 1);
@@ -85,7 +85,7 @@ ActionResult Cloud::remove_empty(PoolId pool) {
 }
 
 void Cloud::destroy(NodeId node) {
-  const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
+  const nodepools::NodeGroupRef group = nodepools::group_of_node(cluster_, cluster_[node]);
   remove_machine(node);
   if (group.pool && nodepools::missing_of_minimum(cluster_[group.pool], group.index) > 0) launch(group, 1);
 }
@@ -133,7 +133,7 @@ void Cloud::resume(State state) {
 }
 
 void Cloud::remove_machine(NodeId node) {
-  const nodepools::GroupPlace group = nodepools::group_of_node(cluster_, cluster_[node]);
+  const nodepools::NodeGroupRef group = nodepools::group_of_node(cluster_, cluster_[node]);
   mark_as_evicted(cluster_, node);
   controller_manager_.delete_machine(node);
   if (group.pool) cluster_.update(group.pool, [&](NodePool& pool) { --pool.groups[group.index].target_size; });

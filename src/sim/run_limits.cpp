@@ -134,7 +134,7 @@ int64_t SizeLimits::daemon_pods() const {
   int64_t pods = 0;
   if (static_cast<int64_t>(sets.size() * cluster_.nodes().size()) <= left) return pods;
   for (size_t i = 0; i < sets.size() && pods <= left; ++i) {
-    const DaemonRules rules(*sets[i]);
+    const DaemonSetRules rules(*sets[i]);
     cluster_.nodes().for_each([&](NodeId, const Node& node) { pods += rules.should_start_on(node) ? 1 : 0; });
   }
   return pods;

@@ -271,7 +271,7 @@ class StepRunner {
 
   // A zone may be known without a node or a pool: a provisioner may use it, or it has lost all since it was stopped.
   void require_zone(Symbol zone) const {
-    const auto has_zone = [&](const nodepools::ActiveRule& rule) {
+    const auto has_zone = [&](const nodepools::ResolvedRule& rule) {
       return std::ranges::count(rule.base.zones, zone) > 0;
     };
     const bool is_known =

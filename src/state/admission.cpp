@@ -305,8 +305,8 @@ void merge_all_label_keys(PodSpec& spec, const Labels& labels) {
 
 }  // namespace
 
-Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner) {
-  Admission admission;
+AdmissionResult admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner) {
+  AdmissionResult admission;
   std::string vpa_updates;
   const auto refuse = [&](std::string refusal) {
     if (age == PodAge::kNew && admission.refusal.empty()) admission.refusal = std::move(refusal);

@@ -6,7 +6,7 @@
 
 namespace stowage {
 
-struct Admission {
+struct AdmissionResult {
   PodTemplate pod;      // admitted as far as it could be, even when refused
   std::string refusal;  // the API server's words after `is forbidden: `; empty when the pod is let in
 };
@@ -19,7 +19,7 @@ enum class PodAge : uint8_t {
 // Runs the API server's defaulting and admission, as far as they bear on placement: requests from limits, host ports
 // under hostNetwork, LimitRange, PriorityClass, RuntimeClass, default tolerations and matchLabelKeys.
 // A new pod of `owner` also gets what its VerticalPodAutoscaler recommends. Admitting an admitted pod changes nothing.
-Admission admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner = {});
+AdmissionResult admit(const Cluster& cluster, const PodTemplate& pod, PodAge age, WorkloadId owner = {});
 
 // The default StorageClass, or empty. Of several the newest wins, then the first by name, as in GetDefaultClass.
 Symbol default_storage_class(const Cluster& cluster);

@@ -30,25 +30,26 @@ void add_daemon_tolerations(PodSpec& spec) {
 
 }  // namespace
 
-DaemonRules::DaemonRules(const Workload& daemon_set) : tolerant_(daemon_set.pod.with_spec(add_daemon_tolerations)) {}
+DaemonSetRules::DaemonSetRules(const Workload& daemon_set)
+    : tolerant_(daemon_set.pod.with_spec(add_daemon_tolerations)) {}
 
-bool DaemonRules::selects(const Node& node) const {
+bool DaemonSetRules::selects(const Node& node) const {
   const PodSpec& spec = *tolerant_.spec;
   return (spec.node_name.empty() || spec.node_name == node.meta.name) &&
          spec.selects_node(node.meta.name, node.meta.labels);
 }
 
-bool DaemonRules::should_start_on(const Node& node) const {
+bool DaemonSetRules::should_start_on(const Node& node) const {
   return selects(node) && first_blocking_taint(node.taints, tolerant_.spec->tolerations) == nullptr;
 }
 
-bool DaemonRules::may_stay_on(const Node& node) const {
+bool DaemonSetRules::may_stay_on(const Node& node) const {
   return selects(node) && std::all_of(node.taints.begin(), node.taints.end(), [&](const Taint& taint) {
            return taint.effect != TaintEffect::kNoExecute || tolerated(taint, tolerant_.spec->tolerations);
          });
 }
 
-PodTemplate DaemonRules::pod_template() const {
+PodTemplate DaemonSetRules::pod_template() const {
   return tolerant_.with_spec([](PodSpec& spec) { spec.node_affinity.required.reset(); });
 }
 

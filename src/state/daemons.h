@@ -6,9 +6,9 @@
 namespace stowage {
 
 // The rules by which a DaemonSet follows nodes, shared by its controller and by the autoscaler's estimates.
-class DaemonRules {
+class DaemonSetRules {
  public:
-  explicit DaemonRules(const Workload& daemon_set);
+  explicit DaemonSetRules(const Workload& daemon_set);
 
   // The two results of NodeShouldRunDaemonPod: the node should get a pod, and one that is there may stay.
   bool should_start_on(const Node& node) const;

@@ -2,7 +2,7 @@
 
 namespace stowage {
 
-void Topology::add(uint32_t node_slot, const Node& node) {
+void TopologyDomains::add(uint32_t node_slot, const Node& node) {
   if (node_slot >= domain_of_.size()) domain_of_.resize(node_slot + 1, kNoDomain);
   const std::optional<Symbol> value = node.meta.labels.find(key_);
   if (!value) return;
@@ -20,7 +20,7 @@ void Topology::add(uint32_t node_slot, const Node& node) {
   if (++node_counts_[entry->second] == 2) ++shared_domains_;
 }
 
-void Topology::remove(uint32_t node_slot, const Node& node) {
+void TopologyDomains::remove(uint32_t node_slot, const Node& node) {
   const int32_t domain = std::exchange(domain_of_[node_slot], kNoDomain);
   if (domain == kNoDomain) return;
   --labelled_nodes_;
@@ -32,11 +32,11 @@ void Topology::remove(uint32_t node_slot, const Node& node) {
   }
 }
 
-const Topology& NodeIndex::topology(Symbol key) const {
+const TopologyDomains& NodeIndex::topology(Symbol key) const {
   for (const auto& known : topologies_) {
     if (known->key() == key) return *known;
   }
-  Topology& made = *topologies_.emplace_back(std::make_unique<Topology>(key));
+  TopologyDomains& made = *topologies_.emplace_back(std::make_unique<TopologyDomains>(key));
   nodes_.for_each([&](NodeId id, const Node& node) { made.add(id.index, node); });
   return made;
 }

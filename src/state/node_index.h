@@ -12,12 +12,12 @@
 namespace stowage {
 
 // The values of one node label, numbered densely: the domains of a topology key.
-class Topology {
+class TopologyDomains {
  public:
   static constexpr int32_t kNoDomain = -1;
   static constexpr int32_t kEmptyValue = 0;
 
-  explicit Topology(Symbol key) : key_(key) {}
+  explicit TopologyDomains(Symbol key) : key_(key) {}
 
   Symbol key() const { return key_; }
   int32_t domain_of(uint32_t node_slot) const { return domain_of_[node_slot]; }
@@ -52,7 +52,7 @@ class NodeIndex {
   explicit NodeIndex(const Table<Node>& nodes) : nodes_(nodes) {}
 
   // Built on first use, and kept up to date from then on.
-  const Topology& topology(Symbol key) const;
+  const TopologyDomains& topology(Symbol key) const;
   bool has_images() const { return !images_.empty(); }
   // Null when no node has it.
   const ImageSpread* image(Symbol name) const;
@@ -62,7 +62,7 @@ class NodeIndex {
 
  private:
   const Table<Node>& nodes_;
-  mutable std::vector<std::unique_ptr<Topology>> topologies_;
+  mutable std::vector<std::unique_ptr<TopologyDomains>> topologies_;
   absl::flat_hash_map<Symbol, ImageSpread> images_;
 };
 

@@ -56,12 +56,12 @@ const PodClass* PodIndex::intern(PodTemplate&& pod_template) {
   }
   interned_.insert(&cls);
 
-  for (PodSet* set : unfiled_sets_) join_if_matching(*set, entry);
+  for (SelectedPods* set : unfiled_sets_) join_if_matching(*set, entry);
   for (const Label& label : cls.labels) {
     if (!indexed_keys_.contains(label.key)) continue;
     Postings& postings = postings_[label];
     postings.classes.push_back(&entry);
-    for (PodSet* set : postings.sets) join_if_matching(*set, entry);
+    for (SelectedPods* set : postings.sets) join_if_matching(*set, entry);
   }
   carry_terms(entry);
   return &cls;
@@ -70,7 +70,7 @@ const PodClass* PodIndex::intern(PodTemplate&& pod_template) {
 void PodIndex::carry_terms(ClassEntry& entry) {
   const auto carry = [&](const std::vector<PodAffinityTerm>& terms, ExistingAffinityTerm::Role role, int sign) {
     for (const PodAffinityTerm& term : terms) {
-      PodSet& set = set_for({PodMatcher::of(term, entry.cls.ns)});
+      SelectedPods& set = set_for({PodMatcher::of(term, entry.cls.ns)});
       const int weight = sign * term.weight;
       auto known = std::find_if(set.terms.begin(), set.terms.end(), [&](const ExistingAffinityTerm* other) {
         return other->role == role && other->topology_key == term.topology_key && other->weight == weight;
@@ -89,9 +89,9 @@ void PodIndex::carry_terms(ClassEntry& entry) {
   carry(spec.pod_anti_affinity.preferred, ExistingAffinityTerm::Role::kPreference, -1);
 }
 
-PodSet& PodIndex::set_for(PodQuery&& query) {
+SelectedPods& PodIndex::set_for(PodQuery&& query) {
   const auto [place, is_new] = sets_.try_emplace(std::move(query));
-  PodSet& set = place->second;
+  SelectedPods& set = place->second;
   if (!is_new) return set;
   set.query = &place->first;
 
@@ -158,7 +158,7 @@ bool PodIndex::matches(const PodQuery& query, const PodClass& cls) const {
   });
 }
 
-void PodIndex::join_if_matching(PodSet& set, ClassEntry& entry) {
+void PodIndex::join_if_matching(SelectedPods& set, ClassEntry& entry) {
   if (!matches(*set.query, entry.cls)) return;
   set.classes.push_back(&entry.cls);
   entry.sets.push_back(&set);
@@ -168,15 +168,15 @@ void PodIndex::join_if_matching(PodSet& set, ClassEntry& entry) {
   }
 }
 
-bool PodIndex::contains(const PodSet& set, const PodClass& cls) const {
-  const std::vector<PodSet*>& sets = sets_of(cls);
+bool PodIndex::contains(const SelectedPods& set, const PodClass& cls) const {
+  const std::vector<SelectedPods*>& sets = sets_of(cls);
   return std::find(sets.begin(), sets.end(), &set) != sets.end();
 }
 
 void PodIndex::count(const PodIndexedFields& pod, int sign) {
   if (!pod.occupied_node()) return;
   const ClassEntry& entry = classes_[pod.cls->index];
-  for (PodSet* set : entry.sets) set->placed.add(pod.node.index, pod.terminating, sign);
+  for (SelectedPods* set : entry.sets) set->placed.add(pod.node.index, pod.terminating, sign);
   for (ExistingAffinityTerm* term : entry.terms) term->carriers.add(pod.node.index, pod.terminating, sign);
 }
 
@@ -192,7 +192,7 @@ void PodIndex::pod_changed(PodId id, const PodIndexedFields& before, const PodIn
 }
 
 void PodIndex::namespace_labels_changed() {
-  for (PodSet* set : namespace_sensitive_sets_) {
+  for (SelectedPods* set : namespace_sensitive_sets_) {
     for (const PodClass* cls : set->classes) std::erase(classes_[cls->index].sets, set);
     set->classes.clear();
     set->placed = {};

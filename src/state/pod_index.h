@@ -58,7 +58,7 @@ struct PodMatcher {
 using PodQuery = std::vector<PodMatcher>;
 
 // Pods counted by node slot; a node without any is absent. Walk it only to sum: its order varies from run to run.
-class NodeCounts {
+class PodCountsByNode {
  public:
   struct Count {
     int all = 0;
@@ -90,14 +90,14 @@ struct ExistingAffinityTerm {
   Role role;
   Symbol topology_key;
   int weight;  // of a preference; negative for anti-affinity
-  NodeCounts carriers;
+  PodCountsByNode carriers;
 };
 
 // The pods that one query selects.
-struct PodSet {
+struct SelectedPods {
   const PodQuery* query = nullptr;
   std::vector<const PodClass*> classes;
-  NodeCounts placed;
+  PodCountsByNode placed;
   std::vector<ExistingAffinityTerm*> terms;  // those whose selector this is
 };
 
@@ -113,13 +113,13 @@ class PodIndex {
   // True once any class has had a ratio or an order.
   bool has_weights() const { return !weight_policies_.empty(); }
   // Built on first use, and kept up to date from then on. The address is stable.
-  const PodSet& select(PodQuery query) { return set_for(std::move(query)); }
+  const SelectedPods& select(PodQuery query) { return set_for(std::move(query)); }
 
   const std::vector<PodId>& pods_of(const PodClass& cls) const { return classes_[cls.index].pods; }
   // The sets that select this class. The next `select` or `intern` may add to them.
-  const std::vector<PodSet*>& sets_of(const PodClass& cls) const { return classes_[cls.index].sets; }
+  const std::vector<SelectedPods*>& sets_of(const PodClass& cls) const { return classes_[cls.index].sets; }
   const std::vector<ExistingAffinityTerm*>& terms_of(const PodClass& cls) const { return classes_[cls.index].terms; }
-  bool contains(const PodSet& set, const PodClass& cls) const;
+  bool contains(const SelectedPods& set, const PodClass& cls) const;
 
   void pod_changed(PodId id, const PodIndexedFields& before, const PodIndexedFields& after);
   void namespace_labels_changed();
@@ -128,13 +128,13 @@ class PodIndex {
   struct ClassEntry {
     PodClass cls;
     std::vector<PodId> pods;
-    std::vector<PodSet*> sets;
+    std::vector<SelectedPods*> sets;
     std::vector<ExistingAffinityTerm*> terms;
   };
   // The classes that have a label, and the sets that are filed under it because they require it.
   struct Postings {
     std::vector<ClassEntry*> classes;
-    std::vector<PodSet*> sets;
+    std::vector<SelectedPods*> sets;
   };
   struct TemplateHash {
     size_t operator()(const PodTemplate* pod_template) const;
@@ -143,12 +143,12 @@ class PodIndex {
     bool operator()(const PodTemplate* a, const PodTemplate* b) const { return *a == *b; }
   };
 
-  PodSet& set_for(PodQuery&& query);
+  SelectedPods& set_for(PodQuery&& query);
   std::vector<Label> narrowest_labels(const LabelSelector& selector);
   void index_label_key(Symbol key);
   void carry_terms(ClassEntry& entry);
   bool matches(const PodQuery& query, const PodClass& cls) const;
-  void join_if_matching(PodSet& set, ClassEntry& entry);
+  void join_if_matching(SelectedPods& set, ClassEntry& entry);
   void count(const PodIndexedFields& pod, int sign);
 
   const Table<Pod>& pods_;
@@ -158,12 +158,12 @@ class PodIndex {
   absl::node_hash_set<WeightPolicy> weight_policies_;
   absl::node_hash_set<NodeRestriction> restrictions_;
   PodPositions positions_;
-  absl::node_hash_map<PodQuery, PodSet> sets_;
+  absl::node_hash_map<PodQuery, SelectedPods> sets_;
   std::deque<ExistingAffinityTerm> terms_;
   absl::flat_hash_set<Symbol> indexed_keys_;  // only label keys that some selector requires have postings
   absl::flat_hash_map<Label, Postings> postings_;
-  std::vector<PodSet*> unfiled_sets_;  // they require no label value, so every class is tried against them
-  std::vector<PodSet*> namespace_sensitive_sets_;
+  std::vector<SelectedPods*> unfiled_sets_;  // they require no label value, so every class is tried against them
+  std::vector<SelectedPods*> namespace_sensitive_sets_;
 };
 
 }  // namespace stowage

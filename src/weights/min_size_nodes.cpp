@@ -86,9 +86,9 @@ int MinSizeNodes::tier_of(const WeightPolicy& policy, int term, NodeId node) {
   return term < policy.last_term() && is_paid_for(node) ? term : policy.last_term() + term;
 }
 
-nodepools::ExtraCandidates nodes_that_orders_would_free(const WeightsContext& context) {
+nodepools::ExtraScaleDownCandidates nodes_that_orders_would_free(const WeightsContext& context) {
   const Cluster& cluster = context.cluster;
-  nodepools::ExtraCandidates found;
+  nodepools::ExtraScaleDownCandidates found;
   if (!cluster.pod_index().has_weights()) return found;
   std::vector<const Node*> expecting;
   for (const nodepools::NodeGroupState& state : context.groups.all()) {

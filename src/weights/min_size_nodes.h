@@ -35,6 +35,6 @@ class MinSizeNodes {
 
 // Lists the nodes above their pools' minimums that have nothing but pods with an order, emptiest first.
 // Scale-down takes them as candidates however busy they are.
-nodepools::ExtraCandidates nodes_that_orders_would_free(const WeightsContext& context);
+nodepools::ExtraScaleDownCandidates nodes_that_orders_would_free(const WeightsContext& context);
 
 }  // namespace stowage::weights

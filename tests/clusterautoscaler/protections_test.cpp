@@ -2,7 +2,7 @@
 
 #include "clusterautoscaler/rig.h"
 #include "model/disruption.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 #include "model/well_known.h"
 
 namespace stowage::test {

@@ -15,7 +15,7 @@ void add_limit_range(Cluster& cluster, LimitRange::Item item) {
   cluster.put(LimitRange{{.name = "limits"_s, .ns = "default"_s}, {std::move(item)}});
 }
 
-TEST(Admission, FillsOnlyWhatIsAbsent) {
+TEST(AdmissionResult, FillsOnlyWhatIsAbsent) {
   const PodSpec spec = admitted_spec(Cluster(), [](PodSpec& pod) {
     pod.containers[0].requests = resources({{"cpu", "1"}});
     pod.containers[0].limits = resources({{"cpu", "2"}, {"memory", "1Gi"}});
@@ -32,7 +32,7 @@ TEST(Admission, FillsOnlyWhatIsAbsent) {
   EXPECT_EQ(spec.tolerations[1].seconds, 300);
 }
 
-TEST(Admission, ResolvesPriority) {
+TEST(AdmissionResult, ResolvesPriority) {
   struct Case {
     const char* name;
     const char* cls;
@@ -54,14 +54,14 @@ TEST(Admission, ResolvesPriority) {
       spec.priority_class = Symbol(c.cls);
       spec.priority = c.stated;
     });
-    const Admission admission = admit(cluster, pod, PodAge::kNew);
+    const AdmissionResult admission = admit(cluster, pod, PodAge::kNew);
     EXPECT_EQ(admission.pod.spec->priority, c.want);
     EXPECT_EQ(admission.refusal, c.refusal);
     EXPECT_EQ(admit(cluster, pod, PodAge::kAdmitted).refusal, "");
   }
 }
 
-TEST(Admission, HoldsNewPodsToLimitRanges) {
+TEST(AdmissionResult, HoldsNewPodsToLimitRanges) {
   struct Case {
     const char* name;
     LimitRange::Item item;
@@ -92,14 +92,14 @@ TEST(Admission, HoldsNewPodsToLimitRanges) {
   }
 }
 
-TEST(Admission, GivesRangeDefaultsToNewPodsOnly) {
+TEST(AdmissionResult, GivesRangeDefaultsToNewPodsOnly) {
   Cluster cluster;
   add_limit_range(cluster, {.type = "Container"_s, .default_requests = resources({{"cpu", "250m"}})});
   EXPECT_EQ(admitted_spec(cluster, {}).containers[0].requests, resources({{"cpu", "250m"}}));
   EXPECT_TRUE(admitted_spec(cluster, {}, PodAge::kAdmitted).containers[0].requests.empty());
 }
 
-TEST(Admission, AppliesARuntimeClassAndLabelKeysOnce) {
+TEST(AdmissionResult, AppliesARuntimeClassAndLabelKeysOnce) {
   const PodTemplate pod = pod_template("web", "1", "", [](PodSpec& spec) {
     spec.runtime_class = "kata"_s;
     spec.pod_anti_affinity.required = {{.selector = LabelSelector{}, .mismatch_label_keys = {"app"_s, "absent"_s}}};

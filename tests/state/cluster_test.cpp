@@ -12,7 +12,7 @@ namespace {
 
 const char* const kWatchedSelectors[] = {"app=a", "app in (a,b)", "app!=a", "tier=x,app=b"};
 
-const PodSet& red_team_pods(const Cluster& cluster, const char* text) {
+const SelectedPods& red_team_pods(const Cluster& cluster, const char* text) {
   return cluster.pod_index().select({{.namespace_selector = selector("team=red"), .selector = selector(text)}});
 }
 
@@ -63,14 +63,14 @@ void expect_indexes_match_a_recount(const Cluster& cluster) {
     EXPECT_EQ(cluster.pods_bound_to(node.meta.name).size(), bound);
 
     for (const char* text : kWatchedSelectors) {
-      NodeCounts::Count expected;
+      PodCountsByNode::Count expected;
       for (const Pod* pod : initial_pods) {
         const bool red = cluster.get<Namespace>({}, pod->ns())->meta.labels.get("team"_s) == "red";
         if (!red || !selector(text).matches(pod->cls->labels)) continue;
         ++expected.all;
         expected.active += pod->is_terminating() ? 0 : 1;
       }
-      const NodeCounts::Count counted = red_team_pods(cluster, text).placed.on(id.index);
+      const PodCountsByNode::Count counted = red_team_pods(cluster, text).placed.on(id.index);
       EXPECT_EQ(std::pair(counted.all, counted.active), std::pair(expected.all, expected.active)) << text;
     }
   });

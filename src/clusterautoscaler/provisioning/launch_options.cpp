@@ -31,7 +31,7 @@ LaunchOptionFinder::LaunchOptionFinder(const nodepools::ScalingContext& context,
       check_(context.filter_plugins(pod)),
       reasons_(reasons) {}
 
-void LaunchOptionFinder::find(const nodepools::ActiveRule& rule, const NodeSelectorTerm* preferred,
+void LaunchOptionFinder::find(const nodepools::ResolvedRule& rule, const NodeSelectorTerm* preferred,
                               std::vector<LaunchOption>& options) {
   if (!rule.concerns(pod_.spec())) return;
   const MachineLimits machines = machine_limits_for(context_.options.provisioning, rule.cloud, pod_.spec());
@@ -67,7 +67,7 @@ void LaunchOptionFinder::find(const nodepools::ActiveRule& rule, const NodeSelec
   reject(rule, ReasonStage::kNoMachine, [] { return "it allows no machine type of the catalogue"; });
 }
 
-bool LaunchOptionFinder::is_suitable(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) {
+bool LaunchOptionFinder::is_suitable(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering) {
   const scheduler::FilterStatus why = check_.check_static(offering.node());
   if (why == scheduler::FilterStatus::kTaint && pod_.spec().selects_node({}, offering.node().meta.labels)) {
     reject(rule, ReasonStage::kTaint, [&] {
@@ -78,7 +78,7 @@ bool LaunchOptionFinder::is_suitable(const nodepools::ActiveRule& rule, const no
   return why == scheduler::FilterStatus::kNone;
 }
 
-bool LaunchOptionFinder::can_take(const nodepools::ActiveRule& rule, nodepools::Offering& offering) {
+bool LaunchOptionFinder::can_take(const nodepools::ResolvedRule& rule, nodepools::Offering& offering) {
   if (const ScaleUpLimits::Headroom room = limits_.nodes_allowed(rule, offering); room.nodes == 0) {
     reject(rule, ReasonStage::kLimit, [&] { return limits_.message_for(room.limit, rule, offering); });
     return false;
@@ -87,7 +87,7 @@ bool LaunchOptionFinder::can_take(const nodepools::ActiveRule& rule, nodepools::
   return nodepools::how_many_fit(pod_.cls->requests.resources, offering.free, offering.free_pods) > 0;
 }
 
-void LaunchOptionFinder::reject(const nodepools::ActiveRule& rule, ReasonStage stage,
+void LaunchOptionFinder::reject(const nodepools::ResolvedRule& rule, ReasonStage stage,
                                 const std::function<std::string()>& reason) {
   std::string title = rule.title();
   const auto known = std::ranges::find(reasons_, title, &NoProvisionReason::title);
@@ -95,7 +95,7 @@ void LaunchOptionFinder::reject(const nodepools::ActiveRule& rule, ReasonStage s
   if (known->stage < stage) *known = {std::move(title), stage, reason()};
 }
 
-std::string LaunchOptionFinder::selector_reason(const nodepools::ActiveRule& rule,
+std::string LaunchOptionFinder::selector_reason(const nodepools::ResolvedRule& rule,
                                                 const std::vector<nodepools::Offering*>& offerings) const {
   for (const Requirement& one : plain_requirements(pod_.spec())) {
     const auto meets = [&](const nodepools::Offering* offering) { return one.matches(offering->node().meta.labels); };

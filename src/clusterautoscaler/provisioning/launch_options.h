@@ -7,7 +7,7 @@ namespace stowage::clusterautoscaler {
 
 // One variant of a rule in one zone.
 struct LaunchOption {
-  const nodepools::ActiveRule* rule = nullptr;
+  const nodepools::ResolvedRule* rule = nullptr;
   int preference = 0;  // of the variant, within the rule: lower is better
   Symbol zone;
   std::vector<nodepools::Offering*>
@@ -22,7 +22,7 @@ struct NoProvisionReason {
   // Of several, the one that the pod meets last is told.
   enum class Stage : uint8_t { kNoMachine, kSelector, kTaint, kSize, kLimit, kFilters };
 
-  std::string title;  // ActiveRule::title
+  std::string title;  // ResolvedRule::title
   Stage stage = Stage::kNoMachine;
   std::string reason;
 };
@@ -33,15 +33,15 @@ class LaunchOptionFinder {
                      const ScaleUpLimits& limits, PodId pod, std::vector<NoProvisionReason>& reasons);
 
   // Adds the rule's options. Machines must also match `preferred`, unless that is null.
-  void find(const nodepools::ActiveRule& rule, const NodeSelectorTerm* preferred, std::vector<LaunchOption>& options);
+  void find(const nodepools::ResolvedRule& rule, const NodeSelectorTerm* preferred, std::vector<LaunchOption>& options);
   // Returns whether the limits allow one more such node, and the pod fits beside its DaemonSets.
-  bool can_take(const nodepools::ActiveRule& rule, nodepools::Offering& offering);
-  void reject(const nodepools::ActiveRule& rule, NoProvisionReason::Stage stage,
+  bool can_take(const nodepools::ResolvedRule& rule, nodepools::Offering& offering);
+  void reject(const nodepools::ResolvedRule& rule, NoProvisionReason::Stage stage,
               const std::function<std::string()>& reason);
 
  private:
-  bool is_suitable(const nodepools::ActiveRule& rule, const nodepools::Offering& offering);
-  std::string selector_reason(const nodepools::ActiveRule& rule,
+  bool is_suitable(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering);
+  std::string selector_reason(const nodepools::ResolvedRule& rule,
                               const std::vector<nodepools::Offering*>& offerings) const;
   std::string size_reason(const std::vector<nodepools::Offering*>& offerings) const;
 

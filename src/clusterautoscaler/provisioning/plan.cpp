@@ -135,7 +135,7 @@ class ProvisioningPlanner {
   struct OpenedNode {
     NodeId node;
     size_t initial_pods;
-    const nodepools::ActiveRule* rule;
+    const nodepools::ResolvedRule* rule;
     nodepools::Offering* offering;
     std::vector<nodepools::Offering*> others;
   };
@@ -147,7 +147,7 @@ class ProvisioningPlanner {
     if (left_.empty()) return false;
     LaunchOptionFinder finder(context_, cache_, limits_, left_.front(), reasons_);
     std::vector<LaunchOption> options;
-    for (const nodepools::ActiveRule& rule : rules_) {
+    for (const nodepools::ResolvedRule& rule : rules_) {
       // The new pool may serve other pods too, which the next scan finds out.
       if (rule.source == nullptr && has_auto_provisioned_) continue;
       if (preferred == nullptr || rule.is_karpenters()) finder.find(rule, preferred, options);
@@ -283,7 +283,7 @@ class ProvisioningPlanner {
   Cluster& cluster_;
   nodepools::OfferingCache& cache_;
   std::span<const nodepools::EquivalentPods> sets_;
-  const std::vector<nodepools::ActiveRule> rules_;
+  const std::vector<nodepools::ResolvedRule> rules_;
   ScaleUpLimits limits_;
   WhatIf what_if_;
   nodepools::PackingSimulator packer_;

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t kMaxVariants = 64;
 
 // The values that a label of the user's own may take. An empty one stands for no label.
-std::vector<Symbol> values_to_offer(const nodepools::ActiveRule& rule, const Requirement& choice, const PodSpec& pod) {
+std::vector<Symbol> values_to_offer(const nodepools::ResolvedRule& rule, const Requirement& choice,
+                                    const PodSpec& pod) {
   std::vector<Symbol> values = pod.values_asked_of(choice.key);
   if (values.empty()) values = choice.op == Operator::kIn ? choice.values : std::vector{Symbol{}, Symbol("1")};
   std::erase_if(values, [&](Symbol value) {
@@ -23,7 +24,7 @@ std::vector<Symbol> values_to_offer(const nodepools::ActiveRule& rule, const Req
   return values;
 }
 
-std::vector<PoolSpec> variants_by_choices(const nodepools::ActiveRule& rule, const PodSpec& pod) {
+std::vector<PoolSpec> variants_by_choices(const nodepools::ResolvedRule& rule, const PodSpec& pod) {
   std::vector<PoolSpec> specs{rule.base};
   for (const Requirement& choice : rule.custom_requirements) {
     std::vector<PoolSpec> extended;
@@ -95,7 +96,7 @@ bool tolerates_spot_by_name(const PodSpec& pod) {
                              [](const Toleration& one) { return !one.key.empty() && one.tolerates(gke_spot_taint()); });
 }
 
-std::vector<PoolSpec> auto_provisioned_variants(const nodepools::ActiveRule& rule, const PodClass& pod) {
+std::vector<PoolSpec> auto_provisioned_variants(const nodepools::ResolvedRule& rule, const PodClass& pod) {
   PoolSpec on_demand = rule.base;
   separate_workload(*pod.spec, on_demand);
   provide_for_gpus(rule.cloud, pod, on_demand);
@@ -125,17 +126,17 @@ bool is_reserved_label(Symbol key) {
   return std::ranges::any_of(kDomains, [&](std::string_view reserved) { return domain.ends_with(reserved); });
 }
 
-std::vector<PoolSpec> variants_for(const nodepools::ActiveRule& rule, const PodClass& pod) {
+std::vector<PoolSpec> variants_for(const nodepools::ResolvedRule& rule, const PodClass& pod) {
   return rule.source != nullptr ? variants_by_choices(rule, *pod.spec) : auto_provisioned_variants(rule, pod);
 }
 
-std::vector<Symbol> zones_for(const Cluster& cluster, const nodepools::ActiveRule& rule, const Pod& pod) {
+std::vector<Symbol> zones_for(const Cluster& cluster, const nodepools::ResolvedRule& rule, const Pod& pod) {
   std::vector<Symbol> zones = rule.base.zones;
-  if (rule.zones_are == nodepools::ActiveRule::Zones::kStated) return zones;
+  if (rule.zones_are == nodepools::ResolvedRule::Zones::kStated) return zones;
   const Symbol region = region_of_zone(zones.front());
   for (const Symbol zone : zones_wanted_by(cluster, pod)) {
     const bool is_within_reach =
-        rule.zones_are == nodepools::ActiveRule::Zones::kAssumed || region_of_zone(zone) == region;
+        rule.zones_are == nodepools::ResolvedRule::Zones::kAssumed || region_of_zone(zone) == region;
     if (is_within_reach && std::ranges::find(zones, zone) == zones.end()) zones.push_back(zone);
   }
   return zones;

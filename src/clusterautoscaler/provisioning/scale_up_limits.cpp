@@ -41,7 +41,7 @@ ScaleUpLimits::ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot)
   }
 }
 
-ScaleUpLimits::Headroom ScaleUpLimits::nodes_allowed(const nodepools::ActiveRule& rule,
+ScaleUpLimits::Headroom ScaleUpLimits::nodes_allowed(const nodepools::ResolvedRule& rule,
                                                      const nodepools::Offering& offering) const {
   if (has_failed(rule, offering)) return {0, Limit::kBackoff};
   if (rule.source == nullptr && auto_provisioned_pools_ >= options_.provisioning.max_pools &&
@@ -61,7 +61,7 @@ ScaleUpLimits::Headroom ScaleUpLimits::nodes_allowed(const nodepools::ActiveRule
 
 // A shortage seldom ends at one type, and trying each in turn would take a minute apiece. So it rules out a source's
 // whole rule in that zone, and for auto-provisioning, which has only one rule, the family.
-bool ScaleUpLimits::has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const {
+bool ScaleUpLimits::has_failed(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering) const {
   return std::ranges::any_of(failures_, [&](const Failure& failure) {
     if (failure.rule != rule.name || failure.zone != offering.pool.groups.front().zone) return false;
     return rule.source != nullptr || (failure.machine != nullptr && failure.spot == offering.pool.spec.spot &&
@@ -81,7 +81,7 @@ int ScaleUpLimits::allowed_by_pool(const nodepools::Offering& offering) const {
   return room - (planned == planned_.end() ? 0 : planned->second);
 }
 
-std::pair<Symbol, int64_t> ScaleUpLimits::allowed_by_policy(const nodepools::ActiveRule& rule,
+std::pair<Symbol, int64_t> ScaleUpLimits::allowed_by_policy(const nodepools::ResolvedRule& rule,
                                                             const nodepools::Offering& offering) const {
   std::pair<Symbol, int64_t> fewest{Symbol{}, nodepools::kUsualMaxNodes};
   if (rule.source == nullptr || rule.source->limits.empty()) return fewest;
@@ -95,7 +95,7 @@ std::pair<Symbol, int64_t> ScaleUpLimits::allowed_by_policy(const nodepools::Act
   return fewest;
 }
 
-void ScaleUpLimits::count(const nodepools::ActiveRule& rule, const nodepools::Offering& offering, int copies) {
+void ScaleUpLimits::count(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering, int copies) {
   const Symbol zone = offering.pool.groups.front().zone;
   totals_.count(offering.node(), copies);
   planned_nodes_ += copies;
@@ -107,7 +107,7 @@ void ScaleUpLimits::count(const nodepools::ActiveRule& rule, const nodepools::Of
   }
 }
 
-std::string ScaleUpLimits::message_for(Limit limit, const nodepools::ActiveRule& rule,
+std::string ScaleUpLimits::message_for(Limit limit, const nodepools::ResolvedRule& rule,
                                        const nodepools::Offering& offering) const {
   switch (limit) {
     case Limit::kBackoff:
@@ -130,7 +130,7 @@ std::string ScaleUpLimits::message_for(Limit limit, const nodepools::ActiveRule&
   return "max node group size reached";
 }
 
-int ScaleUpLimits::failed_zones(const nodepools::ActiveRule& rule) const {
+int ScaleUpLimits::failed_zones(const nodepools::ResolvedRule& rule) const {
   std::set<Symbol> zones;
   for (const Failure& failure : failures_) {
     if (failure.rule == rule.name) zones.insert(failure.zone);

@@ -20,14 +20,14 @@ class ScaleUpLimits {
 
   explicit ScaleUpLimits(const nodepools::ProjectedSnapshot& snapshot);
 
-  Headroom nodes_allowed(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const;
+  Headroom nodes_allowed(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering) const;
   // `copies` may be negative.
-  void count(const nodepools::ActiveRule& rule, const nodepools::Offering& offering, int copies);
+  void count(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering, int copies);
   // "max cluster cpu limit reached"
-  std::string message_for(Limit limit, const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const;
+  std::string message_for(Limit limit, const nodepools::ResolvedRule& rule, const nodepools::Offering& offering) const;
 
   // Counts the zones in which the rule's last request for nodes has failed.
-  int failed_zones(const nodepools::ActiveRule& rule) const;
+  int failed_zones(const nodepools::ResolvedRule& rule) const;
   // Counts the planned nodes too.
   int nodes_in(Symbol zone) const;
 
@@ -39,10 +39,10 @@ class ScaleUpLimits {
     bool spot;
   };
   // Returns the resource of the policy's limits that allows the fewest nodes, and how many.
-  std::pair<Symbol, int64_t> allowed_by_policy(const nodepools::ActiveRule& rule,
+  std::pair<Symbol, int64_t> allowed_by_policy(const nodepools::ResolvedRule& rule,
                                                const nodepools::Offering& offering) const;
   int allowed_by_pool(const nodepools::Offering& offering) const;
-  bool has_failed(const nodepools::ActiveRule& rule, const nodepools::Offering& offering) const;
+  bool has_failed(const nodepools::ResolvedRule& rule, const nodepools::Offering& offering) const;
 
   const Cluster& cluster_;
   const nodepools::AutoscalerOptions& options_;

@@ -42,7 +42,7 @@ void HpaController::wake(HpaId id) {
 }
 
 void HpaController::wake_selectors_of(const PodClass& cls) {
-  for (const PodSet* set : cluster_.pod_index().sets_of(cls)) {
+  for (const SelectedPods* set : cluster_.pod_index().sets_of(cls)) {
     const auto found = by_pods_.find(set);
     if (found == by_pods_.end()) continue;
     for (const HpaId id : found->second) wake(id);
@@ -107,13 +107,13 @@ void HpaController::workload_changed(Change type, const Workload& workload) {
 }
 
 void HpaController::select_pods(HpaId id, State& state, WorkloadId target) {
-  const PodSet* pods = nullptr;
+  const SelectedPods* pods = nullptr;
   if (const Workload* workload = cluster_.get(target)) {
     pods = &cluster_.pod_index().select({{.namespaces = {workload->meta.ns}, .selector = workload->selector}});
   }
   if (pods == state.pods) return;
   // Those that share these pods become ambiguous, or cease to be.
-  const auto wake_overlapping = [&](const PodSet& set) {
+  const auto wake_overlapping = [&](const SelectedPods& set) {
     for (const PodClass* cls : set.classes) wake_selectors_of(*cls);
   };
   if (state.pods != nullptr) {
@@ -126,11 +126,11 @@ void HpaController::select_pods(HpaId id, State& state, WorkloadId target) {
   by_pods_[pods].push_back(id);
 }
 
-std::vector<std::string> HpaController::controllers_of(const PodSet& pods) const {
+std::vector<std::string> HpaController::controllers_of(const SelectedPods& pods) const {
   std::set<HpaId> ids;
   for (const PodClass* cls : pods.classes) {
     if (cluster_.pod_index().pods_of(*cls).empty()) continue;
-    for (const PodSet* set : cluster_.pod_index().sets_of(*cls)) {
+    for (const SelectedPods* set : cluster_.pod_index().sets_of(*cls)) {
       const auto found = by_pods_.find(set);
       if (found != by_pods_.end()) ids.insert(found->second.begin(), found->second.end());
     }

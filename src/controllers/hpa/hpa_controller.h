@@ -27,7 +27,7 @@ class HpaController : public ControllerBase {
   struct State {
     Instant last_sync;  // at first, when the HPA was seen
     Requeue next;
-    const PodSet* pods = nullptr;
+    const SelectedPods* pods = nullptr;
     // While its loaded status stands, for want of a load to measure: the replicas that its target then had.
     std::optional<int> trusted_at;
     HpaMemory memory;
@@ -43,13 +43,13 @@ class HpaController : public ControllerBase {
   void wake_selectors_of(const PodClass& cls);
   void watch(Symbol ns, Symbol workload, HpaId id);
   void select_pods(HpaId id, State& state, WorkloadId target);
-  std::vector<std::string> controllers_of(const PodSet& pods) const;
+  std::vector<std::string> controllers_of(const SelectedPods& pods) const;
   void sync(HpaId id, State& state);
 
   Cluster& cluster_;
   WorkQueue<HorizontalPodAutoscaler> queue_;
   std::map<HpaId, State> states_;
-  absl::flat_hash_map<const PodSet*, std::vector<HpaId>> by_pods_;
+  absl::flat_hash_map<const SelectedPods*, std::vector<HpaId>> by_pods_;
   absl::flat_hash_map<std::pair<Symbol, Symbol>, std::vector<HpaId>> by_workload_;  // by its namespace and name
   absl::flat_hash_set<PodId> once_ready_;
   HpaId syncing_;

@@ -19,7 +19,7 @@ struct Proposal {
 class ReplicaCalculator {
  public:
   // `once_ready` are the pods that were still ready after the initial readiness delay, and no longer are.
-  ReplicaCalculator(const Cluster& cluster, const HorizontalPodAutoscaler& hpa, int replicas, const PodSet& pods,
+  ReplicaCalculator(const Cluster& cluster, const HorizontalPodAutoscaler& hpa, int replicas, const SelectedPods& pods,
                     const absl::flat_hash_set<PodId>& once_ready)
       : cluster_(cluster), hpa_(hpa), replicas_(replicas), pods_(pods), once_ready_(once_ready), meter_(cluster) {}
 
@@ -42,7 +42,7 @@ class ReplicaCalculator {
   const Cluster& cluster_;
   const HorizontalPodAutoscaler& hpa_;
   int replicas_;
-  const PodSet& pods_;
+  const SelectedPods& pods_;
   const absl::flat_hash_set<PodId>& once_ready_;
   UsageMeter meter_;
   Instant next_pod_change_ = kNever;

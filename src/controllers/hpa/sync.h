@@ -23,7 +23,7 @@ struct HpaMemory {
 
 struct HpaContext {
   WorkloadId target;
-  const PodSet* pods = nullptr;          // set when there is a target
+  const SelectedPods* pods = nullptr;    // set when there is a target
   std::vector<std::string> controllers;  // the HPAs that select some of those pods, when there are several
   const absl::flat_hash_set<PodId>& once_ready;
 };

@@ -13,7 +13,7 @@
 #include "codec/decode/field_readers.h"
 #include "live/release/waiting_pods.h"
 #include "live/steer/affinity_patch.h"
-#include "model/node_marks.h"
+#include "model/node.h"
 #include "model/well_known.h"
 
 namespace stowage::live {

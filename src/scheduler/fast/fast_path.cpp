@@ -98,7 +98,7 @@ NodeId FastPath::pick_from_buckets() {
   Run& run = *run_;
   candidates_.clear();
   candidate_buckets_.clear();
-  buckets_.for_each_best([&](uint32_t bucket, const Candidate& best_node) {
+  buckets_.for_each_best([&](uint32_t bucket, const ScoredNode& best_node) {
     if (run.filters.plugins().check_topology(best_node.node_slot) != FilterStatus::kNone) return;
     candidates_.push_back(best_node);
     candidate_buckets_.push_back(bucket);
@@ -113,7 +113,7 @@ NodeId FastPath::pick_from_buckets() {
 
   run.scorer.finish(candidates_);
   const auto best =
-      std::min_element(candidates_.begin(), candidates_.end(), [&](const Candidate& a, const Candidate& b) {
+      std::min_element(candidates_.begin(), candidates_.end(), [&](const ScoredNode& a, const ScoredNode& b) {
         return a.total != b.total ? a.total > b.total
                                   : groups_cache_.rank_of(a.node_slot) < groups_cache_.rank_of(b.node_slot);
       });

@@ -53,7 +53,7 @@ class FastPath {
   // Scratch space.
   TallyList tallies_;
   std::vector<int32_t> scores_;
-  std::vector<Candidate> candidates_;
+  std::vector<ScoredNode> candidates_;
   std::vector<uint32_t> candidate_buckets_;
 };
 

@@ -22,7 +22,7 @@ class ScoreBuckets {
   void reset(const StaticNodeGroups& groups, const StaticNodeGroupsCache& ranks, const TallyList& tallies,
              std::span<int32_t> scores);
 
-  // Calls `visit(bucket, Candidate)` with the best node of each bucket.
+  // Calls `visit(bucket, ScoredNode)` with the best node of each bucket.
   template <class Visit>
   void for_each_best(Visit&& visit) const {
     for (uint32_t group = 0; group < main_buckets_.size(); ++group) {
@@ -60,8 +60,8 @@ class ScoreBuckets {
     std::vector<Entry> nodes;
   };
 
-  Candidate candidate(uint32_t group, uint32_t slot, int32_t nodes, int32_t score) const {
-    Candidate made = groups_->groups[group].sample;
+  ScoredNode candidate(uint32_t group, uint32_t slot, int32_t nodes, int32_t score) const {
+    ScoredNode made = groups_->groups[group].sample;
     made.node_slot = slot;
     made.nodes = nodes;
     made.own_score = score;

@@ -50,7 +50,7 @@ StaticNodeGroups StaticNodeGroupsCache::build(const Cluster& cluster, const Key&
   // In slot order, which is the order of the nodes in memory.
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
     if (filters.check_static(node) != FilterStatus::kNone) return;
-    const Candidate sample = scorer.candidate(id);
+    const ScoredNode sample = scorer.candidate(id);
     traits = {sample.taints, sample.node_affinity};
     for (const auto& [topology, per_node] : key.topologies) {
       const int32_t domain = topology->domain_of(id.index);

@@ -16,7 +16,7 @@ struct StaticNodeGroups {
   static constexpr uint32_t kNoGroup = UINT32_MAX;
 
   struct Group {
-    Candidate sample;
+    ScoredNode sample;
     uint32_t first_block = 0;
     uint32_t end_block = 0;
   };
@@ -43,7 +43,7 @@ class StaticNodeGroupsCache {
   struct Key {
     const SchedulerProfile* profile;
     decltype(std::declval<const FilterPlugins&>().static_key()) filters;
-    std::vector<std::pair<const Topology*, bool>> topologies;  // and whether each is per node
+    std::vector<std::pair<const TopologyDomains*, bool>> topologies;  // and whether each is per node
 
     friend bool operator==(const Key&, const Key&) = default;
     template <class Hash>

@@ -16,10 +16,11 @@ class DomainTally {
     kNode,  // each node that has the key counts alone, even if others share its value
   };
 
-  explicit DomainTally(const Topology& topology, Scope scope = Scope::kDomain) : topology_(&topology), scope_(scope) {}
+  explicit DomainTally(const TopologyDomains& topology, Scope scope = Scope::kDomain)
+      : topology_(&topology), scope_(scope) {}
 
-  const Topology& topology() const { return *topology_; }
-  bool covers(uint32_t node_slot) const { return topology_->domain_of(node_slot) != Topology::kNoDomain; }
+  const TopologyDomains& topology() const { return *topology_; }
+  bool covers(uint32_t node_slot) const { return topology_->domain_of(node_slot) != TopologyDomains::kNoDomain; }
   // Whether an addition on one node shows on no other.
   bool is_per_node() const { return scope_ == Scope::kNode || topology_->is_per_node(); }
   // The slots that were added to, with repeats.
@@ -37,12 +38,12 @@ class DomainTally {
   }
 
   // Spread scoring files the nodes that lack the key under the empty value.
-  void add_to_empty_value(int32_t amount) { add_to_bucket(Topology::kEmptyValue, amount); }
+  void add_to_empty_value(int32_t amount) { add_to_bucket(TopologyDomains::kEmptyValue, amount); }
 
  private:
   int32_t bucket_of(uint32_t node_slot) const {
     const int32_t domain = topology_->domain_of(node_slot);
-    return scope_ == Scope::kNode && domain != Topology::kNoDomain ? static_cast<int32_t>(node_slot) : domain;
+    return scope_ == Scope::kNode && domain != TopologyDomains::kNoDomain ? static_cast<int32_t>(node_slot) : domain;
   }
 
   void add_to_bucket(size_t bucket, int32_t amount) {
@@ -50,7 +51,7 @@ class DomainTally {
     sums_[bucket] += amount;
   }
 
-  const Topology* topology_;
+  const TopologyDomains* topology_;
   Scope scope_;
   std::vector<int32_t> sums_;
   std::vector<uint32_t> touched_;

@@ -5,7 +5,7 @@
 
 namespace stowage::scheduler {
 
-void AffinitySums::add_selected(const PodSet& pods, Symbol topology_key, int weight) {
+void AffinitySums::add_selected(const SelectedPods& pods, Symbol topology_key, int weight) {
   add_source({.selected = &pods, .weight = weight}, topology_key, pods.placed);
 }
 
@@ -13,7 +13,7 @@ void AffinitySums::add_carriers(const ExistingAffinityTerm& term, int weight) {
   add_source({.carried = &term, .weight = weight}, term.topology_key, term.carriers);
 }
 
-void AffinitySums::add_source(Source source, Symbol topology_key, const NodeCounts& pods) {
+void AffinitySums::add_source(Source source, Symbol topology_key, const PodCountsByNode& pods) {
   const auto has_key = [&](const DomainTally& tally) { return tally.topology().key() == topology_key; };
   source.tally = std::ranges::find_if(tallies_, has_key) - tallies_.begin();
   if (source.tally == tallies_.size()) tallies_.emplace_back(cluster_.node_index().topology(topology_key));
@@ -52,14 +52,14 @@ InterPodAffinity::InterPodAffinity(const PreFilterInput& input)
     // One pod has to match all the terms.
     PodQuery query;
     for (const PodAffinityTerm& term : terms) query.push_back(PodMatcher::of(term, pod.ns));
-    const PodSet& matching = index.select(std::move(query));
+    const SelectedPods& matching = index.select(std::move(query));
     for (const PodAffinityTerm& term : terms) required_.add_selected(matching, term.topology_key, 1);
     matches_own_terms_ = index.contains(matching, pod);
   }
   for (const PodAffinityTerm& term : pod.spec->pod_anti_affinity.required) {
     anti_affinity_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, 1);
   }
-  for (const PodSet* set : index.sets_of(pod)) {
+  for (const SelectedPods* set : index.sets_of(pod)) {
     for (const ExistingAffinityTerm* term : set->terms) {
       if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity)
         existing_anti_affinity_.add_carriers(*term, 1);
@@ -101,7 +101,7 @@ InterPodAffinityScore::InterPodAffinityScore(const Cluster& cluster, const Sched
   for (const PodAffinityTerm& term : anti_affinity) {
     sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, -term.weight);
   }
-  for (const PodSet* set : index.sets_of(pod)) {
+  for (const SelectedPods* set : index.sets_of(pod)) {
     for (const ExistingAffinityTerm* term : set->terms) {
       const bool required = term->role == ExistingAffinityTerm::Role::kRequiredAffinity;
       const int weight = required ? profile.hard_pod_affinity_weight : term->weight;
@@ -110,15 +110,15 @@ InterPodAffinityScore::InterPodAffinityScore(const Cluster& cluster, const Sched
   }
 }
 
-void InterPodAffinityScore::score(std::span<Candidate> candidates) const {
+void InterPodAffinityScore::score(std::span<ScoredNode> candidates) const {
   int64_t lowest = std::numeric_limits<int64_t>::max();
   int64_t highest = std::numeric_limits<int64_t>::min();
-  for (Candidate& candidate : candidates) {
+  for (ScoredNode& candidate : candidates) {
     candidate.pod_affinity = sums_.sum_at(candidate.node_slot);
     lowest = std::min(lowest, candidate.pod_affinity);
     highest = std::max(highest, candidate.pod_affinity);
   }
-  for (Candidate& candidate : candidates) {
+  for (ScoredNode& candidate : candidates) {
     // Divided first and in floating point, as Kubernetes does it: 29 of 100 scores 28.
     const auto above = static_cast<double>(candidate.pod_affinity - lowest);
     candidate.pod_affinity =

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/framework/candidate.h"
 #include "scheduler/framework/filter_plugin.h"
+#include "scheduler/framework/scored_node.h"
 
 namespace stowage::scheduler {
 
@@ -13,7 +13,7 @@ class AffinitySums {
  public:
   explicit AffinitySums(const Cluster& cluster) : cluster_(cluster) {}
 
-  void add_selected(const PodSet& pods, Symbol topology_key, int weight);
+  void add_selected(const SelectedPods& pods, Symbol topology_key, int weight);
   void add_carriers(const ExistingAffinityTerm& term, int weight);
   // A pod came to (+1) or left (-1) a node.
   void count(const PodClass& pod, uint32_t node_slot, int sign);
@@ -32,13 +32,13 @@ class AffinitySums {
 
  private:
   struct Source {
-    const PodSet* selected;  // one of these two
+    const SelectedPods* selected;  // one of these two
     const ExistingAffinityTerm* carried;
     size_t tally;
     int weight;
   };
 
-  void add_source(Source source, Symbol topology_key, const NodeCounts& pods);
+  void add_source(Source source, Symbol topology_key, const PodCountsByNode& pods);
   void add(const Source& source, uint32_t node_slot, int pods);
 
   const Cluster& cluster_;
@@ -78,8 +78,8 @@ class InterPodAffinityScore {
   InterPodAffinityScore(const Cluster& cluster, const SchedulerProfile& profile, const PodClass& pod);
 
   bool is_active() const { return !sums_.empty(); }
-  // Sets Candidate::pod_affinity.
-  void score(std::span<Candidate> candidates) const;
+  // Sets ScoredNode::pod_affinity.
+  void score(std::span<ScoredNode> candidates) const;
   void update_with_pod(const Pod& pod, NodeId node, int sign) { sums_.count(*pod.cls, node.index, sign); }
   void list_tallies(TallyList& list) const { sums_.list_tallies(list); }
 

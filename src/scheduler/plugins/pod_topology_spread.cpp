@@ -51,7 +51,7 @@ SpreadCounts::SpreadCounts(const Cluster& cluster, const SchedulerProfile& profi
     if (by_default && default_selector->empty()) return;
 
     const std::optional<LabelSelector>& selector = by_default ? default_selector : constraint.selector;
-    const PodSet* counted = nullptr;
+    const SelectedPods* counted = nullptr;
     // An empty selector matches the pod itself, yet counts no others.
     if (selector && !selector->empty()) {
       counted = &cluster.pod_index().select({{.namespaces = {pod.ns()}, .selector = *selector}});
@@ -104,7 +104,7 @@ PodTopologySpread::PodTopologySpread(const PreFilterInput& input)
 }
 
 int PodTopologySpread::count_domains(const Term& term) const {
-  const Topology& topology = term.pods.topology();
+  const TopologyDomains& topology = term.pods.topology();
   int domains = 0;
   if (includes_every_node(term)) {
     for (size_t domain = 0; domain < topology.domain_slots(); ++domain)
@@ -114,7 +114,7 @@ int PodTopologySpread::count_domains(const Term& term) const {
   std::vector<bool> seen(topology.domain_slots());
   cluster_.nodes().for_each([&](NodeId id, const Node&) {
     const int32_t domain = topology.domain_of(id.index);
-    if (domain == Topology::kNoDomain || seen[domain] || !includes(term, id.index)) return;
+    if (domain == TopologyDomains::kNoDomain || seen[domain] || !includes(term, id.index)) return;
     seen[domain] = true;
     ++domains;
   });
@@ -164,26 +164,27 @@ void PodTopologySpreadScore::update_with_pod(const Pod& pod, NodeId node, int si
   }
 }
 
-int PodTopologySpreadScore::feasible_domains(const Term& term, std::span<const Candidate> candidates) {
-  const Topology& topology = term.pods.topology();
+int PodTopologySpreadScore::feasible_domains(const Term& term, std::span<const ScoredNode> candidates) {
+  const TopologyDomains& topology = term.pods.topology();
   const bool by_hostname = term.constraint->topology_key == known::kHostname;
   ++round_;
   int domains = 0;
-  for (const Candidate& candidate : candidates) {
+  for (const ScoredNode& candidate : candidates) {
     if (candidate.spread == kIgnored) continue;
     if (by_hostname || (topology.is_per_node() && term.pods.covers(candidate.node_slot))) {
       domains += candidate.nodes;
       continue;
     }
-    const auto domain = static_cast<size_t>(std::max(topology.domain_of(candidate.node_slot), Topology::kEmptyValue));
+    const auto domain =
+        static_cast<size_t>(std::max(topology.domain_of(candidate.node_slot), TopologyDomains::kEmptyValue));
     if (domain >= seen_in_round_.size()) seen_in_round_.resize(domain + 1);
     if (std::exchange(seen_in_round_[domain], round_) != round_) ++domains;
   }
   return domains;
 }
 
-void PodTopologySpreadScore::score(std::span<Candidate> candidates) {
-  for (Candidate& candidate : candidates) {
+void PodTopologySpreadScore::score(std::span<ScoredNode> candidates) {
+  for (ScoredNode& candidate : candidates) {
     candidate.spread = needs_every_key_ && !has_every_key(candidate.node_slot) ? kIgnored : 0;
   }
   for (size_t i = 0; i < terms_.size(); ++i) {
@@ -193,7 +194,7 @@ void PodTopologySpreadScore::score(std::span<Candidate> candidates) {
 
   int64_t lowest = std::numeric_limits<int64_t>::max();
   int64_t highest = 0;
-  for (Candidate& candidate : candidates) {
+  for (ScoredNode& candidate : candidates) {
     if (candidate.spread == kIgnored) continue;
     double crowding = 0;
     for (size_t i = 0; i < terms_.size(); ++i) {
@@ -206,7 +207,7 @@ void PodTopologySpreadScore::score(std::span<Candidate> candidates) {
     highest = std::max(highest, candidate.spread);
   }
 
-  for (Candidate& candidate : candidates) {
+  for (ScoredNode& candidate : candidates) {
     if (candidate.spread == kIgnored) {
       candidate.spread = 0;
     } else {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/framework/candidate.h"
 #include "scheduler/framework/filter_plugin.h"
+#include "scheduler/framework/scored_node.h"
 
 namespace stowage::scheduler {
 
@@ -13,7 +13,7 @@ class SpreadCounts {
  public:
   struct Term {
     const SpreadConstraint* constraint;
-    const PodSet* counted;  // null: it counts no pod
+    const SelectedPods* counted;  // null: it counts no pod
     bool selects_self;
     DomainTally pods;
   };
@@ -82,8 +82,8 @@ class PodTopologySpreadScore : public SpreadCounts {
  public:
   PodTopologySpreadScore(const Cluster& cluster, const SchedulerProfile& profile, const Pod& pod);
 
-  // Sets Candidate::spread.
-  void score(std::span<Candidate> candidates);
+  // Sets ScoredNode::spread.
+  void score(std::span<ScoredNode> candidates);
   void update_with_pod(const Pod& pod, NodeId node, int sign);
 
  private:
@@ -95,7 +95,7 @@ class PodTopologySpreadScore : public SpreadCounts {
   };
 
   void add(Term& term, uint32_t node_slot, int pods);
-  int feasible_domains(const Term& term, std::span<const Candidate> candidates);
+  int feasible_domains(const Term& term, std::span<const ScoredNode> candidates);
 
   std::vector<Weight> weights_;
   std::vector<uint32_t> seen_in_round_;  // by domain

@@ -6,7 +6,7 @@ namespace stowage::scheduler {
 
 // A feasible node that is being scored. The reference scheduler makes one for each node. The fast path makes one for
 // each bucket, whose nodes the normalising plugins cannot tell apart.
-struct Candidate {
+struct ScoredNode {
   uint32_t node_slot = 0;
   int32_t nodes = 1;
   int64_t own_score = 0;  // weighted: the plugins that look at no other node
