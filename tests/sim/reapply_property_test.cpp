@@ -22,7 +22,8 @@ namespace stowage::test {
 namespace {
 
 // Each secret is "hush".
-std::string workload_with_secrets(Random& random, std::string_view kind, const std::string& name, std::string spec) {
+std::string workload_with_secrets(Random& random, std::string_view kind, const std::string& name,
+                                  const std::string& spec) {
   constexpr std::array<std::string_view, 5> kContainers{
       "command: [run, hush]", "readinessProbe: {httpGet: {path: /hush, port: 80}}", "imagePullPolicy: Never",
       "envFrom: [{secretRef: {name: hush}}]", "ports: [{containerPort: 80}], securityContext: {runAsUser: 7}"};
@@ -96,7 +97,7 @@ std::string dump_in_form(const std::string& exported, DumpForm form, const Gener
     if (form == DumpForm::kSnapshot || form == DumpForm::kKubectlSnapshot) codec::redact_for_snapshot(item);
     if (form == DumpForm::kUnmarkedSnapshot) codec::redact(item);
   });
-  const std::string text = json::serialize(list) + "\n---\n";
+  std::string text = json::serialize(list) + "\n---\n";
   if (form != DumpForm::kUnmarkedSnapshot) return text;
   return absl::StrReplaceAll(text, {{R"("karpenter.sh/do-not-disrupt":"true")", ""}});
 }

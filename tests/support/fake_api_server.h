@@ -86,16 +86,16 @@ class FakeApiServer : public http::EventLoop {
 
   // For requests with that method and with that text in their target; an empty one matches all. The last added is
   // asked first.
-  void on(std::string method, std::string part, Handler handler) {
+  void on(const std::string& method, const std::string& part, const Handler& handler) {
     handlers_.emplace_front(
         [=](const FakeRequest& request) { return matches(request, method, part) ? handler(request) : std::nullopt; });
   }
-  void always(std::string method, std::string part, FakeReply reply) {
-    on(std::move(method), std::move(part), [=](const FakeRequest&) { return reply; });
+  void always(const std::string& method, const std::string& part, const FakeReply& reply) {
+    on(method, part, [=](const FakeRequest&) { return reply; });
   }
   // Gives these in turn, and then stands aside.
-  void script(std::string method, std::string part, std::vector<FakeReply> replies) {
-    on(std::move(method), std::move(part), [=, next = std::make_shared<size_t>()](const FakeRequest&) {
+  void script(const std::string& method, const std::string& part, const std::vector<FakeReply>& replies) {
+    on(method, part, [=, next = std::make_shared<size_t>()](const FakeRequest&) {
       return *next < replies.size() ? std::optional(replies[(*next)++]) : std::nullopt;
     });
   }
@@ -160,6 +160,7 @@ class FakeApiServer : public http::EventLoop {
   struct Address {
     std::string group, plural, ns, name;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's
     auto operator<=>(const Address&) const = default;
     bool holds(const Address& one) const {
       return group == one.group && plural == one.plural && (ns.empty() || ns == one.ns);
