@@ -7,6 +7,7 @@
 #include "nodepools/group_limits.h"
 #include "nodepools/node_group_builder.h"
 #include "nodepools/pool_inference.h"
+#include "nodepools/pools.h"
 
 namespace stowage::cloudprovider {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "model/well_known.h"
 #include "nodepools/simulated_cloud.h"
+#include "sim/cloud.h"
 #include "sim/lookup.h"
 
 namespace stowage::sim {

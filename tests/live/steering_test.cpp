@@ -300,7 +300,7 @@ TEST(Steering, KeepsADeletionCostThatSomeoneElseSet) {
     const char* name;
     std::string annotations;
     const char* kept;  // null: Stowage writes its own
-    std::string spec = "";
+    std::string spec;
   };
   const Case cases[] = {
       {"none", "", nullptr},
