@@ -58,7 +58,7 @@ json::array groups_json(const Cluster& cluster) {
 
 void resume_group(const json::object& item, Cluster& cluster) {
   const sim::Cloud::GroupKey place = place_from(item);
-  const PoolId id = cluster.find<NodePool>({}, place.first.view());
+  const PoolId id = cluster.find<NodePool>({}, place.first);
   if (!id) return;
   cluster.update(id, [&](NodePool& pool) {
     pool.origin = static_cast<NodePool::Origin>(item.at("origin").as_int64());

@@ -43,7 +43,7 @@ void EventFeed::flush() {
 
 void EventFeed::publish(const Event& event) {
   const Symbol ns = event.about.ns.empty() ? Symbol("default") : event.about.ns;
-  if (!cluster_.find<Namespace>({}, ns.view())) return;
+  if (!cluster_.find<Namespace>({}, ns)) return;
   const apimachinery::schema::Kind* kind = kind_named(event.about.kind);
   const StoredObjectPtr about =
       kind != nullptr
@@ -102,7 +102,7 @@ void StoreSync::on_object(const ObjectChange& change) {
   // A Karpenter NodePool's status counts its NodeClaims.
   if (const NodeClaim* claim = cluster_.get(change.as<NodeClaim>());
       claim != nullptr && change.type != Change::kUpdated) {
-    if (const KarpenterPoolId pool = cluster_.find<KarpenterNodePool>({}, claim->pool_name().view())) mark(pool);
+    if (const KarpenterPoolId pool = cluster_.find<KarpenterNodePool>({}, claim->pool_name())) mark(pool);
   }
   // A CronJob's status lists its active Jobs.
   const Workload* workload = cluster_.get(change.as<Workload>());

@@ -212,7 +212,7 @@ AdmittedWrite WriteAdmission::prepare_pool(NodePool& pool) {
   if (!causes.empty())
     throw invalid(builtin_resource("stowage.dev/v1alpha1", "NodePool"), pool.meta.name.view(), causes);
   prepare.commit = [this, row = std::move(pool)] {
-    const bool is_new = !cluster_.find<NodePool>({}, row.meta.name.view());
+    const bool is_new = !cluster_.find<NodePool>({}, row.meta.name);
     Diagnostics told_already;
     const PoolId id = nodepools::apply_pool(cluster_, row, simulation_.input().pool_setup, told_already);
     simulation_.cloud().recount();

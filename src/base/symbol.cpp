@@ -1,17 +1,21 @@
 #include "base/symbol.h"
 
-#include <absl/container/flat_hash_map.h>
-
-#include <deque>
+#include <memory_resource>
 #include <vector>
+
+#include "base/slot_index.h"
 
 namespace stowage {
 namespace {
 
 struct SymbolTable {
-  std::deque<std::string> storage;  // a deque never moves its strings
+  std::pmr::monotonic_buffer_resource storage;  // the texts side by side, each with a NUL after it
   std::vector<std::string_view> texts{""};
-  absl::flat_hash_map<std::string_view, uint32_t> ids;
+  SlotIndex ids;
+
+  std::optional<uint32_t> find(size_t hash, std::string_view text) const {
+    return ids.find(hash, [&](uint32_t id) { return texts[id] == text; });
+  }
 };
 
 SymbolTable& symbol_table() {
@@ -25,15 +29,25 @@ SymbolTable& symbol_table() {
 Symbol::Symbol(std::string_view text) {
   if (text.empty()) return;
   SymbolTable& table = symbol_table();
-  id_ = table.ids
-            .lazy_emplace(text,
-                          [&](const auto& construct) {
-                            table.texts.emplace_back(table.storage.emplace_back(text));
-                            construct(table.texts.back(), static_cast<uint32_t>(table.texts.size() - 1));
-                          })
-            ->second;
+  const size_t hash = hash_text(text);
+  if (const std::optional<uint32_t> known = table.find(hash, text)) {
+    id_ = *known;
+    return;
+  }
+  auto* copy = static_cast<char*>(table.storage.allocate(text.size() + 1, 1));
+  copy[text.copy(copy, text.size())] = '\0';
+  id_ = static_cast<uint32_t>(table.texts.size());
+  table.texts.emplace_back(copy, text.size());
+  table.ids.insert(hash, id_);
+  texts_ = table.texts.data();
 }
 
-std::string_view Symbol::view() const { return symbol_table().texts[id_]; }
+std::optional<Symbol> Symbol::find(std::string_view text) {
+  const std::optional<uint32_t> id = text.empty() ? 0 : symbol_table().find(hash_text(text), text);
+  if (!id) return std::nullopt;
+  Symbol symbol;
+  symbol.id_ = *id;
+  return symbol;
+}
 
 }  // namespace stowage

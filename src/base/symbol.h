@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,7 +15,10 @@ class Symbol {
   Symbol() = default;
   explicit Symbol(std::string_view text);
 
-  std::string_view view() const;
+  // Nothing if the text was never interned.
+  static std::optional<Symbol> find(std::string_view text);
+
+  std::string_view view() const { return texts_[id_]; }
   std::string str() const { return std::string(view()); }
   bool empty() const { return id_ == 0; }
   // Depends on the order of interning, so it may key a cache but must not decide a result.
@@ -31,6 +35,9 @@ class Symbol {
   }
 
  private:
+  static constexpr std::string_view kEmptyText{""};
+  static constinit inline const std::string_view* texts_ = &kEmptyText;  // by id
+
   uint32_t id_ = 0;
 };
 

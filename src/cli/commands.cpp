@@ -110,4 +110,11 @@ void Invocation::print_result(std::string_view text, OutputFormat format) const 
   }
 }
 
+yamljson::TextSink Invocation::result_sink() const {
+  return [this, has_begun = false](std::string_view text) mutable {
+    if (!std::exchange(has_begun, true)) return print_result(text, command_line.format);
+    console.out << text;
+  };
+}
+
 }  // namespace stowage::cli

@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/shared_flags.h"
 #include "sim/run_scenario.h"
+#include "yamljson/list_writer.h"
 
 namespace stowage::cli {
 
@@ -28,6 +29,8 @@ struct Invocation {
   void note_interruption(std::string_view place);
   // Prints the result, or its first piece, after the line or field that says that it is cut short, if it is.
   void print_result(std::string_view text, OutputFormat format) const;
+  // Prints one result, in the format of the command line, piece by piece.
+  yamljson::TextSink result_sink() const;
 };
 
 // A subcommand. Its `run` loads the input, runs the engine and prints, in that order. Each function throws InputError

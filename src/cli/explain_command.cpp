@@ -50,7 +50,7 @@ int run_explain(Invocation& invocation) {
   const Explanation explanation = run_explanation(request, input, command_line.autoscaler,
                                                   invocation.simulation ? &*invocation.simulation : nullptr);
 
-  invocation.print_result(format_explanation(explanation, request), command_line.format);
+  write_explanation(explanation, request, invocation.result_sink());
   return invocation.diagnostics.has_errors() ? kExitCheckFailed : kExitDone;
 }
 

@@ -63,12 +63,18 @@ Explanation run_explanation(const ExplainRequest& request, sim::SimulationInput&
   return sim::ask_about_pod(input, autoscaler, target, simulation);
 }
 
-std::string format_explanation(const Explanation& explanation, const ExplainRequest& request) {
-  const auto print = [&](const auto& answer) {
-    return request.format ? printers::explanation_data(answer, *request.format)
-                          : printers::explanation_text(answer, request.verbosity, request.screen);
+void write_explanation(const Explanation& explanation, const ExplainRequest& request, const yamljson::TextSink& sink) {
+  const auto write = [&](const auto& answer) {
+    if (request.format) return printers::write_explanation_data(answer, *request.format, sink);
+    sink(printers::explanation_text(answer, request.verbosity, request.screen));
   };
-  return std::visit(print, explanation);
+  std::visit(write, explanation);
+}
+
+std::string format_explanation(const Explanation& explanation, const ExplainRequest& request) {
+  std::string text;
+  write_explanation(explanation, request, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 }  // namespace stowage::cli

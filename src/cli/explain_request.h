@@ -25,6 +25,7 @@ using Explanation = std::variant<sim::PodExplanation, explain::ScaleDownAnswer>;
 // has one. Throws InputError when there is no such object.
 Explanation run_explanation(const ExplainRequest& request, sim::SimulationInput& input,
                             const nodepools::AutoscalerOptions& autoscaler, sim::Simulation* simulation);
+void write_explanation(const Explanation& explanation, const ExplainRequest& request, const yamljson::TextSink& sink);
 std::string format_explanation(const Explanation& explanation, const ExplainRequest& request);
 
 }  // namespace stowage::cli

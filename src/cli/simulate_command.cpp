@@ -37,11 +37,7 @@ void print_for_people(Invocation& invocation, const sim::History& history, const
 void print_list(Invocation& invocation) {
   const CommandLine& command_line = invocation.command_line;
   const Cluster& cluster = invocation.input->cluster;
-  bool has_begun = false;
-  const yamljson::TextSink sink = [&](std::string_view text) {
-    if (!std::exchange(has_begun, true)) return invocation.print_result(text, command_line.format);
-    invocation.console.out << text;
-  };
+  const yamljson::TextSink sink = invocation.result_sink();
   if (const std::optional<yamljson::ListFormat> format = command_line.data_format()) {
     codec::write_cluster(cluster, *format, sink);
   } else if (command_line.format == OutputFormat::kCsv) {

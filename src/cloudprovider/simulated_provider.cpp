@@ -112,7 +112,7 @@ void SimulatedProvider::refresh_pools() {
   }
   drop_launches_of_removed_pools();
   std::erase_if(registrations_, [&](const auto& entry) {
-    return cluster_.find_node(entry.first) || !cluster_.find<NodePool>({}, entry.second.group.first.view());
+    return cluster_.find_node(entry.first) || !cluster_.find<NodePool>({}, entry.second.group.first);
   });
   std::map<GroupKey, int> unseen;
   for (const auto& [node, registration] : registrations_) ++unseen[registration.group];

@@ -4,7 +4,9 @@
 #include <optional>
 
 #include "base/checkpoint.h"
+#include "base/sort_by_key.h"
 #include "model/well_known.h"
+#include "state/prefetch_pods.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -20,6 +22,10 @@ class BinPacking {
 
   void pack(std::span<const PodId> pods) {
     checkpoint();
+    const Pod& first = cluster_[pods.front()];
+    if (!has_nodes_left_ && context_.profile_of(first).runs(Plugin::kNodeResourcesFit) &&
+        !opened_.added_may_have_room(first.cls->requests.resources))
+      return;
     prepare_for(pods.front());
     size_t placed = opened_.place(pods, *check_);
     while (placed < pods.size() && has_nodes_left_ && place_on_new_node(pods[placed])) ++placed;
@@ -86,13 +92,19 @@ Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepool
   const auto share = [](int64_t part, int64_t whole) {
     return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
   };
-  std::ranges::stable_sort(sets, std::greater{}, [&](const nodepools::EquivalentPods* set) {
+  const auto size_of = [&](const nodepools::EquivalentPods* set) {
     const Resources& requests = context.cluster[set->front()].cls->requests.resources;
     return share(requests.milli_cpu, room.milli_cpu) + share(requests.memory, room.memory);
-  });
+  };
+  sort_by_key(sets, size_of, std::greater{});
+  std::vector<PodId> firsts(sets.size());
+  std::ranges::transform(sets, firsts.begin(), [](const nodepools::EquivalentPods* set) { return set->front(); });
   const WhatIf what_if(context.cluster);
   BinPacking packing(context, node_template, most_nodes);
-  for (const nodepools::EquivalentPods* set : sets) packing.pack(*set);
+  for (size_t i = 0; i < sets.size(); ++i) {
+    prefetch_ahead(context.cluster, firsts, i);
+    packing.pack(*sets[i]);
+  }
   return packing.finish();
 }
 

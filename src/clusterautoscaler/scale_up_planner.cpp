@@ -13,6 +13,7 @@
 #include "clusterautoscaler/provisioning/pod_requirements.h"
 #include "model/well_known.h"
 #include "nodepools/events.h"
+#include "state/prefetch_pods.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -233,7 +234,9 @@ class ScaleUpPlanner {
     NextNodes next(context_.cluster);
     for (const Candidate& candidate : candidates_) next.add(snapshot_.template_of(*candidate.group));
     std::vector<size_t> left;
+    const std::vector<PodId> firsts = nodepools::first_pods_of(sets_);
     for (size_t set = 0; set < sets_.size(); ++set) {
+      prefetch_ahead(context_.cluster, firsts, set);
       const scheduler::FilterPlugins filters = context_.filter_plugins(sets_[set].front());
       if (next.affect_each_other(context_.cluster[sets_[set].front()], filters)) {
         left.push_back(set);

@@ -27,7 +27,7 @@ struct ControllerManager::Controllers final : ClusterObserver {
   Controllers(Cluster& observed, uint64_t seed)
       : ClusterObserver(observed),
         cluster(observed),
-        context(observed, seed),
+        context(observed, seed, WorkloadQueue::Purpose::kSync),
         hpa(observed),
         keda(observed, context.quotas),
         collector(observed),
@@ -185,7 +185,7 @@ void ControllerManager::delete_workload(WorkloadId workload) {
 }
 
 void ControllerManager::delete_namespace(Symbol name) {
-  if (const auto id = controllers_->cluster.find<Namespace>({}, name.view())) controllers_->cluster.remove(id);
+  if (const auto id = controllers_->cluster.find<Namespace>({}, name)) controllers_->cluster.remove(id);
   controllers_->collector.reconcile();
 }
 
@@ -241,7 +241,7 @@ void ControllerManager::start_node(NodeId node) {
 void ControllerManager::delete_machine(NodeId node) {
   controllers_->nodes.record_lost_machine(node);
   controllers_->collector.clear_node(controllers_->cluster[node].meta.name);
-  if (const auto drivers = controllers_->cluster.find<CsiNode>({}, controllers_->cluster[node].meta.name.view()))
+  if (const auto drivers = controllers_->cluster.find<CsiNode>({}, controllers_->cluster[node].meta.name))
     controllers_->cluster.remove(drivers);
   controllers_->cluster.remove(node);
   controllers_->collector.reconcile();

@@ -116,7 +116,7 @@ std::vector<std::string> start_new_daemon_sets(Cluster& cluster, WorkloadId exce
 }
 
 NextPod next_pod_of(Cluster& cluster, WorkloadId workload) {
-  WorkloadContext context(cluster, 0);
+  WorkloadContext context(cluster, 0, WorkloadQueue::Purpose::kDryRun);
   NextPod next = WorkloadControllers(context).next_pod(workload);
   if (next.pod) ensure_ephemeral_claims(cluster, *next.pod);
   return next;

@@ -56,7 +56,7 @@ void GarbageCollector::collect_node(Symbol name) {
   kNodeController.normal(cluster_, {Symbol("Node"), {}, name.str()}, "RemovingNode",
                          fmt::format("Node {0} event: Removing Node {0} from Controller", name));
   clear_node(name);
-  if (const auto drivers = cluster_.find<CsiNode>({}, name.view())) cluster_.remove(drivers);
+  if (const auto drivers = cluster_.find<CsiNode>({}, name)) cluster_.remove(drivers);
 }
 
 void GarbageCollector::collect_namespace(Symbol name) {

@@ -7,6 +7,7 @@
 #include "controllers/events.h"
 #include "controllers/jobs.h"
 #include "model/well_known.h"
+#include "state/prefetch_pods.h"
 
 namespace stowage::controllers {
 namespace {
@@ -133,7 +134,10 @@ void Kubelets::reconcile() {
     set_timer(id, std::min(now + timing_of(*pod->cls).start, active_deadline_of(*pod)), recurs(*pod, true));
   }
   for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
-    for (const PodId id : timers->take_due(now)) {
+    const std::vector<PodId> due = timers->take_due(now);
+    for (size_t i = 0; i < due.size(); ++i) {
+      prefetch_ahead(cluster_, due, i);
+      const PodId id = due[i];
       if (!cluster_.pods().contains(id) || due_[id.index] > now) continue;
       due_[id.index] = kNever;
       advance(id);

@@ -167,7 +167,7 @@ PodIdentity StatefulSetSyncer::prepare(int64_t ordinal) {
       record_event(
           cluster_, set_, "SuccessfulCreate",
           fmt::format("create Claim {} Pod {} in StatefulSet {} success", name, identity.name, set_.meta.name));
-    } else if (const ClaimId id = cluster_.find<PersistentVolumeClaim>(ns_, name.view());
+    } else if (const ClaimId id = cluster_.find<PersistentVolumeClaim>(ns_, name);
                cluster_[id].meta.deleted != kNever) {
       // Scaled up again before the claim went.
       cluster_.update(id, [](PersistentVolumeClaim& row) { row.meta.deleted = kNever; });

@@ -167,7 +167,7 @@ void PersistentVolumeController::pod_changed(const PodChange& change) {
   for (const Volume& volume : change.pod.cls->volumes) {
     const bool is_ephemeral = volume.type == Volume::Type::kEphemeral;
     if (!is_ephemeral && volume.type != Volume::Type::kClaim) continue;
-    const ClaimId claim = cluster_.find<PersistentVolumeClaim>(change.pod.ns(), claim_name(change.pod, volume).view());
+    const ClaimId claim = cluster_.find<PersistentVolumeClaim>(change.pod.ns(), claim_name(change.pod, volume));
     if (claim && is_ephemeral && is_removed) abandoned_.push_back(claim);
     if (claim && cluster_[claim].meta.deleted != kNever) queue_.mark(claim);
   }
@@ -232,7 +232,7 @@ void PersistentVolumeController::sync(ClaimId id) {
   if (claim.phase != PersistentVolumeClaim::Phase::kPending) return;
   waiting_.insert(id);
   if (!claim.spec.volume_name.empty()) {
-    const VolumeId named = cluster_.find<PersistentVolume>({}, claim.spec.volume_name.view());
+    const VolumeId named = cluster_.find<PersistentVolume>({}, claim.spec.volume_name);
     if (named && (is_free(cluster_[named]) || is_reserved_for(cluster_[named], claim))) bind(id, named);
     return;
   }
@@ -269,6 +269,8 @@ VolumeId PersistentVolumeController::find_volume(const PersistentVolumeClaim& cl
 void PersistentVolumeController::provision(ClaimId id, const StorageClass& storage) {
   PersistentVolume made = provisioned_volume(cluster_, cluster_[id], storage, zones_);
   made.phase = PersistentVolume::Phase::kBound;
+  made.claim_ns = cluster_[id].meta.ns;
+  made.claim_name = cluster_[id].meta.name;
   const VolumeId volume = cluster_.put(std::move(made));
   report_capacity(cluster_, cluster_[volume], cluster_[id].selected_node, false);
   bind(id, volume);
@@ -292,7 +294,7 @@ void PersistentVolumeController::bind(ClaimId claim_id, VolumeId volume_id) {
 }
 
 void PersistentVolumeController::release(Symbol volume_name) {
-  const VolumeId id = cluster_.find<PersistentVolume>({}, volume_name.view());
+  const VolumeId id = cluster_.find<PersistentVolume>({}, volume_name);
   if (!id) return;
   if (cluster_[id].delete_on_release) {
     report_capacity(cluster_, cluster_[id], {}, true);

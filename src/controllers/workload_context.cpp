@@ -2,7 +2,8 @@
 
 namespace stowage::controllers {
 
-WorkloadQueue::WorkloadQueue(const Cluster& cluster) : cluster_(cluster) {
+WorkloadQueue::WorkloadQueue(const Cluster& cluster, Purpose purpose) : cluster_(cluster) {
+  if (purpose == Purpose::kDryRun) return;
   cluster.all<Workload>().for_each([&](WorkloadId id, const Workload&) {
     queue_.mark(id);
     for (const PodId pod : cluster.pods_of(id)) count(PodIndexedFields::of(cluster[pod]), +1);

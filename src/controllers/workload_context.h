@@ -15,7 +15,10 @@ struct PodTally {
 // One queue for every kind of workload. A change to a pod or a workload marks its owner.
 class WorkloadQueue : public ControllerBase {
  public:
-  explicit WorkloadQueue(const Cluster& cluster);
+  // A dry run syncs nothing, so it is spared the count of every pod.
+  enum class Purpose : uint8_t { kSync, kDryRun };
+
+  WorkloadQueue(const Cluster& cluster, Purpose purpose);
 
   void on_pod(const PodChange& change) {
     count(change.before, -1);
@@ -44,8 +47,11 @@ class WorkloadQueue : public ControllerBase {
 
 // The state that the controllers of all kinds of workload share.
 struct WorkloadContext {
-  WorkloadContext(Cluster& observed, uint64_t seed)
-      : cluster(observed), workloads(observed), quotas(observed), factory(observed, workloads.queue(), quotas, seed) {}
+  WorkloadContext(Cluster& observed, uint64_t seed, WorkloadQueue::Purpose purpose)
+      : cluster(observed),
+        workloads(observed, purpose),
+        quotas(observed),
+        factory(observed, workloads.queue(), quotas, seed) {}
 
   Cluster& cluster;
   WorkloadQueue workloads;

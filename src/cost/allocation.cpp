@@ -12,6 +12,7 @@
 #include "nodepools/pools.h"
 #include "sim/lookup.h"
 #include "state/device_index.h"
+#include "state/prefetch_pods.h"
 #include "state/resource_claims.h"
 
 namespace stowage::cost {
@@ -134,14 +135,15 @@ void CostRecorder::add_node(NodeId id) {
   nodes_.resize(cluster_.nodes().slots());
   nodes_[id.index] = {nodepools::price_of(cluster_, cluster_[id]), cluster_.now()};
   ++(nodes_[id.index].price ? priced_nodes_ : unpriced_nodes_);
-  changed_.insert(id);
+  changed_.insert(id.index);
 }
 
 void CostRecorder::on_pod(const PodChange& change) {
   const NodeId before = change.before.occupied_node();
   const NodeId after = change.after.occupied_node();
   if (before == after && change.before.cls == change.after.cls && change.before.owner == change.after.owner) return;
-  changed_.insert({before, after});
+  if (before) changed_.insert(before.index);
+  if (after) changed_.insert(after.index);
 }
 
 void CostRecorder::on_node(const NodeChange& change) {
@@ -152,11 +154,13 @@ void CostRecorder::on_node(const NodeChange& change) {
 }
 
 void CostRecorder::sample() {
-  for (const NodeId id : std::exchange(changed_, {})) {
-    if (cluster_.get(id) == nullptr) continue;
-    charge_until_now(nodes_[id.index]);
-    split(id, nodes_[id.index]);
-  }
+  std::exchange(changed_, {}).for_each([&](uint32_t slot) {
+    const NodeId id = cluster_.nodes().id_at(slot);
+    if (!id) return;
+    charge_until_now(nodes_[slot]);
+    prefetch_pods(cluster_, cluster_.node_info(id).pods);
+    split(id, nodes_[slot]);
+  });
 }
 
 void CostRecorder::charge_until_now(NodeCharges& charges) {

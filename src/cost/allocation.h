@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bit_set.h"
 #include "cost/measured_use.h"
 #include "cost/node_removal.h"
 
@@ -102,7 +103,7 @@ class CostRecorder final : public ClusterObserver {
   std::vector<Account> accounts_;
   absl::flat_hash_map<std::pair<RowKey, bool>, size_t> account_index_;
   std::vector<NodeCharges> nodes_;  // by slot
-  std::set<NodeId> changed_;
+  BitSet changed_;                  // slots
   PriceBasis prices_;
   int priced_nodes_ = 0;
   int unpriced_nodes_ = 0;

@@ -91,7 +91,7 @@ class NodePoolFixFinder {
  private:
   void on_pool(std::string text, std::function<void(KarpenterNodePool&)> change) {
     found_.push_back({std::move(text), [&cluster = cluster_, name = pool_.meta.name, change = std::move(change)] {
-                        cluster.update(cluster.find<KarpenterNodePool>({}, name.view()), change);
+                        cluster.update(cluster.find<KarpenterNodePool>({}, name), change);
                       }});
   }
 

@@ -8,6 +8,7 @@
 #include "nodepools/projected_snapshot.h"
 #include "nodepools/removal_simulator.h"
 #include "nodepools/resource_limiter.h"
+#include "state/prefetch_pods.h"
 #include "weights/min_size_nodes.h"
 
 namespace stowage::explain {
@@ -137,6 +138,7 @@ ScaleDownAnswer explain_nodes(Cluster& cluster, const SchedulerProfiles& profile
   std::vector<ScaleDownCandidate> cases;
   cases.reserve(nodes.size());
   for (const NodeId node : nodes) {
+    prefetch_pods(cluster, cluster.node_info(node).pods);
     cases.push_back({.node = node,
                      .alone = causes_short_of_a_drain(context, node),
                      .share = nodepools::utilization_of(cluster, node, options).share,

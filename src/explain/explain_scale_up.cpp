@@ -113,7 +113,7 @@ bool answer_from_provisioning(const nodepools::ProjectedSnapshot& snapshot, std:
   for (const clusterautoscaler::ProvisioningPlan::Launch& launch : plan.launches) {
     if (std::ranges::find(launch.pods, pod) == launch.pods.end()) continue;
     const NodePool& pool = launch.offering->pool;
-    const bool is_new = !snapshot.context().cluster.find<NodePool>({}, launch.pool().view());
+    const bool is_new = !snapshot.context().cluster.find<NodePool>({}, launch.pool());
     answer.summary = fmt::format("{} would {} pool {}, with {} of {} in {}", launch.title, is_new ? "make" : "grow",
                                  launch.pool(), counted(launch.nodes, pool.spec.spot ? "spot node" : "node"),
                                  pool.spec.machine_type, launch.zone());

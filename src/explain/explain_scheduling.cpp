@@ -12,29 +12,44 @@
 namespace stowage::explain {
 namespace {
 
+// Returns true only if two nodes with this status get the same words. It knows the rejections that whole pools share.
+bool are_rejected_alike(const Pod& pod, scheduler::FilterStatus status, const Node& a, const Node& b) {
+  if (status == scheduler::FilterStatus::kTaint) return a.taints == b.taints;
+  if (status != scheduler::FilterStatus::kNodeAffinity) return false;
+  const std::optional<Label> wanted = unmatched_selector(pod.spec(), a);
+  return wanted && wanted == unmatched_selector(pod.spec(), b) &&
+         a.meta.labels.find(wanted->key) == b.meta.labels.find(wanted->key);
+}
+
 std::vector<NodeAnswer> answer_each_node(scheduler::FilterWithNominatedPods& filters, const scheduler::Scorer& scorer,
                                          const scheduler::Ranking& ranking) {
   const Cluster& cluster = filters.cluster();
   std::vector<const scheduler::ScoredNode*> scored(cluster.nodes().slots());
   for (const scheduler::ScoredNode& candidate : ranking.feasible) scored[candidate.node_slot] = &candidate;
-  std::vector<std::pair<std::string_view, NodeId>> by_name;
-  cluster.nodes().for_each([&](NodeId id, const Node& node) { by_name.emplace_back(node.meta.name.view(), id); });
-  std::sort(by_name.begin(), by_name.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-
-  std::vector<NodeAnswer> answers;
-  answers.reserve(by_name.size());
+  // The nodes are read in the order of their slots, in which neighbours are alike and lie side by side.
+  const std::vector<NodeId>& by_name = cluster.node_index().by_name();
+  std::vector<uint32_t> places(scored.size());
+  for (uint32_t place = 0; place < by_name.size(); ++place) places[by_name[place].index] = place;
+  std::vector<NodeAnswer> answers(by_name.size());
   std::shared_ptr<const NodeRejection> last;
-  for (const auto& [name, id] : by_name) {
-    NodeAnswer& answer = answers.emplace_back(NodeAnswer{.name = cluster[id].meta.name});
+  const Node* last_node = nullptr;
+  scheduler::FilterStatus last_status = scheduler::FilterStatus::kNone;
+  cluster.nodes().for_each([&](NodeId id, const Node& node) {
+    NodeAnswer& answer = answers[places[id.index]];
+    answer.name = node.meta.name;
     if (const scheduler::ScoredNode* candidate = scored[id.index]) {
       answer.scores = scorer.breakdown(*candidate);
       answer.total = candidate->total;
-    } else {
+      return;
+    }
+    const scheduler::FilterStatus status = filters.check(id);
+    if (std::exchange(last_status, status) != status || !are_rejected_alike(filters.pod(), status, *last_node, node)) {
       NodeRejection rejection{filters.reasons(id, cluster.node_info(id)), rejection_detail(filters, id)};
       if (!last || *last != rejection) last = std::make_shared<const NodeRejection>(std::move(rejection));
-      answer.rejection = last;
     }
-  }
+    last_node = &node;
+    answer.rejection = last;
+  });
   return answers;
 }
 

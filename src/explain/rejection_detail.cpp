@@ -231,7 +231,7 @@ std::optional<ConflictingPod> pod_with_anti_affinity(const Cluster& cluster, con
     for (const ExistingAffinityTerm* term : set->terms) {
       if (term->role != ExistingAffinityTerm::Role::kRequiredAntiAffinity) continue;
       const PodId other = find_in_domain(cluster, node, term->topology_key, term->carriers, [&](const PodClass& cls) {
-        const std::vector<ExistingAffinityTerm*>& carried = index.terms_of(cls);
+        const std::span<ExistingAffinityTerm* const> carried = index.terms_of(cls);
         return std::find(carried.begin(), carried.end(), term) != carried.end();
       });
       if (other) return ConflictingPod{other, term->topology_key};

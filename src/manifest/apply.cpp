@@ -214,7 +214,7 @@ class Applier {
 
   Applied apply(codec::DecodedPod& /*blank*/) {
     const ObjectMeta meta = codec::read::meta(document_.body);
-    if (const PodId id = cluster_.find<Pod>(meta.ns, meta.name.view())) return update_pod(id);
+    if (const PodId id = cluster_.find<Pod>(meta.ns, meta.name)) return update_pod(id);
     std::optional<codec::DecodedPod> decoded = resolve<codec::DecodedPod>(nullptr);
     if (!decoded) return Applied::kRefused;
     Pod& pod = decoded->pod;

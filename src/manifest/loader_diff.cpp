@@ -45,7 +45,7 @@ void delete_object_now(Cluster& cluster, const ObjectKey& key, const json::objec
   codec::Decoded blank = codec::blank_record(body);
   std::visit(Overloaded{[](Event&) {}, [](Workload&) {},
                         [&](codec::DecodedPod&) {
-                          if (const PodId id = cluster.find<Pod>(meta.ns, meta.name.view())) cluster.remove(id);
+                          if (const PodId id = cluster.find<Pod>(meta.ns, meta.name)) cluster.remove(id);
                         },
                         [&](Node&) {
                           if (const NodeId id = cluster.find_node(meta.name)) delete_node_now(cluster, id);

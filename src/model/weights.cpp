@@ -56,10 +56,9 @@ std::string WeightPolicy::term_name(int term) const {
   return name;
 }
 
-bool NodeRestriction::admits(const Node& node) const {
-  const int term = policy->term_of(node);
-  if (term < first_term || term > last_term) return false;
-  if (closed.empty() || term < closed_from_term) return true;
+bool NodeRestriction::admits(const Node& node, int its_term) const {
+  if (its_term < first_term || its_term > last_term) return false;
+  if (closed.empty() || its_term < closed_from_term) return true;
   const Symbol pool = node.pool_name();
   const Symbol zone = node.zone();
   return std::ranges::none_of(

@@ -72,7 +72,8 @@ struct NodeRestriction {
   std::vector<Group> closed;
   int closed_from_term = 0;  // in heavier terms, `closed` does not apply
 
-  bool admits(const Node& node) const;
+  bool admits(const Node& node) const { return admits(node, policy->term_of(node)); }
+  bool admits(const Node& node, int its_term) const;
 
   friend bool operator==(const NodeRestriction&, const NodeRestriction&) = default;
   template <class Hash>

@@ -318,7 +318,7 @@ void displace(Cluster& cluster, PodId id) {
   const Pod& pod = cluster[id];
   if (pod.is_weighted() && pod.node) {
     const NodeRestriction* restriction =
-        restriction_after_drain(cluster, *pod.cls->weights, pod.cls->weights->term_of(cluster[pod.node]));
+        restriction_after_drain(cluster, *pod.cls->weights, cluster.node_index().term_of(*pod.cls->weights, pod.node));
     cluster.update(id, [&](Pod& row) { row.restriction = restriction; });
   }
   cluster.place(id, {});

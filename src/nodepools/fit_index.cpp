@@ -9,17 +9,10 @@
 namespace stowage::nodepools {
 namespace {
 
-constexpr size_t kBlockSize = PositionSet::kWordBits;
+constexpr size_t kBlockSize = BitSet::kWordBits;
 // The finest steps of free room are 8m of CPU and 16 MiB.
 constexpr int kCpuStepBits = 3;
 constexpr int kMemoryStepBits = 24;
-
-// The bits of a block's positions that lie from `from` on and before `to`. Some of them do.
-uint64_t bits_within(size_t block, size_t from, size_t to) {
-  const size_t first = block * kBlockSize;
-  const uint64_t all = ~uint64_t{0};
-  return (from > first ? all << (from - first) : all) & (to < first + kBlockSize ? ~(all << (to - first)) : all);
-}
 
 // Keeps the four leading bits of an amount, as a floating-point number does. A greater amount has no lower level.
 size_t room_level(int64_t amount, int step_bits, size_t levels) {
@@ -95,19 +88,6 @@ bool holds_for_shape(const FitIndex::Query& query, scheduler::FilterStatus statu
 
 }  // namespace
 
-int64_t PositionSet::count(size_t from, size_t to) const {
-  int64_t members = 0;
-  for (size_t index = from / kWordBits; from < to && index * kWordBits < std::min(to, limit()); ++index) {
-    members += std::popcount(words_[index] & bits_within(index, from, to));
-  }
-  return members;
-}
-
-void PositionSet::insert(size_t position) {
-  if (position >= limit()) words_.resize(position / kWordBits + 1);
-  words_[position / kWordBits] |= bit_of(position);
-}
-
 template <class Key>
 uint64_t FitIndex::MasksByKey<Key>::of(Key key) const {
   const auto found = std::ranges::find(masks_, key, &std::pair<Key, uint64_t>::first);
@@ -132,12 +112,12 @@ void FitIndex::add(NodeId node) {
   added_.push_back(node);
 }
 
-PositionSet FitIndex::positions_with(uint64_t Block::*mask) {
+BitSet FitIndex::positions_with(uint64_t Block::*mask) {
   catch_up();
   std::vector<uint64_t> words;
   words.reserve(blocks_.size());
   for (const Block& block : blocks_) words.push_back(block.*mask);
-  return PositionSet(std::move(words));
+  return BitSet(std::move(words));
 }
 
 void FitIndex::catch_up() {
@@ -174,7 +154,7 @@ void FitIndex::catch_up() {
 
 void FitIndex::read_node(size_t position) {
   Block& block = blocks_[position / kBlockSize];
-  const uint64_t bit = PositionSet::bit_of(position);
+  const uint64_t bit = BitSet::bit_of(position);
   const Node* node = cluster_.get(at(position));
   set_bit(block.present, bit, node != nullptr);
   set_bit(block.schedulable, bit, node != nullptr && node->is_ready() && !node->unschedulable);
@@ -202,7 +182,7 @@ void FitIndex::read_room(size_t position) {
   const NodeInfo& info = cluster_.node_info(node);
   Block& block = blocks_[position / kBlockSize];
   Entry& entry = entries_[position];
-  const uint64_t bit = PositionSet::bit_of(position);
+  const uint64_t bit = BitSet::bit_of(position);
   set_bit(block.takes_a_pod, bit, std::ssize(info.pods) < info.max_pods);
   move_to_level(block.cpu, bit, entry.cpu_levels,
                 room_level(info.allocatable.milli_cpu - info.requested.milli_cpu, kCpuStepBits, kLevels));
@@ -215,17 +195,26 @@ void FitIndex::read_room(size_t position) {
 }
 
 scheduler::FilterStatus FitIndex::check(const Query& query, NodeId node) const {
-  if (query.restriction != nullptr && !query.restriction->admits(cluster_[node]))
+  if (query.restriction != nullptr &&
+      !query.restriction->admits(cluster_[node], cluster_.node_index().term_of(*query.restriction->policy, node)))
     return scheduler::FilterStatus::kWrongWeightTerm;
   return query.is_static ? query.filters.check_static(cluster_[node]) : query.filters.check(node);
 }
 
-bool FitIndex::fits(const Query& query, size_t position, const PositionSet* among) const {
+bool FitIndex::fits(const Query& query, size_t position, const BitSet* among) const {
   return (among == nullptr || among->contains(position)) && cluster_.nodes().contains(at(position)) &&
          check(query, at(position)) == scheduler::FilterStatus::kNone;
 }
 
-std::optional<size_t> FitIndex::first_fit(const Query& query, size_t from, size_t to, const PositionSet* among) {
+bool FitIndex::may_have_room(const Resources& requests) {
+  catch_up();
+  const size_t cpu = room_level(requests.milli_cpu, kCpuStepBits, kLevels);
+  const size_t memory = room_level(requests.memory, kMemoryStepBits, kLevels);
+  return std::ranges::any_of(
+      blocks_, [&](const Block& block) { return (block.takes_a_pod & block.cpu[cpu] & block.memory[memory]) != 0; });
+}
+
+std::optional<size_t> FitIndex::first_fit(const Query& query, size_t from, size_t to, const BitSet* among) {
   to = std::min(to, size());
   if (from >= to) return std::nullopt;
   // Where there is room the next node takes the pod, and the index need not even be up to date.
@@ -235,7 +224,7 @@ std::optional<size_t> FitIndex::first_fit(const Query& query, size_t from, size_
   return found;
 }
 
-std::optional<size_t> FitIndex::search(const Query& query, size_t from, size_t to, const PositionSet* among) {
+std::optional<size_t> FitIndex::search(const Query& query, size_t from, size_t to, const BitSet* among) {
   catch_up();
   ++searches_;
   const bool needs_room = !query.is_static && query.profile.runs(Plugin::kNodeResourcesFit);
@@ -244,7 +233,7 @@ std::optional<size_t> FitIndex::search(const Query& query, size_t from, size_t t
   const size_t memory = room_level(resources.wanted().memory, kMemoryStepBits, kLevels);
   for (size_t index = from / kBlockSize; index * kBlockSize < to; ++index) {
     const Block& block = blocks_[index];
-    uint64_t left = block.present & bits_within(index, from, to);
+    uint64_t left = block.present & BitSet::bits_within(index, from, to);
     if (among != nullptr) left &= among->word(index);
     if (needs_room && left != 0) {
       left &= block.takes_a_pod & block.cpu[cpu] & block.memory[memory];
@@ -272,7 +261,7 @@ std::optional<size_t> FitIndex::search(const Query& query, size_t from, size_t t
 }
 
 // The plain search, which the index must agree with.
-std::optional<size_t> FitIndex::scan(const Query& query, size_t from, size_t to, const PositionSet* among) const {
+std::optional<size_t> FitIndex::scan(const Query& query, size_t from, size_t to, const BitSet* among) const {
   for (size_t position = from; position < to; ++position) {
     if (fits(query, position, among)) return position;
   }

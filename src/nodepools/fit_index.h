@@ -7,35 +7,10 @@
 #include <tuple>
 #include <vector>
 
+#include "base/bit_set.h"
 #include "scheduler/filter_plugins.h"
 
 namespace stowage::nodepools {
-
-// A set of the positions of a FitIndex, a bit for each.
-class PositionSet {
- public:
-  static constexpr size_t kWordBits = 64;
-
-  PositionSet() = default;
-  explicit PositionSet(std::vector<uint64_t> words) : words_(std::move(words)) {}
-
-  // Every member is below this.
-  size_t limit() const { return words_.size() * kWordBits; }
-  uint64_t word(size_t index) const { return index < words_.size() ? words_[index] : 0; }
-  bool contains(size_t position) const { return (word(position / kWordBits) & bit_of(position)) != 0; }
-  // Counts the members from `from` up to, but without, `to`.
-  int64_t count(size_t from, size_t to) const;
-
-  void insert(size_t position);
-  void erase(size_t position) {
-    if (position < limit()) words_[position / kWordBits] &= ~bit_of(position);
-  }
-
-  static uint64_t bit_of(size_t position) { return uint64_t{1} << (position % kWordBits); }
-
- private:
-  std::vector<uint64_t> words_;
-};
 
 // Finds the first node of a list that passes a pod's filters, without running them on every node before it. It passes
 // over 64 nodes at a time that lack the room, and over those that differ only in name from one that has refused the
@@ -67,11 +42,13 @@ class FitIndex {
   }
 
   // These return the positions of the nodes that are in the cluster, and of those that are also ready and uncordoned.
-  PositionSet present() { return positions_with(&Block::present); }
-  PositionSet schedulable() { return positions_with(&Block::schedulable); }
+  BitSet present() { return positions_with(&Block::present); }
+  BitSet schedulable() { return positions_with(&Block::schedulable); }
 
+  // False only if no node has room for such requests. It runs no filter.
+  bool may_have_room(const Resources& requests);
   // Returns the first position from `from` on, and before `to`, whose node takes the pod. `among` may be null.
-  std::optional<size_t> first_fit(const Query& query, size_t from, size_t to, const PositionSet* among = nullptr);
+  std::optional<size_t> first_fit(const Query& query, size_t from, size_t to, const BitSet* among = nullptr);
 
  private:
   // Free amounts are rounded down to one of these steps, each at most an eighth above the last.
@@ -110,14 +87,14 @@ class FitIndex {
   // it has a provided pool and which.
   using Shape = std::tuple<Labels, std::vector<std::tuple<Symbol, Symbol, TaintEffect>>, bool, bool, Symbol>;
 
-  PositionSet positions_with(uint64_t Block::*mask);
+  BitSet positions_with(uint64_t Block::*mask);
   void catch_up();
   void read_node(size_t position);
   void read_room(size_t position);
   scheduler::FilterStatus check(const Query& query, NodeId node) const;
-  bool fits(const Query& query, size_t position, const PositionSet* among) const;
-  std::optional<size_t> search(const Query& query, size_t from, size_t to, const PositionSet* among);
-  std::optional<size_t> scan(const Query& query, size_t from, size_t to, const PositionSet* among) const;
+  bool fits(const Query& query, size_t position, const BitSet* among) const;
+  std::optional<size_t> search(const Query& query, size_t from, size_t to, const BitSet* among);
+  std::optional<size_t> scan(const Query& query, size_t from, size_t to, const BitSet* among) const;
 
   const Cluster& cluster_;
   const Order order_;
@@ -136,7 +113,7 @@ class FitIndex {
 // Some of the cluster's nodes, to move pods to. It is cheap to copy.
 struct Destinations {
   FitIndex* index = nullptr;  // by slot
-  PositionSet slots;
+  BitSet slots;
 
   // Returns those that are still in the cluster.
   std::vector<NodeId> nodes() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "base/sort_by_key.h"
 
 namespace stowage::nodepools {
 namespace {
@@ -23,14 +24,21 @@ std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::s
     }
     sets[entry->second].push_back(id);
   }
-  std::ranges::sort(sets, std::greater{}, [&](const EquivalentPods& set) {
+  const auto importance = [&](const EquivalentPods& set) {
     const Pod& pod = cluster[set.front()];
     // A core weighs as much as 4 GiB, as on an ordinary machine.
     constexpr int64_t kBytesPerMilliCpu = (int64_t{4} << 30) / 1000;
     const Resources& requests = pod.cls->requests.resources;
     return std::tuple(pod.cls->priority, requests.milli_cpu + requests.memory / kBytesPerMilliCpu, ~pod.serial);
-  });
+  };
+  sort_by_key(sets, importance, std::greater{});
   return sets;
+}
+
+std::vector<PodId> first_pods_of(std::span<const EquivalentPods> sets) {
+  std::vector<PodId> firsts(sets.size());
+  std::ranges::transform(sets, firsts.begin(), [](const EquivalentPods& set) { return set.front(); });
+  return firsts;
 }
 
 size_t PackingSimulator::place(std::span<const PodId> pods) {

@@ -14,6 +14,8 @@ using EquivalentPods = std::vector<PodId>;
 // Groups equivalent pods, as BuildPodGroups does. The groups are sorted by priority and then by size, highest first.
 std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::span<const PodId> pods);
 
+std::vector<PodId> first_pods_of(std::span<const EquivalentPods> sets);
+
 // Places pods as Cluster Autoscaler's HintingSimulator does: by the filters alone, on the first node that fits, going
 // round from the last one used. It changes the cluster, so use it inside a WhatIf. Nodes that leave the cluster are
 // passed over.
@@ -27,6 +29,9 @@ class PackingSimulator {
   // Takes a node out of the destinations.
   void close(NodeId node) { destinations_.slots.erase(node.index); }
   std::span<const NodeId> added_nodes() const { return added_.added(); }
+
+  // False only if no added node has room for such requests.
+  bool added_may_have_room(const Resources& requests) { return added_.may_have_room(requests); }
 
   // Places equivalent pods from the front until one fits nowhere, and returns how many. They must be on no node.
   size_t place(std::span<const PodId> pods);

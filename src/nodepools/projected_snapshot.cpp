@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "nodepools/drainability.h"
 #include "nodepools/simulation_indexes.h"
+#include "state/prefetch_pods.h"
 #include "state/resource_claims.h"
 
 namespace stowage::nodepools {
@@ -35,7 +36,11 @@ ProjectedSnapshot::ProjectedSnapshot(const ScalingContext& context, const Cluste
   for (const NodeGroupState& state : groups.all()) {
     for (int i = groups.upcoming(state); i > 0; --i) packer.add(template_of(state).add_to(cluster));
   }
-  for (EquivalentPods& set : group_equivalent_pods(cluster, waiting)) {
+  std::vector<EquivalentPods> sets = group_equivalent_pods(cluster, waiting);
+  const std::vector<PodId> firsts = first_pods_of(sets);
+  for (size_t i = 0; i < sets.size(); ++i) {
+    prefetch_ahead(cluster, firsts, i);
+    EquivalentPods& set = sets[i];
     std::erase_if(set, [&](PodId pod) { return cluster[pod].has_node(); });
     set.erase(set.begin(), set.begin() + static_cast<ptrdiff_t>(packer.place(set)));
     if (!set.empty()) still_unschedulable_.push_back(std::move(set));

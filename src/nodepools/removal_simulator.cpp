@@ -1,12 +1,14 @@
 #include "nodepools/removal_simulator.h"
 
 #include "base/checkpoint.h"
+#include "state/prefetch_pods.h"
 
 namespace stowage::nodepools {
 
 RemovalResult RemovalSimulator::attempt(NodeId node, bool keep) {
   checkpoint();
   Cluster& cluster = context_.cluster;
+  prefetch_pods(cluster, cluster.node_info(node).pods);
   RemovalResult verdict;
   for (const PodId id : cluster.node_info(node).pods) {
     ++steps_;
@@ -30,6 +32,7 @@ RemovalResult RemovalSimulator::attempt(NodeId node, bool keep) {
 
 void RemovalSimulator::assume_drained(NodeId node) {
   packer_.close(node);
+  prefetch_pods(context_.cluster, context_.cluster.node_info(node).pods);
   for (const PodId pod : pods_to_move(context_.cluster, node)) spend_budgets(pod);
 }
 
@@ -39,6 +42,7 @@ void RemovalSimulator::spend_budgets(PodId pod) {
 
 std::vector<PodId> RemovalSimulator::pods_without_a_place(NodeId node) {
   const WhatIf what_if(context_.cluster);
+  prefetch_pods(context_.cluster, context_.cluster.node_info(node).pods);
   std::vector<PodId> still_unschedulable;
   for (const EquivalentPods& set : remove_node(node)) {
     still_unschedulable.insert(still_unschedulable.end(), set.begin() + static_cast<ptrdiff_t>(packer_.place(set)),
@@ -52,6 +56,7 @@ std::vector<EquivalentPods> RemovalSimulator::remove_node(NodeId node) {
   constexpr int64_t kStepsPerPodLeft = 20;
   Cluster& cluster = context_.cluster;
   const std::vector<PodId> pods = pods_to_move(cluster, node);
+  prefetch_constraints(cluster, pods);
   for (const PodId id : pods) displace(cluster, id);
   steps_ += kStepsPerNode + kStepsPerPodLeft * std::ssize(cluster.node_info(node).pods);
   cluster.remove(node);

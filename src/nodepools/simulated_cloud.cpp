@@ -86,7 +86,7 @@ void SimulatedCloud::finish_due_launches() {
 }
 
 void SimulatedCloud::finish_launch(const GroupKey& key) {
-  const NodeGroupRef group = group_in_zone(cluster_, cluster_.find<NodePool>({}, key.first.view()), key.second);
+  const NodeGroupRef group = group_in_zone(cluster_, cluster_.find<NodePool>({}, key.first), key.second);
   if (!group.pool) return;
   const bool is_stopped = state_.stopped_zones.contains(key.second);
   if (!is_stopped && !is_out_of_stock(key))
@@ -98,8 +98,7 @@ void SimulatedCloud::finish_launch(const GroupKey& key) {
 }
 
 void SimulatedCloud::drop_launches_of_removed_pools() {
-  std::erase_if(state_.launches,
-                [&](const auto& entry) { return !cluster_.find<NodePool>({}, entry.first.first.view()); });
+  std::erase_if(state_.launches, [&](const auto& entry) { return !cluster_.find<NodePool>({}, entry.first.first); });
 }
 
 void SimulatedCloud::recount(std::map<GroupKey, int> unseen) {

@@ -220,7 +220,7 @@ void PoolFiles::fill_in(yamljson::Document& manifest) {
 void PoolFiles::complete() {
   for (const auto& [name, pool] : pools_) label_nodes_of_instances(pool, cluster_);
   for (const auto& [name, pool] : pools_) {
-    const PoolId id = cluster_.find<NodePool>({}, name.view());
+    const PoolId id = cluster_.find<NodePool>({}, name);
     if (!id) continue;
     PoolSpec spec = cluster_[id].spec;
     if (assume_missing(pool, spec, cluster_, diagnostics_)) {

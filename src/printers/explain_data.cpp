@@ -89,7 +89,8 @@ json::object verdict_data(const explain::NodeVerdict& verdict) {
 
 }  // namespace
 
-std::string explanation_data(const sim::PodExplanation& explanation, yamljson::ListFormat format) {
+void write_explanation_data(const sim::PodExplanation& explanation, yamljson::ListFormat format,
+                            const yamljson::TextSink& sink) {
   const explain::PodAnswer& answer = explanation.scheduler;
   json::object data{{"pod", answer.pod},
                     {"node", name_or_null(answer.node)},
@@ -119,16 +120,19 @@ std::string explanation_data(const sim::PodExplanation& explanation, yamljson::L
                        {"actions", string_array(weights->actions)}};
   }
   data["fixes"] = string_array(fixes);
-  return data_text(json::value(std::move(data)), format);
+  sink(data_text(json::value(std::move(data)), format));
 }
 
-std::string explanation_data(const explain::ScaleDownAnswer& answer, yamljson::ListFormat format) {
-  json::object data{{"nodes", array_of(answer.nodes, verdict_data)}};
+void write_explanation_data(const explain::ScaleDownAnswer& answer, yamljson::ListFormat format,
+                            const yamljson::TextSink& sink) {
+  json::object data;
   data["blocked"] = {{"nodes", answer.blocked_nodes},
                      {"nodesWithoutPrice", answer.blocked_without_price},
                      {"costPerMonth", rounded_to(answer.blocked_cost_per_month, 100)}};
   put_unless_empty(data, "prices", answer.prices().str());
-  return data_text(json::value(std::move(data)), format);
+  yamljson::ListWriter nodes(format, sink, "nodes", data);
+  for (const explain::NodeVerdict& verdict : answer.nodes) nodes.add(verdict_data(verdict));
+  nodes.close();
 }
 
 }  // namespace stowage::printers

@@ -17,7 +17,9 @@ enum class Verbosity : uint8_t { kCapped, kEveryNode };
 std::string explanation_text(const sim::PodExplanation& explanation, Verbosity verbosity, const Screen& screen);
 std::string explanation_text(const explain::ScaleDownAnswer& answer, Verbosity verbosity, const Screen& screen);
 
-std::string explanation_data(const sim::PodExplanation& explanation, yamljson::ListFormat format);
-std::string explanation_data(const explain::ScaleDownAnswer& answer, yamljson::ListFormat format);
+void write_explanation_data(const sim::PodExplanation& explanation, yamljson::ListFormat format,
+                            const yamljson::TextSink& sink);
+void write_explanation_data(const explain::ScaleDownAnswer& answer, yamljson::ListFormat format,
+                            const yamljson::TextSink& sink);
 
 }  // namespace stowage::printers

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
 
 #include "apimachinery/go_text.h"
 #include "apimachinery/table/table_printer.h"
@@ -18,19 +19,21 @@ namespace {
 // A pod with the start of its name as numbers, so that sorting seldom has to follow the pointer.
 struct ListedPod {
   Symbol ns;
-  std::array<uint64_t, 2> prefix{};
+  std::array<uint64_t, 4> prefix{};
   const Pod* pod;
 
   explicit ListedPod(const Pod& row) : ns(row.ns()), pod(&row) {
-    for (size_t i = 0; i < std::min(row.name.size(), sizeof(prefix)); ++i) {
-      prefix[i / 8] |= uint64_t{static_cast<unsigned char>(row.name[i])} << (56 - i % 8 * 8);
-    }
+    std::array<char, sizeof(prefix)> text{};
+    row.name.copy(text.data(), text.size());
+    for (size_t i = 0; i < prefix.size(); ++i)
+      prefix[i] = boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(&text[8 * i]));
   }
 
   friend bool operator<(const ListedPod& a, const ListedPod& b) {
     if (a.ns != b.ns) return a.ns < b.ns;
-    if (a.prefix[0] != b.prefix[0]) return a.prefix[0] < b.prefix[0];
-    if (a.prefix[1] != b.prefix[1]) return a.prefix[1] < b.prefix[1];
+    for (size_t i = 0; i < a.prefix.size(); ++i) {
+      if (a.prefix[i] != b.prefix[i]) return a.prefix[i] < b.prefix[i];
+    }
     return a.pod->name < b.pod->name;
   }
 };

@@ -6,7 +6,7 @@
 namespace stowage::scheduler {
 namespace {
 
-FitError with_preemption(std::string message, std::span<const NodeId> resolvable_nodes, const SchedulerProfile& profile,
+FitError with_preemption(std::string message, const BitSet& resolvable_nodes, const SchedulerProfile& profile,
                          PreemptionDryRun& dry_run) {
   FitError failure{.message = std::move(message)};
   if (profile.runs(Plugin::kDefaultPreemption)) failure.preemption = dry_run.plan(profile, resolvable_nodes);
@@ -32,11 +32,11 @@ FitError diagnose(FilterWithNominatedPods& filters, const SchedulerProfile& prof
   }
 
   ReasonCounts reasons;
-  std::vector<NodeId> resolvable_nodes;
+  BitSet resolvable_nodes;
   const auto look_at = [&](NodeId node) {
     const FilterStatus why = filters.check(node);
     reasons.add(filters, node, cluster.node_info(node), why);
-    if (preemption_may_help(why, cluster.kubernetes_version())) resolvable_nodes.push_back(node);
+    if (preemption_may_help(why, cluster.kubernetes_version())) resolvable_nodes.insert(node.index);
   };
   if (const NodeId pinned = cluster.find_node(filters.pod().pinned_node)) {
     look_at(pinned);
@@ -47,8 +47,8 @@ FitError diagnose(FilterWithNominatedPods& filters, const SchedulerProfile& prof
   return fit_error(reasons, resolvable_nodes, profile, dry_run);
 }
 
-FitError fit_error(const ReasonCounts& reasons, std::span<const NodeId> resolvable_nodes,
-                   const SchedulerProfile& profile, PreemptionDryRun& dry_run) {
+FitError fit_error(const ReasonCounts& reasons, const BitSet& resolvable_nodes, const SchedulerProfile& profile,
+                   PreemptionDryRun& dry_run) {
   return with_preemption(reasons.message(dry_run.cluster()), resolvable_nodes, profile, dry_run);
 }
 

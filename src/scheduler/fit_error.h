@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "scheduler/preemption.h"
@@ -17,7 +16,7 @@ struct FitError {
 FitError diagnose(FilterWithNominatedPods& filters, const SchedulerProfile& profile, uint64_t seed);
 
 // The error for nodes that were rejected for these reasons, after a try at preemption on the resolvable ones.
-FitError fit_error(const ReasonCounts& reasons, std::span<const NodeId> resolvable_nodes,
-                   const SchedulerProfile& profile, PreemptionDryRun& dry_run);
+FitError fit_error(const ReasonCounts& reasons, const BitSet& resolvable_nodes, const SchedulerProfile& profile,
+                   PreemptionDryRun& dry_run);
 
 }  // namespace stowage::scheduler

@@ -49,7 +49,10 @@ bool PreemptionDryRun::try_node(NodeId node, BestCandidate& best) {
   for (const PodId id : cluster.node_info(node).pods) {
     if (cluster[id].cls->priority < filters_.pod().cls->priority) lower.push_back(id);
   }
-  if (lower.empty()) return count_node_without_victims();
+  if (lower.empty()) {
+    ++nodes_without_victims_;
+    return false;
+  }
 
   NodeInfo node_info = cluster.node_info(node);
   const auto remove_pod = [&](PodId id) {
@@ -88,21 +91,21 @@ bool PreemptionDryRun::try_node(NodeId node, BestCandidate& best) {
 }
 
 ReasonCounts PreemptionDryRun::take_failures() {
-  failures_.add("No preemption victims found for incoming pod", nodes_without_victims_);
+  failures_.add("No preemption victims found for incoming pod", static_cast<int>(nodes_without_victims_));
   return std::move(failures_);
 }
 
-bool PreemptionDryRun::awaits_earlier_victims(std::span<const NodeId> resolvable_nodes) const {
+bool PreemptionDryRun::awaits_earlier_victims(const BitSet& resolvable_nodes) const {
   const Cluster& cluster = filters_.cluster();
   const NodeId node = cluster.find_node(filters_.pod().nominated_node);
-  if (!node || !std::ranges::binary_search(resolvable_nodes, node.index, {}, &NodeId::index)) return false;
+  if (!node || !resolvable_nodes.contains(node.index)) return false;
   return std::ranges::any_of(cluster.node_info(node).pods, [&](PodId id) {
     return cluster[id].preempted && cluster[id].is_terminating() &&
            cluster[id].cls->priority < filters_.pod().cls->priority;
   });
 }
 
-PreemptionResult PreemptionDryRun::plan(const SchedulerProfile& profile, std::span<const NodeId> resolvable_nodes) {
+PreemptionResult PreemptionDryRun::plan(const SchedulerProfile& profile, const BitSet& resolvable_nodes) {
   const Pod& pod = filters_.pod();
   if (pod.spec().preemption_policy == PreemptionPolicy::kNever) {
     return {.why_not = "not eligible due to preemptionPolicy=Never.", .keeps_nomination = true};
@@ -111,24 +114,28 @@ PreemptionResult PreemptionDryRun::plan(const SchedulerProfile& profile, std::sp
     return {.why_not = "not eligible due to a terminating pod on the nominated node.", .keeps_nomination = true};
   }
 
-  const size_t nodes = resolvable_nodes.size();
+  const int64_t nodes = resolvable_nodes.count();
   BestCandidate best;
   if (nodes == 0 || !cluster().has_pods_below(pod.cls->priority)) {
-    nodes_without_victims_ = static_cast<int>(nodes);
+    nodes_without_victims_ = nodes;
   } else {
     // In a large cluster the search starts at a random node and stops once it has enough to choose from.
-    const size_t enough = std::max<size_t>(nodes * profile.min_candidate_percentage / 100, profile.min_candidates);
-    size_t next = stable_hash(pod.name, seed_) % nodes;
-    for (size_t tried = 0, candidates = 0; tried < nodes; ++tried) {
-      if (try_node(resolvable_nodes[next], best)) ++candidates;
-      if (best.node && best.cost.pdb_violations == 0 && candidates >= enough) break;
-      if (++next == nodes) next = 0;
-    }
+    const int64_t enough = std::max<int64_t>(nodes * profile.min_candidate_percentage / 100, profile.min_candidates);
+    const size_t start =
+        resolvable_nodes.nth(static_cast<int64_t>(stable_hash(pod.name, seed_) % static_cast<uint64_t>(nodes)));
+    BitSet slots = resolvable_nodes;
+    rule_out(slots);
+    int64_t candidates = 0;
+    const auto ends_search = [&](uint32_t slot) {
+      if (try_node(cluster().nodes().id_at(slot), best)) ++candidates;
+      return best.node && best.cost.pdb_violations == 0 && candidates >= enough;
+    };
+    if (!slots.any_of(start, slots.limit(), ends_search)) slots.any_of(0, start, ends_search);
   }
   if (best.node) return {.node = best.node, .victims = std::move(best.victims)};
 
   ReasonCounts failures = take_failures();
-  failures.add("Preemption is not helpful for scheduling", static_cast<int>(cluster().nodes().size() - nodes));
+  failures.add("Preemption is not helpful for scheduling", static_cast<int>(std::ssize(cluster().nodes()) - nodes));
   return {.why_not = failures.message(cluster())};
 }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/bit_set.h"
 #include "scheduler/nominated_pods_filter.h"
 
 namespace stowage::scheduler {
@@ -56,28 +57,24 @@ class PreemptionDryRun {
   // Returns whether victims would make the pod fit on the node. If they cost less than those of `best`, they replace
   // them.
   virtual bool try_node(NodeId node, BestCandidate& best);
+  // Takes out of `slots` any nodes for which try_node would be false, and counts them as it would.
+  virtual void rule_out(BitSet& /*slots*/) {}
   // The reasons of the nodes for which try_node was false.
   virtual ReasonCounts take_failures();
 
-  // DefaultPreemption's PostFilter. `resolvable_nodes` are those where preemption may help, in slot order.
-  PreemptionResult plan(const SchedulerProfile& profile, std::span<const NodeId> resolvable_nodes);
+  // DefaultPreemption's PostFilter. `resolvable_nodes` are the slots where preemption may help.
+  PreemptionResult plan(const SchedulerProfile& profile, const BitSet& resolvable_nodes);
   const Cluster& cluster() const { return filters_.cluster(); }
 
  protected:
-  // Returns false, as try_node then does.
-  bool count_node_without_victims() {
-    ++nodes_without_victims_;
-    return false;
-  }
-
   ReasonCounts failures_;
+  int64_t nodes_without_victims_ = 0;
 
  private:
-  bool awaits_earlier_victims(std::span<const NodeId> resolvable_nodes) const;
+  bool awaits_earlier_victims(const BitSet& resolvable_nodes) const;
 
   FilterWithNominatedPods& filters_;
   uint64_t seed_;
-  int nodes_without_victims_ = 0;
 };
 
 // A pod that no kubelet has taken yet counts as starting now.

@@ -42,8 +42,10 @@ void SchedulingQueue::remove(PodId id) {
 }
 
 PodId SchedulingQueue::first_of(Batch& batch) {
-  while (!contains(batch, batch.pods.front())) batch.pods.pop_front();
-  return batch.pods.front();
+  while (!contains(batch, batch.pods[batch.first])) ++batch.first;
+  if (2 * batch.first > batch.pods.size())
+    batch.pods.erase(batch.pods.begin(), batch.pods.begin() + std::exchange(batch.first, 0));
+  return batch.pods[batch.first];
 }
 
 PodId SchedulingQueue::next() {
@@ -61,7 +63,8 @@ PodId SchedulingQueue::next() {
 
 std::vector<PodId> SchedulingQueue::pods_of(const Batch& batch) const {
   std::vector<PodId> pods;
-  std::ranges::copy_if(batch.pods, std::back_inserter(pods), [&](PodId id) { return contains(batch, id); });
+  std::copy_if(batch.pods.begin() + batch.first, batch.pods.end(), std::back_inserter(pods),
+               [&](PodId id) { return contains(batch, id); });
   return pods;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
-#include <deque>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -42,7 +42,8 @@ class SchedulingQueue {
 
     Key key;
     uint64_t serial = 0;
-    std::deque<PodId> pods;  // may list pods that have left it
+    absl::InlinedVector<PodId, 2> pods;  // may list pods that have left it
+    size_t first = 0;                    // all those before this one have
     int live_pods = 0;
     bool unschedulable = false;
     SortKey sort_key;  // while it is ready

@@ -391,7 +391,7 @@ class SchedulingLoop final : public Scheduler, ClusterObserver, ActionCallback {
     if (change.as<PodGroup>()) retry_gangs();
     const ResourceClaim* claim = cluster_.is_shared() ? cluster_.get(change.as<ResourceClaim>()) : nullptr;
     if (claim == nullptr || change.type == Change::kRemoved) return;
-    const PodId owner = cluster_.find<Pod>(claim->meta.ns, claim->owner.pod.view());
+    const PodId owner = cluster_.find<Pod>(claim->meta.ns, claim->owner.pod);
     if (owner && cluster_[owner].awaits_node()) enqueue(owner);
   }
 

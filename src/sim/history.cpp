@@ -267,10 +267,12 @@ void HistoryRecorder::add_lifetime(NodeId id, bool was_added) {
                             .joined = cluster_.now(),
                             .price = nodepools::price_of(cluster_, node),
                             .was_added = was_added});
+  const std::optional<Price>& price = history_.stays.back().price;
+  has_autopilot_price_ |= price && price->source == Price::Source::kAutopilot;
 }
 
 void HistoryRecorder::reprice(NodeId id) {
-  if (cluster_.get(id) == nullptr) return;
+  if ((!has_autopilot_price_ && !cluster_.is_autopilot()) || cluster_.get(id) == nullptr) return;
   NodeLifetime& lifetime = history_.stays[lifetime_of_slot_[id.index]];
   if (!lifetime.price || (!cluster_.is_autopilot() && lifetime.price->source != Price::Source::kAutopilot)) return;
   if (lifetime.earlier_prices.empty() || lifetime.earlier_prices.back().first != cluster_.now())

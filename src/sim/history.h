@@ -181,6 +181,7 @@ class HistoryRecorder final : public ClusterObserver {
   Instant run_start_;
   History history_;
   std::vector<size_t> lifetime_of_slot_;
+  bool has_autopilot_price_ = false;             // some node has had a price that follows its pods
   std::vector<uint32_t> unschedulable_serials_;  // by pod slot: the pod that was last recorded there
   std::map<Symbol, PoolTargets> targets_;
   std::map<HpaId, Instant> last_rescales_;

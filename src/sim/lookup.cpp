@@ -118,12 +118,7 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target
   return nodes;
 }
 
-std::vector<NodeId> nodes_by_name(const Cluster& cluster) {
-  std::vector<NodeId> nodes = cluster.nodes().ids();
-  std::sort(nodes.begin(), nodes.end(),
-            [&](NodeId a, NodeId b) { return cluster[a].meta.name < cluster[b].meta.name; });
-  return nodes;
-}
+std::vector<NodeId> nodes_by_name(const Cluster& cluster) { return cluster.node_index().by_name(); }
 
 Symbol workload_name(const Cluster& cluster, const Pod& pod) {
   if (const Workload* owner = cluster.get(cluster.top_owner(pod.owner))) return owner->meta.name;

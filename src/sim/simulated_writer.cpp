@@ -26,30 +26,25 @@ void SimulatedWriter::forget(ActionCallback& sender) {
 }
 
 Requeue SimulatedWriter::requeue() const {
-  if (wants_restart_ || delivered_ == pending_.size()) return {};
-  return {.work = pending_[delivered_].due};
+  if (wants_restart_ || pending_.empty()) return {};
+  return {.work = pending_.front().due};
 }
 
 void SimulatedWriter::reconcile() {
   // What a sender posts on hearing an outcome waits for the next round, so that a retry cannot starve the others.
-  const size_t end = pending_.size();
   const bool faulty = faults_.any();
-  while (delivered_ < end && !wants_restart_ && pending_[delivered_].due <= cluster_.now()) {
-    const QueuedAction queued = std::move(pending_[delivered_++]);
+  for (size_t left = pending_.size(); left > 0 && !wants_restart_ && pending_.front().due <= cluster_.now(); --left) {
+    const QueuedAction queued = std::move(pending_.front());
+    pending_.pop_front();
     const ActionResult result = faulty ? apply_with_faults(queued.action) : apply(queued.action);
     if (queued.sender != nullptr) queued.sender->on_result(queued.action, result);
   }
-  if (delivered_ * 2 < pending_.size()) return;
-  pending_.erase(pending_.begin(), pending_.begin() + static_cast<ptrdiff_t>(delivered_));
-  delivered_ = 0;
 }
 
 void SimulatedWriter::drop_senders() {
-  for (; delivered_ < pending_.size(); ++delivered_) {
-    if (random_.chance(0.5)) apply(pending_[delivered_].action);
+  for (; !pending_.empty(); pending_.pop_front()) {
+    if (random_.chance(0.5)) apply(pending_.front().action);
   }
-  pending_.clear();
-  delivered_ = 0;
   wants_restart_ = false;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <deque>
 
 #include "base/random.h"
 #include "controllers/controller_manager.h"
@@ -59,8 +59,7 @@ class SimulatedWriter final : public ClusterWriter, public Controller {
   Cloud& cloud_;
   WriterFaults faults_;
   Random random_;
-  std::vector<QueuedAction> pending_;
-  size_t delivered_ = 0;  // the actions before this one have been applied
+  std::deque<QueuedAction> pending_;
   bool wants_restart_ = false;
 };
 

@@ -220,10 +220,10 @@ class StepRunner {
     Upgrades& upgrades = simulation_.upgrades();
     find_object(cluster_, {Symbol("NodePool"), {}, step.pool.str()}, place_);
     if (upgrades.is_under_way(step.pool)) fail(fmt::format("pool/{} is still being upgraded", step.pool));
-    const KarpenterPoolId karpenters = cluster_.find<KarpenterNodePool>({}, step.pool.view());
+    const KarpenterPoolId karpenters = cluster_.find<KarpenterNodePool>({}, step.pool);
     if (karpenters && !simulation_.input().options.autoscale)
       fail("only Karpenter replaces this pool's nodes, and --autoscale=false turns it off");
-    if (const PoolId pool = cluster_.find<NodePool>({}, step.pool.view())) {
+    if (const PoolId pool = cluster_.find<NodePool>({}, step.pool)) {
       upgrades.begin(pool, step.settings, place_, diagnostics_);
     } else if (step.has_settings) {
       Diagnostic warning = place_;

@@ -59,7 +59,7 @@ class Upgrades::Runner final : public ClusterObserver {
     due_ = kNever;
     if (!progress_.plan) {
       count_replaced(
-          std::erase_if(progress_.waiting, [&](Symbol claim) { return !cluster_.find<NodeClaim>({}, claim.view()); }));
+          std::erase_if(progress_.waiting, [&](Symbol claim) { return !cluster_.find<NodeClaim>({}, claim); }));
     } else if (pool()) {
       replace_nodes();
     } else {
@@ -76,7 +76,7 @@ class Upgrades::Runner final : public ClusterObserver {
     return one.stage == Stage::kLaunching || one.stage == Stage::kRecreating;
   }
   void wake() { due_ = kInfinitePast; }
-  PoolId pool() const { return cluster_.find<NodePool>({}, progress_.pool.view()); }
+  PoolId pool() const { return cluster_.find<NodePool>({}, progress_.pool); }
   const UpgradePlan& plan() const { return *progress_.plan; }
 
   void count_replaced(size_t nodes) {

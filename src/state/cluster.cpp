@@ -192,8 +192,8 @@ std::vector<NodeId> Cluster::nominated_nodes() const {
 
 std::vector<PodId> Cluster::select_pods(Symbol ns, const LabelSelector& selector) const {
   std::vector<PodId> selected;
-  for (const PodClass* cls : pod_index_.select({{.namespaces = {ns}, .selector = selector}}).classes) {
-    const std::vector<PodId>& members = pod_index_.pods_of(*cls);
+  for (const PodClass* cls : pod_index_.select(ns, selector).classes) {
+    const std::span<const PodId> members = pod_index_.pods_of(*cls);
     selected.insert(selected.end(), members.begin(), members.end());
   }
   return selected;

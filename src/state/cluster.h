@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <map>
 #include <memory>
@@ -89,10 +90,14 @@ class Cluster {
     return all<Row>().find({ns, name, {}});
   }
   template <class Row>
-  const Row* get(Symbol ns, Symbol name) const {
-    return get(find<Row>(ns, name.view()));
+  Id<Row> find(Symbol ns, Symbol name) const {
+    return all<Row>().find(ns, name);
   }
-  NodeId find_node(Symbol name) const { return find<Node>({}, name.view()); }
+  template <class Row>
+  const Row* get(Symbol ns, Symbol name) const {
+    return get(find<Row>(ns, name));
+  }
+  NodeId find_node(Symbol name) const { return find<Node>({}, name); }
   WorkloadId find_workload(WorkloadKind kind, Symbol ns, std::string_view name) const {
     return all<Workload>().find({ns, name, Symbol(name_of(kind))});
   }
@@ -117,17 +122,17 @@ class Cluster {
   const std::multiset<PodId>& claim_users(Symbol ns, Symbol claim) const;
   // True if any pod that occupies a node has a lower priority.
   bool has_pods_below(int32_t priority) const { return !priorities_.empty() && priorities_.begin()->first < priority; }
-  // The budgets that select pods of this class, by slot. Valid until the next call.
-  std::span<const PdbId> budgets_of(const PodClass& cls) const;
+  // The budgets that select pods of this class, by slot. Valid until a budget comes or goes.
+  std::span<const PdbId> budgets_of(const PodClass& cls) const { return pod_index_.budgets_of(cls); }
   // The Services whose selector is not empty and selects pods of this class, by slot.
   std::vector<Id<Service>> services_of(const PodClass& cls) const;
   // A node has at most one of these two, although a NodePool of each kind may have the same name.
   PoolId pool_of(const Node& node) const {
-    return karpenter_pool_of(node) ? PoolId{} : find<NodePool>({}, node.pool_name().view());
+    return karpenter_pool_of(node) ? PoolId{} : find<NodePool>({}, node.pool_name());
   }
   KarpenterPoolId karpenter_pool_of(const Node& node) const {
     if (all<KarpenterNodePool>().empty()) return {};
-    return find<KarpenterNodePool>({}, node.meta.labels.get(kKarpenterPoolLabel).view());
+    return find<KarpenterNodePool>({}, node.meta.labels.get(kKarpenterPoolLabel));
   }
 
   const NodeIndex& node_index() const { return node_index_; }
@@ -267,8 +272,7 @@ class Cluster {
   absl::flat_hash_map<WorkloadId, std::vector<WorkloadId>> owned_workloads_;
   absl::flat_hash_map<Symbol, std::vector<PodId>> nominated_;
   absl::flat_hash_map<std::pair<Symbol, Symbol>, std::multiset<PodId>> claim_users_;
-  std::map<int32_t, int> priorities_;          // pod counts by priority, of the pods that occupy a node
-  mutable std::vector<PdbId> merged_budgets_;  // the result of budgets_of, where several selectors match
+  std::map<int32_t, int> priorities_;  // pod counts by priority, of the pods that occupy a node
   // By namespace and the first label of their selector. Built on first use after a Service has changed.
   mutable std::optional<absl::flat_hash_map<std::pair<Symbol, Label>, std::vector<Id<Service>>>> services_by_label_;
 

@@ -40,7 +40,7 @@ void Cluster::mark_particular_claims(PodId id, ObjectKinds::AnyId leaving) {
     if (!own || leaving == ObjectKinds::AnyId(own)) return false;
     const ResourceClaim& claim = (*this)[own];
     if (claim.allocation || claim.meta.deleted != kNever) return true;
-    const auto source = find<ResourceClaimTemplate>(pod.ns(), entry.source.view());
+    const auto source = find<ResourceClaimTemplate>(pod.ns(), entry.source);
     if (!source || leaving == ObjectKinds::AnyId(source)) return true;
     return (*this)[source].spec != claim.spec && *(*this)[source].spec != *claim.spec;
   };
@@ -71,8 +71,7 @@ void Cluster::device_object_changed(const ObjectChange& change) {
   const bool is_removed = change.type == Change::kRemoved;
   const auto mark_owner = [&](const ResourceClaim& claim) {
     if (claim.owner.pod.empty()) return;
-    mark_particular_claims(find<Pod>(claim.meta.ns, claim.owner.pod.view()),
-                           is_removed ? change.id : ObjectKinds::AnyId());
+    mark_particular_claims(find<Pod>(claim.meta.ns, claim.owner.pod), is_removed ? change.id : ObjectKinds::AnyId());
   };
   std::array<Symbol, 2> changed_nodes;
   if (const auto slice = change.as<ResourceSlice>()) {

@@ -102,7 +102,7 @@ void Cluster::object_changed(const ObjectChange& change) {
 }
 
 void Cluster::ensure_namespace(Symbol name) {
-  if (!name.empty() && !find<Namespace>({}, name.view())) put(Namespace{.meta = {.name = name}, .implied = true});
+  if (!name.empty() && !find<Namespace>({}, name)) put(Namespace{.meta = {.name = name}, .implied = true});
 }
 
 void Cluster::owner_changed(WorkloadId id, WorkloadId before, WorkloadId after) {
@@ -132,29 +132,7 @@ void Cluster::index_budget(PdbId id, int sign) {
   budgets_generation_ = ++last_generation_;
   const PodDisruptionBudget& budget = (*this)[id];
   if (!budget.selector) return;
-  std::vector<PdbId>& budgets =
-      pod_index_.budgets_with({{.namespaces = {budget.meta.ns}, .selector = *budget.selector}});
-  const auto place = std::ranges::lower_bound(budgets, id.index, {}, &PdbId::index);
-  if (sign > 0) {
-    budgets.insert(place, id);
-  } else {
-    budgets.erase(place);
-  }
-}
-
-std::span<const PdbId> Cluster::budgets_of(const PodClass& cls) const {
-  std::span<const PdbId> found;
-  for (const SelectedPods* set : pod_index_.sets_of(cls)) {
-    if (set->budgets.empty()) continue;
-    if (found.empty()) {
-      found = set->budgets;
-      continue;
-    }
-    std::vector<PdbId> merged;
-    std::ranges::merge(found, set->budgets, std::back_inserter(merged), {}, &PdbId::index, &PdbId::index);
-    found = merged_budgets_ = std::move(merged);
-  }
-  return found;
+  pod_index_.index_budget(id, pod_index_.select(budget.meta.ns, *budget.selector), sign);
 }
 
 std::vector<Id<Service>> Cluster::services_of(const PodClass& cls) const {

@@ -34,7 +34,7 @@ std::string resolve_claim(const Cluster& cluster, const Pod& pod, const PodResou
                           ResolvedClaim& claim) {
   claim = {.ns = pod.ns(), .name = entry.source, .is_named = !entry.is_template};
   if (claim.is_named) {
-    claim.id = cluster.find<ResourceClaim>(pod.ns(), entry.source.view());
+    claim.id = cluster.find<ResourceClaim>(pod.ns(), entry.source);
     if (!claim.id) return fmt::format("resourceclaim \"{}\" not found", entry.source);
   } else if (reads_own) {
     claim.id = cluster.device_index().claim_made_for(pod, entry.name);

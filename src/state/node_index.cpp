@@ -1,6 +1,14 @@
 #include "state/node_index.h"
 
+#include "base/sort_by_key.h"
+
 namespace stowage {
+namespace {
+
+// Each costs eight bytes a node.
+constexpr size_t kMaxNodeAnswers = 256;
+
+}  // namespace
 
 void TopologyDomains::add(uint32_t node_slot, const Node& node) {
   if (node_slot >= domain_of_.size()) domain_of_.resize(node_slot + 1, kNoDomain);
@@ -44,12 +52,44 @@ const TopologyDomains& NodeIndex::topology(Symbol key) const {
   return made;
 }
 
+std::shared_ptr<NodeAnswers> NodeIndex::answers_for_selection(const PodSpec& spec) const {
+  if (selections_.size() > kMaxNodeAnswers) selections_.clear();
+  const std::optional<NodeSelector>& required = spec.node_affinity.required;
+  std::shared_ptr<NodeAnswers>& answers =
+      selections_[{spec.node_selector, required.has_value(), required.value_or(NodeSelector{})}];
+  if (answers == nullptr) answers = std::make_shared<NodeAnswers>();
+  return answers;
+}
+
+int NodeIndex::term_of(const WeightPolicy& policy, NodeId node) const {
+  const auto work_out = [&] { return policy.term_of(nodes_[node]); };
+  auto known = terms_.find(&policy);
+  if (known == terms_.end()) {
+    if (terms_.size() == kMaxNodeAnswers) return work_out();
+    known = terms_.try_emplace(&policy).first;
+  }
+  const int term = known->second.get(node.index, stamps_[node.index], work_out);
+  STOWAGE_CHECK(term == work_out());
+  return term;
+}
+
+const std::vector<NodeId>& NodeIndex::by_name() const {
+  if (by_name_.empty()) {
+    by_name_ = nodes_.ids();
+    sort_by_key(by_name_, [&](NodeId id) { return nodes_[id].meta.name.view(); });
+  }
+  return by_name_;
+}
+
 const NodeIndex::ImageSpread* NodeIndex::image(Symbol name) const {
   const auto found = images_.find(name);
   return found == images_.end() ? nullptr : &found->second;
 }
 
 void NodeIndex::add(NodeId id, const Node& node) {
+  by_name_.clear();
+  if (id.index >= stamps_.size()) stamps_.resize(id.index + 1);
+  if (++stamps_[id.index] == 0) ++stamps_[id.index];
   for (const auto& topology : topologies_) topology->add(id.index, node);
   if (!node.images) return;
   for (const NodeImage& image : *node.images) {
@@ -60,6 +100,7 @@ void NodeIndex::add(NodeId id, const Node& node) {
 }
 
 void NodeIndex::remove(NodeId id, const Node& node) {
+  by_name_.clear();
   for (const auto& topology : topologies_) topology->remove(id.index, node);
   if (!node.images) return;
   for (const NodeImage& image : *node.images) {

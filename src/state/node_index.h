@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "state/table.h"
@@ -44,6 +46,22 @@ class TopologyDomains {
   int shared_domains_ = 0;  // those with more than one node
 };
 
+// Remembers one answer about each node that follows from its name and labels, so that the Node need not be read again.
+class NodeAnswers {
+ public:
+  // `stamp` is NodeIndex::stamp_of the slot.
+  template <class WorkOut>
+  int get(uint32_t node_slot, uint32_t stamp, WorkOut&& work_out) {
+    if (node_slot >= answers_.size()) answers_.resize(node_slot + 1);
+    auto& [known_at, answer] = answers_[node_slot];
+    if (std::exchange(known_at, stamp) != stamp) answer = work_out();
+    return answer;
+  }
+
+ private:
+  std::vector<std::pair<uint32_t, int>> answers_;
+};
+
 // Indexes the nodes by topology domain and by image.
 class NodeIndex {
  public:
@@ -56,6 +74,14 @@ class NodeIndex {
 
   // Built on first use, and kept up to date from then on.
   const TopologyDomains& topology(Symbol key) const;
+  // Never zero for a node. It changes when the slot gets another node, or the node other labels.
+  uint32_t stamp_of(uint32_t node_slot) const { return stamps_[node_slot]; }
+  // For PodSpec::selects_node. Specs that select alike share it.
+  std::shared_ptr<NodeAnswers> answers_for_selection(const PodSpec& spec) const;
+  // WeightPolicy::term_of, for the policy of a PodClass.
+  int term_of(const WeightPolicy& policy, NodeId node) const;
+  // Valid until a node comes, goes or gets other labels.
+  const std::vector<NodeId>& by_name() const;
   bool has_images() const { return !images_.empty(); }
   // Null when no node has it.
   const ImageSpread* image(Symbol name) const;
@@ -67,6 +93,10 @@ class NodeIndex {
   const Table<Node>& nodes_;
   mutable std::vector<std::unique_ptr<TopologyDomains>> topologies_;
   absl::flat_hash_map<Symbol, ImageSpread> images_;
+  mutable std::vector<NodeId> by_name_;  // empty until it is asked for
+  std::vector<uint32_t> stamps_;         // by slot
+  mutable absl::flat_hash_map<std::tuple<Labels, bool, NodeSelector>, std::shared_ptr<NodeAnswers>> selections_;
+  mutable absl::flat_hash_map<const WeightPolicy*, NodeAnswers> terms_;
 };
 
 }  // namespace stowage

@@ -29,32 +29,39 @@ void count_in(SelectedPods& set, const PodIndexedFields& pod, int sign) {
   for (PodCountsByDomain& counts : set.by_domain) counts.add(pod.node.index, sign);
 }
 
-}  // namespace
-
-void PodCountsByDomain::add(uint32_t node_slot, int pods) {
-  const int32_t domain = topology->domain_of(node_slot);
-  if (domain == TopologyDomains::kNoDomain) return;
-  if (domain >= std::ssize(active)) active.resize(domain + 1);
-  active[domain] += pods;
-}
-
-size_t PodIndex::TemplateHash::operator()(const PodTemplate* pod_template) const {
-  const PodSpec& spec = *pod_template->spec;
-  size_t hash = absl::HashOf(pod_template->ns, pod_template->labels, pod_template->annotations, spec.source.view(),
-                             spec.node_selector, spec.node_affinity);
+size_t hash_of_template(const PodTemplate& pod) {
+  const PodSpec& spec = *pod.spec;
+  size_t hash = absl::HashOf(pod.ns, pod.labels, pod.annotations, hash_text(spec.source.view()), spec.node_selector,
+                             spec.node_affinity);
   for (const Container& container : spec.containers) {
     for (const auto& request : container.requests) hash = absl::HashOf(hash, request.amount.milli());
   }
-  for (const Volume& claim : pod_template->own_claims) hash = absl::HashOf(hash, claim.source);
+  for (const Volume& claim : pod.own_claims) hash = absl::HashOf(hash, claim.source);
   return hash;
 }
 
-const PodClass* PodIndex::intern(PodTemplate&& pod_template, const KubernetesVersion& version) {
-  if (const auto known = interned_.find(&pod_template); known != interned_.end()) {
-    return static_cast<const PodClass*>(*known);
+size_t hash_with_matcher(size_t hash, std::span<const Symbol> namespaces, const LabelSelector& selector) {
+  for (const Symbol ns : namespaces) hash = absl::HashOf(hash, ns);
+  return absl::HashOf(hash, selector);
+}
+
+void list_budget(absl::InlinedVector<PdbId, 2>& budgets, PdbId budget, int sign) {
+  auto* const place = std::ranges::lower_bound(budgets, budget.index, {}, &PdbId::index);
+  if (sign > 0) {
+    budgets.insert(place, budget);
+  } else {
+    budgets.erase(place);
   }
+}
+
+}  // namespace
+
+const PodClass* PodIndex::intern(PodTemplate&& pod_template, const KubernetesVersion& version) {
+  const size_t hash = hash_of_template(pod_template);
+  const auto is_same = [&](uint32_t index) { return static_cast<const PodTemplate&>(classes_[index]) == pod_template; };
+  if (const std::optional<uint32_t> known = classes_by_template_.find(hash, is_same)) return &classes_[*known];
   ClassEntry& entry = classes_.emplace_back();
-  PodClass& cls = entry.cls;
+  PodClass& cls = entry;
   static_cast<PodTemplate&>(cls) = std::move(pod_template);
   cls.index = static_cast<uint32_t>(classes_.size() - 1);
   cls.requests = demand_of(cls, version);
@@ -65,7 +72,7 @@ const PodClass* PodIndex::intern(PodTemplate&& pod_template, const KubernetesVer
   }
   cls.pod_group = PodGroupRef::of(cls);
   if (cls.pod_group) by_pod_group_[{cls.ns, cls.pod_group.kind, cls.pod_group.name}].push_back(&cls);
-  interned_.insert(&cls);
+  classes_by_template_.insert(hash, cls.index);
 
   for (SelectedPods* set : unfiled_sets_) join_if_matching(*set, entry);
   for (const Label& label : cls.labels) {
@@ -81,40 +88,55 @@ const PodClass* PodIndex::intern(PodTemplate&& pod_template, const KubernetesVer
 void PodIndex::carry_terms(ClassEntry& entry) {
   const auto carry = [&](const std::vector<PodAffinityTerm>& terms, ExistingAffinityTerm::Role role, int sign) {
     for (const PodAffinityTerm& term : terms) {
-      SelectedPods& set = set_for({PodMatcher::of(term, entry.cls.ns)});
+      SelectedPods& set = set_for({PodMatcher::of(term, entry.ns)});
       const int weight = sign * term.weight;
       auto known = std::find_if(set.terms.begin(), set.terms.end(), [&](const ExistingAffinityTerm* other) {
         return other->role == role && other->topology_key == term.topology_key && other->weight == weight;
       });
       if (known == set.terms.end()) {
-        known = set.terms.insert(known,
-                                 &terms_.emplace_back(ExistingAffinityTerm{role, term.topology_key, weight, {}, {}}));
+        known = set.terms.insert(
+            known, &terms_.emplace_back(ExistingAffinityTerm{role, term.topology_key, weight, &set, {}, {}}));
+        for (const PodClass* selected : set.classes) entry_of(*selected).selecting_terms.push_back(*known);
       }
       entry.terms.push_back(*known);
-      (*known)->classes.push_back(&entry.cls);
+      (*known)->classes.push_back(&entry);
     }
   };
-  const PodSpec& spec = *entry.cls.spec;
+  const PodSpec& spec = *entry.spec;
   carry(spec.pod_affinity.required, ExistingAffinityTerm::Role::kRequiredAffinity, 0);
   carry(spec.pod_anti_affinity.required, ExistingAffinityTerm::Role::kRequiredAntiAffinity, 0);
   carry(spec.pod_affinity.preferred, ExistingAffinityTerm::Role::kPreference, +1);
   carry(spec.pod_anti_affinity.preferred, ExistingAffinityTerm::Role::kPreference, -1);
 }
 
+const SelectedPods& PodIndex::select(Symbol ns, const LabelSelector& selector) {
+  const std::optional<uint32_t> known =
+      sets_by_query_.find(hash_with_matcher(0, {&ns, 1}, selector), [&](uint32_t index) {
+        const PodQuery& query = sets_[index].query;
+        return query.size() == 1 && !query[0].namespace_selector && query[0].namespaces.size() == 1 &&
+               query[0].namespaces[0] == ns && query[0].selector == selector;
+      });
+  return known ? sets_[*known] : set_for({{.namespaces = {ns}, .selector = selector}});
+}
+
 SelectedPods& PodIndex::set_for(PodQuery&& query) {
-  const auto [place, is_new] = sets_.try_emplace(std::move(query));
-  SelectedPods& set = place->second;
-  if (!is_new) return set;
-  set.query = &place->first;
+  size_t hash = 0;
+  for (const PodMatcher& matcher : query) hash = hash_with_matcher(hash, matcher.namespaces, matcher.selector);
+  if (const auto known = sets_by_query_.find(hash, [&](uint32_t index) { return sets_[index].query == query; }))
+    return sets_[*known];
+  SelectedPods& set = sets_.emplace_back();
+  set.query = std::move(query);
+  set.index = static_cast<uint32_t>(sets_.size() - 1);
+  sets_by_query_.insert(hash, set.index);
 
   const auto reads_namespace_labels = [](const PodMatcher& matcher) {
     return matcher.namespace_selector && !matcher.namespace_selector->empty();
   };
-  if (std::any_of(set.query->begin(), set.query->end(), reads_namespace_labels)) {
+  if (std::ranges::any_of(set.query, reads_namespace_labels)) {
     namespace_sensitive_sets_.push_back(&set);
   }
 
-  const std::vector<Label> labels = narrowest_labels(set.query->front().selector);
+  const std::vector<Label> labels = narrowest_labels(set.query.front().selector);
   if (labels.empty()) {
     unfiled_sets_.push_back(&set);
     for (ClassEntry& entry : classes_) join_if_matching(set, entry);
@@ -128,10 +150,10 @@ SelectedPods& PodIndex::set_for(PodQuery&& query) {
 }
 
 const SelectedPods& PodIndex::select_for_spread(const PodClass& cls, size_t constraint) {
-  auto& sets = classes_[cls.index].spread_sets;
+  auto& sets = entry_of(cls).spread_sets;
   if (sets.empty()) sets.resize(cls.spec->spread.size());
   if (sets[constraint] == nullptr) {
-    sets[constraint] = &select({{.namespaces = {cls.ns}, .selector = *cls.spec->spread[constraint].selector}});
+    sets[constraint] = &select(cls.ns, *cls.spec->spread[constraint].selector);
   }
   return *sets[constraint];
 }
@@ -143,6 +165,16 @@ std::span<const int32_t> PodIndex::active_by_domain(const SelectedPods& set, con
   PodCountsByDomain& counts = set.by_domain.emplace_back(PodCountsByDomain{&topology});
   for (const auto& [slot, pods] : set.placed) counts.add(slot, pods.active);
   return counts.active;
+}
+
+void PodIndex::index_budget(PdbId budget, const SelectedPods& set, int sign) {
+  std::vector<PdbId>& budgets = sets_[set.index].budgets;
+  if (sign > 0) {
+    budgets.push_back(budget);
+  } else {
+    std::erase(budgets, budget);
+  }
+  for (const PodClass* cls : set.classes) list_budget(entry_of(*cls).budgets, budget, sign);
 }
 
 void PodIndex::node_labels_changed() {
@@ -177,7 +209,7 @@ std::vector<Label> PodIndex::narrowest_labels(const LabelSelector& selector) {
 void PodIndex::index_label_key(Symbol key) {
   if (!indexed_keys_.insert(key).second) return;
   for (ClassEntry& entry : classes_) {
-    if (const auto value = entry.cls.labels.find(key)) postings_[Label{key, *value}].classes.push_back(&entry);
+    if (const auto value = entry.labels.find(key)) postings_[Label{key, *value}].classes.push_back(&entry);
   }
 }
 
@@ -185,7 +217,7 @@ bool PodIndex::matches(const PodQuery& query, const PodClass& cls) const {
   return std::all_of(query.begin(), query.end(), [&](const PodMatcher& matcher) {
     if (std::find(matcher.namespaces.begin(), matcher.namespaces.end(), cls.ns) == matcher.namespaces.end()) {
       if (!matcher.namespace_selector) return false;
-      const Id<Namespace> ns = namespaces_.find({.name = cls.ns.view()});
+      const Id<Namespace> ns = namespaces_.find({}, cls.ns);
       if (!matcher.namespace_selector->matches(ns ? namespaces_[ns].meta.labels : Labels{})) return false;
     }
     return matcher.selector.matches(cls.labels);
@@ -193,31 +225,30 @@ bool PodIndex::matches(const PodQuery& query, const PodClass& cls) const {
 }
 
 void PodIndex::join_if_matching(SelectedPods& set, ClassEntry& entry) {
-  if (!matches(*set.query, entry.cls)) return;
-  set.classes.push_back(&entry.cls);
+  if (!matches(set.query, entry)) return;
+  set.classes.push_back(&entry);
   entry.sets.push_back(&set);
+  entry.selecting_terms.insert(entry.selecting_terms.end(), set.terms.begin(), set.terms.end());
+  for (const PdbId budget : set.budgets) list_budget(entry.budgets, budget, +1);
   for (const PodId id : entry.pods) {
     const PodIndexedFields pod = PodIndexedFields::of(pods_[id]);
     if (pod.occupied_node()) count_in(set, pod, +1);
   }
 }
 
-bool PodIndex::contains(const SelectedPods& set, const PodClass& cls) const {
-  const std::vector<SelectedPods*>& sets = sets_of(cls);
-  return std::find(sets.begin(), sets.end(), &set) != sets.end();
-}
-
 void PodIndex::count(const PodIndexedFields& pod, int sign) {
   if (!pod.occupied_node()) return;
-  const ClassEntry& entry = classes_[pod.cls->index];
+  const ClassEntry& entry = entry_of(*pod.cls);
   for (SelectedPods* set : entry.sets) count_in(*set, pod, sign);
   for (ExistingAffinityTerm* term : entry.terms) term->carriers.add(pod.node.index, pod.terminating, sign);
 }
 
 void PodIndex::pod_changed(PodId id, const PodIndexedFields& before, const PodIndexedFields& after) {
+  if (!before.nominated_node.empty()) --entry_of(*before.cls).nominated_pods;
+  if (!after.nominated_node.empty()) ++entry_of(*after.cls).nominated_pods;
   if (before.cls != after.cls) {
-    if (before.cls != nullptr) positions_.remove(classes_[before.cls->index].pods, id);
-    if (after.cls != nullptr) positions_.add(classes_[after.cls->index].pods, id);
+    if (before.cls != nullptr) positions_.remove(entry_of(*before.cls).pods, id);
+    if (after.cls != nullptr) positions_.add(entry_of(*after.cls).pods, id);
   } else if (before.occupied_node() == after.occupied_node() && before.terminating == after.terminating) {
     return;
   }
@@ -227,7 +258,14 @@ void PodIndex::pod_changed(PodId id, const PodIndexedFields& before, const PodIn
 
 void PodIndex::namespace_labels_changed() {
   for (SelectedPods* set : namespace_sensitive_sets_) {
-    for (const PodClass* cls : set->classes) std::erase(classes_[cls->index].sets, set);
+    // A budget selects within its own namespace.
+    STOWAGE_CHECK(set->budgets.empty());
+    for (const PodClass* cls : set->classes) {
+      ClassEntry& entry = entry_of(*cls);
+      entry.sets.erase(std::ranges::find(entry.sets, set));
+      for (const ExistingAffinityTerm* term : set->terms)
+        entry.selecting_terms.erase(std::ranges::find(entry.selecting_terms, term));
+    }
     set->classes.clear();
     set->placed = {};
     for (PodCountsByDomain& counts : set->by_domain) counts.active.clear();

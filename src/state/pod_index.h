@@ -6,14 +6,16 @@
 #include <absl/container/node_hash_map.h>
 #include <absl/container/node_hash_set.h>
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "state/node_index.h"
+#include "base/slot_index.h"
 #include "state/observer.h"
+#include "state/pod_counts.h"
 
 namespace stowage {
 
@@ -52,42 +54,14 @@ struct PodMatcher {
   }
 
   friend bool operator==(const PodMatcher&, const PodMatcher&) = default;
-  template <class Hash>
-  friend Hash AbslHashValue(Hash state, const PodMatcher& matcher) {
-    return Hash::combine(std::move(state), matcher.namespaces, matcher.selector);
-  }
 };
 
 // The pods that all of its matchers accept.
 using PodQuery = std::vector<PodMatcher>;
 
-// Pods counted by node slot; a node without any is absent. Walk it only to sum: its order varies from run to run.
-class PodCountsByNode {
- public:
-  struct Count {
-    int all = 0;
-    int active = 0;  // not terminating
-  };
-
-  Count on(uint32_t node_slot) const {
-    const auto found = counts_.find(node_slot);
-    return found == counts_.end() ? Count{} : found->second;
-  }
-  bool empty() const { return counts_.empty(); }
-  auto begin() const { return counts_.begin(); }
-  auto end() const { return counts_.end(); }
-
-  void add(uint32_t node_slot, bool terminating, int sign) {
-    const auto entry = counts_.try_emplace(node_slot).first;
-    entry->second.active += terminating ? 0 : sign;
-    if ((entry->second.all += sign) == 0) counts_.erase(entry);
-  }
-
- private:
-  absl::flat_hash_map<uint32_t, Count> counts_;
-};
-
 using PodClassList = std::vector<const PodClass*>;
+
+struct SelectedPods;
 
 // An inter-pod affinity term, with the placed pods that carry it. This is what makes affinity symmetric.
 struct ExistingAffinityTerm {
@@ -96,26 +70,20 @@ struct ExistingAffinityTerm {
   Role role;
   Symbol topology_key;
   int weight;  // of a preference; negative for anti-affinity
+  const SelectedPods* selected;
   PodCountsByNode carriers;
   PodClassList classes;  // those that carry it, on a node or not
 };
 
-// The pods that are not terminating, counted by the domains of one topology key.
-struct PodCountsByDomain {
-  const TopologyDomains* topology;
-  absl::InlinedVector<int32_t, 6> active;
-
-  void add(uint32_t node_slot, int pods);
-};
-
 // The pods that one query selects.
 struct SelectedPods {
-  const PodQuery* query = nullptr;
-  PodClassList classes;
   PodCountsByNode placed;
   mutable absl::InlinedVector<PodCountsByDomain, 1> by_domain;  // see PodIndex::active_by_domain
-  std::vector<ExistingAffinityTerm*> terms;                     // those whose selector this is
-  std::vector<PdbId> budgets;                                   // those whose selector this is, by slot
+  PodClassList classes;
+  std::vector<ExistingAffinityTerm*> terms;  // those whose selector this is
+  std::vector<PdbId> budgets;                // those whose selector this is
+  PodQuery query;
+  uint32_t index = 0;
 };
 
 // Interns pod classes and selectors, and keeps each matched against the other, so that no question recounts pods.
@@ -131,45 +99,58 @@ class PodIndex {
   bool has_weights() const { return !weight_policies_.empty(); }
   // Built on first use, and kept up to date from then on. The address is stable.
   const SelectedPods& select(PodQuery query) { return set_for(std::move(query)); }
+  const SelectedPods& select(Symbol ns, const LabelSelector& selector);
   // The pods that one of the class's own spread constraints selects, without a search. It must have a selector.
   const SelectedPods& select_for_spread(const PodClass& cls, size_t constraint);
   // Built on first use, and kept up to date until a node's labels change. The domains beyond its end have no pod.
   std::span<const int32_t> active_by_domain(const SelectedPods& set, const TopologyDomains& topology);
-  // The list that Cluster keeps in SelectedPods::budgets.
-  std::vector<PdbId>& budgets_with(PodQuery query) { return set_for(std::move(query)).budgets; }
+  // A budget with the set's selector has come (+1) or gone (-1).
+  void index_budget(PdbId budget, const SelectedPods& set, int sign);
 
-  const std::vector<PodId>& pods_of(const PodClass& cls) const { return classes_[cls.index].pods; }
+  const std::vector<PodId>& pods_of(const PodClass& cls) const { return entry_of(cls).pods; }
+  bool has_nominated_pods(const PodClass& cls) const { return entry_of(cls).nominated_pods > 0; }
   // The sets that select this class. The next `select` or `intern` may add to them.
-  const std::vector<SelectedPods*>& sets_of(const PodClass& cls) const { return classes_[cls.index].sets; }
-  const std::vector<ExistingAffinityTerm*>& terms_of(const PodClass& cls) const { return classes_[cls.index].terms; }
+  std::span<SelectedPods* const> sets_of(const PodClass& cls) const { return entry_of(cls).sets; }
+  // The terms that the class carries, in the order of its spec, and those that select it.
+  std::span<ExistingAffinityTerm* const> terms_of(const PodClass& cls) const { return entry_of(cls).terms; }
+  std::span<ExistingAffinityTerm* const> terms_selecting(const PodClass& cls) const {
+    return entry_of(cls).selecting_terms;
+  }
+  // By slot.
+  std::span<const PdbId> budgets_of(const PodClass& cls) const { return entry_of(cls).budgets; }
+  void prefetch_class(const PodClass& cls) const { prefetch(&entry_of(cls)); }
   // The classes that name a PodGroup, by its namespace, kind and name.
   const auto& classes_by_pod_group() const { return by_pod_group_; }
-  bool contains(const SelectedPods& set, const PodClass& cls) const;
+  bool contains(const SelectedPods& set, const PodClass& cls) const {
+    return std::ranges::find(sets_of(cls), &set) != sets_of(cls).end();
+  }
 
   void pod_changed(PodId id, const PodIndexedFields& before, const PodIndexedFields& after);
   void namespace_labels_changed();
   void node_labels_changed();
 
  private:
-  struct ClassEntry {
-    PodClass cls;
-    std::vector<PodId> pods;
-    std::vector<SelectedPods*> sets;
-    std::vector<ExistingAffinityTerm*> terms;
+  // The lists are inline because in a large cluster each pointer that is followed waits for memory.
+  struct ClassEntry : PodClass {
+    absl::InlinedVector<SelectedPods*, 3> sets;
+    absl::InlinedVector<ExistingAffinityTerm*, 2> terms;
+    absl::InlinedVector<ExistingAffinityTerm*, 2> selecting_terms;
+    absl::InlinedVector<PdbId, 2> budgets;
     absl::InlinedVector<const SelectedPods*, 2> spread_sets;  // by constraint; null until it is asked for
+    std::vector<PodId> pods;
+    int nominated_pods = 0;
   };
   // The classes that have a label, and the sets that are filed under it because they require it.
   struct Postings {
     std::vector<ClassEntry*> classes;
     std::vector<SelectedPods*> sets;
   };
-  struct TemplateHash {
-    size_t operator()(const PodTemplate* pod_template) const;
-  };
-  struct TemplateEquals {
-    bool operator()(const PodTemplate* a, const PodTemplate* b) const { return *a == *b; }
-  };
 
+  // Every PodClass is the base of an entry, which is not const.
+  ClassEntry& entry_of(const PodClass& cls) const {
+    STOWAGE_CHECK(&classes_[cls.index] == &cls);
+    return const_cast<ClassEntry&>(static_cast<const ClassEntry&>(cls));
+  }
   SelectedPods& set_for(PodQuery&& query);
   std::vector<Label> narrowest_labels(const LabelSelector& selector);
   void index_label_key(Symbol key);
@@ -181,12 +162,13 @@ class PodIndex {
   const Table<Pod>& pods_;
   const Table<Namespace>& namespaces_;
   std::deque<ClassEntry> classes_;
-  absl::flat_hash_set<const PodTemplate*, TemplateHash, TemplateEquals> interned_;
+  SlotIndex classes_by_template_;
   absl::node_hash_set<WeightPolicy> weight_policies_;
   absl::node_hash_set<NodeRestriction> restrictions_;
   std::map<std::tuple<Symbol, Symbol, Symbol>, PodClassList> by_pod_group_;
   PodPositions positions_;
-  absl::node_hash_map<PodQuery, SelectedPods> sets_;
+  std::deque<SelectedPods> sets_;
+  SlotIndex sets_by_query_;
   std::deque<ExistingAffinityTerm> terms_;
   absl::flat_hash_set<Symbol> indexed_keys_;  // only label keys that some selector requires have postings
   absl::flat_hash_map<Label, Postings> postings_;

@@ -30,7 +30,7 @@ Symbol unused_generated_name(const Cluster& cluster, Symbol ns, std::string pref
 
 ResourceClaimId claim_of(const Cluster& cluster, const Pod& pod, const PodResourceClaim& entry) {
   return entry.is_template ? cluster.device_index().claim_made_for(pod, entry.name)
-                           : cluster.find<ResourceClaim>(pod.ns(), entry.source.view());
+                           : cluster.find<ResourceClaim>(pod.ns(), entry.source);
 }
 
 const ResourceClaim::Consumer* reservation_of(const ResourceClaim& claim, const Pod& pod) {

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-#include <absl/functional/function_ref.h>
-
 #include <array>
 #include <memory>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "base/check.h"
+#include "base/slot_index.h"
 #include "model/kinds.h"
 
 namespace stowage {
@@ -37,33 +36,6 @@ inline RowKey key_of(const Workload& workload) {
   return {workload.meta.ns, workload.meta.name.view(), Symbol(workload.kind_name())};
 }
 
-// The slots of a table by key. It holds eight bytes a row, and reads the keys from the rows themselves.
-class KeyIndex {
- public:
-  size_t size() const { return entries_.size(); }
-  std::optional<uint32_t> find(const RowKey& key, absl::FunctionRef<RowKey(uint32_t slot)> key_at) const;
-  void insert(const RowKey& key, uint32_t slot);
-  void erase(const RowKey& key, uint32_t slot);
-
- private:
-  struct Entry {
-    uint32_t slot;
-    uint32_t hash;
-  };
-  struct Probe;
-  struct Hash {
-    using is_transparent = void;
-    size_t operator()(const auto& entry) const { return size_t{entry.hash} * 0x100000001; }
-  };
-  struct Equals {
-    using is_transparent = void;
-    bool operator()(const Entry& a, const Entry& b) const { return a.slot == b.slot; }
-    bool operator()(const Entry& entry, const Probe& probe) const;
-  };
-
-  absl::flat_hash_set<Entry, Hash, Equals> entries_;
-};
-
 // Rows by id and by name, through `RowKey key_of(const Row&)`. A row keeps its address while it lives.
 // Freed slots are reused, last first, so that arrays indexed by slot stay dense.
 template <class Row>
@@ -83,8 +55,20 @@ class Table {
   }
 
   Id<Row> find(const RowKey& key) const {
-    const std::optional<uint32_t> found = keys_.find(key, [this](uint32_t slot) { return key_of(row_at(slot)); });
-    return found ? id_at(*found) : Id<Row>{};
+    if constexpr (kHasTextName) {
+      return find_name(key.ns, key.name, key.kind);
+    } else {
+      const std::optional<Symbol> name = Symbol::find(key.name);
+      return name ? find_name(key.ns, *name, key.kind) : Id<Row>{};
+    }
+  }
+  // For a table of one kind. Unlike the other, it reads no text.
+  Id<Row> find(Symbol ns, Symbol name) const {
+    if constexpr (kHasTextName) {
+      return find_name(ns, name.view(), {});
+    } else {
+      return find_name(ns, name, {});
+    }
   }
   // False after an edit has changed the row's key.
   bool has_kept_key(Id<Row> id) const { return find(key_of((*this)[id])) == id; }
@@ -124,7 +108,7 @@ class Table {
   }
 
   Row erase(Id<Row> id) {
-    keys_.erase(key_of((*this)[id]), id.index);
+    keys_.erase(hash_of((*this)[id]), id.index);
     generations_[id.index] = 0;
     free_.push_back(id.index);
     return std::exchange(row_at(id.index), Row{});
@@ -136,19 +120,46 @@ class Table {
     free_.pop_back();
     generations_[id.index] = id.generation;
     row_at(id.index) = std::move(row);
-    keys_.insert(key_of(row_at(id.index)), id.index);
+    keys_.insert(hash_of(row_at(id.index)), id.index);
   }
 
  private:
   static constexpr size_t kChunkRows = 64;
   using Chunk = std::array<Row, kChunkRows>;
 
+  // Pods come and go too often for their names to be interned.
+  static constexpr bool kHasTextName = std::is_same_v<Row, Pod>;
+  using Name = std::conditional_t<kHasTextName, std::string_view, Symbol>;
+
+  static Name name_in(const Row& row) {
+    if constexpr (kHasTextName) {
+      return row.name;
+    } else {
+      return row.meta.name;
+    }
+  }
+  static size_t hash_of(Symbol ns, std::string_view name, Symbol kind) {
+    return absl::HashOf(ns, hash_text(name), kind);
+  }
+  static size_t hash_of(Symbol ns, Symbol name, Symbol kind) { return absl::HashOf(ns, name, kind); }
+  static size_t hash_of(const Row& row) {
+    const RowKey key = key_of(row);
+    return hash_of(key.ns, name_in(row), key.kind);
+  }
+  Id<Row> find_name(Symbol ns, Name name, Symbol kind) const {
+    const std::optional<uint32_t> found = keys_.find(hash_of(ns, name, kind), [&](uint32_t slot) {
+      const RowKey key = key_of(row_at(slot));
+      return name_in(row_at(slot)) == name && key.ns == ns && key.kind == kind;
+    });
+    return found ? id_at(*found) : Id<Row>{};
+  }
+
   Row& row_at(size_t slot) const { return (*chunks_[slot / kChunkRows])[slot % kChunkRows]; }
 
   std::vector<std::unique_ptr<Chunk>> chunks_;
   std::vector<uint32_t> generations_;  // zero: free
   std::vector<uint32_t> free_;
-  KeyIndex keys_;
+  SlotIndex keys_;
   uint32_t last_generation_ = 0;
 };
 

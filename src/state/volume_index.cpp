@@ -8,6 +8,7 @@ template <class Key, class Row>
 void refile(absl::flat_hash_map<Key, std::set<Id<Row>>>& lists, absl::flat_hash_map<Id<Row>, Key>& keys, Id<Row> id,
             const std::optional<Key>& key) {
   if (const auto known = keys.find(id); known != keys.end()) {
+    if (known->second == key) return;
     const auto list = lists.find(known->second);
     list->second.erase(id);
     if (list->second.empty()) lists.erase(list);

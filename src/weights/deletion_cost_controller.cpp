@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/random.h"
+#include "base/sort_by_key.h"
 #include "model/well_known.h"
 
 namespace stowage::weights {
@@ -32,7 +33,7 @@ void add_ratio_costs(const Cluster& cluster, const Apportionment& shares, int te
     return true;
   });
   // Node by node, so that scale-in empties the newest nodes.
-  std::ranges::sort(pods, {}, [&](PodId id) {
+  sort_by_key(pods, [&](PodId id) {
     const Pod& pod = cluster[id];
     return std::tuple(pod.node ? cluster[pod.node].meta.created : kNever, pod.node, pod.serial);
   });
@@ -60,7 +61,7 @@ void even_out_domains(const Cluster& cluster, const WeightPolicy& policy, Symbol
   std::ranges::sort(costs, std::greater{}, &action::SetDeletionCost::cost);
   const auto node_of = [&](PodId pod) { return cluster.get(cluster[pod].node); };
   const auto term_of = [&](PodId pod) {
-    return node_of(pod) != nullptr ? policy.term_of(*node_of(pod)) : policy.last_term();
+    return node_of(pod) != nullptr ? cluster.node_index().term_of(policy, cluster[pod].node) : policy.last_term();
   };
   // By term and domain, each with the place that it has, the earliest at the back.
   std::vector<std::map<Symbol, std::vector<std::pair<size_t, PodId>>>> left(policy.last_term() + 1);

@@ -95,7 +95,7 @@ NodeId PlacementSimulator::place(PodId pod, const NodeRestriction* restriction, 
   const nodepools::FitIndex::Query query{current_pod_, context_.profile_of(current_pod_), *check_, restriction,
                                          awaits_room};
   nodepools::FitIndex& index = capacity == Capacity::kUpcoming ? upcoming_nodes_ : nodes_;
-  const nodepools::PositionSet* among = nodes_with(*restriction, capacity);
+  const BitSet* among = nodes_with(*restriction, capacity);
   size_t& next = next_positions_[{restriction, capacity}];
   while (const std::optional<size_t> found = index.first_fit(query, next, index.size(), among)) {
     next = *found;
@@ -110,13 +110,13 @@ NodeId PlacementSimulator::place(PodId pod, const NodeRestriction* restriction, 
 }
 
 // Returns null for all the upcoming nodes. The restriction may exclude some of the others.
-const nodepools::PositionSet* PlacementSimulator::nodes_with(const NodeRestriction& restriction, Capacity capacity) {
+const BitSet* PlacementSimulator::nodes_with(const NodeRestriction& restriction, Capacity capacity) {
   if (capacity == Capacity::kUpcoming) return nullptr;
   if (capacity == Capacity::kNow) return &real_nodes_;
   // A pool's nodes are ranked when one is first asked about, so only those that the pod may take are.
   const auto [entry, is_new] =
       nodes_by_capacity_.try_emplace(Search(capacity == Capacity::kPaidFor ? &restriction : nullptr, capacity));
-  nodepools::PositionSet& nodes = entry->second;
+  BitSet& nodes = entry->second;
   if (!is_new) return &nodes;
   const Instant now = cluster_.now();
   if (capacity == Capacity::kBeingFreed) {

@@ -47,7 +47,7 @@ class PlacementSimulator {
 
   void set_current_pod(PodId id);
   void restart_searches();
-  const nodepools::PositionSet* nodes_with(const NodeRestriction& restriction, Capacity capacity);
+  const BitSet* nodes_with(const NodeRestriction& restriction, Capacity capacity);
   bool fits_once_freed(NodeId node);
   const nodepools::NodeTemplate& template_of(const nodepools::NodeGroupState& state);
 
@@ -58,10 +58,10 @@ class PlacementSimulator {
   MinSizeNodes min_size_nodes_;
   std::vector<std::optional<nodepools::NodeTemplate>> templates_;  // by group
   nodepools::FitIndex& nodes_;
-  const nodepools::PositionSet real_nodes_;
+  const BitSet real_nodes_;
   nodepools::FitIndex upcoming_nodes_;
   absl::flat_hash_map<NodeId, const nodepools::NodeGroupState*> upcoming_groups_;
-  absl::node_hash_map<Search, nodepools::PositionSet> nodes_by_capacity_;
+  absl::node_hash_map<Search, BitSet> nodes_by_capacity_;
 
   // These are valid for the current pod and its equivalents.
   Pod current_pod_;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/format.h"
+#include "base/sort_by_key.h"
 
 namespace stowage::weights {
 namespace {
@@ -149,7 +150,7 @@ void TermAssigner::reconcile() {
 std::vector<TermAssigner::Batch> TermAssigner::batches() {
   Cluster& cluster = context_.cluster;
   std::vector<PodId> pods(pod_sets_.waiting().begin(), pod_sets_.waiting().end());
-  std::ranges::sort(pods, {}, [&](PodId id) {
+  sort_by_key(pods, [&](PodId id) {
     return std::tuple(-int64_t{cluster[id].cls->priority}, cluster[id].created, cluster[id].serial);
   });
   std::vector<Batch> found;

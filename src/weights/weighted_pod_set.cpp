@@ -24,7 +24,8 @@ TermCounts::TermCounts(const Cluster& cluster, const WeightedPodSet& pod_set) : 
     }
     if (pod.is_ready()) ++ready;
     if (pod.has_node()) {
-      placed[pod.node ? pod_set.policy.term_of(cluster[pod.node]) : pod_set.policy.last_term()].push_back(id);
+      placed[pod.node ? cluster.node_index().term_of(pod_set.policy, pod.node) : pod_set.policy.last_term()].push_back(
+          id);
     } else if (!pod.is_gated()) {
       waiting.push_back(id);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "yamljson/document.h"
@@ -13,46 +14,22 @@ enum class ListFormat : uint8_t { kJson, kYaml };
 // Takes the text piece by piece.
 using TextSink = std::function<void(std::string_view)>;
 
-// Writes a List as kubectl prints one, without ever holding more than a few of its items.
+// Writes an object with one long array, without ever holding more than a few of its items.
 class ListWriter {
  public:
-  ListWriter(ListFormat format, const TextSink& sink) : json_(format == ListFormat::kJson), sink_(sink) {
-    text_ = json_ ? "{\n    \"apiVersion\": \"v1\",\n    \"items\": [" : "apiVersion: v1\nitems:";
-  }
+  // A List, as kubectl prints one.
+  ListWriter(ListFormat format, const TextSink& sink);
+  // The array is the member `key`, a plain word, and `others` has the rest.
+  ListWriter(ListFormat format, const TextSink& sink, std::string_view key, const json::object& others);
 
-  void add(json::object object) {
-    constexpr size_t kPieceBytes = size_t{64} << 10;
-    const json::value item(std::move(object));
-    if (json_) {
-      text_ += empty_ ? "\n        " : ",\n        ";
-      write_json(item, text_, 8);
-    } else {
-      if (empty_) text_ += '\n';
-      const size_t start = text_.size();
-      write_yaml(item, text_, 2);
-      text_[start] = '-';
-    }
-    empty_ = false;
-    if (text_.size() < kPieceBytes) return;
-    sink_(text_);
-    text_.clear();
-  }
-
-  void close() {
-    if (json_) {
-      text_ += empty_ ? "" : "\n    ";
-      text_ += "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n";
-    } else {
-      text_ += empty_ ? " []\n" : "";
-      text_ += "kind: List\nmetadata:\n  resourceVersion: \"\"\n";
-    }
-    sink_(text_);
-  }
+  void add(json::object object);
+  void close();
 
  private:
   bool json_;
   const TextSink& sink_;
   std::string text_;
+  json::object after_;  // the members that follow the array
   bool empty_ = true;
 };
 

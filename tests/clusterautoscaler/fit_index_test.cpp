@@ -115,8 +115,8 @@ TEST(FitIndex, FindsTheNodeThatAPlainSearchFinds) {
   EXPECT_GT(not_found, 100);
 }
 
-TEST(PositionSet, CountsTheMembersOfARange) {
-  nodepools::PositionSet set;
+TEST(BitSet, CountsTheMembersOfARange) {
+  BitSet set;
   for (const size_t position : {0U, 63U, 64U, 200U}) set.insert(position);
   struct Case {
     const char* name;

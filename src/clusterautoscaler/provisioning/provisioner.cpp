@@ -60,8 +60,7 @@ void Provisioner::ask_for_pool(const ProvisioningPlan& plan, const ProvisioningP
 
 bool Provisioner::grow_if_present(const PendingScaleUp& pending) {
   groups_.refresh();
-  nodepools::NodeGroupState* state =
-      groups_.find(context_.cluster.find<NodePool>({}, pending.pool.view()), pending.zone);
+  nodepools::NodeGroupState* state = groups_.find(context_.cluster.find<NodePool>({}, pending.pool), pending.zone);
   if (state != nullptr) grow_(*state, pending.nodes);
   return state != nullptr;
 }

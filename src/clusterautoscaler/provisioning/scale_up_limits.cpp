@@ -30,7 +30,7 @@ ScaleUpLimits::Headroom ScaleUpLimits::nodes_allowed(const nodepools::ResolvedRu
                                                      const nodepools::Offering& offering) const {
   if (has_failed(rule, offering)) return {0, Limit::kBackoff};
   if (rule.source == nullptr && auto_provisioned_pools_ >= options_.provisioning.max_pools &&
-      !cluster_.find<NodePool>({}, offering.pool.meta.name.view())) {
+      !cluster_.find<NodePool>({}, offering.pool.meta.name)) {
     return {0, Limit::kPoolCount};
   }
   Headroom room{allowed_by_pool(offering), Limit::kPoolSize};
@@ -57,7 +57,7 @@ int ScaleUpLimits::allowed_by_pool(const nodepools::Offering& offering) const {
   const Symbol zone = offering.pool.groups.front().zone;
   const auto planned = planned_.find({offering.pool.meta.name, zone});
   int room = nodepools::kUsualMaxNodes;
-  if (const PoolId id = cluster_.find<NodePool>({}, offering.pool.meta.name.view())) {
+  if (const PoolId id = cluster_.find<NodePool>({}, offering.pool.meta.name)) {
     for (const nodepools::NodeGroupState& state : groups_.all()) {
       if (state.pool == id && state.zone == zone) room = groups_.headroom(state);
     }

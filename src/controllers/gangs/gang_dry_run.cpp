@@ -27,7 +27,7 @@ PodId make_gang_members(Cluster& cluster, WorkloadId workload) {
   if (!is_managed(asked)) return {};
   const PodGroupRef ref = PodGroupRef::of(asked.pod);
   if (asked.kind == WorkloadKind::kVolcanoJob) {
-    WorkloadContext context(cluster, 0);
+    WorkloadContext context(cluster, 0, WorkloadQueue::Purpose::kSync);
     sync_volcano_job(context, workload);
   } else if (const PodGroup* group = find_pod_group(cluster, asked.meta.ns, ref)) {
     for (const WorkloadId id : cluster.all<Workload>().ids()) {

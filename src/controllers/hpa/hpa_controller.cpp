@@ -131,7 +131,7 @@ void HpaController::workload_changed(Change type, const Workload& workload) {
 void HpaController::select_pods(HpaId id, State& state, WorkloadId target) {
   const SelectedPods* pods = nullptr;
   if (const Workload* workload = cluster_.get(target)) {
-    pods = &cluster_.pod_index().select({{.namespaces = {workload->meta.ns}, .selector = workload->selector}});
+    pods = &cluster_.pod_index().select(workload->meta.ns, workload->selector);
   }
   if (pods == state.pods) return;
   // Those that share these pods become ambiguous, or cease to be.

@@ -71,7 +71,7 @@ void KedaController::workload_changed(Change type, const Workload& workload) {
     queue.mark(id);
   };
   if (workload.custom_kind == "ScaledJob") {
-    return wake(cluster_.find<ScaledJob>(workload.meta.ns, workload.meta.name.view()), jobs_, job_queue_);
+    return wake(cluster_.find<ScaledJob>(workload.meta.ns, workload.meta.name), jobs_, job_queue_);
   }
   const auto watchers = by_target_.find(std::pair{workload.meta.ns, workload.meta.name});
   if (watchers == by_target_.end()) return;

@@ -83,7 +83,7 @@ int follow_triggers(const ScaledObject& object, const Workload& target, bool was
 }  // namespace
 
 HpaId hpa_of(const Cluster& cluster, const ScaledObject& object) {
-  if (const HpaId named = cluster.find<HorizontalPodAutoscaler>(object.meta.ns, object.hpa_name.view())) return named;
+  if (const HpaId named = cluster.find<HorizontalPodAutoscaler>(object.meta.ns, object.hpa_name)) return named;
   HpaId owned;
   cluster.all<HorizontalPodAutoscaler>().for_each([&](HpaId id, const HorizontalPodAutoscaler& hpa) {
     if (hpa.scaled_object == object.meta.name && hpa.meta.ns == object.meta.ns) owned = id;

@@ -16,7 +16,7 @@ const DeviceAllocation* BatchDevices::lasting_allocation(const ResolvedClaim& cl
   if (!claim.is_named) return nullptr;
   const ResourceClaim& stored = state_.cluster[claim.id];
   const auto stays = [&](const ResourceClaim::Consumer& consumer) {
-    return std::ranges::find(pods_, state_.cluster.find<Pod>(claim.ns, consumer.name.view())) == pods_.end();
+    return std::ranges::find(pods_, state_.cluster.find<Pod>(claim.ns, consumer.name)) == pods_.end();
   };
   return std::ranges::any_of(stored.reserved_for, stays) ? stored.allocation.get() : nullptr;
 }

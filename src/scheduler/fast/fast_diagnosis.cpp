@@ -7,34 +7,11 @@
 
 #include "base/check.h"
 #include "model/version_changes.h"
-#include "scheduler/fast/resource_columns.h"
 
 namespace stowage::scheduler {
 namespace {
 
 using Counting = FreeColumns::Counting;
-
-constexpr size_t kMaxResources = 6;
-constexpr uint8_t kExceedsAllocatable = 1 << kMaxResources;
-constexpr uint8_t kException = 1 << 7;
-
-// Nodes counted by the bits of the resources that they lack.
-using ShortageCounts = std::array<int, kException>;
-
-STOWAGE_VECTOR_CODE void flag_below(const int64_t* free, int64_t wanted, uint8_t flag, uint8_t* __restrict flags,
-                                    size_t slots) {
-  for (size_t slot = 0; slot < slots; ++slot) flags[slot] |= free[slot] < wanted ? flag : 0;
-}
-
-void add_shortages(const ShortageCounts& counts, const NodeResourcesFit::Amounts& wanted, ReasonCounts& reasons) {
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    int nodes = 0;
-    for (size_t bits = 0; bits < size_t{1} << wanted.size(); ++bits) {
-      if ((bits >> i & 1) != 0) nodes += counts[bits] + counts[bits | kExceedsAllocatable];
-    }
-    if (nodes > 0) reasons.add(NodeResourcesFit::reason_for(wanted[i].name), nodes);
-  }
-}
 
 void add_named_taints(const Cluster& cluster, const Cycle& cycle, ReasonCounts& reasons) {
   absl::flat_hash_map<std::pair<Symbol, Symbol>, int> nodes_by_taint;
@@ -58,61 +35,56 @@ class FastDiagnosis::DryRun final : public PreemptionDryRun {
         cycle_(cycle),
         priority_(cycle.pod.cls->priority) {}
 
+  void rule_out(BitSet& slots) override {
+    const FreeColumns::View view{Counting::kAllButLowerPriority, priority_};
+    BitSet& found = owner_.found_;
+    const auto count_short = [&](Symbol resource, int64_t amount, const BitSet& among) {
+      owner_.free_.find_short(view, resource, amount, found);
+      found &= among;
+      found -= owner_.exceptions_;
+      return found.count();
+    };
+    nodes_without_victims_ += count_short(FreeColumns::kVictims, 1, slots);
+    const BitSet& with_victims = owner_.with_room_ = slots -= found;
+    for (size_t i = 0; i < owner_.wanted_.size(); ++i) {
+      const auto& [resource, amount] = owner_.wanted_[i];
+      short_nodes_[i] = count_short(resource, amount, with_victims);
+      slots -= found;
+      free_without_lower_[i] = owner_.free_.get(view, resource);
+    }
+    rejections_.by_group.resize(cycle_.groups->groups.size());
+  }
+
   bool try_node(NodeId node, BestCandidate& best) override {
     const uint32_t slot = node.index;
-    if ((owner_.flags_[slot] & kException) != 0) return PreemptionDryRun::try_node(node, best);
-    if (free_pods_.empty()) read_columns();
-    // The first of the wanted resources is `pods`.
-    if (free_without_lower_[0][slot] == free_pods_[slot]) return count_node_without_victims();
+    if (owner_.exceptions_.contains(slot)) return PreemptionDryRun::try_node(node, best);
+    if (owner_.check_with_room(cycle_, slot, rejections_) != FilterStatus::kNone) return false;
 
     const NodeResourcesFit::Amounts& wanted = owner_.wanted_;
     std::array<VictimTables::Slack, kMaxResources> slack;
-    size_t bits = 0;
-    for (size_t i = 0; i < wanted.size(); ++i) {
+    for (size_t i = 0; i < wanted.size(); ++i)
       slack[i] = {wanted[i].name, free_without_lower_[i][slot] - wanted[i].amount};
-      bits |= slack[i].amount < 0 ? size_t{1} << i : 0;
-    }
-    const uint32_t group = cycle_.groups->group_of[slot];
-    if (bits != 0) {
-      ++shortages_[bits];
-    } else if (cycle_.groups->groups[group].status != FilterStatus::kNone) {
-      ++closed_by_group_[group];
-    } else if (const FilterStatus why = cycle_.check_topology(node); why != FilterStatus::kNone) {
-      failures_.add(why);
-    } else {
-      owner_.victim_tables_.offer_victims(node, owner_.ranks_.rank_of(slot), priority_, {slack.data(), wanted.size()},
-                                          best);
-      return true;
-    }
-    return false;
+    owner_.victim_tables_.offer_victims(node, owner_.ranks_.rank_of(slot), priority_, {slack.data(), wanted.size()},
+                                        best);
+    return true;
   }
 
   ReasonCounts take_failures() override {
-    add_shortages(shortages_, owner_.wanted_, failures_);
-    for (size_t group = 0; group < closed_by_group_.size(); ++group) {
-      for (const std::string& reason : cycle_.groups->groups[group].reasons) {
-        failures_.add(reason, closed_by_group_[group]);
-      }
+    for (size_t i = 0; i < owner_.wanted_.size(); ++i) {
+      if (short_nodes_[i] > 0)
+        failures_.add(NodeResourcesFit::reason_for(owner_.wanted_[i].name), static_cast<int>(short_nodes_[i]));
     }
+    owner_.add_reasons(cycle_, rejections_, failures_);
     return PreemptionDryRun::take_failures();
   }
 
  private:
-  void read_columns() {
-    free_pods_ = owner_.free_.get({Counting::kAllPods, priority_}, known::kPods);
-    for (size_t i = 0; i < owner_.wanted_.size(); ++i) {
-      free_without_lower_[i] = owner_.free_.get({Counting::kAllButLowerPriority, priority_}, owner_.wanted_[i].name);
-    }
-    closed_by_group_.resize(cycle_.groups->groups.size());
-  }
-
   FastDiagnosis& owner_;
   Cycle& cycle_;
   int32_t priority_;
-  std::span<const int64_t> free_pods_;
   std::array<std::span<const int64_t>, kMaxResources> free_without_lower_;
-  ShortageCounts shortages_{};
-  std::vector<int> closed_by_group_;
+  std::array<int64_t, kMaxResources> short_nodes_{};
+  Rejections rejections_;
 };
 
 bool FastDiagnosis::can_diagnose(const Cycle& cycle) {
@@ -122,84 +94,121 @@ bool FastDiagnosis::can_diagnose(const Cycle& cycle) {
          filters.get<NodeResourcesFit>().amounts().size() <= kMaxResources;
 }
 
-FitError FastDiagnosis::diagnose(Cycle& cycle) {
+bool FastDiagnosis::count_rejections(Cycle& cycle) {
   STOWAGE_CHECK(can_diagnose(cycle));
-  find_shortages(cycle);
-  mark_exceptions(cycle);
-  ReasonCounts reasons;
-  count_reasons(cycle, reasons);
-  DryRun dry_run(*this, cycle);
-  return fit_error(reasons, resolvable_, cycle.profile, dry_run);
-}
-
-void FastDiagnosis::find_shortages(const Cycle& cycle) {
+  const StaticNodeGroups& groups = *cycle.groups;
+  const KubernetesVersion& version = cluster_.kubernetes_version();
+  const int32_t priority = cycle.pod.cls->priority;
   wanted_ = cycle.filters.plugins().get<NodeResourcesFit>().amounts();
-  flags_.assign(cluster_.nodes().slots(), 0);
+  mark_exceptions(cycle);
+
+  (with_room_ = groups.grouped) -= exceptions_;
+  resolvable_.clear();
   for (size_t i = 0; i < wanted_.size(); ++i) {
-    const auto flag = [&](Counting counting, uint8_t bit) {
-      const std::span<const int64_t> free = free_.get({counting, cycle.pod.cls->priority}, wanted_[i].name);
-      flag_below(free.data(), wanted_[i].amount, bit, flags_.data(), flags_.size());
-    };
-    flag(Counting::kAllPods, static_cast<uint8_t>(1 << i));
-    if (wanted_[i].name != known::kPods) flag(Counting::kNoPods, kExceedsAllocatable);
+    free_.find_short({Counting::kAllPods, priority}, wanted_[i].name, wanted_[i].amount, short_of_[i]);
+    resolvable_ |= short_of_[i] &= with_room_;
   }
+  with_room_ -= resolvable_;
+
+  status_by_group_.assign(groups.groups.size(), std::nullopt);
+  rejections_.by_group.assign(groups.groups.size(), 0);
+  rejections_.by_status = {};
+  FilterStatus last = FilterStatus::kNone;
+  bool may_help = false;
+  const auto passes = [&](uint32_t slot, FilterStatus why) {
+    if (std::exchange(last, why) != why) may_help = preemption_may_help(why, version);
+    if (may_help) resolvable_.insert(slot);
+    return why == FilterStatus::kNone;
+  };
+  if (with_room_.any_of([&](uint32_t slot) { return passes(slot, check_with_room(cycle, slot, rejections_)); }))
+    return false;
+
+  for (const auto& [resource, amount] : wanted_) {
+    if (resource == known::kPods || !version.has(changes::kSmallNodesUnresolvable)) continue;
+    free_.find_short({Counting::kNoPods}, resource, amount, found_);
+    resolvable_ -= found_;
+  }
+
+  rejected_exceptions_.clear();
+  return !exceptions_.any_of([&](uint32_t slot) {
+    const NodeId node = cluster_.nodes().id_at(slot);
+    return passes(slot, rejected_exceptions_.emplace_back(node, cycle.filters.check(node)).second);
+  });
 }
 
-// Beside the cycle's own, these are the nodes where a victim could change what the filters count.
+// Beside the cycle's own, the exceptions are the nodes where a victim could change what the filters count.
 void FastDiagnosis::mark_exceptions(const Cycle& cycle) {
-  for (const uint32_t slot : cycle.exceptions) flags_[slot] |= kException;
-  for (const PodClassList* classes : cycle.filters.plugins().counted_classes()) {
+  exceptions_.clear();
+  for (const uint32_t slot : cycle.exceptions) exceptions_.insert(slot);
+  const FilterPlugins& filters = cycle.filters.plugins();
+  for (const PodClassList* classes : filters.counted_classes()) {
     for (const PodClass* cls : *classes) {
       if (cls->priority >= cycle.pod.cls->priority) continue;
       for (const PodId id : cluster_.pod_index().pods_of(*cls)) {
-        if (const NodeId node = cluster_[id].node) flags_[node.index] |= kException;
+        if (const NodeId node = cluster_[id].node) exceptions_.insert(node.index);
       }
     }
   }
+  exceptions_ &= cycle.groups->grouped;
+
+  with_own_counts_.clear();
+  for (const uint32_t slot : cycle.with_counted_nominations) with_own_counts_.insert(slot);
+  TallyList tallies;
+  filters.list_tallies(tallies);
+  for (const DomainTally* tally : tallies) {
+    if (!tally->is_per_node()) continue;
+    for (const uint32_t slot : tally->touched_nodes()) with_own_counts_.insert(slot);
+  }
 }
 
-void FastDiagnosis::count_reasons(Cycle& cycle, ReasonCounts& reasons) {
+inline FilterStatus FastDiagnosis::check_with_room(Cycle& cycle, uint32_t slot, Rejections& rejections) {
+  const uint32_t group = cycle.groups->group_of[slot];
+  if (with_own_counts_.contains(slot) && cycle.groups->is_open(slot)) {
+    const FilterStatus why = cycle.check_topology(cluster_.nodes().id_at(slot));
+    if (why != FilterStatus::kNone) ++rejections.by_status[static_cast<size_t>(why)];
+    return why;
+  }
+  std::optional<FilterStatus>& why = status_by_group_[group];
+  if (!why) {
+    why = cycle.groups->groups[group].status;
+    if (why == FilterStatus::kNone) why = cycle.filters.plugins().check_topology(slot);
+  }
+  if (*why != FilterStatus::kNone) ++rejections.by_group[group];
+  return *why;
+}
+
+void FastDiagnosis::add_reasons(const Cycle& cycle, const Rejections& rejections, ReasonCounts& reasons) const {
+  for (size_t status = 0; status < rejections.by_status.size(); ++status)
+    reasons.add(static_cast<FilterStatus>(status), rejections.by_status[status]);
+  for (size_t group = 0; group < rejections.by_group.size(); ++group) {
+    const int nodes = rejections.by_group[group];
+    if (nodes == 0) continue;
+    const StaticNodeGroups::Group& nodes_group = cycle.groups->groups[group];
+    if (nodes_group.status == FilterStatus::kNone) reasons.add(*status_by_group_[group], nodes);
+    for (const std::string& reason : nodes_group.reasons) reasons.add(reason, nodes);
+  }
+}
+
+FitError FastDiagnosis::diagnose(Cycle& cycle) {
   const StaticNodeGroups& groups = *cycle.groups;
-  const KubernetesVersion& version = cluster_.kubernetes_version();
+  ReasonCounts reasons;
   for (size_t status = 0; status < groups.rejected.size(); ++status) {
     if (groups.rejected[status] == 0) continue;
-    if (static_cast<FilterStatus>(status) == FilterStatus::kTaint && !version.has(changes::kTaintsUnnamed)) {
+    if (static_cast<FilterStatus>(status) == FilterStatus::kTaint &&
+        !cluster_.kubernetes_version().has(changes::kTaintsUnnamed)) {
       add_named_taints(cluster_, cycle, reasons);
     } else {
       reasons.add(static_cast<FilterStatus>(status), groups.rejected[status]);
     }
   }
-  ShortageCounts shortages{};
-  std::vector<int> closed_by_group(groups.groups.size());
-  resolvable_.clear();
-  // A what-if since the run began may have left more slots than the groups know, all of them empty.
-  for (uint32_t slot = 0; slot < groups.group_of.size(); ++slot) {
-    const uint32_t group = groups.group_of[slot];
-    if (group == StaticNodeGroups::kNoGroup) continue;
-    const NodeId node = cluster_.nodes().id_at(slot);
-    bool may_help = false;
-    if ((flags_[slot] & kException) != 0) {
-      const FilterStatus why = cycle.filters.check(node);
-      reasons.add(cycle.filters, node, cluster_.node_info(node), why);
-      may_help = preemption_may_help(why, version);
-    } else if (flags_[slot] != 0) {
-      ++shortages[flags_[slot]];
-      may_help = flags_[slot] < kExceedsAllocatable || !version.has(changes::kSmallNodesUnresolvable);
-    } else if (groups.groups[group].status != FilterStatus::kNone) {
-      ++closed_by_group[group];
-      may_help = preemption_may_help(groups.groups[group].status, version);
-    } else {
-      const FilterStatus why = cycle.check_topology(node);
-      STOWAGE_CHECK(why != FilterStatus::kNone);
-      reasons.add(why);
-      may_help = preemption_may_help(why, version);
-    }
-    if (may_help) resolvable_.push_back(node);
+  for (size_t i = 0; i < wanted_.size(); ++i) {
+    if (const int64_t nodes = short_of_[i].count(); nodes > 0)
+      reasons.add(NodeResourcesFit::reason_for(wanted_[i].name), static_cast<int>(nodes));
   }
-  add_shortages(shortages, wanted_, reasons);
-  for (size_t group = 0; group < closed_by_group.size(); ++group) {
-    for (const std::string& reason : groups.groups[group].reasons) reasons.add(reason, closed_by_group[group]);
-  }
+  add_reasons(cycle, rejections_, reasons);
+  for (const auto& [node, why] : rejected_exceptions_) reasons.add(cycle.filters, node, cluster_.node_info(node), why);
+  DryRun dry_run(*this, cycle);
+  return fit_error(reasons, resolvable_, cycle.profile, dry_run);
 }
 
 }  // namespace stowage::scheduler

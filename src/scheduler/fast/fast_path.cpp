@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "base/prefetch.h"
 #include "model/well_known.h"
 #include "scheduler/reference_scheduler.h"
 
@@ -18,19 +19,22 @@ STOWAGE_VECTOR_CODE void reject_below(const int64_t* free, int64_t wanted, int32
   for (size_t slot = 0; slot < slots; ++slot) scores[slot] |= free[slot] < wanted ? kNoFit : 0;
 }
 
-STOWAGE_VECTOR_CODE bool has_any_below(const int64_t* free, int64_t wanted, size_t slots) {
-  int64_t signs = 0;
-  for (size_t slot = 0; slot < slots; ++slot) signs |= free[slot] - wanted;
-  return signs < 0;
-}
-
 }  // namespace
 
 NodeId FastPath::pick(const Pod& pod) {
-  if (has_buckets() && run_generation_ == cluster_.placement_generation() && pod.nominated_node.empty() &&
+  const NodeId node = find_node(pod);
+  last_pick_failed_ = !node;
+  return node;
+}
+
+NodeId FastPath::find_node(const Pod& pod) {
+  if (has_groups() && run_generation_ == cluster_.placement_generation() && pod.nominated_node.empty() &&
       run_->pod.nominated_node.empty() && equivalent(run_->pod, pod)) {
-    return pick_from_buckets();
+    return has_no_node_ ? NodeId{} : pick_from_buckets();
   }
+  has_no_node_ = false;
+  cluster_.pod_index().prefetch_class(*pod.cls);
+  prefetch(pod.cls->spec.get());
   Cycle& run = run_.emplace(cluster_, profiles_.of(pod.spec().scheduler_name), pod);
   if (const NodeId nominated = usable_nomination(run.filters)) return nominated;
   if (!pod.pinned_node.empty()) {
@@ -38,15 +42,24 @@ NodeId FastPath::pick(const Pod& pod) {
     return pinned && run.filters.fits(pinned) ? pinned : NodeId{};
   }
   run.scorer.emplace(cluster_, run.profile, run.pod);
-  return start_run() ? pick_from_buckets() : rank_nodes(run.filters, *run.scorer, seed_).best;
+  if (!start_run()) return rank_nodes(run.filters, *run.scorer, seed_).best;
+  // Counting the rejections costs less than scoring the nodes, so it comes first where no node is likely to fit.
+  const bool may_fail = last_pick_failed_ || pod.status_reason != nullptr || cluster_.has_nominated_pods();
+  has_no_node_ = may_fail && FastDiagnosis::can_diagnose(run) && diagnosis_.count_rejections(run);
+  if (has_no_node_) return {};
+  fill_buckets();
+  return pick_from_buckets();
 }
 
 FitError FastPath::diagnose(const Pod& pod) {
   STOWAGE_CHECK(equivalent(run_->pod, pod));
   // Preemption's search starts where the pod's name says.
   run_->pod.name = pod.name;
-  if (has_buckets() && FastDiagnosis::can_diagnose(*run_)) return diagnosis_.diagnose(*run_);
-  return scheduler::diagnose(run_->filters, run_->profile, seed_);
+  if (!has_groups() || !FastDiagnosis::can_diagnose(*run_))
+    return scheduler::diagnose(run_->filters, run_->profile, seed_);
+  has_no_node_ = has_no_node_ || diagnosis_.count_rejections(*run_);
+  STOWAGE_CHECK(has_no_node_);
+  return diagnosis_.diagnose(*run_);
 }
 
 // Returns false for the few pods that the buckets cannot serve.
@@ -59,6 +72,12 @@ bool FastPath::start_run() {
   run.scorer->list_tallies(run.tallies);
   run.groups = &groups_cache_.get(run.profile, filters, *run.scorer, run.tallies);
   find_exceptions();
+  run_generation_ = cluster_.placement_generation();
+  return true;
+}
+
+void FastPath::fill_buckets() {
+  Cycle& run = *run_;
   score_all_nodes();
   outside_buckets_ = run.exceptions;
   for (const uint32_t slot : run.exceptions) scores_[slot] = kNoFit;
@@ -66,8 +85,6 @@ bool FastPath::start_run() {
     if (run.groups->is_open(slot) && std::exchange(scores_[slot], kNoFit) != kNoFit) outside_buckets_.push_back(slot);
   }
   buckets_.reset(*run.groups, groups_cache_, run.tallies, scores_);
-  run_generation_ = cluster_.placement_generation();
-  return true;
 }
 
 void FastPath::find_exceptions() {
@@ -79,13 +96,10 @@ void FastPath::find_exceptions() {
     if (node) exceptions.push_back(node.index);
   };
   if (filters.is_active<NodeVolumeLimits>()) {
-    const std::span<const int64_t> free =
-        free_.get({FreeColumns::Counting::kAllPods, pod.cls->priority}, FreeColumns::kVolumes);
-    const int wanted = attachable_volumes(*pod.cls);
-    const size_t slots = has_any_below(free.data(), wanted, free.size()) ? free.size() : 0;
-    for (uint32_t slot = 0; slot < slots; ++slot) {
-      if (free[slot] < wanted) add(cluster_.nodes().id_at(slot));
-    }
+    BitSet near_limit;
+    free_.find_short({FreeColumns::Counting::kAllPods, pod.cls->priority}, FreeColumns::kVolumes,
+                     attachable_volumes(*pod.cls), near_limit);
+    near_limit.for_each([&](uint32_t slot) { add(cluster_.nodes().id_at(slot)); });
   }
   if (cluster_.has_nominated_pods()) {
     // The free columns count the requests of nominated pods, the pod's own too, and nothing else of them.
@@ -96,7 +110,7 @@ void FastPath::find_exceptions() {
     }
     for (const PodClassList* classes : filters.counted_classes()) {
       for (const PodClass* cls : *classes) {
-        if (cls->priority < pod.cls->priority) continue;
+        if (cls->priority < pod.cls->priority || !cluster_.pod_index().has_nominated_pods(*cls)) continue;
         for (const PodId id : cluster_.pod_index().pods_of(*cls)) {
           if (cluster_[id].nominated_node.empty()) continue;
           if (const NodeId node = cluster_.find_node(cluster_[id].nominated_node)) counted.push_back(node.index);
@@ -146,8 +160,9 @@ void FastPath::score_all_nodes() {
   for (const auto& [name, amount] : filters.get<NodeResourcesFit>().amounts()) {
     const bool is_in_score = name == known::kCpu || name == known::kMemory || name == known::kPods;
     if (is_in_score && !cluster_.has_nominated_pods()) continue;
-    const std::span<const int64_t> free = free_.get({FreeColumns::Counting::kAllPods, run_->pod.cls->priority}, name);
-    reject_below(free.data(), amount, scores_.data(), scores_.size());
+    const FreeColumns::View view{FreeColumns::Counting::kAllPods, run_->pod.cls->priority};
+    if (free_.may_be_short(view, name, amount))
+      reject_below(free_.get(view, name).data(), amount, scores_.data(), scores_.size());
   }
 }
 
@@ -187,7 +202,7 @@ NodeId FastPath::pick_from_buckets() {
 }
 
 void FastPath::placed(const Pod& pod) {
-  if (!has_buckets()) return;
+  if (!has_groups()) return;
   FilterPlugins& filters = run_->filters.plugins();
   STOWAGE_CHECK(pod.node && pod.cls == run_->pod.cls);
   // Only this node's local score is updated, so the others would go stale: a ReadWriteOncePod claim closes them all.

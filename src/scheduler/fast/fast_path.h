@@ -35,11 +35,13 @@ class FastPath {
  private:
   static constexpr uint32_t kNoBucket = UINT32_MAX;
 
-  bool has_buckets() const { return run_ && run_->groups != nullptr; }
+  bool has_groups() const { return run_ && run_->groups != nullptr; }
   bool start_run();
+  void fill_buckets();
   void find_exceptions();
   void score_all_nodes();
   int32_t score_node(NodeId node) const;
+  NodeId find_node(const Pod& pod);
   NodeId pick_from_buckets();
 
   const Cluster& cluster_;
@@ -55,6 +57,8 @@ class FastPath {
   uint64_t run_generation_ = 0;            // the cluster's placement generation that the buckets reflect
   std::vector<uint32_t> outside_buckets_;  // the slots that each pick filters and scores one by one
   uint32_t picked_bucket_ = kNoBucket;
+  bool has_no_node_ = false;  // the diagnosis has counted every node's rejection of the run's pod
+  bool last_pick_failed_ = false;
 
   // Scratch space.
   std::vector<int32_t> scores_;

@@ -4,7 +4,13 @@
 
 namespace stowage::scheduler {
 
-std::span<const int64_t> FreeColumns::get(View view, Symbol resource) {
+void FreeColumns::find_short(View view, Symbol resource, int64_t amount, BitSet& slots) {
+  const Column& column = column_of(view, resource);
+  if (column.lowest >= amount) return slots.clear();
+  slots.assign_below(column.free, amount);
+}
+
+const FreeColumns::Column& FreeColumns::column_of(View view, Symbol resource) {
   constexpr size_t kMaxViews = 128;
   if (std::exchange(trimmed_at_, cluster_.placement_generation()) != trimmed_at_ && views_.size() > kMaxViews) {
     views_.clear();
@@ -28,7 +34,7 @@ std::span<const int64_t> FreeColumns::get(View view, Symbol resource) {
     column = kept.columns.insert(column, {resource, std::vector<int64_t>(generations.size())});
     for (uint32_t slot = 0; slot < generations.size(); ++slot) fill(view, {column, 1}, slot);
   }
-  return column->free;
+  return *column;
 }
 
 void FreeColumns::fill(View view, std::span<Column> columns, uint32_t slot) {
@@ -42,14 +48,17 @@ void FreeColumns::fill(View view, std::span<Column> columns, uint32_t slot) {
     }
   };
   if (view.counting == Counting::kAllButLowerPriority) count(node_info.pods);
+  const int64_t victims = std::ssize(node_info.pods) - std::ssize(users_);
   if (view.counting != Counting::kNoPods && cluster_.has_nominated_pods()) {
     count(cluster_.pods_nominated_to(cluster_[node].meta.name));
   }
 
   const bool has_all = view.counting == Counting::kAllPods;
-  for (auto& [resource, free] : columns) {
+  for (auto& [resource, free, lowest] : columns) {
     if (resource == known::kPods) {
       free[slot] = node_info.max_pods - std::ssize(users_) - (has_all ? std::ssize(node_info.pods) : 0);
+    } else if (resource == kVictims) {
+      free[slot] = victims;
     } else if (resource == kVolumes) {
       free[slot] = lowest_volume_limit(cluster_, cluster_[node]) - (has_all ? node_info.volumes : 0);
       for (const PodClass* user : users_) free[slot] -= attachable_volumes(*user);
@@ -57,6 +66,7 @@ void FreeColumns::fill(View view, std::span<Column> columns, uint32_t slot) {
       free[slot] = node_info.allocatable.get(resource) - (has_all ? node_info.requested.get(resource) : 0);
       for (const PodClass* user : users_) free[slot] -= user->requests.resources.get(resource);
     }
+    lowest = std::min(lowest, free[slot]);
   }
 }
 

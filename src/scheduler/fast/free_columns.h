@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/bit_set.h"
 #include "scheduler/plugins/node_resources.h"
 
 namespace stowage::scheduler {
@@ -24,16 +25,23 @@ class FreeColumns {
 
   // In place of a resource: the volumes that a node can surely still attach, whatever their driver.
   static inline const Symbol kVolumes{"attachable volumes"};
+  // In place of a resource, for kAllButLowerPriority: the pods of a lower priority.
+  static inline const Symbol kVictims{"possible victims"};
 
   explicit FreeColumns(const Cluster& cluster) : cluster_(cluster) {}
 
   // Valid until the cluster changes.
-  std::span<const int64_t> get(View view, Symbol resource);
+  std::span<const int64_t> get(View view, Symbol resource) { return column_of(view, resource).free; }
+  // Finds the nodes that have less than `amount` free. Slots without a node may be among them.
+  void find_short(View view, Symbol resource, int64_t amount, BitSet& slots);
+  // False if no node has less than `amount` free.
+  bool may_be_short(View view, Symbol resource, int64_t amount) { return column_of(view, resource).lowest < amount; }
 
  private:
   struct Column {
     Symbol resource;
     std::vector<int64_t> free;
+    int64_t lowest = INT64_MAX;  // that a node has ever had
   };
   struct Columns {
     std::vector<Column> columns;
@@ -41,6 +49,7 @@ class FreeColumns {
     uint64_t position = 0;              // in the cluster's log
   };
 
+  const Column& column_of(View view, Symbol resource);
   void fill(View view, std::span<Column> columns, uint32_t slot);
 
   const Cluster& cluster_;

@@ -55,7 +55,7 @@ void ScoreBuckets::reset(const StaticNodeGroups& groups, const StaticNodeGroupsC
   per_node_.clear();
   std::ranges::copy_if(tallies, std::back_inserter(per_node_), [](auto* t) { return t->is_per_node(); });
   heaps_in_use_ = 0;
-  heap_by_counts_.clear();
+  main_buckets_.assign(groups.groups.size(), {});
 
   for (const DomainTally* tally : per_node_) {
     for (const uint32_t slot : tally->touched_nodes()) {
@@ -66,7 +66,6 @@ void ScoreBuckets::reset(const StaticNodeGroups& groups, const StaticNodeGroupsC
 
   block_best_.resize(std::max(block_best_.size(), scores.size() / kBlock + groups.groups.size()));
   keys_.resize(block_best_.size() * kBlock);
-  main_buckets_.assign(groups.groups.size(), {});
   uint32_t blocks = 0;
   for (uint32_t group = 0; group < main_buckets_.size(); ++group) {
     const std::vector<uint32_t>& slots = groups.groups[group].slots;
@@ -91,15 +90,21 @@ bool ScoreBuckets::has_per_node_count(uint32_t slot) const {
 
 void ScoreBuckets::push(uint32_t slot, int32_t score) {
   const uint32_t group = groups_->group_of[slot];
-  Counts counts{static_cast<int32_t>(group)};
+  Counts counts;
   for (const DomainTally* tally : per_node_) counts.push_back(tally->at(slot));
-  const auto [entry, is_new] = heap_by_counts_.try_emplace(std::move(counts), heaps_in_use_);
-  if (is_new) {
-    if (heaps_in_use_++ == heaps_.size()) heaps_.emplace_back();
-    heaps_[entry->second].group = group;
-    heaps_[entry->second].nodes.clear();
+  uint32_t found = main_buckets_[group].first_heap;
+  while (found != kNoHeap && !std::ranges::equal(heaps_[found].counts, counts, std::equal_to{}))
+    found = heaps_[found].next;
+  if (found == kNoHeap) {
+    found = heaps_in_use_++;
+    if (found == heaps_.size()) heaps_.emplace_back();
+    Heap& fresh = heaps_[found];
+    fresh.group = group;
+    fresh.next = std::exchange(main_buckets_[group].first_heap, found);
+    fresh.counts = std::move(counts);
+    fresh.nodes.clear();
   }
-  std::vector<Entry>& heap = heaps_[entry->second].nodes;
+  std::vector<Entry>& heap = heaps_[found].nodes;
   heap.push_back({score, slot, ranks_->rank_of(slot)});
   std::push_heap(heap.begin(), heap.end());
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <cstdint>
@@ -44,12 +43,15 @@ class ScoreBuckets {
   void update_best(uint32_t bucket, int32_t score);
 
  private:
-  using Counts = absl::InlinedVector<int32_t, 6>;  // the group, then each per-node tally
+  static constexpr uint32_t kNoHeap = UINT32_MAX;
+
+  using Counts = absl::InlinedVector<int32_t, 4>;  // of each per-node tally
   struct MainBucket {
     uint32_t first_block = 0;
     uint32_t end_block = 0;
     uint32_t best = 0;  // a place in `keys_`
     int32_t nodes = 0;
+    uint32_t first_heap = kNoHeap;
   };
   struct Entry {
     int32_t score;
@@ -61,6 +63,8 @@ class ScoreBuckets {
   };
   struct Heap {
     uint32_t group = 0;
+    uint32_t next = kNoHeap;  // of the same group
+    Counts counts;
     std::vector<Entry> nodes;
   };
 
@@ -87,7 +91,6 @@ class ScoreBuckets {
   std::vector<MainBucket> main_buckets_;  // by group
   std::vector<Heap> heaps_;               // kept between resets for their memory
   uint32_t heaps_in_use_ = 0;
-  absl::flat_hash_map<Counts, uint32_t> heap_by_counts_;
 };
 
 }  // namespace stowage::scheduler

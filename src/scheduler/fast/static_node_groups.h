@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bit_set.h"
 #include "scheduler/filter_plugins.h"
 #include "scheduler/scorer.h"
 
@@ -28,6 +29,7 @@ struct StaticNodeGroups {
 
   std::vector<Group> groups;       // some may be empty
   std::vector<uint32_t> group_of;  // by slot
+  BitSet grouped;                  // the slots that have a group
   // The number of the other nodes, by their FilterStatus.
   std::array<int, static_cast<size_t>(FilterStatus::kCount)> rejected{};
 

@@ -31,7 +31,7 @@ void AffinitySums::add(const Source& source, uint32_t node_slot, int pods) {
 void AffinitySums::count(const PodClass& pod, uint32_t node_slot, int sign) {
   const PodIndex& index = cluster_.pod_index();
   for (const Source& source : sources_) {
-    const std::vector<ExistingAffinityTerm*>& carried = index.terms_of(pod);
+    const std::span<ExistingAffinityTerm* const> carried = index.terms_of(pod);
     const auto times = source.carried != nullptr ? std::count(carried.begin(), carried.end(), source.carried)
                                                  : (index.contains(*source.selected, pod) ? 1 : 0);
     if (times > 0) add(source, node_slot, sign * static_cast<int>(times));
@@ -62,14 +62,12 @@ InterPodAffinity::InterPodAffinity(const PreFilterInput& input)
     for (const PodAffinityTerm& term : terms) required_.add_selected(matching, term.topology_key, 1);
     matches_own_terms_ = index.contains(matching, pod);
   }
-  for (const PodAffinityTerm& term : pod.spec->pod_anti_affinity.required) {
-    anti_affinity_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, 1);
+  for (const ExistingAffinityTerm* term : index.terms_of(pod)) {
+    if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity)
+      anti_affinity_.add_selected(*term->selected, term->topology_key, 1);
   }
-  for (const SelectedPods* set : index.sets_of(pod)) {
-    for (const ExistingAffinityTerm* term : set->terms) {
-      if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity)
-        existing_anti_affinity_.add_carriers(*term, 1);
-    }
+  for (const ExistingAffinityTerm* term : index.terms_selecting(pod)) {
+    if (term->role == ExistingAffinityTerm::Role::kRequiredAntiAffinity) existing_anti_affinity_.add_carriers(*term, 1);
   }
 }
 
@@ -99,24 +97,17 @@ void InterPodAffinity::list_counted(CountedClasses& classes) const {
 InterPodAffinityScore::InterPodAffinityScore(const Cluster& cluster, const SchedulerProfile& profile,
                                              const PodClass& pod)
     : sums_(cluster) {
-  const std::vector<PodAffinityTerm>& affinity = pod.spec->pod_affinity.preferred;
-  const std::vector<PodAffinityTerm>& anti_affinity = pod.spec->pod_anti_affinity.preferred;
   if (profile.weight(Plugin::kInterPodAffinity) == 0) return;
-  if (profile.ignore_preferred_terms_of_existing_pods && affinity.empty() && anti_affinity.empty()) return;
-
-  PodIndex& index = cluster.pod_index();
-  for (const PodAffinityTerm& term : affinity) {
-    sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, term.weight);
+  const PodIndex& index = cluster.pod_index();
+  for (const ExistingAffinityTerm* term : index.terms_of(pod)) {
+    if (term->role == ExistingAffinityTerm::Role::kPreference)
+      sums_.add_selected(*term->selected, term->topology_key, term->weight);
   }
-  for (const PodAffinityTerm& term : anti_affinity) {
-    sums_.add_selected(index.select({PodMatcher::of(term, pod.ns)}), term.topology_key, -term.weight);
-  }
-  for (const SelectedPods* set : index.sets_of(pod)) {
-    for (const ExistingAffinityTerm* term : set->terms) {
-      const bool required = term->role == ExistingAffinityTerm::Role::kRequiredAffinity;
-      const int weight = required ? profile.hard_pod_affinity_weight : term->weight;
-      if (weight != 0) sums_.add_carriers(*term, weight);
-    }
+  if (profile.ignore_preferred_terms_of_existing_pods && sums_.empty()) return;
+  for (const ExistingAffinityTerm* term : index.terms_selecting(pod)) {
+    const bool required = term->role == ExistingAffinityTerm::Role::kRequiredAffinity;
+    const int weight = required ? profile.hard_pod_affinity_weight : term->weight;
+    if (weight != 0) sums_.add_carriers(*term, weight);
   }
 }
 

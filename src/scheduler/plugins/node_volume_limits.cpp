@@ -36,7 +36,7 @@ void NodeVolumeLimits::add_attachments(const Pod& pod, std::vector<Attachment>& 
   for (const Volume& volume : pod.cls->volumes) {
     if (volume.type == Volume::Type::kDisk) add({csi_driver_of(volume.driver), volume.source, {}});
     if (volume.type != Volume::Type::kClaim && volume.type != Volume::Type::kEphemeral) continue;
-    const auto claim = cluster_.find<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume).view());
+    const auto claim = cluster_.find<PersistentVolumeClaim>(pod.ns(), claim_name(pod, volume));
     if (!claim) continue;
     const ClaimSpec& spec = cluster_[claim].spec;
     if (const auto* bound = cluster_.get<PersistentVolume>({}, spec.volume_name)) {

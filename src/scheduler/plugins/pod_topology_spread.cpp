@@ -16,19 +16,26 @@ const std::vector<SpreadConstraint>& system_spread_defaults() {
   return constraints;
 }
 
-// The default constraints count the pods that the pod's Services and its controller all select.
-LabelSelector default_spread_selector(const Cluster& cluster, const Pod& pod) {
-  LabelSelector selector;
-  for (const Id<Service> service : cluster.services_of(*pod.cls))
-    selector.match_labels.set_all(cluster[service].selector);
+// The default constraints count the pods that the pod's Services and its controller all select. Null if there are none.
+const SelectedPods* default_spread_set(const Cluster& cluster, const Pod& pod) {
   const Workload* owner = cluster.get(pod.owner);
-  if (owner == nullptr || owner->owner_state == OwnerState::kMissing) return selector;
-  if (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController ||
-      owner->kind == WorkloadKind::kStatefulSet) {
-    selector.match_labels.set_all(owner->selector.match_labels);
-    selector.expressions = owner->selector.expressions;
+  const bool has_owner =
+      owner != nullptr && owner->owner_state != OwnerState::kMissing &&
+      (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController ||
+       owner->kind == WorkloadKind::kStatefulSet);
+  const auto select = [&](const LabelSelector& selector) {
+    return selector.empty() ? nullptr : &cluster.pod_index().select(pod.ns(), selector);
+  };
+  const std::vector<Id<Service>> services = cluster.services_of(*pod.cls);
+  if (services.empty()) return has_owner ? select(owner->selector) : nullptr;
+
+  LabelSelector merged;
+  for (const Id<Service> service : services) merged.match_labels.set_all(cluster[service].selector);
+  if (has_owner) {
+    merged.match_labels.set_all(owner->selector.match_labels);
+    merged.expressions = owner->selector.expressions;
   }
-  return selector;
+  return select(merged);
 }
 
 }  // namespace
@@ -44,27 +51,26 @@ SpreadCounts::SpreadCounts(const Cluster& cluster, const SchedulerProfile& profi
   const bool by_default = spec_.spread.empty();
   needs_every_key_ = !by_default || !profile.system_spread_defaults;
   const auto& defaults = profile.system_spread_defaults ? system_spread_defaults() : profile.default_spread;
-  std::optional<LabelSelector> default_selector;
   const SelectedPods* default_set = nullptr;
   for (const SpreadConstraint& constraint : by_default ? defaults : spec_.spread) {
     if (constraint.hard != hard) continue;
-    if (by_default && !default_selector) {
-      default_selector = default_spread_selector(cluster, pod);
-      if (default_selector->empty()) return;
-      default_set = &cluster.pod_index().select({{.namespaces = {pod.ns()}, .selector = *default_selector}});
+    if (by_default && default_set == nullptr) {
+      default_set = default_spread_set(cluster, pod);
+      if (default_set == nullptr) return;
     }
-
-    const std::optional<LabelSelector>& selector = by_default ? default_selector : constraint.selector;
     const SelectedPods* counted = default_set;
     // An empty selector matches the pod itself, yet counts no others.
-    if (!by_default && selector && !selector->empty()) {
+    if (!by_default && constraint.selector && !constraint.selector->empty()) {
       counted = &cluster.pod_index().select_for_spread(*pod.cls, &constraint - spec_.spread.data());
     }
+    const bool selects_self =
+        counted != nullptr ? cluster.pod_index().contains(*counted, *pod.cls) : constraint.selector.has_value();
     const bool per_node = !hard && constraint.topology_key == known::kHostname;
-    terms_.push_back({&constraint, counted, selector && selector->matches(pod.cls->labels),
+    terms_.push_back({&constraint, counted, selects_self,
                       DomainTally(cluster.node_index().topology(constraint.topology_key),
                                   per_node ? DomainTally::Scope::kNode : DomainTally::Scope::kDomain)});
   }
+  if (selects_nodes_ && !terms_.empty()) selected_nodes_ = cluster.node_index().answers_for_selection(spec_);
 }
 
 void SpreadCounts::list_tallies(TallyList& list) const {
@@ -83,12 +89,15 @@ bool SpreadCounts::has_every_key(uint32_t node_slot) const {
 
 bool SpreadCounts::includes(const Term& term, uint32_t node_slot) const {
   if (needs_every_key_ && !has_every_key(node_slot)) return false;
-  const Node& node = cluster_[cluster_.nodes().id_at(node_slot)];
+  const auto node = [&]() -> const Node& { return cluster_[cluster_.nodes().id_at(node_slot)]; };
   if (term.constraint->honor_node_affinity && selects_nodes_) {
-    if (!pinned_node_.empty() && pinned_node_ != node.meta.name) return false;
-    if (!spec_.selects_node(node.meta.name, node.meta.labels)) return false;
+    if (!pinned_node_.empty() && pinned_node_ != node().meta.name) return false;
+    const auto is_selected = [&] { return spec_.selects_node(node().meta.name, node().meta.labels) ? 1 : 0; };
+    const int answer = selected_nodes_->get(node_slot, cluster_.node_index().stamp_of(node_slot), is_selected);
+    STOWAGE_CHECK(answer == is_selected());
+    if (answer == 0) return false;
   }
-  return !term.constraint->honor_node_taints || first_blocking_taint(node.taints, spec_.tolerations) == nullptr;
+  return !term.constraint->honor_node_taints || first_blocking_taint(node().taints, spec_.tolerations) == nullptr;
 }
 
 bool SpreadCounts::includes_every_node(const Term& term) const {

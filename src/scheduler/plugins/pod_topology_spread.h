@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -44,6 +45,7 @@ class SpreadCounts {
   bool selects_nodes_;           // by name, selector or affinity
   bool needs_every_key_ = true;  // the system's defaults also apply to nodes without a zone
   std::vector<Term> terms_;
+  std::shared_ptr<NodeAnswers> selected_nodes_;  // null unless it selects nodes
 };
 
 // Rejects a node on which the pod would break a DoNotSchedule constraint.

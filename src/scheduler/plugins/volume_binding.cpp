@@ -68,7 +68,7 @@ VolumeBinding::VolumeBinding(const PreFilterInput& input) : cluster_(input.clust
 
 void VolumeBinding::add_claim(const Pod& pod, const Volume& volume) {
   const Symbol name = claim_name(pod, volume);
-  const auto id = cluster_.find<PersistentVolumeClaim>(pod.ns(), name.view());
+  const auto id = cluster_.find<PersistentVolumeClaim>(pod.ns(), name);
   if (!id) {
     prefilter_status_ =
         volume.type == Volume::Type::kEphemeral

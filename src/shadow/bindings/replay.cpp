@@ -83,7 +83,7 @@ void Replay::rewind() {
 void Replay::unbind_claims(size_t index) {
   const Binding& binding = history_.bindings()[index];
   for (const Symbol name : binding.queued.unbound_claims) {
-    const Id<PersistentVolumeClaim> id = cluster_.find<PersistentVolumeClaim>(binding.pod.ns(), name.view());
+    const Id<PersistentVolumeClaim> id = cluster_.find<PersistentVolumeClaim>(binding.pod.ns(), name);
     const auto* storage =
         id ? cluster_.get<StorageClass>({}, cluster_[id].spec.storage_class.value_or(Symbol{})) : nullptr;
     if (storage == nullptr || !storage->wait_for_consumer) continue;

@@ -103,7 +103,7 @@ void Autoscalers::rebuild_pools(bool runs_cluster_autoscaler, Diagnostics& diagn
   }
   // A pool that has shrunk to nothing can grow again.
   for (NodePool& pool : earlier) {
-    if (cluster_.find<NodePool>({}, pool.meta.name.view()) || !names_a_group_of(status, pool)) continue;
+    if (cluster_.find<NodePool>({}, pool.meta.name) || !names_a_group_of(status, pool)) continue;
     for (NodeGroup& group : pool.groups) group.target_size = 0;
     cluster_.put(std::move(pool));
   }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+namespace stowage {
+
+// Starts to load an object into the processor's cache, so that the waits for several overlap. Null is harmless.
+template <class Object>
+[[gnu::always_inline]] inline void prefetch(const Object* object) {
+  constexpr size_t kCacheLine = 64;
+  if (object == nullptr) return;
+  const auto* bytes = reinterpret_cast<const char*>(object);
+#pragma GCC unroll 16
+  for (size_t offset = 0; offset < sizeof(Object); offset += kCacheLine) __builtin_prefetch(bytes + offset);
+  __builtin_prefetch(bytes + sizeof(Object) - 1);
+  // GCC drops the calls of a function that does nothing but prefetch.
+  asm volatile("");
+}
+
+}  // namespace stowage

@@ -1,0 +1,57 @@
+#include "state/prefetch_pods.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+
+#include "base/prefetch.h"
+
+namespace stowage {
+
+void prefetch_pods(const Cluster& cluster, std::span<const PodId> pods) {
+  for (const PodId id : pods) prefetch(&cluster[id]);
+  for (const PodId id : pods) {
+    cluster.pod_index().prefetch_class(*cluster[id].cls);
+    if (const Workload* owner = cluster.get(cluster[id].owner)) prefetch(&owner->kind);
+  }
+  for (const PodId id : pods) {
+    const PodClass& cls = *cluster[id].cls;
+    prefetch(cls.volumes.data());
+    for (const PdbId budget : cluster.budgets_of(cls)) prefetch(&cluster[budget].status);
+  }
+}
+
+void prefetch_constraints(const Cluster& cluster, std::span<const PodId> pods) {
+  const PodIndex& index = cluster.pod_index();
+  for (const PodId id : pods) {
+    const PodClass& cls = *cluster[id].cls;
+    prefetch(cls.spec.get());
+    for (const SelectedPods* set : index.sets_of(cls)) {
+      prefetch(&set->placed);
+      prefetch(&set->by_domain);
+    }
+    for (const ExistingAffinityTerm* term : index.terms_of(cls)) prefetch(term);
+  }
+  for (const PodId id : pods) {
+    const PodClass& cls = *cluster[id].cls;
+    for (const SpreadConstraint& constraint : cls.spec->spread) prefetch(&constraint);
+    for (const SelectedPods* set : index.sets_of(cls)) set->placed.prefetch_for_add();
+    for (const ExistingAffinityTerm* term : index.terms_of(cls)) term->carriers.prefetch_for_add();
+  }
+}
+
+void prefetch_ahead(const Cluster& cluster, std::span<const PodId> pods, size_t next) {
+  constexpr size_t kAtOnce = 24;
+  if (next % kAtOnce != 0 || pods.size() < 2) return;
+  pods = pods.subspan(next, std::min(kAtOnce, pods.size() - next));
+  for (const PodId id : pods) prefetch(cluster.get(id));
+  absl::InlinedVector<PodId, kAtOnce> unlike;
+  for (const PodId id : pods) {
+    const Pod* pod = cluster.get(id);
+    if (pod != nullptr && (unlike.empty() || cluster[unlike.back()].cls != pod->cls)) unlike.push_back(id);
+  }
+  prefetch_pods(cluster, unlike);
+  prefetch_constraints(cluster, unlike);
+}
+
+}  // namespace stowage
