@@ -6,7 +6,7 @@
 #include "base/checkpoint.h"
 #include "base/sort_by_key.h"
 #include "model/well_known.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 
 namespace stowage::clusterautoscaler {
 namespace {

@@ -13,7 +13,7 @@
 #include "clusterautoscaler/provisioning/pod_requirements.h"
 #include "model/well_known.h"
 #include "nodepools/events.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 
 namespace stowage::clusterautoscaler {
 namespace {

@@ -7,7 +7,7 @@
 #include "controllers/events.h"
 #include "controllers/jobs.h"
 #include "model/well_known.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 
 namespace stowage::controllers {
 namespace {

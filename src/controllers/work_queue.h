@@ -18,6 +18,9 @@ class WorkQueue {
   }
   bool is_marked(Id<Row> id) const { return id.index < marked_.size() && marked_[id.index] == id.generation; }
 
+  // The row that `run` takes next, if any is marked.
+  Id<Row> next() const { return ready_.empty() ? Id<Row>{} : ready_.front(); }
+
   Requeue requeue() const {
     if (!ready_.empty()) return kAtOnce;
     return {.work = first_of(work_), .periodic = first_of(periodic_)};

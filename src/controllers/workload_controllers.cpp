@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/prefetch.h"
 #include "controllers/cron_job.h"
 #include "controllers/deployment.h"
 #include "controllers/deployment_sets.h"
@@ -107,6 +108,7 @@ void WorkloadControllers::tell_stateful_sets(const PodChange& change) {
 
 void WorkloadControllers::reconcile() {
   context_.workloads.queue().run(context_.cluster.now(), [&](WorkloadId id) {
+    prefetch(context_.cluster.get(context_.workloads.queue().next()));
     const Requeue next = sync(id);
     context_.factory.end_sync(id);
     return next;

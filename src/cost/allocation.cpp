@@ -12,7 +12,7 @@
 #include "nodepools/pools.h"
 #include "sim/lookup.h"
 #include "state/device_index.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 #include "state/resource_claims.h"
 
 namespace stowage::cost {

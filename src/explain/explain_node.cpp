@@ -8,7 +8,7 @@
 #include "nodepools/projected_snapshot.h"
 #include "nodepools/removal_simulator.h"
 #include "nodepools/resource_limiter.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 #include "weights/min_size_nodes.h"
 
 namespace stowage::explain {

@@ -8,6 +8,7 @@
 #include "explain/verified_fixes.h"
 #include "scheduler/fit_error.h"
 #include "scheduler/reference_scheduler.h"
+#include "state/prefetch.h"
 
 namespace stowage::explain {
 namespace {
@@ -35,6 +36,7 @@ std::vector<NodeAnswer> answer_each_node(scheduler::FilterWithNominatedPods& fil
   const Node* last_node = nullptr;
   scheduler::FilterStatus last_status = scheduler::FilterStatus::kNone;
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
+    prefetch_nodes_after(cluster, id);
     NodeAnswer& answer = answers[places[id.index]];
     answer.name = node.meta.name;
     if (const scheduler::ScoredNode* candidate = scored[id.index]) {

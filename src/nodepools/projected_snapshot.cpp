@@ -3,7 +3,7 @@
 #include "base/check.h"
 #include "nodepools/drainability.h"
 #include "nodepools/simulation_indexes.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 #include "state/resource_claims.h"
 
 namespace stowage::nodepools {

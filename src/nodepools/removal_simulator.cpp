@@ -1,7 +1,7 @@
 #include "nodepools/removal_simulator.h"
 
 #include "base/checkpoint.h"
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 
 namespace stowage::nodepools {
 

@@ -1,4 +1,5 @@
 #include "scheduler/reference_scheduler.h"
+#include "state/prefetch.h"
 
 #include <algorithm>
 
@@ -15,7 +16,10 @@ Ranking rank_nodes(FilterWithNominatedPods& filters, Scorer& scorer, uint64_t se
   if (const Symbol pinned = filters.pod().pinned_node; !pinned.empty()) {
     consider(cluster.find_node(pinned));
   } else {
-    cluster.nodes().for_each([&](NodeId node, const Node&) { consider(node); });
+    cluster.nodes().for_each([&](NodeId node, const Node&) {
+      prefetch_nodes_after(cluster, node);
+      consider(node);
+    });
   }
   if (ranking.feasible.empty()) return ranking;
 

@@ -15,6 +15,7 @@
 #include "nodepools/node_group_builder.h"
 #include "nodepools/node_template.h"
 #include "scheduler/filter_plugins.h"
+#include "state/prefetch.h"
 
 namespace stowage::sim {
 namespace {
@@ -23,7 +24,10 @@ namespace {
 bool start_on_some_node(Cluster& cluster, const SchedulerProfiles& profiles, PodId id, NodeId avoided = {}) {
   const scheduler::FilterPlugins filters(cluster, profiles.of(cluster[id].spec().scheduler_name), cluster[id]);
   const std::vector<NodeId> nodes = cluster.nodes().ids();
-  const auto node = std::ranges::find_if(nodes, [&](NodeId one) { return one != avoided && filters.fits(one); });
+  const auto node = std::ranges::find_if(nodes, [&](NodeId one) {
+    prefetch_nodes_after(cluster, one);
+    return one != avoided && filters.fits(one);
+  });
   if (node == nodes.end()) return false;
   cluster.place(id, *node);
   cluster.update(id, [&](Pod& pod) {

@@ -1,7 +1,6 @@
 #include "weights/deletion_cost_controller.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/random.h"
 #include "base/sort_by_key.h"
@@ -59,28 +58,31 @@ Symbol spread_key_of(const Cluster& cluster, const TermCounts& term_counts) {
 // be. A pod keeps its place where that does no harm.
 void even_out_domains(const Cluster& cluster, const WeightPolicy& policy, Symbol key, DeletionCosts& costs) {
   std::ranges::sort(costs, std::greater{}, &action::SetDeletionCost::cost);
-  const auto node_of = [&](PodId pod) { return cluster.get(cluster[pod].node); };
-  const auto term_of = [&](PodId pod) {
-    return node_of(pod) != nullptr ? cluster.node_index().term_of(policy, cluster[pod].node) : policy.last_term();
+  struct Share {
+    int32_t domain;
+    std::vector<std::pair<size_t, PodId>> pods;  // each with the place that it has, the earliest at the back
   };
-  // By term and domain, each with the place that it has, the earliest at the back.
-  std::vector<std::map<Symbol, std::vector<std::pair<size_t, PodId>>>> left(policy.last_term() + 1);
-  std::vector<int> targets(costs.size());
+  const TopologyDomains& topology = cluster.node_index().topology(key);
+  std::vector<std::vector<Share>> left(policy.last_term() + 1);  // by term
+  std::vector<int> terms(costs.size());
   for (size_t place = costs.size(); place-- > 0;) {
     const PodId pod = costs[place].pod;
-    targets[place] = term_of(pod);
-    left[targets[place]][node_of(pod) != nullptr ? node_of(pod)->meta.labels.get(key) : Symbol{}].emplace_back(place,
-                                                                                                               pod);
+    const NodeId node = cluster[pod].node;
+    terms[place] = node ? cluster.node_index().term_of(policy, node) : policy.last_term();
+    const int32_t domain = std::max(node ? topology.domain_of(node.index) : 0, TopologyDomains::kEmptyValue);
+    std::vector<Share>& shares = left[terms[place]];
+    const auto share = std::ranges::find(shares, domain, &Share::domain);
+    (share != shares.end() ? *share : shares.emplace_back(Share{domain})).pods.emplace_back(place, pod);
   }
-  absl::flat_hash_map<Symbol, int> taken;
+  std::vector<int> taken(topology.domain_slots());
   for (size_t place = 0; place < costs.size(); ++place) {
-    auto& domains = left[targets[place]];
+    std::vector<Share>& shares = left[terms[place]];
     const auto emptiest = std::ranges::min_element(
-        domains, {}, [&](const auto& domain) { return std::pair(taken[domain.first], domain.second.back().first); });
-    ++taken[emptiest->first];
-    costs[place].pod = emptiest->second.back().second;
-    emptiest->second.pop_back();
-    if (emptiest->second.empty()) domains.erase(emptiest);
+        shares, {}, [&](const Share& share) { return std::pair(taken[share.domain], share.pods.back().first); });
+    ++taken[emptiest->domain];
+    costs[place].pod = emptiest->pods.back().second;
+    emptiest->pods.pop_back();
+    if (emptiest->pods.empty()) shares.erase(emptiest);
   }
 }
 

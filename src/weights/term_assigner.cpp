@@ -11,6 +11,10 @@ namespace {
 
 // An evicted pod's replacement appears within this time.
 constexpr Duration kTimeToReplace = 10s;
+// A round tries every waiting pod. From this many on, those that only await nodes are not tried again at each change.
+constexpr int64_t kPodsForAPause = 1000;
+constexpr int64_t kWaitingPodsPerSecondOfPause = 500;
+constexpr int kMaxPauseInScans = 3;
 
 // Equivalent pods can swap restrictions. So each keeps the one that it has if it can, and the rest take theirs in runs,
 // which the scheduler places much sooner. A hard spread may need the terms to take turns.
@@ -117,8 +121,10 @@ void TermAssigner::reconcile() {
   Cluster& cluster = context_.cluster;
   context_.groups.refresh();
   context_.health.update();
-  std::vector<Batch> waiting = batches();
-  {
+  const int64_t waiting_pods = std::ssize(pod_sets_.waiting());
+  const bool is_full = waiting_pods < kPodsForAPause || std::min(next_full_round_, timers_.soonest()) <= cluster.now();
+  std::vector<Batch> waiting = batches(pods_of_round(is_full));
+  if (!waiting.empty()) {
     PlacementSimulator simulator(context_);
     absl::node_hash_map<const WeightPolicy*, TermTargets> targets;
     for (Batch& batch : waiting) {
@@ -130,7 +136,14 @@ void TermAssigner::reconcile() {
                                           was_drained ? std::optional(entry.drained_term) : std::nullopt);
     }
   }
-  timers_ = {.periodic = context_.next_change()};
+  if (is_full) {
+    timers_ = {.periodic = context_.next_change()};
+    const Duration pause = std::min<Duration>(waiting_pods / kWaitingPodsPerSecondOfPause * 1s,
+                                              kMaxPauseInScans * context_.options.scan_interval);
+    next_full_round_ = cluster.now() + pause;
+  } else {
+    timers_.include({.work = next_full_round_});
+  }
   for (Batch& batch : waiting) {
     for (auto first = batch.choices.begin(); first != batch.choices.end();) {
       const Pod& sample = cluster[first->pod];
@@ -142,14 +155,27 @@ void TermAssigner::reconcile() {
       first = end;
     }
     apply(batch);
+    batch.entry->only_awaits_nodes = std::ranges::all_of(batch.choices, &TermChoice::waits);
   }
   pod_sets_.restrictions_are_stale = false;
 }
 
+// A pod that was meant for existing room is never left out: if it has lost that room, its restriction would send the
+// autoscaler to a term that was not meant to grow.
+std::vector<PodId> TermAssigner::pods_of_round(bool is_full) {
+  if (is_full) return {pod_sets_.waiting().begin(), pod_sets_.waiting().end()};
+  std::vector<PodId> pods;
+  for (WeightedPodSetIndex::Entry& entry : pod_sets_.all()) {
+    if (std::exchange(entry.only_awaits_nodes, true)) continue;
+    const TermCounts term_counts(context_.cluster, entry.pod_set);
+    pods.insert(pods.end(), term_counts.waiting.begin(), term_counts.waiting.end());
+  }
+  return pods;
+}
+
 // The batches are in the order of the scheduler's queue.
-std::vector<TermAssigner::Batch> TermAssigner::batches() {
+std::vector<TermAssigner::Batch> TermAssigner::batches(std::vector<PodId> pods) {
   Cluster& cluster = context_.cluster;
-  std::vector<PodId> pods(pod_sets_.waiting().begin(), pod_sets_.waiting().end());
   sort_by_key(pods, [&](PodId id) {
     return std::tuple(-int64_t{cluster[id].cls->priority}, cluster[id].created, cluster[id].serial);
   });

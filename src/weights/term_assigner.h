@@ -44,7 +44,8 @@ class TermAssigner final : public Controller {
     std::vector<TermChoice> choices;
   };
 
-  std::vector<Batch> batches();
+  std::vector<PodId> pods_of_round(bool is_full);
+  std::vector<Batch> batches(std::vector<PodId> pods);
   void apply(const Batch& batch);
   void record_overflow(const WeightedPodSet& pod_set, const TermChoice& choice);
 
@@ -52,6 +53,7 @@ class TermAssigner final : public Controller {
   WeightedPodSetIndex& pod_sets_;
   std::function<bool()> scheduler_is_mid_pass_;
   Requeue timers_;
+  Instant next_full_round_ = kInfinitePast;  // until then a round leaves out the pod sets that only await nodes
 };
 
 }  // namespace stowage::weights

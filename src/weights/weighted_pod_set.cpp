@@ -10,6 +10,14 @@ namespace {
 
 bool has_weights(const PodIndexedFields& pod) { return pod.cls != nullptr && pod.cls->weights != nullptr; }
 
+bool is_active(const PodIndexedFields& pod) { return pod.cls != nullptr && !pod.terminating && !pod.is_finished(); }
+
+// True if a pod has at most got its restriction or a node, or has started.
+bool goes_as_planned(const PodIndexedFields& before, const PodIndexedFields& after) {
+  return before.cls == after.cls && before.owner == after.owner && is_active(before) == is_active(after) &&
+         before.nominated_node == after.nominated_node && (before.node_name.empty() || !after.node_name.empty());
+}
+
 bool has_an_order(const WeightedPodSetIndex::Entry& entry) { return entry.pod_set.policy.mode == WeightMode::kOrder; }
 
 }  // namespace
@@ -80,6 +88,7 @@ void WeightedPodSetIndex::on_weighted_pod(const PodChange& change) {
   if (has_weights(change.before)) {
     Entry& entry = entry_of(change.before.owner, *change.before.cls);
     --entry.pods;
+    entry.only_awaits_nodes &= goes_as_planned(change.before, change.after);
     mark(entry);
     const Node* node = cluster_.get(change.before.node);
     if (node != nullptr && (change.type == Change::kRemoved || change.after.terminating) &&
@@ -91,6 +100,7 @@ void WeightedPodSetIndex::on_weighted_pod(const PodChange& change) {
   if (has_weights(change.after)) {
     Entry& entry = entry_of(pod);
     ++entry.pods;
+    entry.only_awaits_nodes &= goes_as_planned(change.before, change.after);
     mark(entry);
   }
 

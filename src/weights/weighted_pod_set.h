@@ -54,6 +54,8 @@ class WeightedPodSetIndex : private ClusterObserver {
     bool costs_are_stale = false;
     bool may_be_misplaced = false;
 
+    // Its Pending pods were all told to wait for new nodes, and since then none of its pods has come or gone.
+    bool only_awaits_nodes = false;
     // The term that scale-down last evicted one of its pods from.
     int drained_term = 0;
     Instant drained = kInfinitePast;

@@ -268,7 +268,8 @@ void compare_scores(const char* version) {
       const scheduler::Scorer scorer(cluster, profile, pod);
       const scheduler::FilterPlugins filters(cluster, profile, pod);
       std::vector<int32_t> scores(cluster.nodes().slots());
-      columns.score(profile, pod.cls->requests, scorer.balance_weight(), scores);
+      columns.score(profile, pod.cls->requests, scorer.balance_weight(),
+                    BitSet(std::vector(scores.size(), ~uint64_t{0})), scores);
       for (const NodeId id : cluster.nodes().ids()) {
         ASSERT_EQ(scores[id.index], filters.fits(id) ? scorer.own_score(id) : scheduler::kNoFit)
             << id.index << " " << cpu;

@@ -10,6 +10,9 @@
 namespace stowage::scheduler {
 namespace {
 
+// One of the candidates is about to be placed on, and most of the others soon after.
+constexpr size_t kMaxPrefetchedNodes = 6;
+
 bool scores_fit_32_bits(const SchedulerProfile& profile) {
   constexpr int64_t kMaxWeight = 1'000'000;
   return *std::max_element(profile.weights.begin(), profile.weights.end()) <= kMaxWeight;
@@ -133,7 +136,8 @@ void FastPath::score_all_nodes() {
   const FilterPlugins& filters = run_->filters.plugins();
   if (ResourceColumns::can_score(run_->profile)) {
     columns_.refresh(cluster_);
-    columns_.score(run_->profile, run_->pod.cls->requests, run_->scorer->balance_weight(), scores_);
+    columns_.score(run_->profile, run_->pod.cls->requests, run_->scorer->balance_weight(), run_->groups->grouped,
+                   scores_);
     if (filters.reads_pods_besides<NodeResourcesFit, NodeVolumeLimits>()) {
       for_each_slot([&](uint32_t slot, NodeId node) {
         if (scores_[slot] != kNoFit && filters.check_local(node, cluster_.node_info(node)) != FilterStatus::kNone) {
@@ -179,6 +183,11 @@ NodeId FastPath::pick_from_buckets() {
   candidate_buckets_.clear();
   buckets_.for_each_best([&](uint32_t bucket, const ScoredNode& best_node) {
     if (run.filters.plugins().check_topology(best_node.node_slot) != FilterStatus::kNone) return;
+    if (candidates_.size() < kMaxPrefetchedNodes) {
+      const NodeId node = cluster_.nodes().id_at(best_node.node_slot);
+      prefetch(&cluster_.node_info(node));
+      prefetch(&cluster_[node].meta.name);
+    }
     candidates_.push_back(best_node);
     candidate_buckets_.push_back(bucket);
   });

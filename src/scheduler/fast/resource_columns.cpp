@@ -28,11 +28,8 @@ struct ResourceInputs {
 struct ScoreKernel {
   ResourceInputs cpu;
   ResourceInputs memory;
-  const int32_t* closed;
-  bool most_allocated;
-  bool scores_improvement;
-  double fit_weight;
-  double balance_weight;
+  const int32_t* balance;
+  ResourceScoring scoring;
 };
 
 struct ResourceScore {
@@ -56,36 +53,30 @@ template <bool kMostAllocated>
   return std::floor((1 - std::abs((cpu - memory) / 2)) * 100);
 }
 
-[[gnu::always_inline]] inline double fraction_without_pod(const ResourceInputs& inputs, size_t slot) {
-  return std::min(inputs.requested[slot] / inputs.allocatable[slot], 1.0);
-}
-
 // All in doubles, since mixing widths costs a vector unit more than the arithmetic does.
 template <bool kMostAllocated, bool kScoresImprovement>
-[[gnu::always_inline]] inline void score_slots(const ScoreKernel kernel, int32_t* __restrict scores, size_t slots) {
+[[gnu::always_inline]] inline void score_slots(const ScoreKernel kernel, int32_t* __restrict scores, size_t from,
+                                               size_t to) {
   const double per_weight = 1 / (kernel.cpu.weight + kernel.memory.weight);
-  for (size_t slot = 0; slot < slots; ++slot) {
+  for (size_t slot = from; slot < to; ++slot) {
     const ResourceScore cpu = score_resource<kMostAllocated>(kernel.cpu, slot);
     const ResourceScore memory = score_resource<kMostAllocated>(kernel.memory, slot);
     const double fit = std::floor((cpu.weighted_score + memory.weighted_score + 0.5) * per_weight);
     double balance = balance_of_fractions(cpu.fraction, memory.fraction);
-    if constexpr (kScoresImprovement) {
-      const double without_pod =
-          balance_of_fractions(fraction_without_pod(kernel.cpu, slot), fraction_without_pod(kernel.memory, slot));
-      balance = 50 + std::floor((50 + balance - without_pod) / 2);
-    }
-    const double total = kernel.fit_weight * fit + kernel.balance_weight * balance;
-    scores[slot] = static_cast<int32_t>(std::min(cpu.free, memory.free) < 0 ? kNoFit : total) | kernel.closed[slot];
+    if constexpr (kScoresImprovement) balance = 50 + std::floor((50 + balance - kernel.balance[slot]) / 2);
+    const double total = kernel.scoring.fit_weight * fit + kernel.scoring.balance_weight * balance;
+    scores[slot] =
+        static_cast<int32_t>(std::min(cpu.free, memory.free) < 0 ? kNoFit : total) | (kernel.balance[slot] >> 31);
   }
 }
 
-STOWAGE_VECTOR_CODE void score_all_slots(const ScoreKernel& kernel, int32_t* __restrict scores, size_t slots) {
-  if (kernel.scores_improvement) {
-    if (kernel.most_allocated) return score_slots<true, true>(kernel, scores, slots);
-    return score_slots<false, true>(kernel, scores, slots);
+STOWAGE_VECTOR_CODE void score_exactly(const ScoreKernel& kernel, int32_t* __restrict scores, size_t from, size_t to) {
+  if (kernel.scoring.scores_improvement) {
+    if (kernel.scoring.most_allocated) return score_slots<true, true>(kernel, scores, from, to);
+    return score_slots<false, true>(kernel, scores, from, to);
   }
-  if (kernel.most_allocated) return score_slots<true, false>(kernel, scores, slots);
-  score_slots<false, false>(kernel, scores, slots);
+  if (kernel.scoring.most_allocated) return score_slots<true, false>(kernel, scores, from, to);
+  score_slots<false, false>(kernel, scores, from, to);
 }
 
 const NodeInfo* node_info_at(const Cluster& cluster, size_t slot) {
@@ -103,8 +94,9 @@ bool is_cpu_and_memory(const std::vector<WeightedResource>& resources) {
 void ResourceColumns::refresh(const Cluster& cluster) {
   scores_improvement_ = cluster.kubernetes_version().has(changes::kBalanceScoresImprovement);
   const size_t slots = cluster.nodes().slots();
-  if (closed_.size() < slots) {
-    closed_.resize(slots, kNoFit);
+  if (balance_.size() < slots) {
+    balance_.resize(slots, kNoFit);
+    quick_.resize(slots);
     for (Resource* resource : {&cpu_, &memory_}) {
       resource->allocatable.resize(slots, 1);
       for (auto* column : {&resource->percent_per_unit, &resource->requested, &resource->scoring})
@@ -123,8 +115,10 @@ void ResourceColumns::copy(size_t slot, const NodeInfo* node_info) {
   } else if (!unusual_slots_.empty()) {
     unusual_slots_.erase(static_cast<uint32_t>(slot));
   }
-  closed_[slot] = node_info != nullptr && !is_unusual && std::ssize(node_info->pods) < node_info->max_pods ? 0 : kNoFit;
-  if (closed_[slot] == kNoFit) return;
+  if (node_info == nullptr || is_unusual || std::ssize(node_info->pods) >= node_info->max_pods) {
+    balance_[slot] = kNoFit;
+    return quick_.close(slot);
+  }
   const auto set = [&](Resource& resource, int64_t allocatable, int64_t requested, int64_t scoring) {
     resource.allocatable[slot] = static_cast<double>(allocatable);
     resource.percent_per_unit[slot] = 100 / static_cast<double>(allocatable);
@@ -133,6 +127,11 @@ void ResourceColumns::copy(size_t slot, const NodeInfo* node_info) {
   };
   set(cpu_, node_info->allocatable.milli_cpu, node_info->requested.milli_cpu, node_info->scoring.milli_cpu);
   set(memory_, node_info->allocatable.memory, node_info->requested.memory, node_info->scoring.memory);
+  const auto fraction = [&](const Resource& resource) {
+    return std::min(resource.requested[slot] / resource.allocatable[slot], 1.0);
+  };
+  balance_[slot] = static_cast<int32_t>(balance_of_fractions(fraction(cpu_), fraction(memory_)));
+  quick_.set(slot, *node_info, balance_[slot]);
 }
 
 bool ResourceColumns::can_score(const SchedulerProfile& profile) {
@@ -142,23 +141,30 @@ bool ResourceColumns::can_score(const SchedulerProfile& profile) {
 }
 
 void ResourceColumns::score(const SchedulerProfile& profile, const PodRequests& pod, int64_t balance_weight,
-                            std::span<int32_t> scores) const {
-  STOWAGE_CHECK(can_score(profile) && scores.size() >= closed_.size());
+                            const BitSet& slots, std::span<int32_t> scores) {
+  STOWAGE_CHECK(can_score(profile) && scores.size() >= balance_.size());
+  const std::vector<WeightedResource>& weights = profile.strategy.resources;
+  const ResourceScoring scoring{.most_allocated = profile.strategy.type == ScoringStrategy::Type::kMostAllocated,
+                                .scores_improvement = scores_improvement_,
+                                .cpu_weight = static_cast<int32_t>(weights[0].weight),
+                                .memory_weight = static_cast<int32_t>(weights[1].weight),
+                                .fit_weight = static_cast<int32_t>(profile.weight(Plugin::kNodeResourcesFit)),
+                                .balance_weight = static_cast<int32_t>(balance_weight)};
+  quick_.score(scoring, pod, slots, scores, unsure_blocks_);
+
   const auto inputs = [](const Resource& resource, int64_t wanted, int64_t wanted_scoring, int64_t weight) {
     return ResourceInputs{resource.allocatable.data(), resource.percent_per_unit.data(),
                           resource.requested.data(),   resource.scoring.data(),
                           static_cast<double>(wanted), static_cast<double>(wanted_scoring),
                           static_cast<double>(weight)};
   };
-  const std::vector<WeightedResource>& weights = profile.strategy.resources;
-  score_all_slots({.cpu = inputs(cpu_, pod.resources.milli_cpu, pod.as_incoming.milli_cpu, weights[0].weight),
-                   .memory = inputs(memory_, pod.resources.memory, pod.as_incoming.memory, weights[1].weight),
-                   .closed = closed_.data(),
-                   .most_allocated = profile.strategy.type == ScoringStrategy::Type::kMostAllocated,
-                   .scores_improvement = scores_improvement_,
-                   .fit_weight = static_cast<double>(profile.weight(Plugin::kNodeResourcesFit)),
-                   .balance_weight = static_cast<double>(balance_weight)},
-                  scores.data(), closed_.size());
+  const ScoreKernel kernel{inputs(cpu_, pod.resources.milli_cpu, pod.as_incoming.milli_cpu, scoring.cpu_weight),
+                           inputs(memory_, pod.resources.memory, pod.as_incoming.memory, scoring.memory_weight),
+                           balance_.data(), scoring};
+  for (const size_t block : unsure_blocks_) {
+    const size_t from = block * QuickScores::kBlock;
+    score_exactly(kernel, scores.data(), from, std::min(from + QuickScores::kBlock, balance_.size()));
+  }
 }
 
 }  // namespace stowage::scheduler

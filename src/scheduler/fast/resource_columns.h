@@ -7,12 +7,10 @@
 
 #include "base/vector_code.h"
 #include "model/scheduler_profile.h"
+#include "scheduler/fast/quick_scores.h"
 #include "state/cluster.h"
 
 namespace stowage::scheduler {
-
-// A node's own score where the pod does not fit. Real scores are never negative.
-inline constexpr int32_t kNoFit = -1;
 
 // The allocatable and requested resources of every node, as arrays by slot for vector code.
 class ResourceColumns {
@@ -22,9 +20,9 @@ class ResourceColumns {
 
   // Whether `score` gives exactly what the plugins give.
   static bool can_score(const SchedulerProfile& profile);
-  // Sets each slot to kNoFit, or to the weighted sum of NodeResourcesFit and NodeResourcesBalancedAllocation.
-  void score(const SchedulerProfile& profile, const PodRequests& pod, int64_t balance_weight,
-             std::span<int32_t> scores) const;
+  // Sets each of `slots` to kNoFit, or to the weighted sum of NodeResourcesFit and NodeResourcesBalancedAllocation.
+  void score(const SchedulerProfile& profile, const PodRequests& pod, int64_t balance_weight, const BitSet& slots,
+             std::span<int32_t> scores);
   // Nodes that `score` passes over as kNoFit, because they offer no CPU or memory, or vast amounts.
   const std::set<uint32_t>& unusual_slots() const { return unusual_slots_; }
 
@@ -41,10 +39,12 @@ class ResourceColumns {
 
   Resource cpu_;
   Resource memory_;
-  std::vector<int32_t> closed_;  // kNoFit where no pod can go, else 0
-  uint64_t position_ = 0;        // in the cluster's log
+  std::vector<int32_t> balance_;  // of the node as it stands, or kNoFit where no pod can go
+  uint64_t position_ = 0;         // in the cluster's log
   std::set<uint32_t> unusual_slots_;
   bool scores_improvement_ = false;
+  QuickScores quick_;
+  std::vector<size_t> unsure_blocks_;  // scratch space
 };
 
 }  // namespace stowage::scheduler

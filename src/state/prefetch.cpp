@@ -1,4 +1,4 @@
-#include "state/prefetch_pods.h"
+#include "state/prefetch.h"
 
 #include <absl/container/inlined_vector.h>
 
@@ -48,10 +48,26 @@ void prefetch_ahead(const Cluster& cluster, std::span<const PodId> pods, size_t 
   absl::InlinedVector<PodId, kAtOnce> unlike;
   for (const PodId id : pods) {
     const Pod* pod = cluster.get(id);
-    if (pod != nullptr && (unlike.empty() || cluster[unlike.back()].cls != pod->cls)) unlike.push_back(id);
+    if (pod == nullptr) continue;
+    if (unlike.empty() || cluster[unlike.back()].cls != pod->cls) unlike.push_back(id);
+    if (!pod->node) continue;
+    prefetch(&cluster[pod->node].readiness);
+    if (pod->is_terminating()) prefetch(&cluster.node_info(pod->node));
   }
   prefetch_pods(cluster, unlike);
   prefetch_constraints(cluster, unlike);
+}
+
+void prefetch_nodes_after(const Cluster& cluster, NodeId node) {
+  constexpr size_t kAhead = 6;
+  const Table<Node>& nodes = cluster.nodes();
+  if (node.index + 2 * kAhead >= nodes.slots()) return;
+  prefetch(cluster.get(nodes.id_at(node.index + 2 * kAhead)));
+  const Node* near = cluster.get(nodes.id_at(node.index + kAhead));
+  if (near == nullptr || near->meta.labels.empty()) return;
+  prefetch(&*near->meta.labels.begin());
+  prefetch(&*std::prev(near->meta.labels.end()));
+  prefetch(near->taints.data());
 }
 
 }  // namespace stowage

@@ -4,8 +4,8 @@
 
 #include "state/cluster.h"
 
-// The pods of a node, or the sets that wait, lie all over a large cluster's memory, each behind a chain of pointers.
-// These start the loads for many pods one link at a time, so that the waits overlap. They change no result.
+// Pods and nodes lie all over a large cluster's memory, each behind a chain of pointers.
+// These start the loads for many of them one link at a time, so that the waits overlap. They change no result.
 namespace stowage {
 
 // Their rows, classes, owners and budgets.
@@ -14,5 +14,7 @@ void prefetch_pods(const Cluster& cluster, std::span<const PodId> pods);
 void prefetch_constraints(const Cluster& cluster, std::span<const PodId> pods);
 // Does both for the next few pods of a loop, which calls it before each. Some may have gone.
 void prefetch_ahead(const Cluster& cluster, std::span<const PodId> pods, size_t next);
+// For a loop that filters the nodes in the order of their slots, and calls it before each.
+void prefetch_nodes_after(const Cluster& cluster, NodeId node);
 
 }  // namespace stowage
