@@ -1,6 +1,6 @@
 // Talks to the `stowage up` that served the page. See src/cli/up/live_page.h.
 
-/** @typedef {'live' | 'lost' | 'refused'} ServerState */
+/** @typedef {'live' | 'lost' | 'refused' | 'failed'} ServerState */
 
 const KEY_ITEM = 'stowage-key';
 // A suspended server takes connections and never answers. These are the milliseconds until the page says so, and until
@@ -34,7 +34,7 @@ export class Server {
 
   /** @private @param {ServerState} state */
   setState(state) {
-    if (state === this.state || this.state === 'refused') return;
+    if (state === this.state || this.state === 'refused' || this.state === 'failed') return;
     this.state = state;
     this.onState(state);
   }
@@ -76,7 +76,8 @@ export class Server {
   }
 
   /**
-   * Asks for news until the key is refused. The longer a round takes, the more seldom: the server has other work.
+   * Asks for news until the key is refused or the page fails to show them. The longer a round takes, the more seldom:
+   * the server has other work.
    * @param {(data: import('./record.js').PageData) => Promise<void>} onData What it asks counts as part of the round.
    */
   async follow(onData) {
@@ -87,9 +88,14 @@ export class Server {
       const began = performance.now();
       const text = document.hidden && revision ? null : await this.get('data', {revision});
       if (text !== null) {
-        const data = JSON.parse(text);
-        revision = data.revision;
-        await onData(data);
+        try {
+          const data = JSON.parse(text);
+          revision = data.revision;
+          await onData(data);
+        } catch (error) {
+          this.setState('failed');
+          throw error;
+        }
       }
       const spent = performance.now() - began;
       // One late round tells of a server that was suspended, and two of one that is slow.

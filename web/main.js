@@ -76,6 +76,7 @@ function showServerState(state, hasData) {
   const banners = {
     live: '',
     lost: `The server does not answer: it has ended, is suspended or is busy.${age}`,
+    failed: 'The page could not show the latest state, and no longer follows the server. Reload it.',
     refused: hasData ? 'This is another server now. Open the link that it printed.' : '',
   };
   byId('live').hidden = state !== 'live';

@@ -76,6 +76,13 @@ class AccessTest(LivePageTest):
             self.script('setTimeout((link) => (location.href = link), 0, arguments[0])', self.link)
         self.await_text('#live', 'Live')
 
+    def test_a_page_that_cannot_show_the_news_stops_calling_itself_live(self) -> None:
+        self.open_page()
+        self.script("window.fetch = async () => new Response('{'); "
+                    "window.addEventListener('unhandledrejection', (event) => event.preventDefault())")
+        self.await_text('#banner', 'no longer follows the server')
+        self.assertEqual(self.text('#live'), '')
+
     def test_a_suspended_server_is_lost_until_it_goes_on(self) -> None:
         self.open_page()
         self.press('/', 'postgres-0', Keys.ENTER)
