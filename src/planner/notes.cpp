@@ -1,9 +1,11 @@
 #include "planner/notes.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/format.h"
+#include "controllers/attach_detach.h"
 #include "model/well_known.h"
 #include "state/cloud_admission.h"
 
@@ -102,6 +104,26 @@ void note_assumptions(const Demand& demand, int moved_volumes, const PodGroups& 
     diagnostics.note(
         {.message = "GKE taints Arm nodes, so only pods that tolerate kubernetes.io/arch=arm64 can use them"});
   }
+}
+
+int warn_of_multi_attach(const Cluster& cluster, Diagnostics& diagnostics) {
+  std::map<WorkloadName, std::pair<int, std::string>> held_up;  // the pods, and the fix
+  cluster.pods().for_each([&](PodId, const Pod& pod) {
+    if (std::optional<controllers::MultiAttachError> error = controllers::find_multi_attach_error(cluster, pod)) {
+      auto& [pods, fix] = held_up[workload_of(cluster, pod)];
+      ++pods;
+      fix = std::move(error->fix);
+    }
+  });
+  int total = 0;
+  for (const auto& [workload, found] : held_up) {
+    total += found.first;
+    diagnostics.warn({.object = name_of(workload),
+                      .message = fmt::format("{} would get a node and never start, with a Multi-Attach error",
+                                             counted(found.first, "pod")),
+                      .fix = found.second});
+  }
+  return total;
 }
 
 void warn_of_left_out(const std::vector<LeftOut>& left_out, Diagnostics& diagnostics) {

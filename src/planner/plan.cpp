@@ -127,12 +127,14 @@ void describe_pools(const MixSimulation& simulation, const PoolMix& start, Plan&
 }
 
 // Simulates the very pools that will be printed.
-void confirm(const MixSimulation::Setup& setup, const FeasibleMix& solution, bool autoscale, Plan& plan) {
+void confirm(const MixSimulation::Setup& setup, const FeasibleMix& solution, bool autoscale, Plan& plan,
+             Diagnostics& diagnostics) {
   const std::vector<int> limits = limits_with_headroom(solution, setup.offerings.environment(), autoscale);
   MixSimulation simulation(setup, solution.start, limits);
   bool is_feasible = simulation.placed_all() && simulation.survives_losses();
   plan.cost = simulation.cost();
   describe_pools(simulation, solution.start, plan);
+  plan.pods_without_their_disk = warn_of_multi_attach(simulation.cluster(), diagnostics);
   if (is_feasible && setup.options.survive.spot) {
     is_feasible = simulation.survives_spot_loss();
     plan.cost_without_spot = simulation.cost();
@@ -293,7 +295,7 @@ Plan make_plan(sim::SimulationInput& input, Options options, Diagnostics& diagno
             .mixes_simulated = evaluator.mixes_simulated(),
             .is_exhaustive = result.is_exhaustive};
   if (result.best_of_one_type) plan.cost_of_one_type = result.best_of_one_type->cost;
-  confirm(setup, *evaluator.best(), autoscale, plan);
+  confirm(setup, *evaluator.best(), autoscale, plan, diagnostics);
   plan.runners_up = runners_up(evaluator, offerings, result, [&](const FeasibleMix& other) {
     const bool may_be_better = plan.seed_sensitivity.failing > 0 || other.cost < plan.seed_sensitivity.highest_cost;
     return !plan.seed_sensitivity.is_steady() && may_be_better &&

@@ -57,6 +57,7 @@ struct Plan {
   std::vector<LeftOut> left_out;
   std::vector<std::string> warnings;
   Survival survives;
+  int pods_without_their_disk = 0;       // placed, but held up by a Multi-Attach error
   std::map<WorkloadName, int> stranded;  // by some loss, however many nodes there are
 
   size_t machine_types = 0;

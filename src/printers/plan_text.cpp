@@ -82,6 +82,8 @@ std::string bound_line(const planner::Plan& plan) {
 
 std::string confirmation_line(const planner::Plan& plan) {
   std::string text = fmt::format("a simulation of these pools places {}", many(plan.pods, "pod"));
+  if (plan.pods_without_their_disk > 0)
+    text += fmt::format(", but {} cannot attach a disk there", plan.pods_without_their_disk);
   if (plan.survives.needs_spare_room()) {
     const std::string_view loss = !plan.survives.zone ? "node" : plan.survives.node ? "node or zone" : "zone";
     text += fmt::format("\nafter losing any one {}, they fit without a new node", loss);

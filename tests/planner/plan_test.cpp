@@ -12,6 +12,20 @@ const std::string kHpa =
     "apiVersion: autoscaling/v1\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: {minReplicas: 2, "
     "maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n---\n";
 
+TEST(Plan, SaysWhichPodsCannotAttachTheirDisk) {
+  const auto sharing = [](const std::string& mode) {
+    return plan_for(
+        "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [" + mode +
+            "], resources: {requests: {storage: 1Gi}}}}\n---\n" +
+            yaml::deployment("web", 6, "900m", "volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]"),
+        only({"e2-standard-2"}));
+  };
+  const Planned once = sharing("ReadWriteOnce");
+  EXPECT_EQ(once.plan.pods_without_their_disk, 4);
+  EXPECT_THAT(once.said, HasSubstr("4 pods would get a node and never start"));
+  EXPECT_EQ(sharing("ReadWriteMany").plan.pods_without_their_disk, 0);
+}
+
 TEST(Plan, CountsWhatMustRun) {
   struct Case {
     const char* name;
