@@ -32,8 +32,8 @@ stowage_bundle(servers LAYERS http apiserver kubeclient cloudprovider live RELEA
 stowage_bundle(commands LAYERS printers htmlreport cli RELEASE_OPTIONS -O1)
 
 # A layer is a folder under src/. It may include only those that it names here: scripts/check_layers.py checks that.
-stowage_layer(base LIBRARIES fmt::fmt Boost::json absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
-              absl::strings absl::time)
+stowage_layer(base LIBRARIES fmt::fmt Boost::json absl::btree absl::flat_hash_map absl::flat_hash_set
+              absl::inlined_vector absl::strings absl::time)
 stowage_layer(cel USES base LIBRARIES ${RE2_LIBRARY})
 stowage_layer(model USES base)
 stowage_layer(state USES base cel model)

@@ -21,7 +21,7 @@ std::optional<ObjectId> find_row(const Cluster& cluster, const ObjectKey& key) {
   const KindTraits* traits = traits_of_stored_kind(key.kind);
   const auto find = [&]<class Row>(Id<Row>) -> std::optional<ObjectId> {
     RowKey row_key{Symbol(key.ns), key.name};
-    if constexpr (std::is_same_v<Row, Workload>) row_key.kind = Symbol(traits->kind);
+    if constexpr (std::is_same_v<Row, Workload>) row_key.kind = filed_kind(traits->api_version, traits->kind);
     if constexpr (std::is_same_v<Row, ProvisioningPolicy> || std::is_same_v<Row, NodeClass> ||
                   std::is_same_v<Row, PodGroup> || std::is_same_v<Row, KueueObject> ||
                   std::is_same_v<Row, Unstructured>)

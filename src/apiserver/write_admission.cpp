@@ -99,7 +99,7 @@ bool WriteAdmission::Edit::keeps(std::string_view path) const {
 
 template <class Row>
 AdmittedWrite WriteAdmission::prepare_row(Row& row, const Edit& edit) {
-  const Row* old = cluster_.get(cluster_.all<Row>().find(key_of(row)));
+  const Row* old = cluster_.get(cluster_.all<Row>().find_namesake(row));
   row.meta.created = old != nullptr ? old->meta.created : cluster_.now();
   if (old != nullptr && (edit.keeps("status") || std::is_same_v<Row, NodePool>)) manifest::keep_state(*old, row);
   if constexpr (std::is_same_v<Row, PersistentVolumeClaim>) {
@@ -149,7 +149,7 @@ AdmittedWrite WriteAdmission::prepare(const json::object& written, const json::o
 }
 
 AdmittedWrite WriteAdmission::prepare_workload(Workload& workload, const Edit& edit) {
-  const WorkloadId id = cluster_.all<Workload>().find(key_of(workload));
+  const WorkloadId id = cluster_.all<Workload>().find_namesake(workload);
   std::vector<std::string> warnings;
   if (workload.kind == WorkloadKind::kRollout && !edit.keeps("spec")) warnings = check_as_webhook(edit.body);
   if (edit.old != nullptr) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -18,7 +19,8 @@ struct Invocation {
   Diagnostics diagnostics;
   std::optional<sim::SimulationInput> input;
   std::optional<sim::Simulation> simulation;
-  std::string interruption;  // says where Ctrl-C has cut the run short; else empty
+  std::shared_ptr<void> other_inputs;  // held here like `input`, which the program ends without freeing
+  std::string interruption;            // says where Ctrl-C has cut the run short; else empty
 
   // Loads the files, over a snapshot of the cluster if one is named, and prints their diagnostics. Returns false if
   // they have errors.

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "base/format.h"
@@ -233,7 +234,9 @@ void write_comparison_report(const Invocation& invocation, const printers::Compa
 int run_diff(Invocation& invocation) {
   const bool wants_report = !invocation.command_line.report_path.empty();
   check_report_path(invocation.command_line);
-  DiffSides sides;
+  const auto held = std::make_shared<DiffSides>();
+  invocation.other_inputs = held;
+  DiffSides& sides = *held;
   const absl::Cleanup report_diagnostics = [&] { merge_side_diagnostics(sides, invocation.diagnostics); };
   const SideLoader loader(invocation);
   loader.load(sides);

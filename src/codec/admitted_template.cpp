@@ -24,7 +24,7 @@ json::object redacted_pod_of(const PodTemplate& pod) {
 
 void add_admitted_template(const Cluster& cluster, const Workload& workload, json::object& body) {
   if (!workload.injection || !workload.pod.spec) return;
-  const WorkloadId id = cluster.all<Workload>().find(key_of(workload));
+  const WorkloadId id = cluster.all<Workload>().find_namesake(workload);
   const auto has_pods = [&](WorkloadId owner) { return !cluster.pods_of(owner).empty(); };
   if (has_pods(id) || std::ranges::any_of(cluster.workloads_of(id), has_pods)) return;
   const json::array pods{redacted_pod_of(workload.pod), redacted_pod_of(admit_template(cluster, id, workload.pod).pod)};

@@ -45,7 +45,7 @@ bool uses_volume(const Cluster& cluster, const Pod& pod, Symbol name) {
 // The pods that keep a claim's disk from this one: those on the node that has it, if that is another. A running pod
 // has it, else the one that was bound first.
 std::vector<const Pod*> holders_of(const Cluster& cluster, const Pod& pod, Symbol claim) {
-  const std::multiset<PodId>& users = cluster.claim_users(pod.ns(), claim);
+  const absl::btree_multiset<PodId>& users = cluster.claim_users(pod.ns(), claim);
   const auto runs = [](const Pod* user) { return user->phase == PodPhase::kRunning; };
   const auto rank = [&](const Pod* user) { return std::tuple(!runs(user), user->scheduled, user->serial); };
   const auto users_on = [&](NodeId node) {

@@ -128,7 +128,7 @@ constexpr std::string_view kProgressing = "Progressing";
 bool create_current_set(WorkloadContext& context, DeploymentSets& sets) {
   const Workload& deployment = sets.deployment();
   if (!context.cluster.all<ResourceQuota>().empty()) {
-    const WorkloadId id = context.cluster.all<Workload>().find(key_of(deployment));
+    const WorkloadId id = context.cluster.all<Workload>().find_namesake(deployment);
     const Symbol name(fmt::format("{}-{}", deployment.meta.name, template_hash(deployment.pod, 0)));
     if (const std::string error = context.factory.creation_error(id, WorkloadKind::kReplicaSet, name); !error.empty()) {
       context.factory.set_failure(id, fmt::format("Failed to create new replica set \"{}\": {}", name, error));

@@ -196,7 +196,7 @@ void DeploymentSets::create_current(int replicas) {
                .selector = owner.selector,
                .min_ready = owner.min_ready};
   Symbol hash;
-  for (int collisions = 0; hash.empty() || cluster_.all<Workload>().find(key_of(set)); ++collisions) {
+  for (int collisions = 0; hash.empty() || cluster_.all<Workload>().find_namesake(set); ++collisions) {
     hash = Symbol(template_hash(owner.pod, collisions));
     set.meta.name = Symbol(fmt::format("{}-{}", owner.meta.name, hash));
   }

@@ -88,8 +88,7 @@ json::object EventWriter::reference(const ObjectRef& about) const {
   } else if (about.kind == "NodePool") {
     ref["apiVersion"] = kubeclient::kNodePools.api_version;
     if (const NodePool* pool = cluster_.get(cluster_.find<NodePool>({}, about.name))) ref["uid"] = pool->meta.uid;
-  } else if (const Workload* workload =
-                 cluster_.get(cluster_.all<Workload>().find({about.ns, about.name, about.kind}))) {
+  } else if (const Workload* workload = cluster_.get(cluster_.find_workload(about.kind, about.ns, about.name))) {
     const bool is_custom = workload->kind == WorkloadKind::kCustom;
     ref["apiVersion"] = is_custom ? workload->custom_api_version.view() : api_version_of(workload->kind);
     ref["uid"] = workload->meta.uid;

@@ -148,7 +148,7 @@ class Applier {
       }
       row->owner = owner_in(row->meta.ns);
       // It takes the place of the stand-in for an absent owner, whose pods count as its own revision.
-      if (const Workload* stand_in = cluster_.get(cluster_.all<Workload>().find(key_of(*row)))) {
+      if (const Workload* stand_in = cluster_.get(cluster_.all<Workload>().find_namesake(*row))) {
         row->meta.uid = stand_in->meta.uid;
         row->loaded_pod = row->pod;
         row->injection = stand_in->injection;
@@ -164,7 +164,7 @@ class Applier {
   template <class Row>
   Applied apply(Row& blank) {
     blank.meta = codec::read::meta(document_.body);
-    const Row* old = cluster_.get(cluster_.all<Row>().find(key_of(blank)));
+    const Row* old = cluster_.get(cluster_.all<Row>().find_namesake(blank));
     if constexpr (std::is_same_v<Row, Workload>) {
       if (old != nullptr && old->owner_state != OwnerState::kPresent) old = nullptr;
     }

@@ -24,7 +24,7 @@ namespace {
 // The later copy replaces the earlier in every way, its creation time too.
 template <class Row>
 Id<Row> replace_row(Cluster& cluster, Row& row) {
-  if (const Id<Row> earlier = cluster.all<Row>().find(key_of(row))) cluster.remove(earlier);
+  if (const Id<Row> earlier = cluster.all<Row>().find_namesake(row)) cluster.remove(earlier);
   return cluster.put(std::move(row));
 }
 
@@ -283,32 +283,32 @@ void Loader::store(codec::Decoded& record, const codec::OwnerRef& owner, const y
     staged = {std::move(pod), owner};
     staged.owner.if_absent = if_absent;
   };
-  std::visit(Overloaded{stage_pod, [&](Event& event) { events_.push_back(std::move(event)); },
-                        [&](Workload& workload) {
-                          input_.provenance.remember(Symbol(workload.kind_name()), workload.meta, document);
-                          const WorkloadId id = replace_row(cluster_, workload);
-                          if (!owner.kind.empty()) owned_workloads_.emplace_back(id, owner);
-                        },
-                        [&](NodePool& pool) {
-                          input_.provenance.remember(Symbol("NodePool"), pool.meta, document);
-                          replace_row(cluster_, pool);
-                        },
-                        [&](KarpenterNodePool& pool) {
-                          input_.provenance.remember(kKarpenterPoolKind, pool.meta, document);
-                          remember_first_copy(cluster_.get(cluster_.all<KarpenterNodePool>().find(key_of(pool))), pool);
-                          replace_row(cluster_, pool);
-                        },
-                        [&](NodeClass& node_class) {
-                          remember_first_copy(cluster_.get(cluster_.all<NodeClass>().find(key_of(node_class))),
-                                              node_class);
-                          replace_row(cluster_, node_class);
-                        },
-                        [&](auto& row) {
-                          const Symbol kind = codec::read::symbol(document.body, "kind");
-                          if (!copies.has_live) input_.provenance.remember(kind, row.meta, document);
-                          replace_row(cluster_, row);
-                        }},
-             record);
+  std::visit(
+      Overloaded{stage_pod, [&](Event& event) { events_.push_back(std::move(event)); },
+                 [&](Workload& workload) {
+                   input_.provenance.remember(Symbol(workload.kind_name()), workload.meta, document);
+                   const WorkloadId id = replace_row(cluster_, workload);
+                   if (!owner.kind.empty()) owned_workloads_.emplace_back(id, owner);
+                 },
+                 [&](NodePool& pool) {
+                   input_.provenance.remember(Symbol("NodePool"), pool.meta, document);
+                   replace_row(cluster_, pool);
+                 },
+                 [&](KarpenterNodePool& pool) {
+                   input_.provenance.remember(kKarpenterPoolKind, pool.meta, document);
+                   remember_first_copy(cluster_.get(cluster_.all<KarpenterNodePool>().find_namesake(pool)), pool);
+                   replace_row(cluster_, pool);
+                 },
+                 [&](NodeClass& node_class) {
+                   remember_first_copy(cluster_.get(cluster_.all<NodeClass>().find_namesake(node_class)), node_class);
+                   replace_row(cluster_, node_class);
+                 },
+                 [&](auto& row) {
+                   const Symbol kind = codec::read::symbol(document.body, "kind");
+                   if (!copies.has_live) input_.provenance.remember(kind, row.meta, document);
+                   replace_row(cluster_, row);
+                 }},
+      record);
 }
 
 }  // namespace stowage::manifest

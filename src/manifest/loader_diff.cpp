@@ -40,8 +40,8 @@ void delete_node_now(Cluster& cluster, NodeId id) {
 void delete_object_now(Cluster& cluster, const ObjectKey& key, const json::object& body) {
   const ObjectMeta meta{.name = std::get<2>(key), .ns = std::get<1>(key)};
   // A custom resource owns its pods through a stand-in.
-  delete_workload_now(cluster,
-                      cluster.all<Workload>().find({meta.ns, meta.name.view(), codec::read::symbol(body, "kind")}));
+  const Symbol kind = filed_kind(fields::text(body, "apiVersion"), fields::text(body, "kind"));
+  delete_workload_now(cluster, cluster.all<Workload>().find({meta.ns, meta.name.view(), kind}));
   codec::Decoded blank = codec::blank_record(body);
   std::visit(Overloaded{[](Event&) {}, [](Workload&) {},
                         [&](codec::DecodedPod&) {
@@ -52,7 +52,7 @@ void delete_object_now(Cluster& cluster, const ObjectKey& key, const json::objec
                         },
                         [&]<class Row>(Row& row) {
                           row.meta = meta;
-                          if (const Id<Row> id = cluster.all<Row>().find(key_of(row))) cluster.remove(id);
+                          if (const Id<Row> id = cluster.all<Row>().find_namesake(row)) cluster.remove(id);
                         }},
              blank);
   if (std::holds_alternative<ScaledObject>(blank)) {

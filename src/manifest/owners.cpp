@@ -167,7 +167,7 @@ void scale_custom_owner(Cluster& cluster, const Unstructured& resource) {
 }
 
 WorkloadId find_owner(const Cluster& cluster, Symbol ns, const codec::OwnerRef& ref) {
-  return cluster.all<Workload>().find({ns, ref.name.view(), ref.kind});
+  return cluster.all<Workload>().find({ns, ref.name.view(), filed_kind(ref.api_version.view(), ref.kind.view())});
 }
 
 Workload placeholder_owner(Symbol ns, const codec::OwnerRef& ref) {

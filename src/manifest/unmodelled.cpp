@@ -188,7 +188,7 @@ void Unmodelled::report(const Cluster& cluster, const SchedulerProfiles* profile
   std::vector<std::pair<Symbol, Finding>> uncounted;
   for (const Operated& object : operated_) {
     // What it made is in the input, and names it as the owner.
-    if (cluster.all<Workload>().find({object.meta.ns, object.meta.name.view(), object.kind})) continue;
+    if (cluster.find_workload(object.kind, object.meta.ns, object.meta.name.view())) continue;
     auto kind =
         std::find_if(uncounted.begin(), uncounted.end(), [&](auto& other) { return other.first == object.kind; });
     if (kind == uncounted.end()) kind = uncounted.insert(kind, {object.kind, {object.place}});

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 namespace stowage {
@@ -33,6 +34,22 @@ std::string_view name_of(WorkloadKind kind) {
 
 std::string_view api_version_of(WorkloadKind kind) {
   return kind == WorkloadKind::kCustom ? "" : kWorkloadRows[static_cast<size_t>(kind)].api_version;
+}
+
+Symbol filed_kind(std::string_view api_version, std::string_view kind) {
+  const KindTraits& volcano_job = kWorkloadRows[static_cast<size_t>(WorkloadKind::kVolcanoJob)];
+  const bool is_volcano_job = kind == volcano_job.kind && api_group(api_version) == api_group(volcano_job.api_version);
+  return is_volcano_job ? Symbol(volcano_job.qualified_kind()) : Symbol(kind);
+}
+
+Symbol filed_kind(WorkloadKind kind) {
+  static const auto by_kind = [] {
+    std::array<Symbol, kWorkloadRows.size() + 1> all;
+    for (size_t i = 0; i < kWorkloadRows.size(); ++i)
+      all[i] = filed_kind(kWorkloadRows[i].api_version, kWorkloadRows[i].kind);
+    return all;
+  }();
+  return by_kind[static_cast<size_t>(kind)];
 }
 
 std::optional<WorkloadKind> parse_workload_kind(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -99,8 +100,13 @@ struct Volume {
   Symbol source;
   Symbol driver;
   bool read_only = false;
-  std::optional<ClaimSpec> claim_template;
-  friend bool operator==(const Volume&, const Volume&) = default;
+  std::shared_ptr<const ClaimSpec> claim_template;  // not inline, since each pod of a StatefulSet has its own Volumes
+  friend bool operator==(const Volume& a, const Volume& b) {
+    return a.name == b.name && a.type == b.type && a.source == b.source && a.driver == b.driver &&
+           a.read_only == b.read_only &&
+           (a.claim_template && b.claim_template ? *a.claim_template == *b.claim_template
+                                                 : a.claim_template == b.claim_template);
+  }
 };
 
 // An entry of a pod's `resourceClaims`.

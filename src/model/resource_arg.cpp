@@ -21,7 +21,9 @@ std::optional<ResourceArg> ResourceArg::of(std::string_view kind, std::string_vi
   }
   if (traits == nullptr) return std::nullopt;
   if (ns.empty()) ns = known::kDefault;
-  return ResourceArg{Symbol(traits->kind), traits->has(kinds::kNamespaced) ? ns : Symbol{}, std::string(name)};
+  const bool is_volcano_job = traits->kind == "Job" && (word == "vcjob" || kind.ends_with(".volcano.sh"));
+  return ResourceArg{Symbol(traits->kind), traits->has(kinds::kNamespaced) ? ns : Symbol{}, std::string(name),
+                     is_volcano_job};
 }
 
 std::optional<ResourceArg> ResourceArg::of_any_kind(std::string_view kind, std::string_view name, Symbol ns) {
@@ -32,7 +34,7 @@ std::optional<ResourceArg> ResourceArg::of_any_kind(std::string_view kind, std::
   return ResourceArg{Symbol(typed_kind(kind.substr(0, dot))), ns.empty() ? known::kDefault : ns, std::string(name)};
 }
 
-std::string ResourceArg::str() const { return typed_kind(kind.view()) + "/" + name; }
+std::string ResourceArg::str() const { return typed_kind(spelled_kind()) + "/" + name; }
 
 std::string typed_kind(std::string_view kind) {
   if (kind == "HorizontalPodAutoscaler") return "hpa";

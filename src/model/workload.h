@@ -31,6 +31,9 @@ enum class WorkloadKind : uint8_t {
 
 std::string_view name_of(WorkloadKind kind);
 std::string_view api_version_of(WorkloadKind kind);
+// The kind under which the cluster files a workload. A Volcano Job's has its group, so that a Job may have its name.
+Symbol filed_kind(std::string_view api_version, std::string_view kind);
+Symbol filed_kind(WorkloadKind kind);
 // Reads kubectl's spellings: "Deployment", "deployments", "deploy", "deployment.apps".
 std::optional<WorkloadKind> parse_workload_kind(std::string_view text);
 // True for the kinds that have a ReplicaSet for each revision of their template.

@@ -182,7 +182,7 @@ void WorkloadSnapshot::take_scaled_jobs(const sim::SimulationInput& input, bool 
 
 void WorkloadSnapshot::take_peaks(const Cluster& cluster, const std::vector<size_t>& indexes, bool at_peak) {
   for (const HorizontalPodAutoscaler& hpa : rows<HorizontalPodAutoscaler>()) {
-    const WorkloadId id = cluster.all<Workload>().find({hpa.meta.ns, hpa.target.name.view(), hpa.target.kind});
+    const WorkloadId id = cluster.find_workload(hpa.target.kind, hpa.meta.ns, hpa.target.name.view());
     if (!id || indexes[id.index] == kNoOwner) continue;
     int& replicas = workloads_[indexes[id.index]].row.replicas;
     if (at_peak) replicas = hpa.max_replicas;

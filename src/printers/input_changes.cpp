@@ -209,8 +209,8 @@ std::string why_not_modelled(const manifest::ObjectKey& key, const json::object&
   const auto& [kind, ns, name] = key;
   if (kind == "Kustomization") return "Stowage does not run kustomize";
   if (kind == "Chart") return "Stowage does not run Helm";
-  const Workload* stand_in =
-      after.cluster.get(after.cluster.all<Workload>().find({ns, name.view(), Symbol(fields::text(body, "kind"))}));
+  const Workload* stand_in = after.cluster.get(after.cluster.all<Workload>().find(
+      {ns, name.view(), filed_kind(fields::text(body, "apiVersion"), fields::text(body, "kind"))}));
   // A manifest that the other side lacks has no changed fields.
   const bool sets_count = change.fields.empty() ? fields::integer(fields::child(body, "spec"), "replicas").has_value()
                                                 : change.fields.size() == 1 && touches_field(change, {"spec.replicas"});

@@ -142,7 +142,7 @@ json::object Editor::manifest_of(const ObjectMeta& meta) const {
 }
 
 std::optional<Edit> Editor::pod_template(const Workload& workload, const JsonChange& change) const {
-  const Workload* own = input_.cluster.get(input_.cluster.all<Workload>().find(key_of(workload)));
+  const Workload* own = input_.cluster.get(input_.cluster.all<Workload>().find_namesake(workload));
   const bool is_cron = workload.kind == WorkloadKind::kCronJob;
   if (own == nullptr || own->owner_state != OwnerState::kPresent || own->owner || is_reconciled(own->meta) ||
       !(is_cron || rolls_out(*own))) {

@@ -61,7 +61,8 @@ void replay_loads(Cluster& cluster, const step::ReplayUsage& step, const Diagnos
     std::vector<WorkloadId> ids = by_name[target.name];
     std::erase_if(ids, [&, &named = target](WorkloadId id) {
       return (!named.ns.empty() && cluster[id].meta.ns != named.ns) ||
-             (!named.kind.empty() && named.kind != cluster[id].kind_name());
+             (!named.kind.empty() && named.kind != cluster[id].kind_name()) ||
+             (named.is_volcano_job && cluster[id].kind != WorkloadKind::kVolcanoJob);
     });
     const std::string key = ObjectMeta{.name = Symbol(target.name), .ns = target.ns}.key();
     if (ids.size() > 1) {

@@ -78,12 +78,14 @@ void require_zone(const Cluster& cluster, std::string_view name, Diagnostic plac
 
 ObjectId find_object(const Cluster& cluster, const ResourceArg& target, Diagnostic place) {
   std::vector<RowKey> others;
+  const Symbol last_kind = target.kind == "Job" ? filed_kind(WorkloadKind::kVolcanoJob) : Symbol{};
+  const Symbol first_kind = target.is_volcano_job ? last_kind : target.kind;
   const auto find = [&]<class Row>(Id<Row>) -> std::optional<ObjectId> {
-    for (const Symbol kind : {target.kind, Symbol{}}) {
+    for (const Symbol kind : {first_kind, last_kind}) {
       if (const Id<Row> id = cluster.all<Row>().find({target.ns, target.name, kind})) return id;
     }
     cluster.all<Row>().for_each([&](Id<Row>, const Row& row) {
-      if (const RowKey key = key_of(row); key.kind.empty() || key.kind == target.kind) others.push_back(key);
+      if (const RowKey key = key_of(row); key.kind == first_kind || key.kind == last_kind) others.push_back(key);
     });
     return std::nullopt;
   };
@@ -93,7 +95,7 @@ ObjectId find_object(const Cluster& cluster, const ResourceArg& target, Diagnost
   if (target.kind == "NodePool") {
     if (const auto id = find(KarpenterPoolId{})) return *id;
   }
-  place.message = fmt::format("there is no {} {}{}", typed_kind(target.kind.view()), target.name,
+  place.message = fmt::format("there is no {} {}{}", typed_kind(target.spelled_kind()), target.name,
                               target.ns.empty() ? "" : fmt::format(" in namespace {}", target.ns));
   place.fix = suggest_object(cluster, target, others);
   throw InputError(place);

@@ -150,9 +150,9 @@ void Cluster::occupy(PodId id, const PodIndexedFields& pod, int sign) {
   for (const Volume& volume : pod.cls->volumes) {
     if (volume.type != Volume::Type::kClaim) continue;
     const std::pair claim{pod.cls->ns, volume.source};
-    std::multiset<PodId>& users = claim_users_[claim];
+    absl::btree_multiset<PodId>& users = claim_users_[claim];
     if (sign > 0) {
-      users.insert(users.end(), id);
+      users.insert(id);
     } else {
       users.erase(id);
     }
@@ -199,8 +199,8 @@ std::vector<PodId> Cluster::select_pods(Symbol ns, const LabelSelector& selector
   return selected;
 }
 
-const std::multiset<PodId>& Cluster::claim_users(Symbol ns, Symbol claim) const {
-  static const std::multiset<PodId> none;
+const absl::btree_multiset<PodId>& Cluster::claim_users(Symbol ns, Symbol claim) const {
+  static const absl::btree_multiset<PodId> none;
   const auto found = claim_users_.find(std::pair{ns, claim});
   return found == claim_users_.end() ? none : found->second;
 }

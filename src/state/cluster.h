@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
@@ -99,7 +100,12 @@ class Cluster {
   }
   NodeId find_node(Symbol name) const { return find<Node>({}, name); }
   WorkloadId find_workload(WorkloadKind kind, Symbol ns, std::string_view name) const {
-    return all<Workload>().find({ns, name, Symbol(name_of(kind))});
+    return all<Workload>().find({ns, name, filed_kind(kind)});
+  }
+  // For a reference without an API group. The kind Job finds a Volcano Job if no Job has that name.
+  WorkloadId find_workload(Symbol kind, Symbol ns, std::string_view name) const {
+    const WorkloadId id = all<Workload>().find({ns, name, kind});
+    return id || kind != filed_kind(WorkloadKind::kJob) ? id : find_workload(WorkloadKind::kVolcanoJob, ns, name);
   }
 
   const NodeInfo& node_info(NodeId node) const { return node_infos_[node.index]; }
@@ -119,7 +125,7 @@ class Cluster {
   // The nodes that some pod is nominated to, by id.
   std::vector<NodeId> nominated_nodes() const;
   // The pods that occupy a node and use this claim, once for each of their volumes that names it.
-  const std::multiset<PodId>& claim_users(Symbol ns, Symbol claim) const;
+  const absl::btree_multiset<PodId>& claim_users(Symbol ns, Symbol claim) const;
   // True if any pod that occupies a node has a lower priority.
   bool has_pods_below(int32_t priority) const { return !priorities_.empty() && priorities_.begin()->first < priority; }
   // The budgets that select pods of this class, by slot. Valid until a budget comes or goes.
@@ -271,7 +277,7 @@ class Cluster {
   PodPositions owned_positions_;
   absl::flat_hash_map<WorkloadId, std::vector<WorkloadId>> owned_workloads_;
   absl::flat_hash_map<Symbol, std::vector<PodId>> nominated_;
-  absl::flat_hash_map<std::pair<Symbol, Symbol>, std::multiset<PodId>> claim_users_;
+  absl::flat_hash_map<std::pair<Symbol, Symbol>, absl::btree_multiset<PodId>> claim_users_;
   std::map<int32_t, int> priorities_;  // pod counts by priority, of the pods that occupy a node
   // By namespace and the first label of their selector. Built on first use after a Service has changed.
   mutable std::optional<absl::flat_hash_map<std::pair<Symbol, Label>, std::vector<Id<Service>>>> services_by_label_;

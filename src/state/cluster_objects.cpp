@@ -17,7 +17,7 @@ ObjectKinds::AnyId Cluster::put_object(ObjectKinds::Apply<AnyPointer> object) {
   const auto put_row = [this]<class Row>(Row* row) -> ObjectKinds::AnyId {
     ensure_namespace(row->meta.ns);
     if constexpr (std::is_same_v<Row, Namespace>) row->meta.labels.set(known::kNamespaceName, row->meta.name);
-    if (const Id<Row> existing = all<Row>().find(key_of(*row))) {
+    if (const Id<Row> existing = all<Row>().find_namesake(*row)) {
       row->meta.created = (*this)[existing].meta.created;
       update(existing, [&](Row& stored) {
         if constexpr (std::is_same_v<Row, PodDisruptionBudget>) {

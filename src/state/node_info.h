@@ -40,7 +40,8 @@ struct NodeInfo {
   void remove(PodId id, const PodClass& cls) {
     STOWAGE_CHECK(std::find(pods.begin(), pods.end(), id) != pods.end());
     count(cls, -1);
-    pods.erase(std::find(pods.begin(), pods.end(), id));
+    // From the back, where the undoing of a what-if finds it at once.
+    pods.erase(std::prev(std::find(pods.rbegin(), pods.rend(), id).base()));
     for (const HostPort& port : cls.requests.host_ports) {
       host_ports.erase(std::find(host_ports.begin(), host_ports.end(), port));
     }

@@ -45,6 +45,12 @@ size_t hash_with_matcher(size_t hash, std::span<const Symbol> namespaces, const 
   return absl::HashOf(hash, selector);
 }
 
+bool is_set_of(const SelectedPods& set, Symbol ns, const LabelSelector& selector) {
+  const PodMatcher& matcher = set.query.front();
+  return set.query.size() == 1 && !matcher.namespace_selector && matcher.namespaces.size() == 1 &&
+         matcher.namespaces.front() == ns && matcher.selector == selector;
+}
+
 void list_budget(absl::InlinedVector<PdbId, 2>& budgets, PdbId budget, int sign) {
   auto* const place = std::ranges::lower_bound(budgets, budget.index, {}, &PdbId::index);
   if (sign > 0) {
@@ -110,13 +116,16 @@ void PodIndex::carry_terms(ClassEntry& entry) {
 }
 
 const SelectedPods& PodIndex::select(Symbol ns, const LabelSelector& selector) {
-  const std::optional<uint32_t> known =
-      sets_by_query_.find(hash_with_matcher(0, {&ns, 1}, selector), [&](uint32_t index) {
-        const PodQuery& query = sets_[index].query;
-        return query.size() == 1 && !query[0].namespace_selector && query[0].namespaces.size() == 1 &&
-               query[0].namespaces[0] == ns && query[0].selector == selector;
-      });
+  const std::optional<uint32_t> known = sets_by_query_.find(
+      hash_with_matcher(0, {&ns, 1}, selector), [&](uint32_t index) { return is_set_of(sets_[index], ns, selector); });
   return known ? sets_[*known] : set_for({{.namespaces = {ns}, .selector = selector}});
+}
+
+const SelectedPods& PodIndex::select_for_owner(WorkloadId owner, Symbol ns, const LabelSelector& selector) {
+  if (owner.index >= last_set_by_owner_.size()) last_set_by_owner_.resize(owner.index + 1);
+  const SelectedPods*& last = last_set_by_owner_[owner.index];
+  if (last == nullptr || !is_set_of(*last, ns, selector)) last = &select(ns, selector);
+  return *last;
 }
 
 SelectedPods& PodIndex::set_for(PodQuery&& query) {

@@ -100,6 +100,8 @@ class PodIndex {
   // Built on first use, and kept up to date from then on. The address is stable.
   const SelectedPods& select(PodQuery query) { return set_for(std::move(query)); }
   const SelectedPods& select(Symbol ns, const LabelSelector& selector);
+  // The same, but sooner where it is the selector that was last asked for with this owner.
+  const SelectedPods& select_for_owner(WorkloadId owner, Symbol ns, const LabelSelector& selector);
   // The pods that one of the class's own spread constraints selects, without a search. It must have a selector.
   const SelectedPods& select_for_spread(const PodClass& cls, size_t constraint);
   // Built on first use, and kept up to date until a node's labels change. The domains beyond its end have no pod.
@@ -169,6 +171,7 @@ class PodIndex {
   PodPositions positions_;
   std::deque<SelectedPods> sets_;
   SlotIndex sets_by_query_;
+  std::vector<const SelectedPods*> last_set_by_owner_;  // by slot
   std::deque<ExistingAffinityTerm> terms_;
   absl::flat_hash_set<Symbol> indexed_keys_;  // only label keys that some selector requires have postings
   absl::flat_hash_map<Label, Postings> postings_;

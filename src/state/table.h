@@ -33,7 +33,10 @@ inline RowKey key_of(const NodeClass& node_class) { return {{}, node_class.meta.
 inline RowKey key_of(const PodGroup& group) { return {group.meta.ns, group.meta.name.view(), group.kind}; }
 inline RowKey key_of(const KueueObject& object) { return {object.meta.ns, object.meta.name.view(), object.kind}; }
 inline RowKey key_of(const Workload& workload) {
-  return {workload.meta.ns, workload.meta.name.view(), Symbol(workload.kind_name())};
+  return {workload.meta.ns, workload.meta.name.view(),
+          workload.kind == WorkloadKind::kCustom
+              ? filed_kind(workload.custom_api_version.view(), workload.custom_kind.view())
+              : filed_kind(workload.kind)};
 }
 
 // Rows by id and by name, through `RowKey key_of(const Row&)`. A row keeps its address while it lives.
@@ -70,8 +73,13 @@ class Table {
       return find_name(ns, name, {});
     }
   }
+  // The row that has the key of this one, which need not be in the table.
+  Id<Row> find_namesake(const Row& row) const {
+    const RowKey key = key_of(row);
+    return find_name(key.ns, name_in(row), key.kind);
+  }
   // False after an edit has changed the row's key.
-  bool has_kept_key(Id<Row> id) const { return find(key_of((*this)[id])) == id; }
+  bool has_kept_key(Id<Row> id) const { return find_namesake((*this)[id]) == id; }
 
   // In slot order. A copy, so the table may change while it is walked.
   std::vector<Id<Row>> ids() const {
@@ -116,7 +124,7 @@ class Table {
 
   // Undoes the latest erase.
   void revive(Id<Row> id, Row&& row) {
-    STOWAGE_CHECK(free_.back() == id.index && !find(key_of(row)));
+    STOWAGE_CHECK(free_.back() == id.index && !find_namesake(row));
     free_.pop_back();
     generations_[id.index] = id.generation;
     row_at(id.index) = std::move(row);

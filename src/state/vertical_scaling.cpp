@@ -20,7 +20,7 @@ Quantity in_proportion(Symbol resource, Quantity amount, Quantity times, Quantit
 }  // namespace
 
 WorkloadId vpa_target(const Cluster& cluster, const VerticalPodAutoscaler& vpa) {
-  const WorkloadId id = cluster.all<Workload>().find({vpa.meta.ns, vpa.target.name.view(), vpa.target.kind});
+  const WorkloadId id = cluster.find_workload(vpa.target.kind, vpa.meta.ns, vpa.target.name.view());
   return id && cluster.top_owner(id) == id ? id : WorkloadId{};
 }
 

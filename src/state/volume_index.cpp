@@ -5,18 +5,17 @@ namespace {
 
 // Moves an object to the list of `key`, or with none out of all lists.
 template <class Key, class Row>
-void refile(absl::flat_hash_map<Key, std::set<Id<Row>>>& lists, absl::flat_hash_map<Id<Row>, Key>& keys, Id<Row> id,
-            const std::optional<Key>& key) {
-  if (const auto known = keys.find(id); known != keys.end()) {
-    if (known->second == key) return;
-    const auto list = lists.find(known->second);
+void refile(absl::flat_hash_map<Key, absl::btree_set<Id<Row>>>& lists, std::vector<std::optional<Key>>& keys,
+            Id<Row> id, const std::optional<Key>& key) {
+  if (id.index >= keys.size()) keys.resize(id.index + 1);
+  const std::optional<Key> before = std::exchange(keys[id.index], key);
+  if (before == key) return;
+  if (before) {
+    const auto list = lists.find(*before);
     list->second.erase(id);
     if (list->second.empty()) lists.erase(list);
-    keys.erase(known);
   }
-  if (!key) return;
-  keys[id] = *key;
-  lists[*key].insert(id);
+  if (key) lists[*key].insert(id);
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
-#include <set>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "base/id.h"
 #include "model/storage.h"
@@ -13,8 +15,8 @@ namespace stowage {
 // The volumes by the claim that each is bound to or reserved for, and the VolumeAttachments by node.
 class VolumeIndex {
  public:
-  using Volumes = std::set<Id<PersistentVolume>>;
-  using Attachments = std::set<Id<VolumeAttachment>>;
+  using Volumes = absl::btree_set<Id<PersistentVolume>>;
+  using Attachments = absl::btree_set<Id<VolumeAttachment>>;
 
   // The object is null when it is being removed.
   void update(Id<PersistentVolume> id, const PersistentVolume* volume);
@@ -28,9 +30,9 @@ class VolumeIndex {
   using Claim = std::pair<Symbol, Symbol>;
 
   absl::flat_hash_map<Claim, Volumes> by_claim_;
-  absl::flat_hash_map<Id<PersistentVolume>, Claim> claims_;
+  std::vector<std::optional<Claim>> claims_;  // by the volume's slot
   absl::flat_hash_map<Symbol, Attachments> by_node_;
-  absl::flat_hash_map<Id<VolumeAttachment>, Symbol> nodes_;
+  std::vector<std::optional<Symbol>> nodes_;  // by the attachment's slot
 };
 
 }  // namespace stowage

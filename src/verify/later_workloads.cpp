@@ -41,7 +41,7 @@ bool is_played(const Cluster& cluster, WorkloadId id) {
 }
 
 WorkloadId namesake_in(const Cluster& cluster, const Workload& workload) {
-  return cluster.all<Workload>().find(key_of(workload));
+  return cluster.all<Workload>().find_namesake(workload);
 }
 
 bool is_bare(const Pod& pod) { return !pod.owner && !pod.mirror && pod.is_active(); }
@@ -54,7 +54,7 @@ bool still_runs(const Cluster& later, const Pod& pod) {
 template <class... Rows>
 void add_new_objects(Cluster& cluster, const Cluster& later) {
   const auto add = [&]<class Row>(Id<Row>, const Row& row) {
-    if (!cluster.all<Row>().find(key_of(row))) cluster.put(row);
+    if (!cluster.all<Row>().find_namesake(row)) cluster.put(row);
   };
   (later.all<Rows>().for_each(add), ...);
 }

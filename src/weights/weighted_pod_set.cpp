@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "base/prefetch.h"
 #include "model/well_known.h"
 
 namespace stowage::weights {
@@ -25,6 +26,7 @@ bool has_an_order(const WeightedPodSetIndex::Entry& entry) { return entry.pod_se
 TermCounts::TermCounts(const Cluster& cluster, const WeightedPodSet& pod_set) : placed(pod_set.policy.last_term() + 1) {
   const std::span<const PodId> members =
       pod_set.owner ? cluster.pods_of(pod_set.owner) : std::span(cluster.pod_index().pods_of(*pod_set.bare_class));
+  for (const PodId id : members) prefetch(&cluster[id]);
   for (const PodId id : members) {
     const Pod& pod = cluster[id];
     if (!pod.is_active() || !pod.is_weighted() || pod.owner != pod_set.owner || pod.cls->weights != &pod_set.policy) {

@@ -115,21 +115,5 @@ TEST(FitIndex, FindsTheNodeThatAPlainSearchFinds) {
   EXPECT_GT(not_found, 100);
 }
 
-TEST(BitSet, CountsTheMembersOfARange) {
-  BitSet set;
-  for (const size_t position : {0U, 63U, 64U, 200U}) set.insert(position);
-  struct Case {
-    const char* name;
-    size_t from;
-    size_t to;
-    int64_t members;
-  };
-  const Case cases[] = {
-      {"an empty range", 63, 63, 0},       {"the end is left out", 0, 63, 1}, {"across two words", 63, 65, 2},
-      {"beyond the last word", 1, 999, 3}, {"wholly beyond it", 500, 999, 0},
-  };
-  for (const Case& c : cases) EXPECT_EQ(set.count(c.from, c.to), c.members) << c.name;
-}
-
 }  // namespace
 }  // namespace stowage::test

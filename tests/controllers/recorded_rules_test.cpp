@@ -123,7 +123,8 @@ TEST(RecordedQuota, RefusesAnEphemeralClaim) {
   limit_namespace(rig, resources({{"persistentvolumeclaims", "0"}}));
   rig.add(kStatefulSet, "p", 1, [](PodSpec& spec) {
     spec.volumes.push_back({.name = "v"_s, .type = Volume::Type::kEphemeral});
-    spec.volumes.back().claim_template = ClaimSpec{kReadWriteOnce, Quantity::from_bytes(1 << 30)};
+    spec.volumes.back().claim_template =
+        std::make_shared<const ClaimSpec>(ClaimSpec{kReadWriteOnce, Quantity::from_bytes(1 << 30)});
   });
   rig.run(1min);
   EXPECT_THAT(rig.messages("FailedBinding"),

@@ -63,10 +63,11 @@ TEST(Volumes, AreProvisionedInTheZoneOfANode) {
 
 TEST(Volumes, AnEphemeralClaimLivesAsLongAsItsPod) {
   Rig rig;
-  const PodId pod = add_pod(
-      rig.cluster, "web", pod_template("web", "1", "", [](PodSpec& spec) {
-        spec.volumes = {{.name = "scratch"_s, .type = Volume::Type::kEphemeral, .claim_template = claim_of("1Gi")}};
-      }));
+  const PodId pod = add_pod(rig.cluster, "web", pod_template("web", "1", "", [](PodSpec& spec) {
+                              spec.volumes = {{.name = "scratch"_s,
+                                               .type = Volume::Type::kEphemeral,
+                                               .claim_template = std::make_shared<const ClaimSpec>(claim_of("1Gi"))}};
+                            }));
   rig.run();
   EXPECT_TRUE(rig.cluster.find<Claim>("default"_s, "web-scratch"));
   rig.plane().delete_pod(pod);

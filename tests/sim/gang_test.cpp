@@ -211,6 +211,22 @@ TEST(VolcanoJob, RemakesADeletedPodAndTakesItsPodGroupWithIt) {
   EXPECT_TRUE(trial.cluster().all<PodGroup>().empty());
 }
 
+TEST(VolcanoJob, AndAJobMayHaveOneName) {
+  const std::string both = gang_pool(2, 2) + gang_of(GangKind::kVolcanoJob, "j", 2, 2, 1) +
+                           yaml::workload("Job", "j", "", "100m", "restartPolicy: Never");
+  for (const auto& [deleted, left] : {std::pair("vcjob/j", 1U), {"jobs.batch.volcano.sh/j", 1U}, {"job/j", 2U}}) {
+    Trial first(both);
+    first.run(10s);
+    ASSERT_EQ(first.cluster().pods().size(), 3U);
+    std::string dump;
+    codec::write_cluster(first.cluster(), yamljson::ListFormat::kYaml, [&](std::string_view part) { dump += part; });
+    Trial second(dump + "---\n" + yaml::scenario(fmt::format("delete: {}, wait: 35s", deleted)));
+    EXPECT_EQ(second.cluster()[second.cluster().all<PodGroup>().ids().at(0)].job, "j");
+    EXPECT_EQ(second.run(), "");
+    EXPECT_EQ(second.cluster().pods().size(), left) << deleted;
+  }
+}
+
 TEST(VolcanoJob, IsAGangInADumpWithoutPodGroups) {
   Trial first(gang_pool(2, 2) + gang_of(GangKind::kVolcanoJob, "j", 3, 3) + volcano_config("allocate"));
   first.run(1min);

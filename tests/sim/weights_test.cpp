@@ -58,6 +58,21 @@ void check_weights_cases(std::initializer_list<WeightsCase> cases) {
 const std::string kShortageOfB = "stockOut: pool/b, " + scale_web(24, "4m");
 const std::string kShortageAndReturn = kShortageOfB + "restock: pool/b, wait: 2h";
 
+// So many wait that they are not tried again at each change.
+TEST(Weights, HoldWhileOverAThousandPodsWait) {
+  const auto tiny = [](WeightedApp app) {
+    app.cpu = "20m";
+    return app.yaml();
+  };
+  const std::string twice = scale_web(1200, "15s") + scale_web(1260, "10m");
+  const std::string short_of_b = "stockOut: pool/b, " + scale_web(1200, "5m");
+  check_weights_cases({
+      {"a ratio, as more come", pools_a_and_b() + tiny(one_to_two(0)), twice, {{"a", 420}, {"b", 840}}, {}, 0},
+      {"an order grows no lighter pool", pools_a_and_b() + tiny(b_before_a(0)), twice, {{"b", 1260}}, {}, 0},
+      {"they fall back", pools_a_and_b() + tiny(b_before_a(0)), short_of_b, {{"a", 1200}}, {}, 0},
+  });
+}
+
 TEST(Ratio, HoldsWithoutMovingAPod) {
   const std::string web = pools_a_and_b() + one_to_two(0).yaml();
   check_weights_cases({

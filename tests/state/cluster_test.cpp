@@ -21,7 +21,7 @@ void make_random_change(Cluster& cluster, Random& random) {
   const std::vector<PodId> pods = cluster.pods().ids();
   const std::vector<NodeId> nodes = cluster.nodes().ids();
   const std::string node_name = fmt::format("n{}", random.below(8));
-  const uint64_t kind = random.below(pods.empty() || nodes.empty() ? 3 : 9);
+  const uint64_t kind = random.below(pods.empty() || nodes.empty() ? 3 : 10);
   if (kind == 0) {
     cluster.put(random_node(random, node_name));
   } else if (kind <= 2) {
@@ -40,6 +40,10 @@ void make_random_change(Cluster& cluster, Random& random) {
     cluster.update(random.pick(pods), [&](Pod& pod) {
       random.chance(0.5) ? void(pod.deletion = kStart) : void(pod.phase = PodPhase::kSucceeded);
     });
+  } else if (kind == 8) {
+    const PdbId budget = cluster.put(PodDisruptionBudget{.meta = {.name = Symbol(node_name), .ns = "default"_s},
+                                                         .selector = selector(random.pick(kWatchedSelectors))});
+    if (random.chance(0.3)) cluster.remove(budget);
   } else {
     const Symbol name = random.chance(0.5) ? "default"_s : "other"_s;
     cluster.put(Namespace{.meta = {.name = name, .labels = {{"team", random.chance(0.5) ? "red" : "blue"}}}});
@@ -58,7 +62,24 @@ void expect_zone_counts_match_a_recount(const Cluster& cluster, const SelectedPo
   EXPECT_EQ(counts, expected);
 }
 
+void expect_lists_of_class_match_a_search(const Cluster& cluster, const PodClass& cls) {
+  std::vector<PdbId> budgets;
+  cluster.all<PodDisruptionBudget>().for_each([&](PdbId id, const PodDisruptionBudget& budget) {
+    if (budget.meta.ns == cls.ns && budget.selector && budget.selector->matches(cls.labels)) budgets.push_back(id);
+  });
+  EXPECT_TRUE(std::ranges::equal(cluster.budgets_of(cls), budgets));
+
+  std::vector<ExistingAffinityTerm*> terms;
+  for (const SelectedPods* set : cluster.pod_index().sets_of(cls))
+    terms.insert(terms.end(), set->terms.begin(), set->terms.end());
+  EXPECT_TRUE(std::ranges::is_permutation(cluster.pod_index().terms_selecting(cls), terms));
+}
+
 void expect_indexes_match_a_recount(const Cluster& cluster) {
+  cluster.pods().for_each([&](PodId, const Pod& pod) { expect_lists_of_class_match_a_search(cluster, *pod.cls); });
+  std::vector<NodeId> by_name = cluster.nodes().ids();
+  std::ranges::sort(by_name, {}, [&](NodeId id) { return cluster[id].meta.name.view(); });
+  EXPECT_EQ(cluster.node_index().by_name(), by_name);
   for (const char* text : kWatchedSelectors) expect_zone_counts_match_a_recount(cluster, red_team_pods(cluster, text));
   cluster.nodes().for_each([&](NodeId id, const Node& node) {
     std::vector<const Pod*> initial_pods;

@@ -1,5 +1,6 @@
 #include "base/random.h"
 #include "yamljson/json_writer.h"
+#include "yamljson/list_writer.h"
 #include "yamljson/reading.h"
 #include "yamljson/yaml_writer.h"
 
@@ -69,6 +70,26 @@ b:
   text.clear();
   yamljson::write_json(object("{b: [0.5], a: {}}"), text);
   EXPECT_EQ(text, "{\n    \"a\": {},\n    \"b\": [\n        0.5\n    ]\n}");
+}
+
+TEST(ListWriter, WritesWhatTheWholeObjectWouldGive) {
+  for (const char* others : {"{}", "{a: {b: 1}}", "{z: x}", "{a: 1, b: [2], y: {c: 3}, z: 4}"}) {
+    for (const char* items : {"{nodes: []}", "{nodes: [{a: [1]}, {b: 2}]}"}) {
+      json::object whole = object(others);
+      whole["nodes"] = object(items).at("nodes");
+      for (const yamljson::ListFormat format : {yamljson::ListFormat::kJson, yamljson::ListFormat::kYaml}) {
+        std::string expected;
+        format == yamljson::ListFormat::kJson ? yamljson::write_json(whole, expected)
+                                              : yamljson::write_yaml(whole, expected);
+        std::string text;
+        const yamljson::TextSink sink = [&](std::string_view piece) { text += piece; };
+        yamljson::ListWriter writer(format, sink, "nodes", object(others));
+        for (const json::value& item : whole["nodes"].as_array()) writer.add(item.as_object());
+        writer.close();
+        EXPECT_EQ(text, format == yamljson::ListFormat::kJson ? expected + "\n" : expected);
+      }
+    }
+  }
 }
 
 }  // namespace

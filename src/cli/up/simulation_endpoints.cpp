@@ -164,7 +164,7 @@ std::vector<http::Request> step_requests(const yamljson::Document& scenario, Dia
 }
 
 http::Request http_request_for(const ExplainRequest& explain_request) {
-  return endpoint_request("explain", {{"kind", explain_request.target.kind.view()},
+  return endpoint_request("explain", {{"kind", explain_request.target.spelled_kind()},
                                       {"name", explain_request.target.name},
                                       {"namespace", explain_request.filter.ns.view()},
                                       {"selector", explain_request.filter.selector.str()},

@@ -69,7 +69,7 @@ std::optional<Volume> decode_volume(const json::object& volume) {
   }
   if (const auto* claim = fields::object(volume, "ephemeral", "volumeClaimTemplate")) {
     Volume ephemeral = typed(Volume::Type::kEphemeral, *claim, "");
-    ephemeral.claim_template = read::claim_spec(*claim);
+    ephemeral.claim_template = std::make_shared<const ClaimSpec>(read::claim_spec(*claim));
     return ephemeral;
   }
   for (const enum_names::DiskField& field : enum_names::kInlineDisks) {

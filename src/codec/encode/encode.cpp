@@ -225,7 +225,7 @@ json::object encode(const Cluster& cluster, const Unstructured& object) {
     const Workload* owner = cluster.get(
         cluster.all<Workload>().find({object.meta.ns, object.meta.name.view(), Symbol(kind.substr(0, dot))}));
     if (owner != nullptr && owner->has_scale && owner->meta.generation > 1 &&
-        cluster.get(cluster.all<Unstructured>().find(key_of(object))) == &object) {
+        cluster.get(cluster.all<Unstructured>().find_namesake(object)) == &object) {
       (*spec)["replicas"] = owner->replicas;
     }
   }

@@ -18,9 +18,10 @@ json::object start_of_kind(Symbol kind, const ObjectMeta& meta) {
   return body;
 }
 
-// Returns the Job, if it exists. A Volcano Job has the same key as any other.
-const Workload* name_owning_job(const Cluster& cluster, const ObjectMeta& meta, Symbol job, json::object& body) {
-  const WorkloadId id = cluster.find_workload(WorkloadKind::kJob, meta.ns, job.view());
+// Returns the Job, if it exists.
+const Workload* name_owning_job(const Cluster& cluster, const ObjectMeta& meta, WorkloadKind kind, Symbol job,
+                                json::object& body) {
+  const WorkloadId id = cluster.find_workload(kind, meta.ns, job.view());
   if (id && meta.source.empty()) setters::controller(fields::ensure(body, "metadata"), cluster, id);
   return cluster.get(id);
 }
@@ -53,7 +54,7 @@ void encode_volcano_status(json::object& status, const Workload& job) {
 json::object encode(const Cluster& cluster, const PodGroup& group) {
   json::object body = start_of_kind(group.kind, group.meta);
   if (group.job.empty()) return body;
-  name_owning_job(cluster, group.meta, group.job, body);
+  name_owning_job(cluster, group.meta, WorkloadKind::kVolcanoJob, group.job, body);
   json::object& spec = fields::ensure(body, "spec");
   spec["minMember"] = group.min_count;
   spec.erase("minTaskMember");
@@ -66,7 +67,7 @@ json::object encode(const Cluster& cluster, const KueueObject& object) {
   json::object body = start_of_kind(object.kind, object.meta);
   const auto* workload = std::get_if<kueue::Workload>(&object.spec);
   if (workload == nullptr || workload->job.empty()) return body;
-  const Workload* job = name_owning_job(cluster, object.meta, workload->job, body);
+  const Workload* job = name_owning_job(cluster, object.meta, WorkloadKind::kJob, workload->job, body);
   if (job != nullptr && object.meta.source.empty()) {
     body["spec"] = {{"queueName", job->meta.labels.get(kueue::kQueueNameLabel).view()},
                     {"priority", workload->priority}};

@@ -127,7 +127,7 @@ json::object encode_volume(const Volume& volume) {
   if (volume.type == Volume::Type::kLocal) source(volume.source.empty() ? "emptyDir" : "hostPath", "path");
   if (volume.type == Volume::Type::kEphemeral) {
     setters::claim_spec(fields::ensure(fields::ensure(out, "ephemeral"), "volumeClaimTemplate"),
-                        volume.claim_template.value_or(ClaimSpec{}));
+                        volume.claim_template ? *volume.claim_template : ClaimSpec{});
   }
   for (const enum_names::DiskField& disk : enum_names::kInlineDisks) {
     if (volume.type == Volume::Type::kDisk && volume.driver == disk.type) source(disk.type, disk.id);

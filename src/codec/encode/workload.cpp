@@ -132,7 +132,7 @@ void encode_workload_spec(json::object& spec, const Workload& workload) {
 
 json::value encode_active_jobs(const Cluster& cluster, const Workload& cron) {
   std::vector<const Workload*> active;
-  for (const WorkloadId id : cluster.workloads_of(cluster.all<Workload>().find(key_of(cron)))) {
+  for (const WorkloadId id : cluster.workloads_of(cluster.all<Workload>().find_namesake(cron))) {
     const std::vector<WorkloadCondition>& conditions = cluster[id].status.conditions;
     const auto ends_it = [](const WorkloadCondition& c) {
       return c.status && (c.type == "Complete" || c.type == "Failed");

@@ -271,7 +271,7 @@ class HpaSync {
 }  // namespace
 
 WorkloadId scale_target(const Cluster& cluster, const HorizontalPodAutoscaler& hpa) {
-  const WorkloadId id = cluster.all<Workload>().find({hpa.meta.ns, hpa.target.name.view(), hpa.target.kind});
+  const WorkloadId id = cluster.find_workload(hpa.target.kind, hpa.meta.ns, hpa.target.name.view());
   return id && is_scalable(cluster[id]) ? id : WorkloadId{};
 }
 

@@ -140,7 +140,7 @@ Workload new_job(const Cluster& cluster, const ScaledJob& scaled, uint64_t seed)
   job.meta.labels.set(name_label, scaled.meta.name);
   job.pod.labels.set(name_label, scaled.meta.name);
   for (Random names(seed, scaled.meta.name.view());
-       job.meta.name.empty() || cluster.all<Workload>().find(key_of(job));) {
+       job.meta.name.empty() || cluster.all<Workload>().find_namesake(job);) {
     std::string name = std::string(scaled.meta.name.view().substr(0, kLongestPrefix)) + "-";
     append_name_suffix(name, names.next(), 5);
     job.meta.name = Symbol(name);

@@ -1,5 +1,6 @@
 #include "scheduler/fast/free_columns.h"
 
+#include "base/prefetch.h"
 #include "scheduler/plugins/node_volume_limits.h"
 
 namespace stowage::scheduler {
@@ -43,6 +44,8 @@ void FreeColumns::fill(View view, std::span<Column> columns, uint32_t slot) {
   const NodeInfo& node_info = cluster_.node_info(node);
   users_.clear();
   const auto count = [&](std::span<const PodId> pods) {
+    for (const PodId id : pods) prefetch(&cluster_[id].cls);
+    for (const PodId id : pods) prefetch(&cluster_[id].cls->priority);
     for (const PodId id : pods) {
       if (cluster_[id].cls->priority >= view.priority) users_.push_back(cluster_[id].cls);
     }

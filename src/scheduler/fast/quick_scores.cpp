@@ -10,8 +10,6 @@ namespace {
 
 // A percentage up to 100 is off by less than 4e-5: three roundings in the product, and up to three in sums.
 constexpr float kDoubt = 1e-4F;
-// Below this sum of the resources' weights, their mean is never rounded across a whole number.
-constexpr int32_t kMaxQuickWeights = 1000;
 
 struct QuickPod {
   struct Amount {
@@ -101,13 +99,15 @@ void QuickScores::score(const ResourceScoring& scoring, const PodRequests& pod, 
                             static_cast<float>(weight)};
   };
   const int32_t weights = scoring.cpu_weight + scoring.memory_weight;
+  // Each is at most 100, so their weighted mean is never rounded across a whole number.
+  STOWAGE_CHECK(weights <= 200);
   const QuickPod quick{amount(pod.resources.milli_cpu, pod.as_incoming.milli_cpu, scoring.cpu_weight),
                        amount(pod.resources.memory, pod.as_incoming.memory, scoring.memory_weight),
                        1 / static_cast<float>(weights), scoring.fit_weight, scoring.balance_weight};
   unsure.clear();
   for (size_t block = 0; block < blocks_.size(); ++block) {
     if (slots.word(block) == 0) continue;
-    const bool is_exact = weights < kMaxQuickWeights && (block + 1) * kBlock <= scores.size() &&
+    const bool is_exact = (block + 1) * kBlock <= scores.size() &&
                           score_block_as(scoring, blocks_[block], quick, &scores[block * kBlock]);
     if (!is_exact) unsure.push_back(block);
   }

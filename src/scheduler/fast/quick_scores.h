@@ -24,7 +24,7 @@ struct ResourceScoring {
   int32_t balance_weight = 0;
 };
 
-// Scores 64 nodes at a time in single precision and without a division, which takes a third of the time. A score is
+// Scores 64 nodes at a time in single precision and without a division. A score is
 // rounded down from percentages, so it is exact unless one of them lies within the rounding error of a whole number.
 // A block with such a node is left to the caller.
 class QuickScores {
