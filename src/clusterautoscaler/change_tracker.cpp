@@ -6,6 +6,7 @@
 #include "model/well_known.h"
 #include "nodepools/drainability.h"
 #include "nodepools/projected_snapshot.h"
+#include "state/prefetch.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -33,7 +34,9 @@ ChangeTracker::ChangeTracker(const nodepools::ScalingContext& context)
 }
 
 const std::vector<PodId>& ChangeTracker::waiting() {
+  size_t next = 0;
   std::erase_if(waiting_, [&](PodId id) {
+    prefetch_row_after(context_.cluster, waiting_, next++);
     const Pod* pod = context_.cluster.get(id);
     if (pod != nullptr && nodepools::needs_node(context_, *pod)) return false;
     if (is_listed(id)) listed_[id.index] = 0;

@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "model/disruption.h"
 #include "nodepools/pools.h"
+#include "state/prefetch.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -44,6 +45,7 @@ void UnneededNodes::update(const nodepools::ProjectedSnapshot& snapshot) {
   for (const Entry& candidate : candidates) {
     const bool is_late = std::ssize(entries_) >= most || (!is_full_review && drains >= drains_with_room_);
     if (is_late && !groups_.of(candidate.node)->options.zero_or_max_node_scaling) continue;
+    if (&candidate != &candidates.back()) prefetch_node(context_.cluster, (&candidate + 1)->node);
     if (!may_go(candidate.node)) continue;
     if (!is_full_review && listed.contains(candidate.node)) {
       simulator.assume_drained(candidate.node);

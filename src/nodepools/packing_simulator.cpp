@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "base/sort_by_key.h"
+#include "state/prefetch.h"
 
 namespace stowage::nodepools {
 namespace {
@@ -15,7 +16,9 @@ constexpr int64_t kStepsPerPlacement = 40;
 std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::span<const PodId> pods) {
   std::vector<EquivalentPods> sets;
   absl::flat_hash_map<std::pair<const PodClass*, WorkloadId>, size_t> latest_set;
-  for (const PodId id : pods) {
+  for (size_t i = 0; i < pods.size(); ++i) {
+    prefetch_row_after(cluster, pods, i);
+    const PodId id = pods[i];
     const Pod& pod = cluster[id];
     const auto [entry, is_new] = latest_set.try_emplace(std::pair(pod.cls, pod.owner));
     if (is_new || !scheduler::equivalent(pod, cluster[sets[entry->second].front()])) {
@@ -58,6 +61,7 @@ size_t PackingSimulator::place(std::span<const PodId> pods, scheduler::FilterPlu
   int64_t left_in_round = destination_count_ + std::ssize(added_nodes());
   size_t placed = 0;
   for (; placed < pods.size(); ++placed) {
+    prefetch_row_after(cluster, pods, placed);
     std::optional<size_t> position = first_fit(query, next_, end());
     if (!position) position = first_fit(query, 0, next_);
     if (!position) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "state/device_index.h"
+#include "state/prefetch.h"
 
 namespace stowage {
 namespace {
@@ -79,9 +80,11 @@ void Cluster::place(PodId pod, NodeId node) {
     } else {
       // Slots in place of ids keep the undo small enough to need no allocation.
       constexpr uint32_t kNoSlot = UINT32_MAX;
-      journal_.record([this, slot = pod.index, from = row.node ? row.node.index : kNoSlot] {
-        place(pods().id_at(slot), from != kNoSlot ? nodes().id_at(from) : NodeId{});
-      });
+      journal_.record(
+          [this, slot = pod.index, from = row.node ? row.node.index : kNoSlot] {
+            place(pods().id_at(slot), from != kNoSlot ? nodes().id_at(from) : NodeId{});
+          },
+          pod);
     }
   }
   Pod& row = table<Pod>().edit(pod);
@@ -296,7 +299,7 @@ WhatIf::WhatIf(Cluster& cluster)
 
 WhatIf::~WhatIf() {
   if (!kept_) {
-    cluster_.journal_.undo_to(mark_);
+    cluster_.journal_.undo_to(mark_, [&](std::span<const PodId> pods) { prefetch_moves(cluster_, pods); });
     cluster_.nodes_generation_ = nodes_generation_;
     cluster_.placement_generation_ = placement_generation_;
     cluster_.last_pod_serial_ = last_pod_serial_;

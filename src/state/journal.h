@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "base/check.h"
+#include "model/meta.h"
 
 namespace stowage {
 
@@ -14,9 +16,11 @@ class Journal {
   bool is_open() const { return depth_ > 0; }
   // True when a change has to record its undo.
   bool is_recording() const { return depth_ > 0 && !undoing_; }
-  void record(std::function<void()> undo) {
+  // `moved` is the pod that `undo` moves, if it moves one.
+  void record(std::function<void()> undo, PodId moved = {}) {
     STOWAGE_CHECK(is_recording());
     undos_.push_back(std::move(undo));
+    moved_.push_back(moved);
   }
 
   size_t open() {
@@ -25,10 +29,20 @@ class Journal {
   }
   void close() { --depth_; }
 
-  void undo_to(size_t mark) {
+  // Calls `before_moves(pods)` with the pods of the next few undos, if there are many.
+  template <class BeforeMoves>
+  void undo_to(size_t mark, BeforeMoves&& before_moves) {
+    constexpr size_t kFewUndos = 128;
+    constexpr size_t kAtOnce = 32;
     STOWAGE_CHECK(mark <= undos_.size());
     undoing_ = true;
-    for (; undos_.size() > mark; undos_.pop_back()) undos_.back()();
+    const bool are_many = undos_.size() - mark > kFewUndos;
+    for (; undos_.size() > mark; undos_.pop_back()) {
+      if (are_many && undos_.size() % kAtOnce == 0)
+        before_moves(std::span<const PodId>(moved_).subspan(undos_.size() - kAtOnce, kAtOnce));
+      undos_.back()();
+    }
+    moved_.resize(mark);
     undoing_ = false;
   }
 
@@ -36,6 +50,7 @@ class Journal {
 
  private:
   std::vector<std::function<void()>> undos_;
+  std::vector<PodId> moved_;  // by undo
   int depth_ = 0;
   bool undoing_ = false;
 };

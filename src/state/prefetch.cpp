@@ -58,6 +58,34 @@ void prefetch_ahead(const Cluster& cluster, std::span<const PodId> pods, size_t 
   prefetch_constraints(cluster, unlike);
 }
 
+void prefetch_moves(const Cluster& cluster, std::span<const PodId> pods) {
+  absl::InlinedVector<const Pod*, 32> rows;
+  for (const PodId id : pods) {
+    if (const Pod* pod = cluster.get(id)) prefetch(rows.emplace_back(pod));
+  }
+  const PodIndex& index = cluster.pod_index();
+  absl::InlinedVector<const PodClass*, 32> classes;
+  for (const Pod* pod : rows) {
+    if (pod->node) prefetch(&cluster.node_info(pod->node));
+    if (classes.empty() || classes.back() != pod->cls) index.prefetch_class(*classes.emplace_back(pod->cls));
+  }
+  for (const PodClass* cls : classes) {
+    for (const SelectedPods* set : index.sets_of(*cls)) prefetch(&set->placed);
+  }
+  for (const Pod* pod : rows) {
+    if (pod->node && !pod->is_finished()) prefetch(&cluster.node_info(pod->node).pods.back());
+  }
+  for (const PodClass* cls : classes) {
+    for (const SelectedPods* set : index.sets_of(*cls)) set->placed.prefetch_for_add();
+  }
+}
+
+void prefetch_node(const Cluster& cluster, NodeId node) {
+  if (!cluster.nodes().contains(node)) return;
+  prefetch(&cluster[node]);
+  prefetch(&cluster.node_info(node));
+}
+
 void prefetch_nodes_after(const Cluster& cluster, NodeId node) {
   constexpr size_t kAhead = 6;
   const Table<Node>& nodes = cluster.nodes();
