@@ -3,6 +3,7 @@
 #include "yamljson/list_writer.h"
 #include "yamljson/reading.h"
 #include "yamljson/yaml_writer.h"
+#include <boost/json/parse.hpp>
 
 namespace stowage::reading {
 namespace {
@@ -73,9 +74,10 @@ b:
 }
 
 TEST(ListWriter, WritesWhatTheWholeObjectWouldGive) {
-  for (const char* others : {"{}", "{a: {b: 1}}", "{z: x}", "{a: 1, b: [2], y: {c: 3}, z: 4}"}) {
+  for (const char* others : {"{}", R"({"a": {"b": 1}})", R"({"z": "x"})", R"({"a": 1, "b": [2], "x": {}, "z": 4})"}) {
+    const json::object around = json::parse(others).as_object();
     for (const char* items : {"{nodes: []}", "{nodes: [{a: [1]}, {b: 2}]}"}) {
-      json::object whole = object(others);
+      json::object whole = around;
       whole["nodes"] = object(items).at("nodes");
       for (const yamljson::ListFormat format : {yamljson::ListFormat::kJson, yamljson::ListFormat::kYaml}) {
         std::string expected;
@@ -83,7 +85,7 @@ TEST(ListWriter, WritesWhatTheWholeObjectWouldGive) {
                                               : yamljson::write_yaml(whole, expected);
         std::string text;
         const yamljson::TextSink sink = [&](std::string_view piece) { text += piece; };
-        yamljson::ListWriter writer(format, sink, "nodes", object(others));
+        yamljson::ListWriter writer(format, sink, "nodes", around);
         for (const json::value& item : whole["nodes"].as_array()) writer.add(item.as_object());
         writer.close();
         EXPECT_EQ(text, format == yamljson::ListFormat::kJson ? expected + "\n" : expected);

@@ -6,6 +6,7 @@ import urllib.parse
 
 from selenium.webdriver.common.keys import Keys
 
+from harness import eventually
 from live_page import LivePageTest
 
 
@@ -81,6 +82,7 @@ class AccessTest(LivePageTest):
         self.script("window.fetch = async () => new Response('{'); "
                     "window.addEventListener('unhandledrejection', (event) => event.preventDefault())")
         self.await_text('#banner', 'no longer follows the server')
+        self.assertTrue(eventually(self.errors))
         self.assertEqual(self.text('#live'), '')
 
     def test_a_suspended_server_is_lost_until_it_goes_on(self) -> None:
