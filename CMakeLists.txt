@@ -100,6 +100,12 @@ target_compile_options(${scheduler_target} PRIVATE $<$<CONFIG:Release>:-fno-trap
 add_executable(stowage src/main.cpp)
 target_link_libraries(stowage PRIVATE stowage_cli)
 stowage_link_lowest_first(stowage)
+# tcmalloc takes a tenth off a large run. AddressSanitizer has its own allocator.
+if(NOT STOWAGE_SANITIZE)
+  find_library(TCMALLOC_LIBRARY NAMES libtcmalloc_minimal.a tcmalloc_minimal REQUIRED)
+  target_link_libraries(stowage PRIVATE ${TCMALLOC_LIBRARY})
+  target_compile_definitions(stowage PRIVATE STOWAGE_TCMALLOC)
+endif()
 target_compile_definitions(${cli_target} PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 
 include(cmake/install.cmake)

@@ -13,7 +13,7 @@ set_source_files_properties(packaging/static_runtime.cpp PROPERTIES OBJECT_DEPEN
 file(GLOB abseil /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/libabsl_*.a)
 target_link_libraries(stowage_static PRIVATE ${static}/libcurl.a ${static}/libfmt.a ${static}/libprometheus-cpp-core.a
                       -Wl,--start-group ${abseil} -Wl,--end-group Boost::json nghttp2 protobuf-lite re2 sqlite3 ssl
-                      crypto yaml z)
+                      crypto ${TCMALLOC_LIBRARY} yaml z)
 # On Arm, the small global offset table that Debian's glibc was compiled for can overflow in a static PIE.
 target_link_options(stowage_static PRIVATE $<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>,-static-pie,-static>
                     -Wl,-z,now -s)

@@ -13,8 +13,9 @@ rm -rf "$build/dist"
 mkdir "$build/dist"
 
 # The packages whose code or data is in the program.
-linked=(libabsl-dev libboost1.81-dev libc6-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libnghttp2-dev
-  libprotobuf-dev libre2-dev libsqlite3-dev libssl-dev libstdc++-12-dev libyaml-dev prometheus-cpp-dev tzdata zlib1g-dev)
+linked=(libabsl-dev libboost1.81-dev libc6-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgoogle-perftools-dev
+  libnghttp2-dev libprotobuf-dev libre2-dev libsqlite3-dev libssl-dev libstdc++-12-dev libyaml-dev prometheus-cpp-dev
+  tzdata zlib1g-dev)
 licences=$stage/licenses
 mkdir -p "$licences/common-licenses"
 for package in "${linked[@]}"; do

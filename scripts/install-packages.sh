@@ -6,7 +6,7 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache libabsl-dev libboost1.81-dev libboost-json1.81-dev libcli11-dev libfmt-dev
            libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libre2-dev libsqlite3-dev libssl-dev libyaml-dev
-           esbuild prometheus-cpp-dev tzdata"
+           esbuild libgoogle-perftools-dev prometheus-cpp-dev tzdata"
   [package]="dpkg-dev libnghttp2-dev zlib1g-dev"
   [test]="libgtest-dev libgmock-dev libbenchmark-dev python3 openssl tmux
           python3-grpcio python3-protobuf chromium chromium-driver python3-selenium

@@ -9,10 +9,43 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "base/heap.h"
 #include "cli/cli.h"
 
+#ifdef STOWAGE_TCMALLOC
+#include <gperftools/malloc_extension.h>
+#include <sys/mman.h>
+#endif
+
 namespace {
+
+#ifdef STOWAGE_TCMALLOC
+// Grows tcmalloc's heap in huge pages where the system allows. A large cluster is read all over, and with small pages a
+// quarter of its run goes to page faults and address translation.
+class HugePageAllocator final : public SysAllocator {
+ public:
+  void* Alloc(size_t size, size_t* actual_size, size_t alignment) override {
+    constexpr size_t kHugePage = size_t{2} << 20;
+    constexpr size_t kInSmallPages = size_t{8} << 20;  // so that a small run stays small
+    constexpr size_t kStep = size_t{32} << 20;
+    asked_ += size;
+    if (asked_ <= kInSmallPages || actual_size == nullptr) return system_->Alloc(size, actual_size, alignment);
+    void* block = system_->Alloc(std::max(size, kStep), actual_size, std::max(alignment, kHugePage));
+    if (block != nullptr) madvise(block, *actual_size, MADV_HUGEPAGE);
+    return block;
+  }
+
+ private:
+  SysAllocator* system_ = MallocExtension::instance()->GetSystemAllocator();
+  size_t asked_ = 0;
+};
+#endif
+
+void prefer_huge_pages() {
+#ifdef STOWAGE_TCMALLOC
+  MallocExtension::instance()->SetSystemAllocator(new HugePageAllocator);
+  MallocExtension::instance()->SetMemoryReleaseRate(0);
+#endif
+}
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
@@ -80,7 +113,7 @@ void end_program(int status) {
 
 int main(int argc, char** argv) {
   // `run` waits on the network and lives long, so it is better off with a heap that gives memory back.
-  if (argc < 2 || std::string_view(argv[1]) != "run") stowage::prefer_huge_pages();
+  if (argc < 2 || std::string_view(argv[1]) != "run") prefer_huge_pages();
   std::ios::sync_with_stdio(false);
   // A closed pipe then fails the write, and the exit status still tells how the run went.
   std::signal(SIGPIPE, SIG_IGN);

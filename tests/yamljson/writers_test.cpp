@@ -1,9 +1,9 @@
+#include <boost/json/parse.hpp>
 #include "base/random.h"
 #include "yamljson/json_writer.h"
 #include "yamljson/list_writer.h"
 #include "yamljson/reading.h"
 #include "yamljson/yaml_writer.h"
-#include <boost/json/parse.hpp>
 
 namespace stowage::reading {
 namespace {
