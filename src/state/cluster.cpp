@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "state/device_index.h"
-#include "state/prefetch.h"
 
 namespace stowage {
 namespace {
@@ -289,27 +288,5 @@ void Cluster::node_changed(const NodeChange& change) {
 
 ClusterObserver::ClusterObserver(Cluster& cluster) : observed_(cluster) { observed_.observers_.push_back(this); }
 ClusterObserver::~ClusterObserver() { std::erase(observed_.observers_, this); }
-
-WhatIf::WhatIf(Cluster& cluster)
-    : cluster_(cluster),
-      mark_(cluster.journal_.open()),
-      nodes_generation_(cluster.nodes_generation_),
-      placement_generation_(cluster.placement_generation_),
-      last_pod_serial_(cluster.last_pod_serial_) {}
-
-WhatIf::~WhatIf() {
-  if (!kept_) {
-    cluster_.journal_.undo_to(mark_, [&](std::span<const PodId> pods) { prefetch_moves(cluster_, pods); });
-    cluster_.nodes_generation_ = nodes_generation_;
-    cluster_.placement_generation_ = placement_generation_;
-    cluster_.last_pod_serial_ = last_pod_serial_;
-  }
-  cluster_.journal_.close();
-}
-
-void WhatIf::keep() {
-  STOWAGE_CHECK(cluster_.journal_.depth() > 1);
-  kept_ = true;
-}
 
 }  // namespace stowage

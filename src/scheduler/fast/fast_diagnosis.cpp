@@ -45,7 +45,8 @@ class FastDiagnosis::DryRun final : public PreemptionDryRun {
       return found.count();
     };
     nodes_without_victims_ += count_short(FreeColumns::kVictims, 1, slots);
-    const BitSet& with_victims = owner_.with_room_ = slots -= found;
+    slots -= found;
+    const BitSet with_victims = slots;
     for (size_t i = 0; i < owner_.wanted_.size(); ++i) {
       const auto& [resource, amount] = owner_.wanted_[i];
       short_nodes_[i] = count_short(resource, amount, with_victims);
@@ -102,11 +103,13 @@ bool FastDiagnosis::count_rejections(Cycle& cycle) {
   wanted_ = cycle.filters.plugins().get<NodeResourcesFit>().amounts();
   mark_exceptions(cycle);
 
-  (with_room_ = groups.grouped) -= exceptions_;
+  with_room_ = groups.grouped;
+  with_room_ -= exceptions_;
   resolvable_.clear();
   for (size_t i = 0; i < wanted_.size(); ++i) {
     free_.find_short({Counting::kAllPods, priority}, wanted_[i].name, wanted_[i].amount, short_of_[i]);
-    resolvable_ |= short_of_[i] &= with_room_;
+    short_of_[i] &= with_room_;
+    resolvable_ |= short_of_[i];
   }
   with_room_ -= resolvable_;
 

@@ -38,7 +38,8 @@ void StaticNodeGroupsCache::regroup(const Key& key, Entry& entry, const FilterPl
     if (now.status != FilterStatus::kNone) ++entry.rejected[static_cast<size_t>(now.status)];
 
     const bool passes = now.node && now.status == FilterStatus::kNone;
-    passes ? entry.grouped.insert(slot) : entry.grouped.erase(slot);
+    entry.grouped.erase(slot);
+    if (passes) entry.grouped.insert(slot);
     const uint32_t group = passes ? group_for(now.node, key, entry, filters, scorer) : kNoGroup;
     if (group == entry.group_of[slot] && now.node == before.node) return;
     if (entry.group_of[slot] != kNoGroup) joining.try_emplace(std::exchange(entry.group_of[slot], kNoGroup));
