@@ -8,11 +8,12 @@ namespace stowage {
 template <class Object>
 [[gnu::always_inline]] inline void prefetch(const Object* object) {
   constexpr size_t kCacheLine = 64;
+  constexpr size_t kSize = sizeof(Object);  // NOLINT(bugprone-sizeof-expression): the object may be a pointer
   if (object == nullptr) return;
   const auto* bytes = reinterpret_cast<const char*>(object);
 #pragma GCC unroll 16
-  for (size_t offset = 0; offset < sizeof(Object); offset += kCacheLine) __builtin_prefetch(bytes + offset);
-  __builtin_prefetch(bytes + sizeof(Object) - 1);
+  for (size_t offset = 0; offset < kSize; offset += kCacheLine) __builtin_prefetch(bytes + offset);
+  __builtin_prefetch(bytes + kSize - 1);
   // GCC drops the calls of a function that does nothing but prefetch.
   asm volatile("");
 }

@@ -35,7 +35,7 @@ class Symbol {
   }
 
  private:
-  static constexpr std::string_view kEmptyText{""};
+  static constexpr std::string_view kEmptyText{""};  // NOLINT(readability-redundant-string-init): data() is not null
   static constinit inline const std::string_view* texts_ = &kEmptyText;  // by id
 
   uint32_t id_ = 0;
