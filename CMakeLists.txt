@@ -24,10 +24,13 @@ find_library(YAML_LIBRARY yaml REQUIRED)
 
 # A unity build compiles each of these bundles as one file, so that the library headers and templates that its layers
 # share are compiled once. -O1 halves the optimiser's time, and is for what mostly waits for a person or a network.
-stowage_bundle(core LAYERS base cel model state scheduler)
-stowage_bundle(autoscaling LAYERS nodepools weights clusterautoscaler karpenter engine explain)
-stowage_bundle(formats LAYERS yamljson csv apimachinery codec poolfiles manifest)
-stowage_bundle(simulation LAYERS controllers sim planner verify shadow cost savings)
+# GCC stops inlining once a file has grown by 40%, which leaves even one-line accessors as calls in a bundle.
+set(inline_more $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
+stowage_bundle(core LAYERS base cel model state scheduler RELEASE_OPTIONS ${inline_more})
+stowage_bundle(autoscaling LAYERS nodepools weights clusterautoscaler karpenter engine explain
+               RELEASE_OPTIONS ${inline_more})
+stowage_bundle(formats LAYERS yamljson csv apimachinery codec poolfiles manifest RELEASE_OPTIONS ${inline_more})
+stowage_bundle(simulation LAYERS controllers sim planner verify shadow cost savings RELEASE_OPTIONS ${inline_more})
 stowage_bundle(servers LAYERS http apiserver kubeclient cloudprovider live RELEASE_OPTIONS -O1)
 stowage_bundle(commands LAYERS printers htmlreport cli RELEASE_OPTIONS -O1)
 
