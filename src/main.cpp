@@ -19,16 +19,21 @@
 namespace {
 
 #ifdef STOWAGE_TCMALLOC
-// Grows tcmalloc's heap in huge pages where the system allows. A large cluster is read all over, and with small pages a
-// quarter of its run goes to page faults and address translation.
-class HugePageAllocator final : public SysAllocator {
+// Grows tcmalloc's heap with few page faults. It maps small steps in one call, and takes huge pages only for a vast
+// heap: a virtual machine hands its free ones back to its host, and is slow to get them again.
+class HeapGrower final : public SysAllocator {
  public:
   void* Alloc(size_t size, size_t* actual_size, size_t alignment) override {
     constexpr size_t kHugePage = size_t{2} << 20;
-    constexpr size_t kInSmallPages = size_t{8} << 20;  // so that a small run stays small
+    constexpr size_t kInSmallPages = size_t{384} << 20;
     constexpr size_t kStep = size_t{32} << 20;
     asked_ += size;
-    if (asked_ <= kInSmallPages || actual_size == nullptr) return system_->Alloc(size, actual_size, alignment);
+    if (asked_ <= kInSmallPages || actual_size == nullptr) {
+      void* block = system_->Alloc(size, actual_size, alignment);
+      // A larger block is an array's, whose end may never be used.
+      if (block != nullptr && size <= kHugePage) madvise(block, size, MADV_POPULATE_WRITE);
+      return block;
+    }
     void* block = system_->Alloc(std::max(size, kStep), actual_size, std::max(alignment, kHugePage));
     if (block != nullptr) madvise(block, *actual_size, MADV_HUGEPAGE);
     return block;
@@ -40,9 +45,9 @@ class HugePageAllocator final : public SysAllocator {
 };
 #endif
 
-void prefer_huge_pages() {
+void tune_heap_for_speed() {
 #ifdef STOWAGE_TCMALLOC
-  MallocExtension::instance()->SetSystemAllocator(new HugePageAllocator);
+  MallocExtension::instance()->SetSystemAllocator(new HeapGrower);
   MallocExtension::instance()->SetMemoryReleaseRate(0);
 #endif
 }
@@ -113,7 +118,7 @@ void end_program(int status) {
 
 int main(int argc, char** argv) {
   // `run` waits on the network and lives long, so it is better off with a heap that gives memory back.
-  if (argc < 2 || std::string_view(argv[1]) != "run") prefer_huge_pages();
+  if (argc < 2 || std::string_view(argv[1]) != "run") tune_heap_for_speed();
   std::ios::sync_with_stdio(false);
   // A closed pipe then fails the write, and the exit status still tells how the run went.
   std::signal(SIGPIPE, SIG_IGN);
