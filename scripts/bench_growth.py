@@ -107,6 +107,25 @@ def week(cluster: MixedCluster) -> None:
     play(cluster, *loads, then='7d')
 
 
+def queued_jobs(cluster: MixedCluster) -> None:
+    """As many Jobs as nodes wait in Kueue, in several sizes, for a quota of 200 CPUs."""
+    def kueue(kind: str, **spec: object) -> Json:
+        return mixed_cluster.resource('kueue.x-k8s.io/v1beta2', kind, 'default', **spec)
+
+    quota = {'name': 'default', 'resources': [{'name': 'cpu', 'nominalQuota': 200},
+                                              {'name': 'memory', 'nominalQuota': '1Ti'}]}
+    groups = [{'coveredResources': ['cpu', 'memory'], 'flavors': [quota]}]
+    cluster.others += [kueue('ResourceFlavor'), kueue('LocalQueue', clusterQueue='default'),
+                       kueue('ClusterQueue', namespaceSelector={}, resourceGroups=groups)]
+    for number in range(cluster.nodes):
+        template = workload('task', 0, cluster.random.choice((500, 1000, 2000)), 512,
+                            restartPolicy='Never')['spec']['template']
+        template['metadata']['annotations'] = {'stowage.dev/run-time': f'{cluster.random.randint(60, 900)}s'}
+        pods = cluster.random.randint(1, 4)
+        cluster.others.append(mixed_cluster.resource('batch/v1', 'Job', f'task-{number}', parallelism=pods,
+                                                     completions=pods, template=template))
+
+
 def with_an_edit(cluster: MixedCluster) -> None:
     Path('edit.json').write_text(as_list([
         app.manifest | {'spec': app.manifest['spec'] | {'replicas': app.replicas + 3}} for app in cluster.apps[::7]]))
@@ -132,6 +151,7 @@ JOBS = [Job('Placement', 5000),
         Job('A pool is drained', 1000, pool_drain),
         Job('Ratios, from no nodes', 2000, ratios),
         Job('A week of HPAs, CronJobs and spot interruptions', 1000, week, least_running=0.85),
+        Job('A Job for each node waits in Kueue', 5000, queued_jobs),
         Job('`explain node`, half empty', 5000, half_empty, 'explain node --for 1m -o json'),
         Job('`plan`', 1000, from_no_nodes, 'plan'),
         Job('`cost`', 5000, command='cost --by workload -o csv'),

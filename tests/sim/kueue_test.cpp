@@ -149,6 +149,40 @@ TEST(Kueue, GoesOnFromADumpWithOrWithoutItsWorkloads) {
   }
 }
 
+TEST(Kueue, KeepsTheOrderOfAgeAmongJobsOfSeveralSizes) {
+  std::string text = kKueueBase + queue_of("q", cpu_quota("plain", 6));
+  for (const auto& [name, pods] : {std::pair("a", 2), {"b", 3}, {"c", 2}, {"d", 3}, {"e", 1}, {"f", 1}})
+    text += queued_job(name, "q", pods);
+  Trial trial(text);
+  trial.run(1min);
+  EXPECT_EQ(running_jobs(trial.cluster()), "a:big b:big e:big ");
+  trial.simulation.run_until(trial.cluster().now() + 10min);
+  EXPECT_EQ(running_jobs(trial.cluster()), "c:big d:big f:big ");
+}
+
+TEST(Kueue, FollowsChangesToWaitingJobsAndToTheirQueues) {
+  Trial trial(kKueueBase + queue_of("q", cpu_quota("plain", 4), "queueingStrategy: StrictFIFO") +
+              queued_job("a", "q", 3) + queued_job("b", "q", 3) + queued_job("c", "q", 1) + queued_job("d", "q", 2) +
+              queued_job("e", "later", 1));
+  Cluster& cluster = trial.cluster();
+  const auto job = [&](std::string_view name) {
+    return cluster.find_workload(WorkloadKind::kJob, Symbol("default"), name);
+  };
+  const auto running_soon = [&] {
+    trial.simulation.run_until(cluster.now() + 10s);
+    return running_jobs(cluster);
+  };
+  EXPECT_EQ(running_soon(), "a:big ");
+  cluster.remove(job("b"));
+  EXPECT_EQ(running_soon(), "a:big c:big ");
+  cluster.update(cluster.all<KueueObject>().find({{}, "q", kueue::kClusterQueue}), [](KueueObject& row) {
+    std::get<kueue::ClusterQueue>(row.spec).quotas.begin()->second.nominal = 7000;
+  });
+  EXPECT_EQ(running_soon(), "a:big c:big d:big ");
+  cluster.update(job("e"), [](Workload& row) { row.meta.labels.set(kueue::kQueueNameLabel, Symbol("q")); });
+  EXPECT_EQ(running_soon(), "a:big c:big d:big e:big ");
+}
+
 TEST(Kueue, ExplainsAJobThatWaits) {
   Diagnostics diagnostics;
   sim::SimulationInput input(

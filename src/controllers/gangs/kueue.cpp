@@ -1,7 +1,7 @@
 #include "controllers/gangs/kueue.h"
 
 #include <algorithm>
-#include <deque>
+#include <map>
 
 #include "base/checkpoint.h"
 #include "base/format.h"
@@ -17,63 +17,6 @@ namespace {
 
 constexpr EventSource kKueueEvents{"batch/job-kueue-controller"};
 
-bool has_local_queues(const Cluster& cluster) {
-  const Table<KueueObject>& objects = cluster.all<KueueObject>();
-  for (size_t slot = 0; slot < objects.slots(); ++slot) {
-    if (objects.id_at(slot) && objects[objects.id_at(slot)].kind == kueue::kLocalQueue) return true;
-  }
-  return false;
-}
-
-bool names_a_queue(const Workload& job) {
-  return job.kind == WorkloadKind::kJob && !job.meta.labels.get(kueue::kQueueNameLabel).empty();
-}
-
-const kueue::Workload& kueue_workload(const Cluster& cluster, KueueId id) {
-  return std::get<kueue::Workload>(cluster[id].spec);
-}
-
-// A Job that names a queue, with its Workload if it has one.
-struct QueuedJob {
-  WorkloadId job;
-  KueueId workload;
-};
-
-std::vector<QueuedJob> queued_jobs(const Cluster& cluster) {
-  if (!has_local_queues(cluster)) return {};
-  absl::flat_hash_map<std::pair<Symbol, Symbol>, KueueId> by_job;
-  cluster.all<KueueObject>().for_each([&](KueueId id, const KueueObject& object) {
-    if (const auto* workload = std::get_if<kueue::Workload>(&object.spec)) by_job[{object.meta.ns, workload->job}] = id;
-  });
-  std::vector<QueuedJob> jobs;
-  cluster.all<Workload>().for_each([&](WorkloadId id, const Workload& job) {
-    if (names_a_queue(job) && is_managed(job)) jobs.push_back({id, by_job[{job.meta.ns, job.meta.name}]});
-  });
-  return jobs;
-}
-
-// Finds the Job's ClusterQueue, which is left empty if there is none. Returns why that admits nothing of this Job now.
-std::string find_cluster_queue(const Cluster& cluster, const Workload& job, Symbol& name) {
-  const Symbol local_name = job.meta.labels.get(kueue::kQueueNameLabel);
-  const auto* local = find_kueue_spec<kueue::LocalQueue>(cluster, kueue::kLocalQueue, job.meta.ns, local_name);
-  if (local == nullptr) return fmt::format("LocalQueue {} doesn't exist", local_name);
-  const auto* queue = find_kueue_spec<kueue::ClusterQueue>(cluster, kueue::kClusterQueue, {}, local->cluster_queue);
-  if (queue == nullptr) return fmt::format("ClusterQueue {} doesn't exist", local->cluster_queue);
-  name = local->cluster_queue;
-  if (local->is_stopped) return fmt::format("LocalQueue {} is inactive", local_name);
-  if (queue->is_stopped) return fmt::format("ClusterQueue {} is inactive: it is stopped", name);
-  for (const auto& quota : queue->quotas) {
-    const Symbol flavor = quota.first.first;
-    if (find_kueue_spec<kueue::ResourceFlavor>(cluster, kueue::kResourceFlavor, {}, flavor) == nullptr)
-      return fmt::format("ClusterQueue {} is inactive: it references missing ResourceFlavor {}", name, flavor);
-  }
-  const auto* ns = cluster.get<Namespace>({}, job.meta.ns);
-  const bool is_selected =
-      ns != nullptr && queue->namespace_selector && queue->namespace_selector->matches(ns->meta.labels);
-  return is_selected ? ""
-                     : fmt::format("Workload namespace doesn't match the namespaceSelector of ClusterQueue {}", name);
-}
-
 KueueId add_kueue_workload(Cluster& cluster, WorkloadId id) {
   static const Symbol priority_label{"kueue.x-k8s.io/priority-class"};
   const Workload& job = cluster[id];
@@ -88,8 +31,10 @@ KueueId add_kueue_workload(Cluster& cluster, WorkloadId id) {
                                  .spec = kueue::Workload{.job = job.meta.name, .priority = value}});
 }
 
-void set_admission(Cluster& cluster, KueueId workload, const kueue::Admission& admission) {
-  cluster.update(workload, [&](KueueObject& row) { std::get<kueue::Workload>(row.spec).admission = admission; });
+// A what-if tells no observer, so this tells the queues.
+void edit_workload(Cluster& cluster, KueueQueues& queues, KueueId id, absl::FunctionRef<void(kueue::Workload&)> edit) {
+  cluster.update(id, [&](KueueObject& row) { edit(std::get<kueue::Workload>(row.spec)); });
+  queues.follow_workload(id);
 }
 
 // RunWithPodSetsInfo: the flavors' node labels and tolerations go into the template.
@@ -115,107 +60,91 @@ void start_admitted_job(Cluster& cluster, WorkloadId id, const kueue::Admission&
                       fmt::format("Admitted by clusterQueue {}", admission.cluster_queue));
 }
 
-// Brings each Job and its Workload into line.
-void sync_kueue_workloads(Cluster& cluster) {
-  std::optional<KueueQuotas> quotas;
-  for (QueuedJob& entry : queued_jobs(cluster)) {
-    const Workload& job = cluster[entry.job];
-    const bool has_ended = job_ending(job) != nullptr;
-    if (!entry.workload && !has_ended) entry.workload = add_kueue_workload(cluster, entry.job);
-    if (!entry.workload) continue;
-    const kueue::Workload& workload = kueue_workload(cluster, entry.workload);
-    if (workload.is_finished || !workload.is_active) continue;
+// Brings a Job and its Workload into line. It makes the quotas if it needs them.
+void sync_kueue_workload(Cluster& cluster, KueueQueues& queues, WorkloadId id, std::optional<KueueQuotas>& quotas) {
+  const Workload& job = cluster[id];
+  const bool has_ended = job_ending(job) != nullptr;
+  if (!has_ended && !queues.workload_of(id)) queues.follow_workload(add_kueue_workload(cluster, id));
+  const KueueId workload_id = queues.workload_of(id);
+  if (!workload_id) return;
+  const kueue::Workload& workload = kueue_workload(cluster, workload_id);
+  if (workload.is_finished || !workload.is_active) return;
+  if (has_ended) {
+    edit_workload(cluster, queues, workload_id, [](kueue::Workload& row) { row.is_finished = true; });
+  } else if (workload.admission && job.job.suspend) {
+    start_admitted_job(cluster, id, *workload.admission);
+  } else if (!workload.admission && !job.job.suspend) {
+    // It runs, and the input lacks its Workload.
     Symbol queue;
-    if (has_ended) {
-      cluster.update(entry.workload, [](KueueObject& row) { std::get<kueue::Workload>(row.spec).is_finished = true; });
-    } else if (workload.admission && job.job.suspend) {
-      start_admitted_job(cluster, entry.job, *workload.admission);
-    } else if (!workload.admission && !job.job.suspend) {
-      // It runs, and the input lacks its Workload.
-      find_cluster_queue(cluster, job, queue);
-      if (queue.empty()) continue;
-      if (!quotas) quotas.emplace(cluster);
-      const kueue::Admission admission = quotas->assign(entry.job, queue, true).admission;
-      quotas->add(admission, admission.pods);
-      set_admission(cluster, entry.workload, admission);
-    }
+    find_cluster_queue(cluster, job, queue);
+    if (queue.empty()) return;
+    if (!quotas) quotas.emplace(cluster, queues.quota_objects());
+    const kueue::Admission admission = quotas->assign(id, queue, true).admission;
+    quotas->add(admission, admission.pods);
+    edit_workload(cluster, queues, workload_id, [&](kueue::Workload& row) { row.admission = admission; });
   }
 }
 
-// The Jobs that wait for admission.
-struct KueueQueues {
-  std::map<Symbol, std::deque<QueuedJob>> by_cluster_queue;  // each by priority, then by age
-  std::vector<std::pair<WorkloadId, std::string>> shut_out;  // with the reason
-
-  explicit KueueQueues(const Cluster& cluster) {
-    std::vector<QueuedJob> jobs = queued_jobs(cluster);
-    std::erase_if(jobs, [&](const QueuedJob& entry) {
-      if (!entry.workload || !cluster[entry.job].job.suspend) return true;
-      const kueue::Workload& workload = kueue_workload(cluster, entry.workload);
-      return workload.is_finished || workload.admission.has_value();
-    });
-    std::ranges::stable_sort(jobs, {}, [&](const QueuedJob& entry) { return rank_of(cluster, entry); });
-    for (const QueuedJob& entry : jobs) {
-      Symbol queue;
-      std::string why = find_cluster_queue(cluster, cluster[entry.job], queue);
-      if (!kueue_workload(cluster, entry.workload).is_active) why = "its Workload is deactivated";
-      if (why.empty()) {
-        by_cluster_queue[queue].push_back(entry);
-      } else {
-        shut_out.emplace_back(entry.job, std::move(why));
-      }
-    }
+void sync_changed_jobs(Cluster& cluster, KueueQueues& queues) {
+  std::optional<KueueQuotas> quotas;
+  for (const WorkloadId id : queues.take_changed_jobs()) {
+    if (queues.is_queued(id)) sync_kueue_workload(cluster, queues, id, quotas);
+    queues.file(id);
   }
-
-  static std::tuple<int64_t, Instant, WorkloadId> rank_of(const Cluster& cluster, const QueuedJob& entry) {
-    return {-int64_t{kueue_workload(cluster, entry.workload).priority}, cluster[entry.workload].meta.created,
-            entry.job};
-  }
-};
+  queues.drop_empty_lists();
+}
 
 bool is_strict_fifo(const Cluster& cluster, Symbol queue) {
   return find_kueue_spec<kueue::ClusterQueue>(cluster, kueue::kClusterQueue, {}, queue)->is_strict;
 }
 
-bool ask_for_the_same(const Workload& a, const Workload& b) {
-  return a.meta.ns == b.meta.ns && pods_to_admit(a) == pods_to_admit(b) && *a.pod.spec == *b.pod.spec;
-}
+// The lists of a ClusterQueue that have not been refused yet, by their first Job.
+using UntriedJobs = std::map<KueueQueues::Rank, const KueueQueues::LikeJobs*>;
+
+WorkloadId head_of(const UntriedJobs& untried) { return std::get<WorkloadId>(untried.begin()->first); }
 
 // Kueue's scheduling cycles. Each takes the head of every ClusterQueue, and those that need not borrow go first.
-void admit_queued_jobs(Cluster& cluster) {
-  sync_kueue_workloads(cluster);
-  std::map<Symbol, std::deque<QueuedJob>> queues = KueueQueues(cluster).by_cluster_queue;
-  if (queues.empty()) return;
-  KueueQuotas quotas(cluster);
-  while (!queues.empty()) {
+void admit_queued_jobs(Cluster& cluster, KueueQueues& queues) {
+  sync_changed_jobs(cluster, queues);
+  std::map<Symbol, UntriedJobs> untried;
+  for (const auto& [name, lists] : queues.by_cluster_queue()) {
+    for (const KueueQueues::LikeJobs& list : lists) untried[name].emplace(*list.jobs.begin(), &list);
+  }
+  if (untried.empty()) return;
+  KueueQuotas quotas(cluster, queues.quota_objects());
+  while (!untried.empty()) {
     checkpoint();
-    std::vector<std::pair<bool, Symbol>> heads;
-    for (auto& [name, waiting] : queues) {
-      const FlavorAssignment assignment = quotas.assign(waiting.front().job, name);
+    std::vector<std::tuple<bool, KueueQueues::Rank, Symbol>> heads;
+    for (auto& [name, waiting] : untried) {
+      const FlavorAssignment assignment = quotas.assign(head_of(waiting), name);
       if (assignment.why_not.empty()) {
-        heads.emplace_back(assignment.borrows, name);
-      } else if (is_strict_fifo(cluster, name)) {
-        waiting.clear();
+        heads.emplace_back(assignment.borrows, waiting.begin()->first, name);
       } else {
         // Admissions only use up quota, so the like Jobs behind it need not be tried.
-        const Workload& refused = cluster[waiting.front().job];
-        while (!waiting.empty() && ask_for_the_same(refused, cluster[waiting.front().job])) waiting.pop_front();
+        waiting.erase(waiting.begin(), is_strict_fifo(cluster, name) ? waiting.end() : std::next(waiting.begin()));
       }
     }
-    std::ranges::sort(heads, {}, [&](const std::pair<bool, Symbol>& head) {
-      return std::pair(head.first, KueueQueues::rank_of(cluster, queues[head.second].front()));
-    });
-    for (const std::pair<bool, Symbol>& head : heads) {
-      std::deque<QueuedJob>& waiting = queues[head.second];
-      const FlavorAssignment assignment = quotas.assign(waiting.front().job, head.second);
+    std::sort(heads.begin(), heads.end());
+    for (const auto& [borrows, rank, name] : heads) {
+      UntriedJobs& waiting = untried[name];
+      const WorkloadId job = head_of(waiting);
+      const FlavorAssignment assignment = quotas.assign(job, name);
       if (!assignment.why_not.empty()) continue;
       quotas.add(assignment.admission, assignment.admission.pods);
-      set_admission(cluster, waiting.front().workload, assignment.admission);
-      start_admitted_job(cluster, waiting.front().job, assignment.admission);
-      waiting.pop_front();
+      edit_workload(cluster, queues, queues.workload_of(job),
+                    [&](kueue::Workload& row) { row.admission = assignment.admission; });
+      start_admitted_job(cluster, job, assignment.admission);
+      queues.file(job);
+      const KueueQueues::LikeJobs* list = waiting.extract(waiting.begin()).mapped();
+      if (!list->jobs.empty()) waiting.emplace(*list->jobs.begin(), list);
     }
-    std::erase_if(queues, [](const auto& queue) { return queue.second.empty(); });
+    std::erase_if(untried, [](const auto& queue) { return queue.second.empty(); });
   }
+}
+
+void admit_queued_jobs(Cluster& cluster) {
+  KueueQueues queues(cluster);
+  admit_queued_jobs(cluster, queues);
 }
 
 struct WaitingJob {
@@ -227,21 +156,25 @@ struct WaitingJob {
 };
 
 std::vector<WaitingJob> waiting_jobs(const Cluster& cluster) {
-  const KueueQueues queues(cluster);
-  const KueueQuotas quotas(cluster);
+  KueueQueues queues(cluster);
+  for (const WorkloadId id : queues.take_changed_jobs()) queues.file(id);
+  const KueueQuotas quotas(cluster, queues.quota_objects());
   std::vector<WaitingJob> jobs;
-  for (const auto& [name, waiting] : queues.by_cluster_queue) {
+  for (const auto& [name, lists] : queues.by_cluster_queue()) {
+    std::set<KueueQueues::Rank> waiting;
+    for (const KueueQueues::LikeJobs& list : lists) waiting.insert(list.jobs.begin(), list.jobs.end());
+    const auto head = std::get<WorkloadId>(*waiting.begin());
     FlavorAssignment assignment;
-    for (const QueuedJob& entry : waiting) {
-      const WorkloadId head = waiting.front().job;
-      const bool is_behind = entry.job != head && is_strict_fifo(cluster, name);
-      if (!is_behind) assignment = quotas.assign(entry.job, name);
+    for (const KueueQueues::Rank& rank : waiting) {
+      const auto job = std::get<WorkloadId>(rank);
+      const bool is_behind = job != head && is_strict_fifo(cluster, name);
+      if (!is_behind) assignment = quotas.assign(job, name);
       const std::string place = is_behind ? ", which is StrictFIFO, behind Job " + cluster[head].meta.key() : "";
-      jobs.push_back({entry.job, fmt::format("in ClusterQueue {}{}: {}", name, place, assignment.why_not), name,
-                      is_behind, assignment.lacking});
+      jobs.push_back({job, fmt::format("in ClusterQueue {}{}: {}", name, place, assignment.why_not), name, is_behind,
+                      assignment.lacking});
     }
   }
-  for (const auto& [job, why] : queues.shut_out) jobs.push_back({job, why});
+  for (const auto& [rank, why] : queues.shut_out()) jobs.push_back({std::get<WorkloadId>(rank), why});
   return jobs;
 }
 
@@ -300,9 +233,18 @@ void suspend_for_kueue(Cluster& cluster, WorkloadId job) {
 
 void KueueController::on_object(const ObjectChange& change) {
   if (cluster_.all<KueueObject>().empty()) return;
-  is_due_ |= change.as<KueueObject>() || change.as<Namespace>() || change.as<LimitRange>();
+  const KueueObject* object = cluster_.get(change.as<KueueObject>());
+  is_due_ |= object != nullptr || change.as<Namespace>() || change.as<LimitRange>();
+  if (object != nullptr && std::holds_alternative<kueue::Workload>(object->spec)) {
+    if (queues_) queues_->follow_workload(change.as<KueueObject>(), change.type);
+  } else if (object != nullptr || change.as<Namespace>()) {
+    are_queues_stale_ = true;
+  }
   const Workload* job = cluster_.get(change.as<Workload>());
-  if (job == nullptr || !names_a_queue(*job)) return;
+  if (job == nullptr || job->kind != WorkloadKind::kJob) return;
+  if (queues_ && (names_a_queue(*job) || queues_->is_waiting(change.as<Workload>())))
+    queues_->follow_job(change.as<Workload>());
+  if (!names_a_queue(*job)) return;
   if (change.type == Change::kRemoved) deleted_jobs_.emplace_back(job->meta.ns, job->meta.name);
   // Most updates are to the counts in its status, which free no quota before its last pods.
   is_due_ |= change.type != Change::kUpdated || job->job.suspend || job_ending(*job) != nullptr ||
@@ -311,13 +253,11 @@ void KueueController::on_object(const ObjectChange& change) {
 }
 
 void KueueController::reconcile() {
-  for (const KueueId id : deleted_jobs_.empty() ? std::vector<KueueId>() : cluster_.all<KueueObject>().ids()) {
-    const auto* workload = std::get_if<kueue::Workload>(&cluster_[id].spec);
-    if (workload != nullptr && std::ranges::count(deleted_jobs_, std::pair(cluster_[id].meta.ns, workload->job)) > 0)
-      cluster_.remove(id);
+  if (std::exchange(are_queues_stale_, false)) queues_ = std::make_unique<KueueQueues>(cluster_);
+  for (const auto& [ns, job] : std::exchange(deleted_jobs_, {})) {
+    for (const KueueId id : queues_->workloads_of(ns, job)) cluster_.remove(id);
   }
-  deleted_jobs_.clear();
-  admit_queued_jobs(cluster_);
+  admit_queued_jobs(cluster_, *queues_);
   is_due_ = false;
 }
 

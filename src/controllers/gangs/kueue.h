@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "controllers/controller_base.h"
+#include "controllers/gangs/kueue_queues.h"
 
 namespace stowage::controllers {
 
@@ -26,6 +28,8 @@ class KueueController : public ControllerBase {
  private:
   Cluster& cluster_;
   bool is_due_;
+  std::unique_ptr<KueueQueues> queues_;  // null before the first reconcile
+  bool are_queues_stale_ = true;
   std::vector<std::pair<Symbol, Symbol>> deleted_jobs_;  // namespace and name
 };
 

@@ -80,27 +80,30 @@ int64_t KueueQuotas::Member::available(kueue::FlavorResource key, bool counts_us
   return std::max<int64_t>(unlent - in_use, 0) + from_parent;
 }
 
-KueueQuotas::KueueQuotas(const Cluster& cluster) : cluster_(cluster) {
-  cluster.all<KueueObject>().for_each([&](KueueId, const KueueObject& object) {
-    const auto* spec = std::get_if<kueue::ClusterQueue>(&object.spec);
-    if (spec == nullptr) return;
-    Member& member = (object.kind == kueue::kCohort ? cohorts_ : queues_)[object.meta.name];
-    member.spec = spec;
-    if (spec->cohort.empty()) return;
-    Member& cohort = cohorts_[spec->cohort];
-    // A ring of cohorts is broken where it would close.
-    for (const Member* above = &cohort; above != nullptr; above = above->parent) {
-      if (above == &member) return;
-    }
-    member.parent = &cohort;
-    cohort.children.push_back(&member);
-  });
-  cluster.all<KueueObject>().for_each([&](KueueId, const KueueObject& object) {
-    const auto* workload = std::get_if<kueue::Workload>(&object.spec);
-    if (workload == nullptr || !workload->admission || workload->is_finished) return;
-    const Workload* job = cluster.get(cluster.find_workload(WorkloadKind::kJob, object.meta.ns, workload->job.view()));
+KueueQuotas::KueueQuotas(const Cluster& cluster, const std::set<KueueId>& objects) : cluster_(cluster) {
+  for (const KueueId id : objects) {
+    if (const auto* spec = std::get_if<kueue::ClusterQueue>(&cluster[id].spec)) add_member(cluster[id], *spec);
+  }
+  for (const KueueId id : objects) {
+    const auto* workload = std::get_if<kueue::Workload>(&cluster[id].spec);
+    if (workload == nullptr || !workload->admission) continue;
+    const Workload* job =
+        cluster.get(cluster.find_workload(WorkloadKind::kJob, cluster[id].meta.ns, workload->job.view()));
     add(*workload->admission, job != nullptr ? pods_to_admit(*job) : workload->admission->pods);
-  });
+  }
+}
+
+void KueueQuotas::add_member(const KueueObject& object, const kueue::ClusterQueue& spec) {
+  Member& member = (object.kind == kueue::kCohort ? cohorts_ : queues_)[object.meta.name];
+  member.spec = &spec;
+  if (spec.cohort.empty()) return;
+  Member& cohort = cohorts_[spec.cohort];
+  // A ring of cohorts is broken where it would close.
+  for (const Member* above = &cohort; above != nullptr; above = above->parent) {
+    if (above == &member) return;
+  }
+  member.parent = &cohort;
+  cohort.children.push_back(&member);
 }
 
 void KueueQuotas::add(const kueue::Admission& admission, int pods) {

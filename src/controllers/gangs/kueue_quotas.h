@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,8 @@ struct FlavorAssignment {
 // It is valid until a ClusterQueue or a Cohort changes.
 class KueueQuotas {
  public:
-  explicit KueueQuotas(const Cluster& cluster);
+  // See KueueQueues::quota_objects.
+  KueueQuotas(const Cluster& cluster, const std::set<KueueId>& objects);
 
   // Kueue's FlavorAssigner, without preemption. The ClusterQueue must exist. For a Job that `is_running` already, it
   // finds the flavors that the Job must have been given, whatever the quotas.
@@ -54,6 +56,7 @@ class KueueQuotas {
     int64_t available(kueue::FlavorResource key, bool counts_usage) const;
   };
 
+  void add_member(const KueueObject& object, const kueue::ClusterQueue& spec);
   static FlavorAssignment try_flavor(const Member& queue, Symbol flavor, const std::map<Symbol, int64_t>& requests);
   FlavorAssignment assign_group(const Member& queue, const std::vector<Symbol>& flavors, const PodSpec& pod,
                                 const std::map<Symbol, int64_t>& requests, bool is_running) const;
