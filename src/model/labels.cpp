@@ -15,7 +15,7 @@ bool Labels::includes(const Labels& wanted) const {
 }
 
 void Labels::set(Symbol key, Symbol value) {
-  const auto place = std::partition_point(labels_.begin(), labels_.end(), [&](const Label& l) { return l.key < key; });
+  auto* const place = std::partition_point(labels_.begin(), labels_.end(), [&](const Label& l) { return l.key < key; });
   if (place != labels_.end() && place->key == key) {
     place->value = value;
   } else {
@@ -28,7 +28,7 @@ void Labels::set_all(const Labels& others) {
 }
 
 void Labels::erase(Symbol key) {
-  std::erase_if(labels_, [&](const Label& label) { return label.key == key; });
+  if (auto* const found = std::ranges::find(labels_, key, &Label::key); found != labels_.end()) labels_.erase(found);
 }
 
 std::string Labels::str() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -57,7 +59,7 @@ class Labels {
   }
 
  private:
-  std::vector<Label> labels_;
+  absl::InlinedVector<Label, 4> labels_;  // most selectors and made-up pods then need no memory of their own
 };
 
 }  // namespace stowage
