@@ -154,7 +154,7 @@ NodesByPool nodes_by_pool(const Cluster& cluster) {
   cluster.all<NodePool>().for_each([&](PoolId, const NodePool& pool) { pools[pool.meta.name]; });
   cluster.all<KarpenterNodePool>().for_each(
       [&](KarpenterPoolId, const KarpenterNodePool& pool) { pools[pool.meta.name]; });
-  for (const NodeId node : sim::nodes_by_name(cluster)) pools[cluster[node].pool_name()].push_back(node);
+  for (const NodeId node : cluster.node_index().by_name()) pools[cluster[node].pool_name()].push_back(node);
   for (auto& pool : pools) {
     std::stable_sort(pool.second.begin(), pool.second.end(),
                      [&](NodeId a, NodeId b) { return cluster[a].zone() < cluster[b].zone(); });

@@ -9,9 +9,9 @@
 #include "apimachinery/go_text.h"
 #include "apimachinery/table/table_printer.h"
 #include "base/json_fields.h"
+#include "base/prefetch.h"
 #include "codec/encode/encode.h"
 #include "printers/text.h"
-#include "sim/lookup.h"
 
 namespace stowage::printers {
 namespace {
@@ -37,6 +37,16 @@ struct ListedPod {
     return a.pod->name < b.pod->name;
   }
 };
+
+void prefetch_names_after(std::span<const Pod* const> pods, size_t next) {
+  constexpr size_t kAhead = 8;
+  if (next + 2 * kAhead >= pods.size()) return;
+  prefetch(pods[next + 2 * kAhead]);
+  const Pod& near = *pods[next + kAhead];
+  prefetch(near.name.data());
+  prefetch(&near.cls->ns);
+  prefetch(near.node_name.view().data());
+}
 
 // The API's Table for one kind, as kubectl prints it.
 class WideTable {
@@ -94,7 +104,10 @@ std::vector<const Pod*> listed_pods(const Cluster& cluster, const PodFilter& fil
 void write_csv(const Cluster& cluster, const PodFilter& filter, const yamljson::TextSink& sink) {
   constexpr size_t kChunk = size_t{64} * 1024;
   std::string out = "namespace,pod,node,phase\n";
-  for (const Pod* pod : listed_pods(cluster, filter)) {
+  const std::vector<const Pod*> pods = listed_pods(cluster, filter);
+  for (size_t i = 0; i < pods.size(); ++i) {
+    prefetch_names_after(pods, i);
+    const Pod* pod = pods[i];
     append_csv_field(out, pod->ns().view(), ',');
     append_csv_field(out, pod->name, ',');
     append_csv_field(out, pod->node_name.view(), ',');
@@ -108,7 +121,8 @@ void write_csv(const Cluster& cluster, const PodFilter& filter, const yamljson::
 
 std::string wide_tables(const Cluster& cluster, const PodFilter& filter) {
   WideTable nodes("Node", false);
-  for (const NodeId node : sim::nodes_by_name(cluster)) nodes.add(codec::encode(cluster, cluster[node]), cluster.now());
+  for (const NodeId node : cluster.node_index().by_name())
+    nodes.add(codec::encode(cluster, cluster[node]), cluster.now());
 
   WideTable pods("Pod", filter.ns.empty());
   for (const Pod* pod : listed_pods(cluster, filter)) pods.add(codec::encode(cluster, *pod), cluster.now());

@@ -57,7 +57,7 @@ bool Interruptions::stop() {
 void Interruptions::set_rate(Symbol pool, double per_day) {
   const auto found = pools_.find(pool);
   if (per_day == (found == pools_.end() ? 0 : found->second.per_day)) return;
-  std::vector<NodeId> nodes = nodes_by_name(cluster_);
+  std::vector<NodeId> nodes = cluster_.node_index().by_name();
   std::erase_if(nodes, [&](NodeId id) { return cluster_[id].pool_name() != pool; });
   for (const NodeId id : nodes) free_slot(id);
   pools_.erase(pool);

@@ -109,7 +109,7 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target
   } else if (!nodepools::names_provisioner(cluster, Symbol(target.name))) {
     find_object(cluster, target, place);
   }
-  std::vector<NodeId> nodes = nodes_by_name(cluster);
+  std::vector<NodeId> nodes = cluster.node_index().by_name();
   std::erase_if(nodes, [&, name = Symbol(target.name)](NodeId id) {
     if (by_zone) return cluster[id].zone() != name;
     if (const KarpenterNodePool* pool = cluster.get(cluster.karpenter_pool_of(cluster[id])))
@@ -119,8 +119,6 @@ std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target
   });
   return nodes;
 }
-
-std::vector<NodeId> nodes_by_name(const Cluster& cluster) { return cluster.node_index().by_name(); }
 
 Symbol workload_name(const Cluster& cluster, const Pod& pod) {
   if (const Workload* owner = cluster.get(cluster.top_owner(pod.owner))) return owner->meta.name;

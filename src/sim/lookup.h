@@ -15,9 +15,6 @@ ObjectId find_object(const Cluster& cluster, const ResourceArg& target, Diagnost
 // The nodes that a node, a pool or a zone stands for, by name. It throws in the same way.
 std::vector<NodeId> find_nodes(const Cluster& cluster, const ResourceArg& target, const Diagnostic& place = {});
 
-// Every node, by name.
-std::vector<NodeId> nodes_by_name(const Cluster& cluster);
-
 // The name by which a user knows a pod and its replicas: the name of its outermost owner, else its own, without a
 // static pod's node.
 Symbol workload_name(const Cluster& cluster, const Pod& pod);

@@ -251,7 +251,7 @@ class StepRunner {
   }
   std::vector<NodeId> nodes(const ResourceArg& target) const {
     if (target.kind != "Zone" || !is_known_zone(Symbol(target.name))) return find_nodes(cluster_, target, place_);
-    std::vector<NodeId> found = nodes_by_name(cluster_);
+    std::vector<NodeId> found = cluster_.node_index().by_name();
     std::erase_if(found, [&](NodeId node) { return cluster_[node].zone() != Symbol(target.name); });
     return found;
   }

@@ -307,7 +307,7 @@ void Upgrades::reconcile() {
 void Upgrades::begin(PoolId pool, const UpgradeSettings& settings, const Diagnostic& place, Diagnostics& diagnostics) {
   std::map<Symbol, int> sizes;                            // by zone
   std::vector<std::tuple<int, Symbol, Symbol>> in_order;  // its place in its zone, the zone and the node
-  for (const NodeId id : nodes_by_name(cluster_)) {
+  for (const NodeId id : cluster_.node_index().by_name()) {
     const Node& node = cluster_[id];
     if (cluster_.pool_of(node) == pool) in_order.emplace_back(sizes[node.zone()]++, node.zone(), node.meta.name);
   }
