@@ -25,6 +25,7 @@ class SlotIndex {
     const auto found = entries_.find(Probe<HasKey>{static_cast<uint32_t>(hash), has_key});
     return found == entries_.end() ? std::nullopt : std::optional(found->slot);
   }
+  void prefetch(size_t hash) const { entries_.prefetch(Entry{0, static_cast<uint32_t>(hash)}); }
   void insert(size_t hash, uint32_t slot) { entries_.insert(Entry{slot, static_cast<uint32_t>(hash)}); }
   void erase(size_t hash, uint32_t slot) {
     const size_t erased = entries_.erase(Entry{slot, static_cast<uint32_t>(hash)});

@@ -174,6 +174,7 @@ bool ClusterAutoscaler::is_burst_going_on(std::span<const nodepools::EquivalentP
   Instant oldest_with_gpu = kNever;
   for (const nodepools::EquivalentPods& set : sets) {
     const bool wants_gpu = cluster_[set.front()].cls->requests.resources.get(known::kNvidiaGpu) > 0;
+    if (!wants_gpu && oldest <= cluster_.now() - kBurstWait) continue;
     for (const PodId pod : set) {
       oldest = std::min(oldest, cluster_[pod].created);
       if (wants_gpu) oldest_with_gpu = std::min(oldest_with_gpu, cluster_[pod].created);

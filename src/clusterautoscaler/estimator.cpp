@@ -6,7 +6,6 @@
 #include "base/checkpoint.h"
 #include "base/sort_by_key.h"
 #include "model/well_known.h"
-#include "state/prefetch.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -97,12 +96,14 @@ Estimate estimate_nodes(const nodepools::ScalingContext& context, const nodepool
     return share(requests.milli_cpu, room.milli_cpu) + share(requests.memory, room.memory);
   };
   sort_by_key(sets, size_of, std::greater{});
-  std::vector<PodId> firsts(sets.size());
-  std::ranges::transform(sets, firsts.begin(), [](const nodepools::EquivalentPods* set) { return set->front(); });
+  std::vector<std::span<const PodId>> in_order(sets.size());
+  std::ranges::transform(sets, in_order.begin(), [](const nodepools::EquivalentPods* set) { return std::span(*set); });
+  const nodepools::SetPrefetcher prefetcher(context.cluster, std::move(in_order),
+                                            nodepools::SetPrefetcher::Reads::kEveryPod);
   const WhatIf what_if(context.cluster);
   BinPacking packing(context, node_template, most_nodes);
   for (size_t i = 0; i < sets.size(); ++i) {
-    prefetch_ahead(context.cluster, firsts, i);
+    prefetcher.before(i);
     packing.pack(*sets[i]);
   }
   return packing.finish();

@@ -13,7 +13,6 @@
 #include "clusterautoscaler/provisioning/pod_requirements.h"
 #include "model/well_known.h"
 #include "nodepools/events.h"
-#include "state/prefetch.h"
 
 namespace stowage::clusterautoscaler {
 namespace {
@@ -234,9 +233,10 @@ class ScaleUpPlanner {
     NextNodes next(context_.cluster);
     for (const Candidate& candidate : candidates_) next.add(snapshot_.template_of(*candidate.group));
     std::vector<size_t> left;
-    const std::vector<PodId> firsts = nodepools::first_pods_of(sets_);
+    const nodepools::SetPrefetcher prefetcher(context_.cluster, {sets_.begin(), sets_.end()},
+                                              nodepools::SetPrefetcher::Reads::kFirstPod);
     for (size_t set = 0; set < sets_.size(); ++set) {
-      prefetch_ahead(context_.cluster, firsts, set);
+      prefetcher.before(set);
       const scheduler::FilterPlugins filters = context_.filter_plugins(sets_[set].front());
       if (next.affect_each_other(context_.cluster[sets_[set].front()], filters)) {
         left.push_back(set);

@@ -86,7 +86,7 @@ std::string multi_attach_fix(const Cluster& cluster, const Pod& pod, const Pod& 
 }  // namespace
 
 std::optional<MultiAttachError> find_multi_attach_error(const Cluster& cluster, const Pod& pod) {
-  if (!pod.node || pod.phase != PodPhase::kPending) return std::nullopt;
+  if (!pod.node || pod.phase != PodPhase::kPending || !cluster.has_claims_with_several_users()) return std::nullopt;
   for (const Volume& volume : pod.cls->volumes) {
     if (volume.type != Volume::Type::kClaim || cluster.claim_users(pod.ns(), volume.source).size() < 2) continue;
     const auto* disk = cluster.get<PersistentVolume>({}, persistent_volume_of(cluster, pod, volume));

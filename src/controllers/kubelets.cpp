@@ -136,7 +136,7 @@ void Kubelets::reconcile() {
   for (TimerQueue<PodId>* timers : {&timers_, &recurring_timers_}) {
     const std::vector<PodId> due = timers->take_due(now);
     for (size_t i = 0; i < due.size(); ++i) {
-      prefetch_ahead(cluster_, due, i);
+      prefetch_ahead(cluster_, due, i, PrefetchFor::kStatus);
       const PodId id = due[i];
       if (!cluster_.pods().contains(id) || due_[id.index] > now) continue;
       due_[id.index] = kNever;

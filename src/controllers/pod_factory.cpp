@@ -72,7 +72,7 @@ bool PodFactory::create(WorkloadId owner, const PodTemplate& pod, int count, con
     failures_[owner] = fmt::format("pods \"{}\" already exists", identity.name);
     return false;
   }
-  const std::string prefix = name_prefix(workload, identity);
+  const std::string prefix = identity.name.empty() ? name_prefix(workload, identity) : "";
   for (int made = 0; made < count; ++made) {
     if (next.refusal.empty()) next.refusal = quotas_.refusal(*next.pod->cls);
     if (!next.refusal.empty()) {

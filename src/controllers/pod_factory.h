@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/prefetch.h"
 #include "base/random.h"
 #include "controllers/creation_retries.h"
 #include "controllers/resource_quota.h"
@@ -51,6 +52,9 @@ class PodFactory : public ControllerBase {
 
   // Returns whether all were made. A name that is taken waits for its pod to go.
   bool create(WorkloadId owner, const PodTemplate& pod, int count, const PodIdentity& identity = {});
+  void prefetch_for(WorkloadId owner) const {
+    prefetch(owner.index < admitted_.size() ? &admitted_[owner.index] : nullptr);
+  }
   NextPod dry_run(WorkloadId owner, const PodTemplate& pod, const PodIdentity& identity = {});
 
   // The API server's error for a ReplicaSet or a Job that the owner is about to make; empty if it may.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "base/prefetch.h"
 #include "controllers/controller_ref_manager.h"
 #include "controllers/events.h"
 #include "controllers/pod_deletion.h"
@@ -25,15 +26,19 @@ StatefulSetSyncer::StatefulSetSyncer(WorkloadContext& context, WorkloadId id)
 }
 
 void StatefulSetSyncer::pod_changed(const PodChange& change) {
-  const auto listed = std::ranges::find(members_, change.id, &Member::id);
-  if (listed != members_.end()) members_.erase(listed);
+  if (change.type != Change::kAdded) {
+    // Most changes are to the pod that was made last.
+    const auto listed = std::ranges::find(members_.rbegin(), members_.rend(), change.id, &Member::id);
+    if (listed != members_.rend()) members_.erase(std::prev(listed.base()));
+  }
   if (change.after.owner == id_) add_member(change.id, change.pod);
 }
 
 void StatefulSetSyncer::add_member(PodId id, const Pod& pod) {
   const int ordinal = pod.ordinal >= 0 ? pod.ordinal : ordinal_in(set_, pod.name);
   if (ordinal < 0) return;
-  members_.insert(std::ranges::upper_bound(members_, ordinal, {}, &Member::ordinal),
+  const bool is_last = members_.empty() || members_.back().ordinal <= ordinal;
+  members_.insert(is_last ? members_.end() : std::ranges::upper_bound(members_, ordinal, {}, &Member::ordinal),
                   {ordinal, id, pod.cls->labels.get(known::kRevisionHash), pod.is_active() ? pod.ready_since : kNever,
                    pod.is_terminating(), pod.is_finished()});
 }
@@ -49,6 +54,14 @@ const StatefulSetSyncer::Member* StatefulSetSyncer::find(const Members& pods, in
 Instant StatefulSetSyncer::available_at(const Member& pod) const {
   if (pod.ready_since == kNever) return kNever;
   return set_.min_ready == 0s ? kInfinitePast : pod.ready_since + set_.min_ready;
+}
+
+void StatefulSetSyncer::prefetch_for_sync() const {
+  prefetch_start_of(std::span(members_));
+  prefetch(&revisions_.latest());
+  prefetch(set_.stateful.claim_templates.data());
+  prefetch(set_.meta.name.view().data());
+  prefetch(set_.pod.spec.get());
 }
 
 Requeue StatefulSetSyncer::sync() {
@@ -148,8 +161,10 @@ PodTemplate StatefulSetSyncer::template_for(int64_t ordinal) const {
 // Makes the pod's claims.
 PodIdentity StatefulSetSyncer::prepare(int64_t ordinal) {
   PodIdentity identity{.name = fmt::format("{}-{}", set_.meta.name, ordinal), .ordinal = static_cast<int>(ordinal)};
-  identity.labels = {{"statefulset.kubernetes.io/pod-name", identity.name},
-                     {"apps.kubernetes.io/pod-index", std::to_string(ordinal)}};
+  static const Symbol name_label{"statefulset.kubernetes.io/pod-name"};
+  static const Symbol index_label{"apps.kubernetes.io/pod-index"};
+  identity.labels.set(name_label, Symbol(identity.name));
+  identity.labels.set(index_label, Symbol(std::to_string(ordinal)));
   for (const ClaimTemplate& claim : set_.stateful.claim_templates) {
     const Symbol name(fmt::format("{}-{}", claim.meta.name, identity.name));
     identity.own_claims.push_back({.name = claim.meta.name, .source = name});

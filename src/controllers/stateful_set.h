@@ -13,6 +13,7 @@ class StatefulSetSyncer {
   StatefulSetSyncer(WorkloadContext& context, WorkloadId id);
 
   void pod_changed(const PodChange& change);
+  void prefetch_for_sync() const;
   Requeue sync();
   // Applies the retention policy once the StatefulSet itself has gone.
   void delete_claims_if_asked();

@@ -59,16 +59,20 @@ bool can_provision(const StorageClass& storage) {
 // without one, in a zone drawn from those that the class allows.
 PersistentVolume provisioned_volume(const Cluster& cluster, const PersistentVolumeClaim& claim,
                                     const StorageClass& storage, Random& random) {
-  std::string name = "pvc-" + uid_of("PersistentVolumeClaim", claim.meta);
+  Symbol name("pvc-" + uid_of("PersistentVolumeClaim", claim.meta));
   // A claim that is made anew within one instant has the uid of its forerunner, whose volume may be retained.
-  while (cluster.find<PersistentVolume>({}, name)) append_name_suffix(name, random.next(), 1);
-  PersistentVolume volume{.meta = {.name = Symbol(name)},
+  while (cluster.find<PersistentVolume>({}, name)) {
+    std::string longer = name.str();
+    append_name_suffix(longer, random.next(), 1);
+    name = Symbol(longer);
+  }
+  PersistentVolume volume{.meta = {.name = name},
                           .access_modes = claim.spec.access_modes,
                           .storage = claim.spec.storage,
                           .storage_class = storage.meta.name,
                           .block_mode = claim.spec.block_mode,
                           .driver = csi_driver_of(storage.provisioner),
-                          .handle = Symbol(name),
+                          .handle = name,
                           .delete_on_release = storage.delete_on_release,
                           .attributes_class = claim.spec.attributes_class};
   const VolumeReach reach = reach_of(storage, claim.spec);

@@ -18,8 +18,8 @@ class WorkQueue {
   }
   bool is_marked(Id<Row> id) const { return id.index < marked_.size() && marked_[id.index] == id.generation; }
 
-  // The row that `run` takes next, if any is marked.
-  Id<Row> next() const { return ready_.empty() ? Id<Row>{} : ready_.front(); }
+  // The row that `run` takes after so many others, if there is one.
+  Id<Row> waiting_at(size_t place) const { return place < ready_.size() ? ready_[place] : Id<Row>{}; }
 
   Requeue requeue() const {
     if (!ready_.empty()) return kAtOnce;

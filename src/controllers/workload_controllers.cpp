@@ -98,8 +98,7 @@ Requeue PlaceholderOwners::sync(WorkloadId id) {
 
 void WorkloadControllers::tell_stateful_sets(const PodChange& change) {
   const auto tell = [&](WorkloadId id) {
-    const Workload* owner = context_.cluster.get(id);
-    if (owner == nullptr || owner->kind != WorkloadKind::kStatefulSet) return;
+    if (!context_.cluster.all<Workload>().contains(id)) return;
     if (const auto set = stateful_sets_.find(id); set != stateful_sets_.end()) set->second.pod_changed(change);
   };
   tell(change.after.owner);
@@ -108,11 +107,25 @@ void WorkloadControllers::tell_stateful_sets(const PodChange& change) {
 
 void WorkloadControllers::reconcile() {
   context_.workloads.queue().run(context_.cluster.now(), [&](WorkloadId id) {
-    prefetch(context_.cluster.get(context_.workloads.queue().next()));
+    prefetch_next_syncs();
     const Requeue next = sync(id);
     context_.factory.end_sync(id);
     return next;
   });
+}
+
+// One link of the chain for each place in the queue, so that each has been loaded when the next is followed.
+void WorkloadControllers::prefetch_next_syncs() {
+  const Cluster& cluster = context_.cluster;
+  const WorkQueue<Workload>& queue = context_.workloads.queue();
+  if (const WorkloadId later = queue.waiting_at(2)) {
+    prefetch(cluster.get(later));
+    context_.factory.prefetch_for(later);
+    stateful_sets_.prefetch(later);
+  }
+  if (const auto set = stateful_sets_.find(queue.waiting_at(1)); set != stateful_sets_.end()) prefetch(&set->second);
+  const auto next = stateful_sets_.find(queue.waiting_at(0));
+  if (next != stateful_sets_.end() && cluster.all<Workload>().contains(next->first)) next->second.prefetch_for_sync();
 }
 
 Requeue WorkloadControllers::sync(WorkloadId id) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/node_hash_map.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <deque>
 #include <map>
@@ -69,6 +69,7 @@ class WorkloadControllers : public ControllerBase {
 
  private:
   void tell_stateful_sets(const PodChange& change);
+  void prefetch_next_syncs();
   Requeue sync(WorkloadId id);
   void forget(WorkloadId id);
   StatefulSetSyncer& stateful_set(WorkloadId id) { return stateful_sets_.try_emplace(id, context_, id).first->second; }
@@ -78,7 +79,7 @@ class WorkloadControllers : public ControllerBase {
   JobController jobs_;
   RolloutController rollouts_;
   PlaceholderOwners placeholder_owners_;
-  absl::node_hash_map<WorkloadId, StatefulSetSyncer> stateful_sets_;
+  absl::flat_hash_map<WorkloadId, StatefulSetSyncer> stateful_sets_;
 };
 
 }  // namespace stowage::controllers

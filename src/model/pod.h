@@ -99,6 +99,8 @@ struct Pod {
   bool evicted = false;    // terminating because it had to leave its node: a drain, a taint or a lost machine
   // Set by the cluster: a ResourceClaim of its own has devices, or is not what its template would give.
   bool has_particular_claims = false;
+  // Made up for a node in a what-if. Thousands come and go in each scan, so the cluster does not file them by name.
+  bool is_stand_in = false;
 
   // Unbound: the PodScheduled=False condition. Failed: status.reason and status.message.
   std::shared_ptr<const StatusReason> status_reason;

@@ -1,5 +1,7 @@
 #include "nodepools/node_template.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <algorithm>
 
 #include "base/check.h"
@@ -20,6 +22,14 @@ bool is_startup_taint(const Cluster& cluster, Symbol key) {
          key == "node.kubernetes.io/network-unavailable" || key == "node.cloudprovider.kubernetes.io/uninitialized" ||
          key == "node.cluster.x-k8s.io/uninitialized" || key == "karpenter.sh/unregistered" ||
          key == "cni.istio.io/not-ready";
+}
+
+// Names are interned for good, so the same few are used over and over.
+Symbol template_node_name(size_t number) {
+  static std::vector<Symbol> names;
+  if (number >= names.size()) names.resize(number + 1);
+  if (names[number].empty()) names[number] = Symbol(fmt::format("{}{}", kTemplateNodePrefix, number));
+  return names[number];
 }
 
 }  // namespace
@@ -54,22 +64,22 @@ Resources NodeTemplate::initial_pod_requests() const {
 NodeId NodeTemplate::add_to(Cluster& cluster) const {
   Node node = template_node_;
   drop_startup_and_status_taints(cluster, node);
-  // Names are interned for good, so the same few are used over and over.
   size_t number = cluster.nodes().size();
   do {
-    node.meta.name = Symbol(fmt::format("{}{}", kTemplateNodePrefix, number++));
+    node.meta.name = template_node_name(number++);
   } while (cluster.find_node(node.meta.name) || !cluster.pods_bound_to(node.meta.name).empty());
   const Symbol name = node.meta.name;
   node.meta.labels.set(known::kHostname, name);
   const NodeId id = cluster.put(std::move(node));
   publish_devices(cluster, id);
   for (size_t i = 0; i < initial_pods_.size(); ++i) {
-    cluster.add({.name = fmt::format("{}:{}", number, i),
+    cluster.add({.name = absl::StrCat(number, ":", i),
                  .cls = initial_pods_[i].cls,
                  .owner = initial_pods_[i].daemon_set,
                  .node_name = name,
                  .phase = PodPhase::kRunning,
-                 .mirror = !initial_pods_[i].daemon_set});
+                 .mirror = !initial_pods_[i].daemon_set,
+                 .is_stand_in = cluster.is_in_what_if()});
   }
   return id;
 }

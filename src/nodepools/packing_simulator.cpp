@@ -16,16 +16,22 @@ constexpr int64_t kStepsPerPlacement = 40;
 std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::span<const PodId> pods) {
   std::vector<EquivalentPods> sets;
   absl::flat_hash_map<std::pair<const PodClass*, WorkloadId>, size_t> latest_set;
+  size_t last_set = 0;
   for (size_t i = 0; i < pods.size(); ++i) {
     prefetch_row_after(cluster, pods, i);
     const PodId id = pods[i];
     const Pod& pod = cluster[id];
+    if (i > 0 && scheduler::equivalent(pod, cluster[pods[i - 1]])) {
+      sets[last_set].push_back(id);
+      continue;
+    }
     const auto [entry, is_new] = latest_set.try_emplace(std::pair(pod.cls, pod.owner));
     if (is_new || !scheduler::equivalent(pod, cluster[sets[entry->second].front()])) {
       entry->second = sets.size();
       sets.emplace_back();
     }
-    sets[entry->second].push_back(id);
+    last_set = entry->second;
+    sets[last_set].push_back(id);
   }
   const auto importance = [&](const EquivalentPods& set) {
     const Pod& pod = cluster[set.front()];
@@ -38,10 +44,16 @@ std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::s
   return sets;
 }
 
-std::vector<PodId> first_pods_of(std::span<const EquivalentPods> sets) {
-  std::vector<PodId> firsts(sets.size());
-  std::ranges::transform(sets, firsts.begin(), [](const EquivalentPods& set) { return set.front(); });
-  return firsts;
+SetPrefetcher::SetPrefetcher(const Cluster& cluster, std::vector<std::span<const PodId>> sets, Reads reads)
+    : cluster_(cluster), sets_(std::move(sets)), first_pods_(sets_.size()), reads_(reads) {
+  std::ranges::transform(sets_, first_pods_.begin(), [](std::span<const PodId> set) { return set.front(); });
+}
+
+void SetPrefetcher::before(size_t set) const {
+  prefetch_ahead(cluster_, first_pods_, set, PrefetchFor::kFilters);
+  if (reads_ == Reads::kFirstPod || set + 2 >= sets_.size()) return;
+  prefetch_start_of(sets_[set + 2]);
+  prefetch_first_rows(cluster_, sets_[set + 1]);
 }
 
 size_t PackingSimulator::place(std::span<const PodId> pods) {

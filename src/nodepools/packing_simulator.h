@@ -14,7 +14,20 @@ using EquivalentPods = std::vector<PodId>;
 // Groups equivalent pods, as BuildPodGroups does. The groups are sorted by priority and then by size, highest first.
 std::vector<EquivalentPods> group_equivalent_pods(const Cluster& cluster, std::span<const PodId> pods);
 
-std::vector<PodId> first_pods_of(std::span<const EquivalentPods> sets);
+// For a loop over sets of pods, which calls `before` with the place of each. It loads what the next ones read.
+class SetPrefetcher {
+ public:
+  enum class Reads : uint8_t { kFirstPod, kEveryPod };
+
+  SetPrefetcher(const Cluster& cluster, std::vector<std::span<const PodId>> sets, Reads reads);
+  void before(size_t set) const;
+
+ private:
+  const Cluster& cluster_;
+  std::vector<std::span<const PodId>> sets_;
+  std::vector<PodId> first_pods_;
+  Reads reads_;
+};
 
 // Places pods as Cluster Autoscaler's HintingSimulator does: by the filters alone, on the first node that fits, going
 // round from the last one used. It changes the cluster, so use it inside a WhatIf. Nodes that leave the cluster are

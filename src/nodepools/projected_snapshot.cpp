@@ -3,7 +3,6 @@
 #include "base/check.h"
 #include "nodepools/drainability.h"
 #include "nodepools/simulation_indexes.h"
-#include "state/prefetch.h"
 #include "state/resource_claims.h"
 
 namespace stowage::nodepools {
@@ -27,6 +26,7 @@ ProjectedSnapshot::ProjectedSnapshot(const ScalingContext& context, const Cluste
   Cluster& cluster = context.cluster;
   await_device_drivers(cluster);
   evict_expendable_pods();
+  const bool has_nominated_pods = cluster.has_nominated_pods();
   place_nominated_pods(context);
   const std::vector<PodId> displaced = remove_leaving_nodes(leaving);
   destinations_ = {&groups.indexes().nodes, groups.indexes().nodes.schedulable()};
@@ -37,11 +37,11 @@ ProjectedSnapshot::ProjectedSnapshot(const ScalingContext& context, const Cluste
     for (int i = groups.upcoming(state); i > 0; --i) packer.add(template_of(state).add_to(cluster));
   }
   std::vector<EquivalentPods> sets = group_equivalent_pods(cluster, waiting);
-  const std::vector<PodId> firsts = first_pods_of(sets);
+  const SetPrefetcher prefetcher(cluster, {sets.begin(), sets.end()}, SetPrefetcher::Reads::kEveryPod);
   for (size_t i = 0; i < sets.size(); ++i) {
-    prefetch_ahead(cluster, firsts, i);
+    prefetcher.before(i);
     EquivalentPods& set = sets[i];
-    std::erase_if(set, [&](PodId pod) { return cluster[pod].has_node(); });
+    if (has_nominated_pods) std::erase_if(set, [&](PodId pod) { return cluster[pod].has_node(); });
     set.erase(set.begin(), set.begin() + static_cast<ptrdiff_t>(packer.place(set)));
     if (!set.empty()) still_unschedulable_.push_back(std::move(set));
   }

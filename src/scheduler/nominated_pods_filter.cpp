@@ -1,10 +1,21 @@
 #include "scheduler/nominated_pods_filter.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace stowage::scheduler {
+namespace {
+
+template <class Counts>
+void add_reason(Counts& counts, std::string_view reason, int nodes) {
+  if (nodes == 0) return;
+  auto* const known = std::ranges::find(counts, reason, &Counts::value_type::first);
+  (known != counts.end() ? *known : counts.emplace_back(reason, 0)).second += nodes;
+}
+
+}  // namespace
 
 bool FilterWithNominatedPods::find_nominated(NodeId node) {
   nominated_.clear();
@@ -50,12 +61,7 @@ std::vector<std::string> FilterWithNominatedPods::reasons(NodeId node, const Nod
   return found;
 }
 
-void ReasonCounts::add(std::string_view reason, int nodes) {
-  if (nodes == 0) return;
-  auto entry = nodes_by_reason_.find(reason);
-  if (entry == nodes_by_reason_.end()) entry = nodes_by_reason_.emplace(reason, 0).first;
-  entry->second += nodes;
-}
+void ReasonCounts::add(std::string_view reason, int nodes) { add_reason(nodes_by_reason_, reason, nodes); }
 
 void ReasonCounts::add(FilterWithNominatedPods& filters, NodeId node, const NodeInfo& node_info, FilterStatus status) {
   if (!message_of(status, filters.cluster().kubernetes_version()).empty()) return add(status);
@@ -63,17 +69,24 @@ void ReasonCounts::add(FilterWithNominatedPods& filters, NodeId node, const Node
 }
 
 std::string ReasonCounts::message(const Cluster& cluster) const {
-  std::map<std::string_view, int> counts(nodes_by_reason_.begin(), nodes_by_reason_.end());
+  using Count = std::pair<std::string_view, int>;
+  absl::InlinedVector<Count, 12> counts(nodes_by_reason_.begin(), nodes_by_reason_.end());
   for (size_t status = 0; status < nodes_by_status_.size(); ++status) {
-    const int nodes = nodes_by_status_[status];
-    if (nodes > 0) counts[message_of(static_cast<FilterStatus>(status), cluster.kubernetes_version())] += nodes;
+    if (const int nodes = nodes_by_status_[status]; nodes > 0)
+      add_reason(counts, message_of(static_cast<FilterStatus>(status), cluster.kubernetes_version()), nodes);
   }
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [reason, nodes] : counts) parts.push_back(fmt::format("{} {}", nodes, reason));
   // As text, so "10" stands before "9".
-  std::sort(parts.begin(), parts.end());
-  return fmt::format("0/{} nodes are available: {}.", cluster.nodes().size(), fmt::join(parts, ", "));
+  std::ranges::sort(counts, [](const Count& a, const Count& b) {
+    if (a.second == b.second) return a.first < b.first;
+    return std::strcmp(fmt::format_int(a.second).c_str(), fmt::format_int(b.second).c_str()) < 0;
+  });
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("0/{} nodes are available: "), cluster.nodes().size());
+  for (const Count& count : counts)
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {}{}"), count.second, count.first,
+                   &count != &counts.back() ? ", " : "");
+  text.push_back('.');
+  return fmt::to_string(text);
 }
 
 }  // namespace stowage::scheduler

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <array>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -54,7 +55,7 @@ class ReasonCounts {
 
  private:
   std::array<int, static_cast<size_t>(FilterStatus::kCount)> nodes_by_status_{};
-  std::map<std::string, int, std::less<>> nodes_by_reason_;
+  absl::InlinedVector<std::pair<std::string, int>, 4> nodes_by_reason_;
 };
 
 }  // namespace stowage::scheduler

@@ -1,6 +1,7 @@
 #include "scheduler/queue.h"
 
 #include "scheduler/filter_plugins.h"
+#include "state/prefetch.h"
 
 namespace stowage::scheduler {
 
@@ -25,6 +26,7 @@ void SchedulingQueue::add(PodId id) {
   members_[id.index] = {id, batch.get()};
   batch->pods.push_back(id);
   ++batch->live_pods;
+  batch->woken_unchecked_in = 0;
   if (is_new) return make_ready(*batch);
   wake(*batch);
 }
@@ -51,6 +53,7 @@ PodId SchedulingQueue::first_of(Batch& batch) {
 PodId SchedulingQueue::next() {
   while (!ready_.empty()) {
     Batch& batch = *ready_.begin()->second;
+    if (!batch.is_prefetched) prefetch_ready();
     const PodId first = first_of(batch);
     // A batch gets a new key only once another has overtaken it.
     const auto second = std::next(ready_.begin());
@@ -61,6 +64,23 @@ PodId SchedulingQueue::next() {
   return {};
 }
 
+// Loads what the cycles of the next few batches read.
+void SchedulingQueue::prefetch_ready() {
+  constexpr size_t kAtOnce = 16;
+  absl::InlinedVector<Batch*, kAtOnce> batches;
+  for (auto next = ready_.begin(); next != ready_.end() && batches.size() < kAtOnce; ++next)
+    prefetch(batches.emplace_back(next->second));
+  absl::InlinedVector<PodId, kAtOnce> pods;
+  for (Batch* batch : batches) {
+    if (std::exchange(batch->is_prefetched, true)) continue;
+    batches_.prefetch(batch->key);
+    pods.push_back(first_of(*batch));
+  }
+  prefetch_pods(cluster_, pods);
+  prefetch_constraints(cluster_, pods);
+  prefetch_counted_pods(cluster_, pods);
+}
+
 std::vector<PodId> SchedulingQueue::pods_of(const Batch& batch) const {
   std::vector<PodId> pods;
   std::copy_if(batch.pods.begin() + batch.first, batch.pods.end(), std::back_inserter(pods),
@@ -69,6 +89,7 @@ std::vector<PodId> SchedulingQueue::pods_of(const Batch& batch) const {
 }
 
 void SchedulingQueue::mark_unschedulable(Batch& batch) {
+  batch.woken_unchecked_in = 0;
   if (std::exchange(batch.unschedulable, true)) return;
   ready_.erase({batch.sort_key, batch.serial});
   unschedulable_.emplace(batch.serial, &batch);
@@ -76,6 +97,7 @@ void SchedulingQueue::mark_unschedulable(Batch& batch) {
 
 void SchedulingQueue::wake(Batch& batch) {
   if (!std::exchange(batch.unschedulable, false)) return;
+  batch.is_prefetched = false;
   unschedulable_.erase(batch.serial);
   make_ready(batch);
 }

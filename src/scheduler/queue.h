@@ -34,7 +34,8 @@ class SchedulingQueue {
     std::shared_ptr<const StatusReason> last_failure;
     uint64_t failed_in_epoch = 0;  // the scheduler counts the changes that outdate a message
     Failure failure;
-    bool waits_for_gang = false;  // room for any other member may help it too
+    uint64_t woken_unchecked_in = 0;  // see QueueingHints::is_worth_trying
+    bool waits_for_gang = false;      // room for any other member may help it too
 
    private:
     friend class SchedulingQueue;
@@ -46,6 +47,7 @@ class SchedulingQueue {
     size_t first = 0;                    // all those before this one have
     int live_pods = 0;
     bool unschedulable = false;
+    bool is_prefetched = false;
     SortKey sort_key;  // while it is ready
   };
 
@@ -57,6 +59,7 @@ class SchedulingQueue {
 
   bool has_ready() const { return !ready_.empty(); }
   bool has_unschedulable() const { return !unschedulable_.empty(); }
+  size_t unschedulable_batches() const { return unschedulable_.size(); }
   // The first pod of the ready batches; no id when there is none.
   PodId next();
   bool contains(PodId id) const { return id.index < members_.size() && members_[id.index].id == id; }
@@ -87,6 +90,7 @@ class SchedulingQueue {
   }
   SortKey sort_key_of(PodId id) const;
   void make_ready(Batch& batch);
+  void prefetch_ready();
 
   const Cluster& cluster_;
   absl::flat_hash_map<Batch::Key, std::unique_ptr<Batch>> batches_;  // none is empty

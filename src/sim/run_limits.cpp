@@ -135,11 +135,10 @@ SizeLimits::WantedPods SizeLimits::wanted_by(const Workload& workload) const {
 }
 
 void SizeLimits::recount(WorkloadId id, WantedPods demand) {
-  WantedPods& known = wanted_[id];
+  WantedPods& known = controllers::at_slot(wanted_, id);
   total_.by_top_owners += demand.by_top_owners - known.by_top_owners;
   total_.by_direct_owners += demand.by_direct_owners - known.by_direct_owners;
   known = demand;
-  if (demand.by_top_owners == 0 && demand.by_direct_owners == 0) wanted_.erase(id);
 }
 
 // Counts only while the limit is in doubt.

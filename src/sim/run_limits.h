@@ -1,9 +1,8 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "state/cluster.h"
 
@@ -35,7 +34,7 @@ class SizeLimits final : public ClusterObserver {
   [[noreturn]] void refuse_pods(int64_t wanted) const;
 
   const Cluster& cluster_;
-  absl::flat_hash_map<WorkloadId, WantedPods> wanted_;
+  std::vector<WantedPods> wanted_;  // by workload slot
   WantedPods total_;
   bool has_new_daemons_ = false;
 };

@@ -1,6 +1,7 @@
 #include "state/cluster.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "state/device_index.h"
 
@@ -153,11 +154,13 @@ void Cluster::occupy(PodId id, const PodIndexedFields& pod, int sign) {
     if (volume.type != Volume::Type::kClaim) continue;
     const std::pair claim{pod.cls->ns, volume.source};
     absl::btree_multiset<PodId>& users = claim_users_[claim];
+    shared_claims_ -= users.size() > 1 ? 1 : 0;
     if (sign > 0) {
       users.insert(id);
     } else {
       users.erase(id);
     }
+    shared_claims_ += users.size() > 1 ? 1 : 0;
     if (users.empty()) claim_users_.erase(claim);
   }
   node_info_changed(pod.node);
@@ -225,6 +228,7 @@ void Cluster::node_appeared(NodeId id) {
   node_infos_.resize(nodes().slots());
   node_info_generations_.resize(nodes().slots());
   node_infos_[id.index].set_allocatable(node);
+  volume_limit_changed(node.meta.name, get<CsiNode>({}, node.meta.name));
   node_index_.add(id, node);
   node_changed({Change::kAdded, id, node, nullptr});
 
@@ -233,6 +237,20 @@ void Cluster::node_appeared(NodeId id) {
     table<Pod>().edit(pod).node = id;
     pod_edited(pod, before);
   }
+}
+
+// The node may be absent, and its CSINode too.
+void Cluster::volume_limit_changed(Symbol node_name, const CsiNode* drivers) {
+  const NodeId id = find_node(node_name);
+  if (!id) return;
+  int lowest = std::numeric_limits<int>::max();
+  if (drivers != nullptr) {
+    for (const CsiNode::Driver& driver : drivers->drivers)
+      lowest = std::min(lowest, driver.max_volumes.value_or(lowest));
+    lowest -= static_cast<int>(volume_index_.attachments_of(node_name).size());
+  }
+  node_infos_[id.index].volumes_in_limit = lowest;
+  node_info_changed(id);
 }
 
 void Cluster::update_node(NodeId id, absl::FunctionRef<void(Node&)> change) {

@@ -126,6 +126,7 @@ class Cluster {
   std::vector<NodeId> nominated_nodes() const;
   // The pods that occupy a node and use this claim, once for each of their volumes that names it.
   const absl::btree_multiset<PodId>& claim_users(Symbol ns, Symbol claim) const;
+  bool has_claims_with_several_users() const { return shared_claims_ > 0; }
   // True if any pod that occupies a node has a lower priority.
   bool has_pods_below(int32_t priority) const { return !priorities_.empty() && priorities_.begin()->first < priority; }
   // The budgets that select pods of this class, by slot. Valid until a budget comes or goes.
@@ -240,6 +241,7 @@ class Cluster {
   void occupy(PodId id, const PodIndexedFields& pod, int sign);
   void node_info_changed(NodeId id);
   void node_appeared(NodeId id);
+  void volume_limit_changed(Symbol node_name, const CsiNode* drivers);
   void replace_node(NodeId id, Node node);
   void node_changed(const NodeChange& change);
   void object_changed(const ObjectChange& change);
@@ -278,6 +280,7 @@ class Cluster {
   absl::flat_hash_map<WorkloadId, std::vector<WorkloadId>> owned_workloads_;
   absl::flat_hash_map<Symbol, std::vector<PodId>> nominated_;
   absl::flat_hash_map<std::pair<Symbol, Symbol>, absl::btree_multiset<PodId>> claim_users_;
+  int shared_claims_ = 0;              // those with several users
   std::map<int32_t, int> priorities_;  // pod counts by priority, of the pods that occupy a node
   // By namespace and the first label of their selector. Built on first use after a Service has changed.
   mutable std::optional<absl::flat_hash_map<std::pair<Symbol, Label>, std::vector<Id<Service>>>> services_by_label_;

@@ -79,13 +79,16 @@ void Cluster::remove_object(ObjectKinds::AnyId any_id) {
 void Cluster::object_changed(const ObjectChange& change) {
   if (change.as<Namespace>()) pod_index_.namespace_labels_changed();
   if (change.as<Service>()) services_by_label_.reset();
-  if (const auto drivers = change.as<CsiNode>()) node_info_changed(find_node((*this)[drivers].meta.name));
+  if (const auto drivers = change.as<CsiNode>())
+    volume_limit_changed((*this)[drivers].meta.name, change.type == Change::kRemoved ? nullptr : &(*this)[drivers]);
   if (const auto volume = change.as<PersistentVolume>()) {
     volume_index_.update(volume, change.type == Change::kRemoved ? nullptr : &(*this)[volume]);
   }
   if (const auto attachment = change.as<VolumeAttachment>()) {
+    const Symbol former_node = volume_index_.node_of(attachment);
     volume_index_.update(attachment, change.type == Change::kRemoved ? nullptr : &(*this)[attachment]);
-    node_info_changed(find_node((*this)[attachment].node_name));
+    for (const Symbol node : {former_node, (*this)[attachment].node_name})
+      volume_limit_changed(node, get<CsiNode>({}, node));
   }
   if (const auto type = change.as<MachineTypeObject>()) {
     catalogue_.state((*this)[type].meta.name, change.type == Change::kRemoved ? nullptr : (*this)[type].spec);

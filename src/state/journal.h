@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
@@ -29,7 +30,7 @@ class Journal {
   }
   void close() { --depth_; }
 
-  // Calls `before_moves(pods)` with the pods of the next few undos, if there are many.
+  // Calls `before_moves(pods, later)` with the pods of the next few undos and of those after, if there are many.
   template <class BeforeMoves>
   void undo_to(size_t mark, BeforeMoves&& before_moves) {
     constexpr size_t kFewUndos = 128;
@@ -38,8 +39,11 @@ class Journal {
     undoing_ = true;
     const bool are_many = undos_.size() - mark > kFewUndos;
     for (; undos_.size() > mark; undos_.pop_back()) {
-      if (are_many && undos_.size() % kAtOnce == 0)
-        before_moves(std::span<const PodId>(moved_).subspan(undos_.size() - kAtOnce, kAtOnce));
+      if (are_many && undos_.size() % kAtOnce == 0) {
+        const std::span<const PodId> later(moved_.data(), undos_.size() - kAtOnce);
+        before_moves(std::span<const PodId>(moved_).subspan(later.size(), kAtOnce),
+                     later.last(std::min(kAtOnce, later.size())));
+      }
       undos_.back()();
     }
     moved_.resize(mark);

@@ -25,8 +25,9 @@ struct NodeInfo {
   Resources requested;
   ScoringRequests scoring;
   std::vector<HostPort> host_ports;
-  std::vector<PodId> pods;  // in the order they came
-  int volumes = 0;          // at least as many as its pods have attached
+  std::vector<PodId> pods;   // in the order they came
+  int volumes = 0;           // at least as many as its pods have attached
+  int volumes_in_limit = 0;  // so many pass the limit of each of its CSI drivers, beside its VolumeAttachments
 
   void set_allocatable(const Node& node);
 

@@ -27,6 +27,7 @@ class PodCountsByNode {
   // In slot order.
   auto begin() const { return sorted().begin(); }
   auto end() const { return sorted().end(); }
+  void prefetch_for_read() const { prefetch_start_of(std::span(entries_)); }
   void prefetch_for_add() const { prefetch(entries_.empty() ? nullptr : &entries_.back()); }
 
   void add(uint32_t node_slot, bool terminating, int sign) {

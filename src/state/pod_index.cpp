@@ -30,13 +30,15 @@ void count_in(SelectedPods& set, const PodIndexedFields& pod, int sign) {
 }
 
 size_t hash_of_template(const PodTemplate& pod) {
+  size_t hash = absl::HashOf(pod.ns, pod.labels, pod.annotations);
+  for (const Volume& claim : pod.own_claims) hash = absl::HashOf(hash, claim.source);
+  // Its claims tell such a pod from all but its earlier selves.
+  if (!pod.own_claims.empty()) return hash;
   const PodSpec& spec = *pod.spec;
-  size_t hash = absl::HashOf(pod.ns, pod.labels, pod.annotations, hash_text(spec.source.view()), spec.node_selector,
-                             spec.node_affinity);
+  hash = absl::HashOf(hash, hash_text(spec.source.view()), spec.node_selector, spec.node_affinity);
   for (const Container& container : spec.containers) {
     for (const auto& request : container.requests) hash = absl::HashOf(hash, request.amount.milli());
   }
-  for (const Volume& claim : pod.own_claims) hash = absl::HashOf(hash, claim.source);
   return hash;
 }
 
@@ -121,11 +123,11 @@ const SelectedPods& PodIndex::select(Symbol ns, const LabelSelector& selector) {
   return known ? sets_[*known] : set_for({{.namespaces = {ns}, .selector = selector}});
 }
 
-const SelectedPods& PodIndex::select_for_owner(WorkloadId owner, Symbol ns, const LabelSelector& selector) {
-  if (owner.index >= last_set_by_owner_.size()) last_set_by_owner_.resize(owner.index + 1);
-  const SelectedPods*& last = last_set_by_owner_[owner.index];
-  if (last == nullptr || !is_set_of(*last, ns, selector)) last = &select(ns, selector);
-  return *last;
+const SelectedPods& PodIndex::select_beside(const PodClass& cls, const LabelSelector& selector) {
+  for (const SelectedPods* set : sets_of(cls)) {
+    if (is_set_of(*set, cls.ns, selector)) return *set;
+  }
+  return select(cls.ns, selector);
 }
 
 SelectedPods& PodIndex::set_for(PodQuery&& query) {

@@ -42,7 +42,9 @@ class PodPositions {
 
 // A label selector with the namespaces that it looks in: those listed and those that `namespace_selector` matches.
 struct PodMatcher {
-  std::vector<Symbol> namespaces;
+  using Namespaces = absl::InlinedVector<Symbol, 2>;
+
+  Namespaces namespaces;
   std::optional<LabelSelector> namespace_selector;
   LabelSelector selector;
 
@@ -50,14 +52,15 @@ struct PodMatcher {
   static PodMatcher of(const PodAffinityTerm& term, Symbol own_namespace) {
     if (!term.selector) return {};
     const bool own = term.namespaces.empty() && !term.namespace_selector;
-    return {own ? std::vector{own_namespace} : term.namespaces, term.namespace_selector, *term.selector};
+    return {own ? Namespaces{own_namespace} : Namespaces(term.namespaces.begin(), term.namespaces.end()),
+            term.namespace_selector, *term.selector};
   }
 
   friend bool operator==(const PodMatcher&, const PodMatcher&) = default;
 };
 
 // The pods that all of its matchers accept.
-using PodQuery = std::vector<PodMatcher>;
+using PodQuery = absl::InlinedVector<PodMatcher, 1>;
 
 using PodClassList = std::vector<const PodClass*>;
 
@@ -100,8 +103,8 @@ class PodIndex {
   // Built on first use, and kept up to date from then on. The address is stable.
   const SelectedPods& select(PodQuery query) { return set_for(std::move(query)); }
   const SelectedPods& select(Symbol ns, const LabelSelector& selector);
-  // The same, but sooner where it is the selector that was last asked for with this owner.
-  const SelectedPods& select_for_owner(WorkloadId owner, Symbol ns, const LabelSelector& selector);
+  // The same in the class's namespace, and sooner where the selector matches the class.
+  const SelectedPods& select_beside(const PodClass& cls, const LabelSelector& selector);
   // The pods that one of the class's own spread constraints selects, without a search. It must have a selector.
   const SelectedPods& select_for_spread(const PodClass& cls, size_t constraint);
   // Built on first use, and kept up to date until a node's labels change. The domains beyond its end have no pod.
@@ -171,7 +174,6 @@ class PodIndex {
   PodPositions positions_;
   std::deque<SelectedPods> sets_;
   SlotIndex sets_by_query_;
-  std::vector<const SelectedPods*> last_set_by_owner_;  // by slot
   std::deque<ExistingAffinityTerm> terms_;
   absl::flat_hash_set<Symbol> indexed_keys_;  // only label keys that some selector requires have postings
   absl::flat_hash_map<Label, Postings> postings_;

@@ -7,6 +7,34 @@
 #include "base/prefetch.h"
 
 namespace stowage {
+namespace {
+
+using ClaimNames = absl::InlinedVector<std::pair<Symbol, Symbol>, 32>;
+
+// Follows each claim to its volume's node affinity.
+void prefetch_claims(const Cluster& cluster, const ClaimNames& names) {
+  absl::InlinedVector<const PersistentVolumeClaim*, 32> claims;
+  for (const auto& [ns, name] : names) {
+    if (const auto* claim = cluster.get<PersistentVolumeClaim>(ns, name)) prefetch(claims.emplace_back(claim));
+  }
+  for (const auto* claim : claims) cluster.all<PersistentVolume>().prefetch_name({}, claim->spec.volume_name);
+  absl::InlinedVector<const PersistentVolume*, 32> volumes;
+  for (const auto* claim : claims) {
+    if (const auto* volume = cluster.get<PersistentVolume>({}, claim->spec.volume_name))
+      prefetch(volumes.emplace_back(volume));
+  }
+  absl::InlinedVector<const NodeSelectorTerm*, 32> terms;
+  for (const auto* volume : volumes) {
+    if (volume->node_affinity && !volume->node_affinity->terms.empty())
+      prefetch(terms.emplace_back(volume->node_affinity->terms.data()));
+  }
+  for (const NodeSelectorTerm* term : terms) prefetch(term->expressions.data());
+  for (const NodeSelectorTerm* term : terms) {
+    for (const Requirement& requirement : term->expressions) prefetch(requirement.values.data());
+  }
+}
+
+}  // namespace
 
 void prefetch_pods(const Cluster& cluster, std::span<const PodId> pods) {
   for (const PodId id : pods) prefetch(&cluster[id]);
@@ -23,9 +51,15 @@ void prefetch_pods(const Cluster& cluster, std::span<const PodId> pods) {
 
 void prefetch_constraints(const Cluster& cluster, std::span<const PodId> pods) {
   const PodIndex& index = cluster.pod_index();
+  ClaimNames claims;
   for (const PodId id : pods) {
     const PodClass& cls = *cluster[id].cls;
     prefetch(cls.spec.get());
+    for (const Volume& volume : cls.volumes) {
+      if (volume.type != Volume::Type::kClaim) continue;
+      claims.emplace_back(cls.ns, volume.source);
+      cluster.all<PersistentVolumeClaim>().prefetch_name(cls.ns, volume.source);
+    }
     for (const SelectedPods* set : index.sets_of(cls)) {
       prefetch(&set->placed);
       prefetch(&set->by_domain);
@@ -38,24 +72,39 @@ void prefetch_constraints(const Cluster& cluster, std::span<const PodId> pods) {
     for (const SelectedPods* set : index.sets_of(cls)) set->placed.prefetch_for_add();
     for (const ExistingAffinityTerm* term : index.terms_of(cls)) term->carriers.prefetch_for_add();
   }
+  if (!claims.empty()) prefetch_claims(cluster, claims);
 }
 
-void prefetch_ahead(const Cluster& cluster, std::span<const PodId> pods, size_t next) {
+void prefetch_counted_pods(const Cluster& cluster, std::span<const PodId> pods) {
+  for (const PodId id : pods) {
+    if (const Workload* owner = cluster.get(cluster[id].owner)) prefetch(&owner->selector);
+    for (const SelectedPods* set : cluster.pod_index().sets_of(*cluster[id].cls)) {
+      prefetch(&set->query);
+      set->placed.prefetch_for_read();
+    }
+  }
+}
+
+void prefetch_ahead(const Cluster& cluster, std::span<const PodId> pods, size_t next, PrefetchFor purpose) {
   constexpr size_t kAtOnce = 24;
   if (next % kAtOnce != 0 || pods.size() < 2) return;
   pods = pods.subspan(next, std::min(kAtOnce, pods.size() - next));
   for (const PodId id : pods) prefetch(cluster.get(id));
   absl::InlinedVector<PodId, kAtOnce> unlike;
+  absl::InlinedVector<PodId, kAtOnce> leaving;
   for (const PodId id : pods) {
     const Pod* pod = cluster.get(id);
     if (pod == nullptr) continue;
     if (unlike.empty() || cluster[unlike.back()].cls != pod->cls) unlike.push_back(id);
     if (!pod->node) continue;
     prefetch(&cluster[pod->node].readiness);
-    if (pod->is_terminating()) prefetch(&cluster.node_info(pod->node));
+    if (pod->is_terminating()) leaving.push_back(id);
   }
   prefetch_pods(cluster, unlike);
-  prefetch_constraints(cluster, unlike);
+  if (purpose == PrefetchFor::kFilters) prefetch_constraints(cluster, unlike);
+  for (const PodId id : leaving) prefetch(cluster[id].name.data());
+  prefetch_moves(cluster, leaving);
+  for (const PodId id : leaving) cluster.pods().prefetch_name(cluster[id].ns(), std::string_view(cluster[id].name));
 }
 
 void prefetch_moves(const Cluster& cluster, std::span<const PodId> pods) {

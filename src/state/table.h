@@ -44,8 +44,8 @@ inline RowKey key_of(const Workload& workload) {
 template <class Row>
 class Table {
  public:
-  size_t size() const { return keys_.size(); }
-  bool empty() const { return keys_.size() == 0; }
+  size_t size() const { return slots() - free_.size(); }
+  bool empty() const { return size() == 0; }
   // Every live id has an index below this.
   size_t slots() const { return generations_.size(); }
 
@@ -73,13 +73,15 @@ class Table {
       return find_name(ns, name, {});
     }
   }
+  // Starts the loads with which a row of that name is found or erased. The name is a pod's text, or else a Symbol.
+  void prefetch_name(Symbol ns, auto name) const { keys_.prefetch(hash_of(ns, name, {})); }
   // The row that has the key of this one, which need not be in the table.
   Id<Row> find_namesake(const Row& row) const {
     const RowKey key = key_of(row);
     return find_name(key.ns, name_in(row), key.kind);
   }
   // False after an edit has changed the row's key.
-  bool has_kept_key(Id<Row> id) const { return find_namesake((*this)[id]) == id; }
+  bool has_kept_key(Id<Row> id) const { return !is_filed((*this)[id]) || find_namesake((*this)[id]) == id; }
 
   // In slot order. A copy, so the table may change while it is walked.
   std::vector<Id<Row>> ids() const {
@@ -116,7 +118,7 @@ class Table {
   }
 
   Row erase(Id<Row> id) {
-    keys_.erase(hash_of((*this)[id]), id.index);
+    if (is_filed((*this)[id])) keys_.erase(hash_of((*this)[id]), id.index);
     generations_[id.index] = 0;
     free_.push_back(id.index);
     return std::exchange(row_at(id.index), Row{});
@@ -128,7 +130,7 @@ class Table {
     free_.pop_back();
     generations_[id.index] = id.generation;
     row_at(id.index) = std::move(row);
-    keys_.insert(hash_of(row_at(id.index)), id.index);
+    if (is_filed(row_at(id.index))) keys_.insert(hash_of(row_at(id.index)), id.index);
   }
 
  private:
@@ -139,6 +141,10 @@ class Table {
   static constexpr bool kHasTextName = std::is_same_v<Row, Pod>;
   using Name = std::conditional_t<kHasTextName, std::string_view, Symbol>;
 
+  static bool is_filed(const Row& row) {
+    if constexpr (kHasTextName) return !row.is_stand_in;
+    return true;
+  }
   static Name name_in(const Row& row) {
     if constexpr (kHasTextName) {
       return row.name;

@@ -25,6 +25,10 @@ class VolumeIndex {
   const Volumes& of_claim(Symbol ns, Symbol name) const;
   const Volumes& unclaimed() const { return of_claim({}, {}); }
   const Attachments& attachments_of(Symbol node_name) const;
+  // Empty for one that is not listed.
+  Symbol node_of(Id<VolumeAttachment> id) const {
+    return id.index < nodes_.size() ? nodes_[id.index].value_or(Symbol{}) : Symbol{};
+  }
 
  private:
   using Claim = std::pair<Symbol, Symbol>;

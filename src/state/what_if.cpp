@@ -13,7 +13,10 @@ WhatIf::WhatIf(Cluster& cluster)
 
 WhatIf::~WhatIf() {
   if (!kept_) {
-    cluster_.journal_.undo_to(mark_, [&](std::span<const PodId> pods) { prefetch_moves(cluster_, pods); });
+    cluster_.journal_.undo_to(mark_, [&](std::span<const PodId> pods, std::span<const PodId> later) {
+      prefetch_moves(cluster_, pods);
+      for (const PodId id : later) prefetch(cluster_.get(id));
+    });
     cluster_.nodes_generation_ = nodes_generation_;
     cluster_.placement_generation_ = placement_generation_;
     cluster_.last_pod_serial_ = last_pod_serial_;

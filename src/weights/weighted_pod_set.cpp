@@ -87,10 +87,11 @@ void WeightedPodSetIndex::on_pod(const PodChange& change) {
 void WeightedPodSetIndex::on_weighted_pod(const PodChange& change) {
   const Pod& pod = change.pod;
   if (change.before == change.after) return;
+  const bool is_as_planned = goes_as_planned(change.before, change.after);
   if (has_weights(change.before)) {
     Entry& entry = entry_of(change.before.owner, *change.before.cls);
     --entry.pods;
-    entry.only_awaits_nodes &= goes_as_planned(change.before, change.after);
+    entry.only_awaits_nodes &= is_as_planned;
     mark(entry);
     const Node* node = cluster_.get(change.before.node);
     if (node != nullptr && (change.type == Change::kRemoved || change.after.terminating) &&
@@ -102,7 +103,7 @@ void WeightedPodSetIndex::on_weighted_pod(const PodChange& change) {
   if (has_weights(change.after)) {
     Entry& entry = entry_of(pod);
     ++entry.pods;
-    entry.only_awaits_nodes &= goes_as_planned(change.before, change.after);
+    entry.only_awaits_nodes &= is_as_planned;
     mark(entry);
   }
 

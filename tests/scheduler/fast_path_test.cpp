@@ -184,7 +184,7 @@ void compare_paths(uint64_t seed, Compared& compared) {
   cluster.set_now(kStart);
   cluster.set_kubernetes_version(version_for(seed));
   cluster.put(Namespace{.meta = {.name = "other"_s, .labels = {{"team", "red"}}}});
-  for (int i = random.between(1, seed % 4 == 0 ? 100 : 15); i > 0; --i)
+  for (int i = random.between(1, seed % 16 == 0 ? 300 : seed % 4 == 0 ? 100 : 15); i > 0; --i)
     cluster.put(random_node(random, fmt::format("n{}", i)));
   for (int i = random.between(0, 20); i > 0; --i) disturb_at_random(cluster, random);
   const bool has_devices = seed % 3 == 0;

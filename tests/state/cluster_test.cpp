@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <climits>
 #include <set>
 
 #include "base/format.h"
@@ -182,6 +183,38 @@ TEST(EventLog, FoldsRepeats) {
   ASSERT_EQ(log.all().size(), 1U);
   EXPECT_EQ(log.all()[0].count, 2);
   EXPECT_EQ(log.all()[0].last - log.all()[0].first, 5s);
+}
+
+TEST(Cluster, ANodesVolumeLimitFollowsItsCsiNodeAndItsAttachments) {
+  Cluster cluster;
+  const auto drivers = cluster.put(CsiNode{{.name = "a"_s}, {{"x"_s, 8, {}}, {"y"_s, 5, {}}, {"z"_s, {}, {}}}});
+  const NodeId id = cluster.put(node("a"));
+  const auto limit = [&] { return cluster.node_info(id).volumes_in_limit; };
+  EXPECT_EQ(limit(), 5);
+  const auto attachment = cluster.put(VolumeAttachment{{.name = "disk"_s}, "x"_s, "a"_s, "disk"_s});
+  EXPECT_EQ(limit(), 4);
+  {
+    const WhatIf what_if(cluster);
+    cluster.remove(drivers);
+    EXPECT_EQ(limit(), INT_MAX);
+    cluster.remove(id);
+  }
+  EXPECT_EQ(limit(), 4);
+  cluster.update(attachment, [](VolumeAttachment& row) { row.node_name = "b"_s; });
+  EXPECT_EQ(limit(), 5);
+}
+
+TEST(Cluster, AStandInCountsAsAPodButIsNotFoundByName) {
+  Cluster cluster;
+  const NodeId id = cluster.put(node("a"));
+  {
+    const WhatIf what_if(cluster);
+    cluster.add({.name = "1:0", .cls = cluster.intern(pod_template("agent")), .node_name = "a"_s, .is_stand_in = true});
+    EXPECT_EQ(cluster.pods().size(), 1U);
+    EXPECT_EQ(cluster.node_info(id).pods.size(), 1U);
+    EXPECT_FALSE(cluster.find<Pod>("default"_s, "1:0"));
+  }
+  EXPECT_TRUE(cluster.pods().empty());
 }
 
 TEST(Cluster, FindsVolumesByTheirClaim) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -24,13 +23,12 @@ struct Cycle {
   // The slots whose status does not follow from their group and their free resources, so that they are
   // filtered one by one: the pod is nominated there, say, or a volume limit is near.
   std::vector<uint32_t> exceptions;
-  // The slots, in order, to which a pod that the filters count is nominated. They differ only in check_topology.
-  std::vector<uint32_t> with_counted_nominations;
+  // The slots to which a pod that the filters count is nominated. They differ only in check_topology.
+  BitSet with_counted_nominations;
 
   FilterStatus check_topology(NodeId node) {
-    return std::ranges::binary_search(with_counted_nominations, node.index)
-               ? filters.check_topology(node)
-               : filters.plugins().check_topology(node.index);
+    return with_counted_nominations.contains(node.index) ? filters.check_topology(node)
+                                                         : filters.plugins().check_topology(node.index);
   }
 };
 

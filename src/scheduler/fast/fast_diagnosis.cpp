@@ -49,7 +49,7 @@ class FastDiagnosis::DryRun final : public PreemptionDryRun {
     const BitSet with_victims = slots;
     for (size_t i = 0; i < owner_.wanted_.size(); ++i) {
       const auto& [resource, amount] = owner_.wanted_[i];
-      short_nodes_[i] = count_short(resource, amount, with_victims);
+      rejections_.by_shortage[i] = count_short(resource, amount, with_victims);
       slots -= found;
       free_without_lower_[i] = owner_.free_.get(view, resource);
     }
@@ -65,16 +65,11 @@ class FastDiagnosis::DryRun final : public PreemptionDryRun {
     std::array<VictimTables::Slack, kMaxResources> slack;
     for (size_t i = 0; i < wanted.size(); ++i)
       slack[i] = {wanted[i].name, free_without_lower_[i][slot] - wanted[i].amount};
-    owner_.victim_tables_.offer_victims(node, owner_.ranks_.rank_of(slot), priority_, {slack.data(), wanted.size()},
-                                        best);
+    owner_.victim_tables_.offer_victims(node, owner_.ranks_.of(slot), priority_, {slack.data(), wanted.size()}, best);
     return true;
   }
 
   ReasonCounts take_failures() override {
-    for (size_t i = 0; i < owner_.wanted_.size(); ++i) {
-      if (short_nodes_[i] > 0)
-        failures_.add(NodeResourcesFit::reason_for(owner_.wanted_[i].name), static_cast<int>(short_nodes_[i]));
-    }
     owner_.add_reasons(cycle_, rejections_, failures_);
     return PreemptionDryRun::take_failures();
   }
@@ -84,7 +79,6 @@ class FastDiagnosis::DryRun final : public PreemptionDryRun {
   Cycle& cycle_;
   int32_t priority_;
   std::array<std::span<const int64_t>, kMaxResources> free_without_lower_;
-  std::array<int64_t, kMaxResources> short_nodes_{};
   Rejections rejections_;
 };
 
@@ -107,9 +101,10 @@ bool FastDiagnosis::count_rejections(Cycle& cycle) {
   with_room_ -= exceptions_;
   resolvable_.clear();
   for (size_t i = 0; i < wanted_.size(); ++i) {
-    free_.find_short({Counting::kAllPods, priority}, wanted_[i].name, wanted_[i].amount, short_of_[i]);
-    short_of_[i] &= with_room_;
-    resolvable_ |= short_of_[i];
+    free_.find_short({Counting::kAllPods, priority}, wanted_[i].name, wanted_[i].amount, found_);
+    found_ &= with_room_;
+    rejections_.by_shortage[i] = found_.count();
+    resolvable_ |= found_;
   }
   with_room_ -= resolvable_;
 
@@ -154,8 +149,7 @@ void FastDiagnosis::mark_exceptions(const Cycle& cycle) {
   }
   exceptions_ &= cycle.groups->grouped;
 
-  with_own_counts_.clear();
-  for (const uint32_t slot : cycle.with_counted_nominations) with_own_counts_.insert(slot);
+  with_own_counts_ = cycle.with_counted_nominations;
   TallyList tallies;
   filters.list_tallies(tallies);
   for (const DomainTally* tally : tallies) {
@@ -181,6 +175,10 @@ inline FilterStatus FastDiagnosis::check_with_room(Cycle& cycle, uint32_t slot, 
 }
 
 void FastDiagnosis::add_reasons(const Cycle& cycle, const Rejections& rejections, ReasonCounts& reasons) const {
+  for (size_t i = 0; i < wanted_.size(); ++i) {
+    if (const int64_t nodes = rejections.by_shortage[i]; nodes > 0)
+      reasons.add(NodeResourcesFit::reason_for(wanted_[i].name), static_cast<int>(nodes));
+  }
   for (size_t status = 0; status < rejections.by_status.size(); ++status)
     reasons.add(static_cast<FilterStatus>(status), rejections.by_status[status]);
   for (size_t group = 0; group < rejections.by_group.size(); ++group) {
@@ -203,10 +201,6 @@ FitError FastDiagnosis::diagnose(Cycle& cycle) {
     } else {
       reasons.add(static_cast<FilterStatus>(status), groups.rejected[status]);
     }
-  }
-  for (size_t i = 0; i < wanted_.size(); ++i) {
-    if (const int64_t nodes = short_of_[i].count(); nodes > 0)
-      reasons.add(NodeResourcesFit::reason_for(wanted_[i].name), static_cast<int>(nodes));
   }
   add_reasons(cycle, rejections_, reasons);
   for (const auto& [node, why] : rejected_exceptions_) reasons.add(cycle.filters, node, cluster_.node_info(node), why);

@@ -8,6 +8,7 @@
 
 #include "scheduler/fast/cycle.h"
 #include "scheduler/fast/free_columns.h"
+#include "scheduler/fast/tie_ranks.h"
 #include "scheduler/fast/victim_tables.h"
 #include "scheduler/fit_error.h"
 
@@ -18,7 +19,7 @@ class FastDiagnosis {
  public:
   static constexpr size_t kMaxResources = 6;
 
-  FastDiagnosis(const Cluster& cluster, FreeColumns& free, const StaticNodeGroupsCache& ranks, uint64_t seed)
+  FastDiagnosis(const Cluster& cluster, FreeColumns& free, const TieRanks& ranks, uint64_t seed)
       : cluster_(cluster), free_(free), ranks_(ranks), seed_(seed), victim_tables_(cluster) {}
 
   // False for a pod that needs the filters run on every node, such as one with a host port.
@@ -31,9 +32,10 @@ class FastDiagnosis {
  private:
   class DryRun;
 
-  // The rejections of nodes that have room for the pod.
+  // The rejections of the nodes that are no exception.
   struct Rejections {
-    std::vector<int> by_group;  // of the nodes that have their group's status
+    std::array<int64_t, kMaxResources> by_shortage{};  // of each of `wanted_`
+    std::vector<int> by_group;                         // of the nodes that have room and their group's status
     std::array<int, static_cast<size_t>(FilterStatus::kCount)> by_status{};  // of the others
   };
 
@@ -44,7 +46,7 @@ class FastDiagnosis {
 
   const Cluster& cluster_;
   FreeColumns& free_;
-  const StaticNodeGroupsCache& ranks_;
+  const TieRanks& ranks_;
   uint64_t seed_;
   VictimTables victim_tables_;
 
@@ -53,7 +55,6 @@ class FastDiagnosis {
   BitSet exceptions_;
   BitSet with_own_counts_;  // the slots that may differ from their group in topology
   std::vector<std::optional<FilterStatus>> status_by_group_;
-  std::array<BitSet, kMaxResources> short_of_;  // each of `wanted_`, and no exception
   Rejections rejections_;
   std::vector<std::pair<NodeId, FilterStatus>> rejected_exceptions_;
   BitSet resolvable_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/check.h"
-#include "base/prefetch.h"
 #include "model/well_known.h"
 #include "scheduler/reference_scheduler.h"
+#include "state/prefetch.h"
 
 namespace stowage::scheduler {
 namespace {
@@ -13,8 +13,9 @@ namespace {
 // One of the candidates is about to be placed on, and most of the others soon after.
 constexpr size_t kMaxPrefetchedNodes = 6;
 
-bool scores_fit_32_bits(const SchedulerProfile& profile) {
-  constexpr int64_t kMaxWeight = 1'000'000;
+// Three plugins make up a node's own score.
+bool scores_fit_buckets(const SchedulerProfile& profile) {
+  constexpr int64_t kMaxWeight = ScoreBuckets::kMaxScore / (3 * 100);
   return *std::max_element(profile.weights.begin(), profile.weights.end()) <= kMaxWeight;
 }
 
@@ -36,8 +37,6 @@ NodeId FastPath::find_node(const Pod& pod) {
     return has_no_node_ ? NodeId{} : pick_from_buckets();
   }
   has_no_node_ = false;
-  cluster_.pod_index().prefetch_class(*pod.cls);
-  prefetch(pod.cls->spec.get());
   Cycle& run = run_.emplace(cluster_, profiles_.of(pod.spec().scheduler_name), pod);
   if (const NodeId nominated = usable_nomination(run.filters)) return nominated;
   if (!pod.pinned_node.empty()) {
@@ -69,10 +68,11 @@ FitError FastPath::diagnose(const Pod& pod) {
 bool FastPath::start_run() {
   Cycle& run = *run_;
   const FilterPlugins& filters = run.filters.plugins();
-  if (cluster_.nodes().empty() || !filters.prefilter_status().empty() || !scores_fit_32_bits(run.profile)) return false;
+  if (cluster_.nodes().empty() || !filters.prefilter_status().empty() || !scores_fit_buckets(run.profile)) return false;
 
   filters.list_tallies(run.tallies);
   run.scorer->list_tallies(run.tallies);
+  ranks_.refresh();
   run.groups = &groups_cache_.get(run.profile, filters, *run.scorer, run.tallies);
   find_exceptions();
   run_generation_ = cluster_.placement_generation();
@@ -84,17 +84,16 @@ void FastPath::fill_buckets() {
   score_all_nodes();
   outside_buckets_ = run.exceptions;
   for (const uint32_t slot : run.exceptions) scores_[slot] = kNoFit;
-  for (const uint32_t slot : run.with_counted_nominations) {
+  run.with_counted_nominations.for_each([&](uint32_t slot) {
     if (run.groups->is_open(slot) && std::exchange(scores_[slot], kNoFit) != kNoFit) outside_buckets_.push_back(slot);
-  }
-  buckets_.reset(*run.groups, groups_cache_, run.tallies, scores_);
+  });
+  buckets_.reset(*run.groups, run.tallies, scores_);
 }
 
 void FastPath::find_exceptions() {
   const Pod& pod = run_->pod;
   const FilterPlugins& filters = run_->filters.plugins();
   std::vector<uint32_t>& exceptions = run_->exceptions;
-  std::vector<uint32_t>& counted = run_->with_counted_nominations;
   const auto add = [&](NodeId node) {
     if (node) exceptions.push_back(node.index);
   };
@@ -116,18 +115,18 @@ void FastPath::find_exceptions() {
         if (cls->priority < pod.cls->priority || !cluster_.pod_index().has_nominated_pods(*cls)) continue;
         for (const PodId id : cluster_.pod_index().pods_of(*cls)) {
           if (cluster_[id].nominated_node.empty()) continue;
-          if (const NodeId node = cluster_.find_node(cluster_[id].nominated_node)) counted.push_back(node.index);
+          if (const NodeId node = cluster_.find_node(cluster_[id].nominated_node))
+            run_->with_counted_nominations.insert(node.index);
         }
       }
     }
   }
-  std::ranges::sort(counted);
   std::ranges::sort(exceptions);
   exceptions.erase(std::unique(exceptions.begin(), exceptions.end()), exceptions.end());
 }
 
 void FastPath::score_all_nodes() {
-  scores_.resize(cluster_.nodes().slots());
+  scores_.resize(TieRanks::in_whole_blocks(cluster_.nodes().slots()));
   const auto for_each_slot = [&](auto&& visit) {
     for (uint32_t slot = 0; slot < scores_.size(); ++slot) {
       if (run_->groups->is_open(slot)) visit(slot, cluster_.nodes().id_at(slot));
@@ -165,8 +164,8 @@ void FastPath::score_all_nodes() {
     const bool is_in_score = name == known::kCpu || name == known::kMemory || name == known::kPods;
     if (is_in_score && !cluster_.has_nominated_pods()) continue;
     const FreeColumns::View view{FreeColumns::Counting::kAllPods, run_->pod.cls->priority};
-    if (free_.may_be_short(view, name, amount))
-      reject_below(free_.get(view, name).data(), amount, scores_.data(), scores_.size());
+    const std::span<const int64_t> free = free_.get_if_short(view, name, amount);
+    reject_below(free.data(), amount, scores_.data(), free.size());
   }
 }
 
@@ -183,11 +182,7 @@ NodeId FastPath::pick_from_buckets() {
   candidate_buckets_.clear();
   buckets_.for_each_best([&](uint32_t bucket, const ScoredNode& best_node) {
     if (run.filters.plugins().check_topology(best_node.node_slot) != FilterStatus::kNone) return;
-    if (candidates_.size() < kMaxPrefetchedNodes) {
-      const NodeId node = cluster_.nodes().id_at(best_node.node_slot);
-      prefetch(&cluster_.node_info(node));
-      prefetch(&cluster_[node].meta.name);
-    }
+    if (candidates_.size() < kMaxPrefetchedNodes) prefetch_node(cluster_, cluster_.nodes().id_at(best_node.node_slot));
     candidates_.push_back(best_node);
     candidate_buckets_.push_back(bucket);
   });
@@ -203,8 +198,7 @@ NodeId FastPath::pick_from_buckets() {
   run.scorer->finish(candidates_);
   const auto best =
       std::min_element(candidates_.begin(), candidates_.end(), [&](const ScoredNode& a, const ScoredNode& b) {
-        return a.total != b.total ? a.total > b.total
-                                  : groups_cache_.rank_of(a.node_slot) < groups_cache_.rank_of(b.node_slot);
+        return a.total != b.total ? a.total > b.total : ranks_.of(a.node_slot) < ranks_.of(b.node_slot);
       });
   picked_bucket_ = candidate_buckets_[best - candidates_.begin()];
   return cluster_.nodes().id_at(best->node_slot);

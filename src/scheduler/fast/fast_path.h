@@ -18,8 +18,10 @@ class FastPath {
         profiles_(profiles),
         seed_(seed),
         free_(cluster),
-        groups_cache_(cluster, seed),
-        diagnosis_(cluster, free_, groups_cache_, seed) {}
+        ranks_(cluster, seed),
+        groups_cache_(cluster),
+        buckets_(ranks_),
+        diagnosis_(cluster, free_, ranks_, seed) {}
 
   // No id when nothing fits.
   NodeId pick(const Pod& pod);
@@ -49,6 +51,7 @@ class FastPath {
   uint64_t seed_;
   ResourceColumns columns_;
   FreeColumns free_;
+  TieRanks ranks_;
   StaticNodeGroupsCache groups_cache_;
   ScoreBuckets buckets_;
   FastDiagnosis diagnosis_;
@@ -60,8 +63,9 @@ class FastPath {
   bool has_no_node_ = false;  // the diagnosis has counted every node's rejection of the run's pod
   bool last_pick_failed_ = false;
 
+  std::vector<int32_t> scores_;  // by slot, for `buckets_`
+
   // Scratch space.
-  std::vector<int32_t> scores_;
   std::vector<ScoredNode> candidates_;
   std::vector<uint32_t> candidate_buckets_;
 };

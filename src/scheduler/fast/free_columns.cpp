@@ -1,15 +1,8 @@
 #include "scheduler/fast/free_columns.h"
 
 #include "base/prefetch.h"
-#include "scheduler/plugins/node_volume_limits.h"
 
 namespace stowage::scheduler {
-
-void FreeColumns::find_short(View view, Symbol resource, int64_t amount, BitSet& slots) {
-  const Column& column = column_of(view, resource);
-  if (column.lowest >= amount) return slots.clear();
-  slots.assign_below(column.free, amount);
-}
 
 const FreeColumns::Column& FreeColumns::column_of(View view, Symbol resource) {
   constexpr size_t kMaxViews = 128;
@@ -63,7 +56,7 @@ void FreeColumns::fill(View view, std::span<Column> columns, uint32_t slot) {
     } else if (resource == kVictims) {
       free[slot] = victims;
     } else if (resource == kVolumes) {
-      free[slot] = lowest_volume_limit(cluster_, cluster_[node]) - (has_all ? node_info.volumes : 0);
+      free[slot] = node_info.volumes_in_limit - (has_all ? node_info.volumes : 0);
       for (const PodClass* user : users_) free[slot] -= attachable_volumes(*user);
     } else {
       free[slot] = node_info.allocatable.get(resource) - (has_all ? node_info.requested.get(resource) : 0);

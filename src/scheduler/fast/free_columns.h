@@ -33,9 +33,14 @@ class FreeColumns {
   // Valid until the cluster changes.
   std::span<const int64_t> get(View view, Symbol resource) { return column_of(view, resource).free; }
   // Finds the nodes that have less than `amount` free. Slots without a node may be among them.
-  void find_short(View view, Symbol resource, int64_t amount, BitSet& slots);
-  // False if no node has less than `amount` free.
-  bool may_be_short(View view, Symbol resource, int64_t amount) { return column_of(view, resource).lowest < amount; }
+  void find_short(View view, Symbol resource, int64_t amount, BitSet& slots) {
+    slots.assign_below(get_if_short(view, resource, amount), amount);
+  }
+  // The same as `get`, but empty if no node has less than `amount` free.
+  std::span<const int64_t> get_if_short(View view, Symbol resource, int64_t amount) {
+    const Column& column = column_of(view, resource);
+    return column.lowest < amount ? column.free : std::span<const int64_t>{};
+  }
 
  private:
   struct Column {

@@ -25,10 +25,11 @@ struct QuickPod {
   int32_t balance_weight;
 };
 
-// For a percentage from 0 to 100. It lowers `margin` to the distance from the nearest whole number.
+// For a percentage from 0 to 100. It takes `margin` below twice the doubt if a whole number lies within the doubt.
 [[gnu::always_inline]] inline int32_t round_percent_down(float percent, float& margin) {
-  const auto whole = static_cast<int32_t>(percent);
-  margin = std::min(margin, 0.5F - std::abs(percent - static_cast<float>(whole) - 0.5F));
+  const float at_most = percent + kDoubt;
+  const auto whole = static_cast<int32_t>(at_most);
+  margin = std::min(margin, at_most - static_cast<float>(whole));
   return whole;
 }
 
@@ -47,7 +48,7 @@ template <bool kMostAllocated, bool kScoresImprovement>
   for (size_t i = 0; i < QuickScores::kBlock; ++i) {
     const float cpu = nodes.cpu.requested[i] + pod.cpu.requested * nodes.cpu.percent_per_unit[i];
     const float memory = nodes.memory.requested[i] + pod.memory.requested * nodes.memory.percent_per_unit[i];
-    const float room = 100 - std::max(cpu * pod.cpu.must_fit, memory * pod.memory.must_fit);
+    const float room = (100 + kDoubt) - std::max(cpu * pod.cpu.must_fit, memory * pod.memory.must_fit);
     float margin = room;
     const float weighted = weighted_fit<kMostAllocated>(nodes.cpu, pod.cpu, i, margin) +
                            weighted_fit<kMostAllocated>(nodes.memory, pod.memory, i, margin);
@@ -55,21 +56,36 @@ template <bool kMostAllocated, bool kScoresImprovement>
     int32_t balance =
         round_percent_down(100 - std::abs(std::min(cpu, 100.0F) - std::min(memory, 100.0F)) * 0.5F, margin);
     if constexpr (kScoresImprovement) balance = 50 + ((50 + balance - nodes.balance[i]) >> 1);
-    const int32_t closed = (nodes.balance[i] >> 31) | (room < -kDoubt ? kNoFit : 0);
+    const int32_t closed = (nodes.balance[i] >> 31) | (room < 0 ? kNoFit : 0);
     scores[i] = (pod.fit_weight * fit + pod.balance_weight * balance) | closed;
-    doubts |= (margin < kDoubt ? 1 : 0) & ~closed;
+    doubts |= (margin < 2 * kDoubt ? 1 : 0) & ~closed;
   }
   return doubts == 0;
 }
 
-STOWAGE_VECTOR_CODE bool score_block_as(const ResourceScoring& scoring, const QuickScores::Block& nodes,
-                                        const QuickPod& pod, int32_t* scores) {
-  if (scoring.scores_improvement) {
-    return scoring.most_allocated ? score_block<true, true>(nodes, pod, scores)
-                                  : score_block<false, true>(nodes, pod, scores);
+struct Pass {
+  std::span<const QuickScores::Block> blocks;
+  const BitSet& slots;
+  std::span<int32_t> scores;
+  std::vector<size_t>& unsure;
+};
+
+template <bool kMostAllocated, bool kScoresImprovement>
+[[gnu::always_inline]] inline void score_blocks(const Pass pass, const QuickPod pod) {
+  constexpr size_t kBlock = QuickScores::kBlock;
+  for (size_t block = 0; block < pass.blocks.size(); ++block) {
+    if (pass.slots.word(block) == 0) continue;
+    const bool is_exact =
+        (block + 1) * kBlock <= pass.scores.size() &&
+        score_block<kMostAllocated, kScoresImprovement>(pass.blocks[block], pod, &pass.scores[block * kBlock]);
+    if (!is_exact) pass.unsure.push_back(block);
   }
-  return scoring.most_allocated ? score_block<true, false>(nodes, pod, scores)
-                                : score_block<false, false>(nodes, pod, scores);
+}
+
+STOWAGE_VECTOR_CODE void score_blocks_as(const ResourceScoring& scoring, const Pass& pass, const QuickPod& pod) {
+  if (scoring.scores_improvement)
+    return scoring.most_allocated ? score_blocks<true, true>(pass, pod) : score_blocks<false, true>(pass, pod);
+  return scoring.most_allocated ? score_blocks<true, false>(pass, pod) : score_blocks<false, false>(pass, pod);
 }
 
 }  // namespace
@@ -105,12 +121,7 @@ void QuickScores::score(const ResourceScoring& scoring, const PodRequests& pod, 
                        amount(pod.resources.memory, pod.as_incoming.memory, scoring.memory_weight),
                        1 / static_cast<float>(weights), scoring.fit_weight, scoring.balance_weight};
   unsure.clear();
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    if (slots.word(block) == 0) continue;
-    const bool is_exact = (block + 1) * kBlock <= scores.size() &&
-                          score_block_as(scoring, blocks_[block], quick, &scores[block * kBlock]);
-    if (!is_exact) unsure.push_back(block);
-  }
+  score_blocks_as(scoring, {blocks_, slots, scores, unsure}, quick);
 }
 
 }  // namespace stowage::scheduler

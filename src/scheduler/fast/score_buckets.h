@@ -7,35 +7,36 @@
 #include <vector>
 
 #include "scheduler/fast/static_node_groups.h"
+#include "scheduler/fast/tie_ranks.h"
 
 namespace stowage::scheduler {
 
 // The nodes that pass the static and local filters, in buckets whose members differ in nothing but their own scores. So
 // each bucket needs only its best node to be filtered by topology, scored and compared.
 //
-// A static group is one bucket, kept as an array of scores with a maximum for each block. A node on which a
-// per-node tally is not zero (it holds pods of the same workload, say) goes to a heap for its group and those counts.
+// A static group is one bucket, whose heap holds the best node of each of its blocks. A node on which a per-node tally
+// is not zero (it holds pods of the same workload, say) goes to the heap of a bucket for its group and those counts.
 class ScoreBuckets {
  public:
-  static constexpr size_t kBlock = 32;
+  // A score is compared in one number with the ties that its node wins.
+  static constexpr int32_t kMaxScore = INT32_MAX / TieRanks::kBlock;
 
-  // `scores` are the own scores by slot. They are used up.
-  void reset(const StaticNodeGroups& groups, const StaticNodeGroupsCache& ranks, const TallyList& tallies,
-             std::span<int32_t> scores);
+  explicit ScoreBuckets(const TieRanks& ranks) : ranks_(ranks) {}
+
+  // `scores` are the own scores by slot, in whole blocks. It works in them until the next reset.
+  void reset(const StaticNodeGroups& groups, const TallyList& tallies, std::span<int32_t> scores);
 
   // Calls `visit(bucket, ScoredNode)` with the best node of each bucket.
   template <class Visit>
   void for_each_best(Visit&& visit) const {
-    for (uint32_t group = 0; group < main_buckets_.size(); ++group) {
-      const MainBucket& main = main_buckets_[group];
-      if (main.nodes > 0) visit(group, candidate(group, best_slot(group), main.nodes, keys_[main.best]));
-    }
-    for (uint32_t i = 0; i < heaps_in_use_; ++i) {
-      const Heap& heap = heaps_[i];
-      if (heap.nodes.empty()) continue;
-      const Entry& top = heap.nodes.front();
-      visit(static_cast<uint32_t>(main_buckets_.size()) + i,
-            candidate(heap.group, top.slot, static_cast<int32_t>(heap.nodes.size()), top.score));
+    for (uint32_t i = 0; i < buckets_in_use_; ++i) {
+      const Bucket& bucket = buckets_[i];
+      if (bucket.nodes == 0) continue;
+      ScoredNode best = groups_->groups[bucket.group].sample;
+      best.node_slot = bucket.heap.front().slot;
+      best.nodes = bucket.nodes;
+      best.own_score = bucket.heap.front().score;
+      visit(i, best);
     }
   }
 
@@ -43,54 +44,43 @@ class ScoreBuckets {
   void update_best(uint32_t bucket, int32_t score);
 
  private:
-  static constexpr uint32_t kNoHeap = UINT32_MAX;
+  static constexpr uint32_t kNoBucket = UINT32_MAX;
 
   using Counts = absl::InlinedVector<int32_t, 4>;  // of each per-node tally
-  struct MainBucket {
-    uint32_t first_block = 0;
-    uint32_t end_block = 0;
-    uint32_t best = 0;  // a place in `keys_`
-    int32_t nodes = 0;
-    uint32_t first_heap = kNoHeap;
-  };
   struct Entry {
     int32_t score;
     uint32_t slot;
     uint64_t rank;
     friend bool operator<(const Entry& a, const Entry& b) {
-      return a.score != b.score ? a.score < b.score : a.rank > b.rank;
+      return a.score - b.score - (a.rank > b.rank ? 1 : 0) < 0;  // without a branch, which ties would mislead
     }
   };
-  struct Heap {
+  struct Bucket {
     uint32_t group = 0;
-    uint32_t next = kNoHeap;  // of the same group
+    uint32_t next = kNoBucket;  // of the same group
+    int32_t nodes = 0;
     Counts counts;
-    std::vector<Entry> nodes;
+    // The best is first. Most buckets are never taken from, so the others are put in heap order only when one is.
+    std::vector<Entry> heap;
+    bool is_in_heap_order = false;
+
+    void push(const Entry& entry);
+    uint32_t pop();
   };
 
-  ScoredNode candidate(uint32_t group, uint32_t slot, int32_t nodes, int32_t score) const {
-    ScoredNode made = groups_->groups[group].sample;
-    made.node_slot = slot;
-    made.nodes = nodes;
-    made.own_score = score;
-    return made;
-  }
-  uint32_t best_slot(uint32_t group) const {
-    const MainBucket& main = main_buckets_[group];
-    return groups_->groups[group].slots[main.best - main.first_block * kBlock];
-  }
+  Bucket& open_bucket(uint32_t group);
   bool has_per_node_count(uint32_t slot) const;
-  void push(uint32_t slot, int32_t score);
-  void find_best(uint32_t group);
+  void file_by_counts(uint32_t slot, int32_t score);
+  // Adds the best of the group's nodes in each block to its heap, and returns how many of them fit.
+  int32_t add_best_of(uint32_t group, std::span<const uint32_t> blocks);
 
+  const TieRanks& ranks_;
   const StaticNodeGroups* groups_ = nullptr;
-  const StaticNodeGroupsCache* ranks_ = nullptr;
   TallyList per_node_;
-  std::vector<int32_t> keys_;  // the scores of each open group's slots, padded to whole blocks
-  std::vector<int32_t> block_best_;
-  std::vector<MainBucket> main_buckets_;  // by group
-  std::vector<Heap> heaps_;               // kept between resets for their memory
-  uint32_t heaps_in_use_ = 0;
+  std::span<int32_t> scores_;    // kNoFit for the nodes that are filed by their counts
+  std::vector<Bucket> buckets_;  // first each group's own; kept between resets for their memory
+  uint32_t buckets_in_use_ = 0;
+  std::vector<int32_t> best_keys_;  // scratch space
 };
 
 }  // namespace stowage::scheduler

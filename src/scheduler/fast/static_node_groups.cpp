@@ -1,18 +1,30 @@
 #include "scheduler/fast/static_node_groups.h"
 
 #include <algorithm>
-#include <map>
+
+#include "scheduler/fast/tie_ranks.h"
 
 namespace stowage::scheduler {
+namespace {
+
+void move_to_group(StaticNodeGroups& groups, uint32_t slot, uint32_t to) {
+  constexpr uint32_t kBlock = TieRanks::kBlock;
+  const uint32_t block = slot / kBlock;
+  const uint32_t from = std::exchange(groups.group_of[slot], to);
+  if (from == to) return;
+  const std::span<const uint32_t> neighbours = std::span(groups.group_of).subspan(size_t{block} * kBlock, kBlock);
+  if (from != StaticNodeGroups::kNoGroup && std::ranges::find(neighbours, from) == neighbours.end())
+    std::erase(groups.groups[from].blocks, block);
+  if (to == StaticNodeGroups::kNoGroup) return;
+  std::vector<uint32_t>& blocks = groups.groups[to].blocks;
+  const auto place = std::ranges::lower_bound(blocks, block);
+  if (place == blocks.end() || *place != block) blocks.insert(place, block);
+}
+
+}  // namespace
 
 const StaticNodeGroups& StaticNodeGroupsCache::get(const SchedulerProfile& profile, const FilterPlugins& filters,
                                                    const Scorer& scorer, const TallyList& tallies) {
-  const Table<Node>& nodes = cluster_.nodes();
-  ranks_.resize(nodes.slots());
-  cluster_.node_log().catch_up(ranks_position_, nodes.slots(), [&](uint32_t slot) {
-    if (const NodeId node = nodes.id_at(slot)) ranks_[slot] = tie_rank(nodes[node], seed_);
-  });
-
   constexpr size_t kMaxEntries = 256;
   if (entries_.size() >= kMaxEntries) entries_.clear();
   Key key{&profile, filters.static_key(), {}};
@@ -25,10 +37,9 @@ const StaticNodeGroups& StaticNodeGroupsCache::get(const SchedulerProfile& profi
 void StaticNodeGroupsCache::regroup(const Key& key, Entry& entry, const FilterPlugins& filters, const Scorer& scorer) {
   constexpr uint32_t kNoGroup = StaticNodeGroups::kNoGroup;
   const size_t slots = cluster_.nodes().slots();
-  entry.group_of.resize(slots, kNoGroup);
+  entry.group_of.resize(TieRanks::in_whole_blocks(slots), kNoGroup);
   entry.filed.resize(slots);
 
-  std::map<uint32_t, std::vector<uint32_t>> joining;  // has each group that gains or loses a node
   cluster_.node_log().catch_up(entry.position, slots, [&](uint32_t slot) {
     Filed now{cluster_.node_info_generations()[slot], cluster_.nodes().id_at(slot)};
     if (now.generation == entry.filed[slot].generation) return;
@@ -40,23 +51,8 @@ void StaticNodeGroupsCache::regroup(const Key& key, Entry& entry, const FilterPl
     const bool passes = now.node && now.status == FilterStatus::kNone;
     entry.grouped.erase(slot);
     if (passes) entry.grouped.insert(slot);
-    const uint32_t group = passes ? group_for(now.node, key, entry, filters, scorer) : kNoGroup;
-    if (group == entry.group_of[slot] && now.node == before.node) return;
-    if (entry.group_of[slot] != kNoGroup) joining.try_emplace(std::exchange(entry.group_of[slot], kNoGroup));
-    if (group != kNoGroup) joining[group].push_back(slot);
+    move_to_group(entry, slot, passes ? group_for(now.node, key, entry, filters, scorer) : kNoGroup);
   });
-
-  for (const auto& changed : joining) {
-    std::erase_if(entry.groups[changed.first].slots, [&](uint32_t slot) { return entry.group_of[slot] == kNoGroup; });
-  }
-  const auto by_rank = [&](uint32_t a, uint32_t b) { return ranks_[a] < ranks_[b]; };
-  for (auto& [group, newcomers] : joining) {
-    std::vector<uint32_t>& members = entry.groups[group].slots;
-    for (const uint32_t slot : newcomers) entry.group_of[slot] = group;
-    std::sort(newcomers.begin(), newcomers.end(), by_rank);
-    const auto first_new = members.insert(members.end(), newcomers.begin(), newcomers.end());
-    std::inplace_merge(members.begin(), first_new, members.end(), by_rank);
-  }
 }
 
 uint32_t StaticNodeGroupsCache::group_for(NodeId node, const Key& key, Entry& entry, const FilterPlugins& filters,

@@ -24,11 +24,11 @@ struct StaticNodeGroups {
     // The result of the local filters that read only the Node. It is reported only where the resources suffice.
     FilterStatus status = FilterStatus::kNone;
     std::vector<std::string> reasons;
-    std::vector<uint32_t> slots;  // by tie rank
+    std::vector<uint32_t> blocks;  // those of TieRanks that hold any of its slots, in order
   };
 
   std::vector<Group> groups;       // some may be empty
-  std::vector<uint32_t> group_of;  // by slot
+  std::vector<uint32_t> group_of;  // by slot, in whole blocks
   BitSet grouped;                  // the slots that have a group
   // The number of the other nodes, by their FilterStatus.
   std::array<int, static_cast<size_t>(FilterStatus::kCount)> rejected{};
@@ -41,13 +41,11 @@ struct StaticNodeGroups {
 // Keeps the groups of each kind of pod, and regroups only the nodes that have changed. Most workloads share a few.
 class StaticNodeGroupsCache {
  public:
-  StaticNodeGroupsCache(const Cluster& cluster, uint64_t seed) : cluster_(cluster), seed_(seed) {}
+  explicit StaticNodeGroupsCache(const Cluster& cluster) : cluster_(cluster) {}
 
   // Valid until the next call.
   const StaticNodeGroups& get(const SchedulerProfile& profile, const FilterPlugins& filters, const Scorer& scorer,
                               const TallyList& tallies);
-  // A node's tie_rank, as of the last `get`.
-  uint64_t rank_of(uint32_t node_slot) const { return ranks_[node_slot]; }
 
  private:
   struct Key {
@@ -77,9 +75,6 @@ class StaticNodeGroupsCache {
   uint32_t group_for(NodeId node, const Key& key, Entry& entry, const FilterPlugins& filters, const Scorer& scorer);
 
   const Cluster& cluster_;
-  uint64_t seed_;
-  std::vector<uint64_t> ranks_;  // by slot
-  uint64_t ranks_position_ = 0;
   absl::node_hash_map<Key, Entry> entries_;
   Traits traits_;  // scratch space
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "state/prefetch.h"
 
 namespace stowage::scheduler {
 
@@ -17,6 +18,7 @@ VictimTables::Table& VictimTables::table_of(NodeId node) {
   table.rows.clear();
   table.first_victim.reset();
   pods_ = cluster_.node_info(node).pods;
+  prefetch_pods(cluster_, pods_);
   sort_by_importance(cluster_, pods_);
   for (const PodId id : pods_) {
     const Pod& pod = cluster_[id];

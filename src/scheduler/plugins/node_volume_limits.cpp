@@ -1,26 +1,11 @@
 #include "scheduler/plugins/node_volume_limits.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "model/machine_rules.h"
 #include "model/version_changes.h"
 
 namespace stowage::scheduler {
-namespace {
-
-int lowest_limit_of(const Cluster& cluster, const CsiNode* limits) {
-  int lowest = std::numeric_limits<int>::max();
-  if (limits == nullptr) return lowest;
-  for (const CsiNode::Driver& driver : limits->drivers) lowest = std::min(lowest, driver.max_volumes.value_or(lowest));
-  return lowest - static_cast<int>(cluster.volume_index().attachments_of(limits->meta.name).size());
-}
-
-}  // namespace
-
-int lowest_volume_limit(const Cluster& cluster, const Node& node) {
-  return lowest_limit_of(cluster, cluster.get<CsiNode>({}, node.meta.name));
-}
 
 NodeVolumeLimits::NodeVolumeLimits(const PreFilterInput& input)
     : cluster_(input.cluster), has_been_bound_(input.pod.scheduled != kNever) {
@@ -62,9 +47,9 @@ std::vector<NodeVolumeLimits::Attachment> NodeVolumeLimits::unused_attachments(
 }
 
 FilterStatus NodeVolumeLimits::filter(const Node& node, const NodeInfo& node_info) const {
+  if (node_info.volumes + std::ssize(required_) <= node_info.volumes_in_limit) return FilterStatus::kNone;
   const CsiNode* limits = cluster_.get<CsiNode>({}, node.meta.name);
-  if (limits == nullptr || node_info.volumes + std::ssize(required_) <= lowest_limit_of(cluster_, limits))
-    return FilterStatus::kNone;
+  if (limits == nullptr) return FilterStatus::kNone;
   std::vector<Attachment> attached;
   for (const PodId existing : node_info.pods) add_attachments(cluster_[existing], attached);
   const std::vector<Attachment> unused = unused_attachments(node, attached);

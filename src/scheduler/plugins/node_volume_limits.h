@@ -6,9 +6,6 @@
 
 namespace stowage::scheduler {
 
-// The lowest of the limits that the node's CSI drivers have, less its VolumeAttachments; a vast number if none has one.
-int lowest_volume_limit(const Cluster& cluster, const Node& node);
-
 // Rejects a node that would attach more volumes of a CSI driver than its CSINode allows.
 class NodeVolumeLimits {
  public:

@@ -24,7 +24,7 @@ const SelectedPods* default_spread_set(const Cluster& cluster, const Pod& pod) {
       (owner->kind == WorkloadKind::kReplicaSet || owner->kind == WorkloadKind::kReplicationController ||
        owner->kind == WorkloadKind::kStatefulSet);
   const auto select = [&](const LabelSelector& selector) {
-    return selector.empty() ? nullptr : &cluster.pod_index().select_for_owner(pod.owner, pod.ns(), selector);
+    return selector.empty() ? nullptr : &cluster.pod_index().select_beside(*pod.cls, selector);
   };
   const std::vector<Id<Service>> services = cluster.services_of(*pod.cls);
   if (services.empty()) return has_owner ? select(owner->selector) : nullptr;
