@@ -139,7 +139,9 @@ class SchedulingLoop final : public Scheduler, ClusterObserver, ActionCallback {
     queue_.mark_unschedulable(batch);
   }
 
-  bool has_waiting_pods() const { return queue_.has_unschedulable() || nominee_; }
+  bool has_waiting_pods() const {
+    return queue_.has_unschedulable() || nominee_ || (hints_.has_woken_unchecked() && queue_.has_ready());
+  }
   bool has_outdated() const { return retried_in_epoch_ != epoch_ && queue_.has_unschedulable(); }
   const SchedulerProfile& profile_of(const Pod& pod) const { return profiles_.of(pod.spec().scheduler_name); }
 
@@ -162,8 +164,10 @@ class SchedulingLoop final : public Scheduler, ClusterObserver, ActionCallback {
 
   void schedule(PodId id) {
     checkpoint();
-    if (observer_ != nullptr) observer_->on_attempt();
     const Pod& pod = cluster_[id];
+    if (SchedulingQueue::Batch& batch = queue_.batch_of(id); !hints_.is_worth_trying(batch, pod))
+      return queue_.mark_unschedulable(batch);
+    if (observer_ != nullptr) observer_->on_attempt();
     NodeId reserved = take_reserved_node(id);
     if (!gang_nodes_.empty()) {
       reserved = gang_nodes_.front().second;

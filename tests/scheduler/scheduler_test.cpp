@@ -1,18 +1,29 @@
 #include "scheduler/scheduler.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <deque>
 #include <set>
 
 #include "base/format.h"
 #include "base/overloaded.h"
+#include "scheduler/attempt_observer.h"
 #include "scheduler/fit_error.h"
 #include "support/random_cluster.h"
 #include "support/seeds.h"
 
 namespace stowage::test {
 namespace {
+
+struct AttemptCounter final : scheduler::AttemptObserver {
+  void on_attempt() override { ++attempts; }
+  void on_unschedulable(PodId /*pod*/) override {}
+  void on_preemption(int /*victims*/) override {}
+  void on_binding_sent(PodId /*pod*/) override {}
+  void on_binding_answered(PodId /*pod*/, bool /*is_bound*/) override {}
+
+  int attempts = 0;
+};
 
 // A scheduler with a writer that applies each action as the API server would, unless told to fail it.
 class SchedulerTest : public testing::Test, public ClusterWriter {
@@ -26,7 +37,7 @@ class SchedulerTest : public testing::Test, public ClusterWriter {
   }
 
   void settle() {
-    if (!scheduler) scheduler = scheduler::make_scheduler(cluster, *this, profiles, 1);
+    if (!scheduler) scheduler = scheduler::make_scheduler(cluster, *this, profiles, 1, &counter);
     while (scheduler->requeue().work <= cluster.now() || !sent.empty()) {
       if (scheduler->requeue().work <= cluster.now()) scheduler->reconcile();
       for (; !sent.empty(); sent.pop_front()) {
@@ -35,6 +46,19 @@ class SchedulerTest : public testing::Test, public ClusterWriter {
         sent.front().second->on_result(sent.front().first, fails ? ActionResult::kConflict : ActionResult::kDone);
       }
     }
+  }
+
+  int attempts_to_settle() {
+    counter.attempts = 0;
+    settle();
+    return counter.attempts;
+  }
+
+  // The first change after a pause renews every message at once. After this one, only the hints wake a pod.
+  void use_up_renewal() {
+    settle();
+    cluster.put(node("tiny", "1m"));
+    settle();
   }
 
   void apply(const Action& any) {
@@ -77,6 +101,7 @@ class SchedulerTest : public testing::Test, public ClusterWriter {
   SchedulerProfiles profiles;
   std::deque<std::pair<Action, ActionCallback*>> sent;
   int failures_left = 0;
+  AttemptCounter counter;
   std::unique_ptr<scheduler::Scheduler> scheduler;
 };
 
@@ -152,13 +177,10 @@ TEST_F(SchedulerTest, RetriesWhenAnAntiAffinityThatCameAfterTheFailureLeaves) {
   cluster.put(node("a", "2"));
   const PodId filler = add_pod(cluster, "filler", pod_template("filler", "1500m"), "a");
   const PodId web = add_pod(cluster, "web", pod_template("web", "1"));
-  settle();
+  use_up_renewal();
   const auto repels_web = [](PodSpec& spec) {
     spec.pod_anti_affinity.required = {{.selector = selector("app=web"), .topology_key = known::kHostname}};
   };
-  // The first change renews the message at once, so that the later ones have only the hints.
-  cluster.put(node("tiny", "100m"));
-  settle();
   const PodId rival = add_pod(cluster, "rival", pod_template("rival", "100m", "", repels_web), "a");
   cluster.remove(filler);
   settle();
@@ -166,6 +188,40 @@ TEST_F(SchedulerTest, RetriesWhenAnAntiAffinityThatCameAfterTheFailureLeaves) {
   cluster.remove(rival);
   settle();
   EXPECT_EQ(node_of(web), "a"_s);
+}
+
+TEST_F(SchedulerTest, AChangeOfAClaimOrItsVolumeRetriesOnlyThePodsThatUseIt) {
+  cluster.put(node("a"));
+  std::vector<PodId> pods;
+  for (const std::string name : {"x", "y", "z"}) {
+    pods.push_back(add_pod(cluster, name, pod_template("db", "100m", "", [&](PodSpec& spec) {
+                             spec.volumes = {{.source = Symbol(name)}};
+                           })));
+  }
+  use_up_renewal();
+  cluster.put(PersistentVolumeClaim{.meta = {.name = "y"_s, .ns = "default"_s},
+                                    .spec = {.volume_name = "disk"_s},
+                                    .phase = PersistentVolumeClaim::Phase::kBound});
+  EXPECT_EQ(attempts_to_settle(), 1);
+  EXPECT_THAT(cluster[pods[1]].status_reason->message, testing::HasSubstr("persistentvolume \"disk\" not found"));
+  cluster.put(PersistentVolume{.meta = {.name = "disk"_s}, .claim_ns = "default"_s, .claim_name = "y"_s});
+  EXPECT_EQ(attempts_to_settle(), 1);
+  EXPECT_EQ(node_of(pods[1]), "a"_s);
+}
+
+TEST_F(SchedulerTest, OfManyWaitingWorkloadsOnlyThoseAreTriedThatFindRoomLeft) {
+  std::vector<PodId> pods(150);
+  for (size_t i = 0; i < pods.size(); ++i)
+    pods[i] = add_pod(cluster, std::to_string(i), pod_template(std::to_string(i), i == 140 ? "500m" : "1"));
+  use_up_renewal();
+  cluster.put(node("a", "2500m"));
+  EXPECT_EQ(attempts_to_settle(), 3);
+  for (const size_t placed : {0, 1, 140}) EXPECT_EQ(node_of(pods[placed]), "a"_s) << placed;
+
+  ASSERT_TRUE(scheduler->retry_outdated());
+  settle();
+  EXPECT_THAT(cluster[pods[2]].status_reason->message,
+              testing::StartsWith("0/2 nodes are available: 2 Insufficient cpu."));
 }
 
 class QueueingHintsTest : public SchedulerTest, public testing::WithParamInterface<int> {
@@ -186,27 +242,40 @@ class QueueingHintsTest : public SchedulerTest, public testing::WithParamInterfa
     });
     return waiting;
   }
+
+  // Changes the cluster at random, with about `pods` pods in it, and returns the sum of the pods that waited.
+  int change_and_check(uint64_t rounds, size_t pods) {
+    profiles = varied_profiles();
+    int waiting = 0;
+    for (uint64_t round = 0; round < rounds && !HasFailure(); ++round) {
+      Random random(round * 8 + GetParam(), "hints");
+      if (cluster.nodes().size() < 4) cluster.put(random_node(random, fmt::format("n{}", random.below(8))));
+      while (cluster.pods().size() < pods) {
+        PodTemplate shape = random_template(random);
+        for (int replica = random.between(1, 4); replica > 0; --replica) {
+          if (random.chance(0.2)) add_random_claim(cluster, random, shape);
+          add_pod(cluster, fmt::format("p{}", ++made_), shape);
+        }
+      }
+      for (const PodId id : cluster.pods().ids()) {
+        if (random.chance(cluster[id].is_terminating() ? 0.5 : cluster[id].has_node() ? 0.05 : 0.02))
+          cluster.remove(id);
+      }
+      random.chance(0.3) ? disturb_storage_at_random(cluster, random) : disturb_at_random(cluster, random);
+      settle();
+      waiting += expect_that_no_retry_would_help(round);
+    }
+    return waiting;
+  }
+
+ private:
+  int made_ = 0;
 };
 
-TEST_P(QueueingHintsTest, WakeEveryPodThatAChangeHelps) {
-  profiles = varied_profiles();
-  int waiting = 0;
-  for (uint64_t round = 0; round < seeds_to_try(250) && !HasFailure(); ++round) {
-    Random random(round * 8 + GetParam(), "hints");
-    if (cluster.nodes().size() < 4) cluster.put(random_node(random, fmt::format("n{}", random.below(8))));
-    PodTemplate shape = random_template(random);
-    for (int replica = cluster.pods().size() < 40 ? random.between(1, 4) : 0; replica > 0; --replica) {
-      if (random.chance(0.2)) add_random_claim(cluster, random, shape);
-      add_pod(cluster, fmt::format("p{}-{}", round, replica), shape);
-    }
-    for (const PodId id : cluster.pods().ids()) {
-      if (random.chance(cluster[id].is_terminating() ? 0.5 : 0.02)) cluster.remove(id);
-    }
-    disturb_at_random(cluster, random);
-    settle();
-    waiting += expect_that_no_retry_would_help(round);
-  }
-  EXPECT_GT(waiting, 500);
+TEST_P(QueueingHintsTest, WakeEveryPodThatAChangeHelps) { EXPECT_GT(change_and_check(seeds_to_try(250), 40), 500); }
+
+TEST_P(QueueingHintsTest, WakeThemAlsoWhereSoManyWaitThatEachIsCheckedInItsTurn) {
+  EXPECT_GT(change_and_check(seeds_to_try(12), 600), 12 * 300);
 }
 
 INSTANTIATE_TEST_SUITE_P(Clusters, QueueingHintsTest, testing::Range(0, 8));

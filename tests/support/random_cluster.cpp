@@ -103,6 +103,8 @@ void add_random_claim(Cluster& cluster, Random& random, PodTemplate& pod) {
     PersistentVolume volume{.meta = {.name = name}, .node_affinity = where(), .driver = "disk"_s, .handle = name};
     if (random.chance(0.3)) volume.meta.labels.set(known::kZone, Symbol(one_of(random, {"z0", "z0__z1"})));
     volume.phase = PersistentVolume::Phase::kBound;
+    volume.claim_ns = pod.ns;
+    volume.claim_name = name;
     cluster.put(std::move(volume));
     claim.spec.volume_name = name;
     claim.phase = PersistentVolumeClaim::Phase::kBound;
@@ -199,6 +201,31 @@ void disturb_at_random(Cluster& cluster, Random& random) {
       break;
     default:
       cluster.update(pod, [&](Pod& waiting) { waiting.nominated_node = name; });
+  }
+}
+
+void disturb_storage_at_random(Cluster& cluster, Random& random) {
+  const auto any = [&]<class Row>(const Table<Row>& table) {
+    return table.empty() ? Id<Row>{} : random.pick(table.ids());
+  };
+  switch (random.below(4)) {
+    case 0:
+      if (const auto volume = any(cluster.all<PersistentVolume>())) {
+        cluster.update(volume, [](PersistentVolume& row) {
+          row.node_affinity.reset();
+          row.meta.labels = {};
+        });
+      }
+      break;
+    case 1:
+      if (const auto claim = any(cluster.all<PersistentVolumeClaim>()))
+        cluster.update(claim, [](PersistentVolumeClaim& row) { row.selected_node = {}; });
+      break;
+    case 2:
+      if (const auto drivers = any(cluster.all<CsiNode>())) cluster.remove(drivers);
+      break;
+    default:
+      if (const auto attachment = any(cluster.all<VolumeAttachment>())) cluster.remove(attachment);
   }
 }
 

@@ -17,6 +17,8 @@ void add_random_devices(Cluster& cluster, Random& random);
 void add_random_device_claim(Cluster& cluster, Random& random, PodTemplate& pod);
 // Changes one thing: a node, its volume limit, a budget, a Service, or a pod.
 void disturb_at_random(Cluster& cluster, Random& random);
+// Changes one thing of storage, mostly for the better: a volume, a claim, a CSINode or a VolumeAttachment.
+void disturb_storage_at_random(Cluster& cluster, Random& random);
 // Profiles named "default-scheduler", "packing", "curve" and "custom", which random_template chooses among.
 SchedulerProfiles varied_profiles();
 
