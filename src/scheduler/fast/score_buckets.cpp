@@ -36,10 +36,10 @@ STOWAGE_VECTOR_CODE int32_t find_best_keys(const SlotColumns columns, uint32_t g
 
 }  // namespace
 
-inline void ScoreBuckets::Bucket::push(const Entry& entry) {
-  heap.push_back(entry);
-  if (is_in_heap_order) return std::push_heap(heap.begin(), heap.end());
-  if (heap.front() < entry) std::swap(heap.front(), heap.back());
+[[gnu::always_inline]] inline void ScoreBuckets::Bucket::push(Entry entry) {
+  if (!is_in_heap_order && !heap.empty() && heap.front() < entry) std::swap(heap.front(), entry);
+  heap.emplace_back() = entry;
+  if (is_in_heap_order) std::push_heap(heap.begin(), heap.end());
 }
 
 uint32_t ScoreBuckets::Bucket::pop() {

@@ -64,7 +64,7 @@ class ScoreBuckets {
     std::vector<Entry> heap;
     bool is_in_heap_order = false;
 
-    void push(const Entry& entry);
+    void push(Entry entry);
     uint32_t pop();
   };
 
