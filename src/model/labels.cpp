@@ -11,7 +11,10 @@ Labels::Labels(std::initializer_list<std::pair<std::string_view, std::string_vie
 }
 
 bool Labels::includes(const Labels& wanted) const {
-  return std::all_of(wanted.begin(), wanted.end(), [&](const Label& label) { return find(label.key) == label.value; });
+  return std::all_of(wanted.begin(), wanted.end(), [&](const Label& label) {
+    const Symbol* value = value_of(label.key);
+    return value != nullptr && *value == label.value;
+  });
 }
 
 void Labels::set(Symbol key, Symbol value) {

@@ -30,15 +30,23 @@ class Labels {
   Labels() = default;
   Labels(std::initializer_list<std::pair<std::string_view, std::string_view>> pairs);
 
-  std::optional<Symbol> find(Symbol key) const {
+  // Null when the key is absent. Hot loops use it, since GCC passes a small optional through memory.
+  const Symbol* value_of(Symbol key) const {
     for (const Label& label : labels_) {
-      if (label.key == key) return label.value;
+      if (label.key == key) return &label.value;
     }
-    return std::nullopt;
+    return nullptr;
+  }
+  std::optional<Symbol> find(Symbol key) const {
+    const Symbol* value = value_of(key);
+    return value != nullptr ? std::optional(*value) : std::nullopt;
   }
   // Empty when the key is absent.
-  Symbol get(Symbol key) const { return find(key).value_or(Symbol{}); }
-  bool has(Symbol key) const { return find(key).has_value(); }
+  Symbol get(Symbol key) const {
+    const Symbol* value = value_of(key);
+    return value != nullptr ? *value : Symbol{};
+  }
+  bool has(Symbol key) const { return value_of(key) != nullptr; }
   bool includes(const Labels& wanted) const;
 
   void set(Symbol key, Symbol value);

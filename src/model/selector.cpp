@@ -85,6 +85,12 @@ class SelectorParser {
 
 }  // namespace
 
+bool Requirement::matches(const Labels& labels) const {
+  if (op != Operator::kIn) return accepts(labels.find(key));
+  const Symbol* value = labels.value_of(key);
+  return value != nullptr && std::find(values.begin(), values.end(), *value) != values.end();
+}
+
 bool Requirement::accepts(std::optional<Symbol> value) const {
   const auto listed = [&] { return value && std::find(values.begin(), values.end(), *value) != values.end(); };
   switch (op) {

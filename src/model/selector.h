@@ -19,7 +19,7 @@ struct Requirement {
 
   // `value` is the label's, or nothing when the label is absent.
   bool accepts(std::optional<Symbol> value) const;
-  bool matches(const Labels& labels) const { return accepts(labels.find(key)); }
+  bool matches(const Labels& labels) const;
   // kubectl's syntax: "a=b", "a in (b,c)", "!a".
   std::string str() const;
 

@@ -214,17 +214,17 @@ bool FitIndex::may_have_room(const Resources& requests) {
       blocks_, [&](const Block& block) { return (block.takes_a_pod & block.cpu[cpu] & block.memory[memory]) != 0; });
 }
 
-std::optional<size_t> FitIndex::first_fit(const Query& query, size_t from, size_t to, const BitSet* among) {
-  to = std::min(to, size());
-  if (from >= to) return std::nullopt;
+size_t FitIndex::first_fit(const Query& query, size_t from, size_t to, const BitSet* among) {
+  const size_t end = std::min(to, size());
+  if (from >= end) return to;
   // Where there is room the next node takes the pod, and the index need not even be up to date.
   if (fits(query, from, among)) return from;
-  const std::optional<size_t> found = from + 1 < to ? search(query, from + 1, to, among) : std::nullopt;
-  STOWAGE_CHECK(found == scan(query, from, to, among));
-  return found;
+  const size_t found = from + 1 < end ? search(query, from + 1, end, among) : end;
+  STOWAGE_CHECK(found == scan(query, from, end, among));
+  return found < end ? found : to;
 }
 
-std::optional<size_t> FitIndex::search(const Query& query, size_t from, size_t to, const BitSet* among) {
+size_t FitIndex::search(const Query& query, size_t from, size_t to, const BitSet* among) {
   catch_up();
   ++searches_;
   const bool needs_room = !query.is_static && query.profile.runs(Plugin::kNodeResourcesFit);
@@ -257,15 +257,15 @@ std::optional<size_t> FitIndex::search(const Query& query, size_t from, size_t t
       left &= ~block.by_shape.of(shape);
     }
   }
-  return std::nullopt;
+  return to;
 }
 
 // The plain search, which the index must agree with.
-std::optional<size_t> FitIndex::scan(const Query& query, size_t from, size_t to, const BitSet* among) const {
+size_t FitIndex::scan(const Query& query, size_t from, size_t to, const BitSet* among) const {
   for (size_t position = from; position < to; ++position) {
     if (fits(query, position, among)) return position;
   }
-  return std::nullopt;
+  return to;
 }
 
 std::vector<NodeId> Destinations::nodes() const {

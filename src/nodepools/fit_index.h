@@ -47,8 +47,9 @@ class FitIndex {
 
   // False only if no node has room for such requests. It runs no filter.
   bool may_have_room(const Resources& requests);
-  // Returns the first position from `from` on, and before `to`, whose node takes the pod. `among` may be null.
-  std::optional<size_t> first_fit(const Query& query, size_t from, size_t to, const BitSet* among = nullptr);
+  // Returns the first position from `from` on, and before `to`, whose node takes the pod, or else `to`.
+  // `among` may be null.
+  size_t first_fit(const Query& query, size_t from, size_t to, const BitSet* among = nullptr);
 
  private:
   // Free amounts are rounded down to one of these steps, each at most an eighth above the last.
@@ -93,8 +94,8 @@ class FitIndex {
   void read_room(size_t position);
   scheduler::FilterStatus check(const Query& query, NodeId node) const;
   bool fits(const Query& query, size_t position, const BitSet* among) const;
-  std::optional<size_t> search(const Query& query, size_t from, size_t to, const BitSet* among);
-  std::optional<size_t> scan(const Query& query, size_t from, size_t to, const BitSet* among) const;
+  size_t search(const Query& query, size_t from, size_t to, const BitSet* among);
+  size_t scan(const Query& query, size_t from, size_t to, const BitSet* among) const;
 
   const Cluster& cluster_;
   const Order order_;

@@ -74,21 +74,22 @@ size_t PackingSimulator::place(std::span<const PodId> pods, scheduler::FilterPlu
   size_t placed = 0;
   for (; placed < pods.size(); ++placed) {
     prefetch_row_after(cluster, pods, placed);
-    std::optional<size_t> position = first_fit(query, next_, end());
-    if (!position) position = first_fit(query, 0, next_);
-    if (!position) {
+    size_t position = first_fit(query, next_, end());
+    const bool goes_round = position == end();
+    if (goes_round) position = first_fit(query, 0, next_);
+    if (goes_round && position == next_) {
       steps_ += left_in_round + (placed > 0 ? 1 : 0);
       break;
     }
     const NodeId node =
-        *position < first_added() ? destinations_.index->at(*position) : added_.at(*position - first_added());
+        position < first_added() ? destinations_.index->at(position) : added_.at(position - first_added());
     cluster.place(pods[placed], node);
     check.add_pod(cluster[pods[placed]], node);
-    const int64_t passed = *position >= next_ ? nodes_between(next_, *position + 1)
-                                              : nodes_between(next_, end()) + nodes_between(0, *position + 1);
+    const int64_t passed = position >= next_ ? nodes_between(next_, position + 1)
+                                             : nodes_between(next_, end()) + nodes_between(0, position + 1);
     steps_ += kStepsPerPlacement + std::min(passed, left_in_round + 1);
     left_in_round -= std::min(passed, left_in_round);
-    next_ = *position + 1;
+    next_ = position + 1;
   }
   return placed;
 }
@@ -98,14 +99,13 @@ int64_t PackingSimulator::nodes_between(size_t from, size_t to) const {
          static_cast<int64_t>(std::max(to, first_added()) - std::max(from, first_added()));
 }
 
-std::optional<size_t> PackingSimulator::first_fit(const FitIndex::Query& query, size_t from, size_t to) {
-  if (from < first_added()) {
-    const auto slot = destinations_.index->first_fit(query, from, std::min(to, first_added()), &destinations_.slots);
-    if (slot) return slot;
-  }
-  if (to <= first_added()) return std::nullopt;
-  const auto added = added_.first_fit(query, std::max(from, first_added()) - first_added(), to - first_added());
-  return added ? std::optional(*added + first_added()) : std::nullopt;
+size_t PackingSimulator::first_fit(const FitIndex::Query& query, size_t from, size_t to) {
+  const size_t end_of_slots = std::min(to, first_added());
+  const size_t slot = from < end_of_slots
+                          ? destinations_.index->first_fit(query, from, end_of_slots, &destinations_.slots)
+                          : end_of_slots;
+  if (slot < end_of_slots || to == end_of_slots) return slot;
+  return first_added() + added_.first_fit(query, std::max(from, first_added()) - first_added(), to - first_added());
 }
 
 }  // namespace stowage::nodepools

@@ -58,7 +58,8 @@ class PackingSimulator {
   size_t first_added() const { return destinations_.slots.limit(); }
   size_t end() const { return first_added() + added_.size(); }
   int64_t nodes_between(size_t from, size_t to) const;
-  std::optional<size_t> first_fit(const FitIndex::Query& query, size_t from, size_t to);
+  // Returns `to` if no node fits.
+  size_t first_fit(const FitIndex::Query& query, size_t from, size_t to);
 
   const ScalingContext& context_;
   Destinations destinations_;

@@ -97,15 +97,13 @@ NodeId PlacementSimulator::place(PodId pod, const NodeRestriction* restriction, 
   nodepools::FitIndex& index = capacity == Capacity::kUpcoming ? upcoming_nodes_ : nodes_;
   const BitSet* among = nodes_with(*restriction, capacity);
   size_t& next = next_positions_[{restriction, capacity}];
-  while (const std::optional<size_t> found = index.first_fit(query, next, index.size(), among)) {
-    next = *found;
+  while ((next = index.first_fit(query, next, index.size(), among)) < index.size()) {
     if (const NodeId node = index.at(next); !awaits_room || fits_once_freed(node)) {
       put(pod, node);
       return node;
     }
     ++next;
   }
-  next = index.size();
   return {};
 }
 

@@ -86,7 +86,7 @@ class FitIndexTrial {
       for (size_t position = from; position < to && !expected; ++position) {
         if (cluster_.nodes().contains(index.at(position)) && filters.fits(index.at(position))) expected = position;
       }
-      ASSERT_EQ(index.first_fit({cluster_[id], profile, filters}, from, to), expected);
+      ASSERT_EQ(index.first_fit({cluster_[id], profile, filters}, from, to), expected.value_or(to));
       ++(expected ? found : not_found);
       if (expected) cluster_.place(id, index.at(*expected));
     }
