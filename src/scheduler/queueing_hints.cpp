@@ -70,15 +70,18 @@ void QueueingHints::record(const NodeChange& change) {
 // Most of these changes concern one claim or one node, and a large cluster has many of them.
 void QueueingHints::record_storage(const ObjectChange& change) {
   const PersistentVolume* volume = cluster_.get(change.as<PersistentVolume>());
-  if (const PersistentVolumeClaim* claim = cluster_.get(change.as<PersistentVolumeClaim>())) {
+  const PersistentVolumeClaim* claim = cluster_.get(change.as<PersistentVolumeClaim>());
+  // One that has gone no longer counts toward a node's volume limit.
+  const bool stays = change.type != Change::kRemoved;
+  if (claim != nullptr && stays) {
     changes_.claims.emplace(claim->meta.ns, claim->meta.name);
-  } else if (volume != nullptr && !volume->claim_name.empty()) {
+  } else if (volume != nullptr && stays && !volume->claim_name.empty()) {
     changes_.claims.emplace(volume->claim_ns, volume->claim_name);
   } else if (const CsiNode* drivers = cluster_.get(change.as<CsiNode>())) {
     record_freed(drivers->meta.name);
   } else if (const VolumeAttachment* attachment = cluster_.get(change.as<VolumeAttachment>())) {
     record_freed(attachment->node_name);
-  } else if (volume != nullptr || change.as<StorageClass>() || change.as<CsiDriver>() ||
+  } else if (claim != nullptr || volume != nullptr || change.as<StorageClass>() || change.as<CsiDriver>() ||
              change.as<CsiStorageCapacity>()) {
     changes_.storage = true;
   } else {
@@ -116,7 +119,7 @@ bool QueueingHints::apply(SchedulingQueue& queue) {
 }
 
 bool QueueingHints::is_worth_trying(SchedulingQueue::Batch& batch, const Pod& pod) {
-  // A later call of `apply` has dropped changes that this batch has not been checked against.
+  // It was checked as it woke, or a later `apply` has dropped changes that it would have to be checked against.
   if (std::exchange(batch.woken_unchecked_in, 0) != applications_) return true;
   return may_help_beyond_room(batch, pod) || (may_have_room(batch, pod) && may_fit_freed_nodes(batch, pod));
 }

@@ -27,7 +27,7 @@ struct NodeInfo {
   std::vector<HostPort> host_ports;
   std::vector<PodId> pods;   // in the order they came
   int volumes = 0;           // at least as many as its pods have attached
-  int volumes_in_limit = 0;  // so many pass the limit of each of its CSI drivers, beside its VolumeAttachments
+  int volumes_in_limit = 0;  // so many are within every CSI driver's limit, after its VolumeAttachments
 
   void set_allocatable(const Node& node);
 

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "codec/encode/encode.h"
+#include "model/well_known.h"
 #include "sim/explain_pod.h"
 #include "sim/trial.h"
 #include "support/manifests.h"
@@ -181,6 +182,25 @@ TEST(Kueue, FollowsChangesToWaitingJobsAndToTheirQueues) {
   EXPECT_EQ(running_soon(), "a:big c:big d:big ");
   cluster.update(job("e"), [](Workload& row) { row.meta.labels.set(kueue::kQueueNameLabel, Symbol("q")); });
   EXPECT_EQ(running_soon(), "a:big c:big d:big e:big ");
+}
+
+TEST(Kueue, GivesAWaitingJobANewWorkloadWhenItsOwnIsTakenFromIt) {
+  Trial trial(kKueueBase + queue_of("q", cpu_quota("plain", 4)) + queued_job("a", "q", 3, "", "", 2) +
+              queued_job("b", "q", 3));
+  Cluster& cluster = trial.cluster();
+  for (const bool takes_it : {false, true}) {
+    trial.simulation.run_until(cluster.now() + 10s);
+    for (const KueueId id : cluster.all<KueueObject>().ids()) {
+      const auto* workload = std::get_if<kueue::Workload>(&cluster[id].spec);
+      if (workload == nullptr || workload->job != (takes_it ? "b" : "a")) continue;
+      cluster.update(id, [&](KueueObject& row) {
+        row.meta.labels.set(Symbol("edited"), known::kTrue);
+        if (takes_it) std::get<kueue::Workload>(row.spec).job = {};
+      });
+    }
+  }
+  trial.simulation.run_until(cluster.now() + 3min);
+  EXPECT_EQ(running_jobs(cluster), "b:big ");
 }
 
 TEST(Kueue, ExplainsAJobThatWaits) {

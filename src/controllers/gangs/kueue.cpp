@@ -108,7 +108,7 @@ void admit_queued_jobs(Cluster& cluster, KueueQueues& queues) {
   sync_changed_jobs(cluster, queues);
   std::map<Symbol, UntriedJobs> untried;
   for (const auto& [name, lists] : queues.by_cluster_queue()) {
-    for (const KueueQueues::LikeJobs& list : lists) untried[name].emplace(*list.jobs.begin(), &list);
+    for (const auto& [key, list] : lists) untried[name].emplace(*list.jobs.begin(), &list);
   }
   if (untried.empty()) return;
   KueueQuotas quotas(cluster, queues.quota_objects());
@@ -162,7 +162,7 @@ std::vector<WaitingJob> waiting_jobs(const Cluster& cluster) {
   std::vector<WaitingJob> jobs;
   for (const auto& [name, lists] : queues.by_cluster_queue()) {
     std::set<KueueQueues::Rank> waiting;
-    for (const KueueQueues::LikeJobs& list : lists) waiting.insert(list.jobs.begin(), list.jobs.end());
+    for (const auto& [key, list] : lists) waiting.insert(list.jobs.begin(), list.jobs.end());
     const auto head = std::get<WorkloadId>(*waiting.begin());
     FlavorAssignment assignment;
     for (const KueueQueues::Rank& rank : waiting) {

@@ -48,17 +48,24 @@ KueueQueues::KueueQueues(const Cluster& cluster) : cluster_(cluster), has_local_
 }
 
 void KueueQueues::follow_workload(KueueId id, Change change) {
-  const kueue::Workload& workload = kueue_workload(cluster_, id);
-  const std::pair job(cluster_[id].meta.ns, workload.job);
-  quota_objects_.erase(id);
-  if (change != Change::kRemoved) {
-    workloads_by_job_[job].insert(id);
-    if (workload.admission && !workload.is_finished) quota_objects_.insert(id);
-  } else if (workloads_by_job_[job].erase(id); workloads_by_job_[job].empty()) {
-    workloads_by_job_.erase(job);
+  const auto follow_named_job = [&](const JobName& job) {
+    if (const WorkloadId found = cluster_.find_workload(WorkloadKind::kJob, job.first, job.second.view()))
+      follow_job(found);
+  };
+  // An edit may have taken it from its Job.
+  if (const auto former = jobs_by_workload_.extract(id)) {
+    const auto listed = workloads_by_job_.find(former.mapped());
+    listed->second.erase(id);
+    if (listed->second.empty()) workloads_by_job_.erase(listed);
+    quota_objects_.erase(id);
+    follow_named_job(former.mapped());
   }
-  if (const WorkloadId owner = cluster_.find_workload(WorkloadKind::kJob, job.first, job.second.view()))
-    follow_job(owner);
+  if (change == Change::kRemoved) return;
+  const kueue::Workload& workload = kueue_workload(cluster_, id);
+  const JobName job = jobs_by_workload_[id] = {cluster_[id].meta.ns, workload.job};
+  workloads_by_job_[job].insert(id);
+  if (workload.admission && !workload.is_finished) quota_objects_.insert(id);
+  follow_named_job(job);
 }
 
 bool KueueQueues::is_queued(WorkloadId id) const {
@@ -68,11 +75,7 @@ bool KueueQueues::is_queued(WorkloadId id) const {
 
 std::set<KueueId> KueueQueues::workloads_of(Symbol ns, Symbol job) const {
   const auto listed = workloads_by_job_.find(std::pair(ns, job));
-  std::set<KueueId> found = listed != workloads_by_job_.end() ? listed->second : std::set<KueueId>();
-  // An edit may have given one to another Job.
-  std::erase_if(found,
-                [&](KueueId id) { return cluster_.get(id) == nullptr || kueue_workload(cluster_, id).job != job; });
-  return found;
+  return listed != workloads_by_job_.end() ? listed->second : std::set<KueueId>();
 }
 
 KueueId KueueQueues::workload_of(WorkloadId job) const {
@@ -97,24 +100,32 @@ void KueueQueues::file(WorkloadId id) {
   std::string why =
       workload.is_active ? find_cluster_queue(cluster_, cluster_[id], queue) : "its Workload is deactivated";
   if (why.empty()) {
-    place.list = &list_for(queue, cluster_[id]);
+    place.list = &list_for(queue, cluster_[id], place.rank);
     place.list->jobs.insert(place.rank);
   } else {
     shut_out_[place.rank] = std::move(why);
   }
 }
 
-KueueQueues::LikeJobs& KueueQueues::list_for(Symbol cluster_queue, const Workload& job) {
-  LikeJobs own{job.meta.ns, pods_to_admit(job), *job.pod.spec};
-  own.spec.source = {};
-  std::list<LikeJobs>& lists = by_cluster_queue_[cluster_queue];
-  const auto known = std::ranges::find_if(
-      lists, [&](const LikeJobs& list) { return list.ns == own.ns && list.pods == own.pods && list.spec == own.spec; });
-  return known != lists.end() ? *known : lists.emplace_back(std::move(own));
+KueueQueues::LikeJobs& KueueQueues::list_for(Symbol cluster_queue, const Workload& job, const Rank& rank) {
+  PodSpec spec = *job.pod.spec;
+  spec.source = {};
+  spec.volumes.clear();
+  for (std::vector<Container>* containers : {&spec.init_containers, &spec.containers}) {
+    for (Container& container : *containers) container.name = container.image = {};
+  }
+  const Resources requests = Resources::from(effective_requests(spec));
+  const Lists::key_type key{job.meta.ns, pods_to_admit(job), std::get<int64_t>(rank), requests.milli_cpu,
+                            requests.memory};
+  Lists& lists = by_cluster_queue_[cluster_queue];
+  const auto [first, last] = lists.equal_range(key);
+  const auto known = std::find_if(first, last, [&](const auto& list) { return list.second.spec == spec; });
+  return (known != last ? known : lists.emplace(key, LikeJobs{std::move(spec)}))->second;
 }
 
 void KueueQueues::drop_empty_lists() {
-  for (auto& [name, lists] : by_cluster_queue_) lists.remove_if([](const LikeJobs& list) { return list.jobs.empty(); });
+  for (auto& [name, lists] : by_cluster_queue_)
+    std::erase_if(lists, [](const auto& list) { return list.second.jobs.empty(); });
   std::erase_if(by_cluster_queue_, [](const auto& queue) { return queue.second.empty(); });
 }
 

@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <list>
 #include <map>
 #include <set>
 #include <string>
@@ -29,13 +28,14 @@ class KueueQueues {
   // By priority, then by age. The last part is the Job.
   using Rank = std::tuple<int64_t, Instant, WorkloadId>;
 
-  // Jobs of one ClusterQueue that ask for the same, so that one refusal answers for all of them.
+  // Jobs of one ClusterQueue that ask for the same. As under Kueue's SchedulingEquivalenceHashing, one refusal answers
+  // for all of them.
   struct LikeJobs {
-    Symbol ns;
-    int pods = 0;
-    PodSpec spec;  // without its source
+    PodSpec spec;  // without what has no bearing on a quota or a flavor
     std::set<Rank> jobs;
   };
+  // By namespace, pods, the first part of the rank, CPU and memory.
+  using Lists = std::multimap<std::tuple<Symbol, int, int64_t, int64_t, int64_t>, LikeJobs>;
 
   // Every Job counts as changed.
   explicit KueueQueues(const Cluster& cluster);
@@ -45,7 +45,7 @@ class KueueQueues {
   void follow_job(WorkloadId id) { changed_jobs_.insert(id); }
   // Each has to be filed again. Some may have gone.
   std::set<WorkloadId> take_changed_jobs() { return std::exchange(changed_jobs_, {}); }
-  // Puts the Job where it waits now, if anywhere. A LikeJobs that it leaves empty stays until the next call below.
+  // Puts the Job where it waits now, if anywhere. A LikeJobs that it leaves empty stays until drop_empty_lists.
   void file(WorkloadId id);
   void drop_empty_lists();
 
@@ -58,25 +58,27 @@ class KueueQueues {
   KueueId workload_of(WorkloadId job) const;
   // The ClusterQueues, the Cohorts, and the Workloads that use their quotas.
   const std::set<KueueId>& quota_objects() const { return quota_objects_; }
-  const std::map<Symbol, std::list<LikeJobs>>& by_cluster_queue() const { return by_cluster_queue_; }
+  const std::map<Symbol, Lists>& by_cluster_queue() const { return by_cluster_queue_; }
   // The Jobs that wait in no ClusterQueue, with the reason.
   const std::map<Rank, std::string>& shut_out() const { return shut_out_; }
 
  private:
+  using JobName = std::pair<Symbol, Symbol>;  // with its namespace
   struct Place {
     Rank rank;
     LikeJobs* list = nullptr;  // null: it is shut out
   };
 
-  LikeJobs& list_for(Symbol cluster_queue, const Workload& job);
+  LikeJobs& list_for(Symbol cluster_queue, const Workload& job, const Rank& rank);
 
   const Cluster& cluster_;
   bool has_local_queues_;
-  absl::flat_hash_map<std::pair<Symbol, Symbol>, std::set<KueueId>> workloads_by_job_;  // namespace and name
+  absl::flat_hash_map<JobName, std::set<KueueId>> workloads_by_job_;
+  absl::flat_hash_map<KueueId, JobName> jobs_by_workload_;
   std::set<KueueId> quota_objects_;
   std::set<WorkloadId> changed_jobs_;
   absl::flat_hash_map<WorkloadId, Place> places_;
-  std::map<Symbol, std::list<LikeJobs>> by_cluster_queue_;
+  std::map<Symbol, Lists> by_cluster_queue_;
   std::map<Rank, std::string> shut_out_;
 };
 
