@@ -110,7 +110,7 @@ def week(cluster: MixedCluster) -> None:
 def queued_jobs(cluster: MixedCluster) -> None:
     """As many Jobs as nodes wait in Kueue, in several sizes, for a quota of 200 CPUs."""
     def kueue(kind: str, **spec: object) -> Json:
-        return mixed_cluster.resource('kueue.x-k8s.io/v1beta2', kind, 'default', **spec)
+        return mixed_cluster.resource('kueue.x-k8s.io/v1beta2', kind, 'default', '', **spec)
 
     quota = {'name': 'default', 'resources': [{'name': 'cpu', 'nominalQuota': 200},
                                               {'name': 'memory', 'nominalQuota': '1Ti'}]}
